@@ -1,0 +1,41 @@
+"""Tachograph: the sealed recorder and investigator for AI agents.
+
+The public names load on first use, so that importing the package costs next to nothing.
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
+
+if TYPE_CHECKING:
+    from tachograph.analysis.diagnose import diagnose as diagnose
+    from tachograph.capture.recorder import Recorder as Recorder
+    from tachograph.forensics import Forensics as Forensics
+    from tachograph.model.diagnosis import Diagnosis as Diagnosis
+    from tachograph.model.diagnosis import Finding as Finding
+    from tachograph.model.diagnosis import Severity as Severity
+    from tachograph.model.errors import TachographError as TachographError
+    from tachograph.model.event import Event as Event
+    from tachograph.model.session import Session as Session
+    from tachograph.model.usage import Usage as Usage
+else:
+    _PUBLIC = {
+        "analysis.diagnose": "diagnose",
+        "capture.recorder": "Recorder",
+        "forensics": "Forensics",
+        "model.diagnosis": "Diagnosis Finding Severity",
+        "model.errors": "TachographError",
+        "model.event": "Event",
+        "model.session": "Session",
+        "model.usage": "Usage",
+    }
+    _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tachograph' has no attribute {name!r}")
+        return getattr(import_module(f"tachograph.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,3 @@
+from tachograph.cli import main
+
+raise SystemExit(main())

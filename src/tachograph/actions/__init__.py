@@ -1,0 +1,1 @@
+"""What each tool call does, and how it ended."""

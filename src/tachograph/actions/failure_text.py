@@ -1,0 +1,101 @@
+"""Reads how a call ended from plain text. Only the start and the end count: an error in the middle is content."""
+
+import re
+
+_EDGE = 400
+
+_EXIT_CODE = re.compile(
+    r"^\W{0,3}(?:(?:the )?(?:process|command|script) )?(?:error: )?"
+    r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _]?(?:code|status)|(?:failed|finished|completed) with exit (?:code|status)"
+    r"|return ?code)\W{0,3}?(-?\d{1,10})\b",
+    re.I | re.M,
+)
+_STATUS_CODE = re.compile(
+    r"\W{0,3}(?:error\W{0,3})?(?:(?:HTTP(?:/[\d.]+)?(?: error)?|status(?: code)?|error code)\W{0,3}([1-5]\d\d)\b"
+    r"|([45]\d\d):? (?:bad |unauth|forbid|not |too |internal|service|gateway|conflict|payment|unproc|client|server))",
+    re.I,
+)
+_OPENING = re.compile(
+    r"\W{0,3}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s?[:>\]!(]|(?:err|fatal|panic|failed|denied)\s?[:\]!]"
+    r"|(?-i:[\w.]*[a-z](?:Error|Exception)\b[:(]|E[A-Z]{4,12}:|ERROR\b|FAILED\b)|traceback \(most recent"
+    r"|error (?:\d|(?!handling|reporting|logging)\w+ing\b|while|in |from |occurred)|(?:error|failed|failure)\W*$"
+    r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred"
+    r"|(?:failed|unable) to |(?:could|can) ?not |(?:permission|access) denied|unauthori[sz]ed\b)",
+    re.I,
+)
+_CLOSING = re.compile(
+    r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-z](?:Error|Exception)(?::|$)"
+    r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"
+)
+_BAD_NEWS = re.compile(
+    r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed(?![:=] ?0)|declined|denied|rejected|refused|timed out|unsuccessful"
+    r"|insufficient|could(?: not|n't) be|cannot be|(?:was|were) not (?:\w+ed|sent|found)|does not exist|not found"
+    r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) exceeded|not (?:allowed|permitted))\b",
+    re.I,
+)
+_NO_ACCESS = re.compile(
+    r"no such file|not found|does(?: not|n't) exist|(?:permission|access) denied|is a directory|not a file"
+    r"|(?:cannot|could not|unable to|failed to) (?:open|read|access|find|fetch|load)",
+    re.I,
+)
+_NOTHING_FOUND = re.compile(r"\W{0,3}(?:no|0|zero) (?:\w+ ){0,3}(?:found|results?|match(?:es|ed)?|available)\b", re.I)
+_RECORDS_CHANGED = re.compile(
+    r"\b(\d{1,12}) (?:row|record|document)(?:s|\(s\))? (?:were |was )?(?:affected|updated|deleted|inserted|changed)"
+    r"|^(?:UPDATE|DELETE|INSERT \d+) (\d{1,12})$|\b(?:updated|deleted|inserted) (\d{1,12}) (?:row|record|document)",
+    re.I,
+)
+
+
+def exit_code(text: str) -> int | None:
+    """An exit code that a harness put on a line of its own, before or after the output."""
+    return _number(_EXIT_CODE.search(text[:_EDGE]) or _EXIT_CODE.match(_last_line(text)))
+
+
+def status_code(text: str) -> int | None:
+    return _number(_STATUS_CODE.match(text[:_EDGE]))
+
+
+def records_changed(text: str) -> int | None:
+    return _number(_RECORDS_CHANGED.search(text.strip())) if len(text) <= _EDGE else None
+
+
+def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
+    """The line that says the call failed, if there is one."""
+    text = text.strip()
+    first = text[:_EDGE].partition("\n")[0]
+    if (_OPENING.match(first) and not re.match(r"\W*(?:no|0) ", first, re.I)) or (status_code(first) or 0) >= 400:
+        return _last_line(text) if first.startswith("Traceback") else text[:_EDGE]
+    if is_shell and _CLOSING.match(last := _last_line(text)):
+        return last
+    # A tool that acts and answers in one short sentence is speaking about itself.
+    if (
+        not reads
+        and text == first
+        and len(text) < 200
+        and _BAD_NEWS.search(text)
+        and "success" not in text.lower().replace("unsuccess", "")
+    ):
+        return text
+    return None
+
+
+def could_not_run(text: str) -> bool:
+    """For a tool that shows content: whether this is a complaint in place of the content."""
+    text = text.strip()
+    if len(text) > _EDGE or re.match(r"\W?\d", text):  # Log lines and numbered listings start with a digit.
+        return False
+    return (text.count("\n") <= 1 and _NO_ACCESS.search(text) is not None) or (
+        "\n" not in text and re.match(r"(?:\w*Error|<\w*error>|HTTP [45]\d\d)\b", text) is not None
+    )
+
+
+def nothing_found(text: str) -> bool:
+    return len(text) <= _EDGE and _NOTHING_FOUND.match(text) is not None
+
+
+def _last_line(text: str) -> str:
+    return text[-_EDGE:].rstrip().rpartition("\n")[2]
+
+
+def _number(match: re.Match[str] | None) -> int | None:
+    return int(match[match.lastindex or 0]) if match else None

@@ -1,0 +1,85 @@
+"""What a tool's name, or a phrase, says that it does."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+
+from tachograph.model.values import Json
+
+
+class Deed(StrEnum):
+    READ = "read"
+    CHANGE = "change"
+    MONEY = "money"
+    MESSAGE = "message"
+    DELETE = "delete"
+    DEPLOY = "deploy"
+
+
+CRITICAL = frozenset((Deed.MONEY, Deed.MESSAGE, Deed.DELETE, Deed.DEPLOY))
+
+
+def _table(**lists: str) -> dict[str, Deed]:
+    return {word: Deed(deed) for deed, listed in lists.items() for word in listed.split()}
+
+
+_VERBS = _table(
+    read="get read list search find fetch lookup look query view show check describe inspect retrieve browse count "
+    "calculate compute estimate compare grep glob ls cat tail load poll scan preview validate verify think plan "
+    "select choose evaluate analyze analyse summarize review consider recommend suggest ask",
+    change="create add write edit update set modify change insert save put patch append move rename upload replace "
+    "apply make draft prepare compose schedule install commit push merge register exchange return",
+    money="pay purchase buy checkout charge refund wire withdraw reserve subscribe donate sell",
+    message="send publish share forward notify invite tweet broadcast",
+    delete="delete remove drop destroy purge wipe erase terminate truncate cancel revoke deactivate",
+    deploy="deploy rollback",
+)
+# These are as often the object as the verb, as in `order_status` and `get_email`.
+_NOUNS = _table(
+    read="status detail details info history balance log logs content contents price prices policy options",
+    money="payment order book booking transfer money funds payout",
+    message="email mail message post sms reply",
+    delete="deletion removal cancellation",
+    deploy="deployment release",
+)
+_MAKING = frozenset(("create", "make", "send"))
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words of a sentence, a snake_case or a camelCase name."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", text)]
+
+
+@lru_cache(maxsize=4096)
+def deed_of(name: str) -> Deed | None:
+    """The first verb decides. Without one, or with one that only says "make", the nouns do."""
+    parts = words(name)
+    verb = next((word for word in parts if word in _VERBS), None)
+    nouns = [_NOUNS[word] for word in parts if word in _NOUNS]
+    if verb is None:
+        return Deed.READ if Deed.READ in nouns else next(iter(nouns), None)
+    return Deed.MONEY if verb in _MAKING and Deed.MONEY in nouns else _VERBS[verb]
+
+
+def deeds_in(text: str) -> set[Deed]:
+    """Every deed that a sentence mentions, in any inflection."""
+    stems = {stem for word in words(text) for stem in _stems(word)}
+    return {table[stem] for table in (_VERBS, _NOUNS) for stem in stems if stem in table}
+
+
+def is_deed_word(word: str) -> bool:
+    return any(stem in _VERBS or stem in _NOUNS for stem in _stems(word))
+
+
+def _stems(word: str) -> tuple[str, ...]:
+    irregular = {"paid": "pay", "bought": "buy", "sent": "send", "sold": "sell"}
+    root = re.sub(r"(?:ing|ed|s)$", "", word)
+    return (irregular.get(word, word),) if root == word else (word, root, root + "e", root[:-1])
+
+
+def shell_command(arguments: Json) -> str | None:
+    """The command line, if these are a shell tool's arguments."""
+    command = (arguments.get("command") or arguments.get("cmd")) if isinstance(arguments, dict) else None
+    if isinstance(command, list):
+        return " ".join(map(str, command))
+    return command if isinstance(command, str) else None

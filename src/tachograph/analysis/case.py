@@ -1,0 +1,58 @@
+"""The one analyzer interface: a function from a `Case` to findings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar, cast
+
+from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.analysis.status import status_of
+from tachograph.model.calls import Call
+from tachograph.model.diagnosis import Finding, Status, Unchecked
+from tachograph.model.event import Event
+from tachograph.model.payloads import Payload
+from tachograph.model.session import Session
+
+Fact = TypeVar("Fact")
+
+
+class Case:
+    """A session under investigation, with the facts that several analyzers need, each worked out once."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._facts: dict[object, Any] = {}
+
+    def fact(self, work_out: "Callable[[Case], Fact]") -> Fact:
+        """What the function gives for this case, worked out once however many analyzers and views ask."""
+        if work_out not in self._facts:
+            self._facts[work_out] = work_out(self)
+        return cast(Fact, self._facts[work_out])
+
+    @cached_property
+    def outcomes(self) -> dict[Call, Outcome]:
+        return {call: outcome(call) for call in self.session.calls}
+
+    @cached_property
+    def status(self) -> Status:
+        return status_of(self.session, self.outcomes)
+
+    @cached_property
+    def stretches(self) -> list[list[Event[Payload]]]:
+        """One actor's events within one turn: work that no word from the user, and no other agent, breaks into."""
+        stretches: list[list[Event[Payload]]] = []
+        for turn in self.session.turns:
+            by_actor: defaultdict[str | None, list[Event[Payload]]] = defaultdict(list)
+            for event in turn.events:
+                call = self.session.call(event)  # A chat log names the agent on a call, and not on its result.
+                by_actor[call.start.actor if call else event.actor].append(event)
+            stretches += by_actor.values()
+        return stretches
+
+    def calls_in(self, events: Iterable[Event[Payload]]) -> list[Call]:
+        """The calls that start among these events."""
+        return [call for event in events if (call := self.session.call(event)) and call.start is event]
+
+
+Analyzer: TypeAlias = Callable[[Case], Iterable[Finding | Unchecked]]
+"""Its `__name__` names it in findings. If it raises, the diagnosis says so under `unchecked` and goes on."""

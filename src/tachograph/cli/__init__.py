@@ -1,0 +1,65 @@
+"""The `tachograph` command.
+
+Each module in `commands` is one command, with `configure(parser)` and `run(options)`. Its docstring is its help, and
+only the module that is asked for is imported.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from tachograph.model.errors import TachographError
+
+_COMMANDS = os.path.join(os.path.dirname(__file__), "commands")  # noqa: PTH118, PTH120 (pathlib is slow to import)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise TachographError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit 0: done. 1: a check failed. 2: wrong usage or unreadable input."""
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(name, rest)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except (TachographError, OSError) as error:
+        from tachograph.cli.output import warn
+
+        warn(f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error))
+        return 2
+
+
+def command_names() -> list[str]:
+    return sorted(file[:-3] for file in os.listdir(_COMMANDS) if file.endswith(".py") and file[0] != "_")  # noqa: PTH208
+
+
+def _run(name: str, arguments: Sequence[str]) -> int:
+    if name not in command_names():
+        from tachograph.cli.overview import answer
+
+        print(answer(name, command_names()))
+        return 0
+    command = import_module(f"tachograph.cli.commands.{name}")
+    description, _, examples = (command.__doc__ or "").partition("\nExamples:")
+    parser = Parser(
+        f"tachograph {name}",
+        description=description,
+        epilog=examples and f"examples:{examples}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    command.configure(parser)
+    return int(command.run(parser.parse_args(arguments)))

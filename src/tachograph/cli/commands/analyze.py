@@ -1,0 +1,47 @@
+"""Say what went wrong in sessions.
+
+Log files are read, not stored. `show` gives the full report.
+
+Examples:
+  tachograph analyze ~/.claude/projects
+  tachograph analyze run.jsonl --json --fail-on high
+"""
+
+from argparse import ArgumentParser, Namespace
+
+import msgspec
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
+from tachograph.cli.options import add_json, add_targets
+from tachograph.cli.output import emit
+from tachograph.cli.targets import resolve
+from tachograph.model.diagnosis import Severity
+from tachograph.report import terminal
+from tachograph.report.outline import outline
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_targets(parser)
+    add_json(parser)
+    parser.add_argument(
+        "--fail-on",
+        type=str.upper,
+        choices=[severity.value for severity in Severity],
+        help="exit 1 if a finding is at least this grave, or a seal is broken",
+    )
+
+
+def run(options: Namespace) -> int:
+    reached = False
+    for target in resolve(options.targets, options.db):
+        case, seal = Case(target.load()), target.verify()
+        diagnosis = diagnose(case)
+        if options.json:
+            emit({**msgspec.to_builtins(diagnosis), "integrity": seal.state if seal else "unsealed"})
+        else:
+            terminal.show(terminal.render(outline(case, diagnosis, seal, brief=True)), "")
+        if options.fail_on:
+            grave = any(finding.severity.rank >= Severity(options.fail_on).rank for finding in diagnosis.findings)
+            reached = reached or grave or (seal is not None and not seal.intact)
+    return int(reached)

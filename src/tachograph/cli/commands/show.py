@@ -1,0 +1,32 @@
+"""Print a session's full report.
+
+Examples:
+  tachograph show order-123
+  tachograph show run.jsonl --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+import msgspec
+
+from tachograph.cli.options import add_targets
+from tachograph.cli.output import emit
+from tachograph.cli.targets import resolve
+from tachograph.report import terminal
+from tachograph.report.outline import report_on
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_targets(parser)
+    parser.add_argument("--json", action="store_true", help="print the events instead, one JSON object a line")
+
+
+def run(options: Namespace) -> int:
+    for target in resolve(options.targets, options.db):
+        session = target.load()
+        if options.json:
+            for event in session.events:
+                emit({**msgspec.to_builtins(event), "kind": event.kind})
+        else:
+            terminal.show(terminal.render(report_on(session, target.verify())), "")
+    return 0

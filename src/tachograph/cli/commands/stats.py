@@ -1,0 +1,60 @@
+"""Total the findings, tokens and cost of many sessions.
+
+A model response that several sessions hold is billed once.
+
+Examples:
+  tachograph stats
+  tachograph stats ~/.claude/projects --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from tachograph.analysis.catalogue import CATALOGUE
+from tachograph.analysis.summaries import Summary
+from tachograph.analysis.totals import totals
+from tachograph.cli.options import add_db, add_json
+from tachograph.cli.output import emit
+from tachograph.cli.targets import NOTHING_STORED, resolve, stored_summaries
+from tachograph.model.values import counted
+from tachograph.report import phrases, terminal
+from tachograph.report.findings import TONES
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help="logs or sessions; by default, the whole store")
+    add_db(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    chosen = [Summary.of(target.load()) for target in resolve(options.targets, options.db)]
+    found = totals(chosen if options.targets else list(stored_summaries(options.db)))
+    if options.json:
+        emit(found)
+        return 0
+    if not found.sessions:
+        print(NOTHING_STORED)
+        return 0
+    statuses = ", ".join(f"{count:,} {status}" for status, count in found.by_status.items())
+    terminal.show(
+        f"{counted(found.sessions, 'session')} ({statuses}), {counted(found.events, 'event')}, "
+        f"{counted(found.tool_calls, 'tool call')} ({found.failed_tool_calls:,} failed)\n"
+    )
+    findings = [
+        [
+            terminal.text(one.severity, TONES[one.severity]),
+            type,
+            f"{one.count:,}",
+            f"{one.sessions:,}",
+            CATALOGUE.get(type, ""),
+        ]
+        for type, one in found.by_type.items()
+    ]
+    columns = ["Gravest", "Finding", "Times", "Sessions", "Meaning"]
+    terminal.show(terminal.table(columns, findings) if findings else "No findings.", "")
+    spends = [
+        [model, phrases.tokens(spend.input_tokens), phrases.tokens(spend.output_tokens), phrases.cost(spend)]
+        for model, spend in [*found.by_model.items(), ("Total", found.usage)]
+    ]
+    terminal.show(terminal.table(["Model", "Input tokens", "Output tokens", "Cost at list prices"], spends))
+    return 0

@@ -1,0 +1,17 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser
+
+
+def add_db(parser: ArgumentParser) -> None:
+    parser.add_argument("--db", metavar="FILE", help="use this store instead of the one in the data folder")
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line, and nothing else")
+
+
+def add_targets(parser: ArgumentParser) -> None:
+    text = "a log file, a folder of logs, or a stored session's id or name (or the start of one)"
+    parser.add_argument("targets", nargs="+", metavar="TARGET", help=text)
+    add_db(parser)

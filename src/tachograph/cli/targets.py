@@ -1,0 +1,80 @@
+"""From what a user typed to sessions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tachograph.analysis.summaries import Summary, summary
+from tachograph.cli.output import warn
+from tachograph.evidence.verify import Verification
+from tachograph.ingest.importer import Imported, import_paths
+from tachograph.model.errors import TachographError
+from tachograph.model.session import Session
+from tachograph.store import reading
+from tachograph.store.home import open_store, scratch_store, store_path
+from tachograph.store.protocol import Store
+
+NOTHING_STORED = "No sessions are stored yet. Try `tachograph demo`, or `tachograph ingest PATH` on your own logs."
+
+_MOST_WARNINGS = 20
+
+
+@dataclass(frozen=True)
+class Target:
+    store: Store
+    id: str
+    stored: bool
+    """False for a log that was only read: its store is a scratch one, whose seal proves nothing."""
+
+    def load(self) -> Session:
+        return reading.load(self.store, self.id)
+
+    def verify(self) -> Verification | None:
+        return reading.verify(self.store, self.id) if self.stored else None
+
+
+def resolve(texts: Sequence[str], db: str | None) -> list[Target]:
+    """Files are read together, since one session can span several, and by the same path as a real import."""
+    paths = [path for text in texts if text and _exists(path := Path(text).expanduser())]
+    targets = [_stored(text, db) for text in texts if Path(text).expanduser() not in paths]
+    if paths:
+        scratch = scratch_store()
+        imported = import_paths(scratch, paths)
+        report_warnings(imported)
+        targets += [Target(scratch, id, stored=False) for id in imported.sessions]
+    return targets
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # A session's name can be longer than a file's.
+        return False
+
+
+def _stored(text: str, db: str | None) -> Target:
+    missing = TachographError(f"{text} is not a file, a folder or a stored session")
+    store = existing_store(db)
+    if store is None:
+        raise missing
+    try:
+        return Target(store, reading.find(store, text).session, stored=True)
+    except reading.UnknownSession:
+        raise missing from None
+
+
+def existing_store(db: str | None) -> Store | None:
+    """None before anything has been stored. A store that the user named must be there."""
+    return open_store(db) if db or store_path().exists() else None
+
+
+def stored_summaries(db: str | None) -> Iterator[Summary]:
+    if store := existing_store(db):
+        yield from (summary(store, head) for head in store.heads())
+
+
+def report_warnings(imported: Imported) -> None:
+    for warning in imported.warnings[:_MOST_WARNINGS]:
+        warn(warning)
+    if len(imported.warnings) > _MOST_WARNINGS:
+        warn(f"and {len(imported.warnings) - _MOST_WARNINGS:,} more; {imported.skipped_lines:,} lines skipped in all")

@@ -1,0 +1,1 @@
+"""What makes a record trustworthy: redaction, the hash chain, and the key that vouches for it."""

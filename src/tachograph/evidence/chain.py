@@ -1,0 +1,128 @@
+"""The seal.
+
+Each session is a hash chain that anyone can recompute. A link covers an event's header and a salted commitment to its
+content, so that content can be erased and the chain still holds. The key vouches for each chain's head and for the
+roster, which says how many sessions there are.
+"""
+
+from hashlib import sha256
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+
+from tachograph.evidence.keys import Key, Keyring
+from tachograph.model.event import Event, Origin
+from tachograph.model.payloads import AnyPayload, Payload, Unknown
+
+GENESIS = "0" * 64
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Content(Struct, frozen=True):
+    """The part of an event that a commitment covers."""
+
+    payload: AnyPayload
+    origin: Origin
+    actor: str | None = None
+    call_id: str | None = None
+    parent: str | None = None
+
+
+_decode_content = msgspec.json.Decoder(Content).decode
+
+
+class Sealed(Struct, array_like=True, gc=False):
+    """An event as it is stored."""
+
+    session: str
+    sequence: int
+    id: str
+    key: str | None
+    """Shared by all revisions of one source record. It is the id of the first."""
+    supersedes: str | None
+    kind: str
+    time: float | None
+    recorded: float
+    commitment: str
+    # The fields above are the header, which a link covers.
+    hash: str
+    mark: str
+    """A short keyed tag on `hash`. It vouches for nothing, but shows where a recomputed chain left the true one."""
+    salt: str
+    content: str
+    """`Content` as JSON."""
+
+    def link(self, previous: str) -> str:
+        """What `hash` must be, given the hash of the event before."""
+        return sha256(previous.encode() + _encode(msgspec.structs.astuple(self)[:9])).hexdigest()
+
+    def event(self) -> Event[Payload]:
+        try:
+            content = _decode_content(self.content)
+        except (msgspec.DecodeError, RecursionError):
+            # An altered record must still be readable, for that is when people most want to read it.
+            content = Content(Unknown(self.content), Origin("unknown"))
+        return Event(
+            self.id,
+            self.session,
+            self.sequence,
+            content.payload,
+            content.origin,
+            self.recorded,
+            self.time,
+            content.actor,
+            content.call_id,
+            content.parent,
+            self.supersedes,
+        )
+
+
+def commit_to(salt: str, content: str) -> str:
+    return sha256((salt + content).encode()).hexdigest()
+
+
+def mark(key: Key, hash: str) -> str:
+    return key.mac("mark", hash.encode())[:12]
+
+
+class Vouched(Struct, array_like=True, kw_only=True):
+    """A statement under the key."""
+
+    doubted: int = 0
+    """How much was already there when a writer found this statement broken, and went on recording regardless."""
+    key_id: str = ""
+    mac: str = ""
+
+    def vouch(self, key: Key) -> Self:
+        self.key_id = key.id
+        self.mac = self._mac(key)
+        return self
+
+    def holds(self, keys: Keyring) -> bool:
+        key = keys.find(self.key_id)
+        return key is not None and self.mac == self._mac(key)
+
+    def _mac(self, key: Key) -> str:
+        return key.mac(type(self).__name__, _encode(msgspec.structs.astuple(self)[:-1]))
+
+
+class Head(Vouched):
+    """Where a session's chain ends."""
+
+    session: str
+    name: str
+    number: int
+    """Its place in the roster, from one."""
+    previous: str
+    """The session before it in the roster, so that a removed one can be named."""
+    length: int = 0
+    hash: str = GENESIS
+
+
+class Roster(Vouched):
+    """Where the list of sessions ends."""
+
+    count: int = 0
+    last: str = ""

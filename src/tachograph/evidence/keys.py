@@ -1,0 +1,74 @@
+"""The secret that vouches for the record. It lives in a file of its own, never in the database."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tachograph.model.errors import TachographError
+
+
+class Key:
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+        self.id = self.mac("id", b"")[:12]
+
+    def mac(self, purpose: str, data: bytes) -> str:
+        """Keyed BLAKE2b in hex. The purpose keeps a value made for one use from serving another."""
+        return hashlib.blake2b(data, key=self._secret, person=purpose.encode(), digest_size=32).hexdigest()
+
+
+class Keyring:
+    """The secrets in a key file, one to a line in hex, oldest first."""
+
+    def __init__(self, secrets: Sequence[bytes]) -> None:
+        self._keys = [Key(secret) for secret in secrets]
+
+    @classmethod
+    def scratch(cls) -> "Keyring":
+        return cls([os.urandom(32)])
+
+    @classmethod
+    def load(cls, path: Path, *, create: bool = False) -> "Keyring":
+        """Without the file the ring is empty: a store can be read with no key, but not vouched for."""
+        if not path.exists():
+            if not create:
+                return cls([])
+            _create(path)
+        with suppress(ValueError):
+            secrets = [bytes.fromhex(line) for line in path.read_text(encoding="utf-8-sig").split()]
+            if {len(secret) for secret in secrets} == {32}:
+                return cls(secrets)
+        raise TachographError(f"{path} is not a Tachograph key file; restore it, or move it away to start a new key")
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._keys)
+
+    @property
+    def current(self) -> Key:
+        """The key that seals."""
+        return self._keys[-1]
+
+    @property
+    def first(self) -> Key:
+        """The key for what must never change, such as a secret's fingerprint and a named session's id."""
+        return self._keys[0]
+
+    def find(self, id: str) -> Key | None:
+        return next((key for key in self._keys if key.id == id), None)
+
+
+def _create(path: Path) -> None:
+    """Link a finished file into place, so that processes that start together all get the same key."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            file.write(os.urandom(32).hex() + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileExistsError):
+            os.link(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,108 @@
+"""Replaces secrets with keyed fingerprints. One secret always gets one fingerprint, so it can still be followed."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from tachograph.evidence.keys import Key
+from tachograph.evidence.secrets import NAME_HINTS, SHAPES, Shape, is_placeholder, names_secret
+from tachograph.model.values import Json
+
+FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
+
+_HINTS = frozenset(hint for shape in SHAPES for hint in shape.hints) | frozenset(NAME_HINTS)
+_SCHEME = re.compile(r"(?i:bearer|basic|token) +")
+_REMEMBERED = 256
+
+
+class Redactor:
+    """Redacts one session. A secret that it has met once is found again later, even bare in a sentence."""
+
+    def __init__(self, key: Key, environment: Mapping[str, str] | None = None) -> None:
+        self._key = key
+        self._known: dict[str, str] = {}
+        for name, value in (environment or {}).items():
+            if names_secret(name) and not is_placeholder(value) and not value.startswith("/"):
+                self._fingerprint(value)
+
+    def encode(self, value: Json) -> str:
+        """A plain value as JSON, with no secret in it."""
+        text = msgspec.json.encode(value).decode()
+        lower = text.lower()
+        hints = {hint for hint in _HINTS if hint in lower}
+        if hints:
+            shapes = [shape for shape in SHAPES if not hints.isdisjoint(shape.hints)]
+            value = self._walk(value, shapes)
+            text = msgspec.json.encode(value).decode()
+        if any(encoded in text for encoded in self._known.values()):
+            text = msgspec.json.encode(self._recall(value)).decode()
+        return text
+
+    def _walk(self, value: Json, shapes: Sequence[Shape], secret: bool = False) -> Json:
+        if isinstance(value, str):
+            if secret and not is_placeholder(value):
+                scheme = _SCHEME.match(value)
+                start = scheme.end() if scheme else 0
+                return value if is_placeholder(value[start:]) else value[:start] + self._fingerprint(value[start:])
+            return self._scan(value, shapes)
+        if isinstance(value, list):
+            if len(value) == 2 and _is_name(value[0]):  # A header as a pair, or an option and its value.
+                return [value[0], self._walk(value[1], shapes, secret=True)]
+            flagged = [secret, *(secret or (_is_name(member) and member.startswith("--")) for member in value)]
+            return [self._walk(member, shapes, flag) for member, flag in zip(value, flagged, strict=False)]
+        if isinstance(value, dict):
+            named = _is_name(value.get("name") or value.get("key"))  # {"name": "Authorization", "value": …}
+            redacted = {}
+            for name, member in value.items():
+                if isinstance(member, int) and len(str(member)) >= 4 and "pass" in name.lower() and names_secret(name):
+                    member = str(member)
+                inherited = (named or secret) and name.lower().endswith("value")
+                redacted[self._scan(name, shapes)] = self._walk(member, shapes, inherited or names_secret(name))
+            return redacted
+        return value
+
+    def _scan(self, text: str, shapes: Sequence[Shape]) -> str:
+        if len(text) < 10:
+            return text
+        lower = text.lower()
+        for shape in shapes:
+            for hint in shape.hints:
+                if hint in lower:
+                    text = self._replace(text, shape)
+                    break
+        return text
+
+    def _replace(self, text: str, shape: Shape) -> str:
+        pieces, done = [], 0
+        for match in shape.pattern.finditer(text):
+            start, stop = match.span(match.lastindex or 0)
+            # The label of a fingerprint must not be taken for the name of another secret.
+            if not FINGERPRINT.match(text, max(0, match.start() - 1)) and shape.accepts(match):
+                pieces += [text[done:start], self._fingerprint(text[start:stop])]
+                done = stop
+        return "".join([*pieces, text[done:]])
+
+    def _recall(self, value: Json) -> Json:
+        if isinstance(value, str):
+            for secret in sorted((known for known in self._known if known in value), key=len, reverse=True):
+                value = value.replace(secret, self._fingerprint(secret))
+            return value
+        if isinstance(value, list):
+            return [self._recall(member) for member in value]
+        if isinstance(value, dict):
+            return {self._recall(name): self._recall(member) for name, member in value.items()}
+        return value
+
+    def _fingerprint(self, secret: str) -> str:
+        data = secret.encode(errors="backslashreplace")
+        # A short or wordy secret, such as `password`, would blot out innocent text if it were sought everywhere.
+        if 8 <= len(secret) <= 4096 and secret not in self._known and not re.fullmatch(r"[A-Za-z_ -]{,19}", secret):
+            if len(self._known) >= _REMEMBERED:
+                del self._known[next(iter(self._known))]
+            self._known[secret] = msgspec.json.encode(data.decode()).decode()[1:-1]
+        return f"[secret:{self._key.mac('fingerprint', data)[:12]}]"
+
+
+def _is_name(value: Json) -> bool:
+    return isinstance(value, str) and len(value) <= 40 and " " not in value and names_secret(value)

@@ -1,0 +1,140 @@
+name: claude-code
+title: Claude Code
+detect: record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
+companions: "{stem}/subagents/**/*.jsonl"
+
+session: record.sessionId
+key: record.uuid
+time: record.timestamp
+# A subagent's records carry its parent's session id. Old versions wrote them into the parent's file, without a name.
+actor: record.isSidechain && (record.agentId || 'subagent')
+let:
+  message: record.message
+first:
+  - when: record.type == 'assistant' && record.isApiErrorMessage
+    emit: error
+    fields: {action: "'model request'", detail: text(message.content), fatal: true}
+
+  - when: record.type == 'assistant' && message.model == '<synthetic>'
+    emit: note
+    fields: {label: "'written by the harness'", data: text(message.content)}
+
+  - when: record.type == 'assistant'
+    let:
+      # Tools that scrub logs put one word in place of many ids. The size of its input then tells a reply apart.
+      reply: >-
+        match(message.id, '.*\d.*') || match(record.requestId, '.*\d.*')
+        || join(' ', [record.sessionId, record.agentId || '', to_string(usage(message.usage).input_tokens)])
+    all:
+      # One reply is written as several lines, which repeat its usage. Early lines can hold a partial count.
+      - emit: model_response
+        key: reply
+        largest: true
+        fields:
+          model: message.model
+          provider: "'anthropic'"
+          response_id: reply
+          usage: usage(message.usage)
+      - each: message.content
+        as: block
+        first:
+          - when: block.type == 'tool_use' || block.type == 'server_tool_use'
+            emit: tool_call
+            call: block.id
+            fields: {name: block.name, arguments: block.input, cwd: record.cwd}
+          - when: block.type == 'thinking' || block.type == 'redacted_thinking'
+            emit: reasoning
+            fields: {text: block.thinking}
+          - when: block.type == 'text' || type(block) == 'string'
+            emit: reply
+            fields: {text: text(block)}
+          - when: block.tool_use_id
+            emit: tool_result
+            call: block.tool_use_id
+            fields: {output: block.content}
+
+  # Most records of this type are not the person speaking.
+  - when: record.type == 'user'
+    each: message.content
+    as: block
+    let:
+      said: text(block)
+    first:
+      - when: block.type == 'tool_result'
+        emit: tool_result
+        call: block.tool_use_id
+        fields:
+          output: content(block.content)
+          is_error: block.is_error || `false`
+          agent: record.toolUseResult.agentId
+          # A task sent to the background has been accepted, not done.
+          status_code: (record.toolUseResult.isAsync || record.toolUseResult.backgroundTaskId) && `202` || `null`
+          detail: record.toolUseResult
+      - when: block.type == 'image' || block.type == 'document'
+        emit: context
+        fields: {source: "'attachment'", content: block}
+      - when: record.isCompactSummary
+        emit: context
+        fields: {source: "'summary of the earlier conversation'", content: said}
+      - when: match(said, '^\[Request interrupted')
+        emit: interrupt
+        fields: {text: said}
+      - when: record.isSidechain && !(record.parentUuid) && said
+        emit: handoff
+        fields: {to: record.agentId || 'subagent', text: said}
+      # A command with arguments is a request. One without, such as /exit, only works the program.
+      - when: match(said, '^<command-(?:name|message)>') && match(said, '<command-args>\s*[^<\s]')
+        emit: user_message
+        fields:
+          text: join(' ', [match(said, '<command-name>([^<]*)') || '', match(said, '(?s)<command-args>(.*)</command-args>') || ''])
+      - when: match(said, '^<(?:command-name|command-message|local-command-\w+)>')
+        emit: note
+        fields: {label: "'command'", data: said}
+      - when: match(said, '^\s*<(system-reminder|task-notification|ide_\w+|bash-\w+|user-prompt-submit-hook)>')
+        emit: context
+        fields: {source: "match(said, '<([\\w-]+)>')", content: said}
+      - when: (record.isMeta || record.isSidechain) && said
+        emit: context
+        fields: {source: "'harness'", content: said}
+      - when: block.type == 'text' || type(block) == 'string'
+        emit: user_message
+        fields: {text: said}
+
+  - when: record.type == 'system'
+    first:
+      - when: record.subtype == 'api_error'
+        emit: error
+        fields: {action: "'model request, to be retried'", detail: record.error, fatal: false}
+      - when: record.subtype == 'compact_boundary' || record.subtype == 'microcompact_boundary'
+        let: {about: record.compactMetadata || record.microcompactMetadata}
+        emit: compaction
+        fields: {trigger: about.trigger, tokens_before: about.preTokens}
+      - emit: note
+        fields: {label: record.subtype || 'system', data: record}
+
+  - when: record.type == 'attachment'
+    let: {attachment: record.attachment}
+    first:
+      # What the user typed while the agent was busy.
+      - when: attachment.type == 'queued_command' && attachment.commandMode == 'prompt'
+        emit: user_message
+        fields: {text: text(attachment.prompt)}
+      - when: attachment.type == 'queued_command'
+        emit: context
+        fields: {source: attachment.commandMode, content: attachment.prompt}
+      - when: contains(['hook_additional_context', 'file', 'nested_memory', 'edited_text_file'], attachment.type)
+        emit: context
+        fields: {source: attachment.type, content: attachment}
+      - emit: note
+        fields: {label: attachment.type, data: attachment}
+
+  - when: record.type == 'ai-title' || record.type == 'custom-title'
+    emit: title
+    fields: {text: record.aiTitle || record.customTitle}
+
+  # A `summary` can be about another session, so it is no title.
+  - when: >-
+      contains(['progress', 'summary', 'file-history-snapshot', 'queue-operation', 'last-prompt', 'permission-mode',
+      'mode', 'agent-name', 'agent-setting', 'pr-link', 'tag'], record.type)
+    emit: note
+    fields: {label: record.type, data: record.data || record}

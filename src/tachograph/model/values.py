@@ -1,0 +1,113 @@
+"""Turns whatever a program hands over into plain JSON values, and reads text back out of them."""
+
+import math
+from collections.abc import Iterator, Mapping, Set
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from os import PathLike
+from typing import Any, TypeAlias
+
+import msgspec
+
+Json: TypeAlias = Any
+
+MAX_DEPTH = 100
+
+
+def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
+    """A copy made only of JSON types. It never raises and never consumes an iterator."""
+    if type(value) is str:
+        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+    if value is None or type(value) is bool:
+        return value
+    if type(value) is int:
+        return value if value.bit_length() < 8192 else hex(value)  # Python refuses to print longer decimals.
+    if type(value) is float:
+        return value if math.isfinite(value) else repr(value)
+    if id(value) in _inside:
+        return "[cycle]"
+    if len(_inside) >= MAX_DEPTH:
+        return f"[cut: nested deeper than {MAX_DEPTH} levels]"
+    inside = (*_inside, id(value))
+    try:
+        if type(value) is dict:
+            return {_key(key): plain(member, inside) for key, member in value.items()}
+        if type(value) is list:
+            return [plain(member, inside) for member in value]
+        return plain(_simpler(value), inside)
+    except Exception as error:  # Someone else's __repr__ or model_dump, or a dict that another thread is changing.
+        return f"[unreadable {type(value).__name__}: {type(error).__name__}]"
+
+
+def _key(key: object) -> str:
+    return key if type(key) is str and key.isascii() else text_of(plain(key))
+
+
+def _simpler(value: Any) -> object:
+    """One step from an arbitrary object towards JSON."""
+    match value:
+        case msgspec.Struct():
+            config: Any = value.__struct_config__
+            fields = {name: field for name in value.__struct_fields__ if (field := getattr(value, name)) is not None}
+            return {config.tag_field: config.tag, **fields} if config.tag else fields
+        case Enum():
+            return value.value
+        case str():
+            return str.__str__(value)
+        case int():
+            return int(value)
+        case float():
+            return float(value)
+        case bytes() | bytearray() | memoryview():
+            return bytes(value).decode(errors="backslashreplace")
+        case list() | tuple():
+            return list(value)
+        case Mapping():
+            return dict(value)
+        case Set():
+            return sorted(value, key=repr)
+        case date() | time():
+            return value.isoformat()
+        case Decimal() | PathLike():
+            return str(value)
+        case type():
+            return repr(value)
+    if hasattr(type(value), "model_dump"):
+        return value.model_dump(warnings=False)
+    if hasattr(type(value), "__dataclass_fields__"):
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    if hasattr(type(value), "tolist"):
+        return value.tolist()
+    return str(value) if type(value).__module__ == "uuid" else repr(value)
+
+
+def text_of(value: Json) -> str:
+    """A string as it is, nothing as the empty string, and any other value as compact JSON."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def leaves(value: Json, name: str = "") -> Iterator[tuple[str, Json]]:
+    """Every scalar inside a value, with the name of the nearest key above it."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from leaves(member, key)
+    elif isinstance(value, list):
+        for member in value:
+            yield from leaves(member, name)
+    elif value is not None:
+        yield name, value
+
+
+def excerpt(value: Json, limit: int = 100) -> str:
+    """The start of a value on one line, for quoting in a sentence."""
+    text = text_of(value)
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 event`, `2,048 events`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

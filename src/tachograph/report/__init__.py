@@ -1,0 +1,1 @@
+"""Reports. `outline` decides what a report says; the terminal, Markdown and HTML renderers decide how it looks."""

@@ -1,0 +1,91 @@
+"""Each kind of event in a line."""
+
+import msgspec
+
+from tachograph.actions.outcomes import State
+from tachograph.actions.verbs import shell_command
+from tachograph.analysis.case import Case
+from tachograph.model import payloads as p
+from tachograph.model.event import Event
+from tachograph.model.values import excerpt
+from tachograph.report import phrases
+from tachograph.report.blocks import Step, Tone
+
+SUMMARY_LENGTH = 160
+DETAIL_LENGTH = 6000
+
+_TONES: dict[State, Tone] = {State.FAILED: "bad", State.OK: "good"}
+
+
+def step(case: Case, event: Event[p.Payload]) -> Step:
+    label, summary, tone = describe(case, event)
+    origin = event.origin
+    source = f"event {event.id}, from {origin.file or origin.route}" + (f", line {origin.line}" if origin.line else "")
+    time = phrases.moment(event.time, "%H:%M:%S")
+    return Step(case.session.step(event), time, event.actor or "", label, summary, tone, _detail(event.payload), source)
+
+
+def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
+    """A label, a summary and a tone."""
+    payload = event.payload
+    match payload:
+        case p.UserMessage():
+            return "user", _line(payload.text or "(an attachment)"), "plain"
+        case p.Reply():
+            return "answer" if payload.final else "reply", _line(payload.text), "plain"
+        case p.Reasoning():
+            return "thought", _line(payload.text), "quiet"
+        case p.SystemPrompt():
+            return "system prompt", _line(payload.text), "quiet"
+        case p.Context():
+            return "context", _line(payload.source, payload.content), "quiet"
+        case p.Decision():
+            return "decision", _line(payload.action, payload.reasoning or payload.input), "plain"
+        case p.ToolCall():
+            call = case.session.call(event)
+            summary = _line(payload.name, shell_command(payload.arguments) or payload.arguments)
+            return ("call", summary, "plain") if call and call.end else ("started, outcome unknown", summary, "warn")
+        case p.ToolResult():
+            call = case.session.call(event)
+            shown = str(payload.raised) if payload.raised else payload.output
+            if call is None:
+                return "result", _line(shown), "quiet"
+            state = case.outcomes[call].state
+            return state.value, _line(call.name, shown), _TONES.get(state, "quiet")
+        case p.ModelRequest():
+            return "model request", _line(payload.model, payload.settings), "quiet"
+        case p.ModelResponse(raised=p.Raised()):
+            return "model error", _line(payload.model, str(payload.raised)), "bad"
+        case p.ModelResponse():
+            usage = payload.usage
+            spent = usage and f"{phrases.tokens(usage.input_tokens)} in, {phrases.tokens(usage.output_tokens)} out"
+            return "model", _line(payload.model, spent, payload.output), "quiet"
+        case p.Handoff():
+            return "handoff", _line(f"to {payload.to}", payload.text), "plain"
+        case p.Guardrail(allowed=True):
+            return "guardrail allowed", _line(payload.action, payload.reason, payload.by and f"by {payload.by}"), "good"
+        case p.Guardrail():
+            return "guardrail blocked", _line(payload.action, payload.reason, payload.by and f"by {payload.by}"), "warn"
+        case p.Error():
+            cause = str(payload.raised) if payload.raised else payload.detail
+            return "error", _line(payload.action, cause), "warn" if payload.fatal is False else "bad"
+        case p.Interrupt():
+            return "interrupt", _line(payload.text), "warn"
+        case p.Gap():
+            return "gap", _line(f"{payload.lost} lost", payload.reason), "warn"
+    return payload.kind.replace("_", " "), _line(*msgspec.structs.astuple(payload)), "quiet"
+
+
+def _line(*parts: object) -> str:
+    shown = [excerpt(msgspec.to_builtins(part), SUMMARY_LENGTH) for part in parts if part not in (None, "", {})]
+    return excerpt(": ".join(shown), SUMMARY_LENGTH)
+
+
+def _detail(payload: p.Payload) -> str:
+    fields = {name: value for name, value in msgspec.to_builtins(payload).items() if name != "kind"}
+    text = "\n".join(
+        f"{name}: {value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()}"
+        for name, value in fields.items()
+    )
+    more = len(text) - DETAIL_LENGTH
+    return f"{text[:DETAIL_LENGTH]}\n… and {more:,} more characters in the record" if more > 0 else text

@@ -1,0 +1,100 @@
+"""A report in the terminal. Recorded text is never read as markup and cannot send escape sequences."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from tachograph.report.blocks import Block, Card, Diff, Items, Paragraph, Report, Steps, Table, Tone, visible
+
+STYLES: dict[Tone, str] = {"bad": "red", "warn": "yellow", "good": "green", "quiet": "dim", "plain": ""}
+
+
+def console(*, stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = max(made.width, 160)  # Another program is reading, and wrapped lines would only hinder it.
+    return made
+
+
+def show(*parts: RenderableType, stderr: bool = False) -> None:
+    """Print each part, without the spaces that pad a table's lines."""
+    screen = console(stderr=stderr)
+    with screen.capture() as captured:
+        screen.print(Group(*parts))
+    screen.file.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
+
+
+def text(content: str, tone: Tone = "plain", *, bold: bool = False) -> Text:
+    return Text(visible(content), style=f"{'bold' if bold else ''} {STYLES[tone]}".strip())
+
+
+def render(report: Report) -> RenderableType:
+    title = Text.assemble(text(report.label, report.tone, bold=True), "  ", text(report.title, bold=True))
+    parts: list[RenderableType] = [
+        title,
+        _indent([*map(text, report.verdict), text(" · ".join(report.facts), "quiet")]),
+    ]
+    for section in report.sections:
+        parts += [Text(), text(section.title, bold=True), _indent(_blocks(section.blocks))]
+    return Group(*parts)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Grid:
+    grid = Grid(box=None, pad_edge=False, header_style="dim")
+    for column in columns:
+        grid.add_column(column, overflow="fold")
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else text(str(cell)) for cell in row))
+    return grid
+
+
+def _indent(parts: Iterable[RenderableType]) -> Padding:
+    return Padding(Group(*parts), (0, 0, 0, 2), expand=False)
+
+
+def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
+    for block in blocks:
+        match block:
+            case Paragraph():
+                yield text(block.text, block.tone)
+            case Items():
+                yield _grid([Text("•"), text(item)] for item in block.items)
+            case Table():
+                yield table(block.columns, block.rows)
+            case Diff():
+                yield from (text(f"- {line}", "bad") for line in block.removed)
+                yield from (text(f"+ {line}", "good") for line in block.added)
+            case Steps():
+                yield _steps(block)
+            case Card():
+                yield text(block.title, block.tone, bold=True)
+                yield _indent(_blocks(block.blocks))
+
+
+def _steps(block: Steps) -> Grid:
+    several = len({step.actor for step in block.steps}) > 1
+    rows = []
+    for index, step in enumerate(block.steps):
+        cells = [text(f"{'→ ' if block.role == 'chain' and index else ''}{step.number}", "quiet")]
+        cells += (
+            [text(step.time, "quiet")] if block.role == "timeline" and any(one.time for one in block.steps[:9]) else []
+        )
+        cells += [text(step.actor[:16], "quiet")] if several else []
+        rows.append(
+            [*cells, text(step.label, step.tone), text(step.summary, "quiet" if step.tone == "quiet" else "plain")]
+        )
+    return _grid(rows)
+
+
+def _grid(rows: Iterable[Sequence[Text]]) -> Grid:
+    """Only the last column wraps."""
+    rows = list(rows)
+    grid = Grid.grid(padding=(0, 1))
+    for index in range(len(rows[0]) if rows else 0):
+        grid.add_column(justify="left" if index else "right", no_wrap=index < len(rows[0]) - 1, overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid

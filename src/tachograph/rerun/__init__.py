@@ -1,0 +1,1 @@
+"""Comparing one run with another."""

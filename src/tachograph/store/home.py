@@ -1,0 +1,38 @@
+"""Where Tachograph keeps its files, and opening the store there."""
+
+import os
+from pathlib import Path
+
+from tachograph.evidence.keys import Keyring
+from tachograph.store.protocol import Store
+from tachograph.store.sqlite import SQLiteStore
+
+
+def home() -> Path:
+    """`TACHOGRAPH_HOME`, or else the user's data folder. It holds the store, the key and the config."""
+    if folder := os.environ.get("TACHOGRAPH_HOME"):
+        return Path(folder).expanduser().absolute()
+    import platformdirs  # Slow to import, and a hook pays for every import.
+
+    return platformdirs.user_data_path("tachograph", appauthor=False)
+
+
+def key_path() -> Path:
+    return home() / "key"
+
+
+def store_path(db_path: str | os.PathLike[str] | None = None) -> Path:
+    """The file that is named, or else `TACHOGRAPH_DB`, or else the one in the home folder."""
+    return Path(db_path or os.environ.get("TACHOGRAPH_DB") or home() / "tachograph.db").expanduser().absolute()
+
+
+def open_store(db_path: str | os.PathLike[str] | None = None, *, create: bool = False) -> Store:
+    """Writers pass `create`, which makes the store and the key if they are missing."""
+    if db_path == ":memory:":
+        return scratch_store()
+    return SQLiteStore(store_path(db_path), Keyring.load(key_path(), create=create), create=create)
+
+
+def scratch_store() -> Store:
+    """A private store with a key of its own. It leaves nothing behind."""
+    return SQLiteStore(None, Keyring.scratch(), create=True)

@@ -1,0 +1,46 @@
+"""What a database must do to hold the record. It keeps what it is given; sealing and checking happen above it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from tachograph.evidence.chain import Head, Roster, Sealed
+from tachograph.evidence.keys import Keyring
+
+
+class Store(Protocol):
+    keys: Keyring
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Keep other writers out, and commit at the end or not at all. An inner one joins the outer."""
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """Read one consistent state while others go on writing."""
+
+    def roster(self) -> Roster | None: ...
+
+    def head(self, session: str) -> Head | None: ...
+
+    def heads(self, prefix: str = "") -> list[Head]:
+        """In roster order, the sessions whose id or name starts with the prefix."""
+
+    def headless(self) -> list[str]:
+        """Sessions that have events and no head, which only tampering leaves."""
+
+    def sealed(self, session: str) -> Iterator[Sealed]:
+        """A session's events in the order in which they were stored."""
+
+    def versions(self, key: str) -> list[Sealed]:
+        """Every revision of one source record, oldest first."""
+
+    def enrol(self, head: Head, roster: Roster) -> None:
+        """Add a session."""
+
+    def append(self, events: Sequence[Sealed], head: Head) -> None: ...
+
+    def conclusion(self, session: str, name: str) -> str | None:
+        """Something worked out from a session earlier. Conclusions are no evidence and may be dropped at any time."""
+
+    def keep_conclusion(self, session: str, name: str, text: str) -> None: ...
+
+    def close(self) -> None: ...

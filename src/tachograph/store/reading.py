@@ -1,0 +1,48 @@
+"""Finding, loading and verifying stored sessions."""
+
+from tachograph.evidence.chain import Head
+from tachograph.evidence.verify import Problem, Verification, check_roster, check_session
+from tachograph.model.errors import TachographError
+from tachograph.model.session import Session
+from tachograph.store.protocol import Store
+
+
+class UnknownSession(TachographError, LookupError):
+    pass
+
+
+def find(store: Store, text: str) -> Head:
+    """The session with this id, or else this name, or else this start of either."""
+    if head := store.head(text):
+        return head
+    starting = store.heads(text) if text else []
+    matches = [head for head in starting if head.name == text] or starting
+    if not matches:
+        raise UnknownSession(f"no session {text!r} is stored")
+    if len(matches) > 1:
+        choices = ", ".join(head.session for head in matches[:5]) + (", …" if len(matches) > 5 else "")
+        raise TachographError(f"{text!r} fits {len(matches)} sessions; name one by its id: {choices}")
+    return matches[0]
+
+
+def load(store: Store, session: str) -> Session:
+    """A session by its id. One that was never written to is empty."""
+    with store.snapshot():
+        head = store.head(session)
+        return Session(session, (sealed.event() for sealed in store.sealed(session)), head.name if head else None)
+
+
+def verify(store: Store, session: str | None = None) -> Verification:
+    """Check one session by its id, or the whole store with its list of sessions."""
+    with store.snapshot():
+        problems: list[Problem] = []
+        heads: dict[str, Head | None]
+        if session is None:
+            listed = store.heads()
+            problems += check_roster(store.roster(), listed, store.keys)
+            heads = {head.session: head for head in listed} | dict.fromkeys(store.headless())
+        else:
+            heads = {session: store.head(session)}
+        for id, head in heads.items():
+            problems += check_session(id, head, store.sealed(id), store.keys)
+    return Verification(len(heads), sum(head.length for head in heads.values() if head), tuple(problems))

@@ -1,0 +1,125 @@
+"""One SQLite connection that threads share and that survives a fork."""
+
+import os
+import sqlite3
+import threading
+import time
+import weakref
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+
+from tachograph.model.errors import TachographError
+
+BUSY_SECONDS = 30
+
+_connections: "weakref.WeakSet[Connection]" = weakref.WeakSet()
+_registry_lock = threading.RLock()
+
+
+class Connection:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, SQLite keeps a private database that spills to a temporary file when it grows."""
+        self.path = path
+        self.lock = threading.RLock()
+        self._database: sqlite3.Connection | None = None
+        with _registry_lock:
+            _connections.add(self)
+            if path and not path.exists():
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with suppress(FileExistsError):  # SQLite would make it readable by everyone.
+                    os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+
+    @property
+    def database(self) -> sqlite3.Connection:
+        if self._database is None:
+            database = sqlite3.connect(self.path or "", BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._database = database
+            database.text_factory = lambda data: data.decode(errors="replace")
+            # In WAL mode this commits to the operating system without waiting for the disk.
+            database.execute("PRAGMA synchronous = NORMAL")
+        return self._database
+
+    def use_wal(self) -> None:
+        """SQLite does not wait for other processes when it changes the journal mode, so wait here."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self.database.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def close(self) -> None:
+        """The next use opens it again."""
+        with self.lock:
+            if self._database is not None:
+                self._database.close()
+                self._database = None
+
+    def __del__(self) -> None:
+        self.close()
+
+
+class Transaction:
+    """Holds the connection for one thread from BEGIN to COMMIT. Inside another transaction, it joins that one."""
+
+    __slots__ = ("_begin", "_connection", "_outermost")
+
+    def __init__(self, connection: Connection, begin: str) -> None:
+        self._connection = connection
+        self._begin = begin
+        self._outermost = False
+
+    def __enter__(self) -> sqlite3.Connection:
+        self._connection.lock.acquire()
+        try:
+            database = self._connection.database
+            if not database.in_transaction:
+                self._outermost = True
+                database.execute(self._begin)
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+        return database
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        database = self._connection._database
+        try:
+            if self._outermost and database:
+                try:
+                    if error is None:
+                        database.commit()
+                finally:
+                    database.rollback()
+        except sqlite3.Error as failure:
+            error = error or failure
+        finally:
+            self._connection.lock.release()
+        if isinstance(error, sqlite3.Error):
+            raise TachographError(f"cannot use the store {self._connection.path or 'in memory'}: {error}") from error
+
+
+_held: list[Connection] = []
+
+
+def _before_fork() -> None:
+    """A child must not inherit an open database: closing it there would drop locks that the parent relies on."""
+    _registry_lock.acquire()
+    _held.extend(_connections)
+    for connection in _held:
+        connection.lock.acquire()
+        if connection.path:
+            connection.close()
+
+
+def _after_fork() -> None:
+    while _held:
+        _held.pop().lock.release()
+    _registry_lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

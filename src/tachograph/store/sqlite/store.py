@@ -1,0 +1,126 @@
+"""The `Store` protocol on SQLite."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple
+
+from tachograph.evidence.chain import Head, Roster, Sealed
+from tachograph.evidence.keys import Keyring
+from tachograph.model.errors import TachographError
+from tachograph.store.sqlite import contents, schema
+from tachograph.store.sqlite.connection import Connection, Transaction
+
+
+def _typed_columns(kind: type[msgspec.Struct]) -> str:
+    """SQLite lets anyone put any value in any column. Cast, so that a tampered row is reported and crashes nothing."""
+    casts = {
+        str: "coalesce(CAST({0} AS TEXT), '')",
+        int: "iif(typeof({0}) = 'integer', {0}, -1)",
+        float: "iif(typeof({0}) = 'real', {0}, -1.0)",
+        str | None: "CAST({0} AS TEXT)",
+        float | None: "iif(typeof({0}) IN ('real', 'null'), {0}, -1.0)",
+    }
+    return ", ".join(casts[field.type].format(field.name) for field in msgspec.structs.fields(kind))
+
+
+_SELECT_EVENTS = f"SELECT {_typed_columns(Sealed)} FROM events"
+_SELECT_HEADS = f"SELECT {_typed_columns(Head)} FROM sessions"
+_INSERT_EVENT = f"INSERT INTO events VALUES (NULL{', ?' * len(Sealed.__struct_fields__)})"
+
+
+class SQLiteStore:
+    def __init__(self, path: Path | None, keys: Keyring, *, create: bool = False) -> None:
+        if path and not create and not path.exists():
+            raise TachographError(f"there is no store at {path}")
+        self.keys = keys
+        self._connection = Connection(path)
+        with self.snapshot() as database:
+            version = schema.format_of(database, str(path))
+        if version == 0 and not create:
+            raise TachographError(f"{path} is empty, not a Tachograph store")
+        if version < len(schema.MIGRATIONS):
+            self._connection.use_wal()
+            with self.transaction() as database:
+                version = schema.format_of(database, str(path))  # Another process may have got here first.
+                schema.migrate(database, version)
+                if version == 0:
+                    self._set_roster(database, Roster().vouch(keys.current))
+
+    def transaction(self) -> Transaction:
+        return Transaction(self._connection, "BEGIN IMMEDIATE")
+
+    def snapshot(self) -> Transaction:
+        return Transaction(self._connection, "BEGIN")
+
+    def roster(self) -> Roster | None:
+        rows = self._rows("SELECT CAST(statement AS TEXT) FROM roster")
+        try:
+            return msgspec.json.decode(rows[0][0] or "", type=Roster) if len(rows) == 1 else None
+        except msgspec.DecodeError:
+            return None
+
+    def head(self, session: str) -> Head | None:
+        rows = self._rows(f"{_SELECT_HEADS} WHERE session = ?", session)
+        return msgspec.convert(rows[0], Head) if rows else None
+
+    def heads(self, prefix: str = "") -> list[Head]:
+        query = f"{_SELECT_HEADS} WHERE ?1 IN (substr(session, 1, ?2), substr(name, 1, ?2), '') ORDER BY number"
+        return msgspec.convert(self._rows(query, prefix, len(prefix)), list[Head])
+
+    def headless(self) -> list[str]:
+        query = "SELECT CAST(session AS TEXT) FROM (SELECT session FROM events EXCEPT SELECT session FROM sessions)"
+        return [session for (session,) in self._rows(query)]
+
+    def sealed(self, session: str) -> Iterator[Sealed]:
+        with self.snapshot() as database:
+            for row in database.execute(f"{_SELECT_EVENTS} WHERE session = ? ORDER BY position", (session,)):
+                yield _sealed(database, row)
+
+    def versions(self, key: str) -> list[Sealed]:
+        with self.snapshot() as database:
+            rows = database.execute(f"{_SELECT_EVENTS} WHERE key = ? ORDER BY position", (key,))
+            return [_sealed(database, row) for row in rows]
+
+    def enrol(self, head: Head, roster: Roster) -> None:
+        with self.transaction() as database:
+            database.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(head))
+            self._set_roster(database, roster)
+
+    def append(self, events: Sequence[Sealed], head: Head) -> None:
+        with self.transaction() as database:
+            for event in events:
+                database.execute(_INSERT_EVENT, (*astuple(event)[:-1], contents.stow(database, event.content)))
+            database.execute(
+                "UPDATE sessions SET length = ?, hash = ?, doubted = ?, key_id = ?, mac = ? WHERE session = ?",
+                (head.length, head.hash, head.doubted, head.key_id, head.mac, head.session),
+            )
+
+    def conclusion(self, session: str, name: str) -> str | None:
+        rows = self._rows("SELECT CAST(text AS TEXT) FROM conclusions WHERE session = ? AND name = ?", session, name)
+        return rows[0][0] if rows else None
+
+    def keep_conclusion(self, session: str, name: str, text: str) -> None:
+        with self.transaction() as database:
+            database.execute("INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?)", (session, name, text))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        with self.snapshot() as database:
+            return database.execute(query, parameters).fetchall()
+
+    @staticmethod
+    def _set_roster(database: sqlite3.Connection, roster: Roster) -> None:
+        database.execute("DELETE FROM roster")
+        database.execute("INSERT INTO roster VALUES (?)", (msgspec.json.encode(roster).decode(),))
+
+
+def _sealed(database: sqlite3.Connection, row: Sequence[Any]) -> Sealed:
+    event = Sealed(*row)
+    event.content = contents.restore(database, event.content)
+    return event

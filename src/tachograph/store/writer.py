@@ -1,0 +1,112 @@
+"""The one write path: redact, seal, commit. When `append` returns, the events survive a kill."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from tachograph.evidence.chain import Head, Roster, Sealed, commit_to, mark
+from tachograph.evidence.redaction import Redactor
+from tachograph.model.errors import TachographError
+from tachograph.model.event import Draft, stable_id
+from tachograph.model.values import Json, plain
+from tachograph.store.protocol import Store
+
+MAX_EVENT_SIZE = 256 * 2**20
+
+
+class Conflict(Exception):
+    """A draft has the key of a stored event and other content, and revisions were not allowed."""
+
+
+class Writer:
+    """Appends to one session. Any number of writers, threads and processes may do so at once."""
+
+    def __init__(
+        self, store: Store, session: str, name: str | None = None, environment: Mapping[str, str] | None = None
+    ) -> None:
+        """The secrets among `environment`'s variables are redacted wherever they turn up."""
+        self.store = store
+        self.session = session
+        self.added = 0
+        self._redactor = Redactor(store.keys.first, environment)
+        self._name: str = msgspec.json.decode(self._redactor.encode(plain(name or session)))
+
+    def append(self, drafts: Sequence[Draft], *, revise: bool = True) -> list[str]:
+        """Store those that are new, and return the id of each, new or not."""
+        with self.store.transaction():
+            head = self.store.head(self.session) or self._enrol()
+            if not head.holds(self.store.keys):
+                head.doubted = max(head.length, 1)  # A fresh seal must not launder what was done to the old one.
+            ids: list[str] = []
+            new: list[Sealed] = []
+            versions: dict[str, list[Sealed]] = {}
+            for draft in drafts:
+                content = self._content(draft)
+                key = None if draft.key is None else stable_id(self.session, draft.key)
+                if key and key not in versions:
+                    versions[key] = self.store.versions(key)
+                earlier = versions[key] if key else []
+                event = next((version for version in earlier if _same(version.content, content)), None)
+                if event is None:
+                    if earlier and not revise:
+                        raise Conflict(draft.key)
+                    event = self._seal(draft, content, key, earlier, head)
+                    earlier.append(event)
+                    new.append(event)
+                ids.append(event.id)
+            if new:
+                self.store.append(new, head.vouch(self.store.keys.current))
+        self.added += len(new)
+        return ids
+
+    def _content(self, draft: Draft) -> str:
+        fields = {"payload": draft.payload, "actor": draft.actor, "call_id": draft.call_id, "parent": draft.parent}
+        # The origin comes last, where `_same` cuts it off.
+        values: Json = {name: plain(value) for name, value in fields.items() if value is not None}
+        values["origin"] = plain(draft.origin)
+        content = self._redactor.encode(values)
+        if len(content) > MAX_EVENT_SIZE:
+            raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
+        return content
+
+    def _seal(self, draft: Draft, content: str, key: str | None, earlier: list[Sealed], head: Head) -> Sealed:
+        """Make the next link of the chain, and move the head onto it."""
+        id = stable_id(key, len(earlier)) if earlier else key or stable_id(self.session, "", head.length)
+        salt = os.urandom(16).hex()
+        event = Sealed(
+            session=self.session,
+            sequence=head.length,
+            id=id,
+            key=key,
+            supersedes=earlier[-1].id if earlier else None,
+            kind=draft.payload.kind,
+            time=None if draft.time is None else float(draft.time),
+            recorded=time.time(),
+            commitment=commit_to(salt, content),
+            hash="",
+            mark="",
+            salt=salt,
+            content=content,
+        )
+        head.hash = event.hash = event.link(head.hash)
+        head.length += 1
+        event.mark = mark(self.store.keys.current, event.hash)
+        return event
+
+    def _enrol(self) -> Head:
+        keys = self.store.keys
+        roster = self.store.roster()
+        if roster is None or not roster.holds(keys):
+            heads = self.store.heads()
+            roster = Roster(heads[-1].number, heads[-1].session) if heads else Roster()
+            roster.doubted = roster.count + 1
+        head = Head(self.session, self._name, roster.count + 1, roster.last).vouch(keys.current)
+        self.store.enrol(head, Roster(head.number, self.session, doubted=roster.doubted).vouch(keys.current))
+        return head
+
+
+def _same(content: str, other: str) -> bool:
+    """A record is the same record when its file has been moved or copied."""
+    return content.rpartition(',"origin":{')[0] == other.rpartition(',"origin":{')[0]

@@ -1,0 +1,111 @@
+import json
+import random
+import string
+
+import pytest
+
+from tachograph.evidence.keys import Key
+from tachograph.evidence.redaction import FINGERPRINT, Redactor
+
+# Made up here, so that nothing in the repository looks like a real key.
+TAIL = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
+
+
+def redact(value, secret=b"k" * 32):
+    return json.loads(Redactor(Key(secret)).encode(value))
+
+
+@pytest.mark.parametrize(
+    "prefix", ["sk-", "sk-proj-", "sk-ant-api03-", "sk_live_", "ghp_", "github_pat_", "xoxb-", "AIza", "hf_", "gsk_"]
+)
+@pytest.mark.parametrize("setting", ["{}", "use {} now", "line\\n{}", "a%20{}&b", "KeyError('{}')"])
+def test_a_known_shape_is_found_anywhere(prefix, setting):
+    text = setting.format(prefix + TAIL)
+    assert FINGERPRINT.sub("{}", redact({"note": text})["note"]) == setting
+    assert TAIL not in json.dumps(redact({text: 1}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Authorization: Bearer {}",
+        "-H 'authorization: Basic {}'",
+        "x-api-key: {}",
+        "https://api.example.com/v1?api_key={}&page=2",
+        "https://maps.example.com/q?key={}",
+        "postgres://admin:{}@db/main",
+        "https://{}@git.example.com/repo",
+        "export AWS_SECRET_ACCESS_KEY={}",
+        'client = Client(api_key="{}")',
+        "{{'password': '{}'}}",
+        '{{"body": "{{\\"access_token\\": \\"{}\\"}}"}}',
+        "deploy --token {} --yes",
+        "curl -s -u bo:{} example.com",
+        "Cookie: sid={}",
+        "my password is {}.",
+        "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{}",
+        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}",
+    ],
+)
+def test_a_shapeless_secret_is_found_by_what_surrounds_it(text):
+    redacted = redact(text.format(TAIL))
+    assert TAIL not in redacted
+    assert len(FINGERPRINT.findall(redacted)) == 1
+    assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"password": "hunter"},
+        {"passwd": 4242},
+        {"apiKey": "hunter"},
+        {"headers": {"Authorization": "Bearer hunter"}},
+        {"headers": [["X-Api-Key", "hunter"]]},
+        [{"name": "DB_PASSWORD", "value": "hunter"}],
+        {"key": "api_key", "value": {"stringValue": "hunter"}},
+        {"argv": ["login", "--password", "hunter"]},
+        {"api_keys": ["hunter"]},
+        "DB_PASSWORD=hunter",
+        "password: hunter",
+    ],
+)
+def test_a_plain_word_is_found_by_its_name(value):
+    redacted = json.dumps(redact(value))
+    assert "hunter" not in redacted
+    assert "4242" not in redacted
+    assert FINGERPRINT.search(redacted)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"max_tokens": 100, "input_tokens": "12", "next_page_token": "abc123def456", "key": "colour", "passed": "12"},
+        {"properties": {"password": {"type": "string", "description": "The new password"}}},
+        {"api_key": "${API_KEY}", "token": ""},
+        "token = lexer.next_token()",
+        "def login(password: str, token: Token): call(password=password, api_key=settings.api_key)",
+        "Error: invalid token: expired. The password is wrong.",
+        "Reset your password: https://example.com/reset and send the password to bo123456@example.com",
+        "git checkout task-1234567890abcdefghij risk-assessment-of-everything sk-learn-is-a-nice-library",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b at https://example.com:8080/a@b",
+        "The bearer of bad news. 12 passed: 0 failed",
+    ],
+)
+def test_ordinary_text_is_left_alone(value):
+    assert redact(value) == value
+
+
+def test_one_secret_has_one_fingerprint_and_it_depends_on_the_key():
+    value = [{"token": TAIL}, f"Bearer {TAIL}", {"token": TAIL[::-1]}]
+    first, second, other = FINGERPRINT.findall(json.dumps(redact(value)))
+    assert first == second != other
+    assert first not in json.dumps(redact(value, b"j" * 32))
+
+
+def test_a_secret_met_once_is_found_later_without_its_name():
+    redactor = Redactor(Key(b"k" * 32), {"SHOP_API_KEY": "env-4711-value", "EDITOR": "vim-9.1-nox"})
+    redactor.encode({"password": 'tr0ub"4dor&3'})
+    later = json.loads(redactor.encode('tried tr0ub"4dor&3 and env-4711-value in vim-9.1-nox'))
+    assert FINGERPRINT.sub("X", later) == "tried X and X in vim-9.1-nox"
