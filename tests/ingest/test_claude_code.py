@@ -117,7 +117,7 @@ def test_real_logs_agree_with_counts_made_without_the_engine(cli):
     folder = SHARED / "logs/claude-code"
     expected = {}
     for path in folder.rglob("*.jsonl"):
-        for record in map(json.loads, path.read_text().split("\n")[:-1]):
+        for record in map(json.loads, path.read_bytes().splitlines()):
             if record["type"] in ("user", "assistant"):
                 calls, failures, usages = expected.setdefault(record["sessionId"], ([], [], {}))
                 message = record["message"]
@@ -125,9 +125,7 @@ def test_real_logs_agree_with_counts_made_without_the_engine(cli):
                 calls += [block for block in blocks if block["type"] == "tool_use"]
                 failures += [block for block in blocks if block.get("is_error")]
                 if "usage" in message:
-                    usages.setdefault((message["id"], message["usage"]["cache_read_input_tokens"]), []).append(
-                        message["usage"]
-                    )
+                    usages.setdefault(message["id"], []).append(message["usage"])
     rows = {row["session"]: row for row in cli("analyze", folder, "--json").rows}
     assert rows.keys() == expected.keys()
     for id, (calls, failures, usages) in expected.items():

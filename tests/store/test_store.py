@@ -112,3 +112,14 @@ def test_a_session_is_found_by_id_name_or_unique_start():
         reading.find(store, "order")
     with pytest.raises(LookupError):
         reading.find(store, "%")
+
+
+def test_a_reader_follows_the_store_by_position_and_keeps_its_place():
+    store = scratch_store()
+    for session in "aba":
+        Writer(store, session).append([Draft(Reply("x"), Origin("log"))])
+    (position, _), *_ = store.since(0, 1)
+    store.set_bookmark("sink", str(position))
+    rest = store.since(int(store.bookmark("sink")), 10)
+    assert [(event.session, event.sequence) for _, event in rest] == [("b", 0), ("a", 1)]
+    assert rest[-1][0] == store.last_position()

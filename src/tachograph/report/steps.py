@@ -22,7 +22,8 @@ def step(case: Case, event: Event[p.Payload]) -> Step:
     origin = event.origin
     source = f"event {event.id}, from {origin.file or origin.route}" + (f", line {origin.line}" if origin.line else "")
     time = phrases.moment(event.time, "%H:%M:%S")
-    return Step(case.session.step(event), time, event.actor or "", label, summary, tone, _detail(event.payload), source)
+    actor = (event.actor or "") if len(case.session.actors) > 1 or case.session.delegations else ""
+    return Step(case.session.step(event), time, actor, label, summary, tone, _detail(event.payload), source)
 
 
 def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:

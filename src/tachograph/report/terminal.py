@@ -75,7 +75,7 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
 
 
 def _steps(block: Steps) -> Grid:
-    several = len({step.actor for step in block.steps}) > 1
+    several = any(step.actor for step in block.steps)
     rows = []
     for index, step in enumerate(block.steps):
         cells = [text(f"{'→ ' if block.role == 'chain' and index else ''}{step.number}", "quiet")]

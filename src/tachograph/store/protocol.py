@@ -33,6 +33,12 @@ class Store(Protocol):
     def versions(self, key: str) -> list[Sealed]:
         """Every revision of one source record, oldest first."""
 
+    def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
+        """The next events of all sessions in the order in which they were stored, each with its position."""
+
+    def last_position(self) -> int:
+        """Zero for an empty store. Positions only grow."""
+
     def enrol(self, head: Head, roster: Roster) -> None:
         """Add a session."""
 
@@ -42,5 +48,10 @@ class Store(Protocol):
         """Something worked out from a session earlier. Conclusions are no evidence and may be dropped at any time."""
 
     def keep_conclusion(self, session: str, name: str, text: str) -> None: ...
+
+    def bookmark(self, name: str) -> str | None:
+        """How far a source or a sink has got. Set inside a transaction, it is committed with the events."""
+
+    def set_bookmark(self, name: str, text: str) -> None: ...
 
     def close(self) -> None: ...

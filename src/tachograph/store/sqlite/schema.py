@@ -25,6 +25,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         ) WITHOUT ROWID""",
         "CREATE TABLE roster (statement TEXT NOT NULL)",
         "CREATE TABLE conclusions (session TEXT, name TEXT, text TEXT NOT NULL, PRIMARY KEY (session, name))",
+        "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, text TEXT NOT NULL)",
     ),
 ]
 

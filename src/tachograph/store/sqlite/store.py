@@ -27,7 +27,8 @@ def _typed_columns(kind: type[msgspec.Struct]) -> str:
     return ", ".join(casts[field.type].format(field.name) for field in msgspec.structs.fields(kind))
 
 
-_SELECT_EVENTS = f"SELECT {_typed_columns(Sealed)} FROM events"
+_EVENT_COLUMNS = _typed_columns(Sealed)
+_SELECT_EVENTS = f"SELECT {_EVENT_COLUMNS} FROM events"
 _SELECT_HEADS = f"SELECT {_typed_columns(Head)} FROM sessions"
 _INSERT_EVENT = f"INSERT INTO events VALUES (NULL{', ?' * len(Sealed.__struct_fields__)})"
 
@@ -85,6 +86,14 @@ class SQLiteStore:
             rows = database.execute(f"{_SELECT_EVENTS} WHERE key = ? ORDER BY position", (key,))
             return [_sealed(database, row) for row in rows]
 
+    def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
+        query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE position > ? ORDER BY position LIMIT ?"
+        with self.snapshot() as database:
+            return [(row[-1], _sealed(database, row[:-1])) for row in database.execute(query, (position, limit))]
+
+    def last_position(self) -> int:
+        return int(self._rows("SELECT coalesce(max(position), 0) FROM events")[0][0])
+
     def enrol(self, head: Head, roster: Roster) -> None:
         with self.transaction() as database:
             database.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(head))
@@ -106,6 +115,14 @@ class SQLiteStore:
     def keep_conclusion(self, session: str, name: str, text: str) -> None:
         with self.transaction() as database:
             database.execute("INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?)", (session, name, text))
+
+    def bookmark(self, name: str) -> str | None:
+        rows = self._rows("SELECT CAST(text AS TEXT) FROM bookmarks WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    def set_bookmark(self, name: str, text: str) -> None:
+        with self.transaction() as database:
+            database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, text))
 
     def close(self) -> None:
         self._connection.close()
