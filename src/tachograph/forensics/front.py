@@ -21,7 +21,9 @@ from tachograph.model.payloads import (
     ModelResponse,
     Raised,
     Reply,
+    Snapshot,
     SystemPrompt,
+    Telemetry,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -102,6 +104,19 @@ class Forensics:
     def guardrail(self, intent: str, action: str, allowed: bool, reason: str = "", *, by: str | None = None) -> str:
         check = Guardrail(_text(action), bool(allowed), _optional(intent), _optional(reason), _optional(by))
         return self.recorder.record(check)
+
+    def state_snapshot(self, state: Json) -> str:
+        """The state that the agent works on, or a digest of it. Claims of a change are held against it."""
+        return self.recorder.record(Snapshot(state))
+
+    def resource_telemetry(self, **readings: float) -> str:
+        """Without readings, this process's memory and threads are measured."""
+        if not readings:
+            import psutil
+
+            process = psutil.Process()
+            readings = {"memory_mb": round(process.memory_info().rss / 2**20, 1), "threads": process.num_threads()}
+        return self.recorder.record(Telemetry(readings))
 
     def events(self) -> list[view.ForensicEvent]:
         return view.events(self._load())

@@ -188,6 +188,18 @@ class Compaction(Payload, frozen=True):
     tokens_before: int | None = None
 
 
+class Snapshot(Payload, frozen=True):
+    """The state of the world that the agent works on, or a digest of it, as the host program saw it."""
+
+    state: Json = None
+
+
+class Telemetry(Payload, frozen=True):
+    """What the agent's process was using at this moment, such as `memory_mb`."""
+
+    readings: dict[str, Json] | None = None
+
+
 class End(Payload, frozen=True):
     """The source's own word on how the session ended."""
 
@@ -236,6 +248,8 @@ AnyPayload: TypeAlias = (
     | Error
     | Interrupt
     | Compaction
+    | Snapshot
+    | Telemetry
     | End
     | Title
     | Note
