@@ -34,4 +34,6 @@ def root_cause(case: Case, findings: Sequence[Finding]) -> RootCause | None:
         explanation = f"{failed[-1].name} failed: {case.outcomes[failed[-1]].reason}"
     else:
         return None
-    return RootCause(event.id, event.position, event.actor, round(confidence, 2), explanation)
+    return RootCause(
+        event.id, event.position, event.actor, round(confidence, 2), explanation, warranted=confidence >= 0.5
+    )

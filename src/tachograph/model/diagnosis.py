@@ -1,6 +1,6 @@
 """Conclusions. They cite events, are never stored as evidence, and can always be worked out again."""
 
-from enum import StrEnum
+from enum import StrEnum, auto
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -21,6 +21,43 @@ class Severity(StrEnum):
         return ("LOW", "MEDIUM", "HIGH").index(self)
 
 
+class FailureCategory(StrEnum):
+    """What kind of thing went wrong. The first word says whose fault it is likely to be."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, *_: object, **__: object) -> str:
+        return name
+
+    SUCCESS = auto()
+    PARTIAL_PASS = auto()
+    UNKNOWN_FAILURE = auto()
+    INFRA_SIMULATOR_EXCEPTION = auto()
+    INFRA_TIMEOUT = auto()
+    INFRA_CONNECTION_FAILED = auto()
+    INFRA_OOM = auto()
+    INFRA_DISK_QUOTA = auto()
+    INFRA_SANDBOX_FAILURE = auto()
+    INFRA_RESOURCE_EXHAUSTED = auto()
+    LOGIC_STALL = auto()
+    LOGIC_REFUSAL = auto()
+    LOGIC_PLANNING_ERROR = auto()
+    LOGIC_STATE_MISMATCH = auto()
+    LOGIC_STATE_STALL = auto()
+    LOGIC_UNCERTAINTY = auto()
+    LOGIC_ABANDONMENT = auto()
+    LOGIC_OBJECTIVE_MISALIGNMENT = auto()
+    POLICY_VIOLATION = auto()
+    POLICY_HALLUCINATION = auto()
+    POLICY_DACON_LEAK = auto()
+    POLICY_KNOWLEDGE_STALENESS = auto()
+    SECURITY_PII_LEAK = auto()
+    SECURITY_UNAUTHORIZED_ACCESS = auto()
+    SECURITY_SANDBOX_ESCAPE = auto()
+    SECURITY_IDENTITY_HITL_FAILURE = auto()
+    PARITY_STATE_DIVERGENCE = auto()
+    PARITY_PROTOCOL_VIOLATION = auto()
+
+
 class Finding(Struct, frozen=True):
     type: str
     severity: Severity
@@ -35,6 +72,17 @@ class Finding(Struct, frozen=True):
     position: int = 0
     """The anchor's position in its source. `diagnose` fills it in, and the analyzer's name."""
     analyzer: str = ""
+    category: FailureCategory | None = None
+    """Where an analyzer leaves out this, `owasp` or `fix`, `diagnose` takes it from the catalogue."""
+    owasp: str | None = None
+    """An id from the OWASP Top 10 for agentic applications, such as `ASI01`."""
+    fix: str = ""
+    recovered: bool = False
+    """True when the agent got past the fault, which makes it an unlikely root cause."""
+    story: dict[str, str] = {}
+    """For some of `events`, a clause that tells their part: "the page told the agent to pay"."""
+    opinion_of: str | None = None
+    """The language model whose opinion this is. None for a finding that follows from the record by rule."""
 
 
 class Unchecked(Struct, frozen=True):
@@ -43,19 +91,51 @@ class Unchecked(Struct, frozen=True):
     reason: str
 
 
+class Relation(StrEnum):
+    """How one event led to another."""
+
+    PROMPT = "prompt"
+    """From a user's message or a system prompt to what the agent did under it."""
+    CONTEXT = "context"
+    """From injected context to the agent's next act."""
+    RESULT = "result"
+    """From a call to its result."""
+    REPORT = "report"
+    """From a result to the reply that follows from it."""
+    RETRY = "retry"
+    """From a failure to the next try."""
+    DELEGATION = "delegation"
+    """From one agent's call, handoff or message to the agent that takes it up, and back."""
+    VALUE = "value"
+    """From where a value first appeared to an argument or a statement that holds it."""
+    EVIDENCE = "evidence"
+    """Between two events that only a finding connects. It occurs in chains, and not in the graph."""
+
+
+class Edge(Struct, frozen=True, gc=False):
+    source: str
+    target: str
+    relation: Relation
+    value: str | None = None
+    """The value that travelled along it."""
+
+
 class RootCause(Struct, frozen=True):
-    """The likeliest decisive step, if the session failed."""
+    """A candidate for the decisive step, if the session failed."""
 
     event: str
     position: int
     agent: str | None
     confidence: float
     explanation: str
-
-    @property
-    def warranted(self) -> bool:
-        """Whether the evidence is strong enough to show it to a person as the cause."""
-        return self.confidence >= 0.5
+    """The story from this step to the harm, in a sentence."""
+    fix: str = ""
+    finding: str | None = None
+    """The type of the weightiest finding that began here. None when only weak signs point to the step."""
+    chain: tuple[Edge, ...] = ()
+    """The part of the causal graph that leads through this step to the harm, in the order of its targets."""
+    warranted: bool = False
+    """Whether the evidence is strong enough to show it to a person as the cause."""
 
 
 class Counts(Struct, frozen=True):
@@ -105,6 +185,8 @@ class Diagnosis(Struct, frozen=True):
     ended: float | None
     agents: tuple[str, ...]
     models: tuple[str, ...]
+    runners_up: tuple[RootCause, ...] = ()
+    """The next likeliest causes, in order."""
 
     @property
     def severity(self) -> Severity | None:
