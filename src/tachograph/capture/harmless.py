@@ -14,3 +14,17 @@ def contain(error: Exception) -> None:
         import logging  # Slow to import, and most programs never get here.
 
         logging.getLogger("tachograph").warning("Tachograph could not record; the session will show a gap: %s", error)
+
+
+class _Harmless:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, Exception):
+            contain(error)
+        return isinstance(error, Exception)
+
+
+harmless = _Harmless()
+"""`with harmless:` contains what goes wrong in our own code."""

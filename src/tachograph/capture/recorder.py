@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tachograph.capture.harmless import contain
+from tachograph.capture.ledger import Ledger
 from tachograph.model.event import Draft, Origin, Process
 from tachograph.model.history import History
 from tachograph.model.payloads import Gap, ModelRequest, Payload, Raised, ToolCall, ToolResult
@@ -42,6 +43,7 @@ class Recorder:
         self.name = str(name)
         self.actor = None if actor is None else str(actor)
         self.project = project_folder()
+        self.ledger = Ledger()
         self._db_path = db_path if db_path == ":memory:" else store_path(db_path)
         self._origin = Origin(route)
         self._writer: Writer | None = None

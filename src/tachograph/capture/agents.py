@@ -1,0 +1,56 @@
+"""One run of an agent, whether a decorator or a framework marks it."""
+
+from contextlib import suppress
+from typing import Any
+
+from tachograph.capture import scope as scopes
+from tachograph.capture.recorder import Recorder
+from tachograph.capture.runs import Run
+from tachograph.capture.scope import Scope
+from tachograph.model.payloads import Error, Handoff, Interrupt, Note, Payload, Raised, Reply, UserMessage
+from tachograph.model.values import Json, plain, text_of
+
+
+class AgentRun(Run):
+    def __init__(self, name: str | None, task: Json = None, recorder: Recorder | None = None) -> None:
+        """A `task` that is text is what the agent was asked. Without a recorder, it records where it is called."""
+        outer = scopes.choosing(recorder) if recorder else scopes.for_agent()
+        self.outermost = not outer.in_agent
+        start: Payload = Note("agent started", {"agent": name, "input": task} if task else {"agent": name})
+        if name and outer.actor and name != outer.actor:
+            start = Handoff(name, text_of(plain(task)))
+        super().__init__(outer.inside(outer.record(start), actor=name or outer.actor, in_agent=True, call=None))
+        if isinstance(task, str) and task:
+            if self.outermost:
+                self.inner.record(UserMessage(task))
+            if self.outermost or isinstance(start, Handoff):
+                outer.recorder.ledger.heard[task] = 1
+
+    def end(self, output: Any, error: BaseException | None) -> None:
+        if error:
+            if self.outermost:
+                record_failure(self.inner, error, self.inner.actor or "agent")
+        elif isinstance(output, list) and all(isinstance(piece, str) for piece in output):
+            record_answer(self.inner, "".join(output))
+        elif isinstance(output, str):
+            record_answer(self.inner, output)
+
+
+def record_answer(scope: Scope, text: str) -> None:
+    """An agent's answer, unless it only passes on what its model has just said."""
+    replies = scope.recorder.ledger.replies
+    if text.strip() and not (replies and text.strip() in replies[-1]):
+        replies.append(text)
+        scope.record(Reply(text, final=True))
+
+
+def record_failure(scope: Scope, error: BaseException, where: str, *, fatal: bool = True) -> None:
+    """Each exception is recorded once, however many layers it passes on its way out."""
+    if getattr(error, "_tachograph_recorded", False) or (isinstance(error, SystemExit) and not error.code):
+        return
+    with suppress(AttributeError):
+        error._tachograph_recorded = True  # type: ignore[attr-defined]
+    if isinstance(error, Exception | SystemExit):
+        scope.record(Error(where, raised=Raised.of(error), fatal=fatal))
+    else:  # Ctrl-C, or a cancelled task.
+        scope.record(Interrupt(type(error).__name__))

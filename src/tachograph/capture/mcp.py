@@ -1,0 +1,36 @@
+"""Tool calls through a Model Context Protocol client, on mcp 1 and 2."""
+
+from typing import Any
+
+from tachograph.capture import scope
+from tachograph.capture.calls import ToolRun
+from tachograph.capture.patching import follow, when_imported
+from tachograph.model.payloads import ToolResult
+from tachograph.model.values import plain
+
+
+def install() -> None:
+    when_imported("mcp.client.session", _patch)
+
+
+def _patch(module: Any) -> None:
+    def begin(_: object, /, name: str, arguments: object = None, *__: object, **___: object) -> ToolRun | None:
+        where = scope.tapped()
+        return ToolRun(where, name, arguments or {}, "mcp", read=result_of) if where else None
+
+    follow(module.ClientSession, "call_tool", begin)
+
+
+def result_of(answer: object) -> ToolResult:
+    """From what `call_tool` returned: the protocol's result as an object or a dict, or any other value."""
+    fields = plain(answer)
+    if not isinstance(fields, dict) or not isinstance(blocks := fields.get("content"), list):
+        return ToolResult(fields)
+    structured = fields.get("structured_content") or fields.get("structuredContent")
+    texts = [block.get("text") if isinstance(block, dict) else None for block in blocks]
+    shown = "\n".join(map(str, texts)) if all(isinstance(text, str) for text in texts) else blocks
+    return ToolResult(
+        shown or structured,
+        is_error=bool(fields.get("is_error") or fields.get("isError")) or None,
+        detail={"structured_content": structured} if structured and shown else None,
+    )

@@ -1,0 +1,148 @@
+"""Follows a function of any kind (plain, async, generator, async generator) from its start to its end."""
+
+import inspect
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from functools import partial, wraps
+from typing import Any, TypeVar, cast
+
+from tachograph.capture.harmless import harmless
+from tachograph.capture.scope import Scope, current, switch
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Run:
+    """One run of a tool or an agent. Its start is recorded by the time it exists."""
+
+    def __init__(self, inner: Scope) -> None:
+        self.inner = inner
+        """The scope of its code."""
+        self.substitute: Callable[[], Any] | None = None
+        """Called in place of its code. For a generator, it returns the items."""
+
+    def end(self, output: Any, error: BaseException | None) -> None:
+        raise NotImplementedError
+
+    def run(self, action: Callable[[], Any]) -> Any:
+        before = switch(self.inner)
+        try:
+            output = (self.substitute or action)()
+        except BaseException as error:
+            self._end(None, error)
+            raise
+        finally:
+            switch(before)
+        if inspect.iscoroutine(output):  # An async function behind a decorator that is not.
+            return self.run_async(lambda: output)
+        self._end(output, None)
+        return output
+
+    async def run_async(self, action: Callable[[], Awaitable[Any]]) -> Any:
+        before = switch(self.inner)
+        try:
+            output = self.substitute() if self.substitute else await action()
+        except BaseException as error:
+            self._end(None, error)
+            raise
+        finally:
+            switch(before)
+        self._end(output, None)
+        return output
+
+    def _end(self, output: Any, error: BaseException | None) -> None:
+        with harmless:
+            self.end(output, error)
+
+
+class _Steps:
+    """A generator's run. Its scope holds while its code runs, and not while it waits at a `yield`."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.items: list[Any] = []
+        self._scope: Scope | None = run.inner
+
+    def __enter__(self) -> None:
+        self._scope = switch(self._scope)
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._scope = switch(self._scope)
+        if error is not None:
+            ordinary = isinstance(error, StopIteration | StopAsyncIteration | GeneratorExit)
+            self.run._end(self.items, None if ordinary else error)
+
+
+def followed(function: F, begin: Callable[..., Run | None]) -> F:
+    """A function of the same kind, which first gives its arguments to `begin`. Where that gives None, it just runs."""
+
+    def started(args: Any, kwargs: Any) -> Run | None:
+        with harmless:
+            return begin(*args, **kwargs)
+        return None
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        run = started(args, kwargs)
+        return run.run(partial(function, *args, **kwargs)) if run else function(*args, **kwargs)
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        run = started(args, kwargs)
+        return await (run.run_async(partial(function, *args, **kwargs)) if run else function(*args, **kwargs))
+
+    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        run = started(args, kwargs) or _Unrecorded(current())
+        steps = _Steps(run)
+        with steps:
+            inner = _replay(run.substitute) if run.substitute else function(*args, **kwargs)
+        advance = partial(inner.send, None)
+        while True:
+            try:
+                with steps:
+                    steps.items.append(advance())
+            except StopIteration as stop:
+                return stop.value
+            try:
+                advance = partial(inner.send, (yield steps.items[-1]))
+            except BaseException as thrown:
+                advance = partial(inner.throw, thrown)
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        run = started(args, kwargs) or _Unrecorded(current())
+        steps = _Steps(run)
+        with steps:
+            inner = _replay_async(run.substitute) if run.substitute else function(*args, **kwargs)
+        advance: Callable[[], Any] = partial(inner.asend, None)
+        while True:
+            try:
+                with steps:
+                    steps.items.append(await advance())
+            except StopAsyncIteration:
+                return
+            try:
+                advance = partial(inner.asend, (yield steps.items[-1]))
+            except BaseException as thrown:
+                advance = partial(inner.athrow, thrown)
+
+    code = function if inspect.isroutine(function) or isinstance(function, partial) else type(function).__call__
+    wrapper: Any = plain
+    if inspect.isasyncgenfunction(code):
+        wrapper = async_generator
+    elif inspect.isgeneratorfunction(code):
+        wrapper = generator
+    elif inspect.iscoroutinefunction(code):
+        wrapper = coroutine
+    return cast(F, wraps(function)(wrapper))
+
+
+class _Unrecorded(Run):
+    def end(self, output: Any, error: BaseException | None) -> None:
+        pass
+
+
+def _replay(items: Callable[[], Any]) -> Generator[Any, Any, None]:
+    for item in items():  # noqa: UP028 (a list's iterator has no `send`)
+        yield item
+
+
+async def _replay_async(items: Callable[[], Any]) -> AsyncGenerator[Any, Any]:
+    for item in items():
+        yield item

@@ -1,0 +1,212 @@
+"""Where the running code records: which session, inside which event, as which agent.
+
+The scope is a context variable, so it follows asyncio tasks. Once one is in use it follows threads and executors too.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial, wraps
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tachograph.capture.recorder import Recorder
+from tachograph.model.payloads import Payload
+
+if TYPE_CHECKING:
+    from tachograph.capture.calls import ToolRun
+
+
+@dataclass(slots=True)
+class Scope:
+    recorder: Recorder
+    parent: str | None = None
+    actor: str | None = None
+    watchers: "tuple[Callable[[ToolRun], None], ...]" = ()
+    """Each is told of the tool calls that end inside this scope."""
+    call: "ToolRun | None" = None
+    """The tool call whose code is running."""
+    in_agent: bool = False
+    chosen: bool = False
+    """True when the program chose the session. Otherwise an agent that starts here may be given another."""
+    worker: object = None
+    """The thread or task that was given this session for its agents."""
+    successor: "Scope | None" = None
+    """Takes over from a scope that ended where it could not be left, as in a framework's callback."""
+
+    def record(self, payload: Payload, call_id: str | None = None) -> str:
+        return self.recorder.record(payload, call_id=call_id, parent=self.parent, actor=self.actor)
+
+    def inside(self, parent: str | None, **changes: Any) -> "Scope":
+        return replace(self, parent=parent or self.parent, **changes)
+
+
+_current: ContextVar[Scope | None] = ContextVar("tachograph_scope", default=None)
+
+
+class _Program:
+    """The sessions that the program did not name."""
+
+    def __init__(self) -> None:
+        script = Path(sys.argv[0]).stem.lstrip("-") if sys.argv and sys.argv[0] != "-c" else ""
+        moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        self.scope = Scope(
+            Recorder(os.environ.get("TACHOGRAPH_SESSION") or f"{script or 'python'}-{moment}", route=ROUTE)
+        )
+        self.holder: Any = None
+        self.crowded = False
+        self._numbers = count(2)
+        self._lock = threading.Lock()
+
+    def recorder_for(self, worker: object) -> Recorder:
+        """Agents that run one after another on the main thread share the first session. Any other has its own."""
+        with self._lock:
+            main = threading.main_thread()
+            free = self.holder is main or (hasattr(self.holder, "done") and self.holder.done())
+            if self.holder is None or (free and not self.crowded and threading.current_thread() is main):
+                self.holder = worker
+                return self.scope.recorder
+            self.crowded = True
+            return Recorder(f"{self.scope.recorder.name}-{next(self._numbers)}", route=ROUTE)
+
+
+ROUTE = "live"
+everywhere = False
+"""Whether the taps record code that is in no scope. `tachograph.auto` turns it on."""
+_programs: dict[tuple[str | None, ...], _Program] = {}
+
+
+def _program() -> _Program:
+    # A program that points us at another store, as a test suite does for each test, starts afresh there.
+    key = (os.environ.get("TACHOGRAPH_DB"), os.environ.get("TACHOGRAPH_HOME"), os.environ.get("HOME"))
+    return _programs.get(key) or _programs.setdefault(key, _Program())
+
+
+def entered() -> Scope | None:
+    scope = _current.get()
+    while scope and scope.successor:
+        scope = scope.successor
+    return None if scope is NOWHERE else scope
+
+
+def current() -> Scope:
+    """The scope that was entered, or else the program's own session."""
+    return entered() or _program().scope
+
+
+def tapped() -> Scope | None:
+    """Where a patched library records, or None where nobody asked for that."""
+    scope = entered()
+    if everywhere:
+        return scope or _program().scope
+    return scope if scope and (scope.chosen or scope.in_agent or scope.watchers) else None
+
+
+def for_agent() -> Scope:
+    """The scope for an agent that starts now. Agents that run at the same time keep separate sessions."""
+    scope = current()
+    if scope.chosen or scope.in_agent or scope.call:
+        return scope
+    worker = _worker()
+    if scope.worker is not worker:
+        scope = replace(scope, recorder=_program().recorder_for(worker), worker=worker)
+        _follow_threads()
+        _current.set(scope)  # For good: this worker's next turn belongs to the same session.
+    return scope
+
+
+def _worker() -> object:
+    asyncio = sys.modules.get("asyncio")
+    task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
+    return task or threading.current_thread()
+
+
+def switch(scope: Scope | None) -> Scope | None:
+    """Make a scope current, and return the one to switch back to. Unlike a token, that works in any context."""
+    _follow_threads()
+    before = _current.get()
+    _current.set(scope)
+    return before
+
+
+@contextmanager
+def within(scope: Scope) -> Iterator[Scope]:
+    before = switch(scope)
+    try:
+        yield scope
+    finally:
+        switch(before)
+
+
+def choosing(recorder: Recorder) -> Scope:
+    """A scope in a session that the program chose."""
+    scope = current()
+    if scope.recorder is recorder:
+        return replace(scope, chosen=True)
+    return Scope(recorder, watchers=scope.watchers, chosen=True)
+
+
+@contextmanager
+def session(
+    name: str, *, agent: str | None = None, db_path: str | os.PathLike[str] | None = None
+) -> Iterator[Recorder]:
+    """Record all that happens inside the block in the session with this name."""
+    with within(choosing(named(name, agent, db_path))) as scope:
+        yield scope.recorder
+
+
+@contextmanager
+def watching(watcher: "Callable[[ToolRun], None]") -> Iterator[Scope]:
+    """Tell `watcher` of each tool call that starts inside the block, when it ends."""
+    scope = current()
+    with within(replace(scope, watchers=(*scope.watchers, watcher))) as inner:
+        yield inner
+
+
+def named(name: str, agent: str | None = None, db_path: str | os.PathLike[str] | None = None) -> Recorder:
+    return _named(_program(), name, agent, os.fspath(db_path) if db_path else None)
+
+
+@lru_cache(maxsize=256)
+def _named(_: _Program, name: str, agent: str | None, db_path: str | None) -> Recorder:
+    """The same recorder for each turn of a conversation, so that it knows what it has already seen."""
+    return Recorder(name, agent, db_path, ROUTE)
+
+
+NOWHERE = Scope(Recorder("", db_path=":memory:"))
+"""The successor of a scope that was entered from none."""
+
+
+@cache
+def _follow_threads() -> None:
+    """Python starts a thread, and an executor's job, with an empty context."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
+
+    @wraps(start)
+    def start_in_scope(thread: threading.Thread) -> None:
+        if scope := entered():
+            vars(thread)["run"] = partial(_run_in, scope, thread.run)
+        start(thread)
+
+    @wraps(submit)  # type: ignore[arg-type]
+    def submit_in_scope(executor: ThreadPoolExecutor, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return submit(executor, partial(_run_in, entered(), function), *args, **kwargs)
+
+    threading.Thread.start = start_in_scope  # type: ignore[method-assign, assignment]
+    ThreadPoolExecutor.submit = submit_in_scope  # type: ignore[method-assign, assignment]
+
+
+def _run_in(scope: Scope | None, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    before = switch(scope)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        switch(before)
