@@ -109,9 +109,9 @@ def test_what_strict_json_forbids_and_real_logs_hold_is_read(cli):
     ("content", "cause"),
     [
         (b"", "is empty"),
-        (b"just some notes\n", "the known formats are"),
-        (b'{"some": "config"}', "the known formats are"),
-        (bytes(range(256)), "the known formats are"),
+        (b"just some notes\n", "in no known format"),
+        (b'{"some": "config"}', "in no known format"),
+        (bytes(range(256)), "in no known format"),
         (b'{\n "messages": [\n  {"role": "user",', "line 3: not valid JSON"),
         (b"[" * 100_000, "nested too deeply"),
         ('[{"role": "user", "content": "Zoë"}]'.encode("cp1252"), "not UTF-8"),

@@ -32,21 +32,35 @@ class Record(Struct, frozen=True):
     """Why it could not be read."""
     unfinished: bool = False
     """True for a last line that its writer may still complete."""
+    end: int | None = None
+    """For a line of a file, the offset of the byte after it."""
 
 
-def json_records(path: Path) -> Iterator[Record]:
-    """The lines of a JSONL file, or a JSON document. A document that is an array gives its elements."""
-    with path.open("rb") as binary:
-        encoding = json.detect_encoding(binary.read(4))
-    with path.open(encoding=encoding, errors="surrogateescape") as file:
-        lines = _lines(file, path)
+def file_records(path: Path) -> Iterator[Record]:
+    """The lines of a JSONL file, or a JSON document, or the lines of other text as strings.
+
+    A document that is an array gives its elements.
+    """
+    with _open(path) as file:
+        lines = _json_lines(_lines(file, path))
         sample = list(islice(lines, _SAMPLED_LINES))
-        whole = sum(isinstance(_record(0, text).value, dict | list) for _, text in sample)
-        if len(sample) > 1 and 2 * whole >= len(sample):
-            yield from (_record(number, text) for number, text in chain(sample, lines))
-        elif sample and sample[0][1].lstrip()[0] in "{[":
-            file.seek(0)
-            yield from _document(_bounded(file.read(MAX_RECORD_SIZE + 1), path), path)
+        if len(sample) > 1 and 2 * sum(isinstance(record.value, dict | list) for record in sample) >= len(sample):
+            yield from chain(sample, lines)
+            return
+        file.seek(0)
+        opening = next((text.lstrip()[0] for text, _, _ in _lines(file, path) if text.strip()), "")
+        file.seek(0)
+        if opening in ("{", "["):
+            yield from _document(_bounded(file.read(MAX_RECORD_SIZE + 1), path).lstrip("\ufeff"), path)
+        else:
+            yield from (Record(text.rstrip("\r\n"), number, len(text)) for text, number, _ in _lines(file, path))
+
+
+def records_after(path: Path, line: int, end: int) -> Iterator[Record]:
+    """The rest of a JSONL file."""
+    with _open(path) as file:
+        file.seek(end)
+        yield from _json_lines(_lines(file, path, line, end))
 
 
 def parse(text: str) -> Json:
@@ -54,11 +68,22 @@ def parse(text: str) -> Json:
     return _decoder.decode(text)
 
 
-def _lines(file: TextIO, path: Path) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD_SIZE + 1), ""), 1):
-        text = _bounded(line, path).lstrip("\ufeff")  # Files that were joined keep their byte-order marks.
-        if text.strip():
-            yield number, text
+def _open(path: Path) -> TextIO:
+    with path.open("rb") as binary:
+        encoding = json.detect_encoding(binary.read(4)).removesuffix("-sig")
+    return path.open(encoding=encoding, errors="surrogateescape", newline="")
+
+
+def _lines(file: TextIO, path: Path, number: int = 0, end: int = 0) -> Iterator[tuple[str, int, int | None]]:
+    while line := _bounded(file.readline(MAX_RECORD_SIZE + 1), path):
+        number += 1
+        end += len(line) if line.isascii() else len(line.encode(errors="surrogateescape"))
+        # Files that were joined keep their byte-order marks.
+        yield line.lstrip("\ufeff"), number, end if file.encoding == "utf-8" else None
+
+
+def _json_lines(lines: Iterable[tuple[str, int, int | None]]) -> Iterator[Record]:
+    return (line_record(text, number, end) for text, number, end in lines if text and not text.isspace())
 
 
 def _bounded(text: str, path: Path) -> str:
@@ -67,12 +92,13 @@ def _bounded(text: str, path: Path) -> str:
     return text
 
 
-def _record(number: int, text: str) -> Record:
+def line_record(text: str, number: int | None = None, end: int | None = None) -> Record:
+    """One line of JSON, with its line break."""
     try:
         text.encode()
-        return Record(parse(text), number, len(text))
+        return Record(parse(text), number, len(text), end=end)
     except (ValueError, RecursionError) as error:
-        return Record(None, number, len(text), _explain(error), unfinished=not text.endswith("\n"))
+        return Record(None, number, len(text), _explain(error), not text.endswith(("\n", "\r")), end)
 
 
 def _document(text: str, path: Path) -> Iterable[Record]:

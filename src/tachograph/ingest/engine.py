@@ -1,9 +1,10 @@
 """Applies a mapping to one source's records, in order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tachograph.ingest.containers import Record
 from tachograph.ingest.expressions import is_true, to_time
@@ -12,9 +13,21 @@ from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import KINDS, Payload, Unknown
 from tachograph.model.values import Json, plain, text_of
 
+# Related records lie close together. Forgetting the rest keeps memory flat however long the log is.
+_REMEMBERED = 4096
+_MERGED = 128
 
-@dataclass(frozen=True, slots=True)
-class _Place:
+
+class Memory(Struct, omit_defaults=True):
+    """What earlier records leave for later ones. It is plain JSON, so that a stream can resume."""
+
+    names: dict[str, Json] = {}
+    counters: dict[str, dict[str, float]] = {}
+    largest: dict[str, dict[str, float]] = {}
+    merged: dict[str, dict[str, Json]] = {}
+
+
+class _Place(Struct, frozen=True):
     """What an event inherits from the rules around it."""
 
     subject: Json
@@ -25,45 +38,56 @@ class _Place:
     time: float | None = None
     actor: str | None = None
     call: str | None = None
+    parent: str | None = None
 
 
 class Mapper:
-    def __init__(self, mapping: Mapping, file: str | None) -> None:
+    def __init__(self, mapping: Mapping, file: str | None, memory: Memory | None = None) -> None:
         self.mapping = mapping
         self.file = file
-        self.odd_times: list[Json] = []
-        """Values that stood where a time should, and could not be read as one."""
-        self._carried: dict[str, Json] = {}
-        self._largest: dict[str, dict[str, Json]] = {}
+        self.memory = memory or Memory()
+        self.odd_time: Json = None
+        """A value that stood where a time should, and could not be read as one."""
+        self.misfit: str | None = None
+        """Why a rule's fields last did not fit its kind of event."""
+        self._emitters: dict[tuple[str | None, str], Rule | None] = {}
 
     def map(self, record: Record, index: int, key: str) -> Iterator[tuple[str | None, Draft]]:
-        """Each event with its session, where the record names one. `key` serves where the mapping gives none."""
-        scope = {**self._carried, "record": record.value, "record_index": index}
-        for place, payload in self._apply(self.mapping, scope, _Place(record.value, key, index)):
-            origin = Origin(self.mapping.name, self.file, place.position, record.line)
-            yield (
-                place.session,
-                Draft(payload, origin, f"{place.key}/{payload.kind}", place.time, place.actor, place.call),
-            )
+        """Each event with its session, where the record names one. `key` serves where the mapping gives none.
 
-    def _apply(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[_Place, Payload]]:
+        A draft's `parent` is the parent's key, since its id depends on the session.
+        """
+        scope = {**self.memory.names, "record": record.value, "record_index": index, "file": self.file}
+        self._emitters.clear()
+        unordered = self.mapping.unordered or None
+        for rule, place, payload in self._apply(self.mapping, scope, _Place(record.value, key, index)):
+            origin = Origin(self.mapping.name, self.file, place.position, record.line, unordered)
+            own_key = self._own_key(rule, place.session, f"{place.key}/{payload.kind}")
+            yield place.session, Draft(payload, origin, own_key, place.time, place.actor, place.call, place.parent)
+
+    def _own_key(self, rule: Rule, session: str | None, key: str) -> str:
+        """Two rules that inherit one key mean two events, not an event and its revision."""
+        while self._emitters.setdefault((session, key), rule) is not rule and rule.key is None:
+            key += "+"
+        return key
+
+    def _apply(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[Rule, _Place, Payload]]:
         if rule.each is None:
-            yield from self._apply_once(rule, scope, place)
-            return
-        found = rule.each.of(scope)
+            return self._apply_once(rule, scope, place)
+        return self._apply_to_each(rule, rule.each.of(scope), scope, place)
+
+    def _apply_to_each(
+        self, rule: Rule, found: Json, scope: dict[str, Json], place: _Place
+    ) -> Iterator[tuple[Rule, _Place, Payload]]:
         for index, item in enumerate(found if isinstance(found, list) else [] if found is None else [found]):
             scope[rule.as_], scope[f"{rule.as_}_index"] = item, index
             yield from self._apply_once(rule, scope, replace(place, subject=item, key=f"{place.key}/{index}"))
 
-    def _apply_once(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[_Place, Payload]]:
-        for name, value in rule.let.items():
-            scope[name] = value.of(scope)
-        for name, value in rule.carry.items():
-            if (found := value.of(scope)) is not None:
-                scope[name] = self._carried[name] = found
+    def _apply_once(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[Rule, _Place, Payload]]:
+        self._bind(rule, scope)
         place = self._refine(place, rule, scope)
         if rule.emit:
-            yield place, self._payload(rule, rule.emit, scope, place)
+            yield rule, place, self._payload(rule, rule.emit, scope, place)
         for inner in rule.all:
             if inner.when is None or is_true(inner.when.of(scope)):
                 yield from self._apply(inner, scope, place)
@@ -73,29 +97,66 @@ class Mapper:
                 break
         else:
             if rule.first:
-                yield place, Unknown(place.subject)
+                yield rule, place, Unknown(place.subject)
+
+    def _bind(self, rule: Rule, scope: dict[str, Json]) -> None:
+        names = self.memory.names
+        for name, value in rule.let.items():
+            scope[name] = value.of(scope)
+        for name, value in rule.carry.items():
+            if (found := value.of(scope)) is not None:
+                scope[name] = names[name] = found
+        for name, entry in rule.remember.items():
+            if (key := entry.key.of(scope)) is not None and (found := entry.value.of(scope)) is not None:
+                scope[name] = names.setdefault(name, {})
+                _keep(names[name], text_of(plain(key)), found, _REMEMBERED)
+        for name, value in rule.growth.items():
+            scope[name] = self._growth(name, value.of(scope))
+
+    def _growth(self, name: str, counters: Json) -> dict[str, float] | None:
+        """How far running totals have moved, or null if they have not. If one fell, they all began again."""
+        found = counters.items() if isinstance(counters, dict) else ()
+        now = {counter: value for counter, value in found if type(value) in (int, float)}
+        if not now:
+            return None
+        before, self.memory.counters[name] = self.memory.counters.get(name, {}), now
+        growth = {counter: value - before.get(counter, 0) for counter, value in now.items()}
+        growth = now if min(growth.values()) < 0 else growth
+        return growth if any(growth.values()) else None
 
     def _refine(self, place: _Place, rule: Rule, scope: dict[str, Json]) -> _Place:
         changes: dict[str, Json] = {}
-        for name, value in (("session", rule.session), ("key", rule.key), ("actor", rule.actor), ("call", rule.call)):
-            if value and is_true(found := value.of(scope)):
+        for name, value in rule.labels:
+            if is_true(found := value.of(scope)):
                 changes[name] = text_of(plain(found))
         if rule.position and type(found := rule.position.of(scope)) is int:
             changes["position"] = found
         if rule.time and is_true(found := rule.time.of(scope)):
             changes["time"] = to_time(found)
-            if changes["time"] is None:
-                self.odd_times.append(found)
+            if changes["time"] is None and self.odd_time is None:
+                self.odd_time = found
         return replace(place, **changes) if changes else place
 
     def _payload(self, rule: Rule, kind: str, scope: dict[str, Json], place: _Place) -> Payload:
         fields = (rule.fields.of(scope) if rule.fields else None) or {}
+        if rule.merge and isinstance(fields, dict):
+            event = f"{place.session}/{place.key}/{kind}"
+            fields = _keep(self.memory.merged, event, self.memory.merged.get(event, {}) | fields, _MERGED)
         try:
             payload = msgspec.convert(fields, KINDS[kind], strict=False)
-        except (msgspec.ValidationError, UnicodeError):
+        except (msgspec.ValidationError, UnicodeError) as error:
+            self.misfit = f"{kind}: {error}"
             return Unknown(place.subject)
         if rule.largest and (usage := getattr(payload, "usage", None)):
-            counts = self._largest.setdefault(place.key, {})
+            counts = _keep(self.memory.largest, place.key, self.memory.largest.get(place.key, {}), _REMEMBERED)
             counts |= {name: max(count, counts.get(name, 0)) for name, count in msgspec.to_builtins(usage).items()}
-            return msgspec.structs.replace(payload, usage=type(usage)(**counts))
+            return replace(payload, usage=type(usage)(**counts))
         return payload
+
+
+def _keep(table: dict[str, Json], key: str, value: Json, limit: int) -> Json:
+    table.pop(key, None)
+    table[key] = value
+    if len(table) > limit:
+        del table[next(iter(table))]
+    return value

@@ -60,6 +60,27 @@ class _Functions(Functions):
         """Our token counts, from the usage object of an OpenAI or Anthropic response."""
         return plain(Usage.reported(plain(value)))
 
+    @signature(_ANY, _ANY)
+    def _func_get(self, table: Json, key: Json) -> Json:
+        """A member of an object, or an element of a list, by a key that is worked out."""
+        if isinstance(table, list):
+            return table[key] if type(key) is int and -len(table) <= key < len(table) else None
+        return table.get(text_of(plain(key))) if isinstance(table, dict) else None
+
+    @signature(_ANY)
+    def _func_entries(self, value: Json) -> Json:
+        """An object as a list of `{key, value}`."""
+        return [{"key": key, "value": member} for key, member in value.items()] if isinstance(value, dict) else None
+
+    @signature(_ANY, _ANY, _ANY)
+    def _func_if(self, condition: Json, then: Json, otherwise: Json) -> Json:
+        return then if is_true(condition) else otherwise
+
+    @signature({"types": [], "variadic": True})
+    def _func_concat(self, *values: Json) -> str | None:
+        """Values of any type as one string, or null if any is null."""
+        return None if any(value is None for value in values) else "".join(text_of(plain(value)) for value in values)
+
     @signature(_STRING)
     def _func_lower(self, value: str) -> str:
         return value.strip().lower()

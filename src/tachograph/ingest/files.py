@@ -1,24 +1,26 @@
 """Finds the logs among the paths that a user names, and tells their format."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from glob import escape
 from itertools import chain, islice
 from pathlib import Path
 
-from tachograph.ingest.containers import Record, json_records
+from tachograph.ingest import database
+from tachograph.ingest.containers import Record, file_records
 from tachograph.ingest.expressions import is_true
 from tachograph.ingest.mapping import Mapping, mappings
 from tachograph.model.errors import TachographError
 
-_SAMPLED_RECORDS = 100
+SAMPLED_RECORDS = 100
+
 _PASSED_OVER = frozenset((".git", "node_modules", ".venv", "__pycache__"))
 
 
 class UnknownFormat(TachographError):
     def __init__(self, subject: str) -> None:
-        super().__init__(f"{subject}; the known formats are {', '.join(mapping.name for mapping in mappings())}")
+        super().__init__(f"{subject}; `tachograph mapping` lists the known formats")
 
 
 @dataclass(frozen=True)
@@ -27,26 +29,33 @@ class Log:
 
     path: Path
     mapping: Mapping
-    opening: list[Record]
-    """Its first readable records."""
     records: Iterator[Record]
 
-    def companions(self) -> list[Path]:
-        pattern = self.mapping.companions
-        return sorted(self.path.parent.glob(pattern.format(stem=escape(self.path.stem)))) if pattern else []
+
+def companions(path: Path, pattern: str | None) -> list[Path]:
+    return sorted(path.parent.glob(pattern.replace("{stem}", escape(path.stem)))) if pattern else []
 
 
-def open_log(path: Path) -> Log:
+def recognise(records: Sequence[Record], among: Iterable[Mapping], file: str) -> Mapping | None:
+    scopes = [{"record": record.value, "file": file} for record in records if record.fault is None]
+    return next((mapping for mapping in among if any(map(is_true, map(mapping.detect.of, scopes)))), None)
+
+
+def open_log(path: Path, among: Sequence[Mapping] | None = None) -> Log:
+    """`among` are the formats that it may be in: by default, any."""
+    is_database = database.is_database(path)
+    records = iter([database.outline(path)]) if is_database else file_records(path)
     try:
-        records = json_records(path)
-        sample = list(islice(records, _SAMPLED_RECORDS))
+        sample = list(islice(records, SAMPLED_RECORDS))
     except UnicodeError:
         sample = []
-    readable = [record for record in sample if record.fault is None]
-    for mapping in mappings():
-        if any(is_true(mapping.detect.of({"record": record.value})) for record in readable):
-            return Log(path.resolve(), mapping, readable, chain(sample, records))
-    raise UnknownFormat(f"{path} is {'in no known format' if path.stat().st_size else 'empty'}")
+    mapping = recognise(sample, mappings() if among is None else among, str(path.resolve()))
+    if mapping is None:
+        expected = f"not in the format {among[0].name}" if among and len(among) == 1 else "in no known format"
+        raise UnknownFormat(f"{path} is {expected if path.stat().st_size else 'empty'}")
+    if is_database:
+        return Log(path.resolve(), mapping, database.rows(path, mapping.sql))
+    return Log(path.resolve(), mapping, chain(sample, records))
 
 
 def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:

@@ -1,171 +1,215 @@
 """Imports logs into a store. Ids come from the source, so importing again adds only what is new."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import count, groupby
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from tachograph.ingest.containers import Record, Unreadable
-from tachograph.ingest.engine import Mapper
-from tachograph.ingest.expressions import is_true
-from tachograph.ingest.files import Log, UnknownFormat, files_in, open_log
-from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import Gap
-from tachograph.model.values import Json, excerpt, plain, text_of
+import msgspec
+from msgspec import Struct
+
+from tachograph.ingest.containers import Record, Unreadable, records_after
+from tachograph.ingest.database import journal_of
+from tachograph.ingest.feed import Feed, Imported
+from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log
+from tachograph.ingest.mapping import Mapping, mapping_files, mappings
+from tachograph.model.event import Draft, stable_id
 from tachograph.store.protocol import Store
-from tachograph.store.writer import Conflict, Writer
 
-# A transaction keeps live recorders waiting, so each takes only this much.
-_BATCH_EVENTS = 500
-_BATCH_SIZE = 8 * 2**20
+__all__ = ["Imported", "Importer", "import_paths"]
 
-
-@dataclass
-class Imported:
-    files: int = 0
-    events: int = 0
-    """Those that were not stored before."""
-    sessions: dict[str, None] = field(default_factory=dict)
-    """The ids, in the order in which they came."""
-    skipped_lines: int = 0
-    other_files: int = 0
-    """Files in a folder that are no logs."""
-    warnings: list[str] = field(default_factory=list)
+_FOLLOWED_FILES = 256
+_LANDMARK = 512
 
 
-def import_paths(store: Store, paths: Iterable[Path], advance: Callable[[int], None] = lambda _: None) -> Imported:
+def import_paths(
+    store: Store,
+    paths: Iterable[Path],
+    advance: Callable[[int], None] = lambda _: None,
+    mapping: Mapping | None = None,
+) -> Imported:
     """`advance` is told of the bytes read. A named file must be a log; a folder must hold at least one."""
     paths = list(paths)
     files = list(files_in(paths))
-    for path, named in files:
-        if named:
-            open_log(path)  # Refuse before anything is stored.
-    imported = Imported()
-    seen: set[Path] = set()
-
-    def read(path: Path) -> None:
-        if path.resolve() not in seen:
-            seen.add(path.resolve())
-            log = open_log(path)
-            _Import(store, log, imported).run(advance)
-            for companion in log.companions():
-                read_if_log(companion)
-
-    def read_if_log(path: Path) -> None:
-        try:
-            read(path)
-        except UnknownFormat:
-            imported.other_files += 1
-        except (Unreadable, OSError) as error:
-            imported.warnings.append(f"{error}; the file was skipped")
-
-    for path, named in files:
-        (read if named else read_if_log)(path)
+    importer = Importer(store, mapping, advance)
+    named = [path for path, is_named in files if is_named]
+    for path in named:
+        importer.check(path)  # Refuse before anything is stored.
+    imported = importer.read([path for path, _ in files], required=named)
     if not imported.files:
-        raise UnknownFormat(f"no log was found in {', '.join(map(str, paths))}")
+        cause = f" ({imported.warnings[0]})" if imported.warnings else ""
+        raise UnknownFormat(f"no log was found in {', '.join(map(str, paths))}{cause}")
     return imported
 
 
-@dataclass(frozen=True)
-class _Piece:
-    """Consecutive events of one session from one record."""
+class _Skipped(Struct, frozen=True):
+    """What a file held when the user chose to start at its end."""
 
-    session: str
-    drafts: list[Draft]
-    record: int | None = None
-    """The record's index, if it is a whole session."""
+    size: int
+    landmark: str
+    time: float
+
+    def spares(self, record: Record, draft: Draft) -> bool:
+        """Lines are told apart by their place. A document or a database changes anywhere, so there times must do."""
+        return record.end > self.size if record.end else draft.time is None or draft.time >= self.time
 
 
-class _Import:
-    """One log on its way into the store."""
+class _Receipt(Struct):
+    """What came of reading a file to its end, kept so that it need not be opened again until it changes."""
 
-    def __init__(self, store: Store, log: Log, imported: Imported) -> None:
+    stamp: str = ""
+    sessions: list[str] = []
+    companions: str | None = None
+    skipped: _Skipped | None = None
+
+
+@dataclass
+class _Cursor:
+    feed: Feed
+    line: int = 0
+    end: int = 0
+    landmark: str = ""
+
+
+class Importer:
+    """Reads files as often as it is asked to. While it lives, it reads only the new lines of a file that has grown.
+
+    A new importer reads a changed file from its start. That stores nothing twice, and it teaches the redactor again
+    the secrets that the file has shown, which must not be written down anywhere.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        mapping: Mapping | None = None,
+        advance: Callable[[int], None] = lambda _: None,
+        *,
+        following: bool = False,
+    ) -> None:
+        """When `following` files as they are written, a half-written line is waited for without a warning."""
         self.store = store
-        self.log = log
-        self.imported = imported
-        self.file: str = plain(str(log.path))
-        self.mapper = Mapper(log.mapping, self.file)
-        self.writers: dict[str, Writer] = {}
-        # A record with no id of its own is known by its index and by how its file opens, which moving does not change.
-        self.opening = stable_id(text_of(plain(log.opening[0].value)))
-        self.session = self._first_session()
+        self._mapping = mapping
+        self._advance = advance
+        self._following = following
+        self._cursors: dict[Path, _Cursor] = {}
+        self._rules = mapping.digest if mapping else stable_id(*(path.read_bytes() for path in mapping_files()))
 
-    def run(self, advance: Callable[[int], None]) -> None:
-        batch: list[_Piece] = []
-        events = size = 0
-        for index, record in enumerate(self.log.records):
-            for piece in self._pieces(record, index):
-                batch.append(piece)
-                events += len(piece.drafts)
-            size += record.size
-            if events >= _BATCH_EVENTS or size >= _BATCH_SIZE:
-                self._commit(batch)
-                advance(size)
-                batch, events, size = [], 0, 0
-        self._commit(batch)
-        advance(size)
-        self.imported.files += 1
-        if odd := self.mapper.odd_times:
-            example = excerpt(plain(odd[0]), 40)
-            self.imported.warnings.append(f"{self.file}: times such as {example!r} are not ISO 8601 and were left out")
-
-    def _first_session(self) -> str | None:
-        """Bookkeeping at the top of a file belongs to the first session that the file names."""
-        scout = Mapper(self.log.mapping, None)
-        shared = [record for record in self.log.opening if not self._is_standalone(record.value)]
-        named = (session for record in shared for session, _ in scout.map(record, 0, "") if session)
-        if not shared or len(shared) * 2 < len(self.log.opening):
-            return None
-        return next(named, None) or self._made_up_id(*(text_of(plain(record.value)) for record in shared[:2]))
-
-    def _pieces(self, record: Record, index: int) -> Iterator[_Piece]:
-        key = f"{self.opening}/{index}"
-        if record.fault is None and self._is_standalone(record.value):
-            mapped = list(self.mapper.map(record, index, "record"))
-            if mapped:
-                yield _Piece(mapped[0][0] or self._made_up_id(index), [draft for _, draft in mapped], index)
-        elif record.fault is None and self.session:
-            for session, draft in self.mapper.map(record, index, key):
-                self.session = session or self.session
-                yield _Piece(self.session, [draft])
-        else:
-            fault = "half-written" if record.unfinished else record.fault or "not a conversation"
-            where = f"line {record.line}" if record.line else f"record {index}"
-            self.imported.skipped_lines += 1
-            self.imported.warnings.append(f"{self.file}, {where}: {fault}; skipped")
-            if self.session and not record.unfinished:
-                origin = Origin(self.log.mapping.name, self.file, index, record.line)
-                yield _Piece(self.session, [Draft(Gap(1, f"a line is {fault}"), origin, f"{key}/gap")])
-
-    def _commit(self, batch: list[_Piece]) -> None:
-        with self.store.transaction():
-            for (session, record), pieces in groupby(batch, lambda piece: (piece.session, piece.record)):
-                drafts = [draft for piece in pieces for draft in piece.drafts]
-                if record is None:
-                    if session not in self.writers:
-                        self.writers[session] = Writer(self.store, session)
-                    self._append(self.writers[session], drafts, revise=True)
+    def read(self, files: Iterable[Path], required: Iterable[Path] = ()) -> Imported:
+        """With their companions. One that is no log, or cannot be read, is passed over unless it is `required`."""
+        imported, seen, required = Imported(), set(), set(required)
+        waiting = list(files)[::-1]
+        while waiting:
+            path = waiting.pop()
+            try:
+                if (resolved := path.resolve()) not in seen:
+                    seen.add(resolved)
+                    waiting += companions(resolved, self._read(path, resolved, imported).companions)[::-1]
+            except (UnknownFormat, Unreadable, OSError) as error:
+                if path in required:
+                    raise
+                if isinstance(error, UnknownFormat):
+                    imported.other_files += 1
                 else:
-                    self._append_standalone(session, record, drafts)
+                    imported.warn(f"{error}; the file was skipped")
+        return imported
 
-    def _append_standalone(self, session: str, record: int, drafts: list[Draft]) -> None:
-        """Another conversation under an id that is taken becomes another session, and hides nothing of the first."""
-        for attempt in count():
-            id = f"{session}~{stable_id(self.file, record, attempt)[:6]}" if attempt else session
-            with suppress(Conflict):
-                self._append(Writer(self.store, id), drafts, revise=False)
+    def check(self, path: Path) -> None:
+        """Raise unless it is a log."""
+        if self._receipt(path.resolve()).stamp != self._stamp(path.resolve()):
+            open_log(path, self._formats)
+
+    def skip(self, files: Iterable[Path]) -> None:
+        """Leave out what these files hold now. A file that was read or skipped before goes on from there instead."""
+        with self.store.transaction():
+            for path in map(Path.resolve, files):
+                with suppress(OSError):
+                    if not self._receipt(path).stamp:
+                        stamp, size = self._stamp(path), path.stat().st_size
+                        self._keep(path, _Receipt(stamp, skipped=_Skipped(size, _landmark(path, size), time.time())))
+
+    @cached_property
+    def _formats(self) -> list[Mapping]:
+        return [self._mapping] if self._mapping else mappings()
+
+    def _read(self, path: Path, resolved: Path, imported: Imported) -> _Receipt:
+        stamp, receipt = self._stamp(resolved), self._receipt(resolved)
+        if not self._following and receipt.skipped:
+            receipt = _Receipt()  # An import that is asked for takes everything.
+        if receipt.stamp == stamp:
+            self._advance(resolved.stat().st_size)
+        else:
+            feed = self._feed(path, resolved, receipt.skipped, imported)
+            sessions = list(dict.fromkeys([*receipt.sessions, *feed.imported.sessions]))
+            receipt = _Receipt(stamp, sessions, feed.mapping.companions if feed.mapping else None, receipt.skipped)
+            self._keep(resolved, receipt)
+        imported.files += 1
+        for session in receipt.sessions:
+            imported.sessions.setdefault(session, 0)
+        return receipt
+
+    def _feed(self, path: Path, resolved: Path, skipped: _Skipped | None, imported: Imported) -> Feed:
+        cursor = self._cursors.pop(resolved, None)
+        if cursor and cursor.landmark == _landmark(resolved, cursor.end):
+            records = records_after(resolved, cursor.line, cursor.end)
+        else:
+            log = open_log(path, self._formats)
+            if skipped and skipped.landmark != _landmark(resolved, skipped.size):
+                skipped = _Skipped(0, "", skipped.time)  # It was cut short or replaced, so all its lines are new.
+            feed = Feed(
+                self.store,
+                str(resolved),
+                log.mapping,
+                advance=self._advance,
+                wanted=skipped.spares if skipped else None,
+            )
+            cursor, records = _Cursor(feed), log.records
+        feed = cursor.feed
+        feed.imported = Imported()
+        try:
+            feed.push(self._tracked(records, cursor), last=True)
+        finally:
+            imported.add(feed.imported)
+        if self._following and cursor.end and feed.mapping and not feed.mapping.reader:
+            cursor.landmark = _landmark(resolved, cursor.end)
+            if _before(resolved, cursor.end).endswith(b"\n"):
+                self._cursors[resolved] = cursor
+            if len(self._cursors) > _FOLLOWED_FILES:
+                del self._cursors[next(iter(self._cursors))]
+        return feed
+
+    def _tracked(self, records: Iterator[Record], cursor: _Cursor) -> Iterator[Record]:
+        for record in records:
+            if not record.unfinished:
+                cursor.line, cursor.end = record.line or 0, record.end or 0
+            elif self._following:
                 return
+            yield record
 
-    def _append(self, writer: Writer, drafts: list[Draft], *, revise: bool) -> None:
-        before = writer.added
-        writer.append(drafts, revise=revise)
-        self.imported.events += writer.added - before
-        self.imported.sessions[writer.session] = None
+    def _stamp(self, path: Path) -> str:
+        """Taken before reading, so that what is written meanwhile is found next time."""
+        states = [path.stat()]
+        with suppress(OSError):
+            states.append(journal_of(path).stat())
+        return stable_id(self._rules, *((one.st_size, one.st_mtime_ns, one.st_ctime_ns, one.st_ino) for one in states))
 
-    def _is_standalone(self, value: Json) -> bool:
-        standalone = self.log.mapping.standalone
-        return standalone is not None and is_true(standalone.of({"record": value}))
+    def _receipt(self, path: Path) -> _Receipt:
+        try:
+            return msgspec.json.decode(self.store.bookmark(f"import/{stable_id(path)}") or "{}", type=_Receipt)
+        except msgspec.DecodeError:
+            return _Receipt()
 
-    def _made_up_id(self, *parts: object) -> str:
-        return f"{plain(self.log.path.stem)}-{stable_id(self.file, *parts)[:8]}"
+    def _keep(self, path: Path, receipt: _Receipt) -> None:
+        self.store.set_bookmark(f"import/{stable_id(path)}", msgspec.json.encode(receipt).decode())
+
+
+def _landmark(path: Path, end: int) -> str:
+    """The same for as long as a file is only appended to."""
+    return stable_id(path.stat().st_ino, _before(path, min(end, _LANDMARK)), _before(path, end))
+
+
+def _before(path: Path, end: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(0, end - _LANDMARK))
+        return file.read(min(end, _LANDMARK))

@@ -2,6 +2,8 @@ name: claude-code
 title: Claude Code
 detect: record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
 companions: "{stem}/subagents/**/*.jsonl"
+aliases: [claude]
+locations: ["~/.claude/projects/*/*.jsonl", "~/.config/claude/projects/*/*.jsonl", "$CLAUDE_CONFIG_DIR/projects/*/*.jsonl"]
 
 session: record.sessionId
 key: record.uuid

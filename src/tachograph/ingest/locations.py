@@ -1,0 +1,63 @@
+"""Where agents keep their logs on this machine, as their mappings say."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from glob import escape, glob
+from pathlib import Path
+from string import Template
+
+from tachograph.ingest.mapping import Mapping, mappings
+
+# Editors that are built on VS Code, by the name of their data folder.
+_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
+_REMOTE_EDITORS = (".vscode-server", ".vscode-server-insiders", ".cursor-server")
+
+
+@dataclass(frozen=True)
+class Found:
+    mapping: Mapping
+    pattern: str
+    files: list[Path]
+
+
+def patterns(mapping: Mapping) -> list[str]:
+    """Its locations as globs for this machine. One that names a variable that is not set is left out."""
+    found = []
+    for location in mapping.locations:
+        for variables in _variables():
+            with suppress(KeyError, ValueError):
+                found.append(Template(location.replace("~", "$HOME", location.startswith("~"))).substitute(variables))
+    return list(dict.fromkeys(str(Path(pattern)) for pattern in found))
+
+
+def find_logs() -> list[Found]:
+    """By their names alone: no file is opened."""
+    found = []
+    seen: set[Path] = set()
+    for mapping in mappings():
+        for pattern in patterns(mapping):
+            matches = sorted(Path(name).resolve() for name in glob(pattern, recursive=True))  # noqa: PTH207
+            if files := [path for path in matches if path not in seen and path.is_file()]:
+                seen.update(files)
+                found.append(Found(mapping, pattern, files))
+    return found
+
+
+def _variables() -> Iterator[dict[str, str]]:
+    """The environment, with `XDG_DATA_HOME` always set and with the folders that differ between systems."""
+    home, environment = Path.home(), {name: value for name, value in os.environ.items() if value}
+    data = Path(environment.get("XDG_DATA_HOME") or home / ".local/share")
+    settings, local = Path(environment.get("XDG_CONFIG_HOME") or home / ".config"), data
+    if (system := sys.platform) == "darwin":
+        settings = local = home / "Library/Application Support"
+    elif system == "win32":
+        settings = Path(environment.get("APPDATA") or home / "AppData/Roaming")
+        local = Path(environment.get("LOCALAPPDATA") or home / "AppData/Local")
+    folders = {"HOME": home, "PWD": Path.cwd(), "XDG_DATA_HOME": data, "APP_SETTINGS": settings, "APP_DATA": local}
+    editors = [settings / name for name in _EDITORS] + [home / name / "data" for name in _REMOTE_EDITORS]
+    common = {name: escape(str(value)) for name, value in (environment | folders).items()}
+    for editor in editors:
+        yield common | {"EDITOR_DATA": escape(str(editor / "User"))}
