@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+ENVIRONMENTS := current crewai
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint format bench lock
+.PHONY: demo test lint format bench lock environments
 
 demo: $(VENV)/ready
 	@$(BIN)/tachograph demo
@@ -24,8 +26,16 @@ bench: $(VENV)/ready
 	@for script in $(filter-out bench/harness.py,$(wildcard bench/*.py)); do echo "== $$script"; $(BIN)/python $$script || exit; done
 
 lock:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --all-extras --group dev \
-		pyproject.toml --output-file requirements-dev.txt
+	$(COMPILE) --all-extras --group dev pyproject.toml --output-file requirements-dev.txt
+	for name in $(ENVIRONMENTS); do $(COMPILE) pyproject.toml tests/environments/$$name.in --output-file tests/environments/$$name.txt; done
+
+# The agent frameworks, whose versions conflict. Tests that need them skip until these are built.
+environments: $(ENVIRONMENTS:%=.venv-%/ready)
+
+.venv-%/ready: tests/environments/%.txt pyproject.toml | $(VENV)/ready
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-$*
+	$(BIN)/uv pip install --quiet --python .venv-$*/bin/python --requirement $< --editable .
+	@touch $@
 
 $(VENV)/ready: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
