@@ -22,6 +22,7 @@ SECTIONS = [
     "What was not checked",
     "Integrity",
     "Oversight notes",
+    "EU AI Act",
 ]
 
 

@@ -30,7 +30,9 @@ class Target:
         return reading.load(self.store, self.id)
 
     def verify(self) -> Verification | None:
-        return reading.verify(self.store, self.id) if self.stored else None
+        """A bundle brings its own seal."""
+        head = self.store.head(self.id)
+        return reading.verify(self.store, self.id) if self.stored or (head and head.attestation) else None
 
 
 def resolve(texts: Sequence[str], db: str | None) -> list[Target]:

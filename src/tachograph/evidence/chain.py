@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.model.event import Event, Origin
-from tachograph.model.payloads import AnyPayload, Payload, Unknown
+from tachograph.model.payloads import AnyPayload, Erased, Payload, Unknown
 
 GENESIS = "0" * 64
 
@@ -52,7 +52,11 @@ class Sealed(Struct, array_like=True, gc=False):
     """A short keyed tag on `hash`. It vouches for nothing, but shows where a recomputed chain left the true one."""
     salt: str
     content: str
-    """`Content` as JSON."""
+    """`Content` as JSON. Erasing it empties the salt too, so that nobody can test a guess at it."""
+
+    @property
+    def is_original(self) -> bool:
+        return commit_to(self.salt, self.content) == self.commitment
 
     def link(self, previous: str) -> str:
         """What `hash` must be, given the hash of the event before."""
@@ -60,7 +64,7 @@ class Sealed(Struct, array_like=True, gc=False):
 
     def event(self) -> Event[Payload]:
         try:
-            content = _decode_content(self.content)
+            content = _decode_content(self.content) if self.content else Content(Erased(self.kind), Origin("erased"))
         except (msgspec.DecodeError, RecursionError):
             # An altered record must still be readable, for that is when people most want to read it.
             content = Content(Unknown(self.content), Origin("unknown"))
@@ -81,6 +85,9 @@ class Sealed(Struct, array_like=True, gc=False):
 
 def commit_to(salt: str, content: str) -> str:
     return sha256((salt + content).encode()).hexdigest()
+
+
+ERASED = commit_to("", "")
 
 
 def mark(key: Key, hash: str) -> str:
@@ -119,6 +126,8 @@ class Head(Vouched):
     """The session before it in the roster, so that a removed one can be named."""
     length: int = 0
     hash: str = GENESIS
+    attestation: str = ""
+    """For a session that another machine recorded, that machine's signed word on it."""
 
 
 class Roster(Vouched):

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 from tachograph.model.errors import TachographError
 
@@ -22,8 +23,9 @@ class Key:
 class Keyring:
     """The secrets in a key file, one to a line in hex, oldest first."""
 
-    def __init__(self, secrets: Sequence[bytes]) -> None:
+    def __init__(self, secrets: Sequence[bytes], path: Path | None = None) -> None:
         self._keys = [Key(secret) for secret in secrets]
+        self._path = path
 
     @classmethod
     def scratch(cls) -> "Keyring":
@@ -39,7 +41,7 @@ class Keyring:
         with suppress(ValueError):
             secrets = [bytes.fromhex(line) for line in path.read_text(encoding="utf-8-sig").split()]
             if {len(secret) for secret in secrets} == {32}:
-                return cls(secrets)
+                return cls(secrets, path)
         raise TachographError(f"{path} is not a Tachograph key file; restore it, or move it away to start a new key")
 
     def __iter__(self) -> Iterator[Key]:
@@ -56,7 +58,23 @@ class Keyring:
         return self._keys[0]
 
     def find(self, id: str) -> Key | None:
+        if self._path and all(key.id != id for key in self._keys):
+            self._keys = self.load(self._path)._keys or self._keys  # It may have been rotated since we read it.
         return next((key for key in self._keys if key.id == id), None)
+
+
+def rotate(path: Path) -> Keyring:
+    """Add a key, which seals from now on. The old ones stay, for what they sealed."""
+    Keyring.load(path, create=True)
+    with path.open("a") as file:
+        _add_secret(file)
+    return Keyring.load(path)
+
+
+def _add_secret(file: TextIO) -> None:
+    file.write(f"\n{os.urandom(32).hex()}\n" if file.tell() else f"{os.urandom(32).hex()}\n")
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _create(path: Path) -> None:
@@ -65,9 +83,7 @@ def _create(path: Path) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            file.write(os.urandom(32).hex() + "\n")
-            file.flush()
-            os.fsync(file.fileno())
+            _add_secret(file)
         with suppress(FileExistsError):
             os.link(draft, path)
     finally:

@@ -19,8 +19,9 @@ _REMEMBERED = 256
 class Redactor:
     """Redacts one session. A secret that it has met once is found again later, even bare in a sentence."""
 
-    def __init__(self, key: Key, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(self, key: Key, environment: Mapping[str, str] | None = None, *, personal: bool = False) -> None:
         self._key = key
+        self._personal = personal
         self._known: dict[str, str] = {}
         for name, value in (environment or {}).items():
             if names_secret(name) and not is_placeholder(value) and not value.startswith("/"):
@@ -36,7 +37,12 @@ class Redactor:
             value = self._walk(value, shapes)
             text = msgspec.json.encode(value).decode()
         if any(encoded in text for encoded in self._known.values()):
-            text = msgspec.json.encode(self._recall(value)).decode()
+            value = self._recall(value)
+            text = msgspec.json.encode(value).decode()
+        if self._personal:
+            from tachograph.evidence.personal import without_personal_data  # Off by default.
+
+            text = msgspec.json.encode(without_personal_data(value, self._key)).decode()
         return text
 
     def _walk(self, value: Json, shapes: Sequence[Shape], secret: bool = False) -> Json:
@@ -69,19 +75,9 @@ class Redactor:
         for shape in shapes:
             for hint in shape.hints:
                 if hint in lower:
-                    text = self._replace(text, shape)
+                    text = shape.replace(text, self._fingerprint)
                     break
         return text
-
-    def _replace(self, text: str, shape: Shape) -> str:
-        pieces, done = [], 0
-        for match in shape.pattern.finditer(text):
-            start, stop = match.span(match.lastindex or 0)
-            # The label of a fingerprint must not be taken for the name of another secret.
-            if not FINGERPRINT.match(text, max(0, match.start() - 1)) and shape.accepts(match):
-                pieces += [text[done:start], self._fingerprint(text[start:stop])]
-                done = stop
-        return "".join([*pieces, text[done:]])
 
     def _recall(self, value: Json) -> Json:
         if isinstance(value, str):

@@ -22,6 +22,16 @@ class Shape:
     def pattern(self) -> re.Pattern[str]:
         return re.compile(self.expression, re.ASCII)
 
+    def replace(self, text: str, stand_in: Callable[[str], str]) -> str:
+        pieces, done = [], 0
+        for match in self.pattern.finditer(text):
+            start, stop = match.span(match.lastindex or 0)
+            # The label of a fingerprint must not be taken for the name of another secret.
+            if not text.startswith("[secret:", max(0, match.start() - 1)) and self.accepts(match):
+                pieces += [text[done:start], stand_in(text[start:stop])]
+                done = stop
+        return "".join([*pieces, text[done:]])
+
 
 def _secret(match: re.Match[str]) -> str:
     return match[match.lastindex or 0]

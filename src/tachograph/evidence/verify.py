@@ -1,13 +1,14 @@
 """Checks a record against its seal, and names the session and the event wherever they differ."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
 
-from tachograph.evidence.chain import GENESIS, Head, Roster, Sealed, Vouched, commit_to, mark
+from tachograph.evidence.chain import ERASED, GENESIS, Head, Roster, Sealed, Vouched, commit_to, mark
 from tachograph.evidence.keys import Keyring
+from tachograph.model.payloads import Erasure
 from tachograph.model.values import counted
 
 
@@ -28,6 +29,20 @@ class Verification(Struct, frozen=True):
     sessions: int
     events: int
     problems: tuple[Problem, ...]
+    erased: int = 0
+    """Events whose content was erased, wholly or in part, under a sealed note."""
+    signers: tuple[str, ...] = ()
+    """The fingerprints of other machines that signed what was checked."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Verification"]) -> "Verification":
+        return cls(
+            sum(part.sessions for part in parts),
+            sum(part.events for part in parts),
+            tuple(problem for part in parts for problem in part.problems),
+            sum(part.erased for part in parts),
+            tuple(dict.fromkeys(signer for part in parts for signer in part.signers)),
+        )
 
     @property
     def intact(self) -> bool:
@@ -42,47 +57,101 @@ class Verification(Struct, frozen=True):
     def __str__(self) -> str:
         scope = f"{counted(self.events, 'event')} in {counted(self.sessions, 'session')}"
         if self.intact:
-            return f"Intact: the seal holds for {scope}."
+            erased = (
+                f" Content was erased from {counted(self.erased, 'event')}, under a sealed note." if self.erased else ""
+            )
+            signed = f" Signed by {', '.join(self.signers)}." if self.signers else ""
+            return f"Intact: the seal holds for {scope}.{erased}{signed}"
         return f"{self.state.upper()}: {counted(len(self.problems), 'problem')} with the seal on {scope}."
 
 
-def check_session(session: str, head: Head | None, events: Iterable[Sealed], keys: Keyring) -> Iterator[Problem]:
-    """`events` are in stored order."""
-    vouched = head is not None and head.holds(keys)
-    has_key = head is not None and keys.find(head.key_id) is not None
-    seen: set[int] = set()
-    last: Sealed | None = None
-    highest = -1
-    for event in events:
-        follows = event.sequence == (last.sequence + 1 if last else 0)
-        reason = None
-        if event.sequence in seen or event.sequence < 0 or (vouched and head and event.sequence >= head.length):
-            reason = "was inserted"
-        elif event.sequence < highest:
-            reason = "is out of order"
-        elif commit_to(event.salt, event.content) != event.commitment:
-            reason = "its content was changed"
-        elif follows and event.link(last.hash if last else GENESIS) != event.hash:
-            reason = "was changed or moved"
-        elif has_key and all(mark(key, event.hash) != event.mark for key in keys):
-            reason = "the chain was rewritten from here on"
-            has_key = False  # Every later mark would say the same.
-        if reason:
-            yield Problem(reason, session, event.sequence, event.id)
-        if reason != "was inserted":
-            seen.add(event.sequence)
-            last, highest = event, max(highest, event.sequence)
+class ChainCheck:
+    """Walks a session's events in stored order, against the length and last hash that someone vouches for."""
 
+    def __init__(
+        self,
+        session: str,
+        events: Iterable[Sealed],
+        length: int | None,
+        head: str | None,
+        keys: Keyring | None = None,
+    ) -> None:
+        """With `keys`, the events' marks are checked too."""
+        self.session = session
+        self.hashes: dict[int, str] = {}
+        self.problems: list[Problem] = []
+        self._changed: dict[int, tuple[str, str]] = {}
+        self._erasures: dict[int, str] = {}
+        self._erased_below = 0
+        self._walk(events, length, keys)
+        self.erased = self._settle_erasures()
+        if length is not None:
+            self._check_end(length, head)
+
+    def _walk(self, events: Iterable[Sealed], length: int | None, keys: Keyring | None) -> None:
+        expected, previous, highest = 0, GENESIS, -1
+        for event in events:
+            if event.sequence in self.hashes or event.sequence < 0 or (length is not None and event.sequence >= length):
+                self._report("was inserted", event.sequence, event.id)
+                continue
+            if event.sequence < highest:
+                self._report("is out of order", event.sequence, event.id)
+            elif event.session != self.session or (event.sequence == expected and event.link(previous) != event.hash):
+                self._report("was changed or moved", event.sequence, event.id)
+            elif keys and all(mark(key, event.hash) != event.mark for key in keys):
+                self._report("the chain was rewritten from here on", event.sequence, event.id)
+                keys = None  # Every later mark would say the same.
+            if (commitment := commit_to(event.salt, event.content)) != event.commitment:
+                self._changed[event.sequence] = (event.id, commitment)
+            if event.kind == "erasure" and isinstance(note := event.event().payload, Erasure):
+                if note.whole:
+                    self._erased_below, self._erasures = event.sequence, {}
+                self._erasures.update(note.commitments)
+            self.hashes[event.sequence] = event.hash
+            expected, previous, highest = event.sequence + 1, event.hash, max(highest, event.sequence)
+
+    def _settle_erasures(self) -> int:
+        """Content may differ from its commitment only as a later, sealed note says that it does."""
+        noted = (
+            dict.fromkeys((number for number in self.hashes if number < self._erased_below), ERASED) | self._erasures
+        )
+        for sequence in sorted(noted.keys() | self._changed.keys()):
+            id, commitment = self._changed.get(sequence, (None, None))
+            if sequence in self.hashes and commitment != noted.get(sequence):
+                self._report("its content was changed", sequence, id)
+        return len(noted)
+
+    def _check_end(self, length: int, head: str | None) -> None:
+        present = sorted(self.hashes)
+        for before, after in pairwise([-1, *present, length]):
+            if after > before + 1:
+                place = "from the end" if after == length else "here"
+                self._report(f"{counted(after - before - 1, 'event')} deleted {place}", before + 1)
+        if self.hashes.get(length - 1, head) != head:
+            self._report("is not the last event that was sealed", length - 1)
+
+    def _report(self, reason: str, sequence: int, event: str | None = None) -> None:
+        self.problems.append(Problem(reason, self.session, sequence, event))
+
+
+def check_session(session: str, head: Head | None, events: Iterable[Sealed], keys: Keyring) -> Verification:
     if head is None:
-        yield Problem("its seal is missing, so nothing vouches for its events", session)
-        return
-    yield from _check_statement(head, keys, "its seal", "event", session)
-    if vouched:
-        for first, stop in _runs(number for number in range(head.length) if number not in seen):
-            place = "from the end" if stop == head.length else "here"
-            yield Problem(f"{counted(stop - first, 'event')} deleted {place}", session, first)
-        if last and last.sequence == head.length - 1 and last.hash != head.hash:
-            yield Problem("is not the last event that was sealed", session, last.sequence, last.id)
+        chain = ChainCheck(session, events, None, None)
+        missing = Problem("its seal is missing, so nothing vouches for its events", session)
+        return Verification(1, len(chain.hashes), (*chain.problems, missing))
+    length = head.length if head.holds(keys) else None
+    chain = ChainCheck(session, events, length, head.hash, keys if keys.find(head.key_id) else None)
+    problems = [*chain.problems, *_check_statement(head, keys, "its seal", "event", session)]
+    signers: tuple[str, ...] = ()
+    if head.attestation:
+        from tachograph.evidence.attestation import Attestation  # Its cryptography is slow to import.
+
+        attested = Attestation.open(head.attestation)
+        if attested and attested.session == session and chain.hashes.get(attested.length - 1) == attested.head:
+            signers = (attested.signer.fingerprint,)
+        else:
+            problems.append(Problem("is not what the machine that recorded it signed", session))
+    return Verification(1, head.length, tuple(problems), chain.erased, signers)
 
 
 def check_roster(roster: Roster | None, heads: Sequence[Head], keys: Keyring) -> Iterator[Problem]:
@@ -116,10 +185,3 @@ def _check_statement(
     elif statement.doubted:
         reason = f"{subject} was broken, or made with another key, before {unit} {statement.doubted} was added"
         yield Problem(reason, session)
-
-
-def _runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """Consecutive numbers as (first, one past the last)."""
-    for _, group in groupby(enumerate(numbers), lambda entry: entry[1] - entry[0]):
-        run = [number for _, number in group]
-        yield run[0], run[-1] + 1

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tachograph.capture.recorder import Recorder, named_session, new_call_id
 from tachograph.forensics import view
@@ -32,6 +33,9 @@ from tachograph.model.session import Session
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, plain, text_of
 from tachograph.store import reading
+
+if TYPE_CHECKING:
+    from tachograph.report.blocks import Report
 
 
 class Forensics:
@@ -151,16 +155,16 @@ class Forensics:
     def report(self) -> str:
         """The report in Markdown."""
         from tachograph.report.markdown import render
-        from tachograph.report.outline import report_on
 
-        store, session = self.recorder.writer.store, self._load()
-        return render([report_on(session, reading.verify(store, session.id) if session.events else None)])
+        return render([self._report()])
 
     def save_markdown(self, path: str | os.PathLike[str] | None = None) -> str:
         """Write the report to a file, or into a folder, and return the file's path."""
-        file = self._report_path(path, ".md")
-        file.write_text(self.report(), encoding="utf-8")
-        return str(file)
+        return self._save(path, ".md")
+
+    def save_pdf(self, path: str | os.PathLike[str] | None = None) -> str:
+        """As `save_markdown`. It needs the `pdf` extra."""
+        return self._save(path, ".pdf")
 
     def get_replay_config(self, session_id: str | None = None) -> dict[str, Json]:
         return view.replay_config(self._load(session_id))
@@ -189,13 +193,22 @@ class Forensics:
             raise reading.UnknownSession(f"no session {name!r} is stored")
         return reading.load(store, head.session)
 
-    def _report_path(self, path: str | os.PathLike[str] | None, suffix: str) -> Path:
+    def _report(self) -> "Report":
+        from tachograph.report.outline import report_on
+
+        store, session = self.recorder.writer.store, self._load()
+        return report_on(session, reading.verify(store, session.id) if session.events else None)
+
+    def _save(self, path: str | os.PathLike[str] | None, suffix: str) -> str:
+        from tachograph.report.files import save
+
         target = Path(path or ".").expanduser()
         if target.is_dir() or not target.suffix:
             name = re.sub(r"[^\w.-]+", "_", self._load().name)[:100]
             target /= f"forensics-report-{name}{suffix}"
         target.parent.mkdir(parents=True, exist_ok=True)
-        return target
+        save([self._report()], target, suffix)
+        return str(target)
 
 
 def _text(value: object) -> str:

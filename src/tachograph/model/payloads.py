@@ -225,6 +225,30 @@ class Gap(Payload, frozen=True):
     reason: str = ""
 
 
+class Hold(Payload, frozen=True):
+    """Someone forbade erasing or pruning the session, or lifted that."""
+
+    active: bool = True
+    reason: str | None = None
+
+
+class Erasure(Payload, frozen=True):
+    """The sealed note that content was erased from earlier events."""
+
+    whole: bool = False
+    """True if every earlier event lost all its content."""
+    commitments: list[tuple[int, str]] = []
+    """Otherwise, the sequence of each event that lost some, with the commitment to what it now holds."""
+    reason: str | None = None
+
+
+class Erased(Payload, frozen=True):
+    """What stands in for content that was erased."""
+
+    was: str = ""
+    """The kind of event."""
+
+
 class Unknown(Payload, frozen=True):
     """A record that no mapping knows, kept as it came."""
 
@@ -254,6 +278,9 @@ AnyPayload: TypeAlias = (
     | Title
     | Note
     | Gap
+    | Hold
+    | Erasure
+    | Erased
     | Unknown
 )
 

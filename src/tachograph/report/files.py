@@ -7,11 +7,12 @@ from pathlib import Path
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import Report
 
-_RENDERERS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
+_RENDERERS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 
 
-def save(reports: Iterable[Report], path: Path) -> None:
-    renderer = _RENDERERS.get(path.suffix.lower())
+def save(reports: Iterable[Report], path: Path, suffix: str | None = None) -> None:
+    renderer = _RENDERERS.get(suffix or path.suffix.lower())
     if renderer is None:
         raise TachographError(f"cannot tell a report's form from {path.name}: end it with {', '.join(_RENDERERS)}")
-    path.write_text(import_module(f"tachograph.report.{renderer}").render(reports), encoding="utf-8")
+    rendered: str | bytes = import_module(f"tachograph.report.{renderer}").render(reports)
+    path.write_bytes(rendered.encode() if isinstance(rendered, str) else rendered)

@@ -1,6 +1,7 @@
 """What a report says, and in which order: the verdict first, then the grounds for it."""
 
 from collections.abc import Iterable
+from datetime import date
 
 from tachograph.analysis import cost
 from tachograph.analysis.case import Case
@@ -13,17 +14,20 @@ from tachograph.model.session import BOOKKEEPING, Session
 from tachograph.model.values import counted
 from tachograph.report import phrases
 from tachograph.report.blocks import Block, Diff, Items, Paragraph, Report, Section, Steps, Table
+from tachograph.report.compliance import compliance, incident_draft
 from tachograph.report.findings import card, causal_chain, headline, verdict
 from tachograph.report.steps import step
 
 
-def report_on(session: Session, seal: Verification | None, *, brief: bool = False) -> Report:
+def report_on(session: Session, seal: Verification | None, *, brief: bool = False, aware: date | None = None) -> Report:
     case = Case(session)
-    return outline(case, diagnose(case), seal, brief=brief)
+    return outline(case, diagnose(case), seal, brief=brief, aware=aware)
 
 
-def outline(case: Case, diagnosis: Diagnosis, seal: Verification | None, *, brief: bool = False) -> Report:
-    """`seal` is None for a log that was read from its file, and so was never sealed."""
+def outline(
+    case: Case, diagnosis: Diagnosis, seal: Verification | None, *, brief: bool = False, aware: date | None = None
+) -> Report:
+    """`seal` is None for a log that was only read. With the date of becoming `aware`, it drafts an incident report."""
     session = case.session
     label, tone = headline(diagnosis)
     if seal and not seal.intact:
@@ -42,8 +46,12 @@ def outline(case: Case, diagnosis: Diagnosis, seal: Verification | None, *, brie
             Section("What was not checked", [Items(list(diagnosis.unchecked) or ["Every check could run."])]),
             Section("Integrity", _integrity(session, seal)),
             Section("Oversight notes", _oversight(case, diagnosis)),
+            Section("EU AI Act", compliance(case, diagnosis, seal)),
         ]
-    return Report(diagnosis.title, label, tone, verdict(case, diagnosis, seal), _facts(diagnosis), sections)
+    story = verdict(case, diagnosis, seal)
+    if aware:
+        sections.insert(0, Section("Incident report draft", incident_draft(diagnosis, story, aware)))
+    return Report(diagnosis.title, label, tone, story, _facts(diagnosis), sections)
 
 
 def _facts(diagnosis: Diagnosis) -> list[str]:

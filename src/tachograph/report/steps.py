@@ -7,7 +7,7 @@ from tachograph.actions.verbs import shell_command
 from tachograph.analysis.case import Case
 from tachograph.model import payloads as p
 from tachograph.model.event import Event
-from tachograph.model.values import excerpt
+from tachograph.model.values import counted, excerpt
 from tachograph.report import phrases
 from tachograph.report.blocks import Step, Tone
 
@@ -72,6 +72,13 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
             return "error", _line(payload.action, cause), "warn" if payload.fatal is False else "bad"
         case p.Interrupt():
             return "interrupt", _line(payload.text), "warn"
+        case p.Erasure():
+            extent = (
+                "all earlier content" if payload.whole else f"a value in {counted(len(payload.commitments), 'event')}"
+            )
+            return "erasure", _line(extent, payload.reason), "warn"
+        case p.Hold():
+            return "hold" if payload.active else "hold lifted", _line(payload.reason), "quiet"
         case p.Gap():
             return "gap", _line(f"{payload.lost} lost", payload.reason), "warn"
     return payload.kind.replace("_", " "), _line(*msgspec.structs.astuple(payload)), "quiet"

@@ -1,6 +1,6 @@
 """What a database must do to hold the record. It keeps what it is given; sealing and checking happen above it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
@@ -36,6 +36,9 @@ class Store(Protocol):
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
         """The next events of all sessions in the order in which they were stored, each with its position."""
 
+    def hashes(self) -> Iterator[str]:
+        """Every event's hash in that order: the log that a checkpoint covers."""
+
     def last_position(self) -> int:
         """Zero for an empty store. Positions only grow."""
 
@@ -43,6 +46,12 @@ class Store(Protocol):
         """Add a session."""
 
     def append(self, events: Sequence[Sealed], head: Head) -> None: ...
+
+    def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
+        """For erasure: replace these events' salt and content, and drop all that was derived from the session."""
+
+    def scrub(self, leaks: Callable[[str], object]) -> None:
+        """After erasure: drop conclusions and bookmarks whose text leaks, and leave no replaced byte in any file."""
 
     def conclusion(self, session: str, name: str) -> str | None:
         """Something worked out from a session earlier. Conclusions are no evidence and may be dropped at any time."""

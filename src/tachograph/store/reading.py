@@ -1,7 +1,7 @@
 """Finding, loading and verifying stored sessions."""
 
 from tachograph.evidence.chain import Head
-from tachograph.evidence.verify import Problem, Verification, check_roster, check_session
+from tachograph.evidence.verify import Verification, check_roster, check_session
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
 from tachograph.store.protocol import Store
@@ -35,14 +35,10 @@ def load(store: Store, session: str) -> Session:
 def verify(store: Store, session: str | None = None) -> Verification:
     """Check one session by its id, or the whole store with its list of sessions."""
     with store.snapshot():
-        problems: list[Problem] = []
-        heads: dict[str, Head | None]
-        if session is None:
-            listed = store.heads()
-            problems += check_roster(store.roster(), listed, store.keys)
-            heads = {head.session: head for head in listed} | dict.fromkeys(store.headless())
-        else:
-            heads = {session: store.head(session)}
-        for id, head in heads.items():
-            problems += check_session(id, head, store.sealed(id), store.keys)
-    return Verification(len(heads), sum(head.length for head in heads.values() if head), tuple(problems))
+        if session is not None:
+            return check_session(session, store.head(session), store.sealed(session), store.keys)
+        listed = store.heads()
+        parts = [Verification(0, 0, tuple(check_roster(store.roster(), listed, store.keys)))]
+        heads = {head.session: head for head in listed} | dict.fromkeys(store.headless())
+        parts += [check_session(id, head, store.sealed(id), store.keys) for id, head in heads.items()]
+    return Verification.joined(parts)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 import msgspec
 
@@ -11,9 +12,12 @@ from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, stable_id
 from tachograph.model.values import Json, plain
+from tachograph.store.privacy import redacts_personal
 from tachograph.store.protocol import Store
 
 MAX_EVENT_SIZE = 256 * 2**20
+
+_personal: WeakKeyDictionary[Store, bool] = WeakKeyDictionary()
 
 
 class Conflict(Exception):
@@ -30,15 +34,13 @@ class Writer:
         self.store = store
         self.session = session
         self.added = 0
-        self._redactor = Redactor(store.keys.first, environment)
+        self._redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
         self._name: str = msgspec.json.decode(self._redactor.encode(plain(name or session)))
 
     def append(self, drafts: Sequence[Draft], *, revise: bool = True) -> list[str]:
         """Store those that are new, and return the id of each, new or not."""
         with self.store.transaction():
-            head = self.store.head(self.session) or self._enrol()
-            if not head.holds(self.store.keys):
-                head.doubted = max(head.length, 1)  # A fresh seal must not launder what was done to the old one.
+            head = self.head()
             ids: list[str] = []
             new: list[Sealed] = []
             versions: dict[str, list[Sealed]] = {}
@@ -49,6 +51,8 @@ class Writer:
                     versions[key] = self.store.versions(key)
                 earlier = versions[key] if key else []
                 event = next((version for version in earlier if _same(version.content, content)), None)
+                # Importing a log again must not bring back what was erased from it.
+                event = event or next((version for version in earlier if not version.is_original), None)
                 if event is None:
                     if earlier and not revise:
                         raise Conflict(draft.key)
@@ -60,6 +64,13 @@ class Writer:
                 self.store.append(new, head.vouch(self.store.keys.current))
         self.added += len(new)
         return ids
+
+    def head(self) -> Head:
+        """The head to extend, inside a transaction. A new session is put on the roster."""
+        head = self.store.head(self.session) or self._enrol()
+        if not head.holds(self.store.keys):
+            head.doubted = max(head.length, 1)  # A fresh seal must not launder what was done to the old one.
+        return head
 
     def _content(self, draft: Draft) -> str:
         fields = {"payload": draft.payload, "actor": draft.actor, "call_id": draft.call_id, "parent": draft.parent}
@@ -105,6 +116,13 @@ class Writer:
         head = Head(self.session, self._name, roster.count + 1, roster.last).vouch(keys.current)
         self.store.enrol(head, Roster(head.number, self.session, doubted=roster.doubted).vouch(keys.current))
         return head
+
+
+def _redacts_personal(store: Store) -> bool:
+    """Read once for each store that is opened, as an import can make thousands of writers."""
+    if store not in _personal:
+        _personal[store] = redacts_personal()
+    return _personal[store]
 
 
 def _same(content: str, other: str) -> bool:

@@ -1,11 +1,14 @@
-"""Write a report as Markdown or HTML.
+"""Write a report as Markdown, HTML or PDF.
 
 Examples:
   tachograph report order-123 -o incident.html
   tachograph report run.jsonl -o incident.md
+  tachograph report order-123 -o draft.pdf --aware 2026-03-02
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
+from datetime import date, datetime
 from pathlib import Path
 
 from tachograph.cli.options import add_targets
@@ -17,10 +20,22 @@ from tachograph.report.outline import report_on
 def configure(parser: ArgumentParser) -> None:
     add_targets(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="its ending chooses the form")
+    text = "the day you learnt of the incident: adds a draft report with the EU AI Act's deadlines"
+    parser.add_argument("--aware", type=_day, metavar="YYYY-MM-DD", help=text)
 
 
 def run(options: Namespace) -> int:
     targets = resolve(options.targets, options.db)
-    save((report_on(target.load(), target.verify()) for target in targets), options.output)
+    save((report_on(target.load(), target.verify(), aware=options.aware) for target in targets), options.output)
     print(f"Wrote {options.output}")
     return 0
+
+
+def _day(text: str) -> date:
+    """Any spelling that cannot be read in two ways."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(text.strip()).date()
+    for form in ("%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(text.strip().replace(",", ""), form).date()
+    raise ArgumentTypeError(f"{text!r} is not a date that can be read in only one way; write it as 2026-03-02")

@@ -1,34 +1,81 @@
-"""Check that nobody has altered the record.
+"""Check that nobody has altered the record, or a bundle.
 
 It names the session and the event of each edit, insertion, move or deletion, and exits 1 if there is any.
 
 Examples:
   tachograph verify
-  tachograph verify --session order-123
+  tachograph verify --checkpoint monday.txt
+  tachograph verify incident.zip --key signer.pub
 """
 
+import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
+from tachograph.cli.keeping import read_text
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
+from tachograph.evidence import bundle
+from tachograph.evidence.notes import PublicKey
+from tachograph.evidence.verify import Problem, Verification
+from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
 from tachograph.store import reading
+from tachograph.store.checkpoints import check_growth
 from tachograph.store.home import open_store
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("bundle", nargs="?", type=Path, metavar="BUNDLE", help="check this instead of the store")
     parser.add_argument("--session", help="check only this session, and not the list of sessions")
+    parser.add_argument(
+        "--checkpoint", type=Path, metavar="FILE", help="also prove that the store has only grown since"
+    )
+    parser.add_argument(
+        "--key", action="append", default=[], help="a signer's public key to trust, or a file of them; may be repeated"
+    )
     add_db(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
-    store = open_store(options.db)
-    result = reading.verify(store, reading.find(store, options.session).session if options.session else None)
+    trusted = [key for text in options.key for key in _keys(text)]
+    result, remark = _bundle(options, trusted) if options.bundle else _store(options, trusted)
     if options.json:
         emit({"integrity": result.state, **msgspec.to_builtins(result)})
     else:
-        print(result, *(f"  {visible(str(problem))}" for problem in result.problems), sep="\n")
+        lines = [remark] if result.intact else [f"  {problem}" for problem in result.problems]
+        print(result, *map(visible, filter(None, lines)), sep="\n")
     return int(not result.intact)
+
+
+def _bundle(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verification, str]:
+    if options.session or options.checkpoint:
+        raise TachographError("--session and --checkpoint are for a store; `tachograph ingest` puts a bundle in one")
+    found = bundle.read(options.bundle, trusted)
+    unproved = "Anyone can make a key: compare that fingerprint with the sender's, or give their key with --key."
+    return (
+        found.verification,
+        f"It holds session {found.name}. {'Its signer is the one to trust.' if trusted else unproved}",
+    )
+
+
+def _store(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verification, str]:
+    store = open_store(options.db)
+    with store.snapshot():
+        result = reading.verify(store, reading.find(store, options.session).session if options.session else None)
+        problems = list(check_growth(store, read_text(options.checkpoint), trusted)) if options.checkpoint else []
+    strangers = set(result.signers) - {key.fingerprint for key in trusted} if trusted else ()
+    problems += [
+        Problem(f"some sessions are signed by {one}, not by a key to trust", altered=False) for one in strangers
+    ]
+    remark = "The store has only grown since the checkpoint." if options.checkpoint else ""
+    return Verification.joined([result, Verification(0, 0, tuple(problems))]), remark
+
+
+def _keys(text: str) -> list[PublicKey]:
+    lines = read_text(Path(text)).split() if os.path.isfile(text) else [text]  # noqa: PTH113 (a key can be too long for Path)
+    return [PublicKey.parse(line) for line in lines or [""]]

@@ -52,6 +52,16 @@ class Connection:
                     raise
                 time.sleep(0.01)
 
+    def compact(self) -> None:
+        """Write the file afresh and empty the write-ahead log: both keep old bytes that no query shows."""
+        try:
+            with self.lock:
+                self.database.execute("VACUUM")
+                if self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    raise sqlite3.OperationalError("another program is in the middle of reading it")
+        except sqlite3.Error as error:
+            raise TachographError(f"erased bytes remain in {self.path}, as {error}; run the command again") from error
+
     def close(self) -> None:
         """The next use opens it again."""
         with self.lock:

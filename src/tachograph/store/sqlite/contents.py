@@ -31,3 +31,11 @@ def restore(database: sqlite3.Connection, content: str) -> str:
         return str(row[0]) if row else '"[missing from the store]"'
 
     return _REFERENCE.sub(text, content)
+
+
+def sweep(database: sqlite3.Connection) -> None:
+    """Drop the strings that no event holds any more."""
+    unused = {hash for (hash,) in database.execute("SELECT hash FROM contents")}
+    for (content,) in database.execute("SELECT CAST(content AS TEXT) FROM events WHERE instr(content, '\\/')"):
+        unused.difference_update(_REFERENCE.findall(content))
+    database.executemany("DELETE FROM contents WHERE hash = ?", [(hash,) for hash in unused])

@@ -1,7 +1,7 @@
 """The `Store` protocol on SQLite."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -91,12 +91,16 @@ class SQLiteStore:
         with self.snapshot() as database:
             return [(row[-1], _sealed(database, row[:-1])) for row in database.execute(query, (position, limit))]
 
+    def hashes(self) -> Iterator[str]:
+        with self.snapshot() as database:
+            yield from (hash for (hash,) in database.execute("SELECT CAST(hash AS TEXT) FROM events ORDER BY position"))
+
     def last_position(self) -> int:
         return int(self._rows("SELECT coalesce(max(position), 0) FROM events")[0][0])
 
     def enrol(self, head: Head, roster: Roster) -> None:
         with self.transaction() as database:
-            database.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(head))
+            database.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(head))
             self._set_roster(database, roster)
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
@@ -104,9 +108,28 @@ class SQLiteStore:
             for event in events:
                 database.execute(_INSERT_EVENT, (*astuple(event)[:-1], contents.stow(database, event.content)))
             database.execute(
-                "UPDATE sessions SET length = ?, hash = ?, doubted = ?, key_id = ?, mac = ? WHERE session = ?",
-                (head.length, head.hash, head.doubted, head.key_id, head.mac, head.session),
+                "UPDATE sessions SET (name, number, previous, length, hash, attestation, doubted, key_id, mac) = "
+                "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE session = ?1",
+                astuple(head),
             )
+
+    def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
+        with self.transaction() as database:
+            positions = dict(database.execute("SELECT sequence, position FROM events WHERE session = ?", (session,)))
+            for event in events:
+                row = (event.salt, contents.stow(database, event.content), positions[event.sequence])
+                database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", row)
+            database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
+
+    def scrub(self, leaks: Callable[[str], object]) -> None:
+        with self.transaction() as database:
+            contents.sweep(database)
+            for table, key in (("conclusions", "session"), ("bookmarks", "name")):
+                rows = database.execute(f"SELECT rowid, {key} || ' ' || name || ' ' || text FROM {table}").fetchall()
+                database.executemany(
+                    f"DELETE FROM {table} WHERE rowid = ?", [(id,) for id, text in rows if leaks(text)]
+                )
+        self._connection.compact()
 
     def conclusion(self, session: str, name: str) -> str | None:
         rows = self._rows("SELECT CAST(text AS TEXT) FROM conclusions WHERE session = ? AND name = ?", session, name)

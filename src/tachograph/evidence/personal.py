@@ -1,0 +1,62 @@
+"""Personal data, found by its shape or its field's name. A name or an address in a sentence is not found."""
+
+import re
+
+from tachograph.evidence.keys import Key
+from tachograph.evidence.secrets import Shape
+from tachograph.model.values import Json
+
+
+def _passes_luhn(match: re.Match[str]) -> bool:
+    digits = [int(digit) for digit in reversed(match[0]) if digit.isdigit()]
+    return sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits)) % 10 == 0
+
+
+def _passes_mod_97(match: re.Match[str]) -> bool:
+    account = match[0].replace(" ", "")
+    return int("".join(str(int(character, 36)) for character in account[4:] + account[:4])) % 97 == 1
+
+
+_ALWAYS = ("",)
+
+PERSONAL = {
+    "e-mail address": Shape(
+        ("@",), r"(?<![\w.+-])(?!git@)([\w.+-]{1,64}+@(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24})\b"
+    ),
+    "phone number": Shape(_ALWAYS, r"(?<![\w+.-])(\+\d(?:[ ().-]{0,2}\d){8,14}|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})\b"),
+    "card number": Shape(_ALWAYS, r"(?<![\w.-])([3-6]\d{3}(?:[ -]?\d){10,15})(?![\w-])", _passes_luhn),
+    "bank account": Shape(_ALWAYS, r"\b([A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?)\b", _passes_mod_97),
+    "social security number": Shape(_ALWAYS, r"(?<![\w-])((?!000|666|9)\d{3}-\d\d-\d{4})(?![\w-])"),
+}
+
+FINGERPRINT = re.compile(r"\[personal:[0-9a-f]{12}\]")
+
+# These fields hold personal data whatever its shape.
+_NAMES = (
+    r"(?:(?:first|last|full|given|family|middle|sur)_?name|phone(?:_?number)?|dob|date_?of_?birth|birth_?(?:date|day)"
+    r"|street|address_?(?:line_?)?[12]|(?:home|billing|shipping)_?address|(?:zip|post(?:al)?)_?code|zip|ssn"
+    r"|passport(?:_?number)?)"
+)
+_NAME = re.compile(rf"(?:\w{{0,30}}_)?{_NAMES}", re.I)
+_IN_TEXT = Shape(_ALWAYS, rf"""(?i)[\"']{_NAMES}[\"']: ?[\"'](?!\[personal:)([^\"'\n]{{1,200}})[\"']""")
+
+
+def without_personal_data(value: Json, key: Key, named: bool = False) -> Json:
+    """Each piece becomes a keyed fingerprint, so that one person's data can still be followed."""
+
+    def fingerprint(text: str) -> str:
+        return f"[personal:{key.mac('personal', text.lower().encode())[:12]}]"
+
+    if isinstance(value, dict):
+        return {
+            without_personal_data(name, key): without_personal_data(member, key, named or bool(_NAME.fullmatch(name)))
+            for name, member in value.items()
+        }
+    if isinstance(value, list):
+        return [without_personal_data(member, key, named) for member in value]
+    if named and value and type(value) in (str, int):
+        return fingerprint(str(value))
+    if isinstance(value, str):
+        for shape in (_IN_TEXT, *PERSONAL.values()):
+            value = shape.replace(value, fingerprint)
+    return value

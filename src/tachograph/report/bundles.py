@@ -1,0 +1,39 @@
+"""Puts a session, its proofs, its diagnosis and its report into a bundle."""
+
+import time
+
+import msgspec
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
+from tachograph.evidence import bundle
+from tachograph.evidence.checkpoint import Checkpoint
+from tachograph.evidence.notes import Signer
+from tachograph.model.errors import TachographError
+from tachograph.report import html
+from tachograph.report.outline import outline
+from tachograph.store import reading
+from tachograph.store.checkpoints import prove_inclusion, sign_checkpoint
+from tachograph.store.protocol import Store
+
+
+def make_bundle(store: Store, session: str) -> bytes:
+    with store.snapshot():
+        seal = reading.verify(store, session)
+        if not seal.intact:
+            raise TachographError(f"a signature would vouch for a record that does not verify: {seal.problems[0]}")
+        events, case = list(store.sealed(session)), Case(reading.load(store, session))
+        checkpoint = sign_checkpoint(store)
+        inclusion = prove_inclusion(store, events[-1].hash, Checkpoint.parse(checkpoint).size)
+    diagnosis = diagnose(case)
+    files = {
+        bundle.EVENTS: bundle.event_lines(events),
+        bundle.CHECKPOINT: checkpoint.encode(),
+        bundle.DIAGNOSIS: msgspec.json.format(msgspec.json.encode(diagnosis)),
+        bundle.REPORT: html.render([outline(case, diagnosis, seal)]).encode(),
+    }
+    signer = Signer(store.keys.current)
+    manifest = bundle.Manifest(
+        session, len(events), events[-1].hash, str(signer.public), bundle.FORMAT, time.time(), {}, inclusion
+    )
+    return bundle.pack(manifest, files, signer)

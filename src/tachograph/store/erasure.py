@@ -1,0 +1,157 @@
+"""Erasing content without breaking the seal.
+
+An event's header, and so its link, stays as it was. A sealed note at the end of the session says what its content has
+become, and verification accepts exactly that.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote, quote_plus
+
+import msgspec
+from msgspec.structs import replace
+
+from tachograph.evidence.chain import Sealed, commit_to
+from tachograph.model.errors import TachographError
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import Erasure, Hold, Payload, Unknown
+from tachograph.model.values import Json
+from tachograph.store import reading
+from tachograph.store.protocol import Store
+from tachograph.store.writer import Writer
+
+MASK = "[erased]"
+SHORTEST_VALUE = 4
+SIX_MONTHS = 184
+"""In days, at their longest."""
+
+_KEEPERS_ROUTE = Origin("keeper")
+_NO_CONTENT = ("erasure", "hold")
+_STRUCTURE = frozenset(("kind", "route", "commitments", "continues", "layout", "parent"))
+
+
+class Value:
+    """Something to erase, in any letter case and as JSON and URLs spell it."""
+
+    def __init__(self, text: str) -> None:
+        if len(text := text.strip()) < SHORTEST_VALUE:
+            raise TachographError(
+                f"a value to erase needs {SHORTEST_VALUE} characters or more, or it would hit too much"
+            )
+        escaped = json.dumps(text)[1:-1]
+        spellings = {text, escaped, json.dumps(escaped)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
+        spellings |= {quote(text, safe=""), quote(text), quote_plus(text)}
+        self.pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))), re.I)
+
+    def mask(self, value: Json, depth: int = 0) -> Json:
+        """The first two levels of an event's content are our own field names."""
+        if isinstance(value, dict):
+            ours = depth < 2
+            return {
+                name if ours else self.mask(name): member
+                if ours and name in _STRUCTURE
+                else self.mask(member, depth + 1)
+                for name, member in value.items()
+            }
+        if isinstance(value, list):
+            return [self.mask(member, depth + 1) for member in value]
+        if isinstance(value, str):
+            return self.pattern.sub(MASK, value)
+        return MASK if type(value) is int and self.pattern.fullmatch(str(value)) else value
+
+    def erased_from(self, event: Sealed) -> Sealed | None:
+        if not self.pattern.search(event.content):
+            return None
+        try:
+            content = msgspec.json.decode(event.content)
+        except msgspec.DecodeError:
+            return _emptied(event)
+        if (masked := self.mask(content)) == content:
+            return None
+        erased = replace(event, salt=os.urandom(16).hex(), content=msgspec.json.encode(masked).decode())
+        # A number that its payload cannot do without was the value.
+        broken = isinstance(erased.event().payload, Unknown) and event.kind != "unknown"
+        return _emptied(event) if broken else erased
+
+
+@dataclass(frozen=True)
+class Change:
+    """What erasing does to one session."""
+
+    session: str
+    name: str
+    events: int
+    held: bool
+    """True if a hold kept it from happening."""
+
+
+def erase(
+    store: Store,
+    sessions: Iterable[str],
+    value: Value | None = None,
+    reason: str | None = None,
+    *,
+    dry_run: bool = False,
+) -> list[Change]:
+    """Erase one value from these sessions, or without one, all their content."""
+    changes = []
+    for session in sessions:
+        with store.snapshot() if dry_run else store.transaction():
+            head, events = store.head(session), list(store.sealed(session))
+            name = head.name if head else session
+            if value:
+                erased, new_name = [one for event in events if (one := value.erased_from(event))], value.mask(name)
+            else:
+                has_content = any(event.content and event.kind not in _NO_CONTENT for event in events)
+                erased, new_name = [_emptied(event) for event in events if has_content and event.content], session
+            if erased or (value and new_name != name):
+                changes.append(Change(session, name, len(erased), is_held(events)))
+                if not dry_run and not changes[-1].held:
+                    _apply(store, session, new_name, erased, value, reason)
+    if not dry_run:
+        store.scrub(value.pattern.search if value else lambda _: False)
+    return changes
+
+
+def _apply(
+    store: Store, session: str, name: str, erased: list[Sealed], value: Value | None, reason: str | None
+) -> None:
+    writer = Writer(store, session)
+    head = writer.head()
+    if not reading.verify(store, session).intact:
+        head.doubted = max(head.length, 1)  # Erasing must not also erase the signs of tampering.
+    head.name = name
+    store.append([], head.vouch(store.keys.current))
+    store.rewrite(session, erased)
+    if value:
+        commitments = [(event.sequence, commit_to(event.salt, event.content)) for event in erased]
+        _note(writer, Erasure(commitments=commitments, reason=value.mask(reason)))
+    else:
+        _note(writer, Erasure(whole=True, reason=reason))
+
+
+def hold(store: Store, session: str, *, active: bool = True, reason: str | None = None) -> None:
+    _note(Writer(store, session), Hold(active, reason))
+
+
+def is_held(events: Sequence[Sealed]) -> bool:
+    latest = next((event.event().payload for event in reversed(events) if event.kind == "hold"), None)
+    return isinstance(latest, Hold) and latest.active
+
+
+def last_activity(events: Iterable[Sealed]) -> float | None:
+    """When the session's own last event happened, or None if it has no content left."""
+    own = [event for event in events if event.content and event.kind not in _NO_CONTENT]
+    times = [event.time for event in own if event.time is not None] or [event.recorded for event in own]
+    return max(times, default=None)
+
+
+def _emptied(event: Sealed) -> Sealed:
+    return replace(event, salt="", content="")
+
+
+def _note(writer: Writer, payload: Payload) -> None:
+    writer.append([Draft(payload, _KEEPERS_ROUTE)])

@@ -1,0 +1,126 @@
+import io
+import json
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from support.commands import bytes_under, write_lines
+from tachograph import Forensics
+from tachograph.evidence.personal import FINGERPRINT
+from tachograph.store.home import home, store_path
+
+ADDRESS = "zoë.k@example.com"
+
+
+def chat(name, text="Hello", days_ago=0):
+    message = {"role": "user", "content": text, "timestamp": time.time() // 1 - days_ago * 86400}
+    return write_lines(f"{name}.jsonl", [{"id": name, "messages": [message]}])
+
+
+def test_a_value_is_in_no_byte_of_any_file_afterwards(cli):
+    live = Forensics(f"ticket {ADDRESS}", agent=ADDRESS)
+    for step in range(60):
+        live.user_message(f"Write to {ADDRESS.upper()} about part {step}")
+        live.tool_call(
+            "send", {ADDRESS: json.dumps(ADDRESS), "url": "?to=zo%C3%AB.k%40example.com"}, f"{ADDRESS} " * 200
+        )
+    log = chat("imported", f"I am {ADDRESS}")
+    for command in (["ingest", log], ["sessions"], ["search", "example"]):
+        cli(*command)
+    assert b"example.com" in bytes_under(home())
+    assert cli("erase", "--value", ADDRESS).status == 0
+    assert b"example" not in bytes_under(home()).lower()
+    assert live.events()[0].input_data == {"text": "Write to [erased] about part 0"}
+    assert "Content was erased from 181 events" in cli("verify").out
+    assert cli("ingest", log, "--json").row["new_events"] == 0
+    assert b"example" not in bytes_under(home()).lower()
+
+
+def test_an_erased_session_verifies_and_shows_the_erasure(cli):
+    shared = "shared text " * 200
+    Forensics("gone").tool_call("look", shared, "private text " * 200)
+    Forensics("kept").decision("look", shared)
+    id = cli("analyze", "gone", "--json").row["session"]
+    assert cli("erase", "gone", "--reason", "request 88").out == "Erased content from 2 events in 1 session.\n"
+    assert b"private" not in bytes_under(home())
+    assert Forensics("kept").events()[0].input_data == shared
+    assert cli("verify", "--json").row["erased"] == 2
+    assert [event["kind"] for event in cli("show", id, "--json").rows] == ["erased", "erased", "erasure"]
+    shown = cli("show", id).out
+    assert "request 88" in shown
+    assert "No fault" not in shown
+    assert "0 events" in cli("erase", id).out
+
+
+def test_erasures_follow_one_another(cli, monkeypatch):
+    forensics = Forensics("s")
+    forensics.decision("reply", {"phone": 5551234, "text": "alpha beta"})
+    cli("erase", "--value", "alpha", "--reason", "alpha asked, as did beta")
+    for value in ("beta", "5551234", "text"):
+        monkeypatch.setattr("sys.stdin", io.StringIO(value + "\r\n"))
+        assert cli("erase", "--value", "-").status == cli("verify").status == 0
+    assert forensics.events()[0].input_data == {"phone": "[erased]", "[erased]": "[erased] [erased]"}
+    assert b"alpha" not in bytes_under(home())
+    assert cli("erase", "s").status == cli("verify").status == 0
+
+
+def test_erasing_does_not_launder_an_edit(cli):
+    Forensics("s").decision("pay 250 to alpha")
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("UPDATE events SET content = replace(content, '250', '25')")
+    cli("erase", "--value", "alpha")
+    assert cli("verify").status == 1
+
+
+def test_what_cannot_be_erased_is_said(cli):
+    cli("ingest", chat("ana@example.com"))
+    ran = cli("erase", "--value", "ana@example.com")
+    assert ran.status == 1
+    assert "part of the id" in ran.err
+    assert cli("erase", "--value", "a").status == cli("erase").status == 2
+
+
+def test_a_dry_run_and_a_hold_erase_nothing(cli):
+    cli("ingest", chat("s", "precious"))
+    assert "Would erase content from 1 event" in cli("erase", "s", "--dry-run").out
+    cli("hold", "s")
+    assert cli("erase", "s").status == cli("erase", "--value", "precious").status == 1
+    assert "precious" in cli("show", "s").out
+    cli("hold", "s", "--release")
+    assert cli("erase", "s").status == cli("verify").status == 0
+
+
+def test_prune_follows_the_setting_and_respects_holds(cli):
+    cli("ingest", *(chat(name, f"words-{name}", days) for name, days in [("old", 400), ("held", 400), ("new", 30)]))
+    cli("hold", "held")
+    assert cli("prune").status == 2
+    (home() / "tachograph.yaml").write_text("retention: {days: 365}")
+    assert cli("prune").status == cli("verify").status == 0
+    assert [f"words-{name}".encode() in bytes_under(home()) for name in ("old", "held", "new")] == [False, True, True]
+    assert "six months" in cli("prune", "--days", 7).err
+    assert b"words-new" in bytes_under(home())
+    cli("prune", "--days", 7, "--yes")
+    assert b"words-new" not in bytes_under(home())
+
+
+@pytest.mark.parametrize(
+    ("value", "redacted"),
+    [
+        ("mail ana@example.com or call +44 20 7946 0958", "mail X or call X"),
+        ("card 4111 1111 1111 1111, IBAN GB82WEST12345698765432, SSN 123-45-6789", "card X, IBAN X, SSN X"),
+        (
+            {"first_name": "Ana", "billingAddress": {"city": "Leeds"}},
+            {"first_name": "X", "billingAddress": {"city": "X"}},
+        ),
+        ('{"last_name": "Kim", "order": "4111111111111112"}', '{"last_name": "X", "order": "4111111111111112"}'),
+        ("git@example.com:a/b at 2026-01-02 10:00", "git@example.com:a/b at 2026-01-02 10:00"),
+    ],
+)
+def test_personal_data_is_redacted_before_storage_by_a_setting(monkeypatch, value, redacted):
+    Forensics("default").decision("x", value)
+    monkeypatch.setenv("TACHOGRAPH_REDACTION__PERSONAL", "true")
+    Forensics("private").decision("x", value)
+    assert Forensics("default").events()[0].input_data == value
+    assert json.loads(FINGERPRINT.sub("X", json.dumps(Forensics("private").events()[0].input_data))) == redacted
