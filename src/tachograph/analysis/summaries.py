@@ -51,7 +51,7 @@ def summary(store: Store, head: Head) -> Summary:
 def analyzers_version() -> str:
     """A hash of the code and data behind a diagnosis, so that nobody has to remember to raise a number."""
     root = Path(__file__).parent.parent
-    digest = sha256()
+    digest = sha256((root / "store" / "index.py").read_bytes())
     for package in ("model", "actions", "claims", "analysis"):
         for path in sorted((root / package).rglob("*.*")):
             if path.suffix != ".pyc" and path.is_file():

@@ -1,0 +1,101 @@
+"""Keeps a store's index in step with its record."""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import msgspec
+
+from tachograph.analysis import cost
+from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.measures import labels, measures
+from tachograph.analysis.search import passages
+from tachograph.analysis.summaries import Summary, analyzers_version
+from tachograph.evidence.chain import Head
+from tachograph.model.diagnosis import Diagnosis
+from tachograph.store import reading
+from tachograph.store.index import EVERY, Entry, Filter, Listing
+from tachograph.store.protocol import Store
+
+RUNNING = "running "
+"""Starts the stamp of a session that has not ended. Its status can change without a new event."""
+
+_BATCH_SECONDS = 0.25
+
+
+def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
+    refresh(store)
+    return map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where))
+
+
+def refresh(store: Store) -> None:
+    for _ in update(store, outdated(store)):
+        pass
+
+
+def outdated(store: Store) -> list[Head]:
+    """The sessions that are new, changed, running or tampered with in the index. Those that are gone are dropped."""
+    stamps = store.index.stamps(EVERY)  # Before the heads, or a session that is new in between would seem gone.
+    heads = store.heads()
+    if gone := stamps.keys() - {head.session for head in heads}:
+        store.index.forget(gone)
+    return [head for head in heads if stamps.get(head.session) != stamp(head)]
+
+
+def update(store: Store, heads: Sequence[Head]) -> Iterator[int]:
+    """Index these sessions in batches, which readers see as they come. After each it yields how many are left."""
+    done = 0
+    while done < len(heads):
+        epoch, deadline = store.index.epoch(), time.monotonic() + _BATCH_SECONDS
+        batch: list[Entry] = []
+        billed: set[str] = set()
+        for head in islice(heads, done, None):
+            batch.append(_entry(store, head, billed))
+            billed.update(batch[-1].responses)
+            if time.monotonic() > deadline:
+                break
+        if store.index.put(batch, epoch):  # Or else they may hold what has just been erased, and are read again.
+            done += len(batch)
+        yield len(heads) - done
+
+
+def stamp(head: Head) -> str:
+    return f"{analyzers_version()} {head.hash}"
+
+
+def _entry(store: Store, head: Head, billed: set[str]) -> Entry:
+    """`billed` are the responses of sessions that are not in the index yet."""
+    case = Case(reading.load(store, head.session))
+    diagnosis, charges = diagnose(case), cost.charges(case.session)
+    elsewhere = store.index.billed([charge.id for charge in charges], head.session)
+    own = [charge for charge in charges if charge.id not in elsewhere and charge.id not in billed]
+    return Entry(
+        stamp=(RUNNING if diagnosis.status == "running" else "") + stamp(head),
+        listing=_listing(case, diagnosis, reading.verify(store, head.session).state),
+        summary=msgspec.json.encode(Summary(diagnosis, charges)).decode(),
+        measures=measures(case, diagnosis, own),
+        responses=[charge.id for charge in own],
+        passages=passages(case.session),
+    )
+
+
+def _listing(case: Case, diagnosis: Diagnosis, seal: str) -> Listing:
+    return Listing(
+        session=diagnosis.session,
+        name=diagnosis.name,
+        title=diagnosis.title,
+        verdict=diagnosis.verdict,
+        status=diagnosis.status,
+        severity=diagnosis.severity,
+        seal=seal,
+        suspicion=1.0 if seal == "altered" else diagnosis.suspicion,
+        started=diagnosis.started,
+        ended=diagnosis.ended,
+        events=diagnosis.counts.events,
+        tool_calls=diagnosis.counts.tool_calls,
+        failed_tool_calls=diagnosis.counts.failed_tool_calls,
+        unchecked=len(diagnosis.unchecked),
+        usage=diagnosis.usage,
+        labels=labels(case, diagnosis),
+    )

@@ -1,0 +1,133 @@
+"""What is derived from the record so that many sessions can be listed, searched and totalled quickly.
+
+None of it is evidence. `analysis.indexing` fills it, away from the write path, and can build it again at any time.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from tachograph.model.diagnosis import Severity, Spend, Status
+
+HOUR = 3600
+
+
+class Listing(Struct, frozen=True):
+    """A session's line in the list."""
+
+    session: str
+    name: str
+    title: str
+    verdict: str
+    status: Status
+    severity: Severity | None
+    seal: str
+    """The state of its seal when it was indexed."""
+    suspicion: float
+    started: float | None
+    ended: float | None
+    events: int
+    tool_calls: int
+    failed_tool_calls: int
+    unchecked: int
+    usage: Spend
+    labels: dict[str, list[str]]
+    """Its values for each of `FACETS`."""
+
+
+FACETS = ("agent", "model", "finding", "failure", "severity", "status", "format", "project")
+"""`failure` is a finding's type with the tool that it concerns. `severity` has every level up to the gravest."""
+
+
+class Filter(Struct, frozen=True):
+    """Which sessions. All the conditions must hold."""
+
+    labels: dict[str, str] = {}
+    """A value for any of `FACETS`, in any letter case."""
+    since: float | None = None
+    until: float | None = None
+    """A session must overlap the period, so one without times is left out."""
+    session: str | None = None
+
+
+EVERY = Filter()
+
+
+class Measure(Struct, array_like=True, gc=False):
+    """Figures that add up across sessions, such as those of the dimension `tool` and the key `Bash`."""
+
+    dimension: str
+    key: str
+    time: int = 0
+    """The start of the hour, or of a longer period. Zero when unknown, or where time is of no interest."""
+    sessions: int = 1
+    count: int = 0
+    failed: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    unpriced: int = 0
+    """How many model calls the cost leaves out."""
+    seconds: float | None = None
+    timed: int = 0
+    """How many of `count` the seconds cover."""
+
+
+class Passage(Struct, frozen=True, array_like=True, gc=False):
+    """An event's text."""
+
+    session: str
+    event: str
+    kind: str
+    text: str
+
+
+class Term(Struct, frozen=True):
+    """Words that must occur together and in order, in any letter case."""
+
+    text: str
+    prefix: bool = False
+    """Whether the last word may go on."""
+
+
+class Entry(Struct, frozen=True):
+    """All that is derived from one session."""
+
+    stamp: str
+    """Names what it was derived from. An entry with another stamp than the session's is out of date."""
+    listing: Listing
+    summary: str
+    """The whole diagnosis, encoded."""
+    measures: list[Measure]
+    responses: list[str]
+    """The ids of the model responses that the measures bill."""
+    passages: list[Passage]
+
+
+class Index(Protocol):
+    def stamps(self, where: Filter) -> dict[str, str]:
+        """Each indexed session's stamp. It is empty for an entry that was tampered with."""
+
+    def epoch(self) -> int:
+        """A number that `forget` changes."""
+
+    def put(self, entries: Sequence[Entry], epoch: int) -> bool:
+        """Add sessions, or replace what is held for them. Entries read in an earlier epoch are refused."""
+
+    def forget(self, sessions: Collection[str]) -> None:
+        """Drop these sessions, and leave no byte of theirs on disk. Call it after the record has changed."""
+
+    def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
+        """Those of the model responses that another session bills, as a fork's parent does."""
+
+    def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
+        """A page of sessions, the most suspect or the newest first, and how many there are in all."""
+
+    def summaries(self, where: Filter) -> Iterator[str]: ...
+
+    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int) -> list[Passage]:
+        """A page of the events that hold every term. One session's events come together."""
+
+    def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
+        """Sums for each dimension and key and, if it is given, for each period of that many seconds."""

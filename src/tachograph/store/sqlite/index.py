@@ -1,0 +1,223 @@
+"""The `Index` protocol on SQLite, in a file beside the store, so that indexing never makes a recorder wait.
+
+The list of sessions and their summaries carry a MAC, or whoever can write to the file could hide a finding.
+"""
+
+import os
+import re
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import msgspec
+from msgspec.structs import astuple
+
+from tachograph.evidence.keys import Keyring
+from tachograph.model.errors import TachographError
+from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term
+from tachograph.store.sqlite.connection import Connection, Transaction
+
+# A passage's id is its entry's number in the high 32 bits, so a search is filtered without a join.
+_TABLES = {
+    "entries": """TABLE entries (
+        number INTEGER PRIMARY KEY, session TEXT UNIQUE, stamp TEXT, suspicion REAL, started REAL, ended REAL,
+        labels TEXT, listing TEXT, mac TEXT
+    )""",
+    "summaries": "TABLE summaries (entry INTEGER PRIMARY KEY, summary TEXT)",
+    "measures": f"""TABLE measures (
+        entry INTEGER, {", ".join(Measure.__struct_fields__)}, PRIMARY KEY (dimension, key, time, entry)
+    ) WITHOUT ROWID""",
+    "responses": "TABLE responses (id TEXT PRIMARY KEY, entry INTEGER) WITHOUT ROWID",
+    "passages": "TABLE passages (id INTEGER PRIMARY KEY, session TEXT, event TEXT, kind TEXT, text TEXT)",
+    "words": """VIRTUAL TABLE words USING fts5 (
+        text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
+    )""",
+    "erasures": "TABLE erasures (number INTEGER PRIMARY KEY)",
+}
+_INDEXES = ("measures_by_entry ON measures (entry)", "responses_by_entry ON responses (entry)")
+_FORMAT = crc32(repr((_TABLES, _INDEXES)).encode()) >> 1
+
+_VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
+_SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
+_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+
+
+class SQLiteIndex:
+    def __init__(self, store: Path | None, keys: Keyring) -> None:
+        """Without a key to vouch for it, or a place to write it, the index lasts only as long as this object."""
+        self._file = store and store.with_name(f"{store.name}-index")
+        lasting = self._file and any(keys) and os.access(self._file.parent, os.W_OK)
+        self._key = (keys if lasting else Keyring.scratch()).first
+        self._connection = Connection(self._file if lasting else None)
+        try:
+            self._prepare()
+        except (TachographError, sqlite3.DatabaseError) as error:
+            raise TachographError(f"cannot use the index {self._file}; delete it to rebuild it ({error})") from error
+
+    def stamps(self, where: Filter) -> dict[str, str]:
+        condition, values = _condition(where)
+        query = f"SELECT {_VOUCHED}, summary, mac FROM entries LEFT JOIN summaries ON entry = number WHERE {condition}"
+        with self._reading() as database:
+            rows = database.execute(query, values)
+            return {row[0]: row[1] if row[-1] == self._mac(row[:-1]) else "" for row in rows}
+
+    def epoch(self) -> int:
+        return int(self._rows("SELECT count(*) FROM erasures")[0][0])
+
+    def put(self, entries: Sequence[Entry], epoch: int) -> bool:
+        with self._writing() as database:
+            if epoch != self.epoch():
+                return False
+            for entry in entries:
+                self._put(database, entry)
+            return True
+
+    def forget(self, sessions: Collection[str]) -> None:
+        if self._file and self._connection.path is None:  # There may be one from when the key was here.
+            for ending in ("", "-wal", "-shm"):
+                Path(f"{self._file}{ending}").unlink(missing_ok=True)
+        with self._connection.lock:
+            with self._writing() as database:
+                for session in sessions:
+                    if number := _number(database, session):
+                        _clear(database, number)
+                        _set_passages(database, number, [])
+                database.execute("INSERT INTO erasures VALUES (NULL)")
+                # A deleted word stays in the full-text index's segments, and in their keys, until it is built again.
+                database.execute("INSERT INTO words (words) VALUES ('delete-all')")
+                _add_words(database, database.cursor().execute("SELECT id, text FROM passages"))
+            try:
+                database.execute("VACUUM")
+                if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    raise sqlite3.OperationalError("another program is reading it")
+            except sqlite3.Error as error:
+                raise TachographError(f"cannot wipe the index {self._file}: {error}") from error
+
+    def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
+        query = "SELECT id FROM responses JOIN entries ON entry = number WHERE session != ? AND id IN {}"
+        rows = self._rows(query.format("(SELECT value FROM json_each(?))"), apart_from, _json(list(responses)))
+        return {id for (id,) in rows}
+
+    def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
+        condition, values = _condition(where)
+        order = f"{'' if newest else 'suspicion DESC, '}ended DESC, number DESC"
+        page = f"SELECT listing FROM entries WHERE {condition} ORDER BY {order} LIMIT ? OFFSET ?"
+        with self._reading():
+            listings = [msgspec.json.decode(text, type=Listing) for (text,) in self._rows(page, *values, limit, offset)]
+            return listings, self._rows(f"SELECT count(*) FROM entries WHERE {condition}", *values)[0][0]
+
+    def summaries(self, where: Filter) -> Iterator[str]:
+        condition, values = _condition(where)
+        query = f"SELECT summary FROM entries JOIN summaries ON entry = number WHERE {condition} ORDER BY number"
+        return (summary for (summary,) in self._rows(query, *values))
+
+    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int) -> list[Passage]:
+        match = " ".join('"' + _spaced(term.text).replace('"', " ") + '"' + "*" * term.prefix for term in terms)
+        among, values = _among("rowid >> 32", where)
+        found = f"SELECT rowid FROM words WHERE words MATCH ? AND {among} ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        query = f"SELECT session, event, kind, text FROM passages WHERE id IN ({found}) ORDER BY id DESC"
+        return [Passage(*row) for row in self._rows(query, match, *values, limit, offset)]
+
+    def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
+        among, values = _among("+entry", where)  # The plus keeps SQLite to the primary key, which is in group order.
+        start = f"time - time % {period:d}" if period else "0"
+        query = f"SELECT dimension, key, {start} AS start, {_SUMS} FROM measures WHERE dimension = ? AND {among} "
+        query += "GROUP BY key, start" if period else "GROUP BY key"
+        with self._reading():
+            return [Measure(*row) for dimension in dimensions for row in self._rows(query, dimension, *values)]
+
+    def _prepare(self) -> None:
+        if self._rows("PRAGMA user_version") != [(_FORMAT,)]:
+            self._connection.use_wal()
+            with self._writing() as database:
+                if self._rows("PRAGMA user_version") != [(_FORMAT,)]:  # Another process may have got here first.
+                    for name, definition in _TABLES.items():
+                        database.execute(f"DROP TABLE IF EXISTS {name}")
+                        database.execute(f"CREATE {definition}")
+                    for definition in _INDEXES:
+                        database.execute(f"CREATE INDEX {definition}")
+                    database.execute(f"PRAGMA user_version = {_FORMAT}")
+
+    def _put(self, database: sqlite3.Connection, entry: Entry) -> None:
+        listing = entry.listing
+        if number := _number(database, listing.session):
+            _clear(database, number)
+        labels = "".join(_label(facet, value) for facet, values in listing.labels.items() for value in values)
+        row = (listing.session, entry.stamp, listing.suspicion, listing.started, listing.ended, labels, _json(listing))
+        # The MAC is of the row as SQLite gives it back, which need not be as it was given.
+        insert = f"INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, '') RETURNING number, {_VOUCHED}"
+        number, *stored = database.execute(insert, (number, *row)).fetchone()
+        database.execute("UPDATE entries SET mac = ? WHERE number = ?", (self._mac((*stored, entry.summary)), number))
+        database.execute("INSERT OR REPLACE INTO summaries VALUES (?, ?)", (number, entry.summary))
+        insert = f"INSERT OR REPLACE INTO measures VALUES (?{', ?' * len(Measure.__struct_fields__)})"
+        database.executemany(insert, ((number, *astuple(measure)) for measure in entry.measures))
+        database.executemany("INSERT OR IGNORE INTO responses VALUES (?, ?)", ((id, number) for id in entry.responses))
+        _set_passages(database, number, entry.passages)
+
+    def _mac(self, row: Sequence[object]) -> str:
+        return self._key.mac("index", msgspec.msgpack.encode([float(v) if type(v) is int else v for v in row]))
+
+    def _reading(self) -> Transaction:
+        return Transaction(self._connection, "BEGIN")
+
+    def _writing(self) -> Transaction:
+        return Transaction(self._connection, "BEGIN IMMEDIATE")
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        with self._reading() as database:
+            return database.execute(query, parameters).fetchall()
+
+
+def _number(database: sqlite3.Connection, session: str) -> int | None:
+    row = database.execute("SELECT number FROM entries WHERE session = ?", (session,)).fetchone()
+    return int(row[0]) if row else None
+
+
+def _clear(database: sqlite3.Connection, number: int) -> None:
+    database.execute("DELETE FROM entries WHERE number = ?", (number,))
+    for table in ("summaries", "measures", "responses"):
+        database.execute(f"DELETE FROM {table} WHERE entry = ?", (number,))
+
+
+def _set_passages(database: sqlite3.Connection, number: int, passages: Sequence[Passage]) -> None:
+    """Touch only what differs: a running session is indexed again and again."""
+    first = number << 32
+    rows = database.execute("SELECT * FROM passages WHERE id >= ? AND id < ?", (first, first + 2**32))
+    held = {Passage(*row[1:]): row[0] for row in rows}
+    gone = [(held[passage], _spaced(passage.text)) for passage in held.keys() - set(passages)]
+    database.executemany("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", sorted(gone))
+    database.executemany("DELETE FROM passages WHERE id = ?", ((id,) for id, _ in gone))
+    new = list(enumerate((one for one in passages if one not in held), max(held.values(), default=first) + 1))
+    database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", ((id, *astuple(one)) for id, one in new))
+    _add_words(database, ((id, passage.text) for id, passage in new))
+
+
+def _add_words(database: sqlite3.Connection, texts: Iterator[tuple[int, str]]) -> None:
+    database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", ((id, _spaced(text)) for id, text in texts))
+
+
+def _spaced(text: str) -> str:
+    """Where a script puts no space between words, each character is a word."""
+    return text if text.isascii() else _UNSPACED_SCRIPTS.sub(r" \g<0> ", text)
+
+
+def _label(facet: str, value: str) -> str:
+    return _json([facet, value.casefold()])
+
+
+def _condition(where: Filter) -> tuple[str, list[object]]:
+    tests: list[tuple[str, object]] = [("instr(labels, ?)", _label(*label)) for label in where.labels.items()]
+    tests += [("ended >= ?", where.since), ("started < ?", where.until), ("session = ?", where.session)]
+    given = [(test, value) for test, value in tests if value is not None]
+    return " AND ".join(test for test, _ in given) or "true", [value for _, value in given]
+
+
+def _among(entry: str, where: Filter) -> tuple[str, list[object]]:
+    condition, values = _condition(where)
+    return f"{entry} IN (SELECT number FROM entries WHERE {condition})" if values else "true", values
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,1 @@
+"""The console, its JSON API and the OTLP receiver."""

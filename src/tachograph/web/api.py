@@ -1,0 +1,187 @@
+"""The JSON API. It only reads; docs/api.md describes it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from tachograph.analysis import indexing
+from tachograph.analysis.case import Case
+from tachograph.analysis.catalogue import CATALOGUE
+from tachograph.analysis.search import read_filter, search, terms
+from tachograph.analysis.summaries import Summary
+from tachograph.evidence.chain import Head
+from tachograph.model.errors import TachographError
+from tachograph.report.outline import report_on
+from tachograph.store import reading
+from tachograph.store.index import EVERY, Filter
+from tachograph.store.protocol import Store
+from tachograph.web import fleet, views
+from tachograph.web.indexer import Indexer
+
+MAX_PAGE = 5000
+
+_OPEN_CASES = 4
+_REPORTS = {"html": ("html", "text/html"), "md": ("markdown", "text/markdown")}
+
+
+class Api:
+    def __init__(self, store: Store, indexer: Indexer) -> None:
+        self._store = store
+        self._indexer = indexer
+        self._cases: dict[str, tuple[str, Case]] = {}
+
+    def routes(self) -> list[Route]:
+        endpoints = {
+            "status": self.status,
+            "traces": self.traces,
+            "facets": self.facets,
+            "search": self.search,
+            "fleet": self.fleet,
+            "compare": self.compare,
+            # An id can hold a slash, so it always comes last.
+            "trace/{id:path}": self.trace,
+            "steps/{id:path}": self.steps,
+            "analysis/{id:path}": self.analysis,
+            "event/{event}/{id:path}": self.event,
+            "report/{id:path}": self.report,
+        }
+        return [Route(f"/api/{path}", self._endpoint(answer)) for path, answer in endpoints.items()]
+
+    def status(self, request: Request) -> object:
+        position = self._store.last_position()
+        return {"position": position, "revision": self._indexer.revision, "indexing": self._indexer.left}
+
+    def traces(self, request: Request) -> object:
+        offset, limit = _page(request, 50)
+        newest = _choice(request, "order", "suspicion", "newest") == "newest"
+        listings, total = self._store.index.sessions(_filter(request), offset, limit, newest)
+        return {"traces": listings, "total": total, "next": _next(offset, limit, total)}
+
+    def facets(self, request: Request) -> object:
+        index = self._store.index
+        return {
+            "values": fleet.by_dimension(index, ("agent", "model", "finding", "gravest", "status"), EVERY),
+            "groups": fleet.by_dimension(index, ["failure"], _filter(request))["failure"],
+            "catalogue": {type: str(meaning) for type, meaning in CATALOGUE.items()},
+        }
+
+    def search(self, request: Request) -> object:
+        query, (offset, limit) = request.query_params.get("q", ""), _page(request, 50)
+        with _refusing(400):
+            terms(query)
+        hits = search(self._store.index, query, _filter(request), offset, limit + 1)
+        return {"hits": hits[:limit], "next": _next(offset, limit, offset + len(hits))}
+
+    def fleet(self, request: Request) -> object:
+        return fleet.figures(self._store.index, _filter(request))
+
+    def trace(self, request: Request) -> object:
+        head, index = self._head(request.path_params["id"]), self._store.index
+        only = Filter(session=head.session)
+        if index.stamps(only).get(head.session, "").removeprefix(indexing.RUNNING) != indexing.stamp(head):
+            list(indexing.update(self._store, [head]))
+        self._cases.pop(head.session, None)  # Whoever opens a session gets the record as it is now.
+        return {
+            "trace": index.sessions(only, 0, 1)[0][0],
+            "diagnosis": msgspec.json.decode(next(index.summaries(only)), type=Summary).diagnosis,
+            **self._steps(head, request),
+        }
+
+    def steps(self, request: Request) -> object:
+        return self._steps(self._head(request.path_params["id"]), request)
+
+    def analysis(self, request: Request) -> object:
+        head = self._head(request.path_params["id"])
+        seal = reading.verify(self._store, head.session)
+        listed, _ = self._store.index.sessions(Filter(session=head.session), 0, 1)
+        if listed and listed[0].seal != seal.state:  # It was altered after it was indexed, and the list should say so.
+            list(indexing.update(self._store, [head]))
+        return views.analysis(self._case(head), seal)
+
+    def event(self, request: Request) -> object:
+        case, id = self._case(self._head(request.path_params["id"])), request.path_params["event"]
+        if id not in case.session:
+            raise HTTPException(404, f"the session has no event {id!r}")
+        return views.inspection(case, case.session.event(id))
+
+    def compare(self, request: Request) -> object:
+        first, second = (self._case(self._head(request.query_params.get(side, ""))) for side in "ab")
+        offset, limit = _page(request, 500)
+        comparison = views.comparison(first, second, offset, limit)
+        return comparison | {"next": _next(offset, limit, comparison["total"])}
+
+    def report(self, request: Request) -> Response:
+        ending, head = _choice(request, "format", *_REPORTS), self._head(request.path_params["id"])
+        renderer, media_type = _REPORTS[ending]
+        report = report_on(reading.load(self._store, head.session), reading.verify(self._store, head.session))
+        text = import_module(f"tachograph.report.{renderer}").render([report])
+        return Response(text, 200, {"Content-Disposition": f'attachment; filename="report.{ending}"'}, media_type)
+
+    def _steps(self, head: Head, request: Request) -> dict[str, object]:
+        case, (offset, limit) = self._case(head), _page(request, 500)
+        events = case.session.events
+        steps = [views.step(case, event) for event in events[offset : offset + limit]]
+        return {"version": head.hash, "steps": steps, "total": len(events), "next": _next(offset, limit, len(events))}
+
+    def _head(self, text: str) -> Head:
+        with _refusing(404, LookupError):
+            return reading.find(self._store, text)
+
+    def _case(self, head: Head) -> Case:
+        """The last few are kept, as a reader asks for one session's pages and events many times."""
+        hash, case = self._cases.get(head.session, (None, None))
+        if case is None or hash != head.hash:
+            case = Case(reading.load(self._store, head.session))
+            self._cases = dict([*self._cases.items(), (head.session, (head.hash, case))][-_OPEN_CASES:])
+        return case
+
+    def _endpoint(self, answer: Callable[[Request], object]) -> Callable[[Request], Response]:
+        def endpoint(request: Request) -> Response:
+            with self._indexer.paused():
+                body = answer(request)
+                if isinstance(body, Response):
+                    return body
+                return Response(msgspec.json.encode(body), media_type="application/json")
+
+        return endpoint
+
+
+@contextmanager
+def _refusing(status: int, kind: type[Exception] = TachographError) -> Iterator[None]:
+    try:
+        yield
+    except kind as error:
+        raise HTTPException(status, str(error)) from None
+
+
+def _filter(request: Request) -> Filter:
+    with _refusing(400):
+        return read_filter(request.query_params)
+
+
+def _choice(request: Request, name: str, *choices: str) -> str:
+    """The first is the default."""
+    choice = request.query_params.get(name, choices[0]).lower()
+    if choice not in choices:
+        raise HTTPException(400, f"{name} must be {' or '.join(choices)}")
+    return choice
+
+
+def _page(request: Request, usual: int) -> tuple[int, int]:
+    def number(name: str, default: int, least: int, most: int) -> int:
+        text = request.query_params.get(name, str(default))
+        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
+            raise HTTPException(400, f"{name} must be a whole number from {least} to {most}")
+        return int(text)
+
+    return number("offset", 0, 0, 10**9), number("limit", usual, 1, MAX_PAGE)
+
+
+def _next(offset: int, limit: int, total: int) -> int | None:
+    return offset + limit if offset + limit < total else None

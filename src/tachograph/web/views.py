@@ -1,0 +1,109 @@
+"""One session, as the API gives it."""
+
+from difflib import unified_diff
+
+import msgspec
+from msgspec import Struct
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.measures import duration
+from tachograph.evidence.verify import Verification
+from tachograph.model import payloads as p
+from tachograph.model.calls import ModelCall
+from tachograph.model.event import Event
+from tachograph.model.values import Json
+from tachograph.report.steps import describe
+from tachograph.rerun.diff import align
+
+MAX_STEP_TEXT = 20_000
+MAX_INSPECTED_TEXT = 500_000
+
+
+class Step(Struct, omit_defaults=True):
+    id: str
+    step: int
+    kind: str
+    label: str
+    summary: str
+    tone: str
+    time: float | None = None
+    seconds: float | None = None
+    actor: str | None = None
+    depth: int = 0
+    """How many subagents deep it happened."""
+    name: str | None = None
+    """The tool's."""
+    partner: str | None = None
+    """The other end of its tool call."""
+    text: str | None = None
+    """What was said."""
+
+
+def step(case: Case, event: Event[p.Payload]) -> Step:
+    session, payload = case.session, event.payload
+    shown = Step(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
+    if call := session.call(event):
+        shown.name, shown.actor = call.name, call.start.actor
+        shown.partner = next((id for id in call.ids if id != event.id), None)
+        shown.seconds = duration(call)
+    elif model_call := case.fact(_model_calls).get(event.id):
+        shown.seconds = duration(model_call)
+    elif isinstance(payload, p.UserMessage | p.Reply | p.Reasoning | p.Handoff):
+        shown.text = _cut(payload.text, MAX_STEP_TEXT)
+    shown.depth = case.fact(_depths).get(shown.actor, 0)
+    return shown
+
+
+def analysis(case: Case, seal: Verification) -> dict[str, Json]:
+    return {"seal": {"state": seal.state, "text": str(seal), "problems": [str(one) for one in seal.problems[:20]]}}
+
+
+def inspection(case: Case, event: Event[p.Payload]) -> dict[str, Json]:
+    session, call = case.session, case.session.call(event)
+    found: dict[str, Json] = {"step": step(case, event), "event": event}
+    if call:
+        found |= {"call": call.start.payload, "result": call.result, "outcome": case.outcomes[call]}
+    if isinstance(event.payload, p.ModelRequest):
+        found["messages"] = session.history(event)  # type: ignore[arg-type]
+    if drift := next((drift for drift in session.drifts if drift.after is event), None):
+        before, after = (one.payload.text.splitlines() for one in (drift.before, drift.after))
+        found["prompt_diff"] = list(unified_diff(before, after, lineterm=""))[2:]
+    return dict(_shortened(msgspec.to_builtins(found)))
+
+
+def comparison(first: Case, second: Case, offset: int, limit: int) -> dict[str, Json]:
+    pairs = align(first.session, second.session)
+    differences = [number for number, pair in enumerate(pairs) if not pair.same]
+    return {
+        "total": len(pairs),
+        "differences": len(differences),
+        "divergence": differences[0] if differences else None,
+        "pairs": [
+            {"a": one.first and step(first, one.first), "b": one.second and step(second, one.second), "same": one.same}
+            for one in pairs[offset : offset + limit]
+        ],
+    }
+
+
+def _model_calls(case: Case) -> dict[str, ModelCall]:
+    return {call.end.id: call for call in case.session.model_calls if call.end}
+
+
+def _depths(case: Case) -> dict[str | None, int]:
+    depths: dict[str | None, int] = {}
+    for actor, call in sorted(case.session.delegations.items(), key=lambda one: case.session.step(one[1].start)):
+        if actor != call.start.actor:
+            depths[actor] = depths.get(call.start.actor, 0) + 1
+    return depths
+
+
+def _shortened(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {key: _shortened(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_shortened(member) for member in value]
+    return _cut(value, MAX_INSPECTED_TEXT) if isinstance(value, str) else value
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}\n… and {len(text) - limit:,} more characters in the record"
