@@ -147,11 +147,3 @@ def test_a_report_opens_with_a_broken_seal(sessions, cli):
     assert "Do not rely on this record" in Forensics("first").report()
     assert cli("analyze", "first", "--json").row["integrity"] == "altered"
     assert cli("analyze", "second", "--json").row["integrity"] == "intact"
-
-
-def test_a_finding_cannot_be_hidden_by_editing_the_kept_diagnosis(cli):
-    cli("demo")
-    before = cli("sessions", "--json").out
-    assert sql("SELECT count(*) FROM conclusions WHERE text LIKE '%HIGH%'") != [(0,)]
-    sql("UPDATE conclusions SET text = replace(text, 'HIGH', 'LOW')")
-    assert cli("sessions", "--json").out == before

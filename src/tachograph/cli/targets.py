@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tachograph.analysis.summaries import Summary, summary
+from tachograph.analysis.indexing import summaries
+from tachograph.analysis.summaries import Summary
 from tachograph.cli.output import warn
 from tachograph.evidence.verify import Verification
 from tachograph.ingest.importer import Imported, import_paths
@@ -72,7 +73,7 @@ def existing_store(db: str | None) -> Store | None:
 
 def stored_summaries(db: str | None) -> Iterator[Summary]:
     if store := existing_store(db):
-        yield from (summary(store, head) for head in store.heads())
+        yield from summaries(store)
 
 
 def report_warnings(imported: Imported) -> None:

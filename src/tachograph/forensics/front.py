@@ -166,6 +166,12 @@ class Forensics:
         """As `save_markdown`. It needs the `pdf` extra."""
         return self._save(path, ".pdf")
 
+    def dashboard(self, port: int | None = None, *, open_browser: bool = True) -> None:
+        """Serve the console until interrupted. Without a port, it takes a free one."""
+        from tachograph.web.server import dashboard
+
+        dashboard(self.recorder.writer.store, port, browse=open_browser)
+
     def get_replay_config(self, session_id: str | None = None) -> dict[str, Json]:
         return view.replay_config(self._load(session_id))
 

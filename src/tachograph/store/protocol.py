@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 
+if TYPE_CHECKING:
+    from tachograph.store.index import Index
+
 
 class Store(Protocol):
     keys: Keyring
+
+    @property
+    def index(self) -> "Index":
+        """What is derived from the record, for lists, search and totals."""
 
     def transaction(self) -> AbstractContextManager[object]:
         """Keep other writers out, and commit at the end or not at all. An inner one joins the outer."""

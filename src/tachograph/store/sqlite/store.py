@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import astuple
@@ -13,6 +14,9 @@ from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.sqlite import contents, schema
 from tachograph.store.sqlite.connection import Connection, Transaction
+
+if TYPE_CHECKING:
+    from tachograph.store.index import Index
 
 
 def _typed_columns(kind: type[msgspec.Struct]) -> str:
@@ -50,6 +54,12 @@ class SQLiteStore:
                 schema.migrate(database, version)
                 if version == 0:
                     self._set_roster(database, Roster().vouch(keys.current))
+
+    @cached_property
+    def index(self) -> "Index":
+        from tachograph.store.sqlite.index import SQLiteIndex  # A program that only records does not need it.
+
+        return SQLiteIndex(self._connection.path, self.keys)
 
     def transaction(self) -> Transaction:
         return Transaction(self._connection, "BEGIN IMMEDIATE")
