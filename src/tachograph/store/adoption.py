@@ -40,7 +40,7 @@ def adopt(store: Store, name: str, events: Sequence[Sealed], attestation: str) -
         head.length, head.hash, head.attestation = len(events), events[-1].hash, attestation
         store.append(new, head.vouch(store.keys.current))
     if erased:
-        store.scrub(lambda _: False)
+        store.scrub([session])
     return len(new)
 
 

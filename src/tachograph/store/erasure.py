@@ -112,7 +112,7 @@ def erase(
                 if not dry_run and not changes[-1].held:
                     _apply(store, session, new_name, erased, value, reason)
     if not dry_run:
-        store.scrub(value.pattern.search if value else lambda _: False)
+        store.scrub([change.session for change in changes], value.pattern.search if value else None)
     return changes
 
 

@@ -57,8 +57,8 @@ class Store(Protocol):
     def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
         """For erasure: replace these events' salt and content, and drop all that was derived from the session."""
 
-    def scrub(self, leaks: Callable[[str], object]) -> None:
-        """After erasure: drop conclusions and bookmarks whose text leaks, and leave no replaced byte in any file."""
+    def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
+        """After an erasure's commit: unindex the sessions, drop kept texts that leak, and leave no old byte behind."""
 
     def conclusion(self, session: str, name: str) -> str | None:
         """Something worked out from a session earlier. Conclusions are no evidence and may be dropped at any time."""

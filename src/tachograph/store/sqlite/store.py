@@ -131,13 +131,14 @@ class SQLiteStore:
                 database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", row)
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
 
-    def scrub(self, leaks: Callable[[str], object]) -> None:
+    def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
+        self.index.forget(sessions)
         with self.transaction() as database:
             contents.sweep(database)
             for table, key in (("conclusions", "session"), ("bookmarks", "name")):
                 rows = database.execute(f"SELECT rowid, {key} || ' ' || name || ' ' || text FROM {table}").fetchall()
                 database.executemany(
-                    f"DELETE FROM {table} WHERE rowid = ?", [(id,) for id, text in rows if leaks(text)]
+                    f"DELETE FROM {table} WHERE rowid = ?", [(id,) for id, text in rows if leaks and leaks(text)]
                 )
         self._connection.compact()
 
