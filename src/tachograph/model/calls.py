@@ -93,7 +93,8 @@ def once(events: Iterable[Event[Payload]]) -> Iterator[Event[Payload]]:
     """Leave out a call's start or end when another route, such as a hook before the transcript, already gave it."""
     routes: dict[tuple[type, str], str] = {}
     for event in events:
-        if event.call_id and isinstance(event.payload, ToolCall | ToolResult | ModelRequest | ModelResponse):
+        ends_or_starts = isinstance(event.payload, ToolCall | ToolResult | ModelRequest | ModelResponse)
+        if event.call_id and ends_or_starts and not event.origin.trace:  # `reconcile` sees to spans.
             first = routes.setdefault((type(event.payload), event.call_id), event.origin.route)
             if first != event.origin.route:
                 continue

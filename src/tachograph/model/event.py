@@ -31,6 +31,10 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """True for a source whose events arrive in any order, as spans do. Their times place them."""
     process: Process | None = None
     """Set on the first event that each process writes to a session."""
+    trace: str | None = None
+    """The trace of the span that it came from."""
+    quoted: bool | None = None
+    """True when the span only tells of it, as a model call's messages tell of a tool call."""
 
 
 class Draft(Struct, frozen=True):
