@@ -90,3 +90,11 @@ def test_a_reader_that_stops_early_causes_no_traceback():
     write_lines("a.jsonl", [{"role": "user", "content": "Hi " * 99}] * 2000)
     done = subprocess.run("tachograph show a.jsonl --json | head -c 1", shell=True, capture_output=True)
     assert (done.stdout, done.stderr) == (b"{", b"")
+
+
+def test_bash_completes_commands_and_their_options(cli):
+    Path("complete.sh").write_text(cli("completion", "bash").out)
+    asking = 'source complete.sh; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _shtab_tachograph; echo "${COMPREPLY[@]}"'
+    for words, completed in [(["ana"], "analyze"), (["verify", "--ch"], "--checkpoint")]:
+        done = subprocess.run(["bash", "-c", asking, "bash", "tachograph", *words], capture_output=True, text=True)
+        assert done.stdout.split() == [completed]

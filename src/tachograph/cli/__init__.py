@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from tachograph.model.errors import TachographError
@@ -47,13 +48,17 @@ def command_names() -> list[str]:
     return sorted(file[:-3] for file in os.listdir(_COMMANDS) if file.endswith(".py") and file[0] != "_")  # noqa: PTH208
 
 
+def load_command(name: str) -> ModuleType:
+    return import_module(f"tachograph.cli.commands.{name}")
+
+
 def _run(name: str, arguments: Sequence[str]) -> int:
     if name not in command_names():
         from tachograph.cli.overview import answer
 
         print(answer(name, command_names()))
         return 0
-    command = import_module(f"tachograph.cli.commands.{name}")
+    command = load_command(name)
     description, _, examples = (command.__doc__ or "").partition("\nExamples:")
     parser = Parser(
         f"tachograph {name}",
