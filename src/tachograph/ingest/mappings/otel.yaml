@@ -1,0 +1,10 @@
+# The attributes that are read are listed in ../spans/conventions.yaml.
+name: otel
+title: OpenTelemetry traces (GenAI conventions, OpenInference)
+aliases: [otlp, opentelemetry, otel-genai, otel-openinference, openinference, jaeger, tempo]
+detect: >-
+  record.resourceSpans || record.resource_spans || record.trace.resourceSpans
+  || record.batches[0].scopeSpans || record.batches[0].instrumentationLibrarySpans
+  || record.data[0].spans[0].spanID || record.spans[0].spanID
+  || [record, record.spans[0]][?type(attributes) != 'null' && (trace_id && span_id || traceId && spanId || context.span_id)]
+reader: otel
