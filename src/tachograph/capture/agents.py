@@ -7,7 +7,7 @@ from tachograph.capture import scope as scopes
 from tachograph.capture.recorder import Recorder
 from tachograph.capture.runs import Run
 from tachograph.capture.scope import Scope
-from tachograph.model.payloads import Error, Handoff, Interrupt, Note, Payload, Raised, Reply, UserMessage
+from tachograph.model.payloads import Context, Error, Handoff, Interrupt, Note, Payload, Raised, Reply, UserMessage
 from tachograph.model.values import Json, plain, text_of
 
 
@@ -17,14 +17,17 @@ class AgentRun(Run):
         outer = scopes.choosing(recorder) if recorder else scopes.for_agent()
         self.outermost = not outer.in_agent
         start: Payload = Note("agent started", {"agent": name, "input": task} if task else {"agent": name})
-        if name and outer.actor and name != outer.actor:
+        self.handed_over = bool(name and outer.actor and name != outer.actor)
+        if name and self.handed_over:
             start = Handoff(name, text_of(plain(task)))
+        outer.recorder.ledger.last_reply = ""
         super().__init__(outer.inside(outer.record(start), actor=name or outer.actor, in_agent=True, call=None))
         if isinstance(task, str) and task:
             if self.outermost:
                 self.inner.record(UserMessage(task))
-            if self.outermost or isinstance(start, Handoff):
-                outer.recorder.ledger.heard[task] = 1
+            if self.outermost or self.handed_over:
+                outer.recorder.ledger.heard.add(task)
+                outer.recorder.ledger.say(UserMessage(task))
 
     def end(self, output: Any, error: BaseException | None) -> None:
         if error:
@@ -38,10 +41,14 @@ class AgentRun(Run):
 
 def record_answer(scope: Scope, text: str) -> None:
     """An agent's answer, unless it only passes on what its model has just said."""
-    replies = scope.recorder.ledger.replies
-    if text.strip() and not (replies and text.strip() in replies[-1]):
-        replies.append(text)
-        scope.record(Reply(text, final=True))
+    ledger, reply = scope.recorder.ledger, Reply(text, final=True)
+    if text.strip() not in ledger.last_reply:
+        ledger.say(reply)
+        scope.record(reply)
+
+
+def record_retrieval(scope: Scope, source: str, query: Json, documents: Json) -> None:
+    scope.record(Context(source, {"query": query, "documents": documents}))
 
 
 def record_failure(scope: Scope, error: BaseException, where: str, *, fatal: bool = True) -> None:

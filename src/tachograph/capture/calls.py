@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,9 +14,9 @@ from tachograph.capture.scope import Scope
 from tachograph.model.payloads import Raised, ToolCall, ToolResult
 from tachograph.model.values import Json, plain
 
-stand_in: "Callable[[ToolRun], Callable[[], Any] | None] | None" = None
-"""The seam for answering from a record. Given a call that is about to run, it may return a function to call instead,
-which returns what the route's own code would have (see `ToolRun.via`) or raises."""
+stand_in: "Callable[[ToolRun], ToolResult | BaseException | None] | None" = None
+"""The seam for answering from a record. Given a call that is about to run, it may return the result to give the
+program instead, or the exception to raise. Either is recorded as the call's end."""
 
 
 class ToolRun(Run):
@@ -27,18 +28,19 @@ class ToolRun(Run):
         via: str = "decorator",
         call_id: str | None = None,
         read: Callable[[Any], ToolResult] = ToolResult,
+        deliver: Callable[[ToolResult], Any] | None = None,
     ) -> None:
-        """`read` makes a result of what the tool returns."""
+        """`read` makes a result of what the route returns, and `deliver` does the reverse."""
         self.scope = scope
         self.name = name
         self.arguments: Json = plain(arguments)
         self.via = via
-        """The route: `decorator`, `mcp`, `langchain`, `openai-agents` or `crewai`."""
+        """The route: `decorator`, `mcp`, `langchain`, `openai-agents`, `crewai` and so on."""
         self.result: ToolResult | None = None
         self.end_id = ""
         self.beneath: ToolResult | None = None
         """The result before the framework had it, which may turn an exception into a sentence."""
-        self._read = read
+        self._read, self._deliver = read, deliver
         around = scope.call
         self._same_as = around if around and around.is_reached_by(name, via) else None
         self.call_id: str
@@ -46,8 +48,8 @@ class ToolRun(Run):
         """The id of its start."""
         self.call_id, self.id = (self._same_as.call_id, self._same_as.id) if self._same_as else self._start(call_id)
         super().__init__(scope.inside(self.id, call=self))
-        if stand_in and not self._same_as:
-            self.substitute = stand_in(self)
+        if not self._same_as and stand_in and (answer := stand_in(self)) is not None:
+            self.substitute = partial(self._give, answer)
         self._began = time.perf_counter()
 
     def is_reached_by(self, name: str, via: str) -> bool:
@@ -67,6 +69,12 @@ class ToolRun(Run):
             entry.start = recorder.write([replace(entry.draft, payload=ToolCall(entry.name, self.arguments))])[0]
         entry.draft = None
         return entry.call_id, entry.start
+
+    def _give(self, answer: ToolResult | BaseException) -> Any:
+        if isinstance(answer, BaseException):
+            raise answer
+        self.beneath = answer
+        return self._deliver(answer) if self._deliver else answer.output
 
     def end(self, output: Any, error: BaseException | None) -> None:
         seconds = time.perf_counter() - self._began

@@ -6,10 +6,11 @@ route to see it records its start, and the one that runs it records its end.
 
 import re
 import threading
-from collections import Counter, deque
+from collections import deque
 from dataclasses import dataclass
 
 from tachograph.model.event import Draft
+from tachograph.model.payloads import Reasoning, Reply, SystemPrompt, UserMessage
 from tachograph.model.values import Json
 
 _MOST_OPEN = 256
@@ -33,18 +34,35 @@ class Ledger:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.requests = 0
-        """How many model requests were recorded."""
+        """How many model requests the HTTP tap saw."""
         self.in_flight = 0
-        self.last_request = 0.0
+        self.recalled = False
+        """Whether it has read what earlier processes wrote to the session."""
+        self.read: set[int] = set()
+        """The hash of each message that a request sent."""
+        self.prompts: dict[tuple[str | None, int], int] = {}
+        """The hash of the system prompt of each actor's conversations."""
         self.system: dict[str | None, str] = {}
         """Each actor's system prompt."""
         self.tools: dict[str | None, Json] = {}
-        self.heard: Counter[str] = Counter()
+        self.heard: set[str] = set()
         """What the user said, as recorded before any model request carried it."""
-        self.replies: deque[str] = deque(maxlen=64)
+        self.unanswered: str | None = None
+        """What the user said in a request that may yet be retried."""
+        self.last_reply = ""
+        self._said: set[int] = set()
         self._by_id: dict[str, Entry] = {}
         self._open: deque[Entry] = deque(maxlen=_MOST_OPEN)
         self._early: deque[Entry] = deque(maxlen=_MOST_OPEN)
+
+    def say(self, payload: UserMessage | Reply | Reasoning | SystemPrompt) -> bool:
+        """Remember a text, and tell whether it is new."""
+        mark = hash((type(payload), payload.text.strip()))
+        new = mark not in self._said
+        self._said.add(mark)
+        if isinstance(payload, Reply):
+            self.last_reply = payload.text
+        return new
 
     def known(self, call_id: str | None) -> Entry | None:
         return self._by_id.get(call_id or "")
@@ -57,7 +75,7 @@ class Ledger:
     def running(self, entry: Entry) -> None:
         """This call runs, and no model was seen to ask for it."""
         self._remember(entry.call_id, entry)
-        if self.in_flight:
+        if self.in_flight and entry.name:
             self._early.append(entry)
 
     def take(self, name: str, arguments: Json, call_id: str | None) -> Entry | None:
@@ -79,6 +97,11 @@ class Ledger:
                 self._early.remove(entry)
                 self._remember(call_id, entry)
             return entry is not None
+
+    def requested(self, *, tapped: bool) -> None:
+        with self.lock:
+            self.in_flight += 1
+            self.requests += tapped
 
     def answered(self) -> None:
         with self.lock:

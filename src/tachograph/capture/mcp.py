@@ -1,12 +1,13 @@
 """Tool calls through a Model Context Protocol client, on mcp 1 and 2."""
 
+from importlib import import_module
 from typing import Any
 
 from tachograph.capture import scope
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.patching import follow, when_imported
 from tachograph.model.payloads import ToolResult
-from tachograph.model.values import plain
+from tachograph.model.values import plain, text_of
 
 
 def install() -> None:
@@ -14,9 +15,17 @@ def install() -> None:
 
 
 def _patch(module: Any) -> None:
+    def deliver(result: ToolResult) -> object:
+        blocks = (
+            result.output if isinstance(result.output, list) else [{"type": "text", "text": text_of(result.output)}]
+        )
+        structured = (result.detail or {}).get("structured_content")
+        fields = {"content": blocks, "structuredContent": structured, "isError": bool(result.is_error)}
+        return import_module("mcp.types").CallToolResult.model_validate(fields)
+
     def begin(_: object, /, name: str, arguments: object = None, *__: object, **___: object) -> ToolRun | None:
         where = scope.tapped()
-        return ToolRun(where, name, arguments or {}, "mcp", read=result_of) if where else None
+        return ToolRun(where, name, arguments or {}, "mcp", read=result_of, deliver=deliver) if where else None
 
     follow(module.ClientSession, "call_tool", begin)
 

@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from tachograph.capture.harmless import harmless
+from tachograph.capture.harmless import harmless, warn_once
 from tachograph.capture.runs import Run, followed
 
 Patch = Callable[[Any], None]
@@ -31,9 +31,11 @@ def when_imported(name: str, patch: Patch) -> None:
 
 
 def follow(owner: object, method: str, begin: Callable[..., Run | None]) -> None:
-    """Follow each call of a method. Releases differ in which they have, so a missing one is passed over."""
+    """Follow each call of a method. A release that lacks it is reported: its calls go unrecorded and unguarded."""
     if original := vars(owner).get(method):
         setattr(owner, method, followed(original, begin))
+    else:
+        warn_once(f"Tachograph cannot follow {getattr(owner, '__name__', owner)}.{method} in the installed release")
 
 
 class _Finder:

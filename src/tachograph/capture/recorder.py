@@ -5,11 +5,13 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
+from tachograph.capture import content
 from tachograph.capture.harmless import contain
 from tachograph.capture.ledger import Ledger
 from tachograph.model.event import Draft, Origin, Process
@@ -28,6 +30,12 @@ class _ThisThread(threading.local):
 
 
 _thread = _ThisThread()
+
+written: dict[tuple[str, str], None] = {}
+"""The store and the id of each session that this process wrote to, in order."""
+
+_MOST_CONVERSATIONS = 256
+_MOST_NEW_MESSAGES = 64
 
 
 class Recorder:
@@ -50,6 +58,17 @@ class Recorder:
         self._introduced_pid = 0
         self._gaps: list[Gap] = []
         self._histories: dict[str | None, tuple[str, History]] = {}
+        self._by_last_message: dict[bytes, tuple[str, History]] = {}
+        self._off = content.is_set("TACHOGRAPH_OFF")
+        self._limit = content.limit_asked()
+        self._limiter: content.Limiter | None = None
+
+    @property
+    def session(self) -> str | None:
+        """The session's id, or None where nothing can be recorded."""
+        with suppress(Exception):  # The write that meets the same fault reports it.
+            return None if self._off else self.writer.session
+        return None
 
     @property
     def writer(self) -> Writer:
@@ -74,14 +93,20 @@ class Recorder:
     def record_request(
         self, request: ModelRequest, *, call_id: str, parent: str | None = None, actor: str | None = None
     ) -> str:
-        """Give it the whole history in `messages`. Only what the actor's last request lacked is stored."""
+        """Give it the whole history in `messages`. Only what its conversation's last request lacked is stored."""
         history = History(plain(request.messages or []))
-        if last := self._histories.get(actor):
+        # Conversations can take turns. Each is known by the message on which its last request ended.
+        endings = [msgspec.json.encode(message) for message in history.messages[:-_MOST_NEW_MESSAGES:-1]]
+        earlier = (self._by_last_message.pop(ending, None) for ending in endings)
+        if last := next(filter(None, earlier), self._histories.get(actor)):
             messages, layout = history.since(last[1])
             request = replace(request, messages=messages, continues=last[0], layout=layout)
         id = self.record(request, call_id=call_id, parent=parent, actor=actor)
         if id:
             self._histories[actor] = (id, history)
+            self._by_last_message |= dict.fromkeys(endings[:1], (id, history))
+            for stale in list(self._by_last_message)[:-_MOST_CONVERSATIONS]:
+                self._by_last_message.pop(stale, None)
         return id
 
     @contextmanager
@@ -101,6 +126,8 @@ class Recorder:
 
     def write(self, drafts: list[Draft]) -> list[str]:
         """Commit several events together."""
+        if self._off:
+            return [""] * len(drafts)
         if _thread.deferred is not None:
             _thread.deferred.append((self, drafts))
             return [""] * len(drafts)
@@ -117,6 +144,8 @@ class Recorder:
         batch = [self.draft(Gap(sum(gap.lost for gap in gaps), gaps[0].reason)), *drafts] if gaps else drafts
         pid = os.getpid()
         try:
+            if self._limit is not None:
+                batch = self._limited(batch, self._limit)
             if pid != self._introduced_pid:
                 origin = replace(batch[0].origin, process=Process(socket.gethostname(), pid, self.project))
                 batch = [replace(batch[0], origin=origin), *batch[1:]]
@@ -126,8 +155,19 @@ class Recorder:
             self._gaps.append(Gap(len(drafts) + sum(gap.lost for gap in gaps), reason))
             contain(error)
             return [""] * len(drafts)
-        self._introduced_pid = pid
+        if pid != self._introduced_pid:
+            self._introduced_pid = pid
+            written[str(self._db_path), self.writer.session] = None
         return ids
+
+    def _limited(self, drafts: list[Draft], limit: int) -> list[Draft]:
+        limiter = self._limiter = self._limiter or content.Limiter(limit, self.writer.store.keys.first)
+        declared = limiter.left_out
+        limited = [replace(draft, payload=limiter.apply(draft.payload)) for draft in drafts]
+        if declared or not limiter.left_out:
+            return limited
+        what = f"texts are cut at {limit} characters" if limit else "content is not recorded"
+        return [self.draft(Gap(1, f"{what}, as the environment asks, so claims and risks can be missed")), *limited]
 
 
 class RunningCall:

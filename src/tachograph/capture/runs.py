@@ -6,7 +6,7 @@ from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 from tachograph.capture.harmless import harmless
-from tachograph.capture.scope import Scope, current, switch
+from tachograph.capture.scope import Scope, current, switch, tapped
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -21,7 +21,7 @@ class Run:
         """Called in place of its code. For a generator, it returns the items."""
 
     def end(self, output: Any, error: BaseException | None) -> None:
-        raise NotImplementedError
+        """Record how it ended."""
 
     def run(self, action: Callable[[], Any]) -> Any:
         before = switch(self.inner)
@@ -52,6 +52,23 @@ class Run:
     def _end(self, output: Any, error: BaseException | None) -> None:
         with harmless:
             self.end(output, error)
+
+
+class Observed(Run):
+    """A call that matters only for what it returns."""
+
+    def __init__(self, scope: Scope, record: Callable[[Scope, Any], None]) -> None:
+        super().__init__(scope)
+        self._record = record
+
+    @classmethod
+    def of(cls, record: Callable[[Scope, Any], None]) -> "Observed | None":
+        where = tapped()
+        return cls(where, record) if where else None
+
+    def end(self, output: Any, error: BaseException | None) -> None:
+        if error is None:
+            self._record(self.inner, output)
 
 
 class _Steps:
@@ -89,7 +106,7 @@ def followed(function: F, begin: Callable[..., Run | None]) -> F:
         return await (run.run_async(partial(function, *args, **kwargs)) if run else function(*args, **kwargs))
 
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        run = started(args, kwargs) or _Unrecorded(current())
+        run = started(args, kwargs) or Run(current())
         steps = _Steps(run)
         with steps:
             inner = _replay(run.substitute) if run.substitute else function(*args, **kwargs)
@@ -106,7 +123,7 @@ def followed(function: F, begin: Callable[..., Run | None]) -> F:
                 advance = partial(inner.throw, thrown)
 
     async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        run = started(args, kwargs) or _Unrecorded(current())
+        run = started(args, kwargs) or Run(current())
         steps = _Steps(run)
         with steps:
             inner = _replay_async(run.substitute) if run.substitute else function(*args, **kwargs)
@@ -131,11 +148,6 @@ def followed(function: F, begin: Callable[..., Run | None]) -> F:
     elif inspect.iscoroutinefunction(code):
         wrapper = coroutine
     return cast(F, wraps(function)(wrapper))
-
-
-class _Unrecorded(Run):
-    def end(self, output: Any, error: BaseException | None) -> None:
-        pass
 
 
 def _replay(items: Callable[[], Any]) -> Generator[Any, Any, None]:

@@ -193,7 +193,7 @@ def _follow_threads() -> None:
     @wraps(start)
     def start_in_scope(thread: threading.Thread) -> None:
         if scope := entered():
-            vars(thread)["run"] = partial(_run_in, scope, thread.run)
+            vars(thread)["run"] = partial(_run_thread, scope, thread, thread.run)
         start(thread)
 
     @wraps(submit)  # type: ignore[arg-type]
@@ -202,6 +202,12 @@ def _follow_threads() -> None:
 
     threading.Thread.start = start_in_scope  # type: ignore[method-assign, assignment]
     ThreadPoolExecutor.submit = submit_in_scope  # type: ignore[method-assign, assignment]
+
+
+def _run_thread(scope: Scope, thread: threading.Thread, run: Callable[[], None]) -> None:
+    del vars(thread)["run"]  # It would keep the thread alive in a cycle.
+    switch(scope)  # Never left, so that the hook for an unhandled exception finds it.
+    run()
 
 
 def _run_in(scope: Scope | None, function: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -1,0 +1,103 @@
+"""CrewAI: crews, agents, tools, knowledge and task guardrails."""
+
+from typing import Any
+
+import crewai
+from crewai import task as task_module
+from crewai.knowledge.knowledge import Knowledge
+from crewai.tools.base_tool import BaseTool, Tool
+from crewai.tools.structured_tool import CrewStructuredTool
+
+from tachograph.capture import scope
+from tachograph.capture.agents import AgentRun, record_answer, record_retrieval
+from tachograph.capture.calls import ToolRun
+from tachograph.capture.harmless import contained
+from tachograph.capture.patching import follow
+from tachograph.capture.recorder import Recorder
+from tachograph.capture.runs import Observed
+from tachograph.capture.scope import Scope
+from tachograph.capture.streams import json_or_text
+from tachograph.model.payloads import Guardrail, Reasoning, UserMessage
+from tachograph.model.values import plain, text_of
+
+
+class Hooks:
+    """Either callback marks its agent, task or crew, whose whole run is then recorded by this recorder."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
+
+    def __deepcopy__(self, _: object) -> "Hooks":
+        return self
+
+    @contained
+    def step_callback(self, step: Any) -> None:
+        thought = Reasoning(str(getattr(step, "thought", None) or ""))
+        # With a tapped model, the thought is in the reply already.
+        if thought.text and not self.recorder.ledger.requests and self.recorder.ledger.say(thought):
+            scope.choosing(self.recorder).record(thought)
+
+    @contained
+    def task_callback(self, output: Any) -> None:
+        record_answer(scope.choosing(self.recorder), str(getattr(output, "raw", output)))
+
+
+def _chosen(*holders: Any) -> Recorder | None:
+    callbacks = (getattr(one, name, None) for one in holders for name in ("step_callback", "task_callback", "callback"))
+    owners = (getattr(callback, "__self__", None) for callback in callbacks)
+    return next((owner.recorder for owner in owners if isinstance(owner, Hooks)), None)
+
+
+def _begin_crew(crew: Any, /, *_: Any, **__: Any) -> AgentRun | None:
+    recorder = _chosen(crew, *crew.agents, *crew.tasks)
+    return AgentRun(None, recorder=recorder) if recorder or scope.tapped() else None
+
+
+def _begin_agent(agent: Any, /, task: Any = None, *_: Any, **options: Any) -> AgentRun | None:
+    recorder = _chosen(agent, task)
+    if not recorder and not scope.tapped():
+        return None
+    asked = getattr(task, "description", task or options.get("messages"))
+    # A tapped model's request shows the task. For any other model, this is the only place that does.
+    tapped = type(agent.llm).__module__.startswith("crewai.")
+    run = AgentRun(agent.role, {"task": asked} if tapped else asked, recorder)
+    if not tapped and not run.outermost and not run.handed_over:
+        run.inner.record(UserMessage(text_of(plain(asked))))
+    return run
+
+
+def _begin_tool(tool: Any, /, *args: Any, **kwargs: Any) -> ToolRun | None:
+    where = scope.tapped()
+    return ToolRun(where, tool.name, {**kwargs, "args": args} if args else kwargs, "crewai") if where else None
+
+
+def _begin_structured_tool(tool: Any, /, input: Any, *_: Any, **__: Any) -> ToolRun | None:
+    where = scope.tapped()
+    arguments = json_or_text(input) if isinstance(input, str) else input
+    # Its own name for the route, as a structured tool can be a wrapper around the other kind.
+    return ToolRun(where, tool.name, arguments, "crewai-structured") if where else None
+
+
+def _begin_query(_: Any, /, query: Any, *__: Any, **___: Any) -> Observed | None:
+    return Observed.of(lambda where, found: record_retrieval(where, "knowledge", query, found))
+
+
+def _begin_guardrail(*_: Any, **options: Any) -> Observed | None:
+    def record(where: Scope, verdict: Any) -> None:
+        by = getattr(options.get("guardrail"), "__name__", None)
+        where.record(Guardrail("task output", verdict.success, reason=verdict.error, by=by))
+
+    return Observed.of(record)
+
+
+for _owner, _methods, _begin in (
+    (crewai.Crew, "kickoff akickoff", _begin_crew),
+    (crewai.Agent, "execute_task aexecute_task kickoff kickoff_async", _begin_agent),
+    (BaseTool, "run arun", _begin_tool),
+    (Tool, "run arun", _begin_tool),
+    (CrewStructuredTool, "invoke ainvoke", _begin_structured_tool),
+    (Knowledge, "query aquery", _begin_query),
+    (task_module, "process_guardrail", _begin_guardrail),
+):
+    for _method in _methods.split():
+        follow(_owner, _method, _begin)

@@ -1,0 +1,171 @@
+"""The OpenAI Agents SDK: runs, handoffs, function tools and guardrails. It does not rely on the SDK's tracing."""
+
+import asyncio
+from functools import partial, wraps
+from typing import Any
+
+import agents
+from agents.run import AgentRunner
+from agents.run_internal import tool_execution
+
+from tachograph.capture import scope
+from tachograph.capture.agents import AgentRun
+from tachograph.capture.calls import ToolRun
+from tachograph.capture.frameworks.untapped import ModelWatch
+from tachograph.capture.harmless import contained, harmless
+from tachograph.capture.patching import follow
+from tachograph.capture.recorder import Recorder
+from tachograph.capture.runs import Observed
+from tachograph.capture.scope import Scope
+from tachograph.capture.streams import json_or_text
+from tachograph.model.payloads import Guardrail, Handoff, Raised, ToolResult
+from tachograph.model.values import Json, plain
+
+
+class Hooks(agents.AgentHooks):  # type: ignore[misc]
+    """Marks an agent: a run that starts with it, or is handed to it, is recorded by this recorder."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
+
+    def __deepcopy__(self, _: object) -> "Hooks":
+        return self
+
+
+class _Run(AgentRun):
+    """Follows one run through the SDK's run hooks."""
+
+    model: ModelWatch | None = None
+
+    def end(self, output: Any, error: BaseException | None) -> None:
+        if error and "Tripwire" in type(error).__name__:
+            return  # A guardrail did its job, and has been recorded.
+        super().end(None, error)
+
+    @contained
+    def on_agent_start(self, context: Any, agent: Any) -> None:
+        self.inner.actor = agent.name
+
+    @contained
+    def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
+        self.inner.record(Handoff(to_agent.name))
+
+    @contained
+    def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: Any) -> None:
+        def request() -> dict[str, Json]:
+            settings = {name: value for name, value in plain(agent.model_settings).items() if value is not None}
+            model = agent.model if isinstance(agent.model, str) else getattr(agent.model, "model", None)
+            return {**settings, "model": model, "instructions": system_prompt, "input": input_items}
+
+        self.model = ModelWatch(self.inner, request)
+
+    @contained
+    def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
+        if self.model:
+            usage = response.usage if response.usage.total_tokens else None
+            self.model.end(lambda: {"id": response.response_id, "output": response.output, "usage": usage})
+
+
+class _BothHooks(agents.RunHooks):  # type: ignore[misc]
+    """Calls ours, and then the program's own."""
+
+    def __init__(self, run: _Run, theirs: Any) -> None:
+        theirs = theirs or agents.RunHooks()
+        for name in dir(agents.RunHooks):
+            if name.startswith("on_"):
+                hook = getattr(theirs, name)
+                setattr(self, name, partial(_both, getattr(run, name), hook) if hasattr(run, name) else hook)
+
+
+async def _both(ours: Any, theirs: Any, /, *args: Any, **kwargs: Any) -> None:
+    ours(*args, **kwargs)
+    await theirs(*args, **kwargs)
+
+
+def _begin(agent: Any, options: dict[str, Any]) -> _Run | None:
+    with harmless:
+        team = [agent, *getattr(agent, "handoffs", ())]
+        recorder = next((one.hooks.recorder for one in team if isinstance(getattr(one, "hooks", None), Hooks)), None)
+        theirs = options.get("hooks")
+        if (recorder or scope.tapped()) and (theirs is None or isinstance(theirs, agents.lifecycle.RunHooksBase)):
+            run = _Run(agent.name, recorder=recorder)
+            options["hooks"] = _BothHooks(run, theirs)
+            return run
+    return None
+
+
+def _patch_runner() -> None:
+    run, run_streamed = AgentRunner.run, AgentRunner.run_streamed
+
+    @wraps(run)
+    async def followed_run(runner: Any, starting_agent: Any, input: Any, **options: Any) -> Any:
+        ours = _begin(starting_agent, options)
+        action = partial(run, runner, starting_agent, input, **options)
+        return await (ours.run_async(action) if ours else action())
+
+    @wraps(run_streamed)
+    def followed_stream(runner: Any, starting_agent: Any, input: Any, **options: Any) -> Any:
+        if not (ours := _begin(starting_agent, options)):
+            return run_streamed(runner, starting_agent, input, **options)
+        with scope.within(ours.inner):  # The task that it starts inherits the scope.
+            result = run_streamed(runner, starting_agent, input, **options)
+        with harmless:
+            result.run_loop_task.add_done_callback(partial(_stream_ended, ours))
+        return result
+
+    AgentRunner.run, AgentRunner.run_streamed = followed_run, followed_stream
+
+
+@contained
+def _stream_ended(run: _Run, task: "asyncio.Task[Any]") -> None:
+    run.end(None, asyncio.CancelledError() if task.cancelled() else task.exception())
+
+
+def _begin_tool(*, function_tool: Any, context: Any, arguments: str, **_: Any) -> ToolRun | None:
+    def read(answer: Any) -> ToolResult:
+        return ToolResult(answer.output, is_error=answer.is_sdk_generated_error or None)
+
+    def deliver(result: ToolResult) -> object:
+        return agents.tool._FunctionToolInvocationResult(result.output, bool(result.is_error))
+
+    if where := scope.tapped():
+        call_id = getattr(context, "tool_call_id", None)
+        return ToolRun(
+            where, function_tool.name, json_or_text(arguments or "{}"), "openai-agents", call_id, read, deliver
+        )
+    return None
+
+
+def _note_exception(*, error: BaseException, **_: Any) -> None:
+    """The SDK is about to turn a tool's exception into a sentence for the model."""
+    if (where := scope.tapped()) and where.call:
+        where.call.beneath = ToolResult(raised=Raised.of(error))
+
+
+def _begin_guardrail(stage: str, guardrail: Any, /, *args: Any, **kwargs: Any) -> Observed | None:
+    def record(where: Scope, verdict: Any) -> None:
+        verdict = getattr(verdict, "output", verdict)
+        behaviour = getattr(verdict, "behavior", None) or {}
+        allowed = behaviour["type"] == "allow" if behaviour else not verdict.tripwire_triggered
+        call = (kwargs.get("data") or args[0]).context if stage == "tool" else None
+        check = Guardrail(
+            call.tool_name if call else stage,
+            allowed,
+            reason=behaviour.get("message"),
+            by=guardrail.get_name(),
+            detail=verdict.output_info,
+        )
+        where.record(check, call and call.tool_call_id)
+        if call and not allowed and where.recorder.ledger.take("", None, call.tool_call_id):
+            where.record(ToolResult(check.reason or "Blocked by a guardrail", is_error=True), call.tool_call_id)
+
+    return Observed.of(record)
+
+
+_patch_runner()
+follow(tool_execution, "_invoke_function_tool_with_metadata", _begin_tool)
+follow(agents.tool, "maybe_invoke_function_tool_failure_error_function", _note_exception)
+follow(agents.InputGuardrail, "run", partial(_begin_guardrail, "input"))
+follow(agents.OutputGuardrail, "run", partial(_begin_guardrail, "output"))
+follow(agents.ToolInputGuardrail, "run", partial(_begin_guardrail, "tool"))
+follow(agents.ToolOutputGuardrail, "run", partial(_begin_guardrail, "tool output"))

@@ -1,0 +1,24 @@
+"""A framework's model need not use an SDK that is tapped: it may be local, or another vendor's."""
+
+import time
+from collections.abc import Callable
+
+from tachograph.capture.scope import Scope
+from tachograph.model.payloads import Raised
+from tachograph.model.values import Json
+
+
+class ModelWatch:
+    """Notes that a framework is calling its model, and records the call afterwards if the HTTP tap did not."""
+
+    def __init__(self, scope: Scope, request: Callable[[], dict[str, Json]], provider: str | None = None) -> None:
+        self._scope, self._request, self._provider = scope, request, provider
+        self._requests, self._began = scope.recorder.ledger.requests, time.perf_counter()
+
+    def end(self, answer: Callable[[], Json], error: BaseException | None = None) -> None:
+        from tachograph.capture.exchange import Exchange, request_of
+
+        if self._scope.recorder.ledger.requests == self._requests:
+            exchange = Exchange(self._scope, request_of(self._request(), self._provider), tapped=False)
+            exchange.began = self._began
+            exchange.finish(answer(), Raised.of(error) if error else None)

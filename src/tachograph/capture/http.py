@@ -1,0 +1,175 @@
+"""The tap on model calls. The SDKs all send through httpx or httpx2, so one tap serves them and every framework.
+
+It reads bodies only. Headers and the URL's query, where the credentials are, never reach the record.
+"""
+
+import weakref
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+from tachograph.capture import scope
+from tachograph.capture.harmless import harmless
+from tachograph.capture.patching import when_imported
+from tachograph.model.payloads import ModelRequest, Raised
+
+stand_in: Callable[[ModelRequest, Any, Any], Any] | None = None
+"""The seam for answering from a record. It is given a request (with its whole history), the library's own `Request`
+and the library. It may return a `Response` of that library to use instead of the network's, or raise."""
+
+_ENDPOINTS = ("/chat/completions", "/responses", "/v1/messages", ":rawPredict", ":streamRawPredict")
+_PROVIDERS = ("azure", "openrouter", "groq", "anthropic", "deepseek", "mistral", "together", "fireworks", "google")
+
+_open: "set[_Tap]" = set()
+
+
+def install() -> None:
+    for library in ("httpx", "httpx2"):
+        when_imported(library, _patch)
+
+
+def finish_open_streams() -> None:
+    for tap in list(_open):
+        tap.finish()
+
+
+def _patch(httpx: Any) -> None:
+    send, send_async = httpx.Client.send, httpx.AsyncClient.send
+    # httpx tells the two kinds of stream apart by their base class.
+    tapped = type("TappedStream", (_Stream, httpx.SyncByteStream), {})
+    tapped_async = type("TappedStream", (_AsyncStream, httpx.AsyncByteStream), {})
+
+    @wraps(send)
+    def tapped_send(client: Any, request: Any, **options: Any) -> Any:
+        if not (tap := _tap(httpx, request)):
+            return send(client, request, **options)
+        with tap:
+            response = tap.substitute() or send(client, request, **options)
+            if not options.get("stream"):
+                response.read()
+        return tap.watch(response, tapped)
+
+    @wraps(send_async)
+    async def tapped_send_async(client: Any, request: Any, **options: Any) -> Any:
+        if not (tap := _tap(httpx, request)):
+            return await send_async(client, request, **options)
+        with tap:
+            response = tap.substitute() or await send_async(client, request, **options)
+            if not options.get("stream"):
+                await response.aread()
+        return tap.watch(response, tapped_async)
+
+    httpx.Client.send, httpx.AsyncClient.send = tapped_send, tapped_send_async
+
+
+def _tap(httpx: Any, request: Any) -> "_Tap | None":
+    with harmless:
+        if request.method == "POST" and request.url.path.endswith(_ENDPOINTS) and scope.tapped():
+            from tachograph.capture.streams import json_or_text
+
+            body = json_or_text(request.content.decode(errors="replace")) if hasattr(request, "_content") else None
+            # Other services have such paths too.
+            if isinstance(body, dict) and ("model" in body or "messages" in body or "prompt" in body):
+                return _Tap(httpx, request, body)
+    return None
+
+
+def _provider(url: Any) -> str:
+    default = "groq" if url.path.startswith("/openai/v1/") else "openai"
+    default = default if url.path.endswith(("/completions", "/responses")) else "anthropic"
+    return next((name for name in _PROVIDERS if name in url.host), default)
+
+
+class _Tap:
+    """One request. As a context manager, it records an exception that ends it."""
+
+    def __init__(self, httpx: Any, request: Any, body: dict[str, Any]) -> None:
+        from tachograph.capture.exchange import Exchange, request_of  # Slow to import, and needed only now.
+
+        # A program that offers tools is an agent, whether or not anything marks it as one.
+        where = scope.for_agent() if body.get("tools") else scope.current()
+        self._exchange = Exchange(where, request_of(body, _provider(request.url), request.url.path))
+        self._httpx, self._request = httpx, request
+        self._status = 0
+        self._headers: dict[str, str] = {}
+        self.chunks: list[bytes] = []
+        self._over = False
+
+    def substitute(self) -> Any:
+        return stand_in(self._exchange.request, self._request, self._httpx) if stand_in else None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is not None:
+            self.finish(None if isinstance(error, GeneratorExit) else error)
+
+    def watch(self, response: Any, stream: type) -> Any:
+        with harmless:
+            self._status = response.status_code
+            self._headers = {name: response.headers.get(name, "") for name in ("content-type", "content-encoding")}
+            if hasattr(response, "_content"):  # It has been read, and so decoded.
+                self._headers["content-encoding"] = ""
+                self.chunks.append(response.content)
+                self.finish()
+            else:
+                response.stream = stream(response.stream, self)
+                _open.add(self)
+                # For a stream that the program forgets without closing it. This also runs at exit.
+                weakref.finalize(response.stream, self.finish)
+        return response
+
+    def finish(self, error: BaseException | None = None) -> None:
+        from tachograph.capture.exchange import message_of
+        from tachograph.capture.streams import assemble, json_or_text
+
+        if self._over:
+            return
+        self._over = True
+        _open.discard(self)
+        with harmless:
+            text = self._text()
+            streamed = "event-stream" in self._headers.get("content-type", "") or text.startswith(("data:", "event:"))
+            body = assemble(text) if streamed else json_or_text(text) or None
+            raised = Raised.of(error) if error else None
+            if self._status >= 400:
+                raised = Raised(f"HTTP {self._status}", message_of(body))
+            self._exchange.finish(body, raised, dropped=streamed)
+
+    def _text(self) -> str:
+        raw, self.chunks = b"".join(self.chunks), []
+        with suppress(self._httpx.DecodingError):
+            return str(self._httpx.Response(200, headers=self._headers, content=raw).text)
+        return ""
+
+
+class _Stream:
+    def __init__(self, stream: Any, tap: _Tap) -> None:
+        self._stream, self._tap = stream, tap
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self._tap:
+            for chunk in self._stream:
+                self._tap.chunks.append(chunk)
+                yield chunk
+
+    def close(self) -> None:
+        self._tap.finish()
+        self._stream.close()
+
+
+class _AsyncStream:
+    def __init__(self, stream: Any, tap: _Tap) -> None:
+        self._stream, self._tap = stream, tap
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        with self._tap:
+            async for chunk in self._stream:
+                self._tap.chunks.append(chunk)
+                yield chunk
+
+    async def aclose(self) -> None:
+        self._tap.finish()
+        await self._stream.aclose()

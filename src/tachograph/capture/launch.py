@@ -1,0 +1,26 @@
+"""Runs a command so that each Python it starts imports one of our modules first."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+
+def launch(command: Sequence[str], settings: Mapping[str, str], module: str = "tachograph.auto") -> tuple[int, bool]:
+    """The exit status, as a shell would give it, and whether any Python imported the module."""
+    path = [str(Path(__file__).parent / "startup"), *filter(None, [os.environ.get("PYTHONPATH")])]
+    with tempfile.TemporaryDirectory() as folder:
+        receipt = Path(folder, "receipt")
+        ours = {"PYTHONPATH": os.pathsep.join(path), "TACHOGRAPH_STARTUP": module, "TACHOGRAPH_RECEIPT": str(receipt)}
+        with subprocess.Popen(command, env={**os.environ, **settings, **ours}) as child:
+            # The terminal sends Ctrl-C to the child too, and what it means is the child's to decide.
+            on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            on_terminate = signal.signal(signal.SIGTERM, lambda number, _: child.send_signal(number))
+            try:
+                status = child.wait()
+            finally:
+                signal.signal(signal.SIGINT, on_interrupt)
+                signal.signal(signal.SIGTERM, on_terminate)
+        return (128 - status if status < 0 else status), receipt.exists()

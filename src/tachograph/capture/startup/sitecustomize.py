@@ -1,0 +1,21 @@
+"""Python imports this as it starts, because `tachograph run` puts this folder on its path."""
+
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
+from pathlib import Path
+
+sys.path[:] = [folder for folder in sys.path if Path(folder) != Path(__file__).parent]
+
+# The installation may have a module of this name too, which ours has hidden.
+if (_hidden := PathFinder.find_spec("sitecustomize")) and _hidden.loader:
+    sys.modules["sitecustomize"] = module_from_spec(_hidden)
+    _hidden.loader.exec_module(sys.modules["sitecustomize"])
+
+# Where Tachograph is not installed, `tachograph run` misses the receipt and says so.
+with suppress(ImportError, KeyError, OSError):
+    import_module(os.environ["TACHOGRAPH_STARTUP"])
+    Path(os.environ["TACHOGRAPH_RECEIPT"]).touch()
