@@ -10,6 +10,9 @@ TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
 if TYPE_CHECKING:
     from tachograph.analysis.diagnose import diagnose as diagnose
     from tachograph.capture.recorder import Recorder as Recorder
+    from tachograph.capture.scope import session as session
+    from tachograph.capture.tools import track_agent as track_agent
+    from tachograph.capture.tools import track_tool as track_tool
     from tachograph.forensics import Forensics as Forensics
     from tachograph.model.diagnosis import Diagnosis as Diagnosis
     from tachograph.model.diagnosis import Finding as Finding
@@ -22,6 +25,8 @@ else:
     _PUBLIC = {
         "analysis.diagnose": "diagnose",
         "capture.recorder": "Recorder",
+        "capture.scope": "session",
+        "capture.tools": "track_agent track_tool",
         "forensics": "Forensics",
         "model.diagnosis": "Diagnosis Finding Severity",
         "model.errors": "TachographError",

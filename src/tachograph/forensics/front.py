@@ -8,8 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from tachograph.capture.frameworks import adapter
 from tachograph.capture.recorder import Recorder, named_session, new_call_id
 from tachograph.forensics import view
 from tachograph.model.diagnosis import Diagnosis, Severity
@@ -121,6 +122,18 @@ class Forensics:
             process = psutil.Process()
             readings = {"memory_mb": round(process.memory_info().rss / 2**20, 1), "threads": process.num_threads()}
         return self.recorder.record(Telemetry(readings))
+
+    def langchain(self) -> Any:
+        """A callback handler for LangChain and LangGraph: `config={"callbacks": [f.langchain()]}`."""
+        return adapter("langchain").Handler(self.recorder)
+
+    def openai_agents(self) -> Any:
+        """Hooks for the OpenAI Agents SDK: `Agent(..., hooks=f.openai_agents())`."""
+        return adapter("openai_agents").Hooks(self.recorder)
+
+    def crewai(self) -> Any:
+        """An object with a `step_callback` for a CrewAI agent and a `task_callback` for a task."""
+        return adapter("crewai").Hooks(self.recorder)
 
     def events(self) -> list[view.ForensicEvent]:
         return view.events(self._load())
