@@ -72,7 +72,7 @@ def _entry(store: Store, head: Head, billed: set[str]) -> Entry:
     own = [charge for charge in charges if charge.id not in elsewhere and charge.id not in billed]
     return Entry(
         stamp=(RUNNING if diagnosis.status == "running" else "") + stamp(head),
-        listing=_listing(case, diagnosis, reading.verify(store, head.session).state),
+        listing=_listing(case, diagnosis, head.hash, reading.verify(store, head.session).state),
         summary=msgspec.json.encode(Summary(diagnosis, charges)).decode(),
         measures=measures(case, diagnosis, own),
         responses=[charge.id for charge in own],
@@ -80,9 +80,10 @@ def _entry(store: Store, head: Head, billed: set[str]) -> Entry:
     )
 
 
-def _listing(case: Case, diagnosis: Diagnosis, seal: str) -> Listing:
+def _listing(case: Case, diagnosis: Diagnosis, version: str, seal: str) -> Listing:
     return Listing(
         session=diagnosis.session,
+        version=version,
         name=diagnosis.name,
         title=diagnosis.title,
         verdict=diagnosis.verdict,

@@ -1,21 +1,15 @@
-"""Diagnoses of stored sessions, kept until the session or the analyzers change, so that listing many is quick."""
+"""What is kept of a session's diagnosis, and the version of the code that made it."""
 
-from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from tachograph.analysis.cost import Charge, charges
 from tachograph.analysis.diagnose import diagnose
-from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
-from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
-from tachograph.store.protocol import Store
-from tachograph.store.reading import load
 
 
 class Summary(Struct, frozen=True):
@@ -25,26 +19,6 @@ class Summary(Struct, frozen=True):
     @classmethod
     def of(cls, session: Session) -> "Summary":
         return cls(diagnose(session), charges(session))
-
-
-def summary(store: Store, head: Head) -> Summary:
-    """A kept summary carries a MAC, or whoever can write to the database could hide a finding by editing it."""
-    key = store.keys.find(head.key_id)
-    if key is None:
-        return Summary.of(load(store, head.session))
-
-    def mac(text: str) -> str:
-        return key.mac("summary", f"{analyzers_version()} {head.hash} {text}".encode())
-
-    kept_mac, _, text = (store.conclusion(head.session, "summary") or "").partition(" ")
-    if kept_mac == mac(text):
-        return msgspec.json.decode(text, type=Summary)
-    fresh = Summary.of(load(store, head.session))
-    if fresh.diagnosis.status != "running":  # That can change without a new event.
-        text = msgspec.json.encode(fresh).decode()
-        with suppress(TachographError):  # A store that cannot be written can still be read.
-            store.keep_conclusion(head.session, "summary", f"{mac(text)} {text}")
-    return fresh
 
 
 @cache

@@ -17,6 +17,8 @@ class Listing(Struct, frozen=True):
     """A session's line in the list."""
 
     session: str
+    version: str
+    """The hash at the end of its chain."""
     name: str
     title: str
     verdict: str
@@ -95,7 +97,7 @@ class Entry(Struct, frozen=True):
     """All that is derived from one session."""
 
     stamp: str
-    """Names what it was derived from. An entry with another stamp than the session's is out of date."""
+    """Names what it was derived from, and ends with `Listing.version`. With another stamp it is out of date."""
     listing: Listing
     summary: str
     """The whole diagnosis, encoded."""

@@ -27,7 +27,7 @@ from tachograph.web.indexer import Indexer
 MAX_PAGE = 5000
 
 _OPEN_CASES = 4
-_REPORTS = {"html": ("html", "text/html"), "md": ("markdown", "text/markdown")}
+_REPORTS = {"html": ("html", "text/html"), "md": ("markdown", "text/markdown"), "pdf": ("pdf", "application/pdf")}
 
 
 class Api:
@@ -127,7 +127,7 @@ class Api:
         case, (offset, limit) = self._case(head), _page(request, 500)
         events = case.session.events
         steps = [views.step(case, event) for event in events[offset : offset + limit]]
-        return {"version": head.hash, "steps": steps, "total": len(events), "next": _next(offset, limit, len(events))}
+        return {"steps": steps, "total": len(events), "next": _next(offset, limit, len(events))}
 
     def _head(self, text: str) -> Head:
         with _refusing(404, LookupError):

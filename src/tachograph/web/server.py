@@ -15,6 +15,7 @@ from tachograph.web.access import launch_token, loopback_guard
 from tachograph.web.app import create_app
 from tachograph.web.indexer import Indexer
 from tachograph.web.launch import DEFAULT_PORT, Address, show
+from tachograph.web.otlp import PATH, traces_route
 
 _PORTS_TO_TRY = 50
 
@@ -24,7 +25,7 @@ def dashboard(store: Store, port: int | None = None, session: str | None = None,
 
     def ready(address: Address) -> bool:
         print(f"The console is at {address.link(session)}")
-        print(f"OpenTelemetry traces are taken at {address.origin}/v1/traces. Press Ctrl-C to stop.", flush=True)
+        print(f"OpenTelemetry traces are taken at {address.origin}{PATH}. Press Ctrl-C to stop.", flush=True)
         if browse:
             show(address.link(session))
         return True
@@ -35,7 +36,7 @@ def dashboard(store: Store, port: int | None = None, session: str | None = None,
 def serve(store: Store, port: int | None, ready: Callable[[Address], bool], idle: float | None = None) -> None:
     """`ready` is called once the port is open, and says whether to go on."""
     token, indexer = launch_token(), Indexer(store)
-    app = create_app(store, loopback_guard(token), [], indexer)
+    app = create_app(store, loopback_guard(token), [traces_route(store)], indexer)
     config = uvicorn.Config(app, log_config=None, access_log=False, server_header=False, proxy_headers=False)
     config.timeout_graceful_shutdown = 2
     store.index.epoch()  # An index that cannot be opened is reported now, not at each request.

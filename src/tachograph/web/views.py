@@ -6,10 +6,13 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.graph import causal_graph
 from tachograph.analysis.measures import duration
+from tachograph.analysis.structure import structure
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
 from tachograph.model.calls import ModelCall
+from tachograph.model.diagnosis import Edge
 from tachograph.model.event import Event
 from tachograph.model.values import Json
 from tachograph.report.steps import describe
@@ -17,6 +20,9 @@ from tachograph.rerun.diff import align
 
 MAX_STEP_TEXT = 20_000
 MAX_INSPECTED_TEXT = 500_000
+
+_MOST_LISTED = 12
+_ENDING_NODES = 7
 
 
 class Step(Struct, omit_defaults=True):
@@ -39,6 +45,15 @@ class Step(Struct, omit_defaults=True):
     """What was said."""
 
 
+class Chapter(Struct):
+    title: str
+    actor: str | None
+    phase: str | None
+    events: list[str]
+    failed: int
+    parts: "list[Chapter]" = []
+
+
 def step(case: Case, event: Event[p.Payload]) -> Step:
     session, payload = case.session, event.payload
     shown = Step(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
@@ -55,12 +70,26 @@ def step(case: Case, event: Event[p.Payload]) -> Step:
 
 
 def analysis(case: Case, seal: Verification) -> dict[str, Json]:
-    return {"seal": {"state": seal.state, "text": str(seal), "problems": [str(one) for one in seal.problems[:20]]}}
+    """What takes longer to work out than the steps do."""
+    return {
+        "seal": {
+            "state": seal.state,
+            "text": str(seal),
+            "problems": [str(one) for one in seal.problems[:_MOST_LISTED]],
+        },
+        "claims": {},
+        "risks": {},
+        "chapters": _chapters(case),
+        "ending": _ending(case),
+    }
 
 
 def inspection(case: Case, event: Event[p.Payload]) -> dict[str, Json]:
     session, call = case.session, case.session.call(event)
     found: dict[str, Json] = {"step": step(case, event), "event": event}
+    graph = case.fact(causal_graph)
+    found["causes"] = graph.into(event.id)[:_MOST_LISTED]
+    found["effects"] = [edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED]
     if call:
         found |= {"call": call.start.payload, "result": call.result, "outcome": case.outcomes[call]}
     if isinstance(event.payload, p.ModelRequest):
@@ -83,6 +112,28 @@ def comparison(first: Case, second: Case, offset: int, limit: int) -> dict[str, 
             for one in pairs[offset : offset + limit]
         ],
     }
+
+
+def _chapters(case: Case) -> list[Chapter]:
+    chapters = []
+    for activity in case.fact(structure).activities:
+        parts = [Chapter(one.title, one.actor, one.phase, one.events, one.failed_tool_calls) for one in activity.steps]
+        chapters.append(Chapter(activity.title, activity.actor, None, [], sum(one.failed for one in parts), parts))
+    return chapters
+
+
+def _ending(case: Case) -> list[Edge]:
+    """The nearest causes of the last reply or call: the graph to draw when there is no fault to trace."""
+    graph, session = case.fact(causal_graph), case.session
+    reached = [event.id for event in (session.of(p.Reply) or session.of(p.ToolCall))[-1:]]
+    edges = []
+    for id in reached:
+        for edge in graph.into(id)[:2]:
+            if edge.source not in reached and len(reached) < _ENDING_NODES:
+                reached.append(edge.source)
+            if edge.source in reached:
+                edges.append(edge)
+    return edges
 
 
 def _model_calls(case: Case) -> dict[str, ModelCall]:

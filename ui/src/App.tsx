@@ -1,0 +1,174 @@
+import { useEffect, useRef } from "react";
+import { Edition, isSignedOut, signIn, useNews } from "./api";
+import { Compare } from "./Compare";
+import { chosenFilters } from "./Filters";
+import { Fleet } from "./fleet/Fleet";
+import { counted, phrase } from "./format";
+import { Icon } from "./Icon";
+import { useKeys } from "./keys";
+import { Badge, Empty } from "./parts";
+import { go, link, type Route, useRoute } from "./route";
+import { SessionView } from "./session/SessionView";
+import { Triage } from "./triage/Triage";
+
+const VIEWS = ["triage", "fleet", "compare"];
+
+const SHORTCUTS = {
+  "/": "Search",
+  "1 2 3": "Triage, fleet, compare",
+  "j k": "Next or previous session, or step",
+  Enter: "Open it",
+  "n p": "Next or previous flagged step",
+  r: "Go to the root cause",
+  "o t l": "Overview, transcript, timeline",
+  Space: "Play or pause",
+  d: "Dark or light",
+  "?": "These keys",
+};
+
+export function App() {
+  const route = useRoute();
+  const { data: news, error } = useNews();
+  const help = useRef<HTMLDialogElement>(null);
+  const showHelp = () => help.current?.showModal();
+  const viewLink = (view: string) => link(view, view === "compare" ? {} : chosenFilters(route.params));
+  useKeys({
+    ...Object.fromEntries(VIEWS.map((view, place) => [place + 1, () => go(viewLink(view))])),
+    d: switchTheme,
+    "?": showHelp,
+  });
+  if (isSignedOut(error)) return <SignIn />;
+  return (
+    <Edition value={`${news?.position} ${news?.revision} ${!error}`}>
+      <header className="bar">
+        <a className="brand" href={link("triage")}>
+          <img src="/static/icon.svg" alt="" />
+          <span>Tachograph</span>
+        </a>
+        <nav className="tabs" aria-label="Views">
+          {VIEWS.map((view) => (
+            <a key={view} href={viewLink(view)} aria-current={route.view === view && "page"}>
+              {phrase(view)}
+            </a>
+          ))}
+        </nav>
+        <span role="status">
+          {error && <Badge tone="warn">No answer from the server</Badge>}
+          {!error && news && news.indexing > 1 && (
+            <Badge tone="plain">{counted(news.indexing, "session")} still to index</Badge>
+          )}
+        </span>
+        <SearchBox route={route} />
+        <button className="bare" onClick={switchTheme} aria-label="Switch between dark and light" title="Dark or light">
+          <Icon name="theme" />
+        </button>
+        <button className="bare" onClick={showHelp} aria-label="Keyboard shortcuts" title="Keyboard shortcuts">
+          <Icon name="question" />
+        </button>
+      </header>
+      {news && <View route={route} empty={news.position === 0} />}
+      <dialog ref={help} onClick={() => help.current?.close()} aria-label="Keyboard shortcuts">
+        <h2>Keyboard</h2>
+        <dl className="pairs">
+          {Object.entries(SHORTCUTS).map(([keys, meaning]) => (
+            <div key={keys}>
+              <dt>
+                {keys.split(" ").map((key) => (
+                  <kbd key={key}>{key}</kbd>
+                ))}
+              </dt>
+              <dd>{meaning}</dd>
+            </div>
+          ))}
+        </dl>
+      </dialog>
+    </Edition>
+  );
+}
+
+function View({ route: { view, id, params }, empty }: { route: Route; empty: boolean }) {
+  if (empty) return <Welcome />;
+  if (view === "session") return <SessionView key={id} id={id} params={params} />;
+  if (view === "fleet") return <Fleet params={params} />;
+  if (view === "compare") return <Compare params={params} />;
+  return <Triage params={params} />;
+}
+
+function SearchBox({ route }: { route: Route }) {
+  const box = useRef<HTMLInputElement>(null);
+  const searched = route.params.q ?? "";
+  useEffect(() => void (box.current && (box.current.value = searched)), [searched]);
+  useKeys({ "/": () => box.current?.select() });
+  return (
+    <label className="search">
+      <Icon name="search" />
+      <input
+        ref={box}
+        type="search"
+        aria-label="Search every session"
+        placeholder="Search every session"
+        onKeyDown={({ key, currentTarget: input }) => {
+          if (key === "Enter") go(link("triage", { ...chosenFilters(route.params), q: input.value.trim() }));
+          if (key === "Enter" || key === "Escape") input.blur();
+        }}
+      />
+      <kbd>/</kbd>
+    </label>
+  );
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.setItem("theme", (dataset.theme = dark ? "light" : "dark"));
+}
+
+function SignIn() {
+  function submit(form: FormData) {
+    signIn(String(form.get("token")));
+    location.reload();
+  }
+  return (
+    <main className="page">
+      <Empty title="This console needs its token">
+        <p>
+          Open the link that <code>tachograph dashboard</code> printed, or enter a token that may read.
+        </p>
+        <form
+          className="row"
+          onSubmit={(event) => {
+            event.preventDefault();
+            submit(new FormData(event.currentTarget));
+          }}
+        >
+          <input name="token" type="password" aria-label="Token" placeholder="Token" autoFocus required />
+          <button className="primary">Sign in</button>
+        </form>
+      </Empty>
+    </main>
+  );
+}
+
+function Welcome() {
+  const ways = {
+    "See a few sample incidents": "tachograph demo",
+    "Import the logs of the coding agents on this machine": "tachograph ingest",
+    "Record a Python agent, unchanged": "tachograph run -- python agent.py",
+    "Send OpenTelemetry traces from any language": `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`,
+  };
+  return (
+    <main className="page">
+      <Empty title="Nothing is recorded yet">
+        <p>Type one of these in a terminal. Sessions appear here as they arrive.</p>
+        <dl className="ways">
+          {Object.entries(ways).map(([purpose, command]) => (
+            <div key={command}>
+              <dt>{purpose}</dt>
+              <dd>{command}</dd>
+            </div>
+          ))}
+        </dl>
+      </Empty>
+    </main>
+  );
+}

@@ -1,0 +1,70 @@
+import { phrase } from "./format";
+import { Icon } from "./Icon";
+import { classes } from "./parts";
+import { go, here, type Params } from "./route";
+import type { Facets } from "./types";
+
+const CHOICES = ["severity", "finding", "agent", "model", "status"] as const;
+const CHIPS = ["failure", "project", "format"];
+const NAMES = [...CHOICES, ...CHIPS, "since", "until"];
+
+export const chosenFilters = (params: Params): Params => Object.fromEntries(NAMES.map((name) => [name, params[name]]));
+
+/** The days in the address are the reader's own, and the API is given their edges. */
+export function apiFilters(params: Params): Params {
+  const edge = (day: Params[string], time: string) => day && (new Date(`${day}T${time}`).toJSON() ?? day);
+  return { ...chosenFilters(params), since: edge(params.since, "00:00"), until: edge(params.until, "24:00") };
+}
+
+export const narrowed = (changes: Params) => here({ ...changes, offset: null });
+
+export function Filters({ params, facets }: { params: Record<string, string>; facets?: Facets }) {
+  const change = (name: string, value: string) => go(narrowed({ [name]: value }));
+  return (
+    <div className="filters" role="group" aria-label="Filters">
+      {CHOICES.map((name) => {
+        const value = params[name] ?? "";
+        const known = name === "severity" ? ["HIGH", "MEDIUM", "LOW"] : facets?.values[name].map(({ key }) => key);
+        return (
+          <select
+            key={name}
+            aria-label={phrase(name)}
+            className={classes(value && "chosen")}
+            value={value}
+            onChange={(event) => change(name, event.target.value)}
+          >
+            <option value="">Any {name}</option>
+            {[...new Set([...(known ?? []), value])].filter(Boolean).map((option) => (
+              <option key={option} value={option}>
+                {name === "agent" || name === "model" ? option : phrase(option)}
+                {name === "severity" && option !== "HIGH" && " or graver"}
+              </option>
+            ))}
+          </select>
+        );
+      })}
+      {Object.entries({ since: "From", until: "to" }).map(([name, label]) => (
+        <label key={name}>
+          {label}
+          <input
+            type="date"
+            className={classes(params[name] && "chosen")}
+            // Leave a date alone while it is being typed, and empty it when the filter is cleared.
+            ref={(input) => void (input && input !== document.activeElement && (input.value = params[name] ?? ""))}
+            onChange={(event) => change(name, event.target.value)}
+          />
+        </label>
+      ))}
+      {CHIPS.filter((name) => params[name]).map((name) => (
+        <a key={name} className="button chosen" href={narrowed({ [name]: null })} title="Remove this filter">
+          {params[name]} <Icon name="cross" />
+        </a>
+      ))}
+      {NAMES.some((name) => params[name]) && (
+        <a className="link" href={narrowed(chosenFilters({}))}>
+          Clear
+        </a>
+      )}
+    </div>
+  );
+}

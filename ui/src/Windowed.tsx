@@ -1,0 +1,56 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
+
+interface Props<T> {
+  label: string;
+  rows: T[];
+  rowHeight: number;
+  /** The row to bring into view, or -1. */
+  current: number;
+  /** Whether to stay at the end as rows are added, if the reader is there. */
+  follow?: boolean;
+  children: (row: T, place: number) => ReactNode;
+}
+
+/** A list that draws only the rows in view, so that its length does not matter. */
+export function Windowed<T>({ label, rows, rowHeight, current, follow, children }: Props<T>) {
+  const frame = useRef<HTMLDivElement>(null);
+  const atEnd = useRef(true);
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => frame.current,
+    estimateSize: () => rowHeight,
+    overscan: 8,
+  });
+  useEffect(() => {
+    const { startIndex = 0, endIndex = -1 } = list.range ?? {};
+    if (current >= 0 && (current <= startIndex || current >= endIndex))
+      list.scrollToIndex(current, { align: "center" });
+  }, [list, current]);
+  useLayoutEffect(() => {
+    if (follow && atEnd.current) list.scrollToIndex(rows.length - 1, { align: "end" });
+  }, [list, follow, rows.length]);
+  const shown = list.getVirtualItems();
+  return (
+    <div
+      ref={frame}
+      className="windowed"
+      role="region"
+      aria-label={label}
+      tabIndex={0}
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
+        (atEnd.current = scrollHeight - scrollTop - clientHeight < 2 * rowHeight)
+      }
+    >
+      <div style={{ height: list.getTotalSize() }}>
+        <div style={{ transform: `translateY(${shown[0]?.start ?? 0}px)` }}>
+          {shown.map(({ index, key }) => (
+            <div key={key} data-index={index} ref={list.measureElement}>
+              {children(rows[index] as T, index)}
+            </div>
+          ))}
+        </div>
+      </div>
+    </div>
+  );
+}

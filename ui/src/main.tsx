@@ -1,0 +1,13 @@
+import { createRoot } from "react-dom/client";
+import { takeToken } from "./api";
+import { App } from "./App";
+import "./styles/base.css";
+import "./styles/triage.css";
+import "./styles/session.css";
+import "./styles/steps.css";
+import "./styles/fleet.css";
+import "./styles/compare.css";
+
+takeToken();
+document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+createRoot(document.getElementById("root") as Element).render(<App />);

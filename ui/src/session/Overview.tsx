@@ -1,0 +1,106 @@
+import { useState } from "react";
+import { counted, percent, phrase } from "../format";
+import { Badge, TONES } from "../parts";
+import { here } from "../route";
+import type { Finding } from "../types";
+import { useDesk } from "./dossier";
+import { Graph } from "./Graph";
+import { StepLink } from "./steps";
+import { Seal } from "./Verdict";
+
+const FINDINGS_AT_A_TIME = 20;
+const MOST_EVIDENCE = 6;
+
+export function Overview({ candidate }: { candidate: number }) {
+  const { diagnosis, analysis } = useDesk();
+  const { findings, unchecked } = diagnosis;
+  const [shown, setShown] = useState(FINDINGS_AT_A_TIME);
+  return (
+    <div className="overview">
+      <Causes candidate={candidate} />
+      <section aria-label="Findings">
+        <h2>{findings.length ? counted(findings.length, "finding") : "No findings"}</h2>
+        {findings.slice(0, shown).map((finding, place) => (
+          <FindingCard key={place} finding={finding} />
+        ))}
+        {shown < findings.length && <button onClick={() => setShown(shown + FINDINGS_AT_A_TIME)}>Show more</button>}
+      </section>
+      <div className="columns">
+        <section className="card">
+          <h2>What was not checked</h2>
+          {unchecked.length === 0 && <p className="muted">Every check could run.</p>}
+          <ul>
+            {unchecked.map((reason, place) => (
+              <li key={place}>{reason}</li>
+            ))}
+          </ul>
+        </section>
+        <section className="card">
+          <h2>
+            The record <Seal />
+          </h2>
+          <p className="muted">{analysis?.seal.text}</p>
+          <ul>
+            {analysis?.seal.problems.map((problem) => (
+              <li key={problem}>{problem}</li>
+            ))}
+          </ul>
+        </section>
+      </div>
+    </div>
+  );
+}
+
+function Causes({ candidate }: { candidate: number }) {
+  const { diagnosis, analysis, byId } = useDesk();
+  const causes = diagnosis.root_cause?.warranted ? [diagnosis.root_cause, ...diagnosis.runners_up] : [];
+  const cause = causes[candidate] ?? causes[0];
+  return (
+    <section aria-label="Causal graph">
+      <header className="heading">
+        <h2>{cause ? "From cause to harm" : "What led to the ending"}</h2>
+        {causes.length > 1 && (
+          <nav className="segments" aria-label="Candidate causes">
+            {causes.map((one, place) => (
+              <a key={one.event} href={here({ cause: place, event: one.event })} aria-current={one === cause}>
+                {place ? "or step" : "Step"} {byId.get(one.event)?.step} · {percent(one.confidence)}
+              </a>
+            ))}
+          </nav>
+        )}
+      </header>
+      <p className="muted">{cause ? cause.explanation : "The evidence points to no cause of a fault."}</p>
+      <Graph edges={cause?.chain ?? analysis?.ending ?? []} origin={cause?.event} />
+    </section>
+  );
+}
+
+function FindingCard({ finding }: { finding: Finding }) {
+  const { events, severity } = finding;
+  const more = events.length - MOST_EVIDENCE;
+  return (
+    <article className="card finding">
+      <header className="row">
+        <Badge tone={TONES[severity]}>{phrase(severity)}</Badge>
+        <h3>{phrase(finding.type)}</h3>
+        <p className="facts">
+          {finding.opinion_of && <span>the opinion of {finding.opinion_of}</span>}
+          {finding.owasp && <span>OWASP {finding.owasp}</span>}
+          <span>{percent(finding.confidence)} confidence</span>
+        </p>
+      </header>
+      <p>{finding.description}</p>
+      <div>
+        {(more > 0 ? events.toSpliced(MOST_EVIDENCE / 2, more) : events).map((id) => (
+          <StepLink key={id} id={id} />
+        ))}
+        {more > 0 && <p className="muted">It rests on {counted(more, "more event")} between these.</p>}
+      </div>
+      {finding.fix && (
+        <p className="muted">
+          <b>What to do.</b> {finding.fix}
+        </p>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,51 @@
+// Recorded values, as text. A string keeps its line breaks, where JSON would hide them behind escapes.
+
+import { useState } from "react";
+import { phrase, whole } from "../format";
+
+const AT_FIRST = 6000;
+
+function written(value: unknown, indent = ""): string {
+  if (typeof value === "string") return value.replaceAll("\n", `\n${indent}`) || '""';
+  if (value === null || typeof value !== "object" || Object.keys(value).length === 0) return JSON.stringify(value);
+  const lines = Object.entries(value).map(([name, member]) => {
+    const text = written(member, `${indent}  `);
+    if (Array.isArray(value)) return `- ${text}`;
+    const below = text.includes("\n") || (member && typeof member === "object" && Object.keys(member).length > 0);
+    return below ? `${name}:\n${indent}  ${text}` : `${name}: ${text}`;
+  });
+  return lines.join(`\n${indent}`);
+}
+
+export function Value({ of }: { of: unknown }) {
+  const [all, setAll] = useState(false);
+  const text = written(of ?? null);
+  return (
+    <pre tabIndex={0}>
+      {all ? text : text.slice(0, AT_FIRST)}
+      {!all && text.length > AT_FIRST && (
+        <button className="link" onClick={() => setAll(true)}>
+          … show {whole(text.length - AT_FIRST)} more characters
+        </button>
+      )}
+    </pre>
+  );
+}
+
+/** A payload's main field, and then the rest of it. */
+export function Fields({ of, first }: { of: Record<string, unknown>; first: string }) {
+  const rest = Object.entries(of).filter(([name, value]) => value !== undefined && name !== "kind" && name !== first);
+  const others = rest.length > 0 && <Value of={Object.fromEntries(rest)} />;
+  if (of[first] === undefined) return others || <p className="muted">Nothing was recorded.</p>;
+  return (
+    <>
+      <Value of={of[first]} />
+      {others && (
+        <details>
+          <summary>{phrase(rest.map(([name]) => name).join(", "))}</summary>
+          {others}
+        </details>
+      )}
+    </>
+  );
+}
