@@ -47,10 +47,10 @@ class Mark(Struct, frozen=True):
     """What begins with this event."""
 
 
-class TurnSummaryUpdate(Struct, frozen=True):
+class TurnSummaryUpdate(Struct, frozen=True, tag_field="record", tag="turn_summary"):
     """Of several for one turn, the highest version holds."""
 
-    session_id: str
+    session_id: str = msgspec.field(name="session")
     turn_id: str
     summary: str
     version: int = 1
@@ -196,6 +196,17 @@ class Structure:
         text = " ".join(part if part[-1] in ".?!…" else f"{part}." for part in parts if part)
         mark, failed = entries[0].mark, sum(map(_failed, calls))
         return TurnSummaryUpdate(self._session, turn, text, 1, mark.activity_id, mark.step_id, len(calls), failed)
+
+    def answered(self, turn: str) -> bool:
+        """Whether the agent's last move in it was to say something that announces no more work, or to stop."""
+        moves = (
+            entry for entry in reversed(self._turns.get(turn, [])) if entry.mark.visibility == "visible" or entry.work
+        )
+        last = next(moves, None)
+        return last is not None and last.kind in (p.Reply, p.End, p.Interrupt, p.Error) and not last.intent
+
+    def step(self, id: str) -> Step:
+        return self._steps[id]
 
     def latest_turns(self) -> list[str]:
         """The turns that may still grow."""

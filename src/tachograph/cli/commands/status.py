@@ -1,0 +1,101 @@
+"""Say what is set up, and whether it is working.
+
+Examples:
+  tachograph status
+  tachograph status --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from tachograph.cli.options import add_db, add_json
+from tachograph.cli.output import emit
+from tachograph.cli.pipelines import add_config, check_sections, load_config
+from tachograph.cli.targets import existing_store
+from tachograph.ingest.locations import find_logs
+from tachograph.model.values import Json, counted
+from tachograph.pipeline.config import Config, Plan
+from tachograph.pipeline.delivery import backlog, place_of
+from tachograph.pipeline.ledger import Ledger
+from tachograph.report import terminal
+from tachograph.store.home import key_path, store_path
+from tachograph.store.protocol import Store
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_config(parser)
+    add_db(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    config, store = load_config(options.config), existing_store(options.db)
+    check_sections()
+    heads = store.heads() if store else []
+    logs: dict[str, int] = {}
+    for found in find_logs():
+        logs[found.mapping.name] = logs.get(found.mapping.name, 0) + len(found.files)
+    status = {
+        "store": {
+            "path": str(store_path(options.db)),
+            "exists": store is not None,
+            "sessions": len(heads),
+            "events": sum(head.length for head in heads),
+        },
+        "key": {"path": str(key_path()), "exists": key_path().exists()},
+        "config": {"path": str(config.path), "exists": config.path.exists(), "trusted": config.chosen},
+        "logs": logs,
+        "pipelines": [_pipeline(config, plan, store) for plan in config.plans],
+    }
+    if options.json:
+        emit(status)
+    else:
+        terminal.show(_table(status))
+    return 0
+
+
+def _pipeline(config: Config, plan: Plan, store: Store | None) -> Json:
+    ledger = Ledger(store, config.identity(plan)) if store else None
+    sinks = []
+    for sink in plan.sinks:
+        place = place_of(sink, ledger) if ledger else None
+        waiting = backlog(sink, ledger, plan.source.whole_store) if ledger and place else None
+        fault = ledger and ledger.fault(sink)
+        sinks.append({"sink": sink.label, "sent": place.sent if place else 0, "waiting": waiting, "fault": fault})
+    return {
+        "name": plan.name,
+        "pid": ledger and ledger.runner(),
+        "needs_trust": not config.chosen and bool(config.requests([plan])),
+        "source": plan.source.label,
+        "fault": ledger and ledger.fault(plan.source),
+        "sinks": sinks,
+    }
+
+
+def _table(status: Json) -> Json:
+    store, key, config = status["store"], status["key"], status["config"]
+    holds = f"{counted(store['events'], 'event')} in {counted(store['sessions'], 'session')}"
+    no_key = "missing, so the store cannot be verified" if store["exists"] else "not made yet"
+    trust = "" if config["trusted"] else ": found here, not trusted"
+    logs = ", ".join(f"{name} ({counted(files, 'file')})" for name, files in status["logs"].items())
+    rows: list[list[object]] = [
+        ["Store", f"{store['path']}: {holds if store['exists'] else 'not made yet'}"],
+        ["Key", key["path"] + ("" if key["exists"] else f": {no_key}")],
+        ["Config", config["path"] + trust if config["exists"] else "none; `tachograph config` writes one"],
+        ["Agents' logs", logs or "none found"],
+    ]
+    for each in status["pipelines"]:
+        idle = "needs `tachograph config trust`" if each["needs_trust"] else "not running"
+        state = f"running as process {each['pid']}" if each["pid"] else idle
+        rows += [["Pipeline", f"{each['name']}: {state}"], ["  from", _health(each["source"], each["fault"])]]
+        for sink in each["sinks"]:
+            progress = (
+                "not started" if sink["waiting"] is None else f"{sink['sent']:,} sent, {sink['waiting']:,} waiting"
+            )
+            rows.append(["  to", _health(f"{sink['sink']}: {progress}", sink["fault"])])
+    table = terminal.table(["", ""], rows)
+    table.show_header = False
+    return table
+
+
+def _health(text: str, fault: str | None) -> object:
+    return terminal.text(f"{text}; FAILING: {fault}", "bad") if fault else text

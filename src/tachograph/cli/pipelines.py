@@ -1,0 +1,46 @@
+"""What the commands that run pipelines share."""
+
+import logging
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tachograph.cli.output import warn
+from tachograph.pipeline import config
+from tachograph.pipeline.ledger import log
+from tachograph.store import settings
+from tachograph.store.privacy import Redaction, Retention
+
+
+def add_config(parser: ArgumentParser) -> None:
+    parser.add_argument("-c", "--config", metavar="FILE", help="instead of ./tachograph.yaml or your own config")
+
+
+def load_config(named: str | None) -> config.Config:
+    found = config.load(named)
+    if found.path != settings.config_path():
+        written = settings.read(found.path)
+        if ignored := [name for name in written if name != "pipelines" and written[name]]:
+            warn(f"{found.path}: {', '.join(ignored)} is ignored here; it is read only from {settings.config_path()}")
+    return found
+
+
+def check_sections() -> None:
+    """The sections of the user's own config that other parts read."""
+    settings.section("redaction", Redaction)
+    settings.section("retention", Retention)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    handler = _Warnings()
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,280 @@
+"""One sink's own reading of the store.
+
+A sink gets each of its pipeline's sessions as it stands when it joins, and from then on follows the store by position.
+A cursor for each session keeps the two from overlapping. Nothing is saved until the sink has taken the batch.
+"""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from threading import RLock
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tachograph.analysis.structure import refined_summary
+from tachograph.analysis.summaries import summary
+from tachograph.evidence.chain import Sealed
+from tachograph.model.diagnosis import Severity
+from tachograph.model.event import stable_id
+from tachograph.model.values import Json
+from tachograph.pipeline.enricher import Enricher
+from tachograph.pipeline.ledger import Ledger, key_of
+from tachograph.pipeline.sinks.base import Alert, Batch, Item, Sink
+from tachograph.store.reading import load
+
+QUIET_SECONDS = 2.0
+"""A session is summed up and diagnosed once it has been silent for this long."""
+
+_PATIENCE_SECONDS = 30.0
+_PAGE = 500
+_BATCH_SIZE = 4 * 2**20
+_LIVE_SESSIONS = 1000
+
+
+class Place(Struct):
+    position: int
+    stream: str
+    """Sets this sink's batches apart from those of other runs and machines in the same folder or bucket."""
+    members: int = 0
+    batches: int = 0
+    sent: int = 0
+    unsettled: dict[str, tuple[float, float]] = {}
+    """Sessions that await summing up, with the times at which they first and last stirred."""
+
+
+class _Cursor(Struct):
+    first: int
+    next: int
+    open_turns: list[str] = []
+    told: dict[str, Json] = {}
+    """The turn summaries and findings that were sent."""
+
+
+class Delivery:
+    def __init__(self, sink: Sink, ledger: Ledger, enricher: Enricher, whole_store: str | None = None) -> None:
+        """With `whole_store`, which says where to start, every session is the sink's."""
+        self.sink = sink
+        self.sent = 0
+        self.failing = False
+        self.unread = False
+        """True once the sink is a pipe whose reader has gone, as with `| head`."""
+        self._ledger, self._store, self._key = ledger, ledger.store, key_of(sink)
+        self._enricher = enricher
+        self._whole_store = whole_store
+        self._lock = RLock()
+        self._rounds = 0
+        self._cursors: dict[str, _Cursor] = {}
+        self._taught: dict[str, int] = {}
+        """For each live session, the sequence that the enricher expects next."""
+        saved = place_of(sink, ledger)
+        stream = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.urandom(4).hex()}"
+        self._place = saved or Place(0 if whole_store == "beginning" else self._store.last_position(), stream)
+        if not saved:
+            ledger.set(f"{self._key}/place", self._place)
+        self._start_batch(retried=saved is not None)
+
+    def catch_up(self, *, flush: bool = False, finished: bool = False) -> None:
+        """Never raises. `flush` waits for no batch to fill and no session to go quiet; `finished` ends open turns."""
+        with self._lock:
+            self._rounds += 1
+            if self._rounds > 1:  # A callback has pushed something. The loop that called it will go round again.
+                return
+            error = None
+            try:
+                while self._rounds:
+                    if self.failing:
+                        self._send()
+                    self._take_events()
+                    self._settle(flush, finished)
+                    if flush or not self._count() or time.monotonic() - self._opened >= self.sink.flush_seconds:
+                        self._send()
+                    self._rounds = min(self._rounds - 1, 1)
+            except Exception as raised:
+                error = raised
+            finally:
+                self._rounds = 0
+            self.failing = error is not None
+            self.unread = isinstance(error, BrokenPipeError)
+            if not self.unread:
+                self._ledger.report(self.sink, error)
+
+    def _take_events(self) -> None:
+        """A place moves only once an event is taken, so after a failure this can simply begin again."""
+        while True:
+            if not self._whole_store and (session := self._ledger.member(self._place.members)):
+                events = self._joining(session)
+            elif rows := self._store.since(self._place.position, _PAGE):
+                events = self._following(rows)
+            else:
+                return
+            for sealed in events:
+                self._take(sealed)
+                if self._full():
+                    self._send()
+
+    def _joining(self, session: str) -> Iterator[Sealed]:
+        first, head = self._ledger.first(session) or 0, self._store.head(session)
+        cursor = self._cursors[session] = self._cursor(session) or _Cursor(first, first)
+        if head and head.length > cursor.next:
+            yield from list(self._store.sealed(session))  # A list, so that no slow sink holds the store.
+        self._place.members += 1
+        self._unsaved = True
+
+    def _following(self, rows: list[tuple[int, Sealed]]) -> Iterator[Sealed]:
+        strangers = set()
+        for position, sealed in rows:
+            if sealed.session not in strangers:
+                if self._cursor(sealed.session):
+                    yield sealed
+                elif self._whole_store:
+                    self._cursors[sealed.session] = _Cursor(sealed.sequence, sealed.sequence)
+                    yield sealed
+                else:
+                    strangers.add(sealed.session)
+            self._place.position = position
+            self._unsaved = True
+
+    def _cursor(self, session: str) -> _Cursor | None:
+        if session not in self._cursors and (saved := self._ledger.get(f"{self._key}/cursor/{session}", _Cursor)):
+            self._cursors[session] = saved
+        return self._cursors.get(session)
+
+    def _take(self, sealed: Sealed) -> None:
+        session, cursor = sealed.session, self._cursor(sealed.session)
+        if cursor is None or sealed.sequence < cursor.next:
+            return
+        wants_events, wants_summaries = self.sink.wants("events"), self.sink.wants("turn_summaries")
+        if wants_summaries or (wants_events and not self.sink.takes_sealed):
+            self._teach(session, sealed.sequence)
+            event = sealed.event()
+            enriched = self._enricher.process(event)
+            self._taught[session] = sealed.sequence + 1
+            if wants_summaries:
+                refined = refined_summary(event.payload)
+                turn = refined.turn_id if refined else enriched.metadata.turn_id
+                cursor.open_turns = list(dict.fromkeys([*cursor.open_turns, turn]))
+                growing = set(self._enricher.structure(session).latest_turns()) - {refined and turn}
+                self._sum_up(session, cursor, [turn for turn in cursor.open_turns if turn not in growing])
+            if wants_events:
+                self._add(enriched)
+        if wants_events:
+            self._batch.sealed.append(sealed)
+            self._size += len(sealed.content)
+            self._opened = min(self._opened, time.monotonic())
+        if wants_summaries or self.sink.wants("findings"):
+            self._place.unsettled[session] = self._place.unsettled.get(session, (time.time(),))[0], time.time()
+        cursor.next = sealed.sequence + 1
+
+    def _teach(self, session: str, until: int) -> None:
+        """After a restart, or at the end of a log, the enricher must first see what came before."""
+        taught = self._taught.pop(session, 0)
+        if taught < until:
+            for sealed in list(self._store.sealed(session)):
+                if taught <= sealed.sequence < until:
+                    self._enricher.structure(session).add(sealed.event())
+        self._taught[session] = until
+        if len(self._taught) > _LIVE_SESSIONS:
+            oldest = next(iter(self._taught))
+            self._enricher.forget(oldest)
+            del self._taught[oldest]
+
+    def _settle(self, flush: bool, finished: bool) -> None:
+        now = time.time()
+        if finished and self.sink.wants("turn_summaries"):
+            self._place.unsettled |= dict.fromkeys(self._taught, (now, now))
+        for session, (first, last) in list(self._place.unsettled.items()):
+            quiet = flush or now - last >= QUIET_SECONDS
+            if (quiet or now - first >= _PATIENCE_SECONDS) and (cursor := self._cursor(session)):
+                if cursor.open_turns and quiet:
+                    self._teach(session, cursor.next)
+                    answered = self._enricher.structure(session).answered
+                    self._sum_up(session, cursor, [turn for turn in cursor.open_turns if finished or answered(turn)])
+                if self.sink.wants("findings"):
+                    self._alert(session, cursor)
+                self._place.unsettled[session] = now, last
+                if quiet:
+                    del self._place.unsettled[session]
+                self._unsaved = True
+                if self._full():
+                    self._send()
+
+    def _sum_up(self, session: str, cursor: _Cursor, turns: list[str]) -> None:
+        """A turn that goes on after it was summed up is summed up again, in a higher version."""
+        for turn in turns:
+            cursor.open_turns.remove(turn)
+            structure = self._enricher.structure(session)
+            if update := structure.summary(turn):
+                version, digest = cursor.told.get(turn, (0, ""))
+                if update.version > version or digest != stable_id(update.summary):
+                    update = replace(update, version=max(update.version, version + 1))
+                    cursor.told[turn] = update.version, stable_id(update.summary)
+                    self._add(update)
+
+    def _alert(self, session: str, cursor: _Cursor) -> None:
+        if (head := self._store.head(session)) is None:
+            return
+        diagnosis = summary(self._store, head).diagnosis
+        least = Severity(self.sink.min_severity.upper())
+        findings = {
+            stable_id(session, finding.type, finding.position, finding.severity): finding
+            for finding in reversed(diagnosis.findings)
+            if finding.severity.rank >= least.rank
+        }
+        fresh = [(id, finding) for id, finding in reversed(findings.items()) if id not in cursor.told]
+        events = load(self._store, session) if fresh and cursor.first else None
+        for id, finding in fresh:
+            cursor.told[id] = None
+            if not events or events.event(finding.anchor).sequence >= cursor.first:
+                self._add(Alert(id, session, diagnosis.title, finding))
+
+    def _add(self, item: Item) -> None:
+        self._batch.items.append(item)
+        self._opened = min(self._opened, time.monotonic())
+
+    def _full(self) -> bool:
+        return self._count() >= self.sink.batch_size or self._size >= _BATCH_SIZE
+
+    def _count(self) -> int:
+        return len(self._batch.sealed if self.sink.takes_sealed else self._batch.items)
+
+    def _send(self) -> None:
+        if count := self._count():
+            try:
+                self.sink.write(self._batch)
+            finally:
+                self._batch.retried = True
+            self.sent += count
+            self._place.sent += count
+            self._place.batches += 1
+            self._start_batch(retried=False)
+        if self._unsaved:
+            with self._store.transaction():
+                self._ledger.set(f"{self._key}/place", self._place)
+                for session, cursor in self._cursors.items():
+                    self._ledger.set(f"{self._key}/cursor/{session}", cursor)
+            self._cursors.clear()
+            self._unsaved = False
+
+    def _start_batch(self, *, retried: bool) -> None:
+        self._batch = Batch(self._store, f"{self._place.stream}-{self._place.batches:08}", retried)
+        self._size, self._unsaved = 0, True
+        self._opened: float = math.inf
+
+
+def backlog(sink: Sink, ledger: Ledger, whole_store: bool) -> int:
+    """How many events the sink has yet to read."""
+    if whole_store:
+        place = place_of(sink, ledger)
+        return ledger.store.last_position() - (place.position if place else 0)
+    waiting = 0
+    for session in filter(None, map(ledger.member, range(ledger.members()))):
+        head, cursor = ledger.store.head(session), ledger.get(f"{key_of(sink)}/cursor/{session}", _Cursor)
+        waiting += head.length - (cursor.next if cursor else ledger.first(session) or 0) if head else 0
+    return waiting
+
+
+def place_of(sink: Sink, ledger: Ledger) -> Place | None:
+    return ledger.get(f"{key_of(sink)}/place", Place)

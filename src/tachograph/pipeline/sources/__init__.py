@@ -1,0 +1,18 @@
+"""Where a pipeline's records come from."""
+
+from typing import TypeAlias
+
+from tachograph.pipeline.sources.files import AgentsSource, FilePollSource, FileWatchSource, ReplaySource
+from tachograph.pipeline.sources.streams import HttpPollSource, SqliteSource, SseSource, StdinSource, StoreSource
+
+AnySource: TypeAlias = (
+    FileWatchSource
+    | FilePollSource
+    | AgentsSource
+    | ReplaySource
+    | HttpPollSource
+    | SseSource
+    | SqliteSource
+    | StdinSource
+    | StoreSource
+)
