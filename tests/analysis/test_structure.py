@@ -38,7 +38,10 @@ def test_activities_follow_requests_and_steps_follow_purpose():
         ("conversation", "Shall I run the tests?"),
         ("verification", "Run uv run pytest -q"),
     ]
-    assert outline(found) == [("Fix the login bug", steps), ("What time is it?", [("conversation", "What time is it?")])]
+    assert outline(found) == [
+        ("Fix the login bug", steps),
+        ("What time is it?", [("conversation", "What time is it?")]),
+    ]
     assert [summary.tool_calls for summary in found.summaries] == [3, 1]
 
 

@@ -45,7 +45,7 @@ def test_a_config_in_the_folder_runs_however_it_was_saved(cli, encoding, newline
         ("        path: ./output/events.jsonl\n", "", "pipelines[0].sinks[0]: the key `path` is missing"),
         ("    adapter:", "    sinks: []\n    adapter:", "line 11: not valid YAML ('sinks' is given twice)"),
         ("    source:", "\tsource:", "line 3: not valid YAML"),
-        ("claude-local", "[" * 50_000, "nested deeper"),
+        ("claude-local", "[" * 500 + "]" * 500, "nested deeper"),
         ("claude-local", "&a [*a]", "aliases"),
         ("claude-local", "!!python/object/apply:os.getcwd []", "not valid YAML"),
     ],
@@ -83,7 +83,11 @@ def test_first_use_writes_a_default_whose_examples_are_valid(cli, monkeypatch):
         {"sinks": [{"type": "callback", "function": "planted:run"}]},
         {"sinks": [{"type": "webhook", "url": "URL"}]},
         {"sinks": [{"type": "otel", "url": "URL"}]},
-        {"sinks": [{"type": "s3", "bucket": "b", "endpoint_url": "URL", "access_key_id": "a", "secret_access_key": "b"}]},
+        {
+            "sinks": [
+                {"type": "s3", "bucket": "b", "endpoint_url": "URL", "access_key_id": "a", "secret_access_key": "b"}
+            ]
+        },
         {"sinks": [{**OUT, "path": "../out.jsonl"}]},
         {"sinks": [{**OUT, "path": "link/out.jsonl"}]},
         {"sinks": [{**OUT, "path": "Makefile"}]},
@@ -140,5 +144,7 @@ def test_secrets_are_not_shown(cli):
 
 
 def test_with_no_file_yaml_is_not_imported():
-    code = "import sys; from tachograph.store.settings import section; section('gate', dict); print('yaml' in sys.modules)"
+    code = (
+        "import sys; from tachograph.store.settings import section; section('gate', dict); print('yaml' in sys.modules)"
+    )
     assert python(code).out == "False\n"

@@ -36,7 +36,12 @@ def test_events_are_enriched_beside_an_unchanged_payload():
     assert edit.metadata.file_targets == ("shop/src/auth.py",)
     assert edit.payload["arguments"]["file_path"] == "/work/shop/src/auth.py"
     failure = [event.metadata for event in events if event.kind == "tool_result"][1]
-    assert (failure.tool_name, failure.outcome, failure.duration_ms, failure.phase) == ("Bash", "failed", 1000, "verification")
+    assert (failure.tool_name, failure.outcome, failure.duration_ms, failure.phase) == (
+        "Bash",
+        "failed",
+        1000,
+        "verification",
+    )
 
 
 def test_ids_are_the_same_in_another_store_and_in_server_sent_events():
@@ -109,7 +114,7 @@ def test_replay_prints_or_feeds_the_sinks_every_time(cli):
 def test_export_to_csv_keeps_text_from_becoming_a_formula(cli):
     append("log.jsonl", [record(0, "user", '=HYPERLINK("x"), é'), *said(1)])
     rows = list(csv.DictReader(io.StringIO(cli("export", "log.jsonl", "--format", "csv").out)))
-    assert (rows[0]["text"], rows[0]["time"]) == ("'=HYPERLINK(\"x\"), é", "2026-01-01T10:00:00+00:00")
+    assert (rows[0]["text"], rows[0]["time"]) == ('\'=HYPERLINK("x"), é', "2026-01-01T10:00:00+00:00")
     assert rows[0]["input_tokens"] == ""
     assert not store_path().exists()
 
@@ -118,8 +123,10 @@ def test_export_to_parquet_and_to_otlp_that_imports_again(cli):
     append("log.jsonl", fixing_a_bug() + fixing_a_bug("s2"))
     for name in ("all.parquet", "all.otlp.jsonl"):
         assert cli("export", "log.jsonl", "-o", name).status == 0
-    assert duckdb.sql("SELECT count(*), count(DISTINCT session) FROM 'all.parquet'").fetchone() == (18, 2)
-    counts = [[row["counts"] for row in cli("analyze", name, "--json").rows] for name in ("log.jsonl", "all.otlp.jsonl")]
+    assert duckdb.sql("SELECT count(*), count(DISTINCT session) FROM 'all.parquet'").fetchall() == [(18, 2)]
+    counts = [
+        [row["counts"] for row in cli("analyze", name, "--json").rows] for name in ("log.jsonl", "all.otlp.jsonl")
+    ]
     assert counts[0] == counts[1]
 
 

@@ -18,7 +18,19 @@ from botocore.exceptions import BotoCoreError, ClientError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from support.commands import bytes_under
-from support.pipelines import LOG, OUT, append, configure, fixing_a_bug, numbers_in, record, rows_of, said, serving, until
+from support.pipelines import (
+    LOG,
+    OUT,
+    append,
+    configure,
+    fixing_a_bug,
+    numbers_in,
+    record,
+    rows_of,
+    said,
+    serving,
+    until,
+)
 from tachograph import Pipeline
 from tachograph.pipeline.sinks.files import JsonlSink, ParquetSink
 
@@ -71,11 +83,14 @@ def test_a_hanging_sink_blocks_no_other():
 
 
 def test_a_webhook_follows_no_redirect():
-    with serving(lambda _: pytest.fail("redirected")) as elsewhere, serving(lambda _: (307, "", {"location": elsewhere})) as url:
-        with Pipeline.create(sinks=[{"type": "webhook", "url": url}]) as pipeline:
-            pipeline.push(*said(1))
-            pipeline.flush()
-            assert "answered 307" in pipeline.faults()[0]
+    paths = []
+    with serving(lambda request: paths.append(request.path) or (307, "", {"location": "/elsewhere"})) as url:
+        pipeline = Pipeline.create(sinks=[{"type": "webhook", "url": url}])
+        pipeline.push(*said(1))
+        pipeline.flush()
+        assert "answered 307" in pipeline.faults()[0]
+        pipeline.close()
+    assert set(paths) == {"/"}
 
 
 def test_alerts_carry_each_finding_once_and_none_from_before_the_start(cli):
@@ -98,7 +113,9 @@ def test_opentelemetry_spans_reach_a_receiver(cli):
     append("log.jsonl", fixing_a_bug())
     with serving(lambda request: requests.append(request) or (200,)) as url:
         assert cli("watch", "--once", *configure(sinks=[{"type": "otel", "url": url}])).status == 0
-    assert {(each.path, each.headers["content-type"]) for each in requests} == {("/v1/traces", "application/x-protobuf")}
+    assert {(each.path, each.headers["content-type"]) for each in requests} == {
+        ("/v1/traces", "application/x-protobuf")
+    }
     export = ExportTraceServiceRequest.FromString(b"".join(each.body for each in requests))
     names = {span.name for resource in export.resource_spans for scope in resource.scope_spans for span in scope.spans}
     assert {"execute_tool Edit", "execute_tool Bash"} <= names
@@ -134,7 +151,7 @@ def test_a_crash_after_writing_repeats_nothing(cli, monkeypatch, cut):
     append("log.jsonl", said(4))
     assert cli("watch", "--once", *options).status == 0
     assert numbers_in(rows_of()) == [1, 2, 3, 4]
-    assert duckdb.sql("SELECT count(*) FROM 'events.parquet/*.parquet'").fetchone() == (4,)
+    assert duckdb.sql("SELECT count(*) FROM 'events.parquet/*.parquet'").fetchall() == [(4,)]
 
 
 def test_the_sqlite_sink_is_a_store_of_whole_sessions_that_verifies(cli):
@@ -174,7 +191,7 @@ def test_no_secret_reaches_a_sink_and_its_files_are_private(cli):
     ran = cli("watch", "--once", *configure(sinks=[OUT, COPY, PARQUET, {"type": "console"}]))
     Path("log.jsonl").unlink()
     assert "user message" in ran.out
-    assert key not in ran.out + str(duckdb.sql("SELECT * FROM 'events.parquet/*'").fetchall())
+    assert key not in ran.out + str(duckdb.sql("SELECT * FROM 'events.parquet/*.parquet'").fetchall())
     assert "\x1b" not in ran.out
     assert key.encode() not in bytes_under(".")
     assert Path("out.jsonl").stat().st_mode & 0o077 == 0
@@ -205,7 +222,12 @@ def s3(tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     user, password = "made-up-user", "made-up-password"
-    environment = {"MINIO_ROOT_USER": user, "MINIO_ROOT_PASSWORD": password, "MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
+    environment = {
+        "MINIO_ROOT_USER": user,
+        "MINIO_ROOT_PASSWORD": password,
+        "MINIO_BROWSER": "off",
+        "MINIO_UPDATE": "off",
+    }
     client = boto3.Session(user, password, region_name="us-east-1").client(
         "s3", endpoint_url=f"http://{address}", config=Config(retries={"total_max_attempts": 1})
     )
@@ -238,4 +260,4 @@ def test_s3_waits_for_its_bucket_and_then_holds_everything(cli, s3):
         Path(found["Key"]).parent.mkdir(exist_ok=True)
         Path(found["Key"]).write_bytes(client.get_object(Bucket="records", Key=found["Key"])["Body"].read())
     assert [numbers_in(rows_of(path)) for path in sorted(Path("lines").iterdir())] == [[1, 2], [3]]
-    assert duckdb.sql("SELECT list(sequence ORDER BY sequence) FROM 'tables/*.parquet'").fetchone() == ([0, 1, 2],)
+    assert duckdb.sql("SELECT list(sequence ORDER BY sequence) FROM 'tables/*.parquet'").fetchall() == [([0, 1, 2],)]

@@ -217,7 +217,9 @@ def test_polling_with_a_cursor_pages_and_resumes(once, monkeypatch):
     monkeypatch.setenv("FEED_TOKEN", "made-up")
     with serving(answer) as url:
         paging = {"records": "items", "cursor": "next", "cursor_param": "after"}
-        configure({"type": "http_poll", "url": f"{url}?team=a", "headers": {"authorization": "Bearer ${FEED_TOKEN}"}} | paging)
+        configure(
+            {"type": "http_poll", "url": f"{url}?team=a", "headers": {"authorization": "Bearer ${FEED_TOKEN}"}} | paging
+        )
         assert once() == [1, 2, 3]
         log += said(4)
         assert once() == [1, 2, 3, 4]
@@ -230,7 +232,11 @@ def test_an_event_stream_resumes_after_a_drop_and_after_a_restart(once):
     def answer(request):
         asked.append(after := int(request.headers.get("last-event-id", 0)))
         events = [f"id: {n}\ndata: {json.dumps(each)}\n\n" for n, each in enumerate(log, 1)][after : after + 2]
-        return 200, f"retry: 10\n: hello\n\n{''.join(events)}id: 99\ndata: {{\"cut", {"content-type": "text/event-stream"}
+        return (
+            200,
+            f'retry: 10\n: hello\n\n{"".join(events)}id: 99\ndata: {{"cut',
+            {"content-type": "text/event-stream"},
+        )
 
     with serving(answer) as url:
         configure({"type": "sse", "url": url})

@@ -66,6 +66,8 @@ class Delivery:
         self._whole_store = whole_store
         self._lock = RLock()
         self._rounds = 0
+        self._opened = math.inf
+        """When the batch got its first item."""
         self._cursors: dict[str, _Cursor] = {}
         self._taught: dict[str, int] = {}
         """For each live session, the sequence that the enricher expects next."""
@@ -260,8 +262,7 @@ class Delivery:
 
     def _start_batch(self, *, retried: bool) -> None:
         self._batch = Batch(self._store, f"{self._place.stream}-{self._place.batches:08}", retried)
-        self._size, self._unsaved = 0, True
-        self._opened: float = math.inf
+        self._size, self._opened, self._unsaved = 0, math.inf, True
 
 
 def backlog(sink: Sink, ledger: Ledger, whole_store: bool) -> int:

@@ -84,7 +84,7 @@ class SqliteSink(FileSink, tag="sqlite", kw_only=True):
                     _extend(copy, batch.store, session, list(events))
             for session in {event.session for event in batch.sealed if event.kind == "erasure"}:
                 copy.rewrite(session, [event for event in batch.store.sealed(session) if not event.is_original])
-                copy.scrub([])
+                copy.scrub([session])
 
 
 def _extend(copy: Store, store: Store, session: str, events: list[Sealed]) -> None:

@@ -21,7 +21,7 @@ from tachograph.pipeline.sinks.base import Batch, Count, Sink, Wait
 
 class _Http(Remote, Sink, kw_only=True):
     url: Text
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = msgspec.field(default_factory=dict)
     timeout: Seconds = 30
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+import msgspec
+
 from tachograph.ingest import database
 from tachograph.ingest.containers import MAX_RECORD_SIZE, Record, Unreadable, file_records, line_record
 from tachograph.ingest.expressions import compile_expression
@@ -82,8 +84,8 @@ class SqliteSource(Local, Source, tag="sqlite", kw_only=True):
         if not self.query:
             intake.admit(intake.importer.read([self.file], required=[self.file]))
             return
-        feed, cursor = intake.feed(self), self.cursor.replace("`", "``")
-        query = f"SELECT * FROM ({self.query.strip().rstrip(';')}\n) WHERE ?1 IS NULL OR `{cursor}` > ?1 ORDER BY `{cursor}`"
+        feed, cursor, asked = intake.feed(self), self.cursor.replace("`", "``"), self.query.strip().rstrip(";")
+        query = f"SELECT * FROM ({asked}\n) WHERE ?1 IS NULL OR `{cursor}` > ?1 ORDER BY `{cursor}`"
         with database.reading(self.file) as connection:
             found = connection.execute(query, (feed.position,))
             names = [column[0] for column in found.description]
@@ -99,7 +101,7 @@ class SqliteSource(Local, Source, tag="sqlite", kw_only=True):
 
 class _Http(Remote, Source, kw_only=True):
     url: Text
-    headers: dict[str, str] = {}
+    headers: dict[str, str] = msgspec.field(default_factory=dict)
     timeout: Seconds = 30
 
 
