@@ -2,10 +2,14 @@
 
 import json
 import re
+import sys
+import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from msgspec import Struct
 
@@ -15,12 +19,17 @@ from tachograph.model.values import Json
 MAX_RECORD_SIZE = 256 * 2**20
 
 _SAMPLED_LINES = 20
+_UNPACKERS = {".gz": "gzip", ".zst": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"}
 _SPACE = re.compile(r"\s*")
 _decoder = json.JSONDecoder(strict=False)
 
 
 class Unreadable(TachographError):
     """A whole file cannot be read."""
+
+
+class NotText(Unreadable):
+    pass
 
 
 class Record(Struct, frozen=True):
@@ -51,7 +60,7 @@ def file_records(path: Path) -> Iterator[Record]:
         opening = next((text.lstrip()[0] for text, _, _ in _lines(file, path) if text.strip()), "")
         file.seek(0)
         if opening in ("{", "["):
-            yield from _document(_bounded(file.read(MAX_RECORD_SIZE + 1), path).lstrip("\ufeff"), path)
+            yield from document_records(_bounded(file.read(MAX_RECORD_SIZE + 1), path), str(path))
         else:
             yield from (Record(text.rstrip("\r\n"), number, len(text)) for text, number, _ in _lines(file, path))
 
@@ -68,18 +77,28 @@ def parse(text: str) -> Json:
     return _decoder.decode(text)
 
 
-def _open(path: Path) -> TextIO:
-    with path.open("rb") as binary:
-        encoding = json.detect_encoding(binary.read(4)).removesuffix("-sig")
-    return path.open(encoding=encoding, errors="surrogateescape", newline="")
+@contextmanager
+def _open(path: Path) -> Iterator[TextIO]:
+    unpacker: Any = import_module(_UNPACKERS.get(path.suffix, "io"))
+    damage = [getattr(unpacker, name) for name in ("BadGzipFile", "ZstdError") if hasattr(unpacker, name)]
+    try:
+        with unpacker.open(path, "rb") as binary:
+            encoding = json.detect_encoding(binary.read(4)).removesuffix("-sig")
+        with unpacker.open(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
+            yield file
+    except UnicodeError:  # A binary file can begin as UTF-16 does.
+        raise NotText(f"{path} is not text") from None
+    except (EOFError, zlib.error, *damage) as error:
+        raise Unreadable(f"{path} is damaged: {error}") from None
 
 
 def _lines(file: TextIO, path: Path, number: int = 0, end: int = 0) -> Iterator[tuple[str, int, int | None]]:
+    can_resume = file.encoding == "utf-8" and path.suffix not in _UNPACKERS
     while line := _bounded(file.readline(MAX_RECORD_SIZE + 1), path):
         number += 1
         end += len(line) if line.isascii() else len(line.encode(errors="surrogateescape"))
         # Files that were joined keep their byte-order marks.
-        yield line.lstrip("\ufeff"), number, end if file.encoding == "utf-8" else None
+        yield line.lstrip("\ufeff"), number, end if can_resume else None
 
 
 def _json_lines(lines: Iterable[tuple[str, int, int | None]]) -> Iterator[Record]:
@@ -101,9 +120,9 @@ def line_record(text: str, number: int | None = None, end: int | None = None) ->
         return Record(None, number, len(text), _explain(error), not text.endswith(("\n", "\r")), end)
 
 
-def _document(text: str, path: Path) -> Iterable[Record]:
+def document_records(text: str, source: str) -> Iterable[Record]:
     """Several values in a row, as `jq` prints them, are records too."""
-    values, end = [], 0
+    values, end = [], int(text.startswith("\ufeff"))
     try:
         text.encode()
         while (start := _skip_space(text, end)) < len(text):
@@ -111,7 +130,7 @@ def _document(text: str, path: Path) -> Iterable[Record]:
             values.append(value)
     except (ValueError, RecursionError) as error:
         line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise Unreadable(f"{path}{line}: {_explain(error)}") from None
+        raise Unreadable(f"{source}{line}: {_explain(error)}") from None
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     return (Record(value, size=len(text) // len(values)) for value in values)

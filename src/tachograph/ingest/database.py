@@ -7,8 +7,15 @@ from pathlib import Path
 
 from tachograph.ingest.containers import Record, Unreadable
 
-_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_USES_WAL = slice(18, 20), b"\2\2"
+# `json_each` asks leave to update the schema, without doing so. The connection itself refuses every write.
+_READING = (
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+    sqlite3.SQLITE_UPDATE,
+)
+_USES_WAL = b"\2\2"
 
 
 def is_database(path: Path) -> bool:
@@ -23,7 +30,7 @@ def journal_of(path: Path) -> Path:
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """One consistent state of the database, on a connection that can only select."""
     # Even a read-only connection makes a journal for a WAL database that nobody has open.
-    at_rest = _header(path)[_USES_WAL[0]] == _USES_WAL[1] and not journal_of(path).exists()
+    at_rest = _header(path).endswith(_USES_WAL) and not journal_of(path).exists()
     address = f"{path.resolve().as_uri()}?mode=ro&immutable={int(at_rest)}"
     try:
         with closing(sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)) as database:
@@ -36,10 +43,10 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def outline(path: Path) -> Record:
-    """What a mapping's `detect` sees of a database."""
+    """What a mapping's `detect` sees of a database: each table with the statement that made it."""
     with reading(path) as database:
-        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
-        return Record({"sqlite_tables": [name for (name,) in tables]})
+        tables = database.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'")
+        return Record({"sqlite_tables": dict(tables.fetchall())})
 
 
 def rows(path: Path, queries: dict[str, str]) -> Iterator[Record]:

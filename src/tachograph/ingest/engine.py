@@ -1,21 +1,22 @@
 """Applies a mapping to one source's records, in order."""
 
+import re
 from collections.abc import Iterator
+from pathlib import PurePath
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.ingest.containers import Record
-from tachograph.ingest.expressions import is_true, to_time
+from tachograph.ingest.functions import is_true, label, to_time
 from tachograph.ingest.mapping import Mapping, Rule
-from tachograph.model.event import Draft, Origin
+from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import KINDS, Payload, Unknown
-from tachograph.model.values import Json, plain, text_of
+from tachograph.model.values import Json
 
 # Related records lie close together. Forgetting the rest keeps memory flat however long the log is.
 _REMEMBERED = 4096
-_MERGED = 128
 
 
 class Memory(Struct, omit_defaults=True):
@@ -24,7 +25,6 @@ class Memory(Struct, omit_defaults=True):
     names: dict[str, Json] = {}
     counters: dict[str, dict[str, float]] = {}
     largest: dict[str, dict[str, float]] = {}
-    merged: dict[str, dict[str, Json]] = {}
 
 
 class _Place(Struct, frozen=True):
@@ -50,6 +50,7 @@ class Mapper:
         """A value that stood where a time should, and could not be read as one."""
         self.misfit: str | None = None
         """Why a rule's fields last did not fit its kind of event."""
+        self._about_file = {"file": PurePath(file).as_posix(), "file_id": made_up_id(file)} if file else {}
         self._emitters: dict[tuple[str | None, str], Rule | None] = {}
 
     def map(self, record: Record, index: int, key: str) -> Iterator[tuple[str | None, Draft]]:
@@ -57,7 +58,7 @@ class Mapper:
 
         A draft's `parent` is the parent's key, since its id depends on the session.
         """
-        scope = {**self.memory.names, "record": record.value, "record_index": index, "file": self.file}
+        scope = {**self.memory.names, "record": record.value, "record_index": index, **self._about_file}
         self._emitters.clear()
         unordered = self.mapping.unordered or None
         for rule, place, payload in self._apply(self.mapping, scope, _Place(record.value, key, index)):
@@ -109,7 +110,7 @@ class Mapper:
         for name, entry in rule.remember.items():
             if (key := entry.key.of(scope)) is not None and (found := entry.value.of(scope)) is not None:
                 scope[name] = names.setdefault(name, {})
-                _keep(names[name], text_of(plain(key)), found, _REMEMBERED)
+                _keep(names[name], label(key), found)
         for name, value in rule.growth.items():
             scope[name] = self._growth(name, value.of(scope))
 
@@ -128,7 +129,7 @@ class Mapper:
         changes: dict[str, Json] = {}
         for name, value in rule.labels:
             if is_true(found := value.of(scope)):
-                changes[name] = text_of(plain(found))
+                changes[name] = label(found)
         if rule.position and type(found := rule.position.of(scope)) is int:
             changes["position"] = found
         if rule.time and is_true(found := rule.time.of(scope)):
@@ -139,24 +140,27 @@ class Mapper:
 
     def _payload(self, rule: Rule, kind: str, scope: dict[str, Json], place: _Place) -> Payload:
         fields = (rule.fields.of(scope) if rule.fields else None) or {}
-        if rule.merge and isinstance(fields, dict):
-            event = f"{place.session}/{place.key}/{kind}"
-            fields = _keep(self.memory.merged, event, self.memory.merged.get(event, {}) | fields, _MERGED)
         try:
             payload = msgspec.convert(fields, KINDS[kind], strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
-            self.misfit = f"{kind}: {error}"
+            self.misfit = f"the fields do not fit a {kind} ({error})"
             return Unknown(place.subject)
         if rule.largest and (usage := getattr(payload, "usage", None)):
-            counts = _keep(self.memory.largest, place.key, self.memory.largest.get(place.key, {}), _REMEMBERED)
+            counts = _keep(self.memory.largest, place.key, self.memory.largest.get(place.key, {}))
             counts |= {name: max(count, counts.get(name, 0)) for name, count in msgspec.to_builtins(usage).items()}
             return replace(payload, usage=type(usage)(**counts))
         return payload
 
 
-def _keep(table: dict[str, Json], key: str, value: Json, limit: int) -> Json:
+def made_up_id(source: str, *parts: object) -> str:
+    """For a session that its source does not name. Rotating or compressing a log does not change it."""
+    source = re.sub(r"(?<=\w\.jsonl)(?:[.-][\d_-]+)?(?:\.gz|\.zst)?$|(?<=\w\.log)\.\d+$", "", source)
+    return f"{PurePath(source).stem}-{stable_id(source, *parts)[:8]}"
+
+
+def _keep(table: dict[str, Json], key: str, value: Json) -> Json:
     table.pop(key, None)
     table[key] = value
-    if len(table) > limit:
+    if len(table) > _REMEMBERED:
         del table[next(iter(table))]
     return value

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, count, groupby, islice
-from pathlib import PurePath
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 
 from tachograph.evidence.redaction import Redactor
 from tachograph.ingest.containers import Record
-from tachograph.ingest.engine import Mapper, Memory
+from tachograph.ingest.engine import Mapper, Memory, made_up_id
 from tachograph.ingest.expressions import is_true
 from tachograph.ingest.files import SAMPLED_RECORDS, UnknownFormat, recognise
 from tachograph.ingest.mapping import Mapping, find_mapping, mappings
@@ -89,7 +88,6 @@ class Feed:
         *,
         bookmark: str | None = None,
         advance: Callable[[int], None] = lambda _: None,
-        wanted: Callable[[Record, Draft], bool] | None = None,
     ) -> None:
         """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format."""
         self.store = store
@@ -101,7 +99,6 @@ class Feed:
         self.mapper: Mapper | None = None
         self._bookmark = bookmark
         self._advance = advance
-        self._wanted = wanted
         self._unread: list[Record] = []
         self._held: list[Record] = []
         self._writers: dict[str, Writer] = {}
@@ -158,8 +155,6 @@ class Feed:
         for record in records:
             pieces = list(self._pieces(mapper, record, self._progress.index))
             self._progress.index += not record.unfinished
-            if self._wanted:
-                pieces = [piece for piece in pieces if self._wanted(record, piece.drafts[0])]
             batch += pieces
             events += sum(len(piece.drafts) for piece in pieces)
             size += record.size
@@ -226,7 +221,7 @@ class Feed:
         self.imported.sessions[writer.session] = self.imported.sessions.get(writer.session, 0) + writer.added - before
 
     def _made_up_id(self, *parts: object) -> str:
-        return f"{PurePath(self.source).stem}-{stable_id(self.source, *parts)[:8]}"
+        return made_up_id(self.source, *parts)
 
 
 def _linked(draft: Draft, session: str) -> Draft:

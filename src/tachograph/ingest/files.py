@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from glob import escape
 from itertools import chain, islice
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from tachograph.ingest import database
-from tachograph.ingest.containers import Record, file_records
+from tachograph.ingest.containers import NotText, Record, file_records
 from tachograph.ingest.expressions import is_true
 from tachograph.ingest.mapping import Mapping, mappings
 from tachograph.model.errors import TachographError
@@ -37,7 +37,7 @@ def companions(path: Path, pattern: str | None) -> list[Path]:
 
 
 def recognise(records: Sequence[Record], among: Iterable[Mapping], file: str) -> Mapping | None:
-    scopes = [{"record": record.value, "file": file} for record in records if record.fault is None]
+    scopes = [{"record": record.value, "file": PurePath(file).as_posix()} for record in records if record.fault is None]
     return next((mapping for mapping in among if any(map(is_true, map(mapping.detect.of, scopes)))), None)
 
 
@@ -47,11 +47,15 @@ def open_log(path: Path, among: Sequence[Mapping] | None = None) -> Log:
     records = iter([database.outline(path)]) if is_database else file_records(path)
     try:
         sample = list(islice(records, SAMPLED_RECORDS))
-    except UnicodeError:
+    except NotText:
         sample = []
     mapping = recognise(sample, mappings() if among is None else among, str(path.resolve()))
     if mapping is None:
-        expected = f"not in the format {among[0].name}" if among and len(among) == 1 else "in no known format"
+        expected = (
+            f"not in the format {among[0].name}, whose `detect` holds for none of its first records"
+            if among and len(among) == 1
+            else "in no known format"
+        )
         raise UnknownFormat(f"{path} is {expected if path.stat().st_size else 'empty'}")
     if is_database:
         return Log(path.resolve(), mapping, database.rows(path, mapping.sql))

@@ -1,6 +1,5 @@
 """Imports logs into a store. Ids come from the source, so importing again adds only what is new."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from tachograph.ingest.database import journal_of
 from tachograph.ingest.feed import Feed, Imported
 from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log
 from tachograph.ingest.mapping import Mapping, mapping_files, mappings
-from tachograph.model.event import Draft, stable_id
+from tachograph.model.event import stable_id
 from tachograph.store.protocol import Store
 
 __all__ = ["Imported", "Importer", "import_paths"]
@@ -38,22 +37,15 @@ def import_paths(
     for path in named:
         importer.check(path)  # Refuse before anything is stored.
     imported = importer.read([path for path, _ in files], required=named)
-    if not imported.files:
+    if not imported.sessions:
         cause = f" ({imported.warnings[0]})" if imported.warnings else ""
-        raise UnknownFormat(f"no log was found in {', '.join(map(str, paths))}{cause}")
+        where = f"{', '.join(map(str, paths))}{cause}"
+        raise (
+            Unreadable(f"no session was found in {where}")
+            if imported.files
+            else UnknownFormat(f"no log was found in {where}")
+        )
     return imported
-
-
-class _Skipped(Struct, frozen=True):
-    """What a file held when the user chose to start at its end."""
-
-    size: int
-    landmark: str
-    time: float
-
-    def spares(self, record: Record, draft: Draft) -> bool:
-        """Lines are told apart by their place. A document or a database changes anywhere, so there times must do."""
-        return record.end > self.size if record.end else draft.time is None or draft.time >= self.time
 
 
 class _Receipt(Struct):
@@ -62,7 +54,6 @@ class _Receipt(Struct):
     stamp: str = ""
     sessions: list[str] = []
     companions: str | None = None
-    skipped: _Skipped | None = None
 
 
 @dataclass
@@ -117,17 +108,8 @@ class Importer:
 
     def check(self, path: Path) -> None:
         """Raise unless it is a log."""
-        if self._receipt(path.resolve()).stamp != self._stamp(path.resolve()):
+        if self._receipt(path.resolve()).stamp != self._stamp(path.resolve()) and not _is_bundle(path):
             open_log(path, self._formats)
-
-    def skip(self, files: Iterable[Path]) -> None:
-        """Leave out what these files hold now. A file that was read or skipped before goes on from there instead."""
-        with self.store.transaction():
-            for path in map(Path.resolve, files):
-                with suppress(OSError):
-                    if not self._receipt(path).stamp:
-                        stamp, size = self._stamp(path), path.stat().st_size
-                        self._keep(path, _Receipt(stamp, skipped=_Skipped(size, _landmark(path, size), time.time())))
 
     @cached_property
     def _formats(self) -> list[Mapping]:
@@ -135,49 +117,40 @@ class Importer:
 
     def _read(self, path: Path, resolved: Path, imported: Imported) -> _Receipt:
         stamp, receipt = self._stamp(resolved), self._receipt(resolved)
-        if not self._following and receipt.skipped:
-            receipt = _Receipt()  # An import that is asked for takes everything.
         if receipt.stamp == stamp:
             self._advance(resolved.stat().st_size)
         else:
-            feed = self._feed(path, resolved, receipt.skipped, imported)
-            sessions = list(dict.fromkeys([*receipt.sessions, *feed.imported.sessions]))
-            receipt = _Receipt(stamp, sessions, feed.mapping.companions if feed.mapping else None, receipt.skipped)
-            self._keep(resolved, receipt)
+            found, mapping = Imported(), None
+            try:
+                if _is_bundle(resolved):
+                    _adopt(self.store, resolved, found)
+                else:
+                    mapping = self._feed(path, resolved, found)
+            finally:
+                imported.add(found)
+            sessions = list(dict.fromkeys([*receipt.sessions, *found.sessions]))
+            receipt = _Receipt(stamp, sessions, mapping.companions if mapping else None)
+            self.store.set_bookmark(_bookmark(resolved), msgspec.json.encode(receipt).decode())
         imported.files += 1
         for session in receipt.sessions:
             imported.sessions.setdefault(session, 0)
         return receipt
 
-    def _feed(self, path: Path, resolved: Path, skipped: _Skipped | None, imported: Imported) -> Feed:
+    def _feed(self, path: Path, resolved: Path, imported: Imported) -> Mapping | None:
         cursor = self._cursors.pop(resolved, None)
         if cursor and cursor.landmark == _landmark(resolved, cursor.end):
             records = records_after(resolved, cursor.line, cursor.end)
         else:
             log = open_log(path, self._formats)
-            if skipped and skipped.landmark != _landmark(resolved, skipped.size):
-                skipped = _Skipped(0, "", skipped.time)  # It was cut short or replaced, so all its lines are new.
-            feed = Feed(
-                self.store,
-                str(resolved),
-                log.mapping,
-                advance=self._advance,
-                wanted=skipped.spares if skipped else None,
-            )
-            cursor, records = _Cursor(feed), log.records
-        feed = cursor.feed
-        feed.imported = Imported()
-        try:
-            feed.push(self._tracked(records, cursor), last=True)
-        finally:
-            imported.add(feed.imported)
-        if self._following and cursor.end and feed.mapping and not feed.mapping.reader:
+            cursor, records = _Cursor(Feed(self.store, str(resolved), log.mapping, advance=self._advance)), log.records
+        cursor.feed.imported, mapping = imported, cursor.feed.mapping
+        cursor.feed.push(self._tracked(records, cursor), last=True)
+        if self._following and mapping and not mapping.reader and _before(resolved, cursor.end).endswith(b"\n"):
             cursor.landmark = _landmark(resolved, cursor.end)
-            if _before(resolved, cursor.end).endswith(b"\n"):
-                self._cursors[resolved] = cursor
+            self._cursors[resolved] = cursor
             if len(self._cursors) > _FOLLOWED_FILES:
                 del self._cursors[next(iter(self._cursors))]
-        return feed
+        return mapping
 
     def _tracked(self, records: Iterator[Record], cursor: _Cursor) -> Iterator[Record]:
         for record in records:
@@ -196,12 +169,28 @@ class Importer:
 
     def _receipt(self, path: Path) -> _Receipt:
         try:
-            return msgspec.json.decode(self.store.bookmark(f"import/{stable_id(path)}") or "{}", type=_Receipt)
+            return msgspec.json.decode(self.store.bookmark(_bookmark(path)) or "{}", type=_Receipt)
         except msgspec.DecodeError:
             return _Receipt()
 
-    def _keep(self, path: Path, receipt: _Receipt) -> None:
-        self.store.set_bookmark(f"import/{stable_id(path)}", msgspec.json.encode(receipt).decode())
+
+def _bookmark(path: Path) -> str:
+    return f"import/{stable_id(path)}"
+
+
+def _is_bundle(path: Path) -> bool:
+    if _before(path, 2) != b"PK":
+        return False
+    from tachograph.evidence.bundle import is_bundle  # Slow to import, like the next.
+
+    return is_bundle(path)
+
+
+def _adopt(store: Store, path: Path, imported: Imported) -> None:
+    from tachograph.store.adoption import import_bundle
+
+    session, imported.events = import_bundle(store, path)
+    imported.sessions[session] = imported.events
 
 
 def _landmark(path: Path, end: int) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from glob import escape, glob
@@ -33,11 +33,11 @@ def patterns(mapping: Mapping) -> list[str]:
     return list(dict.fromkeys(str(Path(pattern)) for pattern in found))
 
 
-def find_logs() -> list[Found]:
+def find_logs(among: Iterable[Mapping] | None = None) -> list[Found]:
     """By their names alone: no file is opened."""
     found = []
     seen: set[Path] = set()
-    for mapping in mappings():
+    for mapping in mappings() if among is None else among:
         for pattern in patterns(mapping):
             matches = sorted(Path(name).resolve() for name in glob(pattern, recursive=True))  # noqa: PTH207
             if files := [path for path in matches if path not in seen and path.is_file()]:

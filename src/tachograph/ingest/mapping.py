@@ -79,8 +79,6 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
 
     emit: str | None = None
     fields: Value | None = None
-    merge: bool = False
-    """Fields that a revision leaves out keep their earlier values."""
     largest: bool = False
     """Among revisions of one key, no token count ever falls."""
     all: list["Rule"] = []

@@ -1,49 +1,86 @@
 """Import logs into the store, and seal them.
 
-The format is detected. Importing again adds only what is new.
+With no path, it imports every agent's logs that `tachograph detect` finds. The format is detected. Importing again
+adds only what is new.
 
 Examples:
+  tachograph ingest
   tachograph ingest ~/.claude/projects
-  tachograph ingest run.jsonl --db case.db
+  tachograph ingest run.jsonl --mapping my-agent.yaml --db case.db
 """
 
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.cli.targets import report_warnings
 from tachograph.ingest.files import files_in
-from tachograph.ingest.importer import import_paths
+from tachograph.ingest.importer import Imported, Importer, import_paths
+from tachograph.ingest.locations import find_logs
+from tachograph.ingest.mapping import find_mapping
 from tachograph.model.values import counted
-from tachograph.report import terminal
 from tachograph.store.home import open_store
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a log file or a folder of logs")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="a log file, a folder of logs or a bundle")
+    parser.add_argument("--mapping", metavar="NAME", help="read only this format: its name, or a mapping file")
     add_db(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
-    size = sum(path.stat().st_size for path, _ in files_in(options.paths))
-    store, console = open_store(options.db, create=True), terminal.console(stderr=True)
-    columns = ("Importing", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("", total=size)
-        imported = import_paths(store, options.paths, lambda done: progress.advance(task, done))
+    mapping = find_mapping(options.mapping) if options.mapping else None
+    if options.paths:
+        files = [path for path, _ in files_in(options.paths)]
+    else:
+        files = [path for found in find_logs([mapping] if mapping else None) for path in found.files]
+    imported = Imported()
+    if options.paths or files:
+        store = open_store(options.db, create=True)
+        with _progress(files) as advance:
+            if options.paths:
+                imported = import_paths(store, options.paths, advance, mapping)
+            else:
+                imported = Importer(store, mapping, advance).read(files)
     report_warnings(imported)
     if options.json:
         counts = {"files": imported.files, "sessions": len(imported.sessions), "new_events": imported.events}
         emit({**counts, "skipped_lines": imported.skipped_lines, "other_files": imported.other_files})
-        return 0
+    elif not files:
+        print("No agent's logs were found in the usual places. Name them: `tachograph ingest PATH`.")
+    else:
+        print(_summary(imported))
+    return 0
+
+
+def _summary(imported: Imported) -> str:
     skipped = f" Skipped {counted(imported.skipped_lines, 'line')}." if imported.skipped_lines else ""
     others = f" Passed over {counted(imported.other_files, 'file')} in no known format." if imported.other_files else ""
-    print(
+    return (
         f"Read {counted(len(imported.sessions), 'session')} from {counted(imported.files, 'file')}: "
         f"{counted(imported.events, 'new event')}.{skipped}{others}\n`tachograph sessions` lists them."
     )
-    return 0
+
+
+@contextmanager
+def _progress(files: list[Path]) -> Iterator[Callable[[int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn  # Slow to import.
+
+    from tachograph.report import terminal
+
+    size = 0
+    for path in files:
+        with suppress(OSError):
+            size += path.stat().st_size
+    columns = ("Importing", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=terminal.console(stderr=True), transient=True) as progress:
+        task = progress.add_task("", total=size)
+        yield lambda done: progress.advance(task, done)

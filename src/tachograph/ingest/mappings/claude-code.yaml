@@ -1,15 +1,18 @@
 name: claude-code
 title: Claude Code
-detect: record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
+# A transcript, or the output of `claude -p --output-format stream-json`.
+detect: >-
+  record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
+  || record.session_id && (record.subtype == 'init' || record.type == 'assistant' && record.message.role)
 companions: "{stem}/subagents/**/*.jsonl"
 aliases: [claude]
 locations: ["~/.claude/projects/*/*.jsonl", "~/.config/claude/projects/*/*.jsonl", "$CLAUDE_CONFIG_DIR/projects/*/*.jsonl"]
 
-session: record.sessionId
+session: record.sessionId || record.session_id
 key: record.uuid
 time: record.timestamp
 # A subagent's records carry its parent's session id. Old versions wrote them into the parent's file, without a name.
-actor: record.isSidechain && (record.agentId || 'subagent')
+actor: record.isSidechain && (record.agentId || 'subagent') || record.parent_tool_use_id
 let:
   message: record.message
 first:
@@ -95,7 +98,7 @@ first:
       - when: match(said, '^\s*<(system-reminder|task-notification|ide_\w+|bash-\w+|user-prompt-submit-hook)>')
         emit: context
         fields: {source: "match(said, '<([\\w-]+)>')", content: said}
-      - when: (record.isMeta || record.isSidechain) && said
+      - when: (record.isMeta && record.origin.kind != 'channel' || record.isSidechain || record.parent_tool_use_id) && said
         emit: context
         fields: {source: "'harness'", content: said}
       - when: block.type == 'text' || type(block) == 'string'
@@ -134,9 +137,18 @@ first:
     emit: title
     fields: {text: record.aiTitle || record.customTitle}
 
+  - when: record.type == 'result'
+    emit: end
+    fields:
+      status: (record.is_error || record.subtype != 'success') && 'failed' || 'completed'
+      reason: record.subtype
+  - when: record.type == 'stream_event'
+    ignore: The finished message holds it.
+
   # A `summary` can be about another session, so it is no title.
   - when: >-
       contains(['progress', 'summary', 'file-history-snapshot', 'queue-operation', 'last-prompt', 'permission-mode',
-      'mode', 'agent-name', 'agent-setting', 'pr-link', 'tag'], record.type)
+      'mode', 'agent-name', 'agent-setting', 'pr-link', 'tag', 'agent-color', 'worktree-state', 'content-replacement',
+      'attribution-snapshot', 'bridge-session', 'file-history-delta', 'rate_limit_event'], record.type)
     emit: note
     fields: {label: record.type, data: record.data || record}

@@ -1,0 +1,136 @@
+"""The functions that mappings have beside JMESPath's own. A value of the wrong type gives null."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from tachograph.ingest.containers import parse
+from tachograph.model.event import stable_id
+from tachograph.model.usage import Usage
+from tachograph.model.values import Json, plain, text_of
+
+_COUNT = re.compile(r"\d{9,}(?:\.\d+)?")
+
+
+def is_true(value: Json) -> bool:
+    """In JMESPath zero is true."""
+    return bool(value) or (value is not False and value == 0)
+
+
+def to_time(value: Json) -> float | None:
+    """Seconds since the epoch, from ISO 8601 (UTC if it has no zone) or from a count of s, ms, µs or ns."""
+    with suppress(ValueError, TypeError, OverflowError):
+        if isinstance(value, str) and not _COUNT.fullmatch(value := value.strip()):
+            moment = datetime.fromisoformat(value.upper().removesuffix(" UTC").replace("/", "-"))
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        count = float(value)
+        return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= count / unit < 1e11), None)
+    return None
+
+
+def label(value: Json) -> str:
+    return value if type(value) is str and value.isascii() else text_of(plain(value))
+
+
+def _number(value: Json) -> float | None:
+    if isinstance(value, str) and re.fullmatch(r"\d{1,15}", value):
+        return int(value)
+    return value if type(value) in (int, float) and abs(value) < 1e18 else None
+
+
+def _add(*values: Json) -> float | None:
+    """The sum of those that are numbers, or null if none is."""
+    numbers = [number for number in map(_number, values) if number is not None]
+    return sum(numbers) if numbers else None
+
+
+def _subtract(value: Json, other: Json) -> float | None:
+    number = _number(value)
+    return None if number is None else number - (_number(other) or 0)
+
+
+def _divide(value: Json, by: Json) -> float | None:
+    number, divisor = _number(value), _number(by)
+    return number / divisor if number is not None and divisor else None
+
+
+def _json(value: Json) -> Json:
+    """The value that a string of JSON holds. Anything else as it is."""
+    with suppress(ValueError, RecursionError):
+        return parse(value) if isinstance(value, str) else value
+    return value
+
+
+def _text(value: Json) -> str | None:
+    """A string, or the text blocks of a list joined by newlines."""
+    blocks = value if isinstance(value, list) else [value]
+    texts = [block.get("text") if isinstance(block, dict) else block for block in blocks]
+    return "\n".join(label(text) for text in texts if text is not None) or None
+
+
+def _content(value: Json) -> Json:
+    """Like `text` for a list of nothing but text blocks. Anything else as it is, so that no image is lost."""
+    only_text = isinstance(value, list) and all(
+        isinstance(block, dict) and block.get("type") in ("text", "input_text", "output_text") for block in value
+    )
+    return (_text(value) or "") if only_text and value else value
+
+
+def _usage(value: Json) -> Json:
+    """Our token counts, from the usage object of an OpenAI or Anthropic response."""
+    return plain(Usage.reported(plain(value)))
+
+
+def _get(table: Json, key: Json) -> Json:
+    """A member of an object, or an element of a list, by a key that is worked out."""
+    if isinstance(table, list):
+        return table[key] if type(key) is int and -len(table) <= key < len(table) else None
+    return table.get(label(key)) if isinstance(table, dict) else None
+
+
+def _entries(value: Json) -> Json:
+    return [{"key": key, "value": member} for key, member in value.items()] if isinstance(value, dict) else None
+
+
+def _concat(*values: Json) -> str | None:
+    """Values of any type as one string, or null if any is null."""
+    return None if None in values else "".join(map(label, values))
+
+
+def _lower(value: Json) -> str | None:
+    return value.strip().lower() if isinstance(value, str) else None
+
+
+def _match(value: Json, pattern: str) -> str | None:
+    """What a regular expression finds in a string: its last group, or else the whole match."""
+    found = re.search(pattern, value) if isinstance(value, str) else None
+    return found[found.lastindex or 0] if found else None
+
+
+def _if(condition: Json, then: Json, otherwise: Json) -> Json:
+    return then if is_true(condition) else otherwise
+
+
+def _hash(value: Json) -> str:
+    return stable_id(label(value))[:8]
+
+
+FUNCTIONS: dict[str, Callable[..., Json]] = {
+    "add": _add,
+    "concat": _concat,
+    "content": _content,
+    "divide": _divide,
+    "entries": _entries,
+    "get": _get,
+    "hash": _hash,
+    "if": _if,
+    "json": _json,
+    "lower": _lower,
+    "match": _match,
+    "seconds": to_time,
+    "subtract": _subtract,
+    "text": _text,
+    "usage": _usage,
+}
+"""By the names that expressions call them."""

@@ -1,0 +1,120 @@
+name: opencode
+title: OpenCode
+locations: ["$XDG_DATA_HOME/opencode/opencode*.db", "$XDG_DATA_HOME/opencode/storage/message/*/*.json"]
+detect: >-
+  record.sqlite_tables.part && record.sqlite_tables.message && record.sqlite_tables.session
+  || match(record.type, '^(?:session\.(?:created|updated)|message\.(?:part\.)?updated)') && (record.data || record.properties)
+  || record.sessionID && record.id && (record.role || record.messageID) || record.messages[0].info.sessionID
+companions: ../../part/{stem}/*.json
+sql:
+  session: SELECT id AS session_id, title FROM session
+  message: >-
+    SELECT id, session_id, data AS info, (
+      SELECT json_group_array(json_set(data, '$.id', id, '$.created', time_created))
+      FROM (SELECT * FROM part WHERE message_id = message.id AND json_valid(data) ORDER BY time_created, id)
+    ) AS parts
+    FROM message ORDER BY session_id, time_created, id
+
+# A record is a row, an event, an exported session, or one file of the older tree. All repeat whole objects.
+let:
+  event: record.type && !(record.sessionID) && (json(record.data) || record.properties)
+  about: match(record.type, '^session\.(?:created|updated)') && event.info || record.messages && record.info
+  in_tree: record.sessionID && record
+session: record.session_id || event.sessionID || event.info.sessionID || event.part.sessionID || about.id || record.sessionID
+first:
+  - when: event && !about && !(event.info || event.part)
+    emit: note
+    fields: {label: record.type, data: event}
+  - when: event || in_tree || record.query || record.messages
+    all:
+      - when: (about.title || record.query == 'session') && !match(about.title || record.title, '^New session - ')
+        key: "'title'"
+        emit: title
+        fields: {text: about.title || record.title}
+      - each: >-
+          record.messages || record.query == 'message' && [{info: json(record.info), parts: json(record.parts)}]
+          || !about && [{info: event.info || in_tree.role && record, parts: event.part || in_tree.messageID && record}]
+          || `null`
+        as: message
+        let:
+          info: message.info
+          id: info.id || record.id
+        remember:
+          messages: {key: info.role && id || `null`, value: {role: info.role, model: info.modelID, cwd: info.path.cwd}}
+        time: info.time.created
+        position: record.messages && message_index
+        all:
+          # Steps and their message give the same tokens. The message's serve where no step is at hand.
+          - when: "!event && add(info.tokens.input, info.tokens.output) > `0` && !(message.parts[?type == 'step-finish'])"
+            key: id
+            emit: model_response
+            fields:
+              model: info.modelID
+              usage:
+                input_tokens: add(info.tokens.input, info.tokens.cache.read, info.tokens.cache.write)
+                output_tokens: add(info.tokens.output, info.tokens.reasoning)
+                cache_read_tokens: info.tokens.cache.read
+                cache_write_tokens: info.tokens.cache.write
+                reasoning_tokens: info.tokens.reasoning
+                cost_usd: info.cost > `0` && info.cost || `null`
+          - each: message.parts || `null`
+            as: part
+            let:
+              owner: get(messages, part.messageID || id)
+              state: part.state
+            key: part.id
+            time: part.created || event.time || state.time.start || part.time.start > `0` && part.time.start
+            first:
+              - when: contains(['text', 'reasoning'], part.type) && !(part.text) || state.status == 'pending'
+                ignore: It is still being written.
+              - when: part.type == 'file' || part.type == 'text' && part.synthetic
+                emit: context
+                fields: {source: "'attachment'", content: part.text || part}
+              # A part in a file of its own has no role, but only the model's are timed.
+              - when: part.type == 'text' && if(owner, owner.role == 'user', !(part.time.start > `0`))
+                emit: user_message
+                fields: {text: part.text}
+              - when: part.type == 'text'
+                emit: reply
+                fields: {text: part.text}
+              - when: part.type == 'reasoning'
+                emit: reasoning
+                fields: {text: part.text}
+              - when: part.type == 'tool'
+                call: part.callID
+                all:
+                  - emit: tool_call
+                    fields: {name: part.tool, arguments: state.input, cwd: owner.cwd}
+                  # A command that fails is still completed, and so is a call that could not be understood.
+                  - when: state.status == 'completed' || state.status == 'error'
+                    time: state.time.end
+                    emit: tool_result
+                    fields:
+                      output: not_null(state.error, state.output)
+                      is_error: state.status == 'error' || part.tool == 'invalid' || `null`
+                      exit_code: state.metadata.exit
+              - when: part.type == 'step-finish' && !in_tree
+                emit: model_response
+                fields:
+                  model: owner.model
+                  usage:
+                    input_tokens: add(part.tokens.input, part.tokens.cache.read, part.tokens.cache.write)
+                    output_tokens: add(part.tokens.output, part.tokens.reasoning)
+                    cache_read_tokens: part.tokens.cache.read
+                    cache_write_tokens: part.tokens.cache.write
+                    reasoning_tokens: part.tokens.reasoning
+                    cost_usd: part.cost > `0` && part.cost || `null`
+              - when: part.type == 'compaction'
+                emit: compaction
+                fields: {trigger: part.auto && 'auto' || 'manual'}
+              - when: contains(['step-start', 'step-finish', 'patch', 'snapshot', 'agent', 'subtask', 'retry'], part.type)
+                emit: note
+                fields: {label: part.type, data: part}
+          - when: info.error
+            key: id
+            time: info.time.completed
+            first:
+              - when: info.error.name == 'MessageAbortedError'
+                emit: interrupt
+              - emit: error
+                fields: {action: "'model request'", detail: info.error, fatal: true}
