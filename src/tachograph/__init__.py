@@ -9,6 +9,7 @@ TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
 
 if TYPE_CHECKING:
     from tachograph.analysis.diagnose import diagnose as diagnose
+    from tachograph.analysis.structure import TurnSummaryUpdate as TurnSummaryUpdate
     from tachograph.capture.recorder import Recorder as Recorder
     from tachograph.capture.scope import session as session
     from tachograph.capture.tools import track_agent as track_agent
@@ -21,9 +22,14 @@ if TYPE_CHECKING:
     from tachograph.model.event import Event as Event
     from tachograph.model.session import Session as Session
     from tachograph.model.usage import Usage as Usage
+    from tachograph.pipeline.enricher import Enricher as Enricher
+    from tachograph.pipeline.enricher import SessionEvent as SessionEvent
+    from tachograph.pipeline.enricher import event_to_sse as event_to_sse
+    from tachograph.pipeline.front import Pipeline as Pipeline
 else:
     _PUBLIC = {
         "analysis.diagnose": "diagnose",
+        "analysis.structure": "TurnSummaryUpdate",
         "capture.recorder": "Recorder",
         "capture.scope": "session",
         "capture.tools": "track_agent track_tool",
@@ -33,6 +39,8 @@ else:
         "model.event": "Event",
         "model.session": "Session",
         "model.usage": "Usage",
+        "pipeline.enricher": "Enricher SessionEvent event_to_sse",
+        "pipeline.front": "Pipeline",
     }
     _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
     __all__ = sorted(_HOMES)
