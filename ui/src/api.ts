@@ -55,7 +55,7 @@ export const Edition = createContext("");
 export function useLoaded<T>(key: string | null, load: Loader<T>, edition: unknown): Answer<T> & { stale: boolean } {
   const [answer, setAnswer] = useState<Answer<T> & { key?: string }>({});
   const reload = useRef(() => {});
-  useEffect(() => reload.current(), [edition]);
+  useEffect(() => void reload.current(), [edition]);
   useEffect(() => {
     if (key === null) return;
     const { signal, abort } = controller();

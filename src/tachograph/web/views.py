@@ -125,7 +125,7 @@ def _chapters(case: Case) -> list[Chapter]:
 def _ending(case: Case) -> list[Edge]:
     """The nearest causes of the last reply or call: the graph to draw when there is no fault to trace."""
     graph, session = case.fact(causal_graph), case.session
-    reached = [event.id for event in (session.of(p.Reply) or session.of(p.ToolCall))[-1:]]
+    reached = [event.id for event in session.of(p.Reply)][-1:] or [call.last.id for call in session.calls[-1:]]
     edges = []
     for id in reached:
         for edge in graph.into(id)[:2]:

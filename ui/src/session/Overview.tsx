@@ -52,7 +52,7 @@ export function Overview({ candidate }: { candidate: number }) {
 }
 
 function Causes({ candidate }: { candidate: number }) {
-  const { diagnosis, analysis, byId } = useDesk();
+  const { diagnosis, analysis, byId, listing } = useDesk();
   const causes = diagnosis.root_cause?.warranted ? [diagnosis.root_cause, ...diagnosis.runners_up] : [];
   const cause = causes[candidate] ?? causes[0];
   return (
@@ -69,7 +69,8 @@ function Causes({ candidate }: { candidate: number }) {
           </nav>
         )}
       </header>
-      <p className="muted">{cause ? cause.explanation : "The evidence points to no cause of a fault."}</p>
+      {!cause && <p className="muted">The evidence points to no cause of a fault.</p>}
+      {cause && cause.explanation !== listing.verdict && <p className="muted">{cause.explanation}</p>}
       <Graph edges={cause?.chain ?? analysis?.ending ?? []} origin={cause?.event} />
     </section>
   );
