@@ -26,7 +26,7 @@ pipelines:
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_a_config_in_the_folder_runs_however_it_was_saved(cli, encoding, newline):
     append(Path.home() / "logs/session.jsonl", said(1, 2))
-    Path("tachograph.yaml").write_text(QUICKSTART, encoding, newline=newline)
+    Path("tachograph.yaml").write_text(QUICKSTART.replace("beginning", "Beginning"), encoding, newline=newline)
     assert cli("watch", "--once").status == 0
     assert numbers_in(rows_of("output/events.jsonl")) == [1, 2]
 

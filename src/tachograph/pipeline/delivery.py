@@ -14,8 +14,8 @@ from threading import RLock
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.structure import refined_summary
-from tachograph.analysis.summaries import summary
 from tachograph.evidence.chain import Sealed
 from tachograph.model.diagnosis import Severity
 from tachograph.model.event import stable_id
@@ -216,20 +216,14 @@ class Delivery:
                     self._add(update)
 
     def _alert(self, session: str, cursor: _Cursor) -> None:
-        if (head := self._store.head(session)) is None:
-            return
-        diagnosis = summary(self._store, head).diagnosis
-        least = Severity(self.sink.min_severity.upper())
-        findings = {
-            stable_id(session, finding.type, finding.position, finding.severity): finding
-            for finding in reversed(diagnosis.findings)
-            if finding.severity.rank >= least.rank
-        }
-        fresh = [(id, finding) for id, finding in reversed(findings.items()) if id not in cursor.told]
-        events = load(self._store, session) if fresh and cursor.first else None
-        for id, finding in fresh:
-            cursor.told[id] = None
-            if not events or events.event(finding.anchor).sequence >= cursor.first:
+        loaded = load(self._store, session)
+        diagnosis, least = diagnose(loaded), Severity(self.sink.min_severity)
+        for finding in diagnosis.findings:
+            anchor = loaded.event(finding.anchor)
+            # By place rather than by id, which changes when the event is revised.
+            id = stable_id(session, finding.type, finding.severity, anchor.origin.file, anchor.position)
+            if finding.severity.rank >= least.rank and anchor.sequence >= cursor.first and id not in cursor.told:
+                cursor.told[id] = None
                 self._add(Alert(id, session, diagnosis.title, finding))
 
     def _add(self, item: Item) -> None:

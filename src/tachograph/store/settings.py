@@ -89,7 +89,11 @@ def checked(value: Json, kind: type[T], key: str, source: object) -> T:
     place = place.removesuffix("`")
     if wrong := re.fullmatch(r"Object contains unknown field `(.*)`|Invalid (?:enum )?value '(.*)'", problem, re.S):
         noun, word = ("key", wrong[1]) if wrong[1] is not None else ("choice", wrong[2])
-        problem = f"there is no {noun} {word!r}; {nearest(word, _choices(value, kind, place))}"
+        choices = _choices(value, kind, place)
+        meant = next((choice for choice in choices if choice != word and choice.lower() == word.lower()), None)
+        if meant and noun == "choice":  # Only the letters' case is wrong.
+            return checked(_with(value, _way(place), meant), kind, key, source)
+        problem = f"there is no {noun} {word!r}; {nearest(word, choices)}"
     else:
         problem = re.sub(r"Object missing required field (.*)", r"the key \1 is missing", problem)
     source = " with ".join([str(source), *overrides(key)])
@@ -118,8 +122,8 @@ def _choices(value: Json, kind: type, place: str) -> list[str]:
         return [info for info in structs if info.tag is None or info.tag == value.get(info.tag_field)]
 
     infos = members(inspect.type_info(kind))
-    for index, name in re.findall(r"\[(\d+)\]|\.(\w+)", place):
-        if index:
+    for name in _way(place):
+        if isinstance(name, int):
             inner = [info.item_type for info in infos if hasattr(info, "item_type")]
         elif tags := [str(info.tag) for info in infos if getattr(info, "tag_field", None) == name]:
             return tags
@@ -127,12 +131,24 @@ def _choices(value: Json, kind: type, place: str) -> list[str]:
             inner = [field.type for info in fitting(infos, value) for field in info.fields if field.encode_name == name]
         if not inner:
             return []
-        value = value[int(index) if index else name]
+        value = value[name]
         infos = [member for info in inner for member in members(info)]
     if isinstance(value, dict):
         return [field.encode_name for info in fitting(infos, value) for field in info.fields]
     enums = [member.value for info in infos if isinstance(info, inspect.EnumType) for member in info.cls]
     return [str(choice) for choice in (*enums, *(each for info in infos for each in getattr(info, "values", ())))]
+
+
+def _way(place: str) -> list[str | int]:
+    return [name or int(index) for index, name in re.findall(r"\[(\d+)\]|\.(\w+)", place)]
+
+
+def _with(value: Json, way: list[str | int], new: Json) -> Json:
+    if not way:
+        return new
+    value = value.copy()
+    value[way[0]] = _with(value[way[0]], way[1:], new)
+    return value
 
 
 def _key(holder: Json, part: str, variable: str) -> str | int:
@@ -167,7 +183,8 @@ def _parse(data: bytes | str, source: object) -> Json:
         return _unshared(yaml.load(data, Loader), iter(range(_MAX_VALUES)))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise TachographError(f"{source}{line}: not valid YAML ({error.problem})") from None
+        hint = "; indent with spaces, not tabs" if "cannot start any token" in str(error.problem) else ""
+        raise TachographError(f"{source}{line}: not valid YAML ({error.problem}{hint})") from None
     except (yaml.YAMLError, ValueError) as error:
         raise TachographError(f"{source} is not valid YAML text ({str(error).splitlines()[0]})") from None
     except (StopIteration, RecursionError):

@@ -43,7 +43,7 @@ class Batch:
 
 class Sink(Part, kw_only=True):
     send: Content | list[Content] = "events"
-    min_severity: Literal["LOW", "MEDIUM", "HIGH", "low", "medium", "high"] = "LOW"
+    min_severity: Literal["LOW", "MEDIUM", "HIGH"] = "LOW"
     batch_size: Count = 1000
     flush_seconds: Wait = 0
     """How long a batch may wait to fill."""
