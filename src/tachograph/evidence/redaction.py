@@ -30,13 +30,13 @@ class Redactor:
     def encode(self, value: Json) -> str:
         """A plain value as JSON, with no secret in it."""
         text = msgspec.json.encode(value).decode()
-        lower = text.lower()
+        lower = text.lower().replace('_tokens":', '_":')  # Every model call has such counts, and they name no secret.
         hints = {hint for hint in _HINTS if hint in lower}
         if hints:
             shapes = [shape for shape in SHAPES if not hints.isdisjoint(shape.hints)]
             value = self._walk(value, shapes)
             text = msgspec.json.encode(value).decode()
-        if any(encoded in text for encoded in self._known.values()):
+        if self._known and any(encoded in text for encoded in self._known.values()):
             value = self._recall(value)
             text = msgspec.json.encode(value).decode()
         if self._personal:

@@ -35,9 +35,21 @@ def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
             return {_key(key): plain(member, inside) for key, member in value.items()}
         if type(value) is list:
             return [plain(member, inside) for member in value]
+        if isinstance(value, msgspec.Struct):
+            return _plain_struct(value, inside)
         return plain(_simpler(value), inside)
     except Exception as error:  # Someone else's __repr__ or model_dump, or a dict that another thread is changing.
         return f"[unreadable {type(value).__name__}: {type(error).__name__}]"
+
+
+def _plain_struct(value: Any, inside: tuple[int, ...]) -> Json:
+    """Every event is two of these or more, so this takes one pass."""
+    config = value.__struct_config__
+    fields = {config.tag_field: config.tag} if config.tag else {}
+    for name, field in msgspec.structs.asdict(value).items():
+        if field is not None:
+            fields[name] = field if type(field) is str and field.isascii() else plain(field, inside)
+    return fields
 
 
 def _key(key: object) -> str:
@@ -47,10 +59,6 @@ def _key(key: object) -> str:
 def _simpler(value: Any) -> object:
     """One step from an arbitrary object towards JSON."""
     match value:
-        case msgspec.Struct():
-            config: Any = value.__struct_config__
-            fields = {name: field for name in value.__struct_fields__ if (field := getattr(value, name)) is not None}
-            return {config.tag_field: config.tag, **fields} if config.tag else fields
         case Enum():
             return value.value
         case str():
