@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from ipaddress import ip_address
 from itertools import islice
@@ -45,8 +46,16 @@ def on_this_machine(request: Request) -> None:
         raise HTTPException(403, "spans are taken only from programs on this machine")
 
 
-def traces_route(store: Store, identify: Callable[[Request], str | None] = on_this_machine) -> Route:
-    """`identify` names the sender, or raises `HTTPException`. Each sender has sessions of its own."""
+def traces_route(
+    store: Store,
+    identify: Callable[[Request], str | None] = on_this_machine,
+    *,
+    during: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> Route:
+    """`identify` names the sender, or raises `HTTPException`. Each sender has sessions of its own.
+
+    `during` is held while a request is handled, for other work to give way.
+    """
     receiver_for = lru_cache(256)(lambda sender: Receiver(store, sender))
 
     async def receive(request: Request) -> Response:
@@ -57,7 +66,8 @@ def traces_route(store: Store, identify: Callable[[Request], str | None] = on_th
                 raise HTTPException(415, f"the content type must be {_PROTOBUF} or {_JSON}")
             body = await _body(request)
             encoding = request.headers.get("content-encoding", "").strip().lower()
-            answer = await run_in_threadpool(lambda: _store(receiver, _spans(_inflated(body, encoding), kind)))
+            with during():
+                answer = await run_in_threadpool(lambda: _store(receiver, _spans(_inflated(body, encoding), kind)))
         except HTTPException as error:
             return _refusal(kind, error.status_code, error.detail, dict(error.headers or {}))
         except TachographError as error:  # The store is busy or full. This is a status on which clients try again.
@@ -104,7 +114,7 @@ def _spans(body: bytes, kind: str) -> list[Span]:
         if kind == _PROTOBUF:
             found = from_protobuf(ExportTraceServiceRequest.FromString(body))
         else:
-            found = from_json({"resourceSpans": _resources(json.loads(body))})
+            found = from_json(_resources(json.loads(body)))
         spans = list(islice(found, MAX_SPANS + 1))
     except (DecodeError, ValueError, RecursionError) as error:
         raise HTTPException(400, f"the body is not an OTLP trace request: {error}") from None

@@ -11,7 +11,7 @@ from tachograph.model.usage import Usage
 from tachograph.model.values import Json, text_of
 
 _TABLE = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-_ROLES = {operation: role for role, operations in _TABLE["roles"].items() for operation in operations}
+_ROLES: dict[str, str] = {operation: role for role, operations in _TABLE["roles"].items() for operation in operations}
 _FIELDS = {name: (field, rank) for field, names in _TABLE["fields"].items() for rank, name in enumerate(names)}
 _NUMBERED = re.compile(r"(\D+)\.(\d{1,6}(?:\.[^.]+){0,20})")
 _SETTING = "gen_ai.request."
@@ -28,7 +28,7 @@ class Reading:
         self.fields = _fields(span.attributes)
         self.get = self.fields.get
         self.role = self._role()
-        """`model`, `tool`, `agent`, `retrieval`, `guardrail`, `step` or `events`; None if it is not an agent's."""
+        """`model`, `tool`, `agent`, `retrieval`, `embedding`, `step` or `events`; None if it is not an agent's."""
 
     def text(self, field: str) -> str | None:
         return text_of(self.get(field)) or None
@@ -58,13 +58,18 @@ class Reading:
         if self.span.attributes.get("logfire.span_type") == "pending_span":
             return None  # An announcement of a span that is sent again, under another id, when it ends.
         if operation := self.text("operation"):
+            if role := _ROLES.get(operation.lower()):
+                return role
             # A span may follow several conventions, and only one of them may have a word for it.
-            words = (operation, *(text_of(self.span.attributes.get(name)) for name in _TABLE["fields"]["operation"]))
+            words = (text_of(self.span.attributes.get(name)) for name in _TABLE["fields"]["operation"])
             return next((_ROLES[word.lower()] for word in words if word.lower() in _ROLES), "step")
-        return "tool" if "tool" in self.fields else "model" if "model" in self.fields else self._unnamed_role()
-
-    def _unnamed_role(self) -> str | None:
+        if "tool" in self.fields or "model" in self.fields:
+            return "tool" if "tool" in self.fields else "model"
         return "agent" if "agent" in self.fields and "output" in self.fields else None
+
+
+class _Branch(dict[Json, Json]):
+    """Part of a flattened list, as opposed to an attribute whose value is an object."""
 
 
 def _fields(attributes: dict[str, Json]) -> dict[str, Json]:
@@ -75,18 +80,18 @@ def _fields(attributes: dict[str, Json]) -> dict[str, Json]:
         if value is None or not (place := _place(name)):
             continue
         field, rank, path = place
-        if rank > ranks.get(field, rank):
-            continue
-        if rank < ranks.get(field, rank):
+        if rank != (best := ranks.setdefault(field, rank)):
+            if rank > best:
+                continue
+            ranks[field] = rank
             lists.pop(field, None)
-        ranks[field] = rank
         if not path:
             fields[field] = value
             continue
         node = lists.setdefault(field, {})
         for step in path[:-1]:
-            if type(inner := node.get(step)) is not dict:
-                inner = node[step] = {}
+            if type(inner := node.get(step)) is not _Branch:
+                inner = node[step] = _Branch()
             node = inner
         node[path[-1]] = value
     return fields | {field: _listed(tree) for field, tree in lists.items()} if lists else fields
@@ -104,8 +109,12 @@ def _place(name: str) -> tuple[str, int, tuple[str | int, ...]] | None:
 
 
 def _listed(tree: dict[Json, Json]) -> Json:
-    members = {key: _listed(member) if type(member) is dict else member for key, member in tree.items()}
-    return [members[key] for key in sorted(members)] if members and set(map(type, members)) == {int} else members
+    for key, member in tree.items():
+        if type(member) is _Branch:
+            tree[key] = _listed(member)
+    if type(next(iter(tree))) is int:
+        return [tree[key] for key in sorted(key for key in tree if type(key) is int)]
+    return {key: member for key, member in tree.items() if type(key) is str}
 
 
 def _number(value: Json) -> float | None:

@@ -4,12 +4,12 @@
 
 # The values of `operation`, in lower case. A span with another value is a step of an agent's work, kept as a note.
 roles:
-  model: [chat, text_completion, generate_content, completion, call_llm, llm, generation, embeddings, embedding,
+  model: [chat, text_completion, generate_content, completion, call_llm, llm, generation,
           ai.generatetext.dogenerate, ai.streamtext.dostream, ai.generateobject.dogenerate, ai.streamobject.dostream]
   tool: [execute_tool, tool, ai.toolcall]
   agent: [invoke_agent, agent, ai.generatetext, ai.streamtext]
   retrieval: [retrieval, retriever]
-  guardrail: [guardrail]
+  embedding: [embeddings, embedding]
 
 fields:
   operation: [gen_ai.operation.name, openinference.span.kind, traceloop.span.kind, llm.request.type, ai.operationId,
@@ -53,7 +53,6 @@ fields:
            ai.toolCall.output]
 
   documents: [gen_ai.retrieval.documents, retrieval.documents]
-  triggered: [guardrail.triggered, gen_ai.guardrail.triggered]
 
   # Our own export.
   events: [tachograph.events]

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -31,8 +31,8 @@ def from_protobuf(request: Any) -> Iterator[Span]:
                     span.end_time_unix_nano / 1e9 or None,
                     _unpacked(span.attributes),
                 )
-                events = [(event.name, _unpacked(event.attributes)) for event in span.events]
-                yield completed(found, span.status.code == _STATUS_ERROR, span.status.message, events)
+                status, events = span.status, [(event.name, _unpacked(event.attributes)) for event in span.events]
+                yield completed(found, status.code == _STATUS_ERROR, status.message, events)
 
 
 def _unpacked(pairs: Any) -> dict[str, Json]:
@@ -50,12 +50,15 @@ def _unpacked_value(value: Any) -> Json:
     return kind and getattr(value, kind)
 
 
-def from_json(value: Json, depth: int = 0) -> Iterator[Span]:
+def from_json(records: Iterable[Json], depth: int = 0) -> Iterator[Span]:
     """The envelopes differ in their names for the lists around the spans, and for a span's fields."""
-    for record in objects_in(value if isinstance(value, list) else [value]):
-        if lists := [record[name] for name in _LISTS if isinstance(record.get(name), list | dict)]:
-            for inner in lists if depth < MAX_DEPTH else ():
-                yield from from_json(inner, depth + 1)
+    for record in records:
+        if isinstance(record, list) and depth < MAX_DEPTH:
+            yield from from_json(record, depth + 1)
+        elif not isinstance(record, dict):
+            continue
+        elif inner := [record[name] for name in _LISTS if isinstance(record.get(name), list | dict)]:
+            yield from from_json([inner], depth + 1)
         elif "name" in record or "operationName" in record or "spanId" in record:
             yield _span(record)
 

@@ -1,29 +1,56 @@
-"""Reads a file of spans. Any span may be the one that names its trace's session, so the file is read whole."""
+"""Reads a file of spans."""
 
 from collections.abc import Callable, Iterable, Iterator
-
-from msgspec.structs import replace
 
 from tachograph.ingest.containers import Record
 from tachograph.ingest.readers import Finished
 from tachograph.ingest.spans.span import Span
 from tachograph.ingest.spans.traces import Traces
 from tachograph.model.event import Origin
-from tachograph.model.values import Json, plain
+from tachograph.model.values import Json, counted, plain
+
+# Any span may be the one that names its trace's session, so this much of a file is looked at together.
+_WINDOW_SIZE = 16 * 2**20
 
 
 def read_spans(
     unpack: Callable[[Iterable[Json]], Iterable[Span]], records: Iterable[Record], origin: Origin
 ) -> Iterator[Record]:
-    records = list(records)
-    size = sum(record.size for record in records if record.fault is None)
-    spans = unpack([record.value for record in records if record.fault is None])
-    numbered = [replace(span, position=position) for position, span in enumerate(spans)]
     traces = Traces(origin.route, origin.file)
-    for session, _, drafts in traces.place(span for span in numbered if span.trace and span.id):
-        for draft in drafts:
-            yield Record(Finished(plain(session), draft), size=size)
-            size = 0
-    yield from (record for record in records if record.fault is not None)
-    if lacking := sum(not (span.trace and span.id) for span in numbered):
-        yield Record(None, fault=f"spans without a trace id or a span id ({lacking})")
+    faults: list[Record] = []
+    window: list[Span] = []
+    size = found = lacking = 0
+
+    def values() -> Iterator[Json]:
+        nonlocal size
+        for record in records:
+            if record.fault is None:
+                size += record.size
+                yield record.value
+            else:
+                faults.append(record)
+
+    def flush() -> Iterator[Record]:
+        nonlocal size
+        for session, _, drafts in traces.place(window):
+            for draft in drafts:
+                yield Record(Finished(plain(session), draft), size=size)
+                size = 0
+        window.clear()
+        size = 0
+
+    was = 0
+    for span in unpack(values()):
+        if size > was >= _WINDOW_SIZE:  # A new record has begun: one document is never split.
+            yield from flush()
+        was, span.position, found = size, found, found + 1
+        if span.trace and span.id:
+            window.append(span)
+        else:
+            lacking += 1
+    yield from flush()
+    yield from faults
+    if lacking:
+        yield Record(None, fault=f"{counted(lacking, 'span')} without a trace id or a span id")
+    if found and traces.unrelated == found:
+        yield Record(None, fault="no GenAI or OpenInference span among its traces")

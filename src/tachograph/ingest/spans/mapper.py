@@ -13,7 +13,6 @@ from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import (
     Context,
     Error,
-    Guardrail,
     ModelRequest,
     ModelResponse,
     Note,
@@ -111,9 +110,10 @@ class SpanMapper:
         return next(filter(None, map(self._threads.get, exchange.continues)), None)
 
     def _exchange(self, reading: Reading) -> Exchange:
-        if self._last is None or self._last[0] is not reading:
-            self._last = (reading, Exchange(reading))
-        return self._last[1]
+        last = self._last
+        if last is None or last[0] is not reading:
+            last = self._last = (reading, Exchange(reading))
+        return last[1]
 
     def _model(self, reading: Reading, out: "_Drafts") -> None:
         span, exchange = reading.span, self._exchange(reading)
@@ -149,6 +149,8 @@ class SpanMapper:
             if message.role == "assistant":
                 for payload, call in _said(message):
                     out.quote(payload, span.end, call)
+        if thread and exchange.leaves:  # Another conversation that began with the same words must not join this one.
+            self._threads.pop(exchange.continues[0], None)
         self._threads |= dict.fromkeys(exchange.leaves, Thread(out.session, out.id, offered))
         if len(self._threads) > 2 * _REMEMBERED:
             self._threads = dict(list(self._threads.items())[_REMEMBERED:])
@@ -261,8 +263,6 @@ def _step(reading: Reading, out: _Drafts) -> None:
     if reading.role == "retrieval":
         documents = [each.get("document", each) for each in objects_in(reading.first("documents"))]
         out.finish(Context(span.name, documents or reading.first("output")))
-    elif reading.role == "guardrail" and isinstance(triggered := reading.get("triggered"), bool):
-        out.finish(Guardrail(span.name, not triggered, by=span.name, detail=reading.first("output")))
     if usage := reading.usage():
         model = reading.text("response_model") or reading.text("model")
         out.quote(ModelResponse(model, reading.text("provider"), usage=usage), span.end, span.id)

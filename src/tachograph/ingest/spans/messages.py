@@ -52,6 +52,8 @@ def messages_in(value: Json, role: str, depth: int = 0) -> list[Message]:
         return [message for member in value for message in messages_in(member, role, depth + 1)]
     if not isinstance(value, dict):
         return []
+    if len(value) == 1 and isinstance(value.get("message"), dict):  # OpenInference's form, and by far the commonest.
+        value = value["message"]
     if "lc" in value and isinstance(classes := value.get("id"), list) and classes:  # LangChain's serial form.
         kind = text_of(classes[-1]).lower().partition("message")[0]
         value = {"role": kind, **fields_of(value.get("kwargs"))}
@@ -79,9 +81,8 @@ def _message(value: dict[str, Json], role: str) -> list[Message]:
             _add_part(part, message, results)
     else:
         message.content = body if role == "tool" else text_of(body) or None
-    calls = value.get("tool_calls") or fields_of(value.get("additional_kwargs")).get("tool_calls")
-    if calls := objects_in(decoded(calls)):  # LangChain also lists them among the parts.
-        message.tool_calls = [_asked(call) for call in calls]
+    if calls := value.get("tool_calls") or fields_of(value.get("additional_kwargs")).get("tool_calls"):
+        message.tool_calls = [_asked(call) for call in objects_in(decoded(calls))]  # LangChain has them as parts too.
     if role == "tool" and not results:
         message.content = body if message.attachments else message.content
         message.tool_call_id = text_of(value.get("tool_call_id") or value.get("id")) or None

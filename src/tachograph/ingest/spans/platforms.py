@@ -11,16 +11,18 @@ from tachograph.model.usage import known_sum
 from tachograph.model.values import Json, leaves, plain, text_of
 
 _LONGEST_LITERAL = 100_000
+_RUNS_HELD = 1000
 
 
 def from_langfuse(records: Iterable[Json]) -> Iterator[Span]:
     """A record is a trace with its observations inside it or beside it, a page of observations, or one of them."""
-    for record in objects_in(list(records)):
+    for record in map(fields_of, records):
         trace = fields_of(record.get("trace")) or record
         for each in objects_in(
             record.get("observations") or trace.get("observations") or record.get("data") or [record]
         ):
-            yield _observation(each, trace)
+            if "startTime" in each:
+                yield _observation(each, trace)
 
 
 def _observation(record: dict[str, Json], trace: dict[str, Json]) -> Span:
@@ -82,12 +84,18 @@ def _langfuse_usage(usage: dict[str, Json]) -> dict[str, Json]:
 def from_langsmith(records: Iterable[Json]) -> Iterator[Span]:
     """A client posts a run when it starts and patches it when it ends. A download has whole runs, perhaps nested."""
     runs: dict[str, dict[str, Json]] = {}
-    waiting = objects_in(list(records))
-    for record in waiting:
-        waiting += objects_in(record.get("child_runs") or record.get("runs"))
-        if id := text_of(record.get("id") or record.get("run_id")):
-            runs.setdefault(id, {}).update({name: value for name, value in record.items() if value is not None})
-    return (_run(id, run) for id, run in runs.items())
+    most = _RUNS_HELD
+    for record in records:
+        waiting = [fields_of(record)]
+        for run in waiting:
+            waiting += objects_in(run.get("child_runs") or run.get("runs"))
+            if id := text_of(run.get("id") or run.get("run_id")):
+                runs.setdefault(id, {}).update({name: value for name, value in run.items() if value is not None})
+        if len(runs) > most:
+            ended = [id for id, run in list(runs.items())[: -_RUNS_HELD // 2] if run.get("end_time")]
+            yield from (_run(id, runs.pop(id)) for id in ended)
+            most = max(_RUNS_HELD, 2 * len(runs))
+    yield from (_run(id, run) for id, run in runs.items())
 
 
 def _run(id: str, run: dict[str, Json]) -> Span:

@@ -11,7 +11,8 @@ from tachograph.model.event import stable_id
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
 
-UNAUTHENTICATED = "otlp-unauthenticated"
+LOOPBACK = "otlp-loopback"
+"""The route of events that some program on this machine sent with no token."""
 
 _OPEN_SESSIONS = 1024
 
@@ -21,7 +22,7 @@ class Receiver(Traces):
 
     def __init__(self, store: Store, sender: str | None = None) -> None:
         """`sender` is who the server found it to be. None is any program on this machine."""
-        super().__init__("otlp" if sender else UNAUTHENTICATED)
+        super().__init__("otlp" if sender else LOOPBACK)
         self._store = store
         self._lock = threading.Lock()
         self._prefix = f"otlp/{stable_id(sender or '')}"

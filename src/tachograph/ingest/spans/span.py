@@ -1,7 +1,6 @@
 """A span, whatever envelope it came in."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 from msgspec import Struct
 
@@ -51,8 +50,10 @@ def completed(span: Span, failed: bool, status: Json, events: Iterable[tuple[str
 def decoded(value: Json) -> Json:
     """The object or list in a string, which may have been encoded twice. Any other value stays as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
-        with suppress(ValueError, RecursionError):
+        try:
             return decoded(parse(value))
+        except (ValueError, RecursionError):
+            return value
     return value
 
 
