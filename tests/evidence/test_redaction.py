@@ -4,6 +4,7 @@ import string
 
 import pytest
 
+from tachograph.evidence import redaction
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import FINGERPRINT, Redactor
 
@@ -109,3 +110,18 @@ def test_a_secret_met_once_is_found_later_without_its_name():
     redactor.encode({"password": 'tr0ub"4dor&3'})
     later = json.loads(redactor.encode('tried tr0ub"4dor&3 and env-4711-value in vim-9.1-nox'))
     assert FINGERPRINT.sub("X", later) == "tried X and X in vim-9.1-nox"
+
+
+def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch):
+    names = ["password", "passwd", "passphrase", "secret", "token", "credentials", "authorization", "cookie", "pass"]
+    names += ["auth", "db_pass", "db_pwd", "api_key", "API-KEY", "privateKey", "master key", "access_token", "Secrets"]
+    signs = [quote + sign for quote in ("", '"', '\\"', "'", "']", "]") for sign in ("=", " = ", ": ", " :=", "=>")]
+    secret = "Zq8xT2mLp9vK4wRb"
+    values = [f"{name}{sign}{secret}" for name in names for sign in [*signs, " is "]]
+    values += [f"run --{name} {secret}" for name in names]
+    values += [one for name in names for one in ({name: secret}, [name, secret], {"name": name, "value": secret})]
+    key = Key(b"k" * 32)
+    hinted = [Redactor(key).encode(value) for value in values]
+    monkeypatch.setattr(redaction, "_shapes_hinted", lambda _: range(len(redaction.SHAPES)))
+    assert hinted == [Redactor(key).encode(value) for value in values]
+    assert sum(secret not in text for text in hinted) > len(values) / 2

@@ -1,17 +1,20 @@
 """Replaces secrets with keyed fingerprints. One secret always gets one fingerprint, so it can still be followed."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import msgspec
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from tachograph.evidence.keys import Key
-from tachograph.evidence.secrets import NAME_HINTS, SHAPES, Shape, is_placeholder, names_secret
+from tachograph.evidence.secrets import SHAPES, is_placeholder, names_secret
 from tachograph.model.values import Json
 
 FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
 
-_HINTS = frozenset(hint for shape in SHAPES for hint in shape.hints) | frozenset(NAME_HINTS)
+# The hints for names are among those of the shapes.
+_HINTS = [(hint.encode(), number) for number, shape in enumerate(SHAPES) for hint in shape.hints]
+_FINDER = BytesAhoCorasick([hint for hint, _ in _HINTS], implementation=Implementation.DFA)
 _SCHEME = re.compile(r"(?i:bearer|basic|token) +")
 _REMEMBERED = 256
 
@@ -29,14 +32,12 @@ class Redactor:
 
     def encode(self, value: Json) -> str:
         """A plain value as JSON, with no secret in it."""
-        text = msgspec.json.encode(value).decode()
-        lower = text.lower().replace('_tokens":', '_":')  # Every model call has such counts, and they name no secret.
-        hints = {hint for hint in _HINTS if hint in lower}
-        if hints:
-            shapes = [shape for shape in SHAPES if not hints.isdisjoint(shape.hints)]
-            value = self._walk(value, shapes)
-            text = msgspec.json.encode(value).decode()
-        if self._known and any(encoded in text for encoded in self._known.values()):
+        data = msgspec.json.encode(value)
+        if _shapes_hinted(data):
+            value = self._walk(value)
+            data = msgspec.json.encode(value)
+        text = data.decode()
+        if any(encoded in text for encoded in self._known.values()):
             value = self._recall(value)
             text = msgspec.json.encode(value).decode()
         if self._personal:
@@ -45,18 +46,18 @@ class Redactor:
             text = msgspec.json.encode(without_personal_data(value, self._key)).decode()
         return text
 
-    def _walk(self, value: Json, shapes: Sequence[Shape], secret: bool = False) -> Json:
+    def _walk(self, value: Json, secret: bool = False) -> Json:
         if isinstance(value, str):
             if secret and not is_placeholder(value):
                 scheme = _SCHEME.match(value)
                 start = scheme.end() if scheme else 0
                 return value if is_placeholder(value[start:]) else value[:start] + self._fingerprint(value[start:])
-            return self._scan(value, shapes)
+            return self._scan(value)
         if isinstance(value, list):
             if len(value) == 2 and _is_name(value[0]):  # A header as a pair, or an option and its value.
-                return [value[0], self._walk(value[1], shapes, secret=True)]
+                return [value[0], self._walk(value[1], secret=True)]
             flagged = [secret, *(secret or (_is_name(member) and member.startswith("--")) for member in value)]
-            return [self._walk(member, shapes, flag) for member, flag in zip(value, flagged, strict=False)]
+            return [self._walk(member, flag) for member, flag in zip(value, flagged, strict=False)]
         if isinstance(value, dict):
             named = _is_name(value.get("name") or value.get("key"))  # {"name": "Authorization", "value": …}
             redacted = {}
@@ -64,19 +65,14 @@ class Redactor:
                 if isinstance(member, int) and len(str(member)) >= 4 and "pass" in name.lower() and names_secret(name):
                     member = str(member)
                 inherited = (named or secret) and name.lower().endswith("value")
-                redacted[self._scan(name, shapes)] = self._walk(member, shapes, inherited or names_secret(name))
+                redacted[self._scan(name)] = self._walk(member, inherited or names_secret(name))
             return redacted
         return value
 
-    def _scan(self, text: str, shapes: Sequence[Shape]) -> str:
-        if len(text) < 10:
-            return text
-        lower = text.lower()
-        for shape in shapes:
-            for hint in shape.hints:
-                if hint in lower:
-                    text = shape.replace(text, self._fingerprint)
-                    break
+    def _scan(self, text: str) -> str:
+        if len(text) >= 10:
+            for number in _shapes_hinted(text.encode()):
+                text = SHAPES[number].replace(text, self._fingerprint)
         return text
 
     def _recall(self, value: Json) -> Json:
@@ -98,6 +94,11 @@ class Redactor:
                 del self._known[next(iter(self._known))]
             self._known[secret] = msgspec.json.encode(data.decode()).decode()[1:-1]
         return f"[secret:{self._key.mac('fingerprint', data)[:12]}]"
+
+
+def _shapes_hinted(data: bytes) -> list[int]:
+    found = _FINDER.find_matches_as_indexes(data.lower(), overlapping=True)
+    return sorted({_HINTS[hint][1] for hint, _, _ in found}) if found else []
 
 
 def _is_name(value: Json) -> bool:

@@ -1,7 +1,7 @@
 """What a secret looks like: a value of a known shape, or any value under a name that says it is one.
 
-Each pattern has hints, one of which must occur for it to match. Looking for those first keeps redaction off the cost
-of the many events that hold no secret. Every pattern starts at a literal and none backtracks, so time is linear.
+Each pattern has hints, one of which must occur for it to match. Looking for all of those in one pass keeps
+redaction off the cost of the many events that hold no secret. No pattern backtracks, so time is linear.
 """
 
 import re
@@ -55,11 +55,18 @@ def _token(hints: str, prefix: str, rest: str) -> Shape:
     return Shape(tuple(hints.split()), f"({prefix}{rest})", starts_word)
 
 
+_KINDS_OF_KEY = "api access secret private signing encryption account subscription license master auth".split()  # noqa: SIM905
 _NAME = (
     r"(?:pass(?:word|wd|phrase)|secret|token|credentials?|authorization|cookie"
-    r"|(?:api|access|secret|private|signing|encryption|account|subscription|license|master|auth)[-_ ]?key)"
+    rf"|(?:{'|'.join(_KINDS_OF_KEY)})[-_ ]?key)"
 )
-NAME_HINTS = ("pass", "secret", "token", "key", "credential", "auth", "cookie", "pwd")
+# `token`, `key`, `pass` and `auth` are common, so their hints include what must come before or after them.
+NAME_HINTS = (
+    *("password", "passwd", "passphrase", "pwd", "secret", "credential", "authorization", "cookie"),
+    *(f"{kind}{joint}key" for kind in _KINDS_OF_KEY for joint in ("", "-", "_", " ")),
+    *(word + after for word in ("token", "_pass") for after in ("\\", '"', "'", "]", ":", "=", " :", " =")),
+    *(word + after for word in ("pass", "auth") for after in ("\\", '"')),
+)
 
 # These tokens are places in a list or pieces of text.
 _HARMLESS_NAME = re.compile(r"(?:page|next|continuation|sync|cursor|cancel\w*|eos|bos|pad|unk|stop)[-_ ]?token$", re.I)
@@ -149,7 +156,7 @@ SHAPES = (
     Shape(("curl",), r"curl [^\n]{0,300}?(?<= )(?:-u|--user) *+[\"']?[^\s:\"']{0,128}+:([^\s\"']++)", _is_given),
     Shape(("mysql",), r"mysql[^\n|;&]{0,200}? -p[\"']?([^\s\"']{4,}+)", _is_given),
     Shape(
-        ("pass", "token", "secret", "key"),
+        (*NAME_HINTS, "token "),
         rf"--[a-z-]{{0,24}}{_NAME} ++(?!-){_VALUE}",
         lambda match: _is_given(match) and ("password" in match[0] or _looks_random(_secret(match))),
     ),
