@@ -36,7 +36,8 @@ _INSTRUCTING = ("system", "developer")
 _ALIKE = 0.5
 
 
-def record_sent(scope: Scope, messages: list[Json], system: Json, tools: Json) -> None:
+def record_sent(scope: Scope, messages: list[Json], system: Json, tools: Json, *, chained: bool) -> None:
+    """A `chained` request leaves the history with the provider, and sends only its news."""
     ledger = scope.recorder.ledger
     messages = [message for message in messages if isinstance(message, dict)]
     opening = next((n for n, message in enumerate(messages) if message.get("role") not in _INSTRUCTING), len(messages))
@@ -48,7 +49,7 @@ def record_sent(scope: Scope, messages: list[Json], system: Json, tools: Json) -
     first_sight = ledger.read.isdisjoint(marks[:news])
     if news and first_sight:
         _recall(scope)
-    _record_instructions(scope, instructions, marks[0] if marks else 0, continuing=not first_sight)
+    _record_instructions(scope, instructions, marks[0] if marks else 0, continuing=chained or not first_sight)
     if tools and ledger.tools.get(scope.actor) != tools:
         ledger.tools[scope.actor] = tools
         scope.record(ToolDefinitions(tools))
@@ -73,6 +74,16 @@ def record_received(scope: Scope, messages: list[Json], *, whole: bool, forced: 
                 _record_call(scope, payload, call_id or new_call_id(), forced=forced)
             elif isinstance(payload, ToolResult):
                 _record_result(scope, payload, call_id)
+
+
+def landmarks(messages: list[Json]) -> list[int]:
+    """What tells a conversation from others once the model has answered: how it began, with the model's last words."""
+    messages = [one for one in messages if isinstance(one, dict) and one.get("role") not in _INSTRUCTING]
+    last = next(filter(_is_the_models, reversed(messages)), None)
+    if last is None:
+        return []
+    opening = tuple(step.text for step, _ in _steps(messages[0]) if isinstance(step, UserMessage))
+    return [hash(call_id or (opening, getattr(step, "text", ""))) for step, call_id in _steps(last)]
 
 
 def _is_the_models(message: dict[str, Json]) -> bool:

@@ -4,15 +4,19 @@ import time
 
 from msgspec.structs import replace
 
-from tachograph.capture.conversation import record_received, record_sent
+from tachograph.capture.conversation import landmarks, record_received, record_sent
 from tachograph.capture.recorder import new_call_id
-from tachograph.capture.scope import Scope
+from tachograph.capture.scope import Scope, current, for_agent
 from tachograph.model.payloads import ModelRequest, ModelResponse, Raised
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, excerpt, plain
 
 DROPPED = "dropped"
 """The stop reason of an answer that ended before the model did."""
+
+_REMEMBERED = 10_000
+_sessions: dict[int, str] = {}
+"""The name of the session that each recent answer was recorded in."""
 
 _NOT_SETTINGS = ("system", "instructions", "tools", "functions", "prompt", "prediction", "metadata", "mcp_servers")
 
@@ -28,12 +32,20 @@ def request_of(body: dict[str, Json], provider: str | None = None, path: str | N
     return ModelRequest(model and str(model), provider, messages, settings=rest or None, input=others or None)
 
 
+def scope_for(request: ModelRequest) -> Scope:
+    """A program that offers tools is an agent, whether or not anything marks it as one."""
+    marks = [hash(id)] if (id := _predecessor(request)) else landmarks(request.messages or [])
+    resuming = next(filter(None, map(_sessions.get, marks)), None)
+    return for_agent(resuming) if resuming or (request.input or {}).get("tools") else current()
+
+
 class Exchange:
     def __init__(self, scope: Scope, request: ModelRequest, *, tapped: bool = True) -> None:
         """Records the request, with its whole history in `messages`, and the steps that it reveals."""
         self.scope, self.request, self.call_id = scope, request, new_call_id()
         rest, ledger = request.input or {}, scope.recorder.ledger
-        record_sent(scope, request.messages or [], rest.get("system") or rest.get("instructions"), rest.get("tools"))
+        system, chained = rest.get("system") or rest.get("instructions"), _predecessor(request) is not None
+        record_sent(scope, request.messages or [], system, rest.get("tools"), chained=chained)
         scope.recorder.record_request(request, call_id=self.call_id, parent=scope.parent, actor=scope.actor)
         ledger.requested(tapped=tapped)
         self.began = time.perf_counter()
@@ -54,7 +66,7 @@ class Exchange:
             # A cut stream has only counted its first token.
             usage if whole or not usage else replace(usage, output_tokens=None),
             body,
-            stop if whole or not messages else DROPPED,
+            DROPPED if dropped and not whole else stop,
             raised,
             time.perf_counter() - self.began,
         )
@@ -64,8 +76,21 @@ class Exchange:
                 tools = (self.request.input or {}).get("tools") or ()
                 forced = _forces_a_tool((self.request.settings or {}).get("tool_choice"), len(tools))
                 record_received(self.scope, messages, whole=whole, forced=forced)
+                self._remember(response, messages)
         finally:
             self.scope.recorder.ledger.answered()
+
+    def _remember(self, response: ModelResponse, answer: list[Json]) -> None:
+        if not self.scope.chosen:
+            marks = [hash(response.response_id), *landmarks([*(self.request.messages or []), *answer])]
+            _sessions.update(dict.fromkeys(marks, self.scope.recorder.name))
+            if len(_sessions) > 2 * _REMEMBERED:
+                for old in list(_sessions)[:_REMEMBERED]:
+                    _sessions.pop(old, None)
+
+
+def _predecessor(request: ModelRequest) -> str | None:
+    return _text((request.settings or {}).get("previous_response_id"))
 
 
 def message_of(error: Json) -> str:

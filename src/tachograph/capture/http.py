@@ -85,11 +85,10 @@ class _Tap:
     """One request. As a context manager, it records an exception that ends it."""
 
     def __init__(self, httpx: Any, request: Any, body: dict[str, Any]) -> None:
-        from tachograph.capture.exchange import Exchange, request_of  # Slow to import, and needed only now.
+        from tachograph.capture.exchange import Exchange, request_of, scope_for  # Slow to import, and needed only now.
 
-        # A program that offers tools is an agent, whether or not anything marks it as one.
-        where = scope.for_agent() if body.get("tools") else scope.current()
-        self._exchange = Exchange(where, request_of(body, _provider(request.url), request.url.path))
+        asked = request_of(body, _provider(request.url), request.url.path)
+        self._exchange = Exchange(scope_for(asked), asked)
         self._httpx, self._request = httpx, request
         self._status = 0
         self._headers: dict[str, str] = {}

@@ -64,8 +64,10 @@ class _Program:
         self._numbers = count(2)
         self._lock = threading.Lock()
 
-    def recorder_for(self, worker: object) -> Recorder:
+    def recorder_for(self, worker: object, name: str | None) -> Recorder:
         """Agents that run one after another on the main thread share the first session. Any other has its own."""
+        if name:
+            return self.scope.recorder if name == self.scope.recorder.name else named(name)
         with self._lock:
             main = threading.main_thread()
             free = self.holder is main or (hasattr(self.holder, "done") and self.holder.done())
@@ -73,7 +75,7 @@ class _Program:
                 self.holder = worker
                 return self.scope.recorder
             self.crowded = True
-            return Recorder(f"{self.scope.recorder.name}-{next(self._numbers)}", route=ROUTE)
+            return named(f"{self.scope.recorder.name}-{next(self._numbers)}")
 
 
 ROUTE = "live"
@@ -108,14 +110,17 @@ def tapped() -> Scope | None:
     return scope if scope and (scope.chosen or scope.in_agent or scope.watchers) else None
 
 
-def for_agent() -> Scope:
-    """The scope for an agent that starts now. Agents that run at the same time keep separate sessions."""
+def for_agent(resuming: str | None = None) -> Scope:
+    """The scope for an agent that starts now. Agents that run at the same time keep separate sessions.
+
+    `resuming` names the session in which its conversation has been so far, on whichever thread.
+    """
     scope = current()
     if scope.chosen or scope.in_agent or scope.call:
         return scope
     worker = _worker()
     if scope.worker is not worker:
-        scope = replace(scope, recorder=_program().recorder_for(worker), worker=worker)
+        scope = replace(scope, recorder=_program().recorder_for(worker, resuming), worker=worker)
         _follow_threads()
         _current.set(scope)  # For good: this worker's next turn belongs to the same session.
     return scope
@@ -173,7 +178,7 @@ def named(name: str, agent: str | None = None, db_path: str | os.PathLike[str] |
     return _named(_program(), name, agent, os.fspath(db_path) if db_path else None)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)  # Each holds its store open.
 def _named(_: _Program, name: str, agent: str | None, db_path: str | None) -> Recorder:
     """The same recorder for each turn of a conversation, so that it knows what it has already seen."""
     return Recorder(name, agent, db_path, ROUTE)
@@ -198,6 +203,8 @@ def _follow_threads() -> None:
 
     @wraps(submit)  # type: ignore[arg-type]
     def submit_in_scope(executor: ThreadPoolExecutor, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if type(executor).__name__ == "InterpreterPoolExecutor":  # It would have to pickle the scope.
+            return submit(executor, function, *args, **kwargs)
         return submit(executor, partial(_run_in, entered(), function), *args, **kwargs)
 
     threading.Thread.start = start_in_scope  # type: ignore[method-assign, assignment]

@@ -7,6 +7,7 @@ from typing import Any
 import agents
 from agents.run import AgentRunner
 from agents.run_internal import tool_execution
+from msgspec.structs import replace
 
 from tachograph.capture import scope
 from tachograph.capture.agents import AgentRun
@@ -19,7 +20,7 @@ from tachograph.capture.runs import Observed
 from tachograph.capture.scope import Scope
 from tachograph.capture.streams import json_or_text
 from tachograph.model.payloads import Guardrail, Handoff, Raised, ToolResult
-from tachograph.model.values import Json, plain
+from tachograph.model.values import Json, plain, text_of
 
 
 class Hooks(agents.AgentHooks):  # type: ignore[misc]
@@ -48,7 +49,15 @@ class _Run(AgentRun):
 
     @contained
     def on_handoff(self, context: Any, from_agent: Any, to_agent: Any) -> None:
-        self.inner.record(Handoff(to_agent.name))
+        """The model asked for it as a tool call, which a name like `transfer_to_billing` makes look like a payment."""
+        declared = (one.tool_name for one in from_agent.handoffs if getattr(one, "agent_name", None) == to_agent.name)
+        name = next(declared, None) or agents.Handoff.default_tool_name(to_agent)
+        entry = self.inner.recorder.ledger.take(name, None, None)
+        handoff = Handoff(to_agent.name, text_of(entry.arguments or None) if entry else "")
+        if entry and entry.draft:
+            self.inner.recorder.write([replace(entry.draft, payload=handoff)])
+        else:
+            self.inner.record(handoff)
 
     @contained
     def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: Any) -> None:
