@@ -1,6 +1,7 @@
 """The cost of a tracked tool early and late in a session, and the store's growth over a long conversation."""
 
 import json
+import os
 import sqlite3
 import sys
 from contextlib import closing
@@ -14,7 +15,8 @@ NOTES = "The customer wants a wireless mouse under fifty dollars, delivered to t
 
 def tools():
     """Young sessions and an old one take turns, so that a change in the machine's load falls on both."""
-    from tachograph import session, track_tool
+    from tachograph import Recorder, session, track_tool
+    from tachograph.model.payloads import ToolCall, ToolResult
 
     @track_tool
     def search(step, query):
@@ -24,18 +26,24 @@ def tools():
         with session(name):
             return timings(lambda step: search(step, "wireless mouse"), times)
 
+    def by_hand(step):
+        recorder.record(ToolCall("search", {"step": step, "query": "wireless mouse"}), call_id=str(step))
+        recorder.record(ToolResult({"step": step, "notes": NOTES}), call_id=str(step))
+
     run("old", LATE_STEP)
-    early, late = [], []
+    early, late, floor, recorder = [], [], [], Recorder("by hand")
     for number in range(30):
         early += run(f"young-{number}", 20)[5:15]
         late += run("old", 20)[5:15]
-    return {"early": microseconds(early), "late": microseconds(late)}
+        floor += timings(by_hand, 20)[5:15]
+    return {"floor": microseconds(floor), "early": microseconds(early), "late": microseconds(late)}
 
 
 def conversation():
     """Each turn resends the whole history through the HTTP tap, to a model that answers in this process."""
     import httpx2
 
+    os.environ["TACHOGRAPH_QUIET"] = "1"
     import tachograph.auto  # noqa: F401
     from tachograph.store.home import store_path
 
@@ -54,7 +62,9 @@ def conversation():
     for _ in range(5):
         seconds.append(timings(turn, TURNS // 5))
         with closing(sqlite3.connect(store_path())) as store:
-            sizes.append(store.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0])
+            sizes.append(
+                store.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
+            )
     return {"sizes": sizes, "first": microseconds(seconds[0][:20]), "last": microseconds(seconds[-1][-20:])}
 
 
@@ -62,10 +72,16 @@ def main():
     cost = answer_of(sys.executable, __file__, "tools")
     figure("a tracked tool (two committed events), around step 10", cost["early"], "µs", at_most=250)
     figure(f"after step {LATE_STEP:,}", cost["late"], "µs", at_most=250)
+    figure("of which sealing and committing its two events", cost["floor"], "µs")
     grown = answer_of(sys.executable, __file__, "conversation")
     sizes = grown["sizes"]
     figure(f"the store after {TURNS} turns", sizes[-1] / 1000, "kB")
-    figure("growth in turns 401 to 500 over 101 to 200", (sizes[4] - sizes[3]) / (sizes[1] - sizes[0]), "times", at_most=1.1)
+    figure(
+        "growth in turns 401 to 500 over 101 to 200",
+        (sizes[4] - sizes[3]) / (sizes[1] - sizes[0]),
+        "times",
+        at_most=1.1,
+    )
     figure("a tapped model call with its client, first turns", grown["first"] / 1000, "ms")
     figure(f"around turn {TURNS}", grown["last"] / 1000, "ms")
 

@@ -67,7 +67,9 @@ def test_an_sdk_with_nothing_captured_is_reported():
     assert "groq was imported, but no model call was captured" in run_in("current", "import tachograph.auto, groq").err
 
 
-@pytest.mark.parametrize(("setting", "opened"), [("UNRELATED", True), ("CI", False), ("TACHOGRAPH_NO_DASHBOARD", False)])
+@pytest.mark.parametrize(
+    ("setting", "opened"), [("UNRELATED", True), ("CI", False), ("TACHOGRAPH_NO_DASHBOARD", False)]
+)
 def test_the_dashboard_opens_only_for_a_person(setting, opened):
     watched = "import tachograph.web.launch as launch; launch.open_console = lambda *_: print('opened')\n" + AGENT
     assert "opened" not in python(watched, "x").out

@@ -205,7 +205,9 @@ def test_crewai_with_a_model_of_its_own():
         agent = Agent(
             role="payer", goal="g", backstory="b", tools=[pay], llm=Local(model="x"), step_callback=hooks.step_callback
         )
-        task = Task(description="Pay 5", expected_output="x", agent=agent, guardrail=checked, callback=hooks.task_callback)
+        task = Task(
+            description="Pay 5", expected_output="x", agent=agent, guardrail=checked, callback=hooks.task_callback
+        )
         Crew(agents=[agent], tasks=[task]).kickoff()
     """
     session = recorded("crewai", program)["crew"]

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+import pytest
+
+from support.commands import bytes_under
 from support.environments import run_in, stored_sessions
 from support.model_server import API_KEY, ModelServer
-from support.commands import bytes_under
 from tachograph.actions.outcomes import outcome
 from tachograph.analysis.diagnose import diagnose
 from tachograph.model.payloads import Reasoning, Reply, SystemPrompt, UserMessage
-import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
 CLAIM = "The payment of $250 was sent successfully."

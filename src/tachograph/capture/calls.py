@@ -82,7 +82,9 @@ class ToolRun(Run):
         if beneath := self.beneath:
             is_error = beneath.is_error or result.is_error
             result = replace(result, raised=beneath.raised or result.raised, is_error=is_error)
-        self.result = replace(result, output=plain(result.output), seconds=seconds)
+        # Watchers keep the result, and the program may go on to change its output.
+        output = plain(result.output) if self.scope.watchers else result.output
+        self.result = replace(result, output=output, seconds=seconds)
         told = self._same_as.scope.watchers if self._same_as else ()
         if self._same_as:
             self._same_as.beneath = self.result

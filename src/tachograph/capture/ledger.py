@@ -80,6 +80,8 @@ class Ledger:
 
     def take(self, name: str, arguments: Json, call_id: str | None) -> Entry | None:
         """The call that a model asked for and that is now to run."""
+        if not self._open:
+            return None
         with self.lock:
             waiting = [entry for entry in self._open if not entry.taken]
             self._open = deque(waiting, maxlen=_MOST_OPEN)

@@ -10,11 +10,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial, wraps
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tachograph.capture.recorder import Recorder
 from tachograph.model.payloads import Payload
@@ -23,8 +25,7 @@ if TYPE_CHECKING:
     from tachograph.capture.calls import ToolRun
 
 
-@dataclass(slots=True)
-class Scope:
+class Scope(Struct, eq=False):
     recorder: Recorder
     parent: str | None = None
     actor: str | None = None

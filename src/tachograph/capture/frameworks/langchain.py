@@ -1,7 +1,7 @@
 """LangChain and LangGraph: a callback handler for chains, models and retrievers, and a wrapper around running tools."""
 
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -70,7 +70,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
         if agent and not parent:
             where = AgentRun(actor, recorder=self.recorder).inner
         before = known.before if known else scope.entered()
-        inner = replace(where, actor=actor or where.actor, chosen=True)
+        inner = where.inside(None, actor=actor or where.actor, chosen=True)
         run = _open[run_id] = _Open(inner, before, parent and (parent.root or parent))
         scope.switch(inner)
         return run
@@ -108,7 +108,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
             return
         if run.root and not run.scope.call and (actor := run.scope.actor):
             if run.root.speaker not in (None, actor):
-                replace(run.scope, actor=run.root.speaker).record(Handoff(actor))
+                run.scope.inside(None, actor=run.root.speaker).record(Handoff(actor))
             run.root.speaker = actor
         kept = {name: value for name, value in settings.items() if value is not None and not name.startswith("_")}
         model = metadata.get("ls_model_name") or settings.get("model") or settings.get("_type")
