@@ -124,6 +124,13 @@ def test_a_request_can_be_rebuilt_from_the_record_and_holds_no_credentials(chat)
     assert "in-a-header" not in repr(session.events)
 
 
+def test_credentials_in_a_body_are_redacted(chat):
+    secret = "b7Qx91LmZp04Rt6Vw2Ks"
+    tools = [{"type": "mcp", "authorization": secret + "a", "headers": {"X-Api-Key": secret + "b"}}]
+    chat.ask([user("Hi")], Answer("Hello"), tools=tools, mcp_servers=[{"authorization_token": secret + "c"}])
+    assert secret not in repr(chat.session.events)
+
+
 def test_conversations_that_take_turns_store_each_message_once(chat):
     conversations = [[system("Be brief.")], [system("Be brief.")]]
     for turn in range(6):

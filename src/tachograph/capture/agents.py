@@ -37,6 +37,8 @@ class AgentRun(Run):
             record_answer(self.inner, "".join(output))
         elif isinstance(output, str):
             record_answer(self.inner, output)
+        elif output is not None:
+            self.inner.record(Note("agent ended", {"output": output}))
 
 
 def record_answer(scope: Scope, text: str) -> None:
