@@ -84,8 +84,11 @@ def _take_spans(_: object) -> None:
     import_module("tachograph.capture.spans").install()
 
 
-if not is_set("TACHOGRAPH_OFF"):
-    scope.everywhere = True
+scope.everywhere = True
+if is_set("TACHOGRAPH_OFF"):
+    # Turning the recording off does not turn a policy off.
+    when_imported("tachograph.govern.guard", lambda _: frameworks.install())
+else:
     frameworks.install()
     crashes.install()
     when_imported("opentelemetry.sdk.trace", _take_spans)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tachograph.capture import policy
 from tachograph.capture.ledger import Entry, same_name
 from tachograph.capture.recorder import new_call_id
 from tachograph.capture.runs import Run
@@ -29,8 +30,12 @@ class ToolRun(Run):
         call_id: str | None = None,
         read: Callable[[Any], ToolResult] = ToolResult,
         deliver: Callable[[ToolResult], Any] | None = None,
+        holder: str | None = None,
     ) -> None:
-        """`read` makes a result of what the route returns, and `deliver` does the reverse."""
+        """`read` makes a result of what the route returns, and `deliver` does the reverse.
+
+        `holder` is the parameter of the route's function that holds the arguments, for a policy that changes them.
+        """
         self.scope = scope
         self.name = name
         self.arguments: Json = plain(arguments)
@@ -43,32 +48,57 @@ class ToolRun(Run):
         self._read, self._deliver = read, deliver
         around = scope.call
         self._same_as = around if around and around.is_reached_by(name, via) else None
+        super().__init__(scope)
         self.call_id: str
         self.id: str
         """The id of its start."""
-        self.call_id, self.id = (self._same_as.call_id, self._same_as.id) if self._same_as else self._start(call_id)
-        super().__init__(scope.inside(self.id, call=self))
-        if not self._same_as and stand_in and (answer := stand_in(self)) is not None:
-            self.substitute = partial(self._give, answer)
+        if self._same_as:
+            self.call_id, self.id = self._same_as.call_id, self._same_as.id
+        else:
+            self._start(call_id, holder)
+        self.inner = scope.inside(self.id, call=self)
         self._began = time.perf_counter()
 
     def is_reached_by(self, name: str, via: str) -> bool:
         """Whether a call inside this one is only its next layer, as when a framework's tool is also decorated."""
         return self.result is None and via != self.via and same_name(name, self.name)
 
-    def _start(self, call_id: str | None) -> tuple[str, str]:
-        recorder, call = self.scope.recorder, ToolCall(self.name, self.arguments)
+    def _start(self, call_id: str | None, holder: str | None) -> None:
+        recorder = self.scope.recorder
         entry = recorder.ledger.take(self.name, self.arguments, call_id)
         if entry is None:
             entry = Entry(call_id or new_call_id(), self.name, self.arguments, taken=True)
             recorder.ledger.running(entry)
+        self.call_id = entry.call_id
+        answer = self._ask_policy(guard, holder) if (guard := policy.guard()) else None
         if not entry.start:
-            entry.start = self.scope.record(call, entry.call_id)
+            entry.start = self.scope.record(ToolCall(self.name, self.arguments), entry.call_id)
         elif entry.draft and entry.arguments != self.arguments:
             # What ran is the evidence. What the model wrote stays in its response.
             entry.start = recorder.write([replace(entry.draft, payload=ToolCall(entry.name, self.arguments))])[0]
-        entry.draft = None
-        return entry.call_id, entry.start
+        self.id, entry.draft = entry.start, None
+        if answer is None and stand_in:
+            answer = stand_in(self)
+        if answer is not None:
+            self.substitute = partial(self._give, answer)
+
+    def _ask_policy(self, guard: Any, holder: str | None) -> ToolResult | BaseException | None:
+        """What to answer in the tool's place, if it may not run."""
+        try:
+            ruling = guard.check_call(self.name, self.arguments, session=policy.session_of(self.scope.recorder))
+        except Exception as error:  # Unlike a fault in recording, this must not let the call through.
+            return error
+        if ruling is None:
+            return None
+        self.scope.record(ruling.guardrail(), self.call_id)
+        if not ruling.allowed:
+            blocked: Exception = guard.Blocked(ruling)
+            # Where a framework can tell the model, the agent goes on without the tool.
+            return ToolResult(str(blocked), is_error=True) if self._deliver else blocked
+        if ruling.arguments != self.arguments:
+            self.rewrite = partial(policy.rewritten, self.arguments, ruling.arguments, holder)
+            self.arguments = ruling.arguments
+        return None
 
     def _give(self, answer: ToolResult | BaseException) -> Any:
         if isinstance(answer, BaseException):
@@ -83,13 +113,14 @@ class ToolRun(Run):
             is_error = beneath.is_error or result.is_error
             result = replace(result, raised=beneath.raised or result.raised, is_error=is_error)
         # Watchers keep the result, and the program may go on to change its output.
-        output = plain(result.output) if self.scope.watchers else result.output
+        output = plain(result.output) if self.scope.watchers or policy.guard() else result.output
         self.result = replace(result, output=output, seconds=seconds)
         told = self._same_as.scope.watchers if self._same_as else ()
         if self._same_as:
             self._same_as.beneath = self.result
         else:
             self.end_id = self.scope.record(self.result, self.call_id)
+            policy.tell(self.scope.recorder, "saw_result", self.name, self.arguments, output)
         for watcher in self.scope.watchers:
             if watcher not in told:
                 watcher(self)

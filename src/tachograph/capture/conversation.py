@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from tachograph import ingest
+from tachograph.capture import policy
 from tachograph.capture.ledger import Entry
 from tachograph.capture.recorder import new_call_id
 from tachograph.capture.scope import Scope
@@ -53,6 +54,7 @@ def record_sent(scope: Scope, messages: list[Json], system: Json, tools: Json, *
     if tools and ledger.tools.get(scope.actor) != tools:
         ledger.tools[scope.actor] = tools
         scope.record(ToolDefinitions(tools))
+        policy.tell(scope.recorder, "saw_tools", tools)
     for place, (message, mark) in enumerate(zip(messages, marks, strict=True)):
         if place >= news or mark not in ledger.read:
             for payload, call_id in _steps(message):
@@ -149,6 +151,7 @@ def _record_result(scope: Scope, result: ToolResult, call_id: str | None) -> Non
         if not entry.start:
             scope.record(ToolCall(entry.name, entry.arguments), call_id)
         scope.record(result, call_id)
+        policy.tell(scope.recorder, "saw_result", entry.name, entry.arguments, result.output)
     elif not ledger.known(call_id):
         ledger.running(Entry(call_id or "", "", None, taken=True))
         scope.record(result, call_id)

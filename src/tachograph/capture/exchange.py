@@ -4,6 +4,7 @@ import time
 
 from msgspec.structs import replace
 
+from tachograph.capture import policy
 from tachograph.capture.conversation import landmarks, record_received, record_sent
 from tachograph.capture.recorder import new_call_id
 from tachograph.capture.scope import Scope, current, for_agent
@@ -72,6 +73,8 @@ class Exchange:
         )
         try:
             self.scope.record(response, self.call_id)
+            if response.usage:
+                policy.tell(self.scope.recorder, "saw_usage", response.usage, response.model)
             if messages:
                 tools = (self.request.input or {}).get("tools") or ()
                 forced = _forces_a_tool((self.request.settings or {}).get("tool_choice"), len(tools))

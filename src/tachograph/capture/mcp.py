@@ -25,7 +25,7 @@ def _patch(module: Any) -> None:
 
     def begin(_: object, /, name: str, arguments: object = None, *__: object, **___: object) -> ToolRun | None:
         where = scope.tapped()
-        return ToolRun(where, name, arguments or {}, "mcp", read=result_of, deliver=deliver) if where else None
+        return ToolRun(where, name, arguments or {}, "mcp", None, result_of, deliver, "arguments") if where else None
 
     follow(module.ClientSession, "call_tool", begin)
 

@@ -19,6 +19,13 @@ class Run:
         """The scope of its code."""
         self.substitute: Callable[[], Any] | None = None
         """Called in place of its code. For a generator, it returns the items."""
+        self.rewrite: Callable[..., tuple[tuple[Any, ...], dict[str, Any]]] | None = None
+        """Given the function and its arguments, it returns the arguments to call it with."""
+
+    def action(self, function: Any, args: Any, kwargs: Any) -> Any:
+        if self.rewrite:
+            args, kwargs = self.rewrite(function, args, kwargs)
+        return function(*args, **kwargs)
 
     def end(self, output: Any, error: BaseException | None) -> None:
         """Record how it ended."""
@@ -99,17 +106,17 @@ def followed(function: F, begin: Callable[..., Run | None]) -> F:
 
     def plain(*args: Any, **kwargs: Any) -> Any:
         run = started(args, kwargs)
-        return run.run(partial(function, *args, **kwargs)) if run else function(*args, **kwargs)
+        return run.run(partial(run.action, function, args, kwargs)) if run else function(*args, **kwargs)
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
         run = started(args, kwargs)
-        return await (run.run_async(partial(function, *args, **kwargs)) if run else function(*args, **kwargs))
+        return await (run.run_async(partial(run.action, function, args, kwargs)) if run else function(*args, **kwargs))
 
     def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         run = started(args, kwargs) or Run(current())
         steps = _Steps(run)
         with steps:
-            inner = _replay(run.substitute) if run.substitute else function(*args, **kwargs)
+            inner = _replay(run.substitute) if run.substitute else run.action(function, args, kwargs)
         advance = partial(inner.send, None)
         while True:
             try:
@@ -126,7 +133,7 @@ def followed(function: F, begin: Callable[..., Run | None]) -> F:
         run = started(args, kwargs) or Run(current())
         steps = _Steps(run)
         with steps:
-            inner = _replay_async(run.substitute) if run.substitute else function(*args, **kwargs)
+            inner = _replay_async(run.substitute) if run.substitute else run.action(function, args, kwargs)
         advance: Callable[[], Any] = partial(inner.asend, None)
         while True:
             try:

@@ -38,6 +38,8 @@ class Scope(Struct, eq=False):
     """True when the program chose the session. Otherwise an agent that starts here may be given another."""
     worker: object = None
     """The thread or task that was given this session for its agents."""
+    program: "_Program | None" = None
+    """Whose gift that was."""
     successor: "Scope | None" = None
     """Takes over from a scope that ended where it could not be left, as in a framework's callback."""
 
@@ -57,9 +59,8 @@ class _Program:
     def __init__(self) -> None:
         script = Path(sys.argv[0]).stem.lstrip("-") if sys.argv and sys.argv[0] != "-c" else ""
         moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-        self.scope = Scope(
-            Recorder(os.environ.get("TACHOGRAPH_SESSION") or f"{script or 'python'}-{moment}", route=ROUTE)
-        )
+        name = os.environ.get("TACHOGRAPH_SESSION") or f"{script or 'python'}-{moment}"
+        self.scope = Scope(Recorder(name, route=ROUTE))
         self.holder: Any = None
         self.crowded = False
         self._numbers = count(2)
@@ -95,7 +96,8 @@ def entered() -> Scope | None:
     scope = _current.get()
     while scope and scope.successor:
         scope = scope.successor
-    return None if scope is NOWHERE else scope
+    lapsed = scope and scope.program and not scope.in_agent and scope.program is not _program()
+    return None if lapsed or scope is NOWHERE else scope
 
 
 def current() -> Scope:
@@ -121,7 +123,8 @@ def for_agent(resuming: str | None = None) -> Scope:
         return scope
     worker = _worker()
     if scope.worker is not worker:
-        scope = replace(scope, recorder=_program().recorder_for(worker, resuming), worker=worker)
+        program = _program()
+        scope = replace(scope, recorder=program.recorder_for(worker, resuming), worker=worker, program=program)
         _follow_threads()
         _current.set(scope)  # For good: this worker's next turn belongs to the same session.
     return scope

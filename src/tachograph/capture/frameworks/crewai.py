@@ -75,7 +75,7 @@ def _begin_structured_tool(tool: Any, /, input: Any, *_: Any, **__: Any) -> Tool
     where = scope.tapped()
     arguments = json_or_text(input) if isinstance(input, str) else input
     # Its own name for the route, as a structured tool can be a wrapper around the other kind.
-    return ToolRun(where, tool.name, arguments, "crewai-structured") if where else None
+    return ToolRun(where, tool.name, arguments, "crewai-structured", holder="input") if where else None
 
 
 def _begin_query(_: Any, /, query: Any, *__: Any, **___: Any) -> Observed | None:

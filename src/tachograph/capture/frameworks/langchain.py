@@ -197,7 +197,8 @@ def _begin_tool(tool: Any, /, tool_input: Any, *_: Any, **options: Any) -> ToolR
 
     # Injected arguments, such as the graph's whole state, are not the model's.
     arguments = tool._filter_injected_args(tool_input) if isinstance(tool_input, dict) else tool_input
-    return _ToolRun(where, tool.name, arguments, "langchain", call_id, _result_of, deliver if call_id else None)
+    delivery = deliver if call_id else None
+    return _ToolRun(where, tool.name, arguments, "langchain", call_id, _result_of, delivery, "tool_input")
 
 
 def _result_of(output: Any) -> ToolResult:

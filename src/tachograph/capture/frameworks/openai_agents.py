@@ -140,7 +140,14 @@ def _begin_tool(*, function_tool: Any, context: Any, arguments: str, **_: Any) -
     if where := scope.tapped():
         call_id = getattr(context, "tool_call_id", None)
         return ToolRun(
-            where, function_tool.name, json_or_text(arguments or "{}"), "openai-agents", call_id, read, deliver
+            where,
+            function_tool.name,
+            json_or_text(arguments or "{}"),
+            "openai-agents",
+            call_id,
+            read,
+            deliver,
+            "arguments",
         )
     return None
 
