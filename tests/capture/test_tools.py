@@ -14,13 +14,6 @@ from tachograph.capture.tools import track_agent, track_tool
 from tachograph.model.payloads import Error, Handoff, Reply, ToolResult, UserMessage
 
 
-@pytest.fixture(autouse=True)
-def no_scope():
-    """An agent's thread keeps its session, and these tests share a thread."""
-    yield
-    scope.switch(None)
-
-
 @track_tool
 def leaf(n):
     return n
