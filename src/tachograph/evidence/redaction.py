@@ -93,7 +93,11 @@ class Redactor:
             if len(self._known) >= _REMEMBERED:
                 del self._known[next(iter(self._known))]
             self._known[secret] = msgspec.json.encode(data.decode()).decode()[1:-1]
-        return f"[secret:{self._key.mac('fingerprint', data)[:12]}]"
+        return fingerprint(self._key, secret)
+
+
+def fingerprint(key: Key, secret: str) -> str:
+    return f"[secret:{key.mac('fingerprint', secret.encode(errors='backslashreplace'))[:12]}]"
 
 
 def _shapes_hinted(data: bytes) -> list[int]:
