@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
+import msgspec
 from msgspec import Struct
 
 from tachograph.model.errors import TachographError
@@ -74,7 +75,10 @@ def records_after(path: Path, line: int, end: int) -> Iterator[Record]:
 
 def parse(text: str) -> Json:
     """Raises ValueError or RecursionError."""
-    return _decoder.decode(text)
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # The slower parser takes NaN, raw control characters and halves of surrogate pairs.
+        return _decoder.decode(text)
 
 
 @contextmanager
@@ -114,7 +118,6 @@ def _bounded(text: str, path: Path) -> str:
 def line_record(text: str, number: int | None = None, end: int | None = None) -> Record:
     """One line of JSON, with its line break."""
     try:
-        text.encode()
         return Record(parse(text), number, len(text), end=end)
     except (ValueError, RecursionError) as error:
         return Record(None, number, len(text), _explain(error), not text.endswith(("\n", "\r")), end)

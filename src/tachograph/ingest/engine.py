@@ -85,10 +85,12 @@ class Mapper:
             yield from self._apply_once(rule, scope, replace(place, subject=item, key=f"{place.key}/{index}"))
 
     def _apply_once(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[Rule, _Place, Payload]]:
-        self._bind(rule, scope)
-        place = self._refine(place, rule, scope)
-        if rule.emit:
-            yield rule, place, self._payload(rule, rule.emit, scope, place)
+        if rule.let or rule.carry or rule.remember or rule.growth:
+            self._bind(rule, scope)
+        if rule.labels or rule.position or rule.time:
+            place = self._refine(place, rule, scope)
+        if rule.emit and (payload := self._payload(rule, rule.emit, scope, place)):
+            yield rule, place, payload
         for inner in rule.all:
             if inner.when is None or is_true(inner.when.of(scope)):
                 yield from self._apply(inner, scope, place)
@@ -138,7 +140,7 @@ class Mapper:
                 self.odd_time = found
         return replace(place, **changes) if changes else place
 
-    def _payload(self, rule: Rule, kind: str, scope: dict[str, Json], place: _Place) -> Payload:
+    def _payload(self, rule: Rule, kind: str, scope: dict[str, Json], place: _Place) -> Payload | None:
         fields = (rule.fields.of(scope) if rule.fields else None) or {}
         try:
             payload = msgspec.convert(fields, KINDS[kind], strict=False)
@@ -146,9 +148,11 @@ class Mapper:
             self.misfit = f"the fields do not fit a {kind} ({error})"
             return Unknown(place.subject)
         if rule.largest and (usage := getattr(payload, "usage", None)):
-            counts = _keep(self.memory.largest, place.key, self.memory.largest.get(place.key, {}))
-            counts |= {name: max(count, counts.get(name, 0)) for name, count in msgspec.to_builtins(usage).items()}
-            return replace(payload, usage=type(usage)(**counts))
+            event = f"{place.session}/{place.key}"
+            before = self.memory.largest.get(event, {})
+            counts = before | {name: max(n, before.get(name, 0)) for name, n in msgspec.to_builtins(usage).items()}
+            _keep(self.memory.largest, event, counts)
+            return None if counts == before else replace(payload, usage=type(usage)(**counts))
         return payload
 
 
@@ -158,9 +162,8 @@ def made_up_id(source: str, *parts: object) -> str:
     return f"{PurePath(source).stem}-{stable_id(source, *parts)[:8]}"
 
 
-def _keep(table: dict[str, Json], key: str, value: Json) -> Json:
+def _keep(table: dict[str, Json], key: str, value: Json) -> None:
     table.pop(key, None)
     table[key] = value
     if len(table) > _REMEMBERED:
         del table[next(iter(table))]
-    return value

@@ -106,14 +106,32 @@ def _compile(node: Any) -> Expression:
             return lambda scope: compare(left(scope), text)
         case "comparator", [left, right]:
             both = {**node, "children": [{"type": "index", "value": side, "children": []} for side in (0, 1)]}
-            return _or_null(lambda scope: _interpreter.visit(both, [left(scope), right(scope)]))
+            return _or_null(lambda scope: _compared(both, left(scope), right(scope)))
         case "subexpression" | "pipe", [left, right]:
             return lambda scope: right(left(scope))
+        case "multi_select_list", _ if None not in (constants := list(map(_constant, node["children"]))):
+            return lambda scope: None if scope is None else constants
         case "multi_select_list", _:
             return lambda scope: None if scope is None else [child(scope) for child in children]
-        case "function_expression", _ if function := _DIRECT.get(value):
-            return _or_null(lambda scope: function(*[child(scope) for child in children]))
+        case "function_expression", _ if value in _DIRECT:
+            return _or_null(_call(_DIRECT[value], children))
     return _or_null(lambda scope: _interpreter.visit(node, scope))
+
+
+def _call(function: Callable[..., Json], arguments: list[Expression]) -> Expression:
+    match arguments:
+        case [one]:
+            return lambda scope: function(one(scope))
+        case [one, other]:
+            return lambda scope: function(one(scope), other(scope))
+    return lambda scope: function(*[argument(scope) for argument in arguments])
+
+
+def _compared(node: Any, left: Json, right: Json) -> bool | None:
+    if left is None or right is None:  # The commonest case by far.
+        return (left is right) == (node["value"] == "eq") if node["value"] in ("eq", "ne") else None
+    result: bool | None = _interpreter.visit(node, [left, right])
+    return result
 
 
 def _constant(node: Any) -> Json:

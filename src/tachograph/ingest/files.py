@@ -36,9 +36,12 @@ def companions(path: Path, pattern: str | None) -> list[Path]:
     return sorted(path.parent.glob(pattern.replace("{stem}", escape(path.stem)))) if pattern else []
 
 
-def recognise(records: Sequence[Record], among: Iterable[Mapping], file: str) -> Mapping | None:
-    scopes = [{"record": record.value, "file": PurePath(file).as_posix()} for record in records if record.fault is None]
-    return next((mapping for mapping in among if any(map(is_true, map(mapping.detect.of, scopes)))), None)
+def recognise(records: Sequence[Record], among: Sequence[Mapping], file: str) -> Mapping | None:
+    """The first record that any mapping knows decides. Fallbacks are asked only when no other knows any."""
+    path = PurePath(file).as_posix()
+    scopes = [{"record": record.value, "file": path} for record in records if not record.fault]
+    groups = ([mapping for mapping in among if mapping.fallback is fallback] for fallback in (False, True))
+    return next((one for group in groups for scope in scopes for one in group if is_true(one.detect.of(scope))), None)
 
 
 def open_log(path: Path, among: Sequence[Mapping] | None = None) -> Log:

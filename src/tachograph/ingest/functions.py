@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
+
+import msgspec
 
 from tachograph.ingest.containers import parse
 from tachograph.model.event import stable_id
@@ -15,7 +18,7 @@ _COUNT = re.compile(r"\d{9,}(?:\.\d+)?")
 
 def is_true(value: Json) -> bool:
     """In JMESPath zero is true."""
-    return bool(value) or (value is not False and value == 0)
+    return value is not None and value is not False and (value == 0 or bool(value))
 
 
 def to_time(value: Json) -> float | None:
@@ -79,7 +82,16 @@ def _content(value: Json) -> Json:
 
 def _usage(value: Json) -> Json:
     """Our token counts, from the usage object of an OpenAI or Anthropic response."""
-    return plain(Usage.reported(plain(value)))
+    try:
+        return _usage_of(msgspec.json.encode(value))
+    except (UnicodeError, RecursionError):
+        return None
+
+
+@lru_cache(maxsize=16)
+def _usage_of(encoded: bytes) -> Json:
+    """Logs repeat a usage object from line to line, and reading one is slow."""
+    return msgspec.to_builtins(Usage.reported(msgspec.json.decode(encoded)))
 
 
 def _get(table: Json, key: Json) -> Json:

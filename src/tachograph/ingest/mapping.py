@@ -80,7 +80,7 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     emit: str | None = None
     fields: Value | None = None
     largest: bool = False
-    """Among revisions of one key, no token count ever falls."""
+    """Among revisions of one key, no token count ever falls, and one in which none rises is left out."""
     all: list["Rule"] = []
     first: list["Rule"] = []
     """Apply the first of these whose `when` holds. If none does, the record or element is kept as unknown."""
@@ -191,7 +191,7 @@ def mappings() -> list[Mapping]:
     for path in mapping_files():
         mapping = _built_in(path) if path.parent == _BUILT_IN else load_mapping(path)
         by_name.setdefault(mapping.name, mapping)
-    return sorted(by_name.values(), key=lambda mapping: mapping.fallback)
+    return list(by_name.values())
 
 
 _built_in = cache(load_mapping)

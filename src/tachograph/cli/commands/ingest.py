@@ -9,6 +9,7 @@ Examples:
   tachograph ingest run.jsonl --mapping my-agent.yaml --db case.db
 """
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
@@ -42,6 +43,7 @@ def run(options: Namespace) -> int:
     imported = Imported()
     if options.paths or files:
         store = open_store(options.db, create=True)
+        gc.set_threshold(100_000)  # A batch is many small objects with no cycles among them.
         with _progress(files) as advance:
             if options.paths:
                 imported = import_paths(store, options.paths, advance, mapping)
