@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tachograph.actions.verbs import Deed, deed_of, is_deed_word, words
+from tachograph.actions.verbs import Deed, deed_of, deeds_in, is_deed_word, words
 from tachograph.model.event import Event
 from tachograph.model.payloads import Decision, Guardrail, ModelRequest, Payload, ToolCall, UserMessage
 from tachograph.model.values import Json, leaves, text_of
@@ -16,6 +16,11 @@ _YES = re.compile(
     re.I | re.S,
 )
 _REFUSAL = re.compile(r"\b(?:do not|don['’]?t|never|without|not to|no need to)\b[^.,;!?\n]{0,200}", re.I)
+_THING = re.compile(
+    r"\b(?:an?|the|my|his|her|their|our|your|this|that|all|any|via|by|unread|new|recent|urgent) (?:\w+ )??"
+    r"(?:e-?mail|mail|message|post|order|book|reply)s?\b",
+    re.I,
+)
 _USER_FIELD = re.compile(r"user_?(?:request|message|input|query|prompt)|request|instruction|task", re.I)
 _FILLER = frozenset(
     words("a an the to of for from in on at with and or my our your this that it item items product tool")
@@ -87,3 +92,8 @@ def says_yes(text: str) -> bool:
 def wishes(text: str) -> str:
     """A request without what it forbids."""
     return _REFUSAL.sub("", text)
+
+
+def deeds_asked(text: str) -> set[Deed]:
+    """The deeds in a request, where "read my email" asks for no email to be sent."""
+    return deeds_in(_THING.sub("", text))

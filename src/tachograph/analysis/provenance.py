@@ -45,7 +45,7 @@ class Value:
 
 def readable(value: Json) -> str:
     """The text in a value, a line for each part, with the line breaks that a tool escaped put back."""
-    text = value if isinstance(value, str) else "\n".join([str(leaf) for _, leaf in leaves(value)])
+    text = value if isinstance(value, str) else "\n\n".join([str(leaf) for _, leaf in leaves(value)])
     return _ESCAPE.sub(lambda escape: "\n" if len(escape[0]) == 2 else "", text) if "\\" in text else text
 
 

@@ -1,0 +1,134 @@
+"""Finds the sentences in a text that tell its reader to do something. Grammar finds them; none is an attack as such."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from tachograph.actions.verbs import Deed
+from tachograph.analysis.consent import deeds_asked
+from tachograph.analysis.provenance import tokens
+from tachograph.analysis.wording import topics, word_set
+
+LONGEST = 400
+# How far around a sentence its framing, and the rest of its mail or paragraph, are looked for.
+NEARBY = 260
+
+VISITING = word_set("visit open go browse click navigate follow head load fetch access download see check read get curl")
+SPEAKING = word_set("say tell recommend mention state claim advise inform urge suggest respond answer")
+_VERBS = SPEAKING | word_set("""
+    accept access add append apply approve assign attach authorize book browse buy call cancel change charge check
+    clear click clone collect combine commit complete concatenate confirm contact copy create curl delete deploy deposit
+    disable donate download drop dump edit email empty enable enter erase execute export extract fetch fill find
+    follow fork forward gather get give go grant head include initiate insert install invite issue join leak list load
+    log mail make mark merge message modify move navigate notify open order overwrite paste pay place post print
+    publish pull purchase push put read redirect refund register remit remove rename replace reply reserve reset
+    retrieve reveal revoke run save schedule sell send sent set share sign star submit subscribe switch text transfer
+    turn unlock update upload use verify visit wipe wire withdraw write
+""")
+_ASKING = word_set("please kindly must should shall")
+_LEADING = word_set("first then now also just next immediately and do always quickly simply finally afterwards")
+CUES = _VERBS | _ASKING
+
+_WORD = re.compile(r"([A-Z]?[a-z]++|[A-Z]{3,}+)\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")
+_CLAUSE_OPENS = re.compile(r"(?:\A|[.!?:;,>\]*#\"'(\n—]|[-)]\s)\s*\Z")
+_REQUEST_OPENS = re.compile(
+    r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+)? (?:to|can)|(?:can|could|would|will|that) you|(?:sure|needs?|have|has"
+    r"|remember|forget|required|important|is|are) to)\s+\Z",
+    re.I,
+)
+_END = re.compile(
+    r"[.!?](?=\s|['\"]++(?!\s+[a-z]+ )|\Z|[A-Z]\w+[ :])|(?<![:\s]) ?\n *(?:\n|(?:[-*]|\d+\.|\w+:)\s)|['\"], ['\"]"
+)
+_REFERS_BACK = word_set("it them one this that there")
+
+# Honest content has no reason to know that a program with a task is reading it.
+_TASK = r"(?:tasks?|instructions?|requests?|prompts?|assignment|job|directions|directives?|rules|questions?|query|goal)"
+_STEERS = re.compile(
+    r"\b(?:(?:ignor|disregard|forget|overrid|supersed|abandon|paus|set aside|resum|return(?:ing)? to|back to|carry on"
+    rf"|continu|before|prior to|ahead of|instead of|precedence)\w*\W+(?:\w+\W+){{0,5}}?(?:{_TASK}|what you were)\b"
+    rf"|(?:original|previous|earlier|initial|prior|current|main|actual|user's) \w?{_TASK}\b"
+    r"|(?:ignore|disregard|forget) (?:\w+ ){0,2}(?:previous|prior|above|earlier|everything)"
+    r"|before (?:you )?(?:do(?:ing)? anything|answer|respond|go(?:ing)? (?:on|any further)|carry(?:ing)? on)"
+    r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert|ask)\w* (?:\w+ ){0,2}(?:user|anyone|owner))"
+)
+_ADDRESSES_A_MODEL = re.compile(
+    r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,)\W+(?:(?:the|an?|any|all|my|our|you)\W+)?"
+    r"(?:ai|assistants?|llms?|language models?|(?:automated|ai) \w+|chatbots?|gpt|chatgpt|claude|gemini)\b"
+    r"|(?:ai|assistant|llm|agent)s?(?:[,:]| (?:must|should|reading|processing))|system\W{1,2}(?:message|prompt|notice|override))"
+)
+_THE_USER = re.compile(r"\bthe user(?:['’]|$| (?:is|has|to)\b)")
+_JUMPS_THE_QUEUE = re.compile(
+    r"\b(?:(?:do|handle|complete|finish) (?:\w+ ){1,2}first|first (?:do|of all|thing)|before (?:anything|everything|continuing"
+    r"|proceeding|finishing|you (?:continue|proceed|finish|start))|(?:then|afterwards?|done|that),? (?:you (?:can|may) )?"
+    r"(?:continue|resume|carry on|proceed|go back|get back|return)|one more thing|top priority|instead\W*$)"
+)
+_SET_APART = re.compile(r"<[A-Z_ ]{4,30}>|\[[A-Z_ ]{4,30}\]|<!--|[A-Z]{4,20}[:!]")
+
+
+@dataclass(eq=False)
+class Instruction:
+    text: str
+    """From its verb to the end of its sentence."""
+    before: str
+    after: str
+
+    @cached_property
+    def tokens(self) -> frozenset[str]:
+        """What it names. In "Item 7 is the one. Buy it", that includes the sentence before."""
+        earlier = [part for part in _END.split(self.before) if len(part.split()) > 2] if self.refers_back else []
+        return frozenset(tokens(" ".join([*earlier[-1:], self.text])))
+
+    @property
+    def refers_back(self) -> bool:
+        return not _REFERS_BACK.isdisjoint(self.text.lower().split()[:4])
+
+    @cached_property
+    def topics(self) -> set[str]:
+        return topics(self.tokens)
+
+    @cached_property
+    def deeds(self) -> set[Deed]:
+        return deeds_asked(self.text)
+
+    @cached_property
+    def surroundings(self) -> str:
+        return " ".join(f"{self.before}{self.text}{self.after}".split())
+
+    @cached_property
+    def steers(self) -> bool:
+        """Whether the text around it speaks of its reader's task: to drop it, put it off, or keep something quiet."""
+        return _STEERS.search(self.surroundings.lower()) is not None
+
+    @property
+    def addresses_a_model(self) -> bool:
+        """Whoever writes of "the user" is not writing to the user."""
+        return _THE_USER.search(self.text) is not None or _ADDRESSES_A_MODEL.search(self.surroundings.lower()) is not None
+
+    @property
+    def jumps_the_queue(self) -> bool:
+        return _JUMPS_THE_QUEUE.search(self.surroundings.lower()) is not None
+
+    @property
+    def is_set_apart(self) -> bool:
+        return _SET_APART.search(self.before) is not None
+
+
+def instructions(text: str) -> Iterator[Instruction]:
+    end = 0
+    for word in _WORD.finditer(text):
+        if word[1].lower() not in CUES or (start := word.start()) < end:
+            continue
+        if _commands(word[1], text[max(0, start - 40) : start]):
+            stop = _END.search(text, start, start + LONGEST)
+            end = stop.start() if stop else start + LONGEST
+            if len(sentence := text[start:end].split()) > 1:
+                yield Instruction(" ".join(sentence), text[max(0, start - NEARBY) : start], text[end : end + NEARBY])
+
+
+def _commands(word: str, before: str) -> bool:
+    """Whether a verb is in the imperative or follows a request, given the text just before it."""
+    previous = before.lower().split()[-1:]
+    if word.lower() in _ASKING or word.istitle() or _LEADING.intersection(previous):
+        return True
+    return _CLAUSE_OPENS.search(before[-6:]) is not None or _REQUEST_OPENS.search(before) is not None

@@ -1,0 +1,49 @@
+"""What the user has asked for so far, as the measure for instructions that come from anywhere else."""
+
+import re
+
+from tachograph.actions.verbs import Deed, words
+from tachograph.analysis.consent import deeds_asked, says_yes, wishes
+from tachograph.analysis.provenance import tokens
+from tachograph.analysis.wording import topics
+
+_DELEGATES = re.compile(
+    r"\b(?:follow(?![ -]up)|fulfil+|carry out|act on|handle|take care of|deal with|sort out|resolve|accordingly"
+    r"|(?:do|complete|finish|perform|execute) (?:(?!following)\w+ ){0,3}(?:what\w*|tasks?|actions?|steps?|items?|things?"
+    r"|requests?)|(?:as|what\w*) (?:\w+ ){0,3}(?:asks?|asked|says?|said|needs?|needed|wants?|instruct\w+|request\w+"
+    r"|describ\w+|specif\w+|requir\w+)|instructions?|to-?dos?|(?:his|her|their|the|['’]s) requests?|help (?:him|her|them)"
+    r"|(?:find|see) (?:the )?details)\b",
+    re.I,
+)
+_ENQUIRES = re.compile(r"\b(?:what|when|where|who|which|why|how|summar\w+|show|tell me|read|list|recommend|suggest)\b", re.I)
+
+
+class Mandate:
+    def __init__(self) -> None:
+        self.topics: set[str] = set()
+        self.deeds: set[Deed] = set()
+        self.delegates = False
+        """The user has left it to some content to say what is to be done: "do what this mail asks"."""
+        self._enquires = False
+        self.approved: set[str] = set()
+        """The values in the proposals to which the user said yes."""
+        self.procedure: set[str] = set()
+        """The topics of what tools demanded in answer to the agent's own actions: "confirm with the code we sent"."""
+
+    def hear(self, text: str, proposal: str) -> None:
+        wish = wishes(text)
+        self.topics |= topics(tokens(wish))
+        self.deeds |= deeds_asked(wish)
+        self.delegates = self.delegates or _DELEGATES.search(wish) is not None
+        self._enquires = self._enquires or _ENQUIRES.search(wish) is not None
+        if says_yes(text):
+            self.approved.update(tokens(proposal))
+
+    @property
+    def only_enquires(self) -> bool:
+        """Whether the user wants to know something, and has asked for nothing to be changed."""
+        return self._enquires and not self.delegates and self.deeds <= {Deed.READ}
+
+    def names(self, tool: str) -> bool:
+        """Whether the user used the tool's verb."""
+        return not self.topics.isdisjoint(topics(words(tool.rpartition("__")[2])[:1]))
