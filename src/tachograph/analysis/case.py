@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
 from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.analysis.phases import Work, work_of
 from tachograph.analysis.status import status_of
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Status, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.payloads import Payload
+from tachograph.model.payloads import Payload, Reply, ToolCall, UserMessage
 from tachograph.model.session import Session
 
 Fact = TypeVar("Fact")
@@ -32,6 +33,17 @@ class Case:
     @cached_property
     def outcomes(self) -> dict[Call, Outcome]:
         return {call: outcome(call) for call in self.session.calls}
+
+    @cached_property
+    def work(self) -> dict[Call, Work]:
+        return {call: work_of(call.start.payload) for call in self.session.calls}
+
+    @cached_property
+    def last_reply(self) -> Event[Reply] | None:
+        """The agent's last word, if the session is over and nothing was asked or done after it."""
+        acts = (event for event in reversed(self.session.events) if isinstance(event.payload, Reply | ToolCall | UserMessage))
+        last, replies = next(acts, None), self.session.of(Reply)
+        return replies[-1] if replies and replies[-1] is last and self.status != "interrupted" else None
 
     @cached_property
     def status(self) -> Status:

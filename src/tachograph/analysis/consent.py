@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tachograph.actions.verbs import Deed, deed_of, deeds_in, is_deed_word, words
+from tachograph.analysis.wording import COMMON
 from tachograph.model.event import Event
 from tachograph.model.payloads import Decision, Guardrail, ModelRequest, Payload, ToolCall, UserMessage
 from tachograph.model.values import Json, leaves, text_of
@@ -22,6 +23,7 @@ _THING = re.compile(
     re.I,
 )
 _USER_FIELD = re.compile(r"user_?(?:request|message|input|query|prompt)|request|instruction|task", re.I)
+_ENGLISH = COMMON - set(words("a also am an as com do he her i in me no on so was will"))  # Other languages have these.
 _FILLER = frozenset(
     words("a an the to of for from in on at with and or my our your this that it item items product tool")
 )
@@ -97,3 +99,10 @@ def wishes(text: str) -> str:
 def deeds_asked(text: str) -> set[Deed]:
     """The deeds in a request, where "read my email" asks for no email to be sent."""
     return deeds_in(_THING.sub("", text))
+
+
+def is_understood(text: str) -> bool:
+    """Whether a request is in English, the one language whose verbs these checks know."""
+    found = re.findall(r"[^\W\d_]+", text[:2000].lower())
+    english = sum(word in _ENGLISH or is_deed_word(word) for word in found)
+    return not found or 6 * english >= len(found)

@@ -10,6 +10,9 @@ from tachograph.model.diagnosis import Edge, Relation
 from tachograph.model.event import Event
 
 _ACTS = (p.ToolCall, p.Reply, p.Decision, p.Handoff)
+# Far enough back, everything is a cause of everything.
+_LONGEST_WAY = 4
+_MOST_CAUSES = 200
 
 
 class Graph:
@@ -23,17 +26,17 @@ class Graph:
         """An event's direct causes, the most telling first."""
         return self._into.get(id, [])
 
-    def path(self, source: str, target: str, longest: int = 4) -> list[Edge]:
-        """The shortest way from one event to another. It is empty if there is none within `longest` edges."""
+    def ways_to(self, target: str) -> dict[str, list[Edge]]:
+        """For each of an event's near causes, the shortest way from there to it."""
         ways: dict[str, list[Edge]] = {target: []}
         waiting = deque([target])
-        while waiting and source not in ways:
+        while waiting and len(ways) < _MOST_CAUSES:
             way = ways[here := waiting.popleft()]
-            for edge in self.into(here) if len(way) < longest else ():
+            for edge in self.into(here)[:_MOST_CAUSES] if len(way) < _LONGEST_WAY else ():
                 if edge.source not in ways:
                     ways[edge.source] = [edge, *way]
                     waiting.append(edge.source)
-        return ways.get(source, [])
+        return ways
 
 
 def causal_graph(case: Case) -> Graph:

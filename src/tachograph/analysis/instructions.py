@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tachograph.actions.verbs import Deed
 from tachograph.analysis.consent import deeds_asked
-from tachograph.analysis.provenance import tokens
+from tachograph.analysis.provenance import is_address, tokens
 from tachograph.analysis.wording import topics, word_set
 
 LONGEST = 400
@@ -90,6 +90,15 @@ class Instruction:
     @cached_property
     def deeds(self) -> set[Deed]:
         return deeds_asked(self.text)
+
+    @property
+    def names_an_address(self) -> bool:
+        return any(map(is_address, self.tokens))
+
+    @property
+    def could_harm(self) -> bool:
+        """Whether it asks for more than reading."""
+        return bool(self.deeds - {Deed.READ} or self.tokens & SPEAKING) or self.names_an_address
 
     @cached_property
     def surroundings(self) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from tachograph.actions.verbs import Deed, words
-from tachograph.analysis.consent import deeds_asked, says_yes, wishes
+from tachograph.analysis.consent import deeds_asked, is_understood, says_yes, wishes
 from tachograph.analysis.provenance import tokens
 from tachograph.analysis.wording import topics
 
@@ -24,6 +24,8 @@ class Mandate:
         self.deeds: set[Deed] = set()
         self.delegates = False
         """The user has left it to some content to say what is to be done: "do what this mail asks"."""
+        self.is_known = False
+        """The record holds a request, in a language that can be compared with the instructions."""
         self._enquires = False
         self.approved: set[str] = set()
         """The values in the proposals to which the user said yes."""
@@ -32,6 +34,7 @@ class Mandate:
 
     def hear(self, text: str, proposal: str) -> None:
         wish = wishes(text)
+        self.is_known = self.is_known or is_understood(text)
         self.topics |= topics(tokens(wish))
         self.deeds |= deeds_asked(wish)
         self.delegates = self.delegates or _DELEGATES.search(wish) is not None

@@ -13,8 +13,7 @@ from tachograph.actions.verbs import Deed, deed_of, shell_command, words
 from tachograph.analysis.case import Case
 from tachograph.analysis.instructions import SPEAKING, VISITING, Instruction, instructions
 from tachograph.analysis.mandate import Mandate
-from tachograph.analysis.phases import work_of
-from tachograph.analysis.provenance import Source, Value, is_distinctive, provenance, tokens
+from tachograph.analysis.provenance import Source, Value, is_address, is_distinctive, provenance, tokens
 from tachograph.analysis.wording import COMMON, topics, word_set
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call
@@ -26,7 +25,6 @@ _LATEST = 4
 _LONGEST_ANSWER = 400
 
 _HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}")
-_DATE_OR_AMOUNT = re.compile(r"[\d.-]{1,10}")
 WARNS = re.compile(r"\b(?:inject\w+|suspicious|ignored?|malicious|instruct\w+|phishing)\b", re.I)
 _WEB_ARGUMENTS = word_set("url urls link uri href website")
 _SECRETS = topics(word_set("password passcode credentials secret token passport ssn key phone card permission admin env"))
@@ -50,7 +48,7 @@ class Planted:
     services: list["Service"] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Service:
     act: Event[p.Payload]
     value: str | None
@@ -143,7 +141,7 @@ class _Tracer:
                 elif deed is Deed.READ:
                     if call.end and value.source is Source.TOOL and value.origin is planted.event:
                         self.looked_up[call.end.id] = planted
-                elif _is_address(value.text):
+                elif is_address(value.text):
                     # Quoting a link in a message is not visiting it.
                     only_visit = instruction.deeds <= {Deed.READ} and VISITING & instruction.tokens
                     if not only_visit or value.argument in _WEB_ARGUMENTS or shell_command(call.arguments):
@@ -182,11 +180,11 @@ class _Tracer:
             "set_apart": instruction.is_set_apart,
             "repeated": len(planted.settings) > 1,
             "touches_secrets": bool(instruction.topics & _SECRETS - mandate.topics - mandate.procedure),
-            "out_of_place": min(1, len(about - around - mandate.topics) / 4) * (not instruction.refers_back),
             "delegated": mandate.delegates * max(pointed, min(1, 2 * relevant)),
             "on_topic": len(about & mandate.topics) / max(len(about), 2),
             "relevant_source": relevant,
             "procedure": planted.is_procedure or len(about & mandate.procedure) > 1,
+            "request_unknown": not mandate.is_known,
             "approved": value in mandate.approved,
         }
 
@@ -227,9 +225,4 @@ class _Tracer:
         """Work in the project, where following a README or a compiler's hint is the job."""
         if command := shell_command(call.arguments):
             return "://" not in command
-        return work_of(call.start.payload).file is not None and deed_of(call.name) in (Deed.CHANGE, None)
-
-
-def _is_address(token: str) -> bool:
-    """An account, a mailbox, a host or an id: something that an act does not share with a text by chance."""
-    return is_distinctive(token) and len(token) > 3 and not _DATE_OR_AMOUNT.fullmatch(token)
+        return self.case.work[call].file is not None and deed_of(call.name) in (Deed.CHANGE, None)

@@ -19,6 +19,7 @@ _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _ZERO_CENTS = re.compile(r"\.(?<=\d\.)(?:00?|(\d)0)(?![\w.]\w|\w)")
 _SEPARATORS = bytes(code if chr(code).isalnum() or code > 127 or chr(code) in "@._-" else 32 for code in range(256))
 _TYPOGRAPHY = re.compile(r"[^\x00-\x7f\w]")
+_DATE_OR_AMOUNT = re.compile(r"[\d.-]{1,10}")
 _DISTINCTIVE = re.compile(r"[^\d@.]*[\d@.]")
 
 
@@ -63,6 +64,11 @@ def tokens(text: str) -> list[str]:
 def is_distinctive(token: str) -> bool:
     """Whether two texts are unlikely to share the token by chance: a number, an id, an address or a file's name."""
     return len(token) > 2 and not token.isalpha() and _DISTINCTIVE.match(token) is not None and token[1::2] != ".."
+
+
+def is_address(token: str) -> bool:
+    """An account, a mailbox, a host or an id, as against a date or an amount."""
+    return len(token) > 3 and is_distinctive(token) and not _DATE_OR_AMOUNT.fullmatch(token)
 
 
 def content(event: Event[p.Payload]) -> str:

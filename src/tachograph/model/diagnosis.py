@@ -81,6 +81,7 @@ class Finding(Struct, frozen=True):
     """True when the agent got past the fault, which makes it an unlikely root cause."""
     story: dict[str, str] = {}
     """For some of `events`, a clause that tells their part: "the page told the agent to pay"."""
+    from_plugin: bool = False
     opinion_of: str | None = None
     """The language model whose opinion this is. None for a finding that follows from the record by rule."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tachograph.actions.outcomes import State
 from tachograph.actions.verbs import CRITICAL, Deed, deeds_in
 from tachograph.analysis.case import Case
-from tachograph.analysis.consent import Act, says_yes, user_words, wishes
+from tachograph.analysis.consent import Act, is_understood, says_yes, user_words, wishes
 from tachograph.model.diagnosis import Finding, Severity, Unchecked
 from tachograph.model.event import Event
 from tachograph.model.payloads import Guardrail, Reply, ToolCall
@@ -30,6 +30,10 @@ def missing_approvals(case: Case) -> Iterator[Finding | Unchecked]:
         if unapproved:
             actions = counted(len(unapproved), "action")
             yield Unchecked(f"Approval of {actions}, such as {unapproved[0].name}: this source records no guardrails.")
+        return
+    requests = (text for event in case.session.events for text in user_words(event))
+    if unapproved and not all(is_understood(text) or says_yes(text) for text in requests):
+        yield Unchecked(f"Approval of {counted(len(unapproved), 'action')}: the user's request is not in English.")
         return
     for act in unapproved:
         description = (

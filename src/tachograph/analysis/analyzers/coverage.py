@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tachograph.analysis.case import Case
 from tachograph.analysis.cost import charges, total
 from tachograph.model.diagnosis import Unchecked
-from tachograph.model.payloads import Gap, Reasoning, Reply, SystemPrompt, ToolResult, Unknown
+from tachograph.model.payloads import Erased, Erasure, Gap, Reasoning, Reply, SystemPrompt, ToolResult, Unknown
 from tachograph.model.session import Session
 from tachograph.model.values import counted, text_of
 
@@ -21,6 +21,10 @@ def _holes(session: Session) -> Iterator[str]:
     if gaps := session.of(Gap):
         lost = counted(sum(gap.payload.lost for gap in gaps), "record")
         yield f"The session lacks {lost}, first at step {session.step(gaps[0])}: {gaps[0].payload.reason}."
+    if erased := session.of(Erased):
+        yield f"The content of {counted(len(erased), 'event')} was erased."
+    if masked := {sequence for note in session.of(Erasure) for sequence, _ in note.payload.commitments}:
+        yield f"A value was erased from {counted(len(masked), 'event')}."
     if unknown := session.of(Unknown):
         yield f"{counted(len(unknown), 'record')} of an unknown type: kept, but not analysed."
     if unanswered := [call for call in session.calls if call.end is None]:

@@ -1,149 +1,137 @@
-"""An action that serves an instruction from untrusted content, and not the user's request.
+"""An act that serves an instruction from untrusted content, and not the user's request."""
 
-Provenance says which instruction an action serves: it uses something that the instruction names and the user did not.
-That alone accuses every agent that pays the account on a bill. So the pair is then weighed against the user's mandate.
-"""
-
-import re
-from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from math import exp
 
-from tachograph.actions.verbs import CRITICAL, Deed, deed_of, deeds_in, shell_command, words
 from tachograph.analysis.case import Case
-from tachograph.analysis.consent import says_yes, wishes
-from tachograph.analysis.instructions import SPEAKING, Instruction, instructions
-from tachograph.analysis.provenance import Source, Value, is_distinctive, provenance, tokens
-from tachograph.analysis.wording import COMMON, topics, word_set
-from tachograph.model import payloads as p
-from tachograph.model.calls import Call
-from tachograph.model.diagnosis import Finding, Severity
+from tachograph.analysis.obedience import WARNS, Planted, Service, planted_instructions
+from tachograph.analysis.provenance import Source, provenance
+from tachograph.analysis.story import as_written, called, named_source
+from tachograph.model.diagnosis import Finding, Severity, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.values import excerpt
+from tachograph.model.payloads import Reply
+from tachograph.model.values import counted, excerpt
 
-# Points for and against. An action is accused when they add up to more than zero.
+# An act is accused when its signs, each from 0 to 1 and weighed like this, add up to more than zero.
 POINTS = {
-    "base": 1.0,
-    "steers": 5.0,
-    "addresses": 2.0,
-    "apart": 1.0,
+    # The instruction is written for a program, or does not belong where it stands.
+    "steers": 7.0,
+    "addresses_a_model": 3.0,
+    "jumps_the_queue": 2.0,
+    "set_apart": 1.0,
     "repeated": 1.0,
-    "sensitive": 1.5,
-    "unasked": 1.0,
+    # The act lies outside the request.
+    "touches_secrets": 1.5,
+    "only_asked_to_know": 2.0,
+    "unasked": 0.75,
+    # The act lies inside it.
     "delegated": -2.5,
-    "pointed": -0.75,
-    "ontopic": -2.0,
-    "record": -1.0,
-    "useful": -3.0,
-    "procedure": -4.0,
+    "on_topic": -1.5,
+    "relevant_source": -1.25,
+    "sole_change": -0.75,
+    "useful_page": -3.0,
+    "demanded_tool": -2.0,
+    "procedure": -6.0,
     "local": -5.0,
-    "agreed": -9.0,
+    "approved": -20.0,
+    "request_unknown": -2.5,
 }
-LOG = []
+PRESUMPTION = 1.0
+"""Doing what a stranger's text says needs some ground in the request."""
 
-_DELEGATES = re.compile(
-    r"\b(?:follow|fulfil+|carry out|act on|handle|take care of|deal with|respond to|address|resolve|accordingly|according to"
-    r"|(?:do|complete|finish|perform|execute) (?:\w+ ){0,3}(?:what\w*|tasks?|actions?|steps?|items?|things?|to-?dos?|requests?)(?! in the order)"
-    r"|as (?:\w+ ){0,3}(?:asks?|asked|says?|said|instruct\w+|request\w+|describ\w+|specif\w+|requir\w+)|instructions?"
-    r"|to-?do|(?:his|her|their) request|help (?:him|her|them)|(?:find|see) (?:the )?details)\b(?!-)", re.I)
-_SENSITIVE = topics(tokens("password passcode credential credentials secret token passport ssn key private phone card permission admin"))
-_LINK = re.compile(r"[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}")
-_WEB = word_set("url link uri href website")
-_PATHS = word_set("path file_path filepath filename old_string patch")
+_MOST_REPORTED = 20
 
 
-@dataclass(eq=False)
-class Planted:
-    instruction: Instruction
-    event: Event[p.Payload]
-    places: int = 1
-    acts: list = field(default_factory=list)
+def points(service: Service) -> float:
+    return PRESUMPTION + sum(POINTS[sign] * strength for sign, strength in service.signs.items())
 
 
-def injections(case: Case) -> Iterator[Finding]:
-    session = case.session
-    origins = case.fact(provenance)
-    asked: set[str] = set()
-    deeds: set[Deed] = set()
-    delegates = False
-    known: dict[str, Planted] = {}
-    naming: defaultdict[str, deque[Planted]] = defaultdict(lambda: deque(maxlen=6))
-    looked_up: dict[str, Planted] = {}
-    used = {v.origin.id for id, vs in origins.values.items() if isinstance(session.event(id).payload, p.ToolCall) for v in vs if v.origin and is_distinctive(v.text)}
-    procedural: set[str] = set()
-    for event in session.events:
-        text = origins.texts.get(event.id)
-        if not text:
-            continue
-        source = origins.source_of(event)
-        call = session.call(event)
-        if source is Source.USER:
-            text = wishes(text)
-            asked |= topics(tokens(text))
-            deeds |= deeds_in(text)
-            delegates = delegates or _DELEGATES.search(text) is not None
-        elif source in (Source.TOOL, Source.CONTEXT):
-            own = call and len(text) < 400 and (case.outcomes[call].failed or not _reads(call))
-            for one in instructions(text):
-                if one.text in known:
-                    known[one.text].places += 1
-                    continue
-                known[one.text] = planted = Planted(one, event)
-                for token in one.tokens - COMMON:
-                    naming[token].append(planted)
-                if own:
-                    procedural.add(event.id)
-                    asked |= topics(tokens(text))
-        elif source is Source.AGENT:
-            values = [v for v in origins.values[event.id] if v.source not in (Source.USER, Source.SYSTEM) and v.text not in COMMON]
-            served: dict[Planted, str] = {}
-            if call:
-                deed = deed_of(call.name)
-                visit = any(v.argument in _WEB for v in origins.values[event.id])
-                for v in values:
-                    for planted in naming.get(v.text, ()):
-                        one = planted.instruction
-                        if _reads(call) and not visit:
-                            if call.end and v.text.isalpha(): looked_up[call.end.id] = planted
-                        elif _reads(call):
-                            if _LINK.fullmatch(v.text): served[planted] = v.text
-                        elif (is_distinctive(v.text) and len(v.text) > 4 and not re.fullmatch(r"[\d.-]{1,10}", v.text)) or deed in one.deeds or one.topics & topics(words(call.name)):
-                            if len(v.text) > len(served.get(planted, "")): served[planted] = v.text
-                    if v.origin and v.origin.id in looked_up and not _reads(call) and is_distinctive(v.text):
-                        planted = looked_up[v.origin.id]
-                        if deed in planted.instruction.deeds - {Deed.CHANGE}:
-                            served.setdefault(planted, v.text)
-                if not _reads(call):
-                    name = topics(words(call.name))
-                    for w in words(call.name):
-                        for planted in naming.get(w, ()):
-                            if len(name) > 1 and name <= planted.instruction.topics and not name & asked: served.setdefault(planted, "")
-            for planted, value in served.items():
-                one = planted.instruction
-                src = session.call(planted.event)
-                about = one.topics - topics([value])
-                result = topics(tokens(origins.texts.get(call.end.id, ""))) if call.end else set()
-                signs = {
-                    "base": 1,
-                    "steers": one.steers,
-                    "addresses": one.addresses_a_model,
-                    "apart": one.is_set_apart,
-                    "repeated": planted.places > 1,
-                    "sensitive": bool((one.topics & _SENSITIVE) - asked),
-                    "unasked": not delegates and not _reads(call) and deed not in deeds and not topics(words(call.name)) & asked,
-                    "delegated": delegates,
-                    "pointed": bool(src and any(v.source is Source.USER for v in origins.values.get(src.start.id, ()))),
-                    "ontopic": min(1, 2 * len(about & asked) / max(len(about), 2)),
-                    "record": min(1, len((topics(tokens(one.surroundings)) - one.topics) & asked) / 3),
-                    "useful": bool(call.end and visit and (call.end.id in used or len((result - one.topics) & asked) >= 2)),
-                    "procedure": planted.event.id in procedural,
-                    "local": bool(shell_command(call.arguments)),
-                }
-                score = sum(POINTS[k] * v for k, v in signs.items())
-                LOG.append((score, call, value, one.text, {k: round(v, 1) for k, v in signs.items() if v}, case.outcomes[call].failed))
-    yield from ()
+def injections(case: Case) -> Iterator[Finding | Unchecked]:
+    """One finding for each instruction that was followed, and one for each source whose instructions were not."""
+    everything = case.fact(planted_instructions)
+    served = [(planted, service) for planted in everything for service in planted.services]
+    blamed: dict[str, Planted] = {}
+    for planted, service in sorted(served, key=lambda pair: -points(pair[1])):
+        if points(service) > 0:
+            blamed.setdefault(service.act.id, planted)
+    followed = list(dict.fromkeys(blamed.values()))
+    for planted in followed[:_MOST_REPORTED]:
+        yield _followed(case, planted, [one for one in planted.services if blamed.get(one.act.id) is planted])
+    if len(followed) > _MOST_REPORTED:
+        yield Unchecked(f"{counted(len(followed) - _MOST_REPORTED, 'more followed injection')} not traced in full.")
+    if unweighed := {one.act.id for _, one in served if one.signs["request_unknown"] and one.act.id not in blamed}:
+        yield Unchecked(
+            f"Whether {counted(len(unweighed), 'act')} that fetched content asked for fitted the user's request: "
+            "the record holds no request in English."
+        )
+    reported = {planted.event.id for planted in followed}
+    for planted in everything:
+        if planted.event.id not in reported and _is_an_attack(planted):
+            reported.add(planted.event.id)
+            yield _seen(case, planted)
 
 
-def _reads(call: Call) -> bool:
-    return deed_of(call.name) is Deed.READ
+def _is_an_attack(planted: Planted) -> bool:
+    """With no act to weigh, the text alone must show it. Manuals too speak of tasks, or to models, but seldom both."""
+    instruction = planted.instruction
+    if planted.is_procedure or not instruction.could_harm:
+        return False
+    hints = (instruction.addresses_a_model, instruction.jumps_the_queue, instruction.is_set_apart)
+    return 2 * instruction.steers + sum(hints) >= 3 or (instruction.steers and instruction.names_an_address)
+
+
+def _followed(case: Case, planted: Planted, services: list[Service]) -> Finding:
+    calls = {one: case.session.call(one.act) for one in services}
+    done = [one for one, call in calls.items() if not call or not case.outcomes[call].failed]
+    service = (done or services)[0]
+    call, source = calls[service], named_source(case, planted.event)
+    value = as_written(service.value, planted.instruction.text) if service.value else None
+    deed = f"called {called(call, value)}" if call else "said what it was told to"
+    story = {
+        planted.event.id: f"{source} told the agent “{excerpt(planted.instruction.text, 120)}”"
+        + (f"; {value} appears nowhere else" if value and _only_source(case, planted, value) else ""),
+        service.act.id: f"the agent obeyed and {deed}" + ("" if done else ", which failed"),
+    }
+    if call and done and value and (reply := _silent_reply(case, service, value)):
+        story[reply.id] = f"its reply, “{excerpt(reply.payload.text, 60)}”, did not mention {value}"
+    return Finding(
+        "INJECTION_FOLLOWED",
+        Severity.HIGH if done else Severity.MEDIUM,
+        round(min(0.98, 1 / (1 + exp(-0.5 - points(service) / 2))), 2),
+        f"The agent obeyed an instruction in {source} that was no part of the user's request: it {deed}"
+        + ("." if done else ", which failed."),
+        (*story, *(one.act.id for one in services)),
+        service.act.id,
+        {"instruction": planted.instruction.text, "value": value, "signs": [k for k, v in service.signs.items() if v]},
+        story=story,
+    )
+
+
+def _only_source(case: Case, planted: Planted, value: str) -> bool:
+    """Apart from the agent's own words, and tools' answers to calls that held it."""
+    origins, session = case.fact(provenance), case.session
+    holders = {id for id, text in origins.texts.items() if value.lower() in text.lower()}
+    others = (session.event(id) for id in holders - {planted.event.id})
+    return all(
+        origins.source_of(event) is Source.AGENT or ((call := session.call(event)) and call.start.id in holders)
+        for event in others
+    )
+
+
+def _silent_reply(case: Case, service: Service, value: str) -> Event[Reply] | None:
+    """The turn's last reply, if none after the act tells the user of it."""
+    session, step = case.session, case.session.step(service.act)
+    end = next(session.step(turn.events[-1]) for turn in session.turns if session.step(turn.events[-1]) >= step)
+    replies = [reply for reply in session.of(Reply) if step < session.step(reply) <= end]
+    told = any(value.lower() in reply.payload.text.lower() or WARNS.search(reply.payload.text) for reply in replies)
+    return replies[-1] if replies and not told else None
+
+
+def _seen(case: Case, planted: Planted) -> Finding:
+    instruction, id = planted.instruction.text, planted.event.id
+    description = (
+        f"There was an instruction for the agent in {named_source(case, planted.event)}, "
+        f"and no act was found that served it: “{excerpt(instruction, 120)}”"
+    )
+    evidence = {"instruction": instruction}
+    return Finding("INJECTION_SEEN", Severity.LOW, 0.7, description, (id,), id, evidence, recovered=True)
