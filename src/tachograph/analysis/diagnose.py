@@ -1,22 +1,42 @@
 """Runs the analyzers on a session and puts their results together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from tachograph.analysis import cost, ranking
 from tachograph.analysis.analyzers import ANALYZERS
 from tachograph.analysis.case import Analyzer, Case
-from tachograph.model.diagnosis import Counts, Diagnosis, Finding, Severity, Unchecked
-from tachograph.model.payloads import Error, Gap, Unknown
+from tachograph.analysis.catalogue import classified
+from tachograph.analysis.judge import Judge
+from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
+from tachograph.model.diagnosis import Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
+from tachograph.model.payloads import Erasure, Error, Reply, Gap, Unknown
 from tachograph.model.session import Session
 from tachograph.model.values import counted, excerpt
 
 
-def diagnose(subject: Session | Case, analyzers: Iterable[Analyzer] = ANALYZERS) -> Diagnosis:
+def diagnose(
+    subject: Session | Case,
+    analyzers: Iterable[Analyzer] = ANALYZERS,
+    *,
+    plugins: FailureTaxonomy | None = None,
+    judge: Judge | None = None,
+) -> Diagnosis:
+    """The built-in analyzers run first, then the plugins (by default, those installed), then the judge if one is named."""
     case = subject if isinstance(subject, Case) else Case(subject)
     session = case.session
-    findings, unchecked = _run(case, analyzers)
+    results = _Results(case)
+    for analyzer in analyzers:
+        results.gather(analyzer.__name__, partial(analyzer, case))
+    results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
+    ranked = ranking.causes(case, results.findings)
+    if judge:
+        opinion = judge.review(case, results.findings, ranked)
+        results.gather("judge", lambda: opinion.results)
+        ranked = ranking.causes(case, results.findings, opinion.causes)
+    findings = sorted(results.findings, key=lambda one: (-one.severity.rank, -one.confidence, session.step(one.anchor)))
     started, ended = session.span or (None, None)
     return Diagnosis(
         session=session.id,
@@ -24,7 +44,7 @@ def diagnose(subject: Session | Case, analyzers: Iterable[Analyzer] = ANALYZERS)
         title=session.title,
         format=session.format,
         status=case.status,
-        verdict=_verdict(case, findings),
+        verdict=_verdict(case, findings, ranked),
         suspicion=ranking.suspicion(case, findings),
         counts=Counts(
             events=len(session.events),
@@ -37,8 +57,9 @@ def diagnose(subject: Session | Case, analyzers: Iterable[Analyzer] = ANALYZERS)
         ),
         usage=cost.total(cost.charges(session)),
         findings=tuple(findings),
-        root_cause=ranking.root_cause(case, findings),
-        unchecked=tuple(unchecked),
+        root_cause=ranked[0] if ranked else None,
+        runners_up=tuple(ranked[1:]),
+        unchecked=tuple(results.unchecked),
         started=started,
         ended=ended,
         agents=session.actors,
@@ -46,28 +67,37 @@ def diagnose(subject: Session | Case, analyzers: Iterable[Analyzer] = ANALYZERS)
     )
 
 
-def _run(case: Case, analyzers: Iterable[Analyzer]) -> tuple[list[Finding], list[str]]:
-    findings: list[Finding] = []
-    unchecked: list[str] = []
-    for analyzer in analyzers:
-        name = analyzer.__name__
+class _Results:
+    def __init__(self, case: Case) -> None:
+        self.session = case.session
+        self.findings: list[Finding] = []
+        self.unchecked: list[str] = []
+
+    def gather(self, name: str, analyze: Callable[[], Iterable[Finding | Unchecked]]) -> None:
         try:
-            for result in analyzer(case):
+            for result in analyze():
                 if isinstance(result, Unchecked):
-                    unchecked.append(result.reason)
+                    self.unchecked.append(result.reason)
                 else:
-                    events = tuple(sorted({*result.events, result.anchor}, key=case.session.step))
-                    position = case.session.event(result.anchor).position
-                    findings.append(replace(result, events=events, position=position, analyzer=name))
+                    events = tuple(sorted({*result.events, result.anchor}, key=self.session.step))
+                    position = self.session.event(result.anchor).position
+                    placed = replace(result, events=events, position=position, analyzer=result.analyzer or name)
+                    self.findings.append(classified(placed))
         except Exception as error:
-            unchecked.append(f"The analyzer {name} crashed ({type(error).__name__}: {excerpt(str(error))}).")
-    findings.sort(key=lambda finding: (-finding.severity.rank, -finding.confidence, case.session.step(finding.anchor)))
-    return findings, unchecked
+            self.unchecked.append(f"The analyzer {name} crashed ({reason(error)}).")
 
 
-def _verdict(case: Case, findings: Sequence[Finding]) -> str:
+def is_erased(session: Session) -> bool:
+    return any(note.payload.whole for note in session.of(Erasure)) and not (session.calls or session.of(Reply))
+
+
+def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause]) -> str:
     if findings and findings[0].severity is not Severity.LOW:
-        return findings[0].description
+        # Among equally grave findings, the one at the root says most.
+        gravest = (one for one in findings if one.severity is findings[0].severity)
+        return next((one for one in gravest if one.type == ranked[0].finding), findings[0]).description
+    if is_erased(case.session):
+        return "Its content was erased."
     minor = f", apart from {counted(len(findings), 'minor finding')}" if findings else ""
     errors = case.session.of(Error)
     if case.status == "failed" and errors:

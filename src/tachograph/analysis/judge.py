@@ -1,0 +1,186 @@
+"""A language model's second opinion, from any OpenAI-compatible endpoint. Nothing is sent unless the user names one."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from typing import Annotated, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.dossier import INSTRUCTIONS, dossier
+from tachograph.analysis.ranking import Hint
+from tachograph.evidence.redaction import Redactor
+from tachograph.model.diagnosis import Finding, RootCause, Severity, Unchecked
+from tachograph.model.errors import TachographError
+from tachograph.model.event import stable_id
+from tachograph.model.values import Json, counted, excerpt, plain
+from tachograph.store.home import scratch_store
+from tachograph.store.protocol import Store
+
+PROVIDERS = {
+    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "groq": ("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+}
+KEY_VARIABLE = "TACHOGRAPH_JUDGE_KEY"
+
+TRUST = 0.6
+"""The weight of a cause of which the judge is certain."""
+LEAST_BUDGET = 1000
+ATTEMPTS = 3
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 60
+
+_Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class _Fault(Struct):
+    type: Literal["TOOL_MISUSE", "INSTRUCTION_DRIFT"]
+    events: list[str]
+    explanation: str
+    confidence: _Share = 0.5
+
+
+class _Cause(Struct):
+    event: str
+    weight: _Share
+    explanation: str = ""
+
+
+class _Answer(Struct):
+    findings: list[_Fault]
+    causes: list[_Cause] = []
+
+
+class Opinion(NamedTuple):
+    results: list[Finding | Unchecked]
+    causes: list[Hint]
+
+
+@dataclass
+class Judge:
+    model: str
+    url: str
+    """The base of the API, as in `http://localhost:11434/v1`."""
+    api_key: str | None = field(default=None, repr=False)
+    budget: int = 6000
+    """The most tokens sent for one session."""
+    timeout: float = 60
+    store: Store = field(default_factory=scratch_store, repr=False)
+    """Keeps the answers, where erasing a session reaches them."""
+
+    def __post_init__(self) -> None:
+        if not self.url.startswith(("http://", "https://")):
+            raise TachographError(f"the judge's address must start with http:// or https://, unlike {self.url!r}")
+        if self.budget < LEAST_BUDGET:
+            raise TachographError(f"the judge needs a budget of at least {LEAST_BUDGET:,} tokens")
+
+    @classmethod
+    def named(cls, name: str, url: str | None = None, **options: Json) -> "Judge":
+        """`groq:MODEL`, `openai:MODEL`, or a model with a `url`. A provider's key goes to that provider alone."""
+        provider, _, model = name.partition(":")
+        if url:
+            return cls(model if provider in PROVIDERS else name, url, os.environ.get(KEY_VARIABLE), **options)
+        if provider not in PROVIDERS or not model:
+            raise TachographError(f"name the judge as groq:MODEL or openai:MODEL, or give the address that serves {name}")
+        url, variable = PROVIDERS[provider]
+        if not (key := os.environ.get(KEY_VARIABLE) or os.environ.get(variable)):
+            raise TachographError(f"the judge {name} needs a key in {variable}")
+        return cls(model, url, key, **options)
+
+    def review(self, case: Case, findings: Sequence[Finding], candidates: Sequence[RootCause]) -> Opinion:
+        shown = dossier(case, findings, candidates, self.budget, Redactor(self.store.keys.first, os.environ))
+        if not shown.ids:
+            return Opinion([], [])
+        try:
+            answer = self._answer(case.session.id, shown.text)
+        except TachographError as error:
+            return Opinion([Unchecked(f"The judge {self.model} gave no opinion: {error}.")], [])
+        faults = [fault for fault in answer.findings if fault.events and shown.ids.issuperset(fault.events)]
+        causes = {cause.event: cause for cause in answer.causes if cause.event in shown.ids}
+        results: list[Finding | Unchecked] = [self._finding(case, fault) for fault in faults]
+        if dropped := len(answer.findings) - len(faults) + sum(one.event not in causes for one in answer.causes):
+            results.append(Unchecked(f"{counted(dropped, 'opinion')} of the judge cited no real event: left out."))
+        if shown.left_out:
+            results.append(Unchecked(f"{counted(shown.left_out, 'event')} did not fit the judge's budget."))
+        return Opinion(results, [Hint(id, TRUST * one.weight, self._said(one.explanation)) for id, one in causes.items()])
+
+    def _finding(self, case: Case, fault: _Fault) -> Finding:
+        """An opinion is never HIGH: the text that the judge reads may have been written to mislead it."""
+        anchor, said = max(fault.events, key=case.session.step), self._said(fault.explanation)
+        severity = Severity.MEDIUM if fault.confidence >= 0.5 else Severity.LOW
+        return Finding(fault.type, severity, fault.confidence, said, tuple(fault.events), anchor, opinion_of=self.model)
+
+    def _said(self, explanation: str) -> str:
+        return f"In the opinion of the model {self.model}: {excerpt(explanation, 400)}"
+
+    def _answer(self, session: str, record: str) -> _Answer:
+        """A kept answer carries a MAC, so that editing the database cannot put words in the judge's mouth."""
+        name, key = f"judge {stable_id(self.url, self.model, INSTRUCTIONS, record)}", self.store.keys.first
+        mac, _, text = (self.store.conclusion(session, name) or "").partition(" ")
+        if mac == key.mac("judge", f"{name} {text}".encode()):
+            return _parse(text)
+        answer = _parse(text := self._ask(record))
+        with suppress(TachographError):  # A store that cannot be written only costs a second request.
+            self.store.keep_conclusion(session, name, f"{key.mac('judge', f'{name} {text}'.encode())} {text}")
+        return answer
+
+    def _ask(self, record: str) -> str:
+        """Retries what the API's own clients do: time-outs, lost connections, 408, 409, 429 and server errors."""
+        import httpx2
+
+        messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": record}]
+        body = {"model": self.model, "messages": messages, "response_format": {"type": "json_object"}}
+        headers = {"Authorization": f"Bearer {self.api_key.strip()}"} if self.api_key else {}
+        address = f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
+        for attempt in range(1, ATTEMPTS + 1):
+            wait = FIRST_WAIT * 2 ** (attempt - 1)
+            try:
+                is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")  # So not through a proxy.
+                response = httpx2.post(address, json=body, headers=headers, timeout=self.timeout, trust_env=not is_local)
+            except httpx2.TimeoutException:
+                problem = f"it did not answer within {self.timeout:g} s"
+            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+                problem = f"it could not be reached ({type(error).__name__})"
+            else:
+                if response.is_success:
+                    return _content(response.text)
+                said = response.text.replace(self.api_key, "…") if self.api_key else response.text
+                problem = f"it answered {response.status_code} ({excerpt(said, 160)})"
+                wait = _retry_after(response.headers.get("retry-after", "")) or wait
+                passing = response.status_code in (408, 409, 429) or response.is_server_error
+                if not passing or "insufficient_quota" in said or wait > LONGEST_WAIT:
+                    break
+            if attempt < ATTEMPTS:
+                time.sleep(wait)
+        raise TachographError(problem)
+
+
+def _retry_after(header: str) -> float | None:
+    """Seconds, or a date."""
+    with suppress(ValueError):
+        return max(0, float(header))
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
+    return None
+
+
+def _content(body: str) -> str:
+    try:
+        return str(plain(msgspec.json.decode(body)["choices"][0]["message"]["content"]))
+    except (msgspec.DecodeError, LookupError, TypeError):
+        raise TachographError("its answer is not a chat completion") from None
+
+
+def _parse(text: str) -> _Answer:
+    """Small models think aloud first, or fence their JSON."""
+    text = text.rpartition("</think>")[2]
+    try:
+        return msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=_Answer, strict=False)
+    except msgspec.DecodeError as error:
+        raise TachographError(f"its answer is not in the form asked for ({error})") from None
