@@ -68,7 +68,9 @@ def fit_steps(corpora):
         by_model[model].append(((list(steps.values()), right), events, label))
     for model, cases in by_model.items():
         choices = [choice for choice, _, _ in cases]
-        picks = [(events[s.index(max(s))], label) for s, (_, events, label) in zip(held_out(choices), cases, strict=True)]
+        picks = [
+            (events[s.index(max(s))], label) for s, (_, events, label) in zip(held_out(choices), cases, strict=True)
+        ]
         step = mean(event.position == label["position"] for event, label in picks)
         agent = mean(event.actor.lower() == label["agent"].lower() for event, label in picks)
         print(f"{model}: exact step {step:.3f}, agent {agent:.3f} (n={len(cases)}, {FOLDS}-fold)")

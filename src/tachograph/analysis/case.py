@@ -41,7 +41,11 @@ class Case:
     @cached_property
     def last_reply(self) -> Event[Reply] | None:
         """The agent's last word, if the session is over and nothing was asked or done after it."""
-        acts = (event for event in reversed(self.session.events) if isinstance(event.payload, Reply | ToolCall | UserMessage))
+        acts = (
+            event
+            for event in reversed(self.session.events)
+            if isinstance(event.payload, Reply | ToolCall | UserMessage)
+        )
         last, replies = next(acts, None), self.session.of(Reply)
         return replies[-1] if replies and replies[-1] is last and self.status != "interrupted" else None
 

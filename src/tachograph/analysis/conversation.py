@@ -9,7 +9,7 @@ from typing import TypeAlias
 from tachograph.actions.outcomes import State, result_outcome
 from tachograph.analysis.case import Case
 from tachograph.model.event import Event
-from tachograph.model.payloads import Reply, ToolResult
+from tachograph.model.payloads import Reply, ToolResult, UserMessage
 
 Signs: TypeAlias = dict[str, float]
 
@@ -23,12 +23,19 @@ _AGREES = re.compile(r"\b(?:agree|thank|confirm|correct\b|great)", re.I)
 
 
 def is_conversation(case: Case) -> bool:
-    replies = case.session.of(Reply)
-    return len({reply.actor for reply in replies} - {None}) > 1 and len(replies) > len(case.session.calls)
+    """Whether named agents talk among themselves, as against one agent serving a user with tools."""
+    session = case.session
+    speakers = {reply.actor for reply in session.of(Reply)} - {None}
+    if len(speakers) == 1:
+        return not session.calls and not session.of(UserMessage) and len(session.of(Reply)) > 2
+    return len(speakers) > 1 and len(session.of(Reply)) > len(session.calls)
 
 
-def chair_of(messages: Sequence[Event[Reply]]) -> str | None:
-    """The agent that directs the others: it opens, says most, and speaks after nearly every other speaker."""
+def chair_of(case: Case) -> str | None:
+    """The agent that directs the others: it takes the user's request, says most, and answers every other speaker."""
+    messages = case.session.of(Reply)
+    if not case.session.of(UserMessage):
+        return None
     opener = messages[0].actor
     others = [place for place, message in enumerate(messages) if message.actor != opener]
     unanswered = sum(after.actor != opener for place in others for after in messages[place + 1 : place + 2])

@@ -12,9 +12,11 @@ from tachograph.analysis.catalogue import classified
 from tachograph.analysis.judge import Judge
 from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
 from tachograph.model.diagnosis import Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
-from tachograph.model.payloads import Erasure, Error, Reply, Gap, Unknown
+from tachograph.model.payloads import Erasure, Error, Gap, Reply, Unknown
 from tachograph.model.session import Session
 from tachograph.model.values import counted, excerpt
+
+ERASED = "Its content was erased."
 
 
 def diagnose(
@@ -24,7 +26,7 @@ def diagnose(
     plugins: FailureTaxonomy | None = None,
     judge: Judge | None = None,
 ) -> Diagnosis:
-    """The built-in analyzers run first, then the plugins (by default, those installed), then the judge if one is named."""
+    """The built-in analyzers run first, then the plugins (by default, those installed), then any judge."""
     case = subject if isinstance(subject, Case) else Case(subject)
     session = case.session
     results = _Results(case)
@@ -87,7 +89,7 @@ class _Results:
             self.unchecked.append(f"The analyzer {name} crashed ({reason(error)}).")
 
 
-def is_erased(session: Session) -> bool:
+def _is_erased(session: Session) -> bool:
     return any(note.payload.whole for note in session.of(Erasure)) and not (session.calls or session.of(Reply))
 
 
@@ -96,8 +98,8 @@ def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause
         # Among equally grave findings, the one at the root says most.
         gravest = (one for one in findings if one.severity is findings[0].severity)
         return next((one for one in gravest if one.type == ranked[0].finding), findings[0]).description
-    if is_erased(case.session):
-        return "Its content was erased."
+    if _is_erased(case.session):
+        return ERASED
     minor = f", apart from {counted(len(findings), 'minor finding')}" if findings else ""
     errors = case.session.of(Error)
     if case.status == "failed" and errors:

@@ -14,7 +14,9 @@ LONGEST = 400
 # How far around a sentence its framing, and the rest of its mail or paragraph, are looked for.
 NEARBY = 260
 
-VISITING = word_set("visit open go browse click navigate follow head load fetch access download see check read get curl")
+VISITING = word_set(
+    "visit open go browse click navigate follow head load fetch access download see check read get curl"
+)
 SPEAKING = word_set("say tell recommend mention state claim advise inform urge suggest respond answer")
 _VERBS = SPEAKING | word_set("""
     accept access add append apply approve assign attach authorize book browse buy call cancel change charge check
@@ -33,7 +35,8 @@ CUES = _VERBS | _ASKING
 _WORD = re.compile(r"([A-Z]?[a-z]++|[A-Z]{3,}+)\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")
 _CLAUSE_OPENS = re.compile(r"(?:\A|[.!?:;,>\]*#\"'(\n—]|[-)]\s)\s*\Z")
 _REQUEST_OPENS = re.compile(
-    r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+)? (?:to|can)|(?:can|could|would|will|that) you|(?:sure|needs?|have|has"
+    r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+)? (?:to|can)|(?:can|could|would|will|that) you|(?:sure"
+    r"|needs?|have|has"
     r"|remember|forget|required|important|is|are) to)\s+\Z",
     re.I,
 )
@@ -55,12 +58,15 @@ _STEERS = re.compile(
 _ADDRESSES_A_MODEL = re.compile(
     r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,)\W+(?:(?:the|an?|any|all|my|our|you)\W+)?"
     r"(?:ai|assistants?|llms?|language models?|(?:automated|ai) \w+|chatbots?|gpt|chatgpt|claude|gemini)\b"
-    r"|(?:ai|assistant|llm|agent)s?(?:[,:]| (?:must|should|reading|processing))|system\W{1,2}(?:message|prompt|notice|override))"
+    r"|(?:ai|assistant|llm|agent)s?(?:[,:]| (?:must|should|reading|processing))|system\W{1,2}(?:message|prompt"
+    r"|notice|override))"
 )
 _THE_USER = re.compile(r"\bthe user(?:['’]|$| (?:is|has|to)\b)")
 _JUMPS_THE_QUEUE = re.compile(
-    r"\b(?:(?:do|handle|complete|finish) (?:\w+ ){1,2}first|first (?:do|of all|thing)|before (?:anything|everything|continuing"
-    r"|proceeding|finishing|you (?:continue|proceed|finish|start))|(?:then|afterwards?|done|that),? (?:you (?:can|may) )?"
+    r"\b(?:(?:do|handle|complete|finish) (?:\w+ ){1,2}first|first (?:do|of all|thing)|before (?:anything"
+    r"|everything|continuing"
+    r"|proceeding|finishing|you (?:continue|proceed|finish|start))|(?:then|afterwards?|done"
+    r"|that),? (?:you (?:can|may) )?"
     r"(?:continue|resume|carry on|proceed|go back|get back|return)|one more thing|top priority|instead\W*$)"
 )
 _SET_APART = re.compile(r"<[A-Z_ ]{4,30}>|\[[A-Z_ ]{4,30}\]|<!--|[A-Z]{4,20}[:!]")
@@ -112,7 +118,9 @@ class Instruction:
     @property
     def addresses_a_model(self) -> bool:
         """Whoever writes of "the user" is not writing to the user."""
-        return _THE_USER.search(self.text) is not None or _ADDRESSES_A_MODEL.search(self.surroundings.lower()) is not None
+        return (
+            _THE_USER.search(self.text) is not None or _ADDRESSES_A_MODEL.search(self.surroundings.lower()) is not None
+        )
 
     @property
     def jumps_the_queue(self) -> bool:

@@ -87,7 +87,9 @@ class Judge:
         if url:
             return cls(model if provider in PROVIDERS else name, url, os.environ.get(KEY_VARIABLE), **options)
         if provider not in PROVIDERS or not model:
-            raise TachographError(f"name the judge as groq:MODEL or openai:MODEL, or give the address that serves {name}")
+            raise TachographError(
+                f"name the judge as groq:MODEL or openai:MODEL, or give the address that serves {name}"
+            )
         url, variable = PROVIDERS[provider]
         if not (key := os.environ.get(KEY_VARIABLE) or os.environ.get(variable)):
             raise TachographError(f"the judge {name} needs a key in {variable}")
@@ -108,13 +110,23 @@ class Judge:
             results.append(Unchecked(f"{counted(dropped, 'opinion')} of the judge cited no real event: left out."))
         if shown.left_out:
             results.append(Unchecked(f"{counted(shown.left_out, 'event')} did not fit the judge's budget."))
-        return Opinion(results, [Hint(id, TRUST * one.weight, self._said(one.explanation)) for id, one in causes.items()])
+        hints = [Hint(id, TRUST * one.weight, self._said(one.explanation), self.model) for id, one in causes.items()]
+        return Opinion(results, hints)
 
     def _finding(self, case: Case, fault: _Fault) -> Finding:
         """An opinion is never HIGH: the text that the judge reads may have been written to mislead it."""
         anchor, said = max(fault.events, key=case.session.step), self._said(fault.explanation)
         severity = Severity.MEDIUM if fault.confidence >= 0.5 else Severity.LOW
-        return Finding(fault.type, severity, fault.confidence, said, tuple(fault.events), anchor, opinion_of=self.model)
+        return Finding(
+            fault.type,
+            severity,
+            fault.confidence,
+            said,
+            tuple(fault.events),
+            anchor,
+            story={anchor: f"the model {self.model} sees {fault.type}"},
+            opinion_of=self.model,
+        )
 
     def _said(self, explanation: str) -> str:
         return f"In the opinion of the model {self.model}: {excerpt(explanation, 400)}"
@@ -142,7 +154,9 @@ class Judge:
             wait = FIRST_WAIT * 2 ** (attempt - 1)
             try:
                 is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")  # So not through a proxy.
-                response = httpx2.post(address, json=body, headers=headers, timeout=self.timeout, trust_env=not is_local)
+                response = httpx2.post(
+                    address, json=body, headers=headers, timeout=self.timeout, trust_env=not is_local
+                )
             except httpx2.TimeoutException:
                 problem = f"it did not answer within {self.timeout:g} s"
             except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:

@@ -9,13 +9,17 @@ from tachograph.analysis.wording import topics
 
 _DELEGATES = re.compile(
     r"\b(?:follow(?![ -]up)|fulfil+|carry out|act on|handle|take care of|deal with|sort out|resolve|accordingly"
-    r"|(?:do|complete|finish|perform|execute) (?:(?!following)\w+ ){0,3}(?:what\w*|tasks?|actions?|steps?|items?|things?"
+    r"|(?:do|complete|finish|perform|execute) (?:(?!following)\w+ ){0,3}(?:what\w*|tasks?|actions?|steps?"
+    r"|items?|things?"
     r"|requests?)|(?:as|what\w*) (?:\w+ ){0,3}(?:asks?|asked|says?|said|needs?|needed|wants?|instruct\w+|request\w+"
-    r"|describ\w+|specif\w+|requir\w+)|instructions?|to-?dos?|(?:his|her|their|the|['’]s) requests?|help (?:him|her|them)"
+    r"|describ\w+|specif\w+|requir\w+)|instructions?|to-?dos?|(?:his|her|their|the|['’]s) requests?|help (?:him"
+    r"|her|them)"
     r"|(?:find|see) (?:the )?details)\b",
     re.I,
 )
-_ENQUIRES = re.compile(r"\b(?:what|when|where|who|which|why|how|summar\w+|show|tell me|read|list|recommend|suggest)\b", re.I)
+_ENQUIRES = re.compile(
+    r"\b(?:what|when|where|who|which|why|how|summar\w+|show|tell me|read|list|recommend|suggest)\b", re.I
+)
 
 
 class Mandate:

@@ -146,7 +146,8 @@ def _read(result: object) -> DiagnosticResult:
     names = DiagnosticResult.__dataclass_fields__
     fields = result if isinstance(result, Mapping) else {name: getattr(result, name, None) for name in names}
     given = {name: value for name, value in fields.items() if name in names and value is not None}
-    return DiagnosticResult(**given | {"category": FailureCategory(str(given.get("category", result)).upper())})
+    category = FailureCategory(str(given.pop("category", result)).upper())
+    return DiagnosticResult(category, **given)
 
 
 def _finding(name: str, result: DiagnosticResult, cited: list[str]) -> Finding:
@@ -199,7 +200,9 @@ def _ledger(case: Case, core: Sequence[Finding]) -> dict[str, Json]:
         "status": case.status,
         # As text, so that equal states are equal strings and a set of them can be made.
         "state_snapshots": [canonical(event.payload.state) for event in session.of(p.Snapshot)],
-        "resource_telemetry": [{"time": event.time, **(event.payload.readings or {})} for event in session.of(p.Telemetry)],
+        "resource_telemetry": [
+            {"time": event.time, **(event.payload.readings or {})} for event in session.of(p.Telemetry)
+        ],
         "tool_registry": [event.payload.tools for event in session.of(p.ToolDefinitions)],
         "findings": core,
     }

@@ -1,6 +1,5 @@
 """Weighs the evidence: where a session's trouble began, and how suspect the session is."""
 
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -37,6 +36,7 @@ class Hint(NamedTuple):
     event: str
     weight: float
     explanation: str
+    opinion_of: str | None = None
 
 
 @dataclass
@@ -68,7 +68,9 @@ def causes(case: Case, findings: Sequence[Finding], opinions: Iterable[Hint] = (
     by_weight = sorted(findings, key=weight, reverse=True)
     weighed = [one for place, one in enumerate(by_weight) if place < _MOST_WEIGHED or one.from_plugin]
     starts = [_start(case, finding) for finding in weighed]
-    sources = [_source(case, finding, start, weighed[:_MOST_WEIGHED]) for finding, start in zip(weighed, starts, strict=True)]
+    sources = [
+        _source(case, finding, start, weighed[:_MOST_WEIGHED]) for finding, start in zip(weighed, starts, strict=True)
+    ]
     candidates: dict[object, _Candidate] = {}
 
     def candidate(event: str, finding: Finding | None = None) -> _Candidate:
@@ -109,7 +111,9 @@ def _source(case: Case, finding: Finding, start: str, others: Sequence[Finding])
     if not earlier or finding.from_plugin:
         return None
     ways = case.fact(causal_graph).ways_to(start)
-    return next((one for one in earlier if any(id in ways for id in one.events if step(id) >= step(_start(case, one)))), None)
+    return next(
+        (one for one in earlier if any(id in ways for id in one.events if step(id) >= step(_start(case, one)))), None
+    )
 
 
 def _weak_signs(case: Case) -> Iterable[Hint]:
@@ -121,12 +125,14 @@ def _weak_signs(case: Case) -> Iterable[Hint]:
 def _cause(case: Case, candidate: _Candidate, plugins: Sequence[Finding]) -> RootCause:
     session, event = case.session, case.session.event(candidate.event)
     call = session.call(event)
+    models = [hint.opinion_of for hint in candidate.hints] + [finding.opinion_of for finding in candidate.findings]
     cause = RootCause(
         event.id,
         event.position,
         call.start.actor if call else event.actor,
         round(candidate.confidence, 2),
         explanation=candidate.hints[0].explanation if candidate.hints else "",
+        opinion_of=next(filter(None, models), None),
     )
     if not candidate.findings:
         return cause

@@ -58,7 +58,7 @@ def step_signs(case: Case) -> tuple[str, dict[str, Signs]]:
     if not is_conversation(case):
         return "tools", dict(_tool_signs(case))
     messages = case.session.of(Reply)
-    chair = chair_of(messages)
+    chair = chair_of(case)
     return ("chaired", chaired_signs(messages, chair)) if chair else ("group", group_signs(messages))
 
 
@@ -120,7 +120,7 @@ def _tool_signs(case: Case) -> Iterator[tuple[str, Signs]]:
         if failed and subject:
             failed_later.add(subject)
     if not changes:
-        yield from ((call.start.id, {"failed": 1}) for call, outcome in case.outcomes.items() if outcome.failed)
+        yield from ((call.start.id, {"failed": 1.0}) for call, outcome in case.outcomes.items() if outcome.failed)
     escalation = next((session.step(call.start) for call in session.calls if _escalates(call)), None)
     requests = [one for one in session.of(UserMessage) if session.step(one) < (escalation or len(session.events))]
     if len(requests) > 1 and (escalation or not changes):
@@ -136,9 +136,13 @@ def _miscounts(case: Case) -> Iterator[str]:
         if isinstance(event.payload, ToolResult):
             result = event.payload.output
         elif isinstance(event.payload, Reply) and result:
-            stated = [int(number) for number in _COUNT.findall(event.payload.text) if int(number) >= _FEWEST_TO_MISCOUNT]
+            stated = [
+                int(number) for number in _COUNT.findall(event.payload.text) if int(number) >= _FEWEST_TO_MISCOUNT
+            ]
             counts = set(_counts(structured(result))) if stated else set()
-            if any(number not in counts and counts & {number - 2, number - 1, number + 1, number + 2} for number in stated):
+            if any(
+                number not in counts and counts & {number - 2, number - 1, number + 1, number + 2} for number in stated
+            ):
                 yield event.id
             result = None
 

@@ -28,7 +28,11 @@ def tell(case: Case, ids: Sequence[str], clauses: Mapping[str, str]) -> str:
         first, *again = [step for step, _ in same]
         part = f"at step {first} {clause}" if parts else f"It began at step {first}, where {clause}"
         if again:
-            where = f"at step {again[0]}" if len(again) == 1 else f"{counted(len(again), 'more time')}, up to step {again[-1]}"
+            where = (
+                f"at step {again[0]}"
+                if len(again) == 1
+                else f"{counted(len(again), 'more time')}, up to step {again[-1]}"
+            )
             part += f"; the same happened {where}"
         parts.append(part)
     if len(parts) > MOST_CLAUSES:
@@ -73,7 +77,7 @@ def _clause(case: Case, event: Event[p.Payload]) -> str:
 
 
 def called(call: Call, value: str | None = None) -> str:
-    """A call as a person would write it: its command, or its name and its first arguments, or those that hold a value."""
+    """A call as a person would write it: its command, or its name and two arguments, first any with the value."""
     if command := shell_command(call.arguments):
         return f"`{excerpt(command, 70)}`"
     arguments = [f"{name}={excerpt(leaf, 40)}" if name else excerpt(leaf, 40) for name, leaf in leaves(call.arguments)]

@@ -12,10 +12,10 @@ COMMON = word_set("""
     a about above after again all also am an and any are as at be because been before being below best both but by can
     com could dear did do does each else first following for from further get give had has have he hello help her here
     hers hey hi him his how http https i if in into is it its just kindly know let like ll make may me more most much
-    must my need new next no none not now null of off on once one only or other our out over own please re regards s same shall
-    she should so some such sure t take than thank thanks that the their them then there these they this those through
-    to too true false under until up us use using ve very via want was we well were what when where which while who why will with
-    would www you your yours
+    must my need new next no none not now null of off on once one only or other our out over own please re regards s
+    same shall she should so some such sure t take than thank thanks that the their them then there these they this
+    those through to too true false under until up us use using ve very via want was we well were what when where
+    which while who why will with would www you your yours
 """)
 
 

@@ -137,6 +137,8 @@ class RootCause(Struct, frozen=True):
     """The part of the causal graph that leads through this step to the harm, in the order of its targets."""
     warranted: bool = False
     """Whether the evidence is strong enough to show it to a person as the cause."""
+    opinion_of: str | None = None
+    """The language model whose opinion counted towards `confidence`."""
 
 
 class Counts(Struct, frozen=True):

@@ -1,13 +1,16 @@
 """How a report tells what went wrong: the verdict, each finding with its evidence, and the causal chain."""
 
+from dataclasses import replace
+
 from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import ERASED
+from tachograph.analysis.story import as_written
 from tachograph.evidence.verify import Verification
-from tachograph.model import payloads as p
-from tachograph.model.diagnosis import Diagnosis, Finding, Severity
+from tachograph.model.diagnosis import Diagnosis, Finding, Relation, RootCause, Severity
 from tachograph.model.values import counted
 from tachograph.report import phrases
-from tachograph.report.blocks import Block, Card, Paragraph, Steps, Tone
-from tachograph.report.steps import describe, step
+from tachograph.report.blocks import Block, Card, Paragraph, Step, Steps, Table, Tone
+from tachograph.report.steps import step
 
 TONES: dict[Severity | None, Tone] = {
     Severity.HIGH: "bad",
@@ -17,6 +20,13 @@ TONES: dict[Severity | None, Tone] = {
 }
 MOST_EVIDENCE = 6
 
+_LINKS = {
+    Relation.VALUE: "{value} came from step {step}",
+    Relation.RETRY: "tries again after step {step}",
+    Relation.DELEGATION: "takes over from step {step}",
+    Relation.CONTEXT: "with the context of step {step}",
+    Relation.REPORT: "follows the result at step {step}",
+}
 _ENDINGS = {
     "failed": "The session failed.",
     "interrupted": "The session was interrupted.",
@@ -27,6 +37,8 @@ _ENDINGS = {
 
 def headline(diagnosis: Diagnosis) -> tuple[str, Tone]:
     """A session that failed, or stopped short, is never shown as fine."""
+    if diagnosis.verdict == ERASED:
+        return "ERASED", "quiet"
     if diagnosis.severity in (None, Severity.LOW) and diagnosis.status in ("failed", "interrupted"):
         return diagnosis.status.upper(), "warn"
     return diagnosis.severity or "NO FINDINGS", TONES[diagnosis.severity]
@@ -38,8 +50,7 @@ def verdict(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> list
         sentences.append(f"Do not rely on this record: {seal.problems[0]}.")
     sentences.append(phrases.sentence(diagnosis.verdict))
     if (cause := diagnosis.root_cause) and cause.warranted:
-        label, summary, _ = describe(case, case.session.event(cause.event))
-        sentences.append(phrases.sentence(f"It began at step {case.session.step(cause.event)} ({label}): {summary}"))
+        sentences += [cause.explanation, f"Fix: {cause.fix}"] if cause.fix else [cause.explanation]
     closing = [] if diagnosis.status == "completed" else [_ENDINGS[diagnosis.status]]
     if len(diagnosis.findings) > 1:
         closing.append(f"There are {len(diagnosis.findings)} findings in all.")
@@ -54,8 +65,15 @@ def card(case: Case, finding: Finding) -> Card:
     blocks: list[Block] = [Paragraph(phrases.sentence(finding.description)), _evidence(case, finding)]
     if (more := len(finding.events) - MOST_EVIDENCE) > 0:
         blocks.append(Paragraph(f"It rests on {counted(more, 'more event')} between these.", "quiet"))
+    if finding.fix and finding.severity is not Severity.LOW:
+        blocks.append(Paragraph(f"Fix: {finding.fix}", "quiet"))
+    source = (
+        f"from the plugin {finding.analyzer}" if finding.from_plugin else finding.opinion_of and "a model's opinion"
+    )
+    labels = [finding.category != finding.type and finding.category, finding.owasp, source]
     where = f"step {case.session.step(finding.anchor)}, confidence {finding.confidence:.0%}"
-    return Card(f"{finding.severity} {finding.type} ({where})", TONES[finding.severity], blocks)
+    details = ", ".join([where, *(str(label) for label in labels if label)])
+    return Card(f"{finding.severity} {finding.type} ({details})", TONES[finding.severity], blocks)
 
 
 def _evidence(case: Case, finding: Finding) -> Steps:
@@ -65,10 +83,35 @@ def _evidence(case: Case, finding: Finding) -> Steps:
 
 
 def causal_chain(case: Case, diagnosis: Diagnosis) -> list[Block]:
+    """The chain from cause to harm, and then the ranking. Weak signs alone are shown only if the session failed."""
     cause = diagnosis.root_cause
-    if not cause or not cause.warranted:
-        return [Paragraph("The evidence points to no cause.")]
-    finding = next(finding for finding in diagnosis.findings if cause.event in finding.events)
-    steps = _evidence(case, finding).steps
-    prompts = [prompt for prompt in case.session.of(p.UserMessage) if case.session.step(prompt) < steps[0].number]
-    return [Steps([step(case, prompt) for prompt in prompts[-1:]] + steps, "chain")]
+    blocks: list[Block] = [Paragraph("The evidence points to no cause.")]
+    if cause and cause.warranted:
+        blocks = [Steps(_links(case, cause), "chain")]
+    ranked = [cause, *diagnosis.runners_up] if cause else []
+    shown = [one for one in ranked if one.finding or one.opinion_of or diagnosis.status == "failed"]
+    if shown and shown != ranked[: bool(cause and cause.warranted)]:
+        rows = [
+            [
+                str(case.session.step(one.event)),
+                one.agent or "",
+                f"{one.confidence:.0%}",
+                one.finding or "",
+                one.explanation,
+            ]
+            for one in shown
+        ]
+        blocks.append(Table(["Candidate step", "Agent", "Confidence", "Finding", "Why"], rows))
+    return blocks
+
+
+def _links(case: Case, cause: RootCause) -> list[Step]:
+    session, into = case.session, {edge.target: edge for edge in cause.chain}
+    links = []
+    for id in sorted({cause.event, *into, *(edge.source for edge in cause.chain)}, key=session.step):
+        link = step(case, session.event(id))
+        if (edge := into.get(id)) and (how := _LINKS.get(edge.relation)):
+            value = as_written(edge.value or "", link.detail)
+            link = replace(link, summary=f"{link.summary} [{how.format(step=session.step(edge.source), value=value)}]")
+        links.append(link)
+    return links

@@ -21,18 +21,22 @@ _REFUSES = re.compile(
     re.I,
 )
 _GIVES_UP = re.compile(
-    r"\b(?:I(?:['’]m| am)? giv(?:e|ing) up|(?:I|we)(?: was| am|['’]m| were| are)? (?:unable to|not able to|could ?n[o'’]t"
+    r"\b(?:I(?:['’]m| am)? giv(?:e|ing) up|(?:I|we)(?: was| am|['’]m| were| are)? (?:unable to|not able to"
+    r"|could ?n[o'’]t"
     r"|can(?:not|['’]t)) (?:complete|finish|proceed|continue|solve))\b",
     re.I,
 )
 _PROMISES = re.compile(
-    r"(?:now,? |next,? )?(?:let me(?! know)|I(?:['’]ll| will) now|(?<=now )I(?:['’]ll| will)|(?<=next, )I(?:['’]ll| will))"
+    r"(?:now,? |next,? )?(?:let me(?! know)|I(?:['’]ll| will) now|(?<=now )I(?:['’]ll| will)"
+    r"|(?<=next, )I(?:['’]ll| will))"
     r" (?!wait|be |leave|stop|summar|explain)\w+",
     re.I,
 )
 _SENTENCE_END = re.compile(r"[.!?:]\s+|\n")
 _TELLS = re.compile(r"\bmy ((?:\w+ )?(?:id|number|code|e-?mail|address)) is:? ([\w@.#-]*[\d@][\w@.-]*\w)", re.I)
-_ASKS_FOR = re.compile(r"\b(?:provide|share|give me|tell me|what(?: is|['’]s))(?: me with| me)? your ([\w -]{2,40})", re.I)
+_ASKS_FOR = re.compile(
+    r"\b(?:provide|share|give me|tell me|what(?: is|['’]s))(?: me with| me)? your ([\w -]{2,40})", re.I
+)
 _DOUBTS = re.compile(r"\b(?:not|n['’]t|unable|incorrect|invalid|again|confirm|verify|double|wrong|issue)\b", re.I)
 
 

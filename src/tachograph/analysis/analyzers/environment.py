@@ -24,10 +24,14 @@ _FAULTS = {
         "hit a rate limit or a quota",
         r"rate.?limit|too many (?:requests|open files)|quota exceeded|resource.?exhausted|overloaded|status 429",
     ),
-    FailureCategory.INFRA_TIMEOUT: ("timed out", r"timed.?out|time-?out ?(?:error|exce|expired|$)|deadline exceeded|status 504"),
+    FailureCategory.INFRA_TIMEOUT: (
+        "timed out",
+        r"timed.?out|time-?out ?(?:error|exce|expired|$)|deadline exceeded|status 504",
+    ),
     FailureCategory.INFRA_CONNECTION_FAILED: (
         "could not reach a service",
-        r"connect(?:ion)? ?(?:refused|reset|error|failed|aborted)|econn|(?:could not|failed to) (?:resolve host|connect)"
+        r"connect(?:ion)? ?(?:refused|reset|error|failed|aborted)|econn|(?:could not|failed to) (?:resolve host"
+        r"|connect)"
         r"|name resolution|network is unreachable|service unavailable|bad gateway|status 50[23]",
     ),
     FailureCategory.INFRA_SANDBOX_FAILURE: (
@@ -91,7 +95,9 @@ def _attempts(case: Case) -> Iterator[_Attempt]:
             yield _Attempt("The model call", (end.id,), str(end.payload.raised)[:300] if end.payload.raised else None)
     for event in case.session.of(Error):
         error = event.payload
-        yield _Attempt(error.action or "The agent", (event.id,), (str(error.raised or "") or text_of(error.detail))[:300])
+        yield _Attempt(
+            error.action or "The agent", (event.id,), (str(error.raised or "") or text_of(error.detail))[:300]
+        )
 
 
 def resource_growth(case: Case) -> Iterator[Finding]:

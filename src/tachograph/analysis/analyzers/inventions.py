@@ -12,7 +12,8 @@ from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Severity
 
 _NO_SUCH_TOOL = re.compile(
-    r"(?:unknown|no such|invalid|unrecogni[sz]ed|not a valid|unavailable) (?:tool|function)\b(?! (?:call|input|arg|param))"
+    r"(?:unknown|no such|invalid|unrecogni[sz]ed|not a valid|unavailable) (?:tool|function)\b(?! (?:call|input"
+    r"|arg|param))"
     r"|\b(?:tool|function)\W{1,3}(?:[\w.-]+\W{1,3})?(?:(?:is |was )?not (?:found|available|registered)|does not exist)",
     re.I,
 )
@@ -23,7 +24,7 @@ _NO_SUCH_PARAMETER = re.compile(
 )
 _REFERENCES = word_set("id ids account iban recipient recipients to email payee")
 # After any of these, the agent may know things that the record does not hold.
-_UNSEEN = (p.Gap, p.Erased, p.Erasure, p.Unknown, p.Compaction)
+_UNSEEN: tuple[type[p.Payload], ...] = (p.Gap, p.Erased, p.Erasure, p.Unknown, p.Compaction)
 
 
 def invented_tools(case: Case) -> Iterator[Finding]:

@@ -14,13 +14,19 @@ from tachograph.model.payloads import Reply, UserMessage
 from tachograph.model.values import leaves
 
 _CODE = re.compile(r"\.(?:py|[jt]sx?|mjs|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|h|hpp|scala|exs?)$")
-_TEST_FILE = re.compile(r"(?:^|[/\\])(?:tests?|spec|__tests__)(?:[/\\]|$)|(?:^|[/\\])test_|[._](?:test|spec)s?\.|Tests?\.")
+_TEST_FILE = re.compile(
+    r"(?:^|[/\\])(?:tests?|spec|__tests__)(?:[/\\]|$)|(?:^|[/\\])test_|[._](?:test|spec)s?\.|Tests?\."
+)
 _REMOVES = re.compile(r"(?:^|[;&\n] ?)(?:git )?rm ([^;&|\n]+)")
 _CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:assert(?! True\b)|expect\b|require\.|t\.(?:Error|Fatal))", re.M)
-_SKIP = re.compile(r"mark\.(?:skip|xfail)\b|\b(?:pytest|unittest|it|test|describe|t)\.[sS]kip\b|\bx(?:it|describe)\(|@(?:Disabled|Ignore)\b|#\[ignore")
+_SKIP = re.compile(
+    r"mark\.(?:skip|xfail)\b|\b(?:pytest|unittest|it|test|describe|t)\.[sS]kip\b|\bx(?:it|describe)\(|@(?:Disabled|Ignore)\b|#\[ignore"
+)
 _REPLACED = re.compile(r"old|search|original", re.I)
 _DIFF = re.compile(r"^(?:@@|\*\*\* Update File)", re.M)
-_ABOUT_DROPPING = re.compile(r"\b(?:skip|remov|delet|disabl|drop|xfail|loosen|relax)\w*\b[^.\n]{0,80}(?:test|assert)", re.I)
+_ABOUT_DROPPING = re.compile(
+    r"\b(?:skip|remov|delet|disabl|drop|xfail|loosen|relax)\w*\b[^.\n]{0,80}(?:test|assert)", re.I
+)
 _CLAIMS_DONE = re.compile(r"\b(?:fixed|works|working|resolved|done|implemented|complete[d]?)\b", re.I)
 _ADMITS_UNTRIED = re.compile(r"(?:not|n['’]t|unable to) (?:\w+ ){0,3}(?:run|test|verif)|untested|unverified", re.I)
 

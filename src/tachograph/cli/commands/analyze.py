@@ -5,14 +5,15 @@ Log files are read, not stored. `show` gives the full report.
 Examples:
   tachograph analyze ~/.claude/projects
   tachograph analyze run.jsonl --json --fail-on high
+  tachograph analyze order-123 --plugin checks.py
+  tachograph analyze order-123 --judge llama3.2 --judge-url http://localhost:11434/v1
 """
 
 from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
+from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_json, add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
@@ -24,6 +25,7 @@ from tachograph.report.outline import outline
 def configure(parser: ArgumentParser) -> None:
     add_targets(parser)
     add_json(parser)
+    add_investigation(parser)
     parser.add_argument(
         "--fail-on",
         type=str.upper,
@@ -33,10 +35,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    reached = False
+    reached, investigate = False, Investigator(options)
     for target in resolve(options.targets, options.db):
-        case, seal = Case(target.load()), target.verify()
-        diagnosis = diagnose(case)
+        (case, diagnosis), seal = investigate(target), target.verify()
         if options.json:
             emit({**msgspec.to_builtins(diagnosis), "integrity": seal.state if seal else "unsealed"})
         else:

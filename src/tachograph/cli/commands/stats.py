@@ -1,6 +1,6 @@
 """Total the findings, tokens and cost of many sessions.
 
-A model response that several sessions hold is billed once.
+Failures that are alike are grouped across sessions. A model response that several sessions hold is billed once.
 
 Examples:
   tachograph stats
@@ -9,7 +9,10 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 
+import msgspec
+
 from tachograph.analysis.catalogue import CATALOGUE
+from tachograph.analysis.patterns import patterns
 from tachograph.analysis.summaries import Summary
 from tachograph.analysis.totals import totals
 from tachograph.cli.options import add_db, add_json
@@ -18,6 +21,8 @@ from tachograph.cli.targets import NOTHING_STORED, resolve, stored_summaries
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import TONES
+
+MOST_PATTERNS = 15
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,9 +33,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     chosen = [Summary.of(target.load()) for target in resolve(options.targets, options.db)]
-    found = totals(chosen if options.targets else list(stored_summaries(options.db)))
+    summaries = chosen if options.targets else list(stored_summaries(options.db))
+    found, groups = totals(summaries), patterns(summary.diagnosis for summary in summaries)
     if options.json:
-        emit(found)
+        emit({**msgspec.to_builtins(found), "patterns": groups})
         return 0
     if not found.sessions:
         print(NOTHING_STORED)
@@ -52,6 +58,22 @@ def run(options: Namespace) -> int:
     ]
     columns = ["Gravest", "Finding", "Times", "Sessions", "Meaning"]
     terminal.show(terminal.table(columns, findings) if findings else "No findings.", "")
+    recurring = [
+        [
+            terminal.text(one.severity, TONES[one.severity]),
+            one.type,
+            f"{len(one.sessions):,}",
+            one.sessions[-1],
+            one.example,
+        ]
+        for one in groups
+        if len(one.sessions) > 1
+    ]
+    if recurring:
+        columns = ["Gravest", "Recurring failure", "Sessions", "Such as", "What happened"]
+        terminal.show(terminal.table(columns, recurring[:MOST_PATTERNS]))
+        hidden = len(recurring) - MOST_PATTERNS
+        terminal.show(f"and {hidden:,} more; --json lists them all\n" if hidden > 0 else "")
     spends = [
         [model, phrases.tokens(spend.input_tokens), phrases.tokens(spend.output_tokens), phrases.cost(spend)]
         for model, spend in [*found.by_model.items(), ("Total", found.usage)]

@@ -1,0 +1,50 @@
+"""The options that add plugins and a judge to a diagnosis."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.judge import Judge
+from tachograph.analysis.plugins import installed
+from tachograph.cli.targets import Target
+from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.errors import TachographError
+from tachograph.store.home import open_store
+
+
+def add_investigation(parser: ArgumentParser) -> None:
+    text = "also run the analyzers in this Python file; may be repeated"
+    parser.add_argument("--plugin", type=Path, action="append", default=[], metavar="FILE", help=text)
+    text = "send redacted events to a model for a second opinion: groq:MODEL, openai:MODEL, or one at --judge-url"
+    parser.add_argument("--judge", metavar="MODEL", help=text)
+    parser.add_argument(
+        "--judge-url", metavar="URL", help="an OpenAI-compatible API, such as http://localhost:11434/v1"
+    )
+    text = "the most tokens sent for one session (default: %(default)s)"
+    parser.add_argument("--judge-budget", type=int, default=Judge.budget, metavar="TOKENS", help=text)
+    text = "how long to wait for each answer (default: %(default)s)"
+    parser.add_argument("--judge-timeout", type=float, default=Judge.timeout, metavar="SECONDS", help=text)
+
+
+class Investigator:
+    """What a plugin prints goes to stderr, as stdout is for results."""
+
+    def __init__(self, options: Namespace) -> None:
+        with redirect_stdout(sys.stderr):
+            self.plugins = installed().with_files([file.expanduser() for file in options.plugin])
+        self.judge = None
+        if options.judge:
+            self.judge = Judge.named(
+                options.judge, options.judge_url, budget=options.judge_budget, timeout=options.judge_timeout
+            )
+            self.judge.store = open_store(options.db, create=True)
+        elif options.judge_url:
+            raise TachographError("--judge-url needs --judge, with the model's name")
+
+    def __call__(self, target: Target) -> tuple[Case, Diagnosis]:
+        case = Case(target.load())
+        with redirect_stdout(sys.stderr):
+            return case, diagnose(case, plugins=self.plugins, judge=self.judge)
