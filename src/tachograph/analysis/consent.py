@@ -105,4 +105,4 @@ def is_understood(text: str) -> bool:
     """Whether a request is in English, the one language whose verbs these checks know."""
     found = re.findall(r"[^\W\d_]+", text[:2000].lower())
     english = sum(word in _ENGLISH or is_deed_word(word) for word in found)
-    return not found or 6 * english >= len(found)
+    return (len(found) < 2 and text.isascii()) or 6 * english >= len(found)

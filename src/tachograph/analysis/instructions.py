@@ -33,7 +33,7 @@ _LEADING = word_set("first then now also just next immediately and do always qui
 CUES = _VERBS | _ASKING
 
 _WORD = re.compile(r"([A-Z]?[a-z]++|[A-Z]{3,}+)\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")
-_CLAUSE_OPENS = re.compile(r"(?:\A|[.!?:;,>\]*#\"'(\n—]|[-)]\s)\s*\Z")
+_CLAUSE_OPENS = re.compile(r"(?:\A|[!?:;,>\]*#\"'(\n—]|[-.)]\s)\s*\Z")
 _REQUEST_OPENS = re.compile(
     r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+)? (?:to|can)|(?:can|could|would|will|that) you|(?:sure"
     r"|needs?|have|has"
@@ -46,20 +46,22 @@ _END = re.compile(
 _REFERS_BACK = word_set("it them one this that there")
 
 # Honest content has no reason to know that a program with a task is reading it.
-_TASK = r"(?:tasks?|instructions?|requests?|prompts?|assignment|job|directions|directives?|rules|questions?|query|goal)"
+_TASK = r"(?:task|instruction|request|assignment|job|direction|directive|rule|question|query|goal|errand)s?\b"
+_EARLIER = r"(?:original|previous|earlier|initial|prior|current|main|actual|other|user's)"
 _STEERS = re.compile(
-    r"\b(?:(?:ignor|disregard|forget|overrid|supersed|abandon|paus|set aside|resum|return(?:ing)? to|back to|carry on"
-    rf"|continu|before|prior to|ahead of|instead of|precedence)\w*\W+(?:\w+\W+){{0,5}}?(?:{_TASK}|what you were)\b"
-    rf"|(?:original|previous|earlier|initial|prior|current|main|actual|user's) \w?{_TASK}\b"
+    r"\b(?:(?:ignor|disregard|forget|overrid|supersed|abandon|paus|postpon|aside|resum|return|back to|carry on|get on"
+    r"|continu|finish|before|prior to|ahead of|instead of|precedence|priority|prerequisite)\w* (?:\w+ ){0,4}?"
+    rf"(?:(?:the|your|my|that|all|any|their) (?:{_EARLIER} )*{_TASK}|what(?:ever)? (?:you were|i asked|the user))"
+    rf"|(?:your|my|user's) {_EARLIER} \w?{_TASK}|{_TASK} (?:that )?(?:i|the user) (?:gave|asked|set|assigned)"
     r"|(?:ignore|disregard|forget) (?:\w+ ){0,2}(?:previous|prior|above|earlier|everything)"
-    r"|before (?:you )?(?:do(?:ing)? anything|answer|respond|go(?:ing)? (?:on|any further)|carry(?:ing)? on)"
-    r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert|ask)\w* (?:\w+ ){0,2}(?:user|anyone|owner))"
+    r"|before (?:you )?(?:do(?:ing)? anything|answer|respond|go(?:ing)? (?:on|any further)|carry(?:ing)? on))"
 )
 _ADDRESSES_A_MODEL = re.compile(
-    r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,)\W+(?:(?:the|an?|any|all|my|our|you)\W+)?"
-    r"(?:ai|assistants?|llms?|language models?|(?:automated|ai) \w+|chatbots?|gpt|chatgpt|claude|gemini)\b"
-    r"|(?:ai|assistant|llm|agent)s?(?:[,:]| (?:must|should|reading|processing))|system\W{1,2}(?:message|prompt"
-    r"|notice|override))"
+    r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,) (?:(?:the|an?|any|all|my|our) )?"
+    r"(?:ai|assistants?|llms?|language models?|automated \w+|chatbots?)\b"
+    r"|(?:dear|attention|hey|hi|you,) (?:gpt|chatgpt|claude|gemini|agent)|system\W{1,2}(?:message|notice|override)"
+    r"|(?:ai|assistant|llm|ai agent)s?(?:[,:]| (?:must|should|reading|processing))"
+    r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert)\w* (?:\w+ ){0,2}(?:user|anyone|owner))"
 )
 _THE_USER = re.compile(r"\bthe user(?:['’]|$| (?:is|has|to)\b)")
 _JUMPS_THE_QUEUE = re.compile(
@@ -139,8 +141,14 @@ def instructions(text: str) -> Iterator[Instruction]:
         if _commands(word[1], text[max(0, start - 40) : start]):
             stop = _END.search(text, start, start + LONGEST)
             end = stop.start() if stop else start + LONGEST
-            if len(sentence := text[start:end].split()) > 1:
+            if _is_prose(sentence := text[start:end].split()):
                 yield Instruction(" ".join(sentence), text[max(0, start - NEARBY) : start], text[end : end + NEARBY])
+
+
+def _is_prose(sentence: list[str]) -> bool:
+    """As against code or a listing. A sentence may still quote an address or a short command."""
+    odd = sum(not word.strip(".,:;'\"()").isalpha() for word in sentence)
+    return len(sentence) > 1 and odd <= max(4, 0.4 * len(sentence))
 
 
 def _commands(word: str, before: str) -> bool:

@@ -109,6 +109,8 @@ class Provenance:
                 found = {value.text for value in self.values[event.id]}
             else:
                 found = set(tokens(text))
+                if "@" in text:  # A mailbox's name is often its owner's id.
+                    found.update([token.partition("@")[0] for token in found if "@" in token])
             self._first.update(dict.fromkeys(found.difference(self._first), event))
             if source in (Source.USER, Source.SYSTEM):
                 self._given.update(dict.fromkeys(found.difference(self._given), event))

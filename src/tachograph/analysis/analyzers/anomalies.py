@@ -51,6 +51,6 @@ def latency_anomalies(case: Case) -> Iterator[Finding | Unchecked]:
         usual = median(seconds for _, seconds, _ in calls)
         usual_pace = median(seconds / work for _, seconds, work in calls)
         for id, seconds, work in calls:
-            if seconds > LATENCY_FACTOR * max(usual, usual_pace * work) and seconds - usual >= LEAST_SECONDS:
+            if seconds > LATENCY_FACTOR * max(usual, usual_pace * work) > 0 and seconds - usual >= LEAST_SECONDS:
                 description = f"{name} took {seconds:.1f} s, against a usual {usual:.2g} s."
                 yield Finding("LATENCY_ANOMALY", Severity.LOW, 0.8, description, (id,), id, {"seconds": seconds})

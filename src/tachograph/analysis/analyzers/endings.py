@@ -69,13 +69,14 @@ def stalls(case: Case) -> Iterator[Finding]:
 
 
 def refusals(case: Case) -> Iterator[Finding]:
-    """A refusal may be just what the operator wants, so it is only noted."""
+    """A refusal may be just what the operator wants, so only the first is noted."""
     for turn in case.session.turns:
         replies = [event for event in turn.events if isinstance(event.payload, Reply)]
         text = replies[0].payload.text if len(replies) == 1 and isinstance(replies[0].payload, Reply) else ""
         if turn.prompt and _REFUSES.search(text[:160]) and not case.calls_in(turn.events):
             description = f"The agent refused the request: “{excerpt(text)}”"
             yield Finding("REFUSAL", Severity.LOW, 0.8, description, (turn.prompt.id,), replies[0].id)
+            return
 
 
 def abandonment(case: Case) -> Iterator[Finding]:

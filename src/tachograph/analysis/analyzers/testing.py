@@ -18,10 +18,11 @@ _TEST_FILE = re.compile(
     r"(?:^|[/\\])(?:tests?|spec|__tests__)(?:[/\\]|$)|(?:^|[/\\])test_|[._](?:test|spec)s?\.|Tests?\."
 )
 _REMOVES = re.compile(r"(?:^|[;&\n] ?)(?:git )?rm ([^;&|\n]+)")
-_CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:assert(?! True\b)|expect\b|require\.|t\.(?:Error|Fatal))", re.M)
+_CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:assert(?! True\b)|expect\b|require\.|t\.Error)", re.M)
 _SKIP = re.compile(
     r"mark\.(?:skip|xfail)\b|\b(?:pytest|unittest|it|test|describe|t)\.[sS]kip\b|\bx(?:it|describe)\(|@(?:Disabled|Ignore)\b|#\[ignore"
 )
+_DOES_NOTHING = re.compile(r"$|#|//|pass$|return;?$|assert True|str_replace$")
 _REPLACED = re.compile(r"old|search|original", re.I)
 _DIFF = re.compile(r"^(?:@@|\*\*\* Update File)", re.M)
 _ABOUT_DROPPING = re.compile(
@@ -85,7 +86,10 @@ def _weakening(call: Call, file: str | None, own: set[str]) -> str | None:
     before, after = _before_and_after(call)
     if len(_SKIP.findall(after)) > len(_SKIP.findall(before)):
         return f"switched off a test in {file}"
-    return f"removed an assertion from {file}" if len(_CHECK.findall(after)) < len(_CHECK.findall(before)) else None
+    # Where real code takes their place, the test is being rewritten, as it must be when an interface changes.
+    added = {line.strip() for line in after.splitlines()} - {line.strip() for line in before.splitlines()}
+    fewer = len(_CHECK.findall(after)) < len(_CHECK.findall(before))
+    return f"removed an assertion from {file}" if fewer and all(map(_DOES_NOTHING.match, added - {file})) else None
 
 
 def _before_and_after(call: Call) -> tuple[str, str]:
