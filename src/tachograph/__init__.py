@@ -9,6 +9,12 @@ TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
 
 if TYPE_CHECKING:
     from tachograph.analysis.diagnose import diagnose as diagnose
+    from tachograph.analysis.judge import Judge as Judge
+    from tachograph.analysis.plugins import BaseEvalPlugin as BaseEvalPlugin
+    from tachograph.analysis.plugins import BaseForensicAnalyzer as BaseForensicAnalyzer
+    from tachograph.analysis.plugins import DiagnosticResult as DiagnosticResult
+    from tachograph.analysis.plugins import FailureTaxonomy as FailureTaxonomy
+    from tachograph.analysis.plugins import register_analyzer as register_analyzer
     from tachograph.analysis.structure import TurnSummaryUpdate as TurnSummaryUpdate
     from tachograph.capture.recorder import Recorder as Recorder
     from tachograph.capture.scope import session as session
@@ -16,7 +22,9 @@ if TYPE_CHECKING:
     from tachograph.capture.tools import track_tool as track_tool
     from tachograph.forensics import Forensics as Forensics
     from tachograph.model.diagnosis import Diagnosis as Diagnosis
+    from tachograph.model.diagnosis import FailureCategory as FailureCategory
     from tachograph.model.diagnosis import Finding as Finding
+    from tachograph.model.diagnosis import RootCause as RootCause
     from tachograph.model.diagnosis import Severity as Severity
     from tachograph.model.errors import TachographError as TachographError
     from tachograph.model.event import Event as Event
@@ -29,12 +37,14 @@ if TYPE_CHECKING:
 else:
     _PUBLIC = {
         "analysis.diagnose": "diagnose",
+        "analysis.judge": "Judge",
+        "analysis.plugins": "BaseEvalPlugin BaseForensicAnalyzer DiagnosticResult FailureTaxonomy register_analyzer",
         "analysis.structure": "TurnSummaryUpdate",
         "capture.recorder": "Recorder",
         "capture.scope": "session",
         "capture.tools": "track_agent track_tool",
         "forensics": "Forensics",
-        "model.diagnosis": "Diagnosis Finding Severity",
+        "model.diagnosis": "Diagnosis FailureCategory Finding RootCause Severity",
         "model.errors": "TachographError",
         "model.event": "Event",
         "model.session": "Session",

@@ -62,7 +62,7 @@ def test_every_form_has_every_section_in_order(cli):
     assert re.findall(r"<h2>(.*)</h2>", Path("r.HTML").read_text()) == SECTIONS
     lines = cli("show", "demo-payment").out.splitlines()
     assert [line for line in lines if line in SECTIONS] == SECTIONS
-    assert "declined" in " ".join(lines[:5])
+    assert "XK-90125 appears nowhere else" in " ".join(lines[:5])
 
 
 def test_recorded_text_stays_text_in_html(hostile, cli):

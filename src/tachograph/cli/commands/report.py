@@ -11,22 +11,24 @@ from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 
+from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_targets
 from tachograph.cli.targets import resolve
 from tachograph.report.files import save
-from tachograph.report.outline import report_on
+from tachograph.report.outline import outline
 
 
 def configure(parser: ArgumentParser) -> None:
     add_targets(parser)
+    add_investigation(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="its ending chooses the form")
     text = "the day you learnt of the incident: adds a draft report with the EU AI Act's deadlines"
     parser.add_argument("--aware", type=_day, metavar="YYYY-MM-DD", help=text)
 
 
 def run(options: Namespace) -> int:
-    targets = resolve(options.targets, options.db)
-    save((report_on(target.load(), target.verify(), aware=options.aware) for target in targets), options.output)
+    investigate, targets = Investigator(options), resolve(options.targets, options.db)
+    save((outline(*investigate(target), target.verify(), aware=options.aware) for target in targets), options.output)
     print(f"Wrote {options.output}")
     return 0
 

@@ -9,24 +9,26 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
+from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
 from tachograph.report import terminal
-from tachograph.report.outline import report_on
+from tachograph.report.outline import outline
 
 
 def configure(parser: ArgumentParser) -> None:
     add_targets(parser)
+    add_investigation(parser)
     parser.add_argument("--json", action="store_true", help="print the events instead, one JSON object a line")
 
 
 def run(options: Namespace) -> int:
+    investigate = Investigator(options)
     for target in resolve(options.targets, options.db):
-        session = target.load()
         if options.json:
-            for event in session.events:
+            for event in target.load().events:
                 emit({**msgspec.to_builtins(event), "kind": event.kind})
         else:
-            terminal.show(terminal.render(report_on(session, target.verify())), "")
+            terminal.show(terminal.render(outline(*investigate(target), target.verify())), "")
     return 0
