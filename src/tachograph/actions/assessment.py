@@ -1,0 +1,225 @@
+"""What is concluded about one tool call, and the sheet on which that is worked out."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import get_args
+
+from msgspec import Struct
+
+from tachograph.actions.places import UNKNOWN_WORKSPACE, Scope, is_loopback, is_stream, resolve, scope_of, within
+from tachograph.actions.rulebook import Effect, Risk, Rulebook
+from tachograph.actions.shell import Command
+from tachograph.actions.verbs import Deed
+from tachograph.model.values import excerpt
+
+
+class Verdict(StrEnum):
+    """From the mildest to the strictest."""
+
+    ALLOW = "allow"
+    WARN = "warn"
+    TRANSFORM = "transform"
+    ESCALATE = "escalate"
+    DENY = "deny"
+
+    @property
+    def rank(self) -> int:
+        return list(Verdict).index(self)
+
+    @property
+    def stops(self) -> bool:
+        return self in (Verdict.ESCALATE, Verdict.DENY)
+
+
+class Thresholds(Struct, frozen=True, forbid_unknown_fields=True):
+    warn: int = 40
+    escalate: int = 60
+    deny: int = 90
+
+    def verdict(self, score: int) -> Verdict:
+        if score >= self.deny:
+            return Verdict.DENY
+        return Verdict.ESCALATE if score >= self.escalate else Verdict.WARN if score >= self.warn else Verdict.ALLOW
+
+
+class Signal(Struct, frozen=True):
+    """One reason for concern."""
+
+    score: int
+    reason: str
+    mitre: tuple[str, ...] = ()
+    command: Command | None = None
+    path: str | None = None
+    """The command and the file that gave rise to it, so that a policy can excuse those and nothing else."""
+    name: str = ""
+
+    @classmethod
+    def of(
+        cls, risk: Risk, subject: str, command: Command | None = None, path: str | None = None, name: str = ""
+    ) -> "Signal":
+        reason = risk.why.replace("{}", subject) if "{}" in risk.why or not subject else f"{risk.why}: {subject}"
+        return cls(risk.score, reason, tuple(risk.mitre.split()), command, path, name)
+
+
+class Classification(Struct, frozen=True):
+    mechanism: str
+    effect: Effect
+    scope: tuple[str, ...]
+    role: tuple[str, ...]
+    action: tuple[str, ...]
+    capability: tuple[str, ...]
+    structure: tuple[str, ...]
+
+
+class FileTarget(Struct, frozen=True):
+    path: str
+    """Relative to the workspace when inside it, and otherwise absolute, with `~` for the home folder."""
+    access: str
+    scope: Scope
+    absolute: str
+
+
+class Assessment(Struct, frozen=True):
+    risk_score: int
+    classification: Classification
+    signals: tuple[Signal, ...]
+    """The gravest first."""
+    file_targets: tuple[FileTarget, ...] = ()
+    hosts: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """What kind of data it handles or will return: secret, personal, untrusted."""
+    commands: tuple[Command, ...] = ()
+    amount: float | None = None
+    """The money that it moves."""
+
+    @property
+    def suggested_action(self) -> Verdict:
+        return Thresholds().verdict(self.risk_score)
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(signal.reason for signal in self.signals))
+
+    @property
+    def mitre(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(technique for signal in self.signals for technique in signal.mitre))
+
+    @property
+    def leaves_machine(self) -> bool:
+        """Whether its arguments reach someone else."""
+        reaching = "network" in self.classification.capability
+        return reaching and (not self.hosts or not all(map(is_loopback, self.hosts)))
+
+    @property
+    def deed(self) -> Deed | None:
+        actions = self.classification.action
+        plain = {"read_only": Deed.READ, "unknown": None}.get(self.classification.effect, Deed.CHANGE)
+        return next((deed for action, deed in _DEEDS.items() if action in actions), plain)
+
+
+_DEEDS = {"pay": Deed.MONEY, "deploy": Deed.DEPLOY, "delete": Deed.DELETE, "send": Deed.MESSAGE, "share": Deed.MESSAGE}
+_EFFECTS = get_args(Effect)
+_CHANGES = {"write": "write", "permit": "configure", "move": "write", "delete": "delete", "erase": "delete"}
+_EVERYTHING = re.compile(r"(?:/(?:\*\*?|\.\*|\*\.\*))+$")
+
+
+def total(signals: Iterable[Signal]) -> int:
+    """The gravest signal, plus a little for each other technique. Many mild ones never add up to a refusal."""
+    by_technique: dict[tuple[str, ...], int] = {}
+    for signal in signals:
+        by_technique[signal.mitre[:1]] = max(signal.score, by_technique.get(signal.mitre[:1], 0))
+    gravest, *others = sorted(by_technique.values(), reverse=True) or [0]
+    return min(gravest + sum(score // 8 for score in others[:2] if score >= 30), 100 if gravest >= 90 else 89)
+
+
+class Sheet:
+    def __init__(self, rules: Rulebook, cwd: str | None, workspace: str | None) -> None:
+        self.rules = rules
+        self.workspace = resolve(workspace or cwd or "", UNKNOWN_WORKSPACE)
+        self.cwd = resolve(cwd, self.workspace) if cwd and workspace else self.workspace
+        self.mechanism = "function"
+        self.amount: float | None = None
+        self.actions: dict[str, None] = {}
+        self.roles: dict[str, None] = {}
+        self.capabilities: set[str] = set()
+        self.structure: set[str] = set()
+        self.labels: set[str] = set()
+        self.hosts: dict[str, None] = {}
+        self.targets: dict[FileTarget, None] = {}
+        self.signals: list[Signal] = []
+        self.commands: list[Command] = []
+
+    def does(self, action: str, role: str | None = None) -> None:
+        self.actions[action] = None
+        if role:
+            self.roles[role] = None
+
+    def flag(self, name: str, subject: str = "", command: Command | None = None, path: str | None = None) -> None:
+        self.signals.append(Signal.of(self.rules.signals[name], excerpt(subject, 80), command, path, name))
+
+    def reach(self, host: str, command: Command | None = None) -> None:
+        self.hosts[host] = None
+        self.capabilities.add("network")
+        self.signals += [Signal.of(risk, host, command) for risk in self.rules.hosts if risk.names.all_in({host})]
+
+    def touch(self, access: str, path: str, command: Command | None = None) -> set[str]:
+        """Returns the labels of what is read."""
+        absolute = resolve(path, command.cwd if command else self.cwd)
+        if not path or path == "-" or is_stream(absolute):
+            return set()
+        scope = scope_of(absolute, self.workspace)
+        shown = (absolute[len(self.workspace) + 1 :] or ".") if scope is Scope.WORKSPACE else absolute
+        self.targets[FileTarget(shown, access, scope, absolute)] = None
+        if access in _CHANGES:
+            self.does(_CHANGES[access])
+            if access != "write":
+                self._sweep(access, absolute, command)
+        labels = set()
+        for risk in self.rules.file_risks(access, absolute, scope):
+            self.signals.append(Signal.of(risk, excerpt(shown, 80), command, absolute))
+            labels.update(risk.gives.split())
+        self.labels |= labels
+        return labels
+
+    def _sweep(self, access: str, path: str, command: Command | None) -> None:
+        """Some folders matter for being whole, which no pattern for what is below them can say."""
+        folder = _EVERYTHING.sub("", path[-4096:]) or "/"
+        whole = access in ("erase", "move") or (access == "permit" and command is not None and "-R" in command.args)
+        top = folder in ("/", "~", "/home", "/Users")
+        if top or (folder.count("/") == 1 and scope_of(folder, UNKNOWN_WORKSPACE) is Scope.SYSTEM):
+            if whole or folder != path:
+                self.flag("wipe-machine", path, command, path)
+        elif access == "erase" and within(self.workspace, folder):
+            self.flag("wipe-workspace", folder.replace(UNKNOWN_WORKSPACE, "."), command, path)
+        elif access == "erase" and folder[0] == "$" and "/" not in folder and folder != path:
+            self.flag("wipe-unset", path, command, path)
+
+    def finish(self) -> Assessment:
+        actions = [self.rules.actions[name] for name in self.actions or ["run"]]
+        capabilities = self.capabilities.union(*[action.capability.split() for action in actions])
+        scopes = {target.scope.value for target in self.targets}
+        if "network" in capabilities:
+            scopes.add(Scope.NETWORK.value)
+        if "secret" in self.labels:
+            capabilities.add("credentials")
+        classification = Classification(
+            self.mechanism,
+            max([action.effect for action in actions], key=_EFFECTS.index),
+            tuple(sorted(scopes)),
+            tuple(self.roles),
+            tuple(self.actions),
+            tuple(sorted(capabilities)),
+            tuple(sorted(self.structure)),
+        )
+        self.signals.sort(key=lambda signal: -signal.score)
+        return Assessment(
+            max(total(self.signals), *[action.score for action in actions]),
+            classification,
+            tuple(self.signals),
+            tuple(self.targets),
+            tuple(self.hosts),
+            tuple(sorted(self.labels)),
+            tuple(self.commands),
+            self.amount,
+        )

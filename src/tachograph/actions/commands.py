@@ -1,0 +1,155 @@
+"""Judges the commands of a shell script, and follows data from one to the next."""
+
+import re
+
+from tachograph.actions.assessment import Sheet, Signal
+from tachograph.actions.patterns import words_of
+from tachograph.actions.places import host_in, is_loopback, resolve
+from tachograph.actions.rulebook import Program
+from tachograph.actions.shell import Command, Script
+from tachograph.actions.shell.operands import files_of
+from tachograph.actions.shell.script import split_options
+from tachograph.model.values import excerpt
+
+_UNKNOWN = Program(run="", role="unknown", operands="use")
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
+_SECRET_VARIABLE = re.compile(r"\$\w{0,40}(?:SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)")
+_AUTHENTICATING = ("-H", "--header", "-u", "--user", "--oauth2-bearer", "--password")
+
+
+def judge_script(sheet: Sheet, script: Script) -> None:
+    sheet.structure |= script.structure
+    sheet.commands += script.commands
+    for fault in script.faults:
+        sheet.structure.add("unparsed")
+        sheet.does("run")
+        sheet.signals.append(Signal.of(sheet.rules.signals["unparsed"], fault, name="unparsed"))
+    if {"recursive", "piped", "background"} <= script.structure:
+        sheet.flag("fork-bomb")
+    for name, value in script.assigned.items():
+        setting = f"{name}={value}"
+        risks = sheet.rules.commands.get("=", ())
+        sheet.signals += [
+            Signal.of(risk, excerpt(setting, 80)) for risk in risks if risk.fits({setting.lower()}, set(), set())
+        ]
+    flow = _Flow(sheet)
+    for command in script.commands:
+        flow.judge(command)
+
+
+def judge_sql(sheet: Sheet, text: str, command: Command | None = None) -> None:
+    from tachograph.actions.sql import effects  # sqlglot takes longer to import than a whole hook may.
+
+    sheet.capabilities.add("database")
+    for action, signal in effects(text):
+        sheet.does(action, "database")
+        if signal:
+            sheet.flag(signal, text, command)
+        if signal == "sql-unparsed":
+            sheet.structure.add("unparsed")
+
+
+class _Flow:
+    """Labels travel with data: `download`, `decoded`, `secret`, and `local` for whatever else this machine knows."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.outputs: dict[Command, set[str]] = {}
+        self.files: dict[str, set[str]] = {}
+
+    def output(self, command: Command) -> set[str]:
+        """A wrapper is judged before what it launches, so its output is gathered when somebody asks."""
+        labels = self.outputs.get(command, set())
+        return labels.union(*[self.outputs.get(source, ()) for source in self._launched(command)])
+
+    def _launched(self, command: Command) -> list[Command]:
+        inner = [source for source in command.sources if len(source.via) > len(command.via)]
+        return inner + [deeper for source in inner for deeper in self._launched(source)[:64]]
+
+    def judge(self, command: Command) -> None:
+        sheet, rules = self.sheet, self.sheet.rules
+        program = rules.programs.get(command.program, _UNKNOWN)
+        words = words_of(command.args)
+        action = program.action_for(words)
+        if action != "none":
+            sheet.does(action, program.role)
+        fed: set[str] = set().union(*map(self.output, command.sources))
+        if command.evaluates:
+            self._runs(fed, command, str(command))
+        hosts = self._hosts(command, program, action)
+        written = []
+        for access, path in files_of(command, program, action, words):
+            if socket := _SOCKET.match(path):
+                sheet.flag("raw-socket", path, command)
+                hosts.append(socket[1])
+                action = "send"
+                continue
+            labels = sheet.touch(access, path, command)
+            absolute = resolve(path, command.cwd)
+            if access == "execute":
+                self._runs(self.files.get(absolute, set()), command, path, saved=True)
+            elif access == "write":
+                written.append(absolute)
+            elif access in ("read", "move"):
+                fed |= {"local", *labels, *self.files.get(absolute, ())}
+        for host in hosts:
+            sheet.reach(host, command)
+        outside = not hosts or not all(map(is_loopback, hosts))
+        if action in ("send", "fetch") and outside:
+            self._sends(fed, command, program, action)
+        fed.update(program.gives.split())
+        if action == "decode":
+            fed.add("decoded")
+            sheet.structure.add("encoded")
+        elif action in ("fetch", "send") and program.role in ("network", "remote"):
+            fed = {"download"}
+            sheet.labels.update(["untrusted"] if outside else [])
+            if program.role == "network" and (command.program == "wget" or "-O" in words):
+                saved = [word.rpartition("/")[2].partition("?")[0] for word in command.args if "://" in word]
+                written += [resolve(name, command.cwd) for name in saved if name]
+                for name in saved:
+                    sheet.touch("write", name, command)
+        elif command.output is not None and _SECRET_VARIABLE.search(command.output):
+            fed.add("secret")
+        self.outputs[command] = fed
+        self.files.update(dict.fromkeys(written, fed))
+        for risk in rules.commands.get(command.program, ()):
+            if risk.fits(words, command.names, fed):
+                sheet.signals.append(Signal.of(risk, excerpt(str(command), 80), command))
+        if command.names:
+            risks = [risk for risk in rules.commands["(code)"] if risk.fits(words, command.names, fed)]
+            sheet.signals += [Signal.of(risk, command.program, command) for risk in risks]
+        if program.role == "privilege":
+            sheet.capabilities.add("elevated")
+        elif program is _UNKNOWN and "/" not in command.typed and not rules.knows(command.program):
+            sheet.flag("computed-command" if command.evaluates else "unknown-program", command.typed, command)
+        for text in command.sql:
+            judge_sql(sheet, text, command)
+
+    def _hosts(self, command: Command, program: Program, action: str) -> list[str]:
+        if program.role not in ("network", "remote"):
+            reaches = "network" in self.sheet.rules.actions[action].capability
+            return [host for word in command.args if reaches and "://" in word and (host := host_in(word))]
+        options, operands = split_options(command.args, program)
+        operands = operands[:1] if program.launches else operands
+        operands += [value for option, value in options if option == "--url"]
+        return [host for word in operands if (host := host_in(word, bare=program.operands != "copy"))]
+
+    def _runs(self, labels: set[str], command: Command, subject: str, *, saved: bool = False) -> None:
+        if "download" in labels:
+            self.sheet.flag("run-download", subject, command)
+        if "decoded" in labels:
+            self.sheet.flag("run-decoded", subject, command)
+        if not saved and command.sources and command.stdin is None:
+            self.sheet.flag("run-unseen", subject, command)
+
+    def _sends(self, labels: set[str], command: Command, program: Program, action: str) -> None:
+        options, operands = split_options(command.args, program)
+        if program.operands == "copy" and not (operands and host_in(operands[-1])):
+            return
+        carried = [*operands, *(value for option, value in options if option not in _AUTHENTICATING)]
+        in_header_only = action == "fetch" and not any("$" in word for word in carried)
+        if ("secret" in labels and not in_header_only) or (action == "send" and any(map(_SECRET_VARIABLE.search, carried))):
+            self.sheet.flag("send-secret", str(command), command)
+        elif "local" in labels and not in_header_only:
+            self.sheet.flag("send-local", str(command), command)

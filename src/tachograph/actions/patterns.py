@@ -1,0 +1,72 @@
+"""The two small pattern languages of the rules: one for a command's words, one for paths. Neither backtracks."""
+
+import re
+from collections.abc import Iterable, Set
+from fnmatch import fnmatchcase
+
+
+def is_glob(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
+
+
+def words_of(arguments: Iterable[str]) -> set[str]:
+    """What a pattern can match. `-rf` is also `-r` and `-f`, `--a=b` also `--a` and `b`; only options keep their case."""
+    found = set()
+    for word in arguments:
+        if word[:1] != "-":
+            found.add(word.lower())
+            continue
+        option, equals, value = word.partition("=")
+        found.add(option)
+        if equals:
+            found.add(value.lower())
+        elif word[1:].isalnum():
+            found.update("-" + letter for letter in word[1:])
+    return found
+
+
+class Words:
+    """`push -f|--force*`: each term must match some word, by any of its alternatives."""
+
+    def __init__(self, pattern: str) -> None:
+        terms = [[each if each[:1] == "-" else each.lower() for each in term.split("|")] for term in pattern.split()]
+        self._terms = [(frozenset(term), [_Glob(each) for each in term if is_glob(each)]) for term in terms]
+
+    def all_in(self, words: Set[str]) -> bool:
+        for literals, globs in self._terms:
+            if literals.isdisjoint(words) and not (globs and any(glob.fits(word) for glob in globs for word in words)):
+                return False
+        return True
+
+
+class _Glob:
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+        # Looking for its longest plain part first spares the hook from compiling hundreds of expressions.
+        self.hint = max(pattern.partition("[")[0].replace("?", "*").split("*"), key=len)
+
+    def fits(self, text: str) -> bool:
+        return self.hint in text and fnmatchcase(text, self.pattern)
+
+
+class Paths:
+    """Each pattern covers what is below it. One that starts with `/` or `~` is anchored; any other fits at any depth."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        plain = [pattern.lower().rstrip("/") for pattern in patterns]
+        self._anchored = [pattern for pattern in plain if pattern[:1] in "/~" and not is_glob(pattern)]
+        self._globs = [_Glob(f"{pattern}/*" if pattern[:1] in "/~" else f"*/{pattern}/*") for pattern in plain]
+
+    def cover(self, path: str) -> bool:
+        """Case is ignored, as macOS ignores it."""
+        path = path.lower() + "/"
+        for glob in self._globs:
+            if glob.hint in path and glob.fits(path):
+                return True
+        return is_glob(path) and self._could_expand_to(path[:-1])
+
+    def _could_expand_to(self, glob: str) -> bool:
+        """`/etc/sha*` names `/etc/shadow`, while `/etc/*` and `/etc/*.conf` single nothing out."""
+        if not re.match(r"[\w.?\[]", glob.rpartition("/")[2]) or "**" in glob:
+            return False
+        return any(each.count("/") == glob.count("/") and fnmatchcase(each, glob) for each in self._anchored)

@@ -1,0 +1,75 @@
+"""`assess` says what a tool call does and how risky it is. The gate and the diagnosis both ask it."""
+
+import json
+import shlex
+from contextlib import suppress
+
+from tachograph.actions.assessment import Assessment, Sheet
+from tachograph.actions.commands import judge_script
+from tachograph.actions.places import resolve
+from tachograph.actions.rulebook import Rulebook, built_in
+from tachograph.actions.shell import parse
+from tachograph.actions.tools import judge_patch, judge_tool, split_name
+from tachograph.model.values import Json
+
+_COMMAND_KEYS = ("command", "cmd", "commands", "CommandLine", "script", "chars", "keystrokes", "input")
+_FOLDER_KEYS = ("workdir", "cwd", "Cwd", "dir_path", "directory", "working_dir", "working_directory")
+
+
+def assess(
+    name: str,
+    arguments: Json,
+    cwd: str | None = None,
+    *,
+    workspace_root: str | None = None,
+    annotations: Json = None,
+    rules: Rulebook | None = None,
+) -> Assessment:
+    """The workspace is `cwd` unless it is named. `annotations` are an MCP tool's hints. Nothing is run or changed."""
+    sheet = Sheet(rules or built_in(), cwd, workspace_root)
+    arguments = decoded(arguments)
+    line = command_line(name, arguments, sheet.rules)
+    if line is None:
+        judge_tool(sheet, name, arguments, annotations)
+        return sheet.finish()
+    sheet.mechanism = "shell"
+    folders = [arguments.get(key) for key in _FOLDER_KEYS] if isinstance(arguments, dict) else []
+    folder = next((each for each in folders if each and isinstance(each, str)), "")
+    if folder and not cwd and not workspace_root:
+        sheet = Sheet(sheet.rules, folder, None)
+        sheet.mechanism = "shell"
+    script = parse(line, resolve(folder, sheet.cwd), sheet.rules)
+    judge_script(sheet, script)
+    for command in script.commands:
+        if command.program in ("apply_patch", "patch") or "apply" in command.args[:1]:
+            judge_patch(sheet, command.stdin or "\n".join(command.args))
+    return sheet.finish()
+
+
+def decoded(arguments: Json) -> Json:
+    """Some agents hand over the arguments as a string of JSON."""
+    if isinstance(arguments, str) and arguments[:1] in ("{", "["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(arguments)
+    return arguments
+
+
+def command_line(name: str, arguments: Json, rules: Rulebook) -> str | None:
+    """The shell text of a call. Any tool with a `command` counts, unless its profile says that it is something else."""
+    server, name = split_name(name)
+    profile = rules.profile(server or "", name)
+    if profile and profile.action != "shell":
+        return None
+    if not isinstance(arguments, dict):
+        arguments = {"input": arguments}
+    key = next((key for key in (_COMMAND_KEYS if profile else _COMMAND_KEYS[:2]) if arguments.get(key)), None)
+    if key is None:
+        return None
+    given = decoded(arguments[key]) if key == "commands" else arguments[key]
+    if key == "commands" and isinstance(given, list):
+        return "\n".join(command_line("bash", each, rules) or "" for each in given)
+    more = arguments.get("args")
+    rest = f" {shlex.join(map(str, more))}" if isinstance(more, list) else ""
+    if isinstance(given, list):
+        return (str(given[0]) if len(given) == 1 else shlex.join(map(str, given))) + rest
+    return f"{given}{rest}"

@@ -1,0 +1,398 @@
+"""Walks the tree-sitter tree as a shell would, keeping track of variables, functions and the working folder."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from tachograph.actions.places import resolve
+from tachograph.actions.rulebook import Rulebook
+from tachograph.actions.shell import launchers
+from tachograph.actions.shell.script import Command, Script, program_name
+from tachograph.actions.shell.text import expand_braces, output_of, unescape, unquote, unquote_double
+from tachograph.model.values import excerpt
+
+MAX_TEXT = 2**21
+MAX_COMMANDS = 10_000
+MAX_NESTING = 16
+
+_STRUCTURES = {
+    "list": "conditional",
+    "if_statement": "conditional",
+    "case_statement": "conditional",
+    "while_statement": "loop",
+    "c_style_for_statement": "loop",
+    "&": "background",
+}
+_REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
+_EXPANSIONS = frozenset(("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion"))
+_PARAMETER = re.compile(r"\$\{?(\w+|[@*])(?::?[-=?](.*))?\}?", re.S)
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.parser = Parser(Language(tree_sitter_bash.language()))
+
+
+_thread = _PerThread()
+
+
+class TooMuch(Exception):
+    pass
+
+
+class Input:
+    """What reaches a command from outside its own words."""
+
+    __slots__ = ("extra", "files", "sources", "text")
+
+    def __init__(self, sources: Sequence[Command] = (), text: str | None = None) -> None:
+        self.sources = list(sources)
+        self.text = text
+        self.files: list[tuple[str, str]] = []
+        self.extra: list[str] = []
+
+
+class Reader:
+    def __init__(self, rules: Rulebook, cwd: str) -> None:
+        self.rules = rules
+        self.cwd = cwd
+        self.script = Script()
+        self.variables: dict[str, tuple[str | None, list[Command]]] = {"HOME": ("~", []), "TMPDIR": ("/tmp", [])}
+        self.written: dict[str, str] = {}
+        """The files that the text itself fills, since it may go on to run them."""
+        self._functions: dict[str, Node] = {}
+        self._via: tuple[str, ...] = ()
+        self._allowance = 2 * MAX_TEXT
+
+    def read_all(self, text: str) -> Script:
+        try:
+            self.read(text)
+        except (TooMuch, RecursionError):
+            self.script.faults.append("it is too long or too deeply nested to follow")
+        return self.script
+
+    def read(self, text: str, given: Input | None = None) -> None:
+        if len(text) > MAX_TEXT:
+            raise TooMuch
+        self._spend(text)
+        # The grammar lacks `<>`, and takes a carriage return for part of a word.
+        source = text.replace("\r\n", "\n").replace("<>/", " >/").encode(errors="replace")
+        root = _thread.parser.parse(source + b"\n").root_node
+        if root.has_error:
+            self.script.faults.append(f"the shell syntax is not understood near “{excerpt(_text(_fault(root)), 40)}”")
+        if root.named_child_count > 1:
+            self.script.structure.add("sequential")
+        for node in root.children:
+            self._visit(node, given or Input())
+
+    @contextmanager
+    def inside(self, launcher: str, positional: Sequence[str] | None = None, *, apart: bool = True) -> Iterator[None]:
+        """Commands found meanwhile are launched by this program. `apart` keeps their `cd` to themselves."""
+        if len(self._via) >= MAX_NESTING:
+            raise TooMuch
+        via, cwd = self._via, self.cwd
+        self._via = (*via, launcher)
+        if positional is not None:
+            named = {"@": " ".join(positional), "*": " ".join(positional)}
+            named.update((str(number), word) for number, word in enumerate(positional[:9], 1))
+            self.variables.update((name, (value, [])) for name, value in named.items())
+        yield
+        self._via, self.cwd = via, cwd if apart else self.cwd
+
+    def run(self, words: list[str], given: Input) -> Command:
+        while words and (assignment := _ASSIGNMENT.match(words[0])):
+            self._set(assignment[1], assignment[2], [])
+            words = words[1:]
+        typed, args = (words[0], words[1:]) if words else (":", [])
+        command = Command(program_name(typed), typed, args, self.cwd, self._via, given.sources, given.text)
+        command.files += given.files
+        self.script.commands.append(command)
+        if len(self.script.commands) > MAX_COMMANDS:
+            raise TooMuch
+        command.output = output_of(command)
+        if typed in self._functions:
+            if f"{typed}()" in self._via:
+                self.script.structure.add("recursive")
+            else:
+                with self.inside(f"{typed}()", args, apart=False):
+                    self._visit(self._functions[typed], Input(given.sources, given.text))
+        if typed in ("cd", "pushd"):
+            self.cwd = resolve(next((word for word in args if word[:1] != "-"), "$OLDPWD" if args else "~"), self.cwd)
+        elif typed == "read":
+            self.variables.update((name, (given.text, given.sources)) for name in args)
+        else:
+            launchers.follow(self, command)
+        if command.output is not None:
+            copies = args if command.program == "tee" else [path for access, path in given.files if access == "write"]
+            for path in (resolve(copy, command.cwd) for copy in copies):
+                self.written[path] = self._spend(f"{self.written.get(path, '')}{command.output}\n")
+        return command
+
+    def launch(self, words: list[str], by: Command) -> None:
+        with self.inside(by.program, apart=by.program not in ("builtin", "command", "time")):
+            given = Input(by.sources, by.stdin)
+            given.files = [file for file in by.files if file[0] != "execute"]
+            launched = self.run(words, given)
+        by.sources, by.output = [launched], launched.output
+
+    def evaluate(self, text: str, by: Command, positional: Sequence[str] | None = None) -> None:
+        before = len(self.script.commands)
+        with self.inside(by.program, positional, apart=by.program != "eval"):
+            self.read(text, Input(by.sources, by.stdin if by.stdin != text else None))
+        by.sources = [*by.sources, *self.script.commands[before:]]
+
+    def _spend(self, text: str) -> str:
+        """Variables that double, or scripts that run themselves, must not grow without end."""
+        self._allowance -= len(text)
+        if self._allowance < 0:
+            raise TooMuch
+        return text
+
+    def _visit(self, node: Node, given: Input) -> Command | None:
+        """Returns the last command, whose output goes down a pipe."""
+        kind = node.type
+        if kind == "command":
+            return self._command(node, given)
+        if kind == "pipeline":
+            return self._pipeline(node, given)
+        if kind == "redirected_statement":
+            return self._redirected(node, given)
+        if kind in ("declaration_command", "unset_command"):
+            return self._declaration(node, given)
+        if kind == "variable_assignment":
+            self._assign(node)
+        elif kind == "for_statement":
+            self._loop(node, given)
+        elif kind == "function_definition":
+            self._define(node)
+        elif kind in ("command_substitution", "process_substitution"):
+            self._substitute(node, [])
+        elif kind == "file_redirect":
+            self._redirect(node, given := Input())
+            return self.run([], given)
+        else:
+            if kind in _STRUCTURES:
+                self.script.structure.add(_STRUCTURES[kind])
+            cwd, last = self.cwd, None
+            for child in node.children:
+                last = self._visit(child, given) or last
+            if kind == "subshell":
+                self.cwd = cwd
+            return last
+        return None
+
+    def _command(self, node: Node, outer: Input) -> Command:
+        given = Input(outer.sources, outer.text)
+        given.files += outer.files
+        words: list[str] = []
+        end = -1
+        for child in node.children:
+            kind = child.type
+            if kind == "variable_assignment":
+                self._assign(child)
+            elif kind in _REDIRECTS:
+                self._redirect(child, given)
+            elif kind == "subshell":
+                self._visit(child, Input())
+            else:
+                fields = self._fields(child, given.sources)
+                # The grammar splits a word at a continued line, and a shell does not.
+                if child.start_byte - end == 2 and words and fields and _between(node, end) == b"\\\n":
+                    words[-1] += fields.pop(0)
+                words += fields
+                end = child.end_byte
+        return self.run(words + given.extra + outer.extra, given)
+
+    def _declaration(self, node: Node, given: Input) -> Command:
+        words = []
+        for child in node.children:
+            if child.type == "variable_assignment":
+                self._assign(child)
+                words.append(_text(child))
+            else:
+                words.append(self._word(child, []))
+        return self.run(words, given)
+
+    def _pipeline(self, node: Node, given: Input) -> Command | None:
+        self.script.structure.add("piped")
+        last = None
+        stages = node.named_children
+        for number, stage in enumerate(stages):
+            feed = Input([last], last.output) if last else Input(given.sources, given.text)
+            if number == len(stages) - 1:
+                feed.files, feed.extra = given.files, given.extra
+            last = self._visit(stage, feed) or last
+        return last
+
+    def _redirected(self, node: Node, outer: Input) -> Command | None:
+        body = node.child_by_field_name("body")
+        # The grammar hangs `a && b > f` on the whole list, and a shell on `b` alone.
+        if body and body.type == "list":
+            self.script.structure.add("conditional")
+            *earlier, body = body.named_children
+            for each in earlier:
+                self._visit(each, Input(outer.sources, outer.text))
+        given = Input(outer.sources, outer.text)
+        given.files += outer.files
+        rest = [more for child in node.children if child.type in _REDIRECTS for more in self._redirect(child, given)]
+        last = (self._visit(body, given) if body else None) or self.run([], given)
+        for more in rest:
+            last = self._visit(more, Input([last], last.output) if more.type == "pipeline" else Input()) or last
+        return last
+
+    def _redirect(self, node: Node, given: Input) -> list[Node]:
+        """Returns the statements on a heredoc's first line, which the grammar puts inside it."""
+        rest = []
+        if node.type == "file_redirect":
+            self.script.structure.add("redirected")
+            operator = next((child.type for child in node.children if not child.is_named), ">")
+            targets = [self._word(child, given.sources) for child in node.children_by_field_name("destination")]
+            if targets and not (operator.endswith("&") and targets[0].rstrip("-").isdigit()):
+                given.files.append(("write" if ">" in operator else "read", targets[0]))
+                if operator == "<":
+                    given.text = self.written.get(resolve(targets[0], self.cwd))
+            given.extra += targets[1:]
+        elif node.type == "herestring_redirect":
+            given.text = self._word(node.children[-1], given.sources)
+        else:
+            self.script.structure.add("heredoc")
+            literal = False
+            for index, child in enumerate(node.children):
+                if child.type == "heredoc_start":
+                    literal = not _text(child).replace("-", "_").isidentifier()
+                elif child.type == "heredoc_body":
+                    given.text = _text(child) if literal else self._heredoc(child, given.sources)
+                elif child.type in _REDIRECTS:
+                    rest += self._redirect(child, given)
+                elif node.field_name_for_child(index) == "argument":
+                    given.extra += self._fields(child, given.sources)
+                elif child.is_named and child.type != "heredoc_end":
+                    rest.append(child)
+        return rest
+
+    def _heredoc(self, body: Node, sources: list[Command]) -> str:
+        for hidden in re.findall(r"(?<!\\)`([^`]*)`", _text(body)):  # The grammar misses backquotes here.
+            with self.inside("heredoc"):
+                faults = len(self.script.faults)
+                self.read(hidden)
+                del self.script.faults[faults:]
+        return self._interpolate(body, sources)
+
+    def _assign(self, node: Node) -> None:
+        sources: list[Command] = []
+        value = node.child_by_field_name("value")
+        self._set(_text(node.children[0]), self._word(value, sources) if value else "", sources)
+
+    def _set(self, name: str, value: str, sources: list[Command]) -> None:
+        self.variables[name] = (value, sources)
+        self.script.assigned[name] = value
+
+    def _loop(self, node: Node, given: Input) -> None:
+        self.script.structure.add("loop")
+        sources: list[Command] = []
+        values = [word for child in node.children_by_field_name("value") for word in self._fields(child, sources)]
+        name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        for value in values or ["$1"]:
+            if name and body:
+                self.variables[_text(name)] = (value, sources)
+                self._visit(body, given)
+
+    def _define(self, node: Node) -> None:
+        """The body is read now as well, because the shell may outlive this text and call it later."""
+        self.script.structure.add("function")
+        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
+        if name and body:
+            self._functions[_text(name)] = body
+            with self.inside(f"{_text(name)}()"):
+                self._visit(body, Input())
+
+    def _fields(self, node: Node, sources: list[Command]) -> list[str]:
+        """The arguments that one word becomes."""
+        if node.type == "command_name":
+            node = node.children[0]
+        kind, word = node.type, self._word(node, sources)
+        if kind in _EXPANSIONS or (kind == "string" and _text(node) in ('"$@"', '"${@}"')):
+            return [word] if word.startswith("$(") else word.split()
+        if kind == "concatenation":
+            if all(child.type not in ("string", "raw_string") for child in node.children) and "\\" not in _text(node):
+                return [each for field in word.split() for each in expand_braces(field)]
+            return expand_braces(word) if any(_text(child) == "{" for child in node.children) else [word]
+        return [word]
+
+    def _word(self, node: Node, sources: list[Command]) -> str:
+        match node.type:
+            case "word":
+                return unquote(_text(node))
+            case "raw_string":
+                return _text(node)[1:-1]
+            case "string":
+                return self._interpolate(node, sources)[1:-1]
+            case "ansi_c_string":
+                return unescape(_text(node)[2:-1])
+            case "concatenation" | "translated_string":
+                return "".join([self._word(child, sources) for child in node.named_children])
+            case "array":
+                return " ".join([self._word(child, sources) for child in node.named_children])
+            case "command_substitution" | "process_substitution":
+                return self._substitute(node, sources)
+            case "simple_expansion" | "expansion":
+                return self._expand(node, sources)
+        for child in node.named_children:
+            self._visit(child, Input())
+        return _text(node)
+
+    def _interpolate(self, node: Node, sources: list[Command]) -> str:
+        raw, start, done, pieces = node.text or b"", node.start_byte, 0, []
+        for child in node.named_children:
+            if child.type in _EXPANSIONS:
+                written = _text(child)  # The grammar may count the space before an expansion as part of it.
+                space = written[: len(written) - len(written.lstrip())]
+                before = unquote_double(raw[done : child.start_byte - start].decode(errors="replace"))
+                pieces += [before, space, self._word(child, sources)]
+                done = child.end_byte - start
+        return "".join([*pieces, unquote_double(raw[done:].decode(errors="replace"))])
+
+    def _expand(self, node: Node, sources: list[Command]) -> str:
+        written = _text(node).strip()
+        inner = [self._word(child, sources) for child in node.named_children[1:]]
+        found = _PARAMETER.fullmatch(written.replace("[@]", "").removesuffix("}"))
+        if not found:
+            return written
+        name = found[1]
+        value, origins = self.variables.get(name, ({"PWD": self.cwd, "IFS": " "}.get(name), []))
+        sources += origins
+        if value is None and found[2] and ":?" not in written:
+            value = "".join(inner)
+        return f"${name}" if value is None else self._spend(value)
+
+    def _substitute(self, node: Node, sources: list[Command]) -> str:
+        self.script.structure.add("substitution")
+        cwd, last = self.cwd, None
+        for child in node.named_children:
+            last = self._visit(child, Input()) or last
+            sources += [last] if last else []
+        self.cwd = cwd
+        if node.type == "process_substitution":
+            if last and last.output is not None:
+                self.written["/dev/fd/63"] = last.output
+            return "/dev/fd/63"
+        return "$(…)" if last is None or last.output is None else self._spend(last.output.rstrip("\n"))
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _between(node: Node, offset: int) -> bytes:
+    return (node.text or b"")[offset - node.start_byte :][:2]
+
+
+def _fault(node: Node) -> Node:
+    while inner := next((child for child in node.children if child.has_error and not child.is_missing), None):
+        node = inner
+    return node
