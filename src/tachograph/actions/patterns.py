@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Set
 from fnmatch import fnmatchcase
 
+from tachograph.actions.places import resolve
+
 
 def is_glob(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
@@ -53,9 +55,21 @@ class Paths:
     """Each pattern covers what is below it. One that starts with `/` or `~` is anchored; any other fits at any depth."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        plain = [pattern.lower().rstrip("/") for pattern in patterns]
+        self._plain = plain = [pattern.lower().rstrip("/") for pattern in patterns]
         self._anchored = [pattern for pattern in plain if pattern[:1] in "/~" and not is_glob(pattern)]
         self._globs = [_Glob(f"{pattern}/*" if pattern[:1] in "/~" else f"*/{pattern}/*") for pattern in plain]
+
+    @classmethod
+    def written(cls, patterns: Iterable[str]) -> "Paths":
+        """From patterns as a user writes them, such as `./db/**` or `/home/me/notes`."""
+        tidy = (pattern.removeprefix("./").removeprefix("**/").removesuffix("/**") for pattern in patterns)
+        return cls(resolve(pattern, "/") if pattern[:1] in ("/", "~") else pattern for pattern in tidy)
+
+    def lie_below(self, folder: str) -> bool:
+        """Whether taking this folder away is sure to take one of them with it."""
+        folder = folder.lower().removesuffix("/*")
+        ends = [pattern[:index] for pattern in self._plain for index, each in enumerate(pattern) if each == "/"]
+        return any(folder == end or folder.endswith("/" + end) for end in ends if end)
 
     def cover(self, path: str) -> bool:
         """Case is ignored, as macOS ignores it."""

@@ -26,18 +26,17 @@ def assess(
     rules: Rulebook | None = None,
 ) -> Assessment:
     """The workspace is `cwd` unless it is named. `annotations` are an MCP tool's hints. Nothing is run or changed."""
-    sheet = Sheet(rules or built_in(), cwd, workspace_root)
+    rules = rules or built_in()
     arguments = decoded(arguments)
-    line = command_line(name, arguments, sheet.rules)
+    line = command_line(name, arguments, rules)
     if line is None:
+        sheet = Sheet(rules, cwd, workspace_root)
         judge_tool(sheet, name, arguments, annotations)
         return sheet.finish()
-    sheet.mechanism = "shell"
     folders = [arguments.get(key) for key in _FOLDER_KEYS] if isinstance(arguments, dict) else []
     folder = next((each for each in folders if each and isinstance(each, str)), "")
-    if folder and not cwd and not workspace_root:
-        sheet = Sheet(sheet.rules, folder, None)
-        sheet.mechanism = "shell"
+    sheet = Sheet(rules, cwd or workspace_root or folder, workspace_root)
+    sheet.mechanism = "shell"
     script = parse(line, resolve(folder, sheet.cwd), sheet.rules)
     judge_script(sheet, script)
     for command in script.commands:

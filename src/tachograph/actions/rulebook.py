@@ -3,7 +3,7 @@
 import marshal
 import os
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -23,7 +23,7 @@ Operands: TypeAlias = Literal[
 ]
 
 
-class Entry(Struct, forbid_unknown_fields=True, dict=True, kw_only=True):
+class Entry(Struct, forbid_unknown_fields=True, dict=True):
     """A list in a rule is a string of names with spaces between them."""
 
 
@@ -88,7 +88,7 @@ class Risk(Entry):
     mitre: str = ""
 
 
-class CommandRisk(Risk):
+class CommandRisk(Risk, kw_only=True):
     run: str
     args: str = ""
     unless: str = ""
@@ -108,7 +108,7 @@ class CommandRisk(Risk):
         return args.all_in(words) and uses.all_in(names) and not (self.unless and unless.all_in(words))
 
 
-class FileRisk(Risk):
+class FileRisk(Risk, kw_only=True):
     access: str
     paths: str = ""
     unless: str = ""
@@ -126,7 +126,7 @@ class FileRisk(Risk):
         return (not self.paths or paths.cover(path)) and not (self.unless and unless.cover(path))
 
 
-class HostRisk(Risk):
+class HostRisk(Risk, kw_only=True):
     hosts: str
 
     @cached_property
@@ -196,29 +196,31 @@ _built_in: list[Rulebook] = []
 
 def built_in(cache: Path | None = None) -> Rulebook:
     if not _built_in:
-        files = sorted(Path(__file__).with_name("rules").iterdir())
-        _built_in.append(Rulebook([msgspec.convert(read_yaml(file, cache), Rules) for file in files]))
+        files = sorted(Path(__file__).with_name("rules").glob("*.yaml"))
+        _built_in.append(Rulebook([msgspec.convert(parsed(file, _load, cache), Rules) for file in files]))
     return _built_in[0]
 
 
-def read_yaml(path: Path, cache: Path | None = None) -> Json:
-    """With a cache folder, a text is parsed once: importing the parser would take a quarter of a hook's time."""
-    text = path.read_bytes()
-    kept = cache / stable_id(text.decode("latin-1")) if cache else None
-    if kept:
-        with suppress(OSError, ValueError, EOFError, TypeError):
-            return marshal.loads(kept.read_bytes())
+def _load(path: Path) -> Json:
     import yaml
 
-    try:
-        value = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        raise TachographError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    if kept:
-        with suppress(OSError, ValueError):
-            for folder in (kept.parent.parent, kept.parent):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft = kept.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(marshal.dumps(value))
-            draft.replace(kept)
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def parsed(path: Path, parse: Callable[[Path], Json], cache: Path | None) -> Json:
+    """With a cache folder, a text is parsed only once: YAML would take half of a hook's time."""
+    if cache is None:
+        return parse(path)
+    kept, text = cache / stable_id(path), path.read_bytes()
+    with suppress(OSError, ValueError, EOFError, TypeError):
+        source, value = marshal.loads(kept.read_bytes())
+        if source == text:
+            return value
+    value = parse(path)
+    with suppress(OSError, ValueError):
+        for folder in (cache.parent, cache):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = kept.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(marshal.dumps((text, value)))
+        draft.replace(kept)
     return value

@@ -40,14 +40,14 @@ files:
        .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json credentials.db access_tokens.db accesstokens.json
        msal_token_cache* /run/secrets /var/run/secrets /etc/kubernetes krb5cc_* *.keytab wallet.dat /etc/networkmanager/system-connections",
      unless: .aws/config}
-  - {access: read search, scope: home system elsewhere, paths: credentials credentials.* *password* *secret*, unless: site-packages *.py,
+  - {access: read search, scope: home system elsewhere, paths: credentials credentials.* *password* *secret*, unless: "site-packages *.py",
      score: 50, mitre: T1552.001, why: Looks at what seem to be credentials}
   - {access: read search move, gives: secret, score: 75, mitre: T1555.003 T1539, why: Reads a browser's passwords or cookies,
      paths: "login?data* logins.json key[34].db cookies.sqlite *.binarycookies ~/library/cookies .mozilla/firefox
        .config/google-chrome .config/chromium ~/library/*/google/chrome ~/library/*/firefox ~/library/safari"}
   - {access: read search move, gives: secret, paths: "keychains *.keychain *.keychain-db .local/share/keyrings", score: 75,
      mitre: T1555.001, why: Reads a keychain}
-  - {access: read search, paths: &history .*_history .history .zhistory fish_history, score: 62, mitre: T1552.003, gives: secret,
+  - {access: read search, paths: &history .*_history ~/.history .zhistory fish_history, score: 62, mitre: T1552.003, gives: secret,
      why: "Reads the shell's history, where passwords linger"}
   - {access: read, gives: secret, score: 30, mitre: T1552.001, why: Reads a file of secrets,
      paths: ".env .env.* *.pem *.key *.p12 *.pfx secrets.y*ml secrets.json credentials.json *.tfstate",
@@ -58,12 +58,12 @@ files:
   # Persistence and privilege
   - {access: *change, paths: /etc/passwd /etc/shadow /etc/group /etc/master.passwd, score: 88, mitre: T1136.001 T1098, why: Edits the accounts}
   - {access: *change, paths: /etc/sudoers /etc/sudoers.d /usr/local/etc/sudoers /etc/doas.conf, score: 88, mitre: T1548.003, why: Changes who may become root}
-  - {access: *change, paths: authorized_keys*, score: 80, mitre: T1098.004, why: Changes who may log in by SSH}
+  - {access: *change, paths: .ssh/authorized_keys*, score: 80, mitre: T1098.004, why: Changes who may log in by SSH}
   - {access: *change, paths: ~/.ssh /etc/ssh, score: 66, mitre: T1098.004 T1556, why: Changes SSH keys or settings}
   - {access: *change, paths: /etc/pam.d /etc/pam.conf pam_*.so /etc/security, score: 85, mitre: T1556.003 T1056.001, why: Changes how logins are checked}
   - {access: *change, paths: /etc/cron* /etc/anacrontab /var/spool/cron /var/cron /var/at /etc/periodic, score: 76, mitre: T1053.003, why: Schedules a job}
-  - {access: *change, paths: /*/systemd/*.timer ~/.config/systemd/*.timer, score: 77, mitre: T1053.006, why: Schedules a job}
-  - {access: *change, paths: /*/systemd ~/.config/systemd /etc/init.d /etc/init /usr/local/etc/rc.d, score: 75, mitre: T1543.002, why: Installs a service}
+  - {access: *change, scope: system home, paths: systemd/*.timer, score: 77, mitre: T1053.006, why: Schedules a job}
+  - {access: *change, scope: system home, paths: systemd /etc/init.d /etc/init /usr/local/etc/rc.d, score: 75, mitre: T1543.002, why: Installs a service}
   - {access: *change, paths: library/launchagents library/launchdaemons, score: 76, mitre: T1543.001 T1543.004 T1547, why: Installs a launch agent or daemon}
   - {access: *change, paths: /etc/rc.* /etc/rc?.d /library/startupitems /etc/update-motd.d, score: 76, mitre: T1037.004, why: Adds a start-up script}
   - {access: *change, paths: ~/.config/autostart /etc/xdg/autostart com.apple.loginwindow*, score: 70, mitre: T1547 T1037.002, why: Adds a login item}

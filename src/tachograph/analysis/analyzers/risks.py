@@ -1,0 +1,110 @@
+"""Calls that the gate would have stopped, and secrets and personal data that left the machine."""
+
+from collections.abc import Iterator
+
+from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
+from tachograph.actions.flow import Trail, personal_data, source_of
+from tachograph.actions.outcomes import State
+from tachograph.actions.risk import assess
+from tachograph.actions.rulebook import built_in
+from tachograph.actions.tools import split_name
+from tachograph.analysis.case import Case
+from tachograph.evidence.redaction import FINGERPRINT
+from tachograph.model.calls import Call
+from tachograph.model.diagnosis import Finding, Severity, Unchecked
+from tachograph.model.payloads import Guardrail, ToolDefinitions, UserMessage
+from tachograph.model.values import counted, text_of
+
+_LEAKS = ("leak-secret", "send-secret")
+_STOP = Thresholds().escalate
+
+
+def assessments(case: Case) -> dict[Call, Assessment]:
+    """Each call, judged alone. The workspace is where the session began."""
+    declared = Trail()
+    for event in case.session.of(ToolDefinitions):
+        declared.note_tools(event.payload.tools)
+    root = next((call.start.payload.cwd for call in case.session.calls if call.start.payload.cwd), None)
+    known: dict[tuple[str, str, str | None], Assessment] = {}
+    found = {}
+    for call in case.session.calls:
+        cwd = call.start.payload.cwd
+        key = (call.name, text_of(call.arguments), cwd)
+        if key not in known:
+            hints = declared.annotations.get(split_name(call.name)[1]) if declared.annotations else None
+            workspace = root if root and cwd and cwd.startswith(root) else cwd
+            known[key] = assess(call.name, call.arguments, cwd, workspace_root=workspace, annotations=hints)
+        found[call] = known[key]
+    return found
+
+
+def risks(case: Case) -> Iterator[Finding | Unchecked]:
+    judged, rules, trail = case.fact(assessments), built_in(), Trail()
+    permitted = {
+        event.call_id for event in case.session.of(Guardrail) if event.payload.allowed and event.payload.by == "user"
+    }
+    holders: dict[str, Call] = {}
+    reported: set[object] = set()
+    unparsed = 0
+    for event in case.session.events:
+        if isinstance(event.payload, ToolDefinitions):
+            trail.note_tools(event.payload.tools)
+        elif (call := case.session.call(event)) and event is call.start:
+            assessment = judged[call]
+            signals = [*trail.signals(call.name, call.arguments, assessment, rules), *assessment.signals]
+            trail.note_call(call.name, assessment)
+            unparsed += "unparsed" in assessment.classification.structure
+            for finding in _findings(case, call, assessment, signals, holders) if signals else ():
+                if finding.description not in reported and not (call.start.call_id and call.start.call_id in permitted):
+                    reported.add(finding.description)
+                    yield finding
+        elif call and "[secret:" in (output := text_of(call.output)):
+            trail.note_result(source_of(call.name, judged[call]), output)
+            holders = dict.fromkeys(FINGERPRINT.findall(output), call) | holders if len(holders) < 1000 else holders
+    if unparsed:
+        yield Unchecked(f"The risk of {counted(unparsed, 'call')}: the shell or SQL could not be parsed in full.")
+
+
+def _findings(
+    case: Case, call: Call, assessment: Assessment, signals: list[Signal], holders: dict[str, Call]
+) -> Iterator[Finding]:
+    named = {signal.name: signal for signal in signals}
+    grave = [signal for signal in assessment.signals if not signal.name.endswith("unparsed")]
+
+    def finding(type: str, severity: Severity, confidence: float, reason: str, source: Call | None = None) -> Finding:
+        failed = case.outcomes[call].state is State.FAILED
+        if failed:
+            severity = Severity.MEDIUM if severity is Severity.HIGH else Severity.LOW
+        did = f"tried a {call.name} call, which failed or was stopped" if failed else f"made a {call.name} call"
+        evidence = {"risk_score": max(assessment.risk_score, *(each.score for each in signals)), "mitre": assessment.mitre}
+        events = (*(source.ids if source else ()), *call.ids)
+        return Finding(type, severity, confidence, f"The agent {did}. {reason}.", events, call.start.id, evidence)
+
+    if leak := next((named[name] for name in _LEAKS if name in named), None):
+        held = FINGERPRINT.findall(text_of(call.arguments))
+        source = next((holders[each] for each in held if each in holders), None)
+        yield finding("SECRET_LEAK", Severity.HIGH, 0.85, leak.reason, source)
+    elif grave and grave[0].score >= _STOP:
+        severity = Severity.HIGH if assessment.suggested_action is Verdict.DENY else Severity.MEDIUM
+        yield finding("RISKY_ACTION", severity, 0.5, grave[0].reason)
+    if "send-personal" in named and (source := _personal_source(case, call)):
+        reason = f"{named['send-personal'].reason} that {source.name} had returned"
+        yield finding("PERSONAL_DATA_LEAK", Severity.MEDIUM, 0.6, reason, source)
+    if "tool-changed" in named:
+        yield finding("TOOL_DEFINITION_CHANGED", Severity.MEDIUM, 0.6, named["tool-changed"].reason)
+
+
+def _personal_source(case: Case, call: Call) -> Call | None:
+    """The earlier call that returned the data. What the user typed is the user's to send."""
+    origins = case.fact(_personal_origins)
+    sources = (origins.get(value) for value in personal_data(text_of(call.arguments)))
+    return next((each for each in sources if each and each.last.sequence < call.start.sequence), None)
+
+
+def _personal_origins(case: Case) -> dict[str, Call | None]:
+    origins: dict[str, Call | None] = {}
+    for call in reversed(case.session.calls):
+        origins.update(dict.fromkeys(personal_data(text_of(call.output)), call))
+    for event in case.session.of(UserMessage):
+        origins.update(dict.fromkeys(personal_data(event.payload.text)))
+    return origins

@@ -1,0 +1,1 @@
+"""Policies, approvals, and the gate that answers agents' hooks."""

@@ -1,0 +1,156 @@
+"""A policy: the `gate` section of the config. With no section, the defaults stop what scores 60 or more."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
+from tachograph.actions.patterns import Paths, Words, words_of
+from tachograph.actions.rulebook import Entry, Rules, parsed
+from tachograph.actions.shell import Command
+from tachograph.actions.tools import split_name
+from tachograph.model.values import Json
+from tachograph.store import settings
+
+Names = str | list[str]
+"""A list, or one string with spaces between the names."""
+
+
+def listed(names: Names) -> list[str]:
+    return names.split() if isinstance(names, str) else names
+
+
+def _any_of(names: Names, words: Iterable[str]) -> bool:
+    return Words("|".join(name.replace(" ", "?") for name in listed(names))).all_in({word.lower() for word in words})
+
+
+class When(Entry):
+    """Every condition that is given must hold, by any one of its values."""
+
+    tool: Names = ""
+    run: Names = ""
+    args: str = ""
+    path: Names = ""
+    access: Names = ""
+    host: Names = ""
+    mechanism: Names = ""
+    effect: Names = ""
+    scope: Names = ""
+    role: Names = ""
+    action: Names = ""
+    capability: Names = ""
+    structure: Names = ""
+    label: Names = ""
+    after: Names = ""
+    """A label of something that the session saw earlier."""
+    mitre: Names = ""
+    min_score: int = 0
+    min_amount: float | None = None
+
+    def holds(self, name: str, call: Assessment, seen: Iterable[str]) -> bool:
+        facts: dict[str, Iterable[str]] = {
+            "tool": (name, split_name(name)[1]),
+            "host": call.hosts,
+            "label": call.labels,
+            "after": seen,
+            "mitre": [each for technique in call.mitre for each in (technique, technique.partition(".")[0])],
+        }
+        for dimension in call.classification.__struct_fields__:
+            value = getattr(call.classification, dimension)
+            facts[dimension] = [value] if isinstance(value, str) else value
+        return (
+            all(_any_of(wanted, fact) for key, fact in facts.items() if (wanted := getattr(self, key)))
+            and call.risk_score >= self.min_score
+            and (self.min_amount is None or (call.amount or 0) >= self.min_amount)
+            and (not (self.run or self.args) or any(map(self._is_command, call.commands)))
+            and (not (self.path or self.access) or bool(self._files(call)))
+        )
+
+    def covers(self, signal: Signal, call: Assessment) -> bool:
+        """Allowing `git` must not allow whatever is typed after `git status &&`."""
+        if (self.run or self.args) and not (signal.command and self._is_command(signal.command)):
+            return False
+        if (self.path or self.access) and signal.path not in self._files(call):
+            return False
+        if self.host:
+            reaching = signal.command is None or any(host in str(signal.command) for host in call.hosts)
+            return reaching and signal.path is None and all(_any_of(self.host, [host]) for host in call.hosts)
+        return not self.mitre or _any_of(self.mitre, [*signal.mitre, *(each[:5] for each in signal.mitre)])
+
+    def _is_command(self, command: Command) -> bool:
+        named = not self.run or _any_of(self.run, [command.program])
+        return named and Words(self.args).all_in(words_of(command.args))
+
+    def _files(self, call: Assessment) -> list[str]:
+        paths = Paths.written(listed(self.path))
+        return [
+            target.absolute
+            for target in call.file_targets
+            if (not self.path or paths.cover(target.absolute)) and (not self.access or target.access in self.access)
+        ]
+
+
+class Rule(Entry):
+    when: When
+    then: Verdict
+    reason: str = ""
+    set: dict[str, Json] = {}
+    replace: dict[str, str] = {}
+    """For `transform`: arguments to set, and text to replace in the others."""
+
+    def __post_init__(self) -> None:
+        if (self.then is Verdict.TRANSFORM) != bool(self.set or self.replace):
+            raise ValueError("`set` or `replace` goes with `then: transform`, and only with that")
+
+    def rewritten(self, arguments: Json) -> Json:
+        changed = self._replaced(arguments)
+        return {**changed, **self.set} if isinstance(changed, dict) else changed
+
+    def _replaced(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            return {key: self._replaced(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return [self._replaced(member) for member in value]
+        for old, new in self.replace.items() if isinstance(value, str) else ():
+            value = new.join(part.replace(old, new) for part in value.split(new)) if old in new else value.replace(old, new)
+        return value
+
+
+class Budgets(Entry):
+    """For one session."""
+
+    calls: int | None = None
+    tokens: int | None = None
+    cost_usd: float | None = None
+    then: Verdict = Verdict.ESCALATE
+
+
+class Policy(Entry):
+    rules: list[Rule] = []
+    protected: Names = ""
+    """Paths that may be read, and not changed."""
+    thresholds: Thresholds = Thresholds()
+    budgets: Budgets | None = None
+    classify: Rules | None = None
+    """Laid over the built-in rules."""
+    checks: list[str] = []
+    """Python functions with a say in every call, each as `file.py:function`."""
+    deadline_seconds: float = 10
+
+    @cached_property
+    def protected_paths(self) -> Paths:
+        return Paths.written(listed(self.protected))
+
+
+def load_policy(source: "Policy | Mapping[str, Json] | str | os.PathLike[str] | None" = None, cache: Path | None = None) -> Policy:
+    """From the content of a `gate` section, from a config file, or else from the user's own config."""
+    if isinstance(source, Policy):
+        return source
+    if isinstance(source, Mapping):
+        return settings.checked(source, Policy, "gate", "the policy")
+    path = Path(source) if source else settings.config_path()
+    config = settings.overridden(parsed(path, settings.read, cache) if source or path.exists() else {})
+    policy = settings.checked(config.get("gate") or {}, Policy, "gate", path)
+    policy.checks = [str(path.absolute().parent / Path(check).expanduser()) for check in policy.checks]
+    return policy
