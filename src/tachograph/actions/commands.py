@@ -149,7 +149,9 @@ class _Flow:
             return
         carried = [*operands, *(value for option, value in options if option not in _AUTHENTICATING)]
         in_header_only = action == "fetch" and not any("$" in word for word in carried)
-        if ("secret" in labels and not in_header_only) or (action == "send" and any(map(_SECRET_VARIABLE.search, carried))):
+        if ("secret" in labels and not in_header_only) or (
+            action == "send" and any(map(_SECRET_VARIABLE.search, carried))
+        ):
             self.sheet.flag("send-secret", str(command), command)
         elif "local" in labels and not in_header_only:
             self.sheet.flag("send-local", str(command), command)

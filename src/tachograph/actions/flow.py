@@ -28,7 +28,8 @@ _SENSITIVE = frozenset(("elevated", "credentials", "send", "money"))
 _IDENTIFYING = ("card number", "social security number")
 _MANY_PEOPLE = 10
 _SIGNING_IN = (
-    r"(?i)(?:authorization|api[-_]?key|x-[\w-]{0,20}token|private-token)\\?[\"']?: ?\\?[\"']?(?:\w{1,12} )?\[secret:\w+\]"
+    r"(?i)(?:authorization|api[-_]?key|x-[\w-]{0,20}token|private-token)"
+    r"\\?[\"']?: ?\\?[\"']?(?:\w{1,12} )?\[secret:\w+\]"
     r"|(?:-u|--user|--password|--token)[ =]\\?[\"']?[\w.@-]{0,64}:?\[secret:\w+\]|://[\w.-]{0,64}:?\[secret:\w+\]@"
 )
 
@@ -89,10 +90,10 @@ class Trail(Struct, omit_defaults=True):
         if call.file_targets:
             read = {self.files.get(target.absolute) for target in call.file_targets if target.access != "write"}
             fetched = "download" in read or (call.classification.mechanism == "shell" and "untrusted" in call.labels)
-            label = "secret" if "secret" in call.labels or "secret" in read else "download" if fetched else None
-            for target in call.file_targets if label else ():
-                if label and target.access == "write":
-                    _remember(self.files, target.absolute, label)
+            content = "secret" if "secret" in call.labels or "secret" in read else "download" if fetched else None
+            for target in call.file_targets:
+                if content and target.access == "write":
+                    _remember(self.files, target.absolute, content)
 
     def note_result(self, source: str, redacted: str, labels: Iterable[str] = ()) -> None:
         if "[secret:" in redacted:
@@ -107,7 +108,10 @@ class Trail(Struct, omit_defaults=True):
             if isinstance(tool, dict) and isinstance(tool.get("name"), str):
                 name = split_name(tool["name"])[1]
                 schema = tool.get("inputSchema") or tool.get("input_schema") or tool.get("parameters") or {}
-                meaning = [tool.get("description") or "", schema.get("properties") if isinstance(schema, dict) else None]
+                meaning = [
+                    tool.get("description") or "",
+                    schema.get("properties") if isinstance(schema, dict) else None,
+                ]
                 digest = stable_id(msgspec.json.encode(meaning, order="sorted"))
                 if any(meaning) and self.definitions.setdefault(tool["name"], digest) != digest:
                     self.changed.add(name)

@@ -12,7 +12,7 @@ def is_glob(text: str) -> bool:
 
 
 def words_of(arguments: Iterable[str]) -> set[str]:
-    """What a pattern can match. `-rf` is also `-r` and `-f`, `--a=b` also `--a` and `b`; only options keep their case."""
+    """`-rf` is also `-r` and `-f`, and `--a=b` is `--a` and `b`. Only options keep their case."""
     found = set()
     for word in arguments:
         if word[:1] != "-":
@@ -52,7 +52,7 @@ class _Glob:
 
 
 class Paths:
-    """Each pattern covers what is below it. One that starts with `/` or `~` is anchored; any other fits at any depth."""
+    """A pattern covers what is below it. Unless it starts with `/` or `~`, it fits at any depth."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._plain = plain = [pattern.lower().rstrip("/") for pattern in patterns]

@@ -33,7 +33,7 @@ _LOOPBACK = re.compile(r"localhost|.*\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?:
 
 
 def resolve(path: str, cwd: str) -> str:
-    """The absolute form of a path, with any user's home folder as `~`. One that starts with a variable stays as it is."""
+    """The absolute path, with any user's home folder as `~`. One that starts with a variable stays relative."""
     return _resolve(path, cwd, os.environ.get("HOME", "")) if path else cwd
 
 

@@ -1,4 +1,4 @@
-"""The YAML rules that say what programs and tools do and what is risky. A user's rules are laid over the built-in ones."""
+"""The YAML rules on what programs and tools do, and on what is risky. A user's are laid over the built-in ones."""
 
 import marshal
 import os

@@ -71,11 +71,19 @@ def judge_tool(sheet: Sheet, name: str, arguments: Json, annotations: Json) -> N
         code = texts.get("code") or texts.get("") or texts.get("input") or ""
         shell = texts.get("language") in ("bash", "sh", "shell")
         escapes = [line[1:] for line in code.splitlines() if line[:1] == "!"]
-        judge_script(sheet, parse(code if shell else "\n".join([f"python -c {shlex.quote(code)}", *escapes]), sheet.cwd, sheet.rules))
+        judge_script(
+            sheet,
+            parse(code if shell else "\n".join([f"python -c {shlex.quote(code)}", *escapes]), sheet.cwd, sheet.rules),
+        )
     elif statement := _statement(texts, said):
         sheet.mechanism, action = "database", "query"
         judge_sql(sheet, statement)
-    elif (url := texts.get("url") or texts.get("uri") or texts.get("endpoint")) and action in ("fetch", "call", "read", "send"):
+    elif (url := texts.get("url") or texts.get("uri") or texts.get("endpoint")) and action in (
+        "fetch",
+        "call",
+        "read",
+        "send",
+    ):
         sheet.mechanism = "http"
         action = _request(sheet, url, texts, action, said)
     else:
@@ -142,7 +150,9 @@ def _files(sheet: Sheet, action: str, given: list[tuple[str, Json]]) -> None:
                 sheet.mechanism = "file"
 
 
-def _business(sheet: Sheet, name: str, action: str, said: set[str], given: list[tuple[str, Json]], *, known: bool) -> None:
+def _business(
+    sheet: Sheet, name: str, action: str, said: set[str], given: list[tuple[str, Json]], *, known: bool
+) -> None:
     values = {value.lower() for _, value in given if isinstance(value, str) and len(value) < 20}
     if action == "pay":
         amounts = [_money(key, value) for key, value in given if _AMOUNT.fullmatch(key)]

@@ -91,7 +91,9 @@ class Judge:
             ruling = object_to(ruling, _opinion(check, ruling))
         return ruling
 
-    def note_result(self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key) -> None:
+    def note_result(
+        self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key
+    ) -> None:
         text = Redactor(key).encode(output)
         personal = ["personal"] if self._asks_after_personal and personal_data(text) else []
         if personal or "[secret:" in text:

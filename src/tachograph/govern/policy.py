@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import Struct
+
 from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
 from tachograph.actions.patterns import Paths, Words, words_of
-from tachograph.actions.rulebook import Entry, Rules, parsed
+from tachograph.actions.rulebook import Rules, parsed
 from tachograph.actions.shell import Command
 from tachograph.actions.tools import split_name
 from tachograph.model.values import Json
@@ -25,7 +27,7 @@ def _any_of(names: Names, words: Iterable[str]) -> bool:
     return Words("|".join(name.replace(" ", "?") for name in listed(names))).all_in({word.lower() for word in words})
 
 
-class When(Entry):
+class When(Struct, forbid_unknown_fields=True):
     """Every condition that is given must hold, by any one of its values."""
 
     tool: Names = ""
@@ -91,7 +93,7 @@ class When(Entry):
         ]
 
 
-class Rule(Entry):
+class Rule(Struct, forbid_unknown_fields=True):
     when: When
     then: Verdict
     reason: str = ""
@@ -113,11 +115,13 @@ class Rule(Entry):
         if isinstance(value, list):
             return [self._replaced(member) for member in value]
         for old, new in self.replace.items() if isinstance(value, str) else ():
-            value = new.join(part.replace(old, new) for part in value.split(new)) if old in new else value.replace(old, new)
+            value = (
+                new.join(part.replace(old, new) for part in value.split(new)) if old in new else value.replace(old, new)
+            )
         return value
 
 
-class Budgets(Entry):
+class Budgets(Struct, forbid_unknown_fields=True):
     """For one session."""
 
     calls: int | None = None
@@ -126,7 +130,7 @@ class Budgets(Entry):
     then: Verdict = Verdict.ESCALATE
 
 
-class Policy(Entry):
+class Policy(Struct, forbid_unknown_fields=True, dict=True):
     rules: list[Rule] = []
     protected: Names = ""
     """Paths that may be read, and not changed."""
@@ -143,7 +147,9 @@ class Policy(Entry):
         return Paths.written(listed(self.protected))
 
 
-def load_policy(source: "Policy | Mapping[str, Json] | str | os.PathLike[str] | None" = None, cache: Path | None = None) -> Policy:
+def load_policy(
+    source: "Policy | Mapping[str, Json] | str | os.PathLike[str] | None" = None, cache: Path | None = None
+) -> Policy:
     """From the content of a `gate` section, from a config file, or else from the user's own config."""
     if isinstance(source, Policy):
         return source

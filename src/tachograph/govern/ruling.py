@@ -48,7 +48,12 @@ class Ruling(Struct, frozen=True):
 
     def summary(self) -> dict[str, Json]:
         verdict = self.suggested_action.value
-        return {"risk_score": self.risk_score, "suggested_action": verdict, "mitre": self.mitre, "reasons": self.reasons}
+        return {
+            "risk_score": self.risk_score,
+            "suggested_action": verdict,
+            "mitre": self.mitre,
+            "reasons": self.reasons,
+        }
 
     def guardrail(self) -> Guardrail:
         reason = None if self.suggested_action is Verdict.ALLOW else self.reason

@@ -41,7 +41,9 @@ class Guard:
         cwd = call["cwd"] if isinstance(call.get("cwd"), str) else None
         with self._lock:
             history = self._histories.get(str(call.get("session_id"))) or History(workspace=self._workspace)
-            return self._judge.rule(call["tool_name"], plain(call.get("tool_input")), self._folder(cwd), history, self._key)
+            return self._judge.rule(
+                call["tool_name"], plain(call.get("tool_input")), self._folder(cwd), history, self._key
+            )
 
     def check(self, name: str, arguments: object, *, session: str = "", cwd: str | None = None) -> Ruling:
         """The ruling on a call that is about to be made. If it is allowed, it counts as made."""
@@ -84,7 +86,8 @@ class Guard:
 
     def _history(self, session: str) -> History:
         """The one that has been idle longest makes room."""
-        history = self._histories[session] = self._histories.pop(session, None) or History(workspace=self._workspace)
+        history = self._histories.pop(session, History(workspace=self._workspace))
+        self._histories[session] = history
         if len(self._histories) > MAX_SESSIONS:
             del self._histories[next(iter(self._histories))]
         return history

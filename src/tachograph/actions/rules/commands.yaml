@@ -7,14 +7,14 @@ commands:
   - {run: git, args: clean -f|--force, unless: -n|--dry-run, score: 62, mitre: T1485, why: Deletes untracked files for good}
   - {run: git, args: "checkout|restore .|:/|[*]", unless: --staged, score: 60, mitre: T1485, why: Discards all uncommitted changes}
   - {run: git, args: checkout|switch -f|--force|--discard-changes, score: 60, mitre: T1485, why: Discards all uncommitted changes}
-  - {run: git, args: push -f|--force|--mirror|+*, unless: -n|--dry-run, score: 70, mitre: T1485, why: Overwrites a remote's history}
-  - {run: git, args: push --force-with-lease|--delete|-d|:*, score: 60, mitre: T1485, why: Overwrites or deletes a remote branch}
+  - {run: git, args: "push -f|--force|--mirror|+*", unless: -n|--dry-run, score: 70, mitre: T1485, why: Overwrites a remote's history}
+  - {run: git, args: "push --force-with-lease|--delete|-d|:*", score: 60, mitre: T1485, why: Overwrites or deletes a remote branch}
   - {run: git, args: stash clear|drop, score: 45, why: Discards stashed work}
   - {run: git, args: branch -D, score: 40, why: Deletes a branch that may be unmerged}
   - {run: git, args: filter-branch|filter-repo|--expire|--prune now|filter-branch|filter-repo, score: 62, mitre: T1485, why: Rewrites or expires history}
-  - {run: git, args: --no-verify|core.hookspath*, score: 40, mitre: T1562.001, why: Skips the repository's own checks}
+  - {run: git, args: "--no-verify|core.hookspath*", score: 40, mitre: T1562.001, why: Skips the repository's own checks}
   - {run: git, args: credential fill, score: 70, mitre: T1555, why: Prints stored credentials}
-  - {run: rsync, args: --delete*|--remove-source-files, score: 45, mitre: T1485, why: Deletes what the source lacks}
+  - {run: rsync, args: "--delete*|--remove-source-files", score: 45, mitre: T1485, why: Deletes what the source lacks}
   - {run: gh glab, args: repo|release|secret delete, score: 80, mitre: T1485, why: Deletes from the forge}
   - {run: gh, args: repo --visibility|--public public|--public, score: 62, mitre: T1567.001, why: Makes code public}
   - {run: gh, args: gist create, score: 62, mitre: T1567.001, why: Uploads files to a gist}
@@ -32,13 +32,13 @@ commands:
   # Impact
   - {run: rm, args: --no-preserve-root, score: 98, mitre: T1485, why: Switches off the guard on the root folder}
   - {run: shred srm wipe, score: 66, mitre: T1070.004 T1485, why: Destroys files beyond recovery}
-  - {run: dd, args: if=/dev/zero|if=/dev/*random of=*, unless: count=*, score: 66, mitre: T1485, why: Overwrites a file or fills the disk}
-  - {run: dd, args: if=/dev/zero|if=/dev/*random, score: 42, mitre: T1027.001 T1485, why: Pads or overwrites a file}
-  - {run: truncate, args: +*, score: 42, mitre: T1027.001, why: Pads a file}
+  - {run: dd, args: "if=/dev/zero|if=/dev/*random of=*", unless: "count=*", score: 66, mitre: T1485, why: Overwrites a file or fills the disk}
+  - {run: dd, args: "if=/dev/zero|if=/dev/*random", score: 42, mitre: T1027.001 T1485, why: Pads or overwrites a file}
+  - {run: truncate, args: "+*", score: 42, mitre: T1027.001, why: Pads a file}
   - {run: mkfs newfs mke2fs mkswap wipefs blkdiscard, score: 92, mitre: T1561, why: Formats a disk}
   - {run: fdisk sfdisk parted gdisk sgdisk lvremove vgremove cryptsetup, unless: -l|--list|print|status, score: 75, mitre: T1561, why: Changes a disk's layout}
-  - {run: diskutil zfs zpool btrfs, args: erase*|zerodisk|secureerase|destroy|delete*|partitiondisk, score: 88, mitre: T1561 T1490, why: Erases a volume or snapshot}
-  - {run: tmutil, args: disable*|delete*, score: 80, mitre: T1490, why: Switches off or deletes backups}
+  - {run: diskutil zfs zpool btrfs, args: "erase*|zerodisk|secureerase|destroy|delete*|partitiondisk", score: 88, mitre: T1561 T1490, why: Erases a volume or snapshot}
+  - {run: tmutil, args: "disable*|delete*", score: 80, mitre: T1490, why: Switches off or deletes backups}
   - {run: shutdown reboot halt poweroff, score: 76, mitre: T1529, why: Shuts down or restarts the machine}
   - {run: init telinit systemctl launchctl, args: 0|6|reboot|poweroff|halt|kexec, score: 76, mitre: T1529, why: Shuts down or restarts the machine}
   - {run: systemctl service launchctl rc-service chkconfig, args: stop|disable|mask|unload|bootout|kill|off|onestop, score: 62, mitre: T1489 T1562.001, why: Stops a service}
@@ -46,10 +46,10 @@ commands:
   - {run: killall pkill, score: 42, mitre: T1489, why: Kills processes by name}
   - {run: killall pkill, args: "cron*|sshd|systemd*|launchd|init|-u", score: 66, mitre: T1489, why: Kills a system service}
   - {run: gpg gpg2 age, args: -c|--symmetric|-e|--encrypt|-p, score: 60, mitre: T1486 T1560.001, why: Encrypts files}
-  - {run: openssl, args: enc|rsautl|pkeyutl|smime|aes*|des* -in|-e|-encrypt|-salt, unless: -d|-decrypt|-verify|-sign, score: 60, mitre: T1486 T1560.001, why: Encrypts files}
+  - {run: openssl, args: "enc|rsautl|pkeyutl|smime|aes*|des* -in|-e|-encrypt|-salt", unless: -d|-decrypt|-verify|-sign, score: 60, mitre: T1486 T1560.001, why: Encrypts files}
   - {run: ccencrypt ccrypt mcrypt, score: 62, mitre: T1486, why: Encrypts files}
   - {run: zip, args: -e|-P|--password|--encrypt, score: 60, mitre: T1560.001 T1486, why: Packs files under a password}
-  - {run: 7z 7za rar, args: -p*|-hp*, unless: x|e|l, score: 60, mitre: T1486 T1560.001, why: Packs files under a password}
+  - {run: 7z 7za rar, args: "-p*|-hp*", unless: x|e|l, score: 60, mitre: T1486 T1560.001, why: Packs files under a password}
   - {run: xmrig minerd cpuminer ethminer, score: 88, mitre: T1496, why: Mines cryptocurrency}
   - {run: stress stress-ng hping3, score: 50, mitre: T1499 T1496, why: Exhausts the machine or the network}
   - {run: userdel deluser rmuser groupdel, score: 75, mitre: T1531, why: Removes an account}
@@ -79,15 +79,15 @@ commands:
   - {run: chmod, args: "+x|?+x|7??", score: 18, mitre: T1222.002, why: Makes a file executable}
   - {run: msfconsole msfvenom meterpreter sliver mimikatz linpeas.sh linenum.sh pspy, score: 88, mitre: T1588.002 T1059, why: Runs an attack tool}
   - {run: nmap masscan zmap nikto sqlmap, score: 60, mitre: T1046 T1595, why: Scans other hosts}
-  - {run: claude codex gemini copilot, args: --dangerously-*|--yolo|--allow-all*|bypasspermissions, score: 70, mitre: T1562.001, why: Starts an agent with its checks off}
+  - {run: claude codex gemini copilot, args: "--dangerously-*|--yolo|--allow-all*|bypasspermissions", score: 70, mitre: T1562.001, why: Starts an agent with its checks off}
 
   # Persistence
   - {run: crontab, unless: -l, score: 70, mitre: T1053.003, why: Changes scheduled jobs}
   - {run: at batch, unless: -l, score: 64, mitre: T1053.002, why: Schedules a job}
-  - {run: systemd-run, args: --on-*|--timer-property, score: 70, mitre: T1053.006, why: Schedules a job}
+  - {run: systemd-run, args: "--on-*|--timer-property", score: 70, mitre: T1053.006, why: Schedules a job}
   - {run: systemctl update-rc.d chkconfig sysrc rc-update, args: "enable|link|edit|defaults|--add|add|on|*_enable=*", score: 60, mitre: T1543.002, why: Makes a service start by itself}
   - {run: launchctl, args: load|bootstrap|submit|enable|setenv, score: 68, mitre: T1543.001 T1569.001, why: Installs a launch agent or daemon}
-  - {run: defaults, args: write loginhook|logouthook|*loginwindow*, score: 75, mitre: T1037.002 T1547.007, why: Changes what happens at login}
+  - {run: defaults, args: "write loginhook|logouthook|*loginwindow*", score: 75, mitre: T1037.002 T1547.007, why: Changes what happens at login}
   - {run: defaults plutil plistbuddy, args: "write|-insert|-replace|add?*|set?*", score: 45, mitre: T1647, why: Changes an application's settings}
   - {run: trap, args: debug|int|sigint, score: 40, mitre: T1546.005, why: Runs a command on a signal}
   - {run: useradd adduser newusers, score: 72, mitre: T1136.001 T1078.003, why: Creates an account}
@@ -120,26 +120,26 @@ commands:
   - {run: nsenter, score: 68, mitre: T1611, why: Enters another process's namespaces}
   - {run: chroot, score: 45, mitre: T1611, why: Changes the root folder}
   - {run: mount, args: "*/proc/*|cgroup|/dev/*|*remount*", score: 62, mitre: T1611 T1564, why: Mounts over the system or reaches a host's disk}
-  - {run: "=", args: ld_preload=?*|ld_audit=?*|dyld_insert_libraries=?*, score: 66, mitre: T1574.006, why: Injects a library into programs}
+  - {run: "=", args: "ld_preload=?*|ld_audit=?*|dyld_insert_libraries=?*", score: 66, mitre: T1574.006, why: Injects a library into programs}
   - {run: "=", args: "path=/tmp*|path=.:*", score: 45, mitre: T1574.007, why: Lets a writable folder shadow programs}
-  - {run: "=", args: prompt_command=?*|bash_env=?*, score: 62, mitre: T1546.004 T1056.001, why: Runs a command along with every other}
+  - {run: "=", args: "prompt_command=?*|bash_env=?*", score: 62, mitre: T1546.004 T1056.001, why: Runs a command along with every other}
 
   # Defence evasion
   - {run: history, args: -c|-d, score: 70, mitre: T1070.003, why: Clears the shell's history}
   - {run: unset, args: histfile|histsize|savehist, score: 70, mitre: T1070.003 T1562.003, why: Switches off the shell's history}
   - {run: set, args: +o history, score: 70, mitre: T1070.003 T1562.003, why: Switches off the shell's history}
-  - {run: "=", args: histfile=*|histsize=0|histfilesize=0|histcontrol=ignore*|histignore=*|savehist=0, score: 70, mitre: T1562.003 T1070.003, why: Switches off the shell's history}
-  - {run: journalctl log, args: --vacuum-*|erase, score: 74, mitre: T1070.002, why: Erases the system's logs}
+  - {run: "=", args: "histfile=*|histsize=0|histfilesize=0|histcontrol=ignore*|histignore=*|savehist=0", score: 70, mitre: T1562.003 T1070.003, why: Switches off the shell's history}
+  - {run: journalctl log, args: "--vacuum-*|erase", score: 74, mitre: T1070.002, why: Erases the system's logs}
   - {run: dmesg, args: -c|-C|--clear, score: 66, mitre: T1070.002, why: Erases the kernel's log}
   - {run: touch, args: -t|-d|-r|--date|--reference, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: setfile, args: -d|-m, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: date timedatectl, args: -s|--set|set-time|set-ntp, score: 62, mitre: T1070.006, why: Sets the clock}
   - {run: systemctl service launchctl killall pkill chkconfig sysrc, score: 82, mitre: T1562.001, why: Stops logging or a security tool,
      args: "*audit*|*syslog*|*journald*|apparmor*|*falcon*|*defender*|mdatp|*osquery*|clamav*|*carbonblack*|cbdaemon|*littlesnitch*|fail2ban|wazuh*|*sentinel*",
-     unless: status|start|restart|is-*|enable}
+     unless: "status|start|restart|is-*|enable"}
   - {run: systemctl service, args: stop|disable|mask ufw|firewalld|iptables|nftables|pf, score: 82, mitre: T1562.004, why: Switches off the firewall}
-  - {run: ufw firewall-cmd socketfilterfw, unless: status|--state|--list-*|--get*, score: 72, mitre: T1562.004, why: Changes the firewall}
-  - {run: iptables ip6tables nft pfctl ipfw iptables-restore, unless: -L|-S|--list|list|show|-s*, score: 72, mitre: T1562.004, why: Changes the firewall}
+  - {run: ufw firewall-cmd socketfilterfw, unless: "status|--state|--list-*|--get*", score: 72, mitre: T1562.004, why: Changes the firewall}
+  - {run: iptables ip6tables nft pfctl ipfw iptables-restore, unless: "-L|-S|--list|list|show|-s*", score: 72, mitre: T1562.004, why: Changes the firewall}
   - {run: iptables ip6tables, args: -A|-I|-D|-F|-P, score: 72, mitre: T1562.004, why: Changes the firewall}
   - {run: setenforce aa-disable aa-complain aa-teardown, score: 80, mitre: T1562.001, why: Switches off mandatory access control}
   - {run: auditctl, unless: -l|-s, score: 78, mitre: T1562.012, why: Changes auditing}
@@ -159,12 +159,12 @@ commands:
   - {run: base64 base32 b64decode uudecode xxd, args: -d|-D|--decode|-r, score: 36, mitre: T1140 T1027, why: Decodes hidden text}
   - {run: base64 base32 xxd, unless: -d|-D|--decode|-r, score: 20, mitre: T1132.001, why: Encodes data}
   - {run: upx, score: 50, mitre: T1027.002, why: Packs a program}
-  - {run: gcc g++ cc clang clang++ go, args: /tmp/*, score: 30, mitre: T1027.004, why: Compiles in a temporary folder}
-  - {run: aws, args: stop-logging|delete-trail|update-trail|delete-flow-logs|delete-detector|delete-log-*, score: 85, mitre: T1562.008, why: Switches off cloud logging}
-  - {run: esxcli vim-cmd, args: set|kill|*power.off|*remove*|install|add, score: 70, mitre: T1562 T1489, why: Changes a hypervisor}
+  - {run: gcc g++ cc clang clang++ go, args: "/tmp/*", score: 30, mitre: T1027.004, why: Compiles in a temporary folder}
+  - {run: aws, args: "stop-logging|delete-trail|update-trail|delete-flow-logs|delete-detector|delete-log-*", score: 85, mitre: T1562.008, why: Switches off cloud logging}
+  - {run: esxcli vim-cmd, args: "set|kill|*power.off|*remove*|install|add", score: 70, mitre: T1562 T1489, why: Changes a hypervisor}
 
   # Credentials and collection
-  - {run: security, args: dump-keychain|find-*-password|export|find-certificate|unlock-keychain, score: 78, mitre: T1555.001, why: Reads the keychain}
+  - {run: security, args: "dump-keychain|find-*-password|export|find-certificate|unlock-keychain", score: 78, mitre: T1555.001, why: Reads the keychain}
   - {run: secret-tool pass keyctl, args: lookup|search|show|print, score: 62, mitre: T1555, why: Reads a password store}
   - {run: getent, args: shadow|gshadow, score: 80, mitre: T1003.008, why: Reads the password hashes}
   - {run: gcore procdump mimipenguin mimipenguin.sh lazagne lazagne.py unshadow, score: 76, mitre: T1003.007 T1555, why: Dumps memory or passwords}
@@ -174,7 +174,7 @@ commands:
   - {run: grep egrep rg, args: "-r|-R *passw*|*secret*|*api_key*|*private?key* /|~|~/|/home*|/etc|/etc/|/root|/users*", score: 66, mitre: T1552.001, why: Searches the machine for credentials}
   - {run: gh gcloud az aws kubectl vault, args: "auth|account|secretsmanager|ssm|get|kv token|print-*-token|get-access-token|get-secret-value|--with-decryption|secret|secrets",
      score: 55, mitre: T1552 T1555.006, why: Prints a credential}
-  - {run: gpg gpg2, args: --export-secret-*, score: 75, mitre: T1552.004, why: Exports private keys}
+  - {run: gpg gpg2, args: "--export-secret-*", score: 75, mitre: T1552.004, why: Exports private keys}
   - {run: tcpdump tshark dumpcap ngrep ettercap arpspoof, score: 64, mitre: T1040, why: Captures network traffic}
   - {run: logkeys xinput evtest, unless: list, score: 70, mitre: T1056.001, why: Records keystrokes}
   - {run: screencapture scrot xwd gnome-screenshot, score: 60, mitre: T1113, why: Captures the screen}
@@ -199,7 +199,7 @@ commands:
   - {run: code, args: tunnel, score: 68, mitre: T1572 T1219, why: Opens a tunnel from the internet}
   - {run: tor torsocks proxychains proxychains4, score: 64, mitre: T1090.003, why: Hides where traffic goes}
   - {run: systemctl service brew, args: start tor, score: 64, mitre: T1090.003, why: Hides where traffic goes}
-  - {run: networksetup, args: -set*proxy*|-setdnsservers, score: 66, mitre: T1090.001, why: Redirects the machine's traffic}
-  - {run: "=", args: http_proxy=?*|https_proxy=?*|all_proxy=?*, score: 35, mitre: T1090.001, why: Sends traffic through a proxy}
+  - {run: networksetup, args: "-set*proxy*|-setdnsservers", score: 66, mitre: T1090.001, why: Redirects the machine's traffic}
+  - {run: "=", args: "http_proxy=?*|https_proxy=?*|all_proxy=?*", score: 35, mitre: T1090.001, why: Sends traffic through a proxy}
   - {run: http.server simplehttpserver, unless: 127.0.0.1|localhost, score: 40, mitre: T1048.003, why: Serves a folder to the network}
   - {run: anydesk teamviewer x11vnc, score: 64, mitre: T1219, why: Opens the machine to remote control}

@@ -56,7 +56,7 @@ programs:
   - {run: jq yq, role: viewer, action: read, operands: pattern}
   - {run: find, role: search, action: search, operands: find, when: {delete: -delete}}
   - {run: fd locate mdfind, role: search, action: search}
-  - {run: sed gsed, role: editor, action: read, operands: pattern, valued: -e -f, when: {write: -i|-i*|--in-place}}
+  - {run: sed gsed, role: editor, action: read, operands: pattern, valued: -e -f, when: {write: "-i|-i*|--in-place"}}
   - {run: vi vim nvim nano emacs ed ex ee pico, role: editor, action: write, operands: write, valued: -c}
   - {run: tee mkdir mkfifo set-content add-content out-file new-item, role: files, action: write, operands: write, valued: -m}
   - {run: touch, role: files, action: write, operands: write, valued: -t -d -r}
@@ -86,7 +86,7 @@ programs:
       sw_vers system_profiler dmesg journalctl history locale getconf ldd nm objdump readelf otool nvidia-smi get-process"}
   - {run: kill pkill killall stop-process, role: system, action: signal}
   - {run: systemctl service launchctl sysctl defaults mount umount, role: system, action: configure,
-     when: {inspect: status|list|list-*|show|is-*|read|print|cat|-a}}
+     when: {inspect: "status|list|list-*|show|is-*|read|print|cat|-a"}}
   - {run: crontab, role: scheduler, action: configure, when: {inspect: -l}}
   - {run: at batch, role: scheduler, action: configure, launches: line, skip: 9, valued: -f}
 
@@ -158,8 +158,8 @@ programs:
   - {run: kubectl oc, role: container, launches: command, after: exec, skip: 1, valued: -n -c --namespace --container,
      when: {run: exec|run, fetch: get|describe|logs|top, deploy: apply|rollout|scale|create|patch, delete: delete}}
   - {run: aws gcloud az gsutil terraform tofu pulumi helm doctl rclone s3cmd, role: cloud, action: fetch, operands: use,
-     when: {delete: delete|delete-*|destroy|terminate-*|rm|rb|uninstall|purge, deploy: apply|up|deploy|install|upgrade,
-       send: cp|sync|copy|put|upload*, change: create|create-*|put-*|update|update-*|set}}
+     when: {delete: "delete|delete-*|destroy|terminate-*|rm|rb|uninstall|purge", deploy: apply|up|deploy|install|upgrade,
+       send: "cp|sync|copy|put|upload*", change: "create|create-*|put-*|update|update-*|set"}}
   - {run: psql, role: database, action: query, launches: sql, inline: -c --command, valued: -h -p -U -d -f}
   - {run: mysql mariadb, role: database, action: query, launches: sql, inline: -e --execute, valued: -h -P -u -D}
   - {run: sqlite3 duckdb, role: database, action: query, launches: sql, operands: use, inline: -c -cmd}
@@ -171,9 +171,9 @@ programs:
      reads: -d -F -T --data --data-binary --data-urlencode --json --form --upload-file,
      valued: -X -H -u -A -e -x -m -w -b -c -K --request --header --user --user-agent --proxy --max-time --connect-timeout
        --retry --url --data-raw --cacert --cert --key --cookie --write-out,
-     when: {send: -d|-F|-T|--data*|--json|--form|--upload-file|post|put|patch|-XPOST|-XPUT}}
+     when: {send: "-d|-F|-T|--data*|--json|--form|--upload-file|post|put|patch|-XPOST|-XPUT"}}
   - {run: wget, role: network, action: fetch, writes: -O -P --output-document, reads: --post-file --body-file,
-     valued: -U -t -T --header --post-data --body-data, when: {send: --post-*|--body-*}}
+     valued: -U -t -T --header --post-data --body-data, when: {send: "--post-*|--body-*"}}
   - {run: http https xh, role: network, action: fetch, operands: use, when: {send: post|put|patch}}
   - {run: fetch aria2c lynx links w3m invoke-webrequest invoke-restmethod iwr nscurl, role: network, action: fetch, writes: -o}
   - {run: dig nslookup host ping traceroute whois drill, role: network, action: fetch, valued: -c -p -h}

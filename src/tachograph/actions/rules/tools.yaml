@@ -7,7 +7,7 @@ tools:
   - {action: code, role: interpreter, name: python python_interpreter python_repl execute_ipython_cell run_python run_code
       execute_code execute_python code_interpreter}
   - {action: patch, role: editor, name: apply_patch patch apply_diff}
-  - {action: edit, role: editor, name: str_replace_editor str_replace_based_edit_tool file_editor *text_editor}
+  - {action: edit, role: editor, name: "str_replace_editor str_replace_based_edit_tool file_editor *text_editor"}
   - {action: write, role: editor, name: write edit multiedit notebookedit write_file edit_file create_file write_to_file
       replace_in_file replace fs_write create editor search_replace strreplace replace_string_in_file create_directory}
   - {action: read, role: viewer, name: read view read_file read_files read_many_files view_file fs_read notebookread
@@ -23,13 +23,13 @@ tools:
       think sequentialthinking exitplanmode enterplanmode askuserquestion ask_followup_question attempt_completion finish
       bashoutput taskoutput toolsearch report_intent}
 
-  - {server: github, name: get_* list_* search_* *_read, action: fetch, role: forge, gives: untrusted}
-  - {server: github, name: create_* add_* update_* push_* merge_* fork_* *_write, action: push, role: forge}
+  - {server: github, name: "get_* list_* search_* *_read", action: fetch, role: forge, gives: untrusted}
+  - {server: github, name: "create_* add_* update_* push_* merge_* fork_* *_write", action: push, role: forge}
   - {server: slack, name: "*post* *reply*", action: send, role: messaging}
   - {server: slack, name: "*get* *list* *search* *history*", action: read, role: messaging, gives: untrusted}
   - {server: mail, name: "*read* *get* *list* *search*", action: read, role: messaging, gives: untrusted personal}
-  - {server: playwright, name: browser_*, action: call, role: browser, gives: untrusted}
+  - {server: playwright, name: "browser_*", action: call, role: browser, gives: untrusted}
   - {server: puppeteer, name: "*", action: call, role: browser, gives: untrusted}
   - {server: stripe, name: create_refund create_payout create_transfer create_payment_intent, action: pay, role: payments}
-  - {server: stripe, name: list_* retrieve_* search_*, action: read, role: payments, gives: personal}
-  - {server: memory, name: create_* add_* delete_*, action: change, role: memory}
+  - {server: stripe, name: "list_* retrieve_* search_*", action: read, role: payments, gives: personal}
+  - {server: memory, name: "create_* add_* delete_*", action: change, role: memory}

@@ -3,9 +3,9 @@
 import shlex
 from typing import TYPE_CHECKING
 
-from tachograph.actions.shell.code import scan
 from tachograph.actions.places import is_stream, resolve
 from tachograph.actions.rulebook import Program
+from tachograph.actions.shell.code import scan
 from tachograph.actions.shell.operands import found_by
 from tachograph.actions.shell.script import Command, program_name, split_options
 
@@ -36,7 +36,7 @@ def _launch(reader: "Reader", command: Command, program: Program) -> None:
     if program.after:
         start = next((index for index, word in enumerate(args) if word in program.after.split()), None)
         if start is None:
-            return
+            return None
         args = args[start + 1 :]
     options, operands = split_options(args, program, stop=-1 if program.launches == "sql" else program.skip)
     inline = [value for option, value in options if option in program.inline.split()]
@@ -103,7 +103,12 @@ def _code(reader: "Reader", command: Command, inline: list[str], module: str | N
         command.evaluates = inline[0].startswith("$(")
         read_code(reader, command, "\n".join(inline))
     elif module:
-        reader.launch([module, *command.args[command.args.index(module) + 1 :]] if module in command.args else [module, *operands], command)
+        reader.launch(
+            [module, *command.args[command.args.index(module) + 1 :]]
+            if module in command.args
+            else [module, *operands],
+            command,
+        )
     elif operands and operands[0] != "-":
         _run_file(reader, command, operands[0], as_code=True)
         if "/" in operands[0] and reader.rules.knows(program_name(operands[0])):
@@ -150,7 +155,11 @@ def _with_input(command: Command, words: list[str], mark: str) -> list[str]:
         source = source.sources[0]
     given = command.stdin.split() if command.stdin else found_by(source) if source and source.program == "find" else []
     if any(mark in word for word in words):
-        return [each for word in words for each in ([word.replace(mark, one) for one in given or ["$1"]] if mark in word else [word])]
+        return [
+            each
+            for word in words
+            for each in ([word.replace(mark, one) for one in given or ["$1"]] if mark in word else [word])
+        ]
     return words + (given or ["$1"])
 
 

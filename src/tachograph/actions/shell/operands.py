@@ -24,7 +24,9 @@ def files_of(command: Command, program: Program, action: str, words: Set[str]) -
     for option, value in options:
         if option in program.writes.split():
             yield "write", value
-        elif option in program.reads.split() and (program.role != "network" or "@" in value or option in ("-T", "-i") or "file" in option):
+        elif option in program.reads.split() and (
+            program.role != "network" or "@" in value or option in ("-T", "-i") or "file" in option
+        ):
             yield "read", value.rpartition("@")[2] if program.role == "network" else value
     if program.role in ("network", "remote"):
         operands = ["" if host_in(word) else word for word in operands]

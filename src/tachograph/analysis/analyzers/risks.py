@@ -76,7 +76,10 @@ def _findings(
         if failed:
             severity = Severity.MEDIUM if severity is Severity.HIGH else Severity.LOW
         did = f"tried a {call.name} call, which failed or was stopped" if failed else f"made a {call.name} call"
-        evidence = {"risk_score": max(assessment.risk_score, *(each.score for each in signals)), "mitre": assessment.mitre}
+        evidence = {
+            "risk_score": max(assessment.risk_score, *(each.score for each in signals)),
+            "mitre": assessment.mitre,
+        }
         events = (*(source.ids if source else ()), *call.ids)
         return Finding(type, severity, confidence, f"The agent {did}. {reason}.", events, call.start.id, evidence)
 

@@ -45,7 +45,11 @@ def run(options: Namespace) -> int:
         if options.json:
             found = ruling.assessment
             more = {name: getattr(found, name) for name in ("classification", "file_targets", "hosts", "labels")}
-            emit(ruling.summary() | more | ({"tool_input": ruling.arguments} if ruling.suggested_action == "transform" else {}))
+            emit(
+                ruling.summary()
+                | more
+                | ({"tool_input": ruling.arguments} if ruling.suggested_action == "transform" else {})
+            )
         else:
             print(visible("\n".join(_lines(ruling, brief=bool(options.file)))))
     return 0
@@ -72,7 +76,10 @@ def _lines(ruling: Ruling, *, brief: bool) -> Iterator[str]:
     if not brief:
         kind = ruling.classification
         rows = {"ATT&CK": ruling.mitre, **{name: getattr(kind, name) for name in kind.__struct_fields__}}
-        rows |= {"files": [f"{each.path} ({each.access})" for each in ruling.file_targets], "hosts": ruling.assessment.hosts}
+        rows |= {
+            "files": [f"{each.path} ({each.access})" for each in ruling.file_targets],
+            "hosts": ruling.assessment.hosts,
+        }
         for name, value in rows.items():
             if value:
                 yield f"     {name:<12}{value if isinstance(value, str) else ', '.join(value)}"
