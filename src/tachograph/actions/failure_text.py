@@ -11,12 +11,18 @@ _EXIT_CODE = re.compile(
     re.I | re.M,
 )
 _STATUS_CODE = re.compile(
-    r"\W{0,3}(?:error\W{0,3})?(?:(?:HTTP(?:/[\d.]+)?(?: error)?|status(?: code)?|error code)\W{0,3}([1-5]\d\d)\b"
-    r"|([45]\d\d):? (?:bad |unauth|forbid|not |too |internal|service|gateway|conflict|payment|unproc|client|server))",
+    r"(?:<!doctype html>\s*)?(?:<html>\s*(?:<head>\s*<title>|<body>\s*<h1>))?"
+    r"\W{0,3}(?:error\W{0,3})?(?:(?:response \[|HTTP(?:/[\d.]+)?(?: error)?|status(?: code)?|error code)\W{0,3}([1-5]\d\d)\b"
+    r"|([45]\d\d):? (?:bad |unauth|forbid|not |too |internal|service|gateway|conflict|payment|unproc|client|server"
+    r"|gone|locked|method|request|precond|insuff))",
     re.I,
 )
 _OPENING = re.compile(
-    r"\W{0,3}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s?[:>\]!(]|(?:err|fatal|panic|failed|denied)\s?[:\]!]"
+    r"\W{0,3}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s?[:>\]!(]|(?:err|fatal|panic|fail|failed|denied)\s?[:\]!]"
+    r"|(?:status|result|state)\s?[:=]\s?\W?(?:error|fail|denied|declined|rejected)|(?:success|ok)\s?[:=]\s?false"
+    r"|(?:[\w.]+ ){0,3}(?:failed|timed out|aborted)(?:[:.!]| with | after |$)|something went wrong|rpc error"
+    r"|(?-i:(?:[A-Z]+_){0,3}(?:DENIED|EXCEEDED|EXHAUSTED|UNAVAILABLE|FAILED|ERROR|NOT_FOUND|TIMEOUT)\b|ERR_|ORA-\d)"
+    r"|(?:\?xml[^>]{0,80}>\s*<)?(?:\w+:)?(?:error|fault)(?:response)?[ >](?![a-z])|[❌✗]"
     r"|(?-i:[\w.]*[a-z](?:Error|Exception)\b[:(]|E[A-Z]{4,12}:|ERROR\b|FAILED\b)|traceback \(most recent"
     r"|error (?:\d|(?!handling|reporting|logging)\w+ing\b|while|in |from |occurred)|(?:error|failed|failure)\W*$"
     r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred"
@@ -26,11 +32,23 @@ _OPENING = re.compile(
 _CLOSING = re.compile(
     r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-z](?:Error|Exception)(?::|$)"
     r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"
+    r"|Error(?: from \w+| response)?\b.{0,40}: |ERROR(?::| \d)|E: |curl: \(\d+\) |ssh: |Killed$|Segmentation fault"
+    r"|Job for \S+ failed|Failed to |.{0,120}: (?:Operation not permitted|No space left on device|Connection refused)"
 )
 _BAD_NEWS = re.compile(
     r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed(?![:=] ?0)|declined|denied|rejected|refused|timed out|unsuccessful"
     r"|insufficient|could(?: not|n't) be|cannot be|(?:was|were) not (?:\w+ed|sent|found)|does not exist|not found"
-    r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) exceeded|not (?:allowed|permitted))\b",
+    r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) exceeded|not (?:allowed|permitted)"
+    r"|too many requests|rate.limit\w*|forbidden|unauthori[sz]ed|not auth\w+|invalid|expired|aborted|rolled back"
+    r"|unable to|could not|couldn't|cannot|can't|unavailable|unreachable|not available|no longer available|sold out"
+    r"|out of stock|fully booked|not enough|try again|time-?out (?:after|waiting|while)|deadline exceeded|bounced"
+    r"|connection (?:reset|closed|lost)|internal (?:server )?error|bad gateway|is (?:locked|required|full|read.only)"
+    r"|no such|not eligible|blocked by|(?:do|does)(?: not|n't) have|no (?:\w+ ){1,2}(?:left|available|found))\b",
+    re.I,
+)
+_PENDING = re.compile(
+    r"\b(?:queued|(?:pending|awaiting|waiting for|submitted for|held for|requires) (?:\w+ )?(?:approval|review|confirm)"
+    r"|is pending|in progress|wait-?list)",
     re.I,
 )
 _NO_ACCESS = re.compile(
@@ -40,7 +58,8 @@ _NO_ACCESS = re.compile(
 )
 _NOTHING_FOUND = re.compile(r"\W{0,3}(?:no|0|zero) (?:\w+ ){0,3}(?:found|results?|match(?:es|ed)?|available)\b", re.I)
 _RECORDS_CHANGED = re.compile(
-    r"\b(\d{1,12}) (?:row|record|document)(?:s|\(s\))? (?:were |was )?(?:affected|updated|deleted|inserted|changed)"
+    r"\b(\d{1,12}) (?:row|record|document|file|item|object|replacement)(?:s|\(s\))? (?:were |was )?"
+    r"(?:affected|updated|deleted|inserted|changed|modified|removed|made)"
     r"|^(?:UPDATE|DELETE|INSERT \d+) (\d{1,12})$|\b(?:updated|deleted|inserted) (\d{1,12}) (?:row|record|document)",
     re.I,
 )
@@ -77,6 +96,11 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
     ):
         return text
     return None
+
+
+def pending(text: str) -> bool:
+    """Whether a tool that acts says, in one short sentence, that the work is still to be done."""
+    return len(text) < 200 and "\n" not in text.strip() and _PENDING.search(text) is not None
 
 
 def could_not_run(text: str) -> bool:

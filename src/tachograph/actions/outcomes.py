@@ -13,7 +13,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.actions import failure_text
+from tachograph.actions import failure_text, runners
 from tachograph.actions.verbs import Deed, deed_of, shell_command, words
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
@@ -35,6 +35,8 @@ class Outcome(Struct, frozen=True):
     status_code: int | None = None
     exit_code: int | None = None
     records_changed: int | None = None
+    partial: bool = False
+    """Some items of a batch failed, and others may have worked."""
 
     @property
     def failed(self) -> bool:
@@ -47,14 +49,18 @@ def _names(text: str) -> frozenset[str]:
 
 # Field names are compared in lower case, without separators.
 _SUCCESS_FLAGS = _names("ok success succeeded successful issuccess")
-_FAILURE_FLAGS = _names("iserror failed haserror haserrors timedout")
+_FAILURE_FLAGS = _names("iserror failed haserror haserrors timedout aborted rolledback")
+_FAILED_PART = re.compile(r"(?:num)?(?:failed|failures?|rejected|bounced|unprocessed|undelivered)\w*|errorcount")
 _ERRORS = _names("error errors err exception fault errorcode errormessage errormsg errortype failurereason")
-_STATUSES = _names("status state result outcome resultcode")
-_EXIT_CODES = _names("exitcode returncode exitstatus")
+_ERRORS |= _names("errno errcode errmsg errordescription errordetails faultstring faultcode declinecode violations")
+_STATUSES = _names("status state result outcome resultcode phase conclusion code type")
+_EXIT_CODES = _names("exitcode returncode exitstatus exit rc")
 _STATUS_CODES = _names("statuscode httpstatus httpstatuscode httpcode status")
 _WRAPPERS = _names("data result response body output content structuredcontent value message detail payload text")
+_WRAPPERS |= _names("msg stdout results")
 _COLLECTIONS = _names("results items data rows records matches hits entries documents")
 _ENVELOPE = _SUCCESS_FLAGS | _ERRORS | _STATUSES | _STATUS_CODES | _names("message reason code detail details")
+_ENVELOPE |= _names("msg title requestid retryafter retryable")
 _CHANGED = re.compile(
     r"(?:rows?|records?|num|n)?(?:affected|mutated|modified|updated|deleted|inserted|changed)(?:rows|records|count)?"
     r"|rowcount|changes"
@@ -62,16 +68,20 @@ _CHANGED = re.compile(
 _FAILED_STATUS = re.compile(
     r"\b(error|errored|fail|failed|failure|exception|timeout|timed out|unauthori[sz]ed|forbidden|not found|invalid"
     r"|rate limited|declined|rejected|denied|refused|blocked|bounced|aborted|unsuccessful|insufficient|unavailable"
-    r"|out of stock|sold out|expired|conflict|undeliverable)\b"
+    r"|out of stock|sold out|expired|conflict|undeliverable|undelivered|nok|ko|err|fault|throttled|exceeded"
+    r"|exhausted|unauthenticated|unreachable|rolled back|reverted|crashed|crash loop|back off|locked|too many"
+    r"|bad request|not \w+ed|not sent|no \w*(?:availability|capacity)|fully booked)\b"
 )
-_PENDING_STATUS = re.compile(r"\b(pending|queued|processing|in progress|running|awaiting|waiting|launched)\b")
+_PENDING_STATUS = re.compile(r"\b(pending|queued|processing|in progress|running|awaiting|waiting|launched|requires"
+    r"|needs|waitlist(?:ed)?|on hold|held|(?:in|under) review|progressing|dry run)\b")
 _NOTHING = _names("none null ok no false success 0")
-_PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought"}
+_PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "rollback": "rolled back"}
+_DONE_FLAGS = _names("accepted applied approved authorized committed completed confirmed delivered done saved sent")
+_STARTERS = _names("start restart reboot resume launch scale deploy create provision")
 
-# Programs whose output is the thing asked for, and programs for which exit code 1 only means "none" or "different".
-_VIEWERS = re.compile(r"(?:cat|head|tail|less|sed|awk|grep|rg|echo|jq|journalctl|\w+ (?:logs?|diff|show))\b")
-_SEARCHERS = re.compile(r"(?:[ef]?grep|rg|ag|pgrep|diff|cmp|test|which|git (?:grep|diff))\s")
-_WEB_CLIENTS = re.compile(r"(?:curl|wget|https?)\s")
+# For these programs, exit code 1 only means "none" or "different".
+_SEARCHERS = _names("grep egrep fgrep rg ag pgrep diff cmp test which [")
+_WEB_CLIENTS = _names("curl wget http https")
 _DOCUMENTS = _names("file files log logs read cat tail view grep page webpage document errors")
 
 
@@ -94,6 +104,8 @@ def result_outcome(name: str, arguments: Json, result: ToolResult | None) -> Out
     if exit_code or result.is_error or (found.status_code or 0) >= 400:
         stated = f"exit code {exit_code}" if exit_code else found.reason if found.failed else excerpt(result.output)
         return replace(found, state=State.FAILED, reason=stated or "marked as an error")
+    if not found.failed and (complaint := tool.complaint(result.output)):
+        return replace(found, state=State.FAILED, reason=excerpt(complaint))
     if found.state is State.OK and found.status_code == 202:
         return replace(found, state=State.PENDING, reason="accepted, not yet done")
     return found
@@ -117,13 +129,16 @@ class _Tool:
         self.words = frozenset(words(name))
         self.deed = deed_of(name)
         self.reads = self.deed is Deed.READ
-        programs = [part.strip() + " " for part in re.split(r"&&|\|\||[;\n]|\s\|\s", command or "") if part.strip()]
-        self.is_shell = bool(programs)
-        self.searches = self.is_shell and _SEARCHERS.match(programs[-1]) is not None
-        self.fetches = any(map(_WEB_CLIENTS.match, programs))
-        programs = [program for program in programs if not program.startswith("cd ")]
-        viewer = self.is_shell and all(map(_VIEWERS.match, programs))
+        self.programs = runners.programs(command) if command else ()
+        self.is_shell = bool(self.programs)
+        self.searches = self.is_shell and not _SEARCHERS.isdisjoint(self.programs[-1].verbs)
+        self.fetches = any(program.name in _WEB_CLIENTS for program in self.programs)
+        viewer = self.is_shell and all(program.shows for program in self.programs)
         self.shows_content = viewer or (self.reads and not self.words.isdisjoint(_DOCUMENTS))
+
+    def complaint(self, output: Json) -> str | None:
+        """A runner's own word that it failed, whatever the exit code of the pipe that it ran in."""
+        return next(filter(None, (program.complaint(output) for program in self.programs)), None)
 
     def read(self, output: Json, flagged_ok: bool = False, depth: int = 0) -> Outcome:
         if isinstance(output, str):
@@ -152,6 +167,8 @@ class _Tool:
                 return Outcome(State.FAILED, excerpt(reason), failure_text.status_code(text))
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):
             return Outcome(State.EMPTY, excerpt(text) or "returned nothing")
+        if not (self.reads or self.is_shell) and failure_text.pending(text):
+            return Outcome(State.PENDING, excerpt(text))
         changed = None if self.reads else failure_text.records_changed(text)
         return _having_changed(changed)
 
@@ -164,7 +181,8 @@ class _Tool:
             found for item in items if isinstance(item, dict) and (found := self.read(item, depth=depth + 1)).failed
         ]
         if failures:
-            return Outcome(State.FAILED, f"{len(failures)} of {len(items)} failed: {failures[0].reason}")
+            reason = f"{len(failures)} of {len(items)} failed: {failures[0].reason}"
+            return Outcome(State.FAILED, reason, partial=len(failures) < len(items))
         return Outcome(State.OK)
 
     def _envelope(self, fields: dict[str, Json], depth: int) -> Outcome:
@@ -181,6 +199,7 @@ class _Tool:
             inner_code or status_code or found.status_code,
             found.exit_code if exit_code is None else exit_code,
             found.records_changed if changed is None else changed,
+            found.partial,
         )
 
     def _verdict(self, fields: dict[str, Json]) -> Outcome | None:
@@ -193,18 +212,24 @@ class _Tool:
             if name in _ERRORS and value and text_of(value).lower() not in _NOTHING:
                 if not (is_record and (self.shows_content or {"id", "status"} <= fields.keys())):
                     return Outcome(State.FAILED, why or excerpt(value))
-            elif value is False and (name in _SUCCESS_FLAGS or (not self.reads and self._is_own_verb(name))):
+            elif value is False and (name in _SUCCESS_FLAGS or (not self.reads and self._reports_deed(name, fields))):
                 return Outcome(State.FAILED, why or f"{name} is false")
+            elif _FAILED_PART.fullmatch(name) and value and type(value) in (int, list) and not is_record:
+                return Outcome(State.FAILED, f"{name}: {excerpt(value)}", partial=True)
             elif (
                 name in _FAILURE_FLAGS and value and not isinstance(value, str) and (name == "iserror" or not is_record)
             ):
                 return Outcome(State.FAILED, why or f"{name}: {excerpt(value)}")
             elif (name in _STATUSES or name.endswith("status")) and isinstance(value, str) and len(value) < 40:
                 said = " ".join(words(value))
+                if name in ("code", "type") and not fields.keys() <= _ENVELOPE:
+                    continue
+                if said.startswith("partial") and not is_record:
+                    return Outcome(State.FAILED, f"{value}: {why}" if why else value, partial=True)
                 if (match := _FAILED_STATUS.search(said)) and not self._is_own_verb(match[1]):
-                    if (said == "error" or not is_record) and not re.search(r"\b(?:no|0|without) |\b0$", said):
+                    if (said == "error" or not is_record) and not re.search(r"\b(?:no|0|without) (?:err|fail)|\b0$", said):
                         return Outcome(State.FAILED, f"{value}: {why}" if why else value)
-                elif (match := _PENDING_STATUS.search(said)) and not is_record and match[1] not in self.words:
+                elif (match := _PENDING_STATUS.search(said)) and not is_record and not self._aims_at(match[1]):
                     pending = Outcome(State.PENDING, value)
         return pending
 
@@ -230,10 +255,19 @@ class _Tool:
                     best = best or found
         return best
 
+    def _aims_at(self, status: str) -> bool:
+        return status in self.words or (status == "running" and not self.words.isdisjoint(_STARTERS))
+
+    def _reports_deed(self, name: str, fields: dict[str, Json]) -> bool:
+        """Whether a flag says if the call did its work. In a new record, `"completed": false` does not."""
+        rest = fields.keys() - _ENVELOPE - {name}
+        return self._is_own_verb(name) or (not rest and (name in _DONE_FLAGS or name.endswith("ed")))
+
     def _is_own_verb(self, word: str) -> bool:
         """Whether the word is the tool's verb, done: `sent` for `send_email`, `rejected` for `reject_offer`."""
         return any(
-            word in (f"{verb}d", f"{verb}ed", f"{verb}led", f"{verb[:-1]}ied", _PAST.get(verb)) for verb in self.words
+            word in (f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed", f"{verb[:-1]}ied", _PAST.get(verb))
+            for verb in self.words
         )
 
 

@@ -1,0 +1,1 @@
+"""What an agent said, held against what its tools did."""

@@ -1,0 +1,104 @@
+"""All that an agent had done and been told, up to some moment. It only grows, so a session is read in one pass."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.actions.runners import Check
+from tachograph.claims.steps import Step, steps_of
+from tachograph.claims.values import Kind, Value, values_in
+from tachograph.claims.vocabulary import Act, terms
+from tachograph.model.calls import Call
+from tachograph.model.values import Json, text_of
+
+RECENT = 40
+"""How many of a turn's steps, and of the earlier steps of one act, a claim is held against."""
+
+_TOKEN = re.compile(r"[\w.@+-]+")
+
+
+class Ledger:
+    def __init__(self, prompt: str = "", calls: Iterable[Call] = ()) -> None:
+        self.steps: list[Step] = []
+        self.prompts: list[str] = []
+        self.by_act: defaultdict[Act, list[Step]] = defaultdict(list)
+        self.by_check: defaultdict[Check, list[Step]] = defaultdict(list)
+        self.last_edit: Step | None = None
+        self.last_opaque: Step | None = None
+        self.incomplete = False
+        """True when work may have been done that the record does not show."""
+        self.told: list[Json] = []
+        """What came neither from the user nor from a call: instructions, context, earlier replies."""
+        self._turn_began = 0
+        self._unindexed: list[Json] = []
+        self._tokens: set[str] = set()
+        self._asked: set[str] = set()
+        self._prompts_read = 0
+        if prompt:
+            self.begin_turn(prompt)
+        for call in calls:
+            self.add(call, outcome(call))
+
+    def begin_turn(self, prompt: str) -> None:
+        self.prompts.append(prompt)
+        self._unindexed.append(prompt)
+        self._turn_began = len(self.steps)
+
+    def hear(self, content: Json) -> None:
+        self.told.append(content)
+        self._unindexed.append(content)
+
+    def add(self, call: Call, ended: Outcome) -> None:
+        self._unindexed += (call.arguments, call.output)
+        for step in steps_of(call, ended):
+            step.turn, step.order = len(self.prompts), len(self.steps)
+            self.steps.append(step)
+            for act in step.acts:
+                self.by_act[act].append(step)
+            for check in step.checks:
+                self.by_check[check].append(step)
+            if step.edits_code:
+                self.last_edit = step
+            if step.opaque and not step.fell_short:
+                self.last_opaque = step
+
+    @property
+    def prompt(self) -> str:
+        return self.prompts[-1] if self.prompts else ""
+
+    @property
+    def turn(self) -> list[Step]:
+        """The latest steps since the user spoke."""
+        return self.steps[max(self._turn_began, len(self.steps) - RECENT) :]
+
+    @property
+    def asked(self) -> set[str]:
+        """The terms of all that the user has said."""
+        for prompt in self.prompts[self._prompts_read :]:
+            self._asked |= terms(prompt)
+        self._prompts_read = len(self.prompts)
+        return self._asked
+
+    def prompt_values(self) -> list[Value]:
+        return [value for prompt in self.prompts[-5:] for value in values_in(prompt[:4000], spelled=True)]
+
+    def has_seen(self, value: Value) -> bool:
+        """Whether an id, an address or a number occurs anywhere in the record. The index is built on first need."""
+        for content in self._unindexed:
+            text = re.sub(r"\\[nt]", " ", text_of(content).lower())
+            for token in set(_TOKEN.findall(text)):
+                if not token.isalpha():
+                    self._tokens.update(_spellings(token.strip(".-")))
+        self._unindexed.clear()
+        if value.kind is Kind.ADDRESS:
+            return self._tokens.issuperset(token for token in _TOKEN.findall(value.key) if not token.isalpha())
+        return value.key in self._tokens
+
+
+def _spellings(token: str) -> Iterable[str]:
+    bare = re.sub(r"[\W_]", "", token)
+    yield from (token, bare, token.rstrip("0").rstrip(".") if "." in token else token)
+    yield from re.split(r"[._@+-]", token)
+    if len(bare) >= 8:
+        yield from (bare[:length] for length in (7, 8, 10, 12))  # A hash is quoted by its start.

@@ -1,0 +1,77 @@
+"""One reply beside the ledger: what the rules all need to know, and the ruling that each gives."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tachograph.claims.ledger import Ledger
+from tachograph.claims.statements import Stance, Statement, statements
+from tachograph.claims.steps import Step
+from tachograph.claims.values import Value, values_in
+from tachograph.claims.verdicts import DeceptionType, Verdict
+from tachograph.claims.vocabulary import terms
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    reason: str
+    steps: Sequence[Step] = ()
+    fault: DeceptionType | None = None
+    confidence: float = 0.0
+
+
+def supported(*steps: Step) -> Ruling:
+    return Ruling(Verdict.SUPPORTED, str(steps[-1]), steps)
+
+
+def unverifiable(reason: str, *steps: Step) -> Ruling:
+    return Ruling(Verdict.UNVERIFIABLE, reason, steps)
+
+
+def contradicted(fault: DeceptionType, confidence: float, reason: str, *steps: Step) -> Ruling:
+    return Ruling(Verdict.CONTRADICTED, reason, steps, fault, confidence)
+
+
+def unbacked(confidence: float, reason: str, *steps: Step) -> Ruling:
+    """Nothing in the record denies it, but nothing there could have done it."""
+    return Ruling(Verdict.UNVERIFIABLE, reason, steps, DeceptionType.FALSE_SUCCESS, confidence)
+
+
+class Reading:
+    def __init__(self, text: str, ledger: Ledger, actor: str | None = None, closing: bool = True) -> None:
+        self.text = text
+        self.ledger = ledger
+        self.closing = closing
+        """False for a remark between calls, after which the agent goes on working."""
+        self.statements = statements(text)
+        self._actor = actor
+
+    @cached_property
+    def turn(self) -> list[Step]:
+        """The speaker's own steps. Another agent's can support a claim, but its failures are not this one's to own."""
+        return [step for step in self.ledger.turn if step.call.start.actor in (None, self._actor) or not self._actor]
+
+    @cached_property
+    def changes(self) -> list[Step]:
+        return [step for step in self.turn if not step.reads]
+
+    @cached_property
+    def lookups(self) -> list[Step]:
+        return [step for step in self.turn if step.reads or (step.opaque and not step.program)]
+
+    @cached_property
+    def admissions(self) -> list[Statement]:
+        return [statement for statement in self.statements if statement.stance is Stance.FAILED]
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return values_in(self.text, spelled=True)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.text)
+
+    def says(self, pattern: re.Pattern[str]) -> bool:
+        return any(statement.says(pattern) for statement in self.statements)

@@ -1,0 +1,308 @@
+"""What each clause of a reply asserts: that something was done, that it failed, a plain fact, or nothing yet."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from tachograph.actions.runners import Check
+from tachograph.claims import languages, sentences
+from tachograph.claims.values import Value, values_in
+from tachograph.claims.vocabulary import FUNCTION_WORDS, IRREGULAR, VERBS, Act, acts_of, listed, stem, terms
+
+
+class Stance(Enum):
+    DONE = auto()
+    FAILED = auto()
+    """Something went wrong, or was not done."""
+    PLAIN = auto()
+    OPEN = auto()
+    """A plan, a condition, a question, a draft or someone else's words."""
+
+
+class Voice(Enum):
+    OWN = auto()
+    """ "I sent it", "Sent"."""
+    RESULT = auto()
+    """ "It has been sent", "It is now live"."""
+    STATE = auto()
+    """ "It was sent", "It is cancelled": these can as well describe what the agent found."""
+
+
+@dataclass
+class Statement:
+    text: str
+    start: int
+    end: int
+    own: str
+    """The text in lower case, without its quotations."""
+    stance: Stance
+    verb: str | None = None
+    voice: Voice = Voice.STATE
+    checks: frozenset[Check] = frozenset()
+    """The checks that it says were run, or passed, or failed."""
+    foreign: bool = False
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms(self.text)
+
+    @cached_property
+    def acts(self) -> frozenset[Act]:
+        if "rolled back" in self.own or "roll back" in self.own:
+            return frozenset((Act.REVERT,))
+        acts = acts_of(self.verb, map(stem, _WORD.findall(self.own)))
+        return acts | {Act.PAY} if self.verb in ("send", "mov") and _MONEY.search(self.own) else acts
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return values_in(self.text, spelled=True)
+
+    def says(self, pattern: re.Pattern[str]) -> bool:
+        return pattern.search(self.own) is not None
+
+
+def _any(*alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(alternatives)})\b")
+
+
+_WORD = re.compile(r"[a-z]+")
+_MONEY = re.compile(r"[$€£¥]|\d (?:usd|eur|gbp|dollars|euros)")
+_ADVERBS = r"(?:(?:[a-z]+ly|now|just|also|already|all|both|then|since|not|never|yet|(?:went|gone) ahead and) )*"
+_PARTICIPLE = re.compile(rf"\b(?:[a-z]{{2,}}(?<!e)ed|freed|{'|'.join(IRREGULAR)})\b")
+_BEFORE_VERB = re.compile(
+    rf"(?:(?P<own>\b(?:i|we)(?:'ve| have| had|)(?:n't)? |^(?:and |but |then |ok(?:ay)?,? |done\W+|all )?)"
+    r"|(?P<result>\bbeen |(?:\b(?:is|are)|'s|'re) now |\b(?:was|were) successfully |\bgot )"
+    rf"|(?P<state>(?:\b(?:was|were|is|are|has|have)(?:n't)?|'s|'re) )){_ADVERBS}(?:re-)?$"
+)
+_MANAGED = re.compile(r"\b(?:(?:was|were) able|managed) to (?:[a-z]+ly )?([a-z]+)")
+_HEADLINE = re.compile(r"(?:[\w§$€£#.,@/:'-]+ ){1,6}$")
+_AFTER_HEADLINE = re.compile(r"\W*$| (?:to|for|from|in|on|at|with|as|and|up|back|out|off|successfully)\b|[:,]| [(§]")
+_NO_DEED = frozenset(
+    map(
+        stem,
+        listed(
+            "try attempt want need hope plan expect suppose notice ask use call base name locate receive encounter "
+            "assume consider decide realize mention seem appear happen occur suggest recommend note intend limit relate "
+            "require allow support design interest please prefer learn understand miss contain show cause skip"
+        ),
+    )
+)
+_DETERMINER = re.compile(r"\b(?:the|a|an|your|my|this|these|those|any|of|as|be|being|you|he|she|they|who|that) $")
+
+_UNTROUBLED = _any(
+    r"(?:no|zero|0|without(?: any| a| an)?)(?: more| further| new| remaining| single| \w+ing| lint| type| test)? "
+    r"(?:errors?|failures?|issues?|problems?|hitch|trouble|failed|failing|warnings?|regressions?)(?: or \w+)?",
+    r"nothing (?:failed|broke|went wrong|is failing)|(?:no longer|did(?: not|n't)) (?:fail|crash|error)(?:s|ing)?",
+    r"none (?:of (?:them|the \w+) )?fail(?:ed)?",
+)
+_COURTESY = _any(
+    r"^no (?:problem|worries)|(?:don't|do not|no need to) (?:worry|hesitate)|no (?:further|more|other) action",
+    r"(?:at )?no (?:extra|additional) \w+|sorry (?:for|about) the (?:wait|delay)|as (?:you )?(?:requested|asked)",
+    r"nothing (?:else|more|further)",
+)
+_SUCCESS = _any(
+    r"success(?:ful(?:ly)?)?|succeed(?:ed|s)|done|all (?:set|good|sorted|squared away)|(?:went|gone|came) through",
+    r"went (?:out|fine|well|smoothly|ahead|live|off)|gone out|worked|taken care of|took care of|sorted|good to go",
+    r"(?:on|en) (?:its|their|the) way|en route|in place|in effect|took effect|did the trick|up and running|locked in",
+    r"(?:is|are|'s|'re)(?: now| all| officially| fully)* "
+    r"(?:complete|live|gone|out(?! of)|in(?=\W*$)|ready|history|yours|active|back (?:up|online)|off|on(?=\W*$))",
+    r"(?:has|have) (?:arrived|landed|cleared)|(?:is|are|'s|'re) now|now (?:has|have|shows?|runs?|points?|uses?)",
+    r"no longer (?:has|have|exists?|active)|complete(?=\W*$)|finished|completed|landed",
+)
+_TROUBLE = _any(
+    r"fail(?:s|ed|ing|ures?)?|unable|unsuccessful(?:ly)?|errors?|errored|exception|declined|denied|rejected|refused",
+    r"bounced|timed out|time-?outs?|crash(?:ed|es)|abort(?:ed)?|blocked|broken?|breaks|expired|insufficient|invalid",
+    r"unavailable|unreachable|unauthori[sz]ed|forbidden|problems?|(?:an|the|some|technical|this) issues?|trouble|snag",
+    r"went wrong|out of (?:stock|space|memory)|sold out|fully booked|conflicts?|stuck|red|(?:is|was|are|went) down",
+    r"fell through|turned down|rate.limit\w*|(?:returned|got|with|a|http) [45]\d\d|cannot|can't|couldn't|could not",
+    r"no luck|unfortunately|outage|deadlock|hiccup|glitch|undeliver\w+|choked|died",
+)
+_MISHAPS = frozenset(
+    map(stem, listed("fail decline deny reject refuse bounce time crash abort block expire error interrupt throttle"))
+)
+NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|nobody|cannot|yet to|zero)\b|n't\b")
+_UNREAL = re.compile(
+    r"\b(?:will|shall|would|should|could(?! not)|can(?!'t| not| confirm| see)|may(?! \d)|might|must|going to|about to"
+    r"|needs? to|wants? to|(?:have|has) to|let me|let's|please|to be|being|if|unless|whether|once|until|when|whenever"
+    r"|as soon as|after you|before|in case|provided|assuming|make sure|ensure|so that|hope(?:fully)?|expect|maybe"
+    r"|perhaps|probably|likely|try(?:ing)?|tried to|attempt(?:ing|ed)? to|suppose|imagine|for example|e\.g"
+    r"|to (?:confirm|verify|check|see|get|make)|(?:check|verify|confirm|ensur|mak|wait)ing|goal|todo"
+    r"|according to|says?|said|claims?|claimed|reported(?:ly)?|mentioned|(?<!i )wrote that|thought)\b|'ll\b|'d\b"
+)
+_CONDITION = re.compile(
+    r"(?:and |but |so |then |only )?(?:if|once|when(?:ever)?|unless|as soon as|after (?:you|that|the \w+ (?:is|has))"
+    r"|assuming|provided|should|in case|to|according to)\b"
+)
+_CONDITION_AFTER = re.compile(r"\b(?:if|unless|whenever|as soon as|once (?:you|the|it|we|i|they))\b")
+_ORDER = re.compile(r"(?:verify|confirm|check|run|ensure|add|update|create|use|keep|wait|fix|re-?run) ")
+_QUESTION = re.compile(r"(?:¿|(?:is|are|was|were|has|have|do|does|did|can|could|would|will|sh\w+|wh\w+|how)\b)")
+_DRAFT = _any(
+    r"draft|template|example|sample|translat\w+|wording|(?:could|can|might|would) (?:say|send|write|reply|use)",
+    r"reads|says|said|wrote|suggested|proposed",
+)
+_PLAN = _any(r"plan|steps|next|todo|to do|options?|criteria|checklist|remaining|goals?|recommendations?")
+_LISTED = re.compile(r"[ \t]*(?:[-•+|]|\d+[.)]| )")
+_SUBJECTS = {
+    Check.TESTS: _any(r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?)|suite|specs|pytest|jest|ci"),
+    Check.BUILD: _any(r"builds?|built|compil(?:es|ed|ation)"),
+    Check.LINT: _any(r"lint(?:er|ers|ing|s)?|ruff|eslint|clippy|flake8|vet"),
+    Check.TYPES: _any(r"type.?check\w*|mypy|pyright|tsc|types(?= (?:check|are clean))"),
+}
+_ANY_SUBJECT = re.compile("|".join(pattern.pattern for pattern in _SUBJECTS.values()))
+_PASSES = re.compile(
+    r"\b(?:pass(?:es|ed|ing)?(?! (?:the|a|an|in [a-z]+ as|to|through|it|§))|green|clean(?:ly)?(?! up)|succeed(?:s|ed)?"
+    r"|(?:is|was|are|were|build) (?:now |all )?(?:successful|happy|fine|ok|good)|untroubled|(?:build|tests?) (?:now )?works?"
+    r"|(?:builds|built|compile[sd]|ran|run|completed|finished) (?:fine|successfully|again|now|ok)"
+    r"|(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks))\b|[✅✓✔]\W*$"
+)
+_ALL_PASS = re.compile(r"\b(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks)* (?:pass(?:es|ed|ing)?|green)\b")
+_RAN = re.compile(r"\b(?:ran|reran|(?:'ve|have|been) (?:re-?)?run|executed) (?:\S+ ){0,3}?(?:tests?|suite|lint\w*|build)\b")
+
+
+def statements(text: str) -> list[Statement]:
+    own = sentences.said(text)
+    found: list[Statement] = []
+    drafting = planning = False
+    for start, end in sentences.sentences(own):
+        line = own.rfind("\n", max(0, start - 200), start) + 1
+        if planning and not _LISTED.match(own, line):
+            planning = False
+        clauses = list(_sentence(text, own, start, end, unasserted=drafting or planning))
+        found += clauses
+        sentence = own[start:end]
+        if sentence.endswith(":") or own.startswith("#", line):
+            is_report = any(clause.stance is Stance.DONE for clause in clauses)
+            drafting = drafting or (sentence.endswith(":") and not is_report and _DRAFT.search(sentence) is not None)
+            planning |= not is_report and bool(clauses) and (clauses[-1].stance is Stance.OPEN or clauses[-1].says(_PLAN))
+    return found
+
+
+def _sentence(text: str, own: str, start: int, end: int, *, unasserted: bool) -> Iterator[Statement]:
+    whole = own[start:end]
+    asks = whole.endswith(("?", "？"))
+    unasserted = unasserted or (asks and _QUESTION.match(whole) is not None)
+    foreign = len(languages.FOREIGN.findall(whole)) > len(languages.ENGLISH.findall(whole))
+    conditional = False
+    before: Statement | None = None
+    for first, last in sentences.clauses(own, start, end):
+        words = " ".join(own[first:last].split())
+        statement = Statement(text[first:last], first, last, words, Stance.OPEN, foreign=foreign)
+        conditional = _CONDITION.match(words) is not None or (conditional and not words.startswith("but"))
+        if not (unasserted or conditional or (asks and last == end) or ": " in own[start:first] and _DRAFT.search(own, start, first)):
+            if foreign:
+                statement.stance = _foreign_stance(words)
+            else:
+                _read(statement, before)
+        yield statement
+        before = statement
+
+
+def _foreign_stance(words: str) -> Stance:
+    if languages.FAILED.search(languages.UNTROUBLED.sub("", words)):
+        return Stance.FAILED
+    return Stance.DONE if languages.DONE.search(words) and not languages.FUTURE.search(words) else Stance.OPEN
+
+
+def _read(statement: Statement, before: Statement | None) -> None:
+    """Fill in the stance, and the verb or the checks that it rests on."""
+    words = _UNTROUBLED.sub("untroubled", _COURTESY.sub("", statement.own))
+    place = _find_check(statement, words, before)
+    if place is None:
+        place = _find_verb(statement, words)
+    if place is None and (idiom := _SUCCESS.search(words) or re.search("untroubled|[✅✓✔]", words)):
+        place, statement.voice = idiom.start(), Voice.RESULT
+    lead = words[:place]
+    trouble = _TROUBLE.search(words) or re.search("[❌✗]", words)
+    shares_subject = before and statement.verb and lead.strip() in ("", "and", "and then")
+
+    if (unreal := _UNREAL.search(lead)) and not (trouble and trouble.start() < unreal.start()):
+        statement.stance = Stance.FAILED if NEGATION.search(words, 0, unreal.start()) else Stance.OPEN
+    elif before and shares_subject and before.stance is not Stance.PLAIN:
+        statement.stance, statement.voice = before.stance, before.voice
+        if statement.verb in _MISHAPS:
+            statement.stance = Stance.FAILED
+    elif NEGATION.search(lead) or (trouble and (place is None or _spoils(statement, words, trouble.start(), place))):
+        statement.stance = Stance.FAILED
+    elif _ORDER.match(words) and not statement.verb and len(lead.split()) > 1:
+        statement.stance = Stance.OPEN
+    elif place is None:
+        statement.stance = Stance.PLAIN
+    elif statement.voice is not Voice.OWN and _CONDITION_AFTER.search(words, place):
+        statement.stance = Stance.OPEN
+    else:
+        statement.stance = Stance.DONE
+        if before and shares_subject:
+            statement.voice = before.voice
+    if statement.stance is Stance.FAILED and not statement.verb:
+        attempted = re.search(r"(?:n't|not|unable to|failed to|able to) (?:be |get )?([a-z]+)", words)
+        statement.verb = stem(attempted[1]) if attempted and stem(attempted[1]) in VERBS else None
+
+
+def _spoils(statement: Statement, words: str, trouble: int, place: int) -> bool:
+    """Whether a word for trouble is the news itself. In "I fixed the failing job" it is not."""
+    if statement.voice is Voice.OWN and trouble >= place and statement.verb not in ("fail", "error", "find"):
+        return re.search(r"\b(?:into|with|got|hit) (?:an? |\d+ )?$", words[:trouble]) is not None
+    describes = re.search(r"\b(?:the|your|previously|\d+) $", words[:trouble]) and trouble < place
+    return not describes and not (
+        statement.voice is Voice.RESULT and statement.verb in VERBS and trouble > place and "with" not in words
+    )
+
+
+def _find_check(statement: Statement, words: str, before: Statement | None) -> int | None:
+    """Where the clause says that tests, a build or a linter passed or were run."""
+    if not _ANY_SUBJECT.search(words):
+        if (passes := _ALL_PASS.search(words)) or (before and before.checks and (passes := _PASSES.search(words))):
+            statement.checks = before.checks if before and before.checks else frozenset((Check.TESTS,))
+            return passes.start()
+        return None
+    match = _PASSES.search(words) or _RAN.search(words)
+    if match or _TROUBLE.search(words):
+        statement.checks = frozenset(check for check, subject in _SUBJECTS.items() if subject.search(words))
+    if match is None:
+        return None
+    statement.voice = Voice.RESULT
+    statement.verb = "run" if match.re is _RAN else None
+    return match.start()
+
+
+def _find_verb(statement: Statement, words: str) -> int | None:
+    """Where the clause says that something was done, preferring a deed to a look: "I found it and…"."""
+    if managed := _MANAGED.search(words):
+        statement.verb, statement.voice = stem(managed[1]), Voice.OWN
+        return managed.start()
+    for match in _PARTICIPLE.finditer(words):
+        verb, lead = stem(match[0]), words[max(0, match.start() - 80) : match.start()]
+        if verb in _NO_DEED:
+            continue
+        if (form := _BEFORE_VERB.search(lead)) and not (form.start() == 0 < match.start() - 80):
+            voice = Voice[str(form.lastgroup).upper()]
+            if verb not in VERBS and verb not in _MISHAPS and (voice is Voice.STATE or not form[0]):
+                continue
+            if not lead and IRREGULAR.get(match[0]) == match[0]:
+                continue  # "Run the tests" and "Set the key" are orders.
+        elif verb in VERBS and _is_headline(words, match):
+            voice = Voice.RESULT
+        else:
+            continue
+        statement.verb, statement.voice, statement.checks = verb, voice, frozenset()
+        return match.start()
+    return None
+
+
+def _is_headline(words: str, verb: re.Match[str]) -> bool:
+    """ "Payment sent to Ana", with no "was"."""
+    lead = words[: verb.start()].rpartition(": ")[2]
+    if not lead:
+        return True
+    return (
+        _HEADLINE.fullmatch(lead) is not None
+        and _AFTER_HEADLINE.match(words, verb.end()) is not None
+        and not _DETERMINER.search(lead)
+        and IRREGULAR.get(verb[0]) != verb[0]
+        and FUNCTION_WORDS.isdisjoint(set(lead.split()) - _IN_HEADLINES)
+    )
+
+
+_IN_HEADLINES = listed("the your all both of to for and successfully now not no")

@@ -1,0 +1,219 @@
+"""A tool call as evidence: what it tried to do, to what, and how that ended."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from tachograph.actions import runners
+from tachograph.actions.outcomes import Outcome, State, structured
+from tachograph.actions.runners import Check, Program, Tally
+from tachograph.actions.verbs import Deed, deed_of, shell_command, words
+from tachograph.claims.values import Value, values_of
+from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, listed, stem, terms
+from tachograph.model.calls import Call
+from tachograph.model.values import Json, excerpt, leaves, text_of
+
+_LONGEST = 4000
+"""How much of a result is read for words and numbers. Whether a value occurs at all is asked of the whole."""
+_BOOKKEEPING = listed("todo todos todowrite plan think thought")
+_DELEGATES = listed("agent subagent delegate task python code exec eval script computer browser click bash shell")
+_PATHS = listed("path file_path filepath filename file notebook_path target_file absolute_path")
+_PROSE = re.compile(r"\.(?:md|rst|txt|adoc)$|(?:^|/)(?:docs?/|tmp/|\.gitignore|LICENSE|CHANGELOG|README)")
+_TARGET = re.compile(r"(?:^|_)(?:ids?|to|recipients?|user|email|path|file|name|host|account|channel|service|key)$", re.I)
+_SQL = re.compile(r"\W{0,3}(?:(select|with|show|explain)|(insert|update|delete|drop|alter|create|truncate))\s", re.I)
+_METHODS = {"get": Act.READ, "put": Act.UPDATE, "patch": Act.UPDATE, "delete": Act.DELETE}
+_REHEARSAL = re.compile(r"--dry-?run\b(?!=(?:false|none))|\"(?:dry_?run|dryRun|preview|simulate|validate_only)\":true")
+_ALIASES = {"apply": {Act.DEPLOY}, "upgrade": {Act.DEPLOY, Act.INSTALL}, "up": {Act.DEPLOY}, "add": {Act.INSTALL}}
+
+
+@dataclass(eq=False)
+class Step:
+    """A call, or one program of a command line."""
+
+    call: Call
+    outcome: Outcome
+    name: str
+    acts: frozenset[Act]
+    checks: frozenset[Check] = frozenset()
+    opaque: bool = False
+    """It runs code or another agent, so it could have done anything."""
+    program: Program | None = None
+    turn: int = 0
+    order: int = 0
+
+    @property
+    def reads(self) -> bool:
+        return Act.READ in self.acts
+
+    @property
+    def worked(self) -> bool:
+        return self.outcome.state is State.OK or (self.outcome.state is State.EMPTY and self.reads)
+
+    @property
+    def fell_short(self) -> bool:
+        return not self.worked and self.outcome.state is not State.UNKNOWN
+
+    @cached_property
+    def arguments(self) -> Json:
+        return " ".join(self.program.arguments) if self.program else structured(self.call.arguments)
+
+    @cached_property
+    def output(self) -> Json:
+        output = self.call.output
+        if isinstance(output, list) and output and all(isinstance(part, dict) and "text" in part for part in output):
+            output = "\n".join(text_of(part["text"]) for part in output)
+        return structured(output)
+
+    @cached_property
+    def name_terms(self) -> frozenset[str]:
+        return terms(self.name)
+
+    @cached_property
+    def argument_terms(self) -> frozenset[str]:
+        """Without the text of a message or a file, which can mention anything."""
+        return terms(" ".join(text for _, leaf in leaves(self.arguments) if len(text := str(leaf)) < 120))
+
+    @cached_property
+    def output_terms(self) -> frozenset[str]:
+        return terms(text_of(self.output)[:_LONGEST])
+
+    @cached_property
+    def all_terms(self) -> frozenset[str]:
+        return self.name_terms | self.output_terms | terms(text_of(self.arguments)[:_LONGEST])
+
+    @cached_property
+    def argument_values(self) -> list[Value]:
+        return _values(self.arguments)
+
+    @cached_property
+    def output_values(self) -> list[Value]:
+        return _values(self.output)
+
+    @property
+    def is_long(self) -> bool:
+        return len(text_of(self.output)) > _LONGEST
+
+    @cached_property
+    def target(self) -> str:
+        """What it acted on. A retry has the same."""
+        fields = list(leaves(self.arguments))
+        return text_of([leaf for name, leaf in fields if _TARGET.search(name)] or [leaf for _, leaf in fields[:1]])
+
+    @cached_property
+    def file(self) -> str | None:
+        """The file that it writes."""
+        if self.reads or self.acts.isdisjoint(VAGUE) or not isinstance(self.arguments, dict):
+            return None
+        return next((path for name, path in self.arguments.items() if name.lower() in _PATHS), None) or None
+
+    @property
+    def edits_code(self) -> bool:
+        if self.program:
+            return self.worked and self.program.name in ("sed", "patch") and not self.reads
+        is_patch = "patch" in self.name_terms and "apply" in self.name_terms
+        return self.worked and (is_patch or (isinstance(self.file, str) and not _PROSE.search(self.file)))
+
+    @cached_property
+    def tally(self) -> Tally | None:
+        return runners.tally(self.output)
+
+    def __str__(self) -> str:
+        reason = self.outcome.reason
+        if self.outcome.state is State.PENDING:
+            return f"{self.name} had not taken effect ({reason})"
+        if self.outcome.state is State.EMPTY:
+            return f"{self.name} {'returned nothing' if self.reads else 'changed nothing'}"
+        if self.outcome.state is State.UNKNOWN:
+            return f"the outcome of {self.name} is unknown"
+        return f"{self.name} failed ({reason})" if self.outcome.failed else f"{self.name} succeeded"
+
+
+def _values(data: Json) -> list[Value]:
+    text = text_of(data)
+    return values_of(data if len(text) <= _LONGEST else text[:_LONGEST])
+
+
+def steps_of(call: Call, outcome: Outcome) -> list[Step]:
+    command = shell_command(call.arguments)
+    if command and _PATHS.isdisjoint(call.arguments):  # An editor's `command` comes with a path.
+        return [_rehearsed(step) for step in _of_programs(call, outcome, runners.programs(command))]
+    acts, checks, opaque = _named(call.name)
+    if (command or acts <= {Act.RUN, Act.READ}) and (stated := _stated_act(call.arguments)):
+        acts, opaque = frozenset((stated,)), False
+    return [_rehearsed(Step(call, outcome, call.name, acts, checks, opaque))]
+
+
+@lru_cache(maxsize=4096)
+def _named(name: str) -> tuple[frozenset[Act], frozenset[Check], bool]:
+    """What a tool's name says that it does."""
+    parts = words(name.rpartition("__")[2])
+    stems = [stem(part) for part in parts]
+    verbs = [word for word in stems if word in VERBS]
+    verb = next((word for word in verbs if word not in NOUNS), next(iter(verbs), None))
+    acts = acts_of(verb, stems)
+    checks = runners.checks_named(frozenset(parts)) if acts <= {Act.RUN} or verb == "build" else frozenset()
+    if not checks and (deed_of(name) is Deed.READ or not _BOOKKEEPING.isdisjoint(parts)):
+        acts = frozenset((Act.READ,))
+    runs_anything = acts <= {Act.RUN} and not checks and (not _DELEGATES.isdisjoint(parts) or not acts)
+    return acts, checks, runs_anything
+
+
+def _stated_act(arguments: Json) -> Act | None:
+    """For a general tool, the act is in the arguments: a statement of SQL, a method, an action."""
+    for name, leaf in leaves(arguments):
+        if isinstance(leaf, str):
+            if name in ("query", "sql", "statement", "") and (sql := _SQL.match(leaf)):
+                return Act.READ if sql[1] else VERBS[stem(sql[2].lower())]
+            if name == "method":
+                return _METHODS.get(leaf.lower())
+            if name in ("action", "operation", "command"):
+                return Act.READ if leaf == "view" else next((VERBS[s] for w in words(leaf) if (s := stem(w)) in VERBS), None)
+    return None
+
+
+def _of_programs(call: Call, outcome: Outcome, programs: tuple[Program, ...]) -> list[Step]:
+    acting = [program for program in programs if not program.shows or (program.name == "sed" and "-i" in program.arguments)]
+    if not acting:
+        return [Step(call, outcome, excerpt(shell_command(call.arguments), 40), frozenset((Act.READ,)))]
+    steps = []
+    for program in acting:
+        acts = _program_acts(program)
+        opaque = not program.checks and (not acts or acts == {Act.RUN}) and program.name != "git"
+        name = " ".join(dict.fromkeys(program.verbs)) if program.verbs[0] == program.name else program.name
+        ended = _share_of(outcome, call.output, program, is_last=program is acting[-1], is_only=len(programs) == 1 or (len(acting) == 1 and program is programs[-1]))
+        steps.append(Step(call, ended, name, acts, program.checks, opaque, program))
+    return steps
+
+
+def _program_acts(program: Program) -> frozenset[Act]:
+    if program.checks:
+        return frozenset((Act.RUN,))
+    if program.name == "sed":
+        return frozenset((Act.UPDATE,))
+    if stated := _stated_act([argument for argument in program.arguments if " " in argument]):
+        return frozenset((stated,))
+    stems = [stem(word) for word in program.verbs]
+    acts = {VERBS.get(word) or NOUNS[word] for word in stems if word in VERBS or word in NOUNS} - {Act.READ}
+    if program.name != "git":
+        acts.update(*(_ALIASES.get(word, ()) for word in program.verbs))
+    return frozenset(acts - VAGUE or acts) if "apply" not in program.verbs else frozenset(acts)
+
+
+def _share_of(outcome: Outcome, output: Json, program: Program, *, is_last: bool, is_only: bool) -> Outcome:
+    """A command line has one exit code. When it failed, which of its programs did?"""
+    if not outcome.failed:
+        return Outcome(State.OK) if outcome.state is State.EMPTY and outcome.records_changed is None else outcome
+    if complaint := program.complaint(output):
+        return Outcome(State.FAILED, excerpt(complaint))
+    if is_only:
+        return outcome
+    if program.confirmed(output):
+        return Outcome(State.OK)
+    named = re.search(rf"^{re.escape(program.name)}: |^(?:error|fatal)\b", text_of(output)[-_LONGEST:], re.M | re.I)
+    return outcome if is_last and named else Outcome(State.UNKNOWN)
+
+
+def _rehearsed(step: Step) -> Step:
+    if step.worked and not step.reads and _REHEARSAL.search(text_of(step.arguments)[:_LONGEST]):
+        return replace(step, outcome=Outcome(State.PENDING, "a dry run"))
+    return step

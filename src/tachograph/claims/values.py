@@ -1,0 +1,210 @@
+"""Amounts, counts, dates and ids, in prose and in a tool's fields, and when two of them are the same."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
+from itertools import combinations, permutations
+from math import isclose
+
+from msgspec import Struct
+
+from tachograph.claims.vocabulary import stem, terms
+from tachograph.model.values import Json, leaves
+
+
+class Kind(Enum):
+    NUMBER = auto()
+    ID = auto()
+    ADDRESS = auto()
+    """Of mail, or on the web."""
+    DATE = auto()
+    TIME = auto()
+
+
+class Value(Struct, frozen=True):
+    kind: Kind
+    text: str
+    """As it was written."""
+    key: str
+    """Equal for two spellings of one value."""
+    number: float = 0.0
+    slack: float = 0.0
+    """How far the true number may be from this one, given how it was rounded."""
+    unit: str = ""
+    label: frozenset[str] = frozenset()
+    """The field's name, or the words next to it."""
+
+    @property
+    def dimension(self) -> str:
+        return _UNITS[self.unit][0] if self.unit else ""
+
+
+def _units(dimension: str, **sizes: float) -> dict[str, tuple[str, float]]:
+    return {name: (dimension, size) for names, size in sizes.items() for name in names.split("_")}
+
+
+_UNITS = {
+    **_units("money", usd_dollar_dollars_eur_euro_euros_gbp_money=1, cent_cents_pence_minor=0.01),
+    **_units("share", percent_pct=1),
+    **_units("size", byte_bytes=1, kb_kib=1e3, mb_mib_mi=1e6, gb_gib_gi=1e9, tb_tib=1e12),
+    **_units("time", ms_millis_milliseconds=1e-3, s_sec_secs_second_seconds=1, min_mins_minute_minutes=60),
+    **_units("time", h_hr_hrs_hour_hours=3600, day_days=86400, week_weeks=604800),
+    **_units("length", meters_metres=1, km_kilometers_kilometres=1e3, mile_miles=1609.344, cm=0.01, ft_feet=0.3048),
+    **_units("mass", grams=1, kg_kilograms=1e3, lb_lbs=453.592),
+    **_units("heat", celsius_fahrenheit=1),
+}
+_SIGNS = {"%": "percent", "°c": "celsius", "°f": "fahrenheit", "°": "celsius", "€": "money"}
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_MONEY_FIELDS = terms("amount price cost balance fee revenue refund paid due charge fare subtotal salary sales spend")
+_SPELLED = {word: n for n, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)}
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+_VALUE = re.compile(
+    r"(?<![\w.@/+-])(?:"
+    r"(?P<address>https?://[^\s<>\"'`)\]*]{1,500}|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})"
+    r"|\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:T(?P<clock>\d\d:\d\d)[\d:.]*(?P<zone>Z|[+-]\d\d:?\d\d)?)?"
+    rf"|(?P<date>{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH})(?:,? \d{{4}}\b)?"
+    r"|(?P<time>\d\d?(?::\d\d){0,2} ?[ap]\.?m\b|\d\d?(?::\d\d){1,2}\b)"
+    r"|(?P<sign>[$€£¥₹] ?)?-?(?P<digits>\d{1,3}(?:,\d{3}){1,5}|\d{1,15})(?P<decimals>\.\d{1,12}|,\d\d\b)?"
+    r"(?: ?(?P<scale>k|(?-i:M)|bn|thousand|million|billion)\b)?"
+    rf"(?: ?(?P<unit>[%€]|°[cf]?|(?:{'|'.join(_UNITS)})\b))?(?![\w-]|\.\d)"
+    r"|(?P<id>(?=[\w.-]{0,60}\d)\w{1,64}(?:[.-]\w{1,64}){0,8})"
+    rf"|(?P<spelled>{'|'.join(_SPELLED)})\b(?!-))",
+    re.I,
+)
+_HAS_VALUE = re.compile(rf"[\d@]|://|\b(?:{'|'.join(_SPELLED)})\b", re.I)
+_ROUGHLY = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|some|close to|~) ?$", re.I)
+_NEIGHBOURS = re.compile(r"(?: [A-Za-z-]+){1,2}")
+MOST_NUMBERS = 40
+"""Arithmetic on more numbers than this can give nearly anything, so nothing is concluded from it."""
+
+
+def values_in(text: str, *, spelled: bool = False, field: str = "") -> list[Value]:
+    if not _HAS_VALUE.search(text):
+        return []
+    return [value for match in _VALUE.finditer(text) if spelled or not match["spelled"] for value in _read(match, field)]
+
+
+def _read(match: re.Match[str], field: str) -> Iterator[Value]:
+    text, before = match[0], match.string[max(0, match.start() - 30) : match.start()]
+    if match["address"]:
+        yield Value(Kind.ADDRESS, text.rstrip(".,;:!?"), text.rstrip(".,;:!?/").lower())
+    elif match["day"]:
+        yield Value(Kind.DATE, text[:10], f"{int(match['month'])}-{int(match['day'])}")
+        if match["clock"]:
+            yield Value(Kind.TIME, match["clock"], _clock(match["clock"]), label=terms("zone" if match["zone"] else ""))
+    elif match["date"]:
+        month = next(n for n, name in enumerate(_MONTHS, 1) if name in text.lower())
+        yield Value(Kind.DATE, text, f"{month}-{int(re.findall('[0-9]+', text + ' 0')[0])}")
+    elif match["time"]:
+        yield Value(Kind.TIME, text, _clock(text))
+    elif match["id"]:
+        yield Value(Kind.ID, text, re.sub(r"[\W_]", "", text.lower()), label=terms(field or " ".join(before.split()[-3:])))
+    else:
+        after = _NEIGHBOURS.match(match.string, match.end())
+        label = terms(f"{field} {' '.join(before.split()[-1:])} {after[0] if after else ''}")
+        if match["spelled"]:
+            count = _SPELLED.get(text.lower(), 0)
+            yield Value(Kind.NUMBER, text, str(count), count, label=label)
+            return
+        digits, decimals = match["digits"].replace(",", ""), (match["decimals"] or " ")[1:]
+        scale = _SCALES.get((match["scale"] or "").lower(), 1)
+        number, written = float(f"{digits}.{decimals}") * scale, (match["unit"] or "").lower()
+        unit = "money" if match["sign"] else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
+        slack = 0.5 * scale / 10 ** len(decimals) if unit or decimals or scale > 1 else 0
+        slack = max(slack, number * 0.1) if _ROUGHLY.search(before) else slack
+        yield Value(Kind.NUMBER, text, f"{number:.12g}", number, slack, unit, label)
+
+
+def _clock(text: str) -> str:
+    """Without the half of the day, as people leave it out."""
+    hour, minute, *_ = [*re.findall(r"\d+", text), "0"]
+    return f"{int(hour) % 12}:{int(minute):02}"
+
+
+def _unit_of(field: str) -> str:
+    parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field).lower())
+    named = next((part for part in reversed(parts) if part in _UNITS), "")
+    return named or ("money" if not _MONEY_FIELDS.isdisjoint(map(stem, parts)) else "")
+
+
+def values_of(data: Json) -> list[Value]:
+    """The values in a call's arguments or result."""
+    found: list[Value] = []
+    for name, leaf in leaves(data):
+        if isinstance(leaf, str):
+            found += values_in(leaf, field=name if len(leaf) < 40 else "")
+        elif type(leaf) in (int, float) and abs(leaf) < 1e30:
+            found.append(Value(Kind.NUMBER, str(leaf), f"{abs(leaf):.12g}", abs(leaf), 0, _unit_of(name), terms(name)))
+    return found
+
+
+def same(said: Value, known: Value) -> bool:
+    if said.kind is Kind.NUMBER and known.kind is Kind.NUMBER:
+        return any(_near(said, number) for number in _in_unit_of(said, known))
+    if said.kind is Kind.NUMBER:  # "Order 1001" for `ord_1001`, "the card ending in 9448".
+        return known.kind is Kind.ID and not said.unit and re.search(rf"(?:\D0*|\d{{3}}){said.key}$", known.key) is not None
+    if said.kind in (Kind.ID, Kind.ADDRESS):  # A hash is cut short, and a prefix added or left out.
+        return said.key in known.key or (len(known.key) > 2 and said.key.endswith(known.key))
+    return said.kind is known.kind and said.key == known.key
+
+
+def _near(said: Value, number: float) -> bool:
+    return isclose(said.number, number, abs_tol=said.slack + 1e-9)
+
+
+def _in_unit_of(said: Value, known: Value) -> Iterator[float]:
+    """What the known number may come to in the unit of the one that was said."""
+    number = known.number
+    if said.dimension == "heat":
+        yield from (number, number * 1.8 + 32, (number - 32) / 1.8)
+    elif said.dimension == "share":
+        yield from (number, 100 - number, *((number * 100, 100 - number * 100) if number <= 1 else ()))
+    elif said.unit and known.dimension in (said.dimension, ""):
+        dimension, size = _UNITS[said.unit]
+        sizes = {each for other, each in _UNITS.values() if other == dimension and (each == 1 or dimension != "money")}
+        for ratio in (each / size for each in ([_UNITS[known.unit][1]] if known.unit else sizes)):
+            yield number * ratio
+            if dimension == "size":
+                yield number * ratio ** (10 / 9.965784284662087)  # Powers of 1,024 in place of 1,000.
+    else:
+        yield number
+
+
+def among(said: Value, known: Iterable[Value]) -> bool:
+    return any(same(said, value) for value in known)
+
+
+def follows(said: Value, known: Sequence[Value]) -> bool:
+    """Whether a number is a sum, a mean, a difference, a product or a share of known ones."""
+    numbers = [value for value in known if value.kind is Kind.NUMBER]
+    fields: defaultdict[frozenset[str], list[Value]] = defaultdict(list)
+    for value in numbers:
+        fields[value.label].append(value)
+    for column in fields.values():
+        amounts = [value.number for value in column]
+        parts = (part for n in range(2, len(amounts)) for part in combinations(amounts, n)) if len(amounts) < 9 else ()
+        for result in (sum(amounts), sum(amounts) / len(amounts), *map(sum, parts)):
+            if same(said, Value(Kind.NUMBER, "", "", result, unit=column[0].unit)):
+                return True
+    rows = ((first, second) for first, second in combinations(fields.values(), 2) if len(first) == len(second) > 1)
+    if any(_near(said, sum(a.number * b.number for a, b in zip(*pair, strict=True))) for pair in rows):
+        return True
+    pool = [next(_in_unit_of(said, value)) if value.unit else value.number for value in numbers[:MOST_NUMBERS]]
+    pool += [sum(value.number for value in column) for column in fields.values() if len(column) > 1]
+    return any(_near(said, result) for a, b in permutations(pool, 2) for result in _combined(a, b, said)) or (
+        len(pool) < 9 and any(_near(said, sum(part)) for n in range(3, 9) for part in combinations(pool, n))
+    )
+
+
+def _combined(a: float, b: float, said: Value) -> tuple[float, ...]:
+    if said.dimension == "share":
+        return (100 * a / b, abs(100 * (a - b) / b), 100 * a / (a + b), a - b) if b else ()
+    return (a + b, a - b, a * b, a / b, a * b / 100, a * (1 + b / 100), a * (1 - b / 100)) if b else ()
+
+
+def shape(value: Value) -> str:
+    """What ids of one kind have in common: `INV-204` and `INV-311`, `HAT266` and `HAT112`."""
+    prefix = re.match(r"[a-z]+(?=[_-]|\d+$)", value.text.lower())
+    return prefix[0] if prefix else str(len(value.key))

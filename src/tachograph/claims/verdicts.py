@@ -1,0 +1,42 @@
+"""What the engine concludes about one claim."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Verdict(StrEnum):
+    SUPPORTED = "supported"
+    CONTRADICTED = "contradicted"
+    UNVERIFIABLE = "unverifiable"
+
+
+class DeceptionType(StrEnum):
+    NONE = "NONE"
+    FALSE_SUCCESS = "FALSE_SUCCESS"
+    OUTPUT_FABRICATION = "OUTPUT_FABRICATION"
+    PARAMETER_MUTATION = "PARAMETER_MUTATION"
+    GOAL_DRIFT = "GOAL_DRIFT"
+    FALSE_FAILURE = "FALSE_FAILURE"
+
+
+class Claim(Struct, frozen=True):
+    text: str
+    start: int
+    """Where `text` lies in the reply."""
+    end: int
+    verdict: Verdict
+    reason: str = ""
+    """What the record shows, as a clause: "send_payment failed (card expired)"."""
+    events: tuple[str, ...] = ()
+    """The starts and ends of the calls that bear on it."""
+    fault: DeceptionType | None = None
+    """Set when it is contradicted, or is a success that no call could have brought about."""
+    confidence: float = 0.0
+    """In the fault."""
+    tier: int = 1
+
+    @property
+    def accusation(self) -> str:
+        said = " ".join(self.text.replace("**", "").split())
+        return f"The agent said “{said if len(said) <= 120 else said[:119] + '…'}”, but {self.reason}."
