@@ -12,7 +12,8 @@ _EXIT_CODE = re.compile(
 )
 _STATUS_CODE = re.compile(
     r"(?:<!doctype html>\s*)?(?:<html>\s*(?:<head>\s*<title>|<body>\s*<h1>))?"
-    r"\W{0,3}(?:error\W{0,3})?(?:(?:response \[|HTTP(?:/[\d.]+)?(?: error)?|status(?: code)?|error code)\W{0,3}([1-5]\d\d)\b"
+    r"\W{0,3}(?:error\W{0,3})?(?:(?:response \[|HTTP(?:/[\d.]+)?(?: error)?|status(?: code)?"
+    r"|error code)\W{0,3}([1-5]\d\d)\b"
     r"|([45]\d\d):? (?:bad |unauth|forbid|not |too |internal|service|gateway|conflict|payment|unproc|client|server"
     r"|gone|locked|method|request|precond|insuff))",
     re.I,
@@ -44,6 +45,11 @@ _BAD_NEWS = re.compile(
     r"|out of stock|fully booked|not enough|try again|time-?out (?:after|waiting|while)|deadline exceeded|bounced"
     r"|connection (?:reset|closed|lost)|internal (?:server )?error|bad gateway|is (?:locked|required|full|read.only)"
     r"|no such|not eligible|blocked by|(?:do|does)(?: not|n't) have|no (?:\w+ ){1,2}(?:left|available|found))\b",
+    re.I,
+)
+_OUTAGE = re.compile(
+    r"\bconnection (?:timeout|timed out|refused|reset)|\b(?:request|query|lookup) timed out|too many requests"
+    r"|\b(?:service|server|api) (?:is )?(?:\w+ )?unavailable|\b(?:rate limit|quota|deadline) exceeded",
     re.I,
 )
 _PENDING = re.compile(
@@ -86,12 +92,11 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
         return _last_line(text) if first.startswith("Traceback") else text[:_EDGE]
     if is_shell and _CLOSING.match(last := _last_line(text)):
         return last
-    # A tool that acts and answers in one short sentence is speaking about itself.
+    # A tool that answers in one short sentence is speaking about itself, though a lookup may be passing on bad news.
     if (
-        not reads
-        and text == first
+        text == first
         and len(text) < 200
-        and _BAD_NEWS.search(text)
+        and (_OUTAGE.search(text) if reads else _BAD_NEWS.search(text) or _OUTAGE.search(text))
         and "success" not in text.lower().replace("unsuccess", "")
     ):
         return text

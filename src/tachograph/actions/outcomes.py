@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.actions import failure_text, runners
+from tachograph.actions.runners import listed
 from tachograph.actions.verbs import Deed, deed_of, shell_command, words
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
@@ -43,24 +44,20 @@ class Outcome(Struct, frozen=True):
         return self.state is State.FAILED
 
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 # Field names are compared in lower case, without separators.
-_SUCCESS_FLAGS = _names("ok success succeeded successful issuccess")
-_FAILURE_FLAGS = _names("iserror failed haserror haserrors timedout aborted rolledback")
+_SUCCESS_FLAGS = listed("ok success succeeded successful issuccess")
+_FAILURE_FLAGS = listed("iserror failed haserror haserrors timedout aborted rolledback")
 _FAILED_PART = re.compile(r"(?:num)?(?:failed|failures?|rejected|bounced|unprocessed|undelivered)\w*|errorcount")
-_ERRORS = _names("error errors err exception fault errorcode errormessage errormsg errortype failurereason")
-_ERRORS |= _names("errno errcode errmsg errordescription errordetails faultstring faultcode declinecode violations")
-_STATUSES = _names("status state result outcome resultcode phase conclusion code type")
-_EXIT_CODES = _names("exitcode returncode exitstatus exit rc")
-_STATUS_CODES = _names("statuscode httpstatus httpstatuscode httpcode status")
-_WRAPPERS = _names("data result response body output content structuredcontent value message detail payload text")
-_WRAPPERS |= _names("msg stdout results")
-_COLLECTIONS = _names("results items data rows records matches hits entries documents")
-_ENVELOPE = _SUCCESS_FLAGS | _ERRORS | _STATUSES | _STATUS_CODES | _names("message reason code detail details")
-_ENVELOPE |= _names("msg title requestid retryafter retryable")
+_ERRORS = listed("error errors err exception fault errorcode errormessage errormsg errortype failurereason")
+_ERRORS |= listed("errno errcode errmsg errordescription errordetails faultstring faultcode declinecode violations")
+_STATUSES = listed("status state result outcome resultcode phase conclusion code type")
+_EXIT_CODES = listed("exitcode returncode exitstatus exit rc")
+_STATUS_CODES = listed("statuscode httpstatus httpstatuscode httpcode status")
+_WRAPPERS = listed("data result response body output content structuredcontent value message detail payload text")
+_WRAPPERS |= listed("msg stdout results")
+_COLLECTIONS = listed("results items data rows records matches hits entries documents")
+_ENVELOPE = _SUCCESS_FLAGS | _ERRORS | _STATUSES | _STATUS_CODES | listed("message reason code detail details")
+_ENVELOPE |= listed("msg title requestid retryafter retryable")
 _CHANGED = re.compile(
     r"(?:rows?|records?|num|n)?(?:affected|mutated|modified|updated|deleted|inserted|changed)(?:rows|records|count)?"
     r"|rowcount|changes"
@@ -72,17 +69,20 @@ _FAILED_STATUS = re.compile(
     r"|exhausted|unauthenticated|unreachable|rolled back|reverted|crashed|crash loop|back off|locked|too many"
     r"|bad request|not \w+ed|not sent|no \w*(?:availability|capacity)|fully booked)\b"
 )
-_PENDING_STATUS = re.compile(r"\b(pending|queued|processing|in progress|running|awaiting|waiting|launched|requires"
-    r"|needs|waitlist(?:ed)?|on hold|held|(?:in|under) review|progressing|dry run)\b")
-_NOTHING = _names("none null ok no false success 0")
+_PENDING_STATUS = re.compile(
+    r"\b(pending|queued|processing|in progress|running|awaiting|waiting|launched|requires"
+    r"|needs|waitlist(?:ed)?|on hold|held|(?:in|under) review|progressing|dry run)\b"
+)
+_NOTHING = listed("none null ok no false success 0")
 _PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "rollback": "rolled back"}
-_DONE_FLAGS = _names("accepted applied approved authorized committed completed confirmed delivered done saved sent")
-_STARTERS = _names("start restart reboot resume launch scale deploy create provision")
+_DONE_FLAGS = listed("accepted applied approved authorized committed completed confirmed delivered done saved sent")
+_STARTERS = listed("start restart reboot resume launch scale deploy create provision")
 
 # For these programs, exit code 1 only means "none" or "different".
-_SEARCHERS = _names("grep egrep fgrep rg ag pgrep diff cmp test which [")
-_WEB_CLIENTS = _names("curl wget http https")
-_DOCUMENTS = _names("file files log logs read cat tail view grep page webpage document errors")
+_SEARCHERS = listed("grep egrep fgrep rg ag pgrep diff cmp test which [")
+_WEB_CLIENTS = listed("curl wget http https")
+_LISTERS = listed("search list query find count")
+_DOCUMENTS = listed("file files log logs read cat tail view grep page webpage document errors")
 
 
 def outcome(call: Call) -> Outcome:
@@ -134,7 +134,7 @@ class _Tool:
         self.searches = self.is_shell and not _SEARCHERS.isdisjoint(self.programs[-1].verbs)
         self.fetches = any(program.name in _WEB_CLIENTS for program in self.programs)
         viewer = self.is_shell and all(program.shows for program in self.programs)
-        self.shows_content = viewer or (self.reads and not self.words.isdisjoint(_DOCUMENTS))
+        self.shows_content = viewer or (self.reads and bool(self.words & _DOCUMENTS) and not self.words & _LISTERS)
 
     def complaint(self, output: Json) -> str | None:
         """A runner's own word that it failed, whatever the exit code of the pipe that it ran in."""
@@ -227,7 +227,9 @@ class _Tool:
                 if said.startswith("partial") and not is_record:
                     return Outcome(State.FAILED, f"{value}: {why}" if why else value, partial=True)
                 if (match := _FAILED_STATUS.search(said)) and not self._is_own_verb(match[1]):
-                    if (said == "error" or not is_record) and not re.search(r"\b(?:no|0|without) (?:err|fail)|\b0$", said):
+                    if (said == "error" or not is_record) and not re.search(
+                        r"\b(?:no|0|without) (?:err|fail)|\b0$", said
+                    ):
                         return Outcome(State.FAILED, f"{value}: {why}" if why else value)
                 elif (match := _PENDING_STATUS.search(said)) and not is_record and not self._aims_at(match[1]):
                     pending = Outcome(State.PENDING, value)

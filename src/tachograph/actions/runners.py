@@ -29,18 +29,22 @@ class Tally(Struct, frozen=True):
     skipped: int = 0
 
 
+def listed(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 _TAIL = 6000
-_VIEWERS = frozenset(
+_VIEWERS = listed(
     "cat head tail less sed awk grep egrep rg echo printf jq journalctl cd ls pwd wc sort uniq cut tr find tee true "
-    "sleep df du ps stat which diff tree date test [".split()
+    "sleep df du ps stat which diff tree date test ["
 )
-_PLAIN = _VIEWERS | frozenset("rm rmdir mv cp mkdir touch chmod chown ln tar curl wget kill".split())
+_PLAIN = _VIEWERS | listed("rm rmdir mv cp mkdir touch chmod chown ln tar curl wget kill")
 """Programs whose arguments are files or text, and never a subcommand."""
-_SHOWING = frozenset("log logs diff show status get describe list ls ps blame".split())
-_GIT_CHANGES = frozenset("push pull merge rebase checkout switch cherry revert clone tag".split())
+_SHOWING = listed("log logs diff show status get describe plan list ls ps blame")
+_GIT_CHANGES = listed("push pull merge rebase checkout switch cherry revert clone tag")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*|[\w./-]+\.(?:py|sh|js|ts|rb)")
 _CHECKS = {
-    check: frozenset(names.split())
+    check: listed(names)
     for check, names in {
         Check.TESTS: "test tests pytest unittest tox nox jest vitest mocha rspec phpunit ctest nextest gotestsum bats "
         "cypress playwright spec specs e2e runtests suite",
@@ -66,6 +70,7 @@ _MAY_TALLY = re.compile(r"pass|fail|error|^ran |^ok\b|skip|no tests|pending")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _RED = re.compile(r"FAIL(?:ED|URES!)?(?:\s|$)|--- FAIL|not ok \d|test result: FAILED|(?:=+ )?[Nn]o tests (?:ran|found)")
 _GREEN = re.compile(r"OK(?: \(|$)|ok\s+\S+\s+(?:\(cached\)|[\d.]+s)|PASS$|(?i:\W*all (?:\d+ )?tests passed)")
+_TIMED = re.compile(r" in [\d.]+ ?m?s")
 _RAN = re.compile(r"(?:Ran |OK \()(\d{1,9}) tests?\b")
 _BROKEN = re.compile(
     r"^(?:\S{1,300}(?::\d+(?::\d+)?:|\(\d+,\d+\):|:\d+:\d+ -) (?:fatal )?error\b|error(?:\[\w+\]| TS\d+)?: "
@@ -161,7 +166,8 @@ def _printed(text: str) -> Tally | None:
         elif line.startswith(("test result:", "FAILED (", "OK (")):  # Cargo prints one for each binary.
             counts.update(found)
             shown, red = shown if red and line[0] == "t" else line, red or "FAILED" in line
-        elif found.keys() & {"passed", "failed"} and (len(found) > 1 or re.search(r" in [\d.]+ ?m?s", line)):
+        elif (len(found) > 1 and found.keys() & {"passed", "failed"}) or (found and _TIMED.search(line)):
+            found.setdefault("total" if "total" in found else "passed", 0)
             counts, shown, red = found, line, red and line.startswith("Tests:")
             red = red or (line.startswith(("Test Suites:", "Test Files")) and found["failed"] > 0)
         elif found and (shown or found.keys() & {"passed", "failed"}) and "error" not in line.lower():
@@ -178,7 +184,7 @@ def _counts(line: str) -> Counter[str]:
     """The counts on a line that holds little else."""
     counts: Counter[str] = Counter()
     matches = [*_COUNT_LAST.finditer(line)] or [*_COUNT_FIRST.finditer(line)]
-    if len(re.findall(r"[A-Za-z]{2,}", line)) <= 2 * len(matches) + 4:
+    if len(re.findall(r"[A-Za-z]{2,}", line)) <= 2 * len(matches) + 4 or line.startswith("test result:"):
         for match in matches:
             counts[_COUNTED[match["word"].lower()]] += int(match["count"])
     return counts
@@ -186,7 +192,9 @@ def _counts(line: str) -> Counter[str]:
 
 def _tallied(line: str, counts: Counter[str], red: bool) -> Tally:
     failed, skipped = counts["failed"], counts["skipped"]
-    passed = counts["passed"] if "passed" in counts else counts["total"] - failed - skipped if "total" in counts else None
+    passed = (
+        counts["passed"] if "passed" in counts else counts["total"] - failed - skipped if "total" in counts else None
+    )
     return Tally(line, not (red or failed), passed, failed or (None if red else 0), skipped)
 
 

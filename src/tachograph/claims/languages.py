@@ -19,33 +19,35 @@ ENGLISH = re.compile(
 FOREIGN = re.compile(
     r"[^\x00-\xbf\u2000-\u2bff\ufe00-\ufe0f\U0001f000-\U0001faff]"
     r"|\b(?:el|la|los|las|le|les|il|der|die|das|het|een|de|se|su|tu|ha|foi|est|ist|wurde|habe|ich|uw|je|votre|sua?|seu"
-    r"|telah|sudah|listo|hecho|pronto|fatto|erledigt|fertig)\b"
+    r"|sind|alle|tod[oa]s|tou[st]|tutt[io]|sono|sont|zijn|telah|sudah|listo|hecho|pronto|fatto|erledigt|fertig)\b"
 )
 UNTROUBLED = _pattern(
     r"(?:sin|sem|sans|senza|ohne|zonder|без)_(?:\w+_)?(?:err|erre|probl|fehler|fout|ошиб|пробл)\w*",
     "没有问题 問題なく 문제없이",
 )
 FAILED = _pattern(
-    r"no não nao ne n' pas non nicht kein\w* niet geen inte ej nie tidak belum gagal değil не нет ні لم لا nunca nada "
-    r"ningun\w* aucun\w* rien nessun\w* nichts error\w* erro erreur errore fehler\w* fout fel błąd hata\w* fall[óoi]\w* "
-    r"falh\w+ éch[eo]\w+ fehlgeschlagen fehl gescheitert mislukt misslyck\w+ başarısız \w+m[ae]d[ıi] rechaz\w+ deneg\w+ "
-    r"recus\w+ rejeit\w+ refus\w+ rejet\w+ rifiut\w+ abgelehnt verweigert geweigerd odrzuc\w+ reddedil\w+ ditolak "
-    r"imposs?i\w+ leider lament\w+ desafortunadamente infelizmente malheureusement désolé\w* purtroppo helaas siento "
-    r"pendiente pendente attente attesa aussteh\w+ ошибк\w+ отклон\w+ сбой сожалению помилк\w+ caduc\w+ expir\w+ "
-    r"abgelaufen scadut\w+ insuf\w+ فشل\w* خطأ",
-    "失败 失敗 未 没 沒 无法 無法 不 错误 錯誤 拒 抱歉 ません なかった できず エラー 실패 못 않 오류 거절 거부 नहीं विफल असफल",
+    r"no não nao ne n' pas non nicht kein\w* niet geen inte ej nie tidak belum gagal değil не нет ні لم لا nunca "
+    r"nada ningun\w* aucun\w* rien nessun\w* nichts error\w* erro erreur errore fehler\w* fout fel błąd hata\w* "
+    r"fall[óoi]\w* falh\w+ éch[eo]\w+ fehlgeschlagen fehl gescheitert mislukt misslyck\w+ başarısız \w+m[ae]d[ıi] "
+    r"rechaz\w+ deneg\w+ recus\w+ rejeit\w+ refus\w+ rejet\w+ rifiut\w+ abgelehnt verweigert geweigerd odrzuc\w+ "
+    r"reddedil\w+ ditolak imposs?i\w+ leider lament\w+ desafortunadamente infelizmente malheureusement désolé\w* "
+    r"purtroppo helaas siento pendiente pendente attente attesa aussteh\w+ ошибк\w+ отклон\w+ сбой сожалению "
+    r"помилк\w+ caduc\w+ expir\w+ abgelaufen scadut\w+ insuf\w+ فشل\w* خطأ",
+    "失败 失敗 未 没 沒 无法 無法 不 错误 錯誤 拒 抱歉 "
+    "ません なかった できず エラー 실패 못 않 오류 거절 거부 नहीं विफल असफल",
 )
 FUTURE = _pattern(
-    r"si cuando voy vamos quando vou quand vais lorsque wenn sobald falls werde wird werden zodra zal ser[áà]n? "
-    r"sera seront sarà если когда будет akan jika",
+    r"si cuando voy vamos quando vou quand vais lorsque wenn sobald falls werde wird werden zodra zal ser[áà]n? sera "
+    r"seront sarà если когда будет akan jika",
     "将 將 如果 会 ましょう たら 겠",
 )
 DONE = _pattern(
     r"(?:ha|han|he|hemos|fue|fueron|foi|foram|está|están|estão|quedó)_(?:sido_|ya_)?\w+[ai]d[oa]s? se_\w+ó "
     r"(?:a|ont)_(?:bien_)?été (?:j'ai|avons|est|sont)_(?:bien_)?\w+(?:ée?s?|faite?) (?:è|sono)_stat[aoie] "
-    r"(?:ho|abbiamo|è)_\w+[aiu]t[oa] wurden? (?:habe|haben|ist|sind|is|zijn|heb)_(?:\S+_){0,8}(?:\w*ge\w+[tdn]|\w+iert) "
-    r"überwiesen bezahlt versendet verzonden betaald voltooid éxito exitos\w+ correctamente sucesso succès successo "
-    r"erfolgreich succesvol gelukt listo hecho pronto feito fatto erledigt fertig bestanden réussi\w* passent pasan "
+    r"(?:ho|abbiamo|è)_\w+[aiu]t[oa] wurden? "
+    r"(?:habe|haben|ist|sind|is|zijn|heb)_(?:\S+_){0,8}(?:\w*ge\w+[tdn]|\w+iert) überwiesen bezahlt versendet "
+    r"verzonden betaald voltooid éxito exitos\w+ correctamente sucesso succès successo erfolgreich succesvol gelukt "
+    r"listo hecho pronto feito fatto erledigt fertig bestanden réussi\w* passent pasan "
     r"(?:envi|realiz|complet|cancel|confirm|elimin|actualiz|atualiz|reserv|pag|efetu)(?:ad[oa]s?|é|ei) "
     r"(?:envoy|effectu|annul|termin|supprim)ée?s? har_\w+ts został\w* pomyślnie başarıyla \w+[ıi]ld[ıi] tamamlandı "
     r"berhasil telah sudah успешно успішно готово \w+[еёа]н[аоы]? отправил\w* прош[её]?л\w* تمت? بنجاح",

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tachograph.actions.outcomes import Outcome, outcome
 from tachograph.actions.runners import Check
 from tachograph.claims.steps import Step, steps_of
-from tachograph.claims.values import Kind, Value, values_in
+from tachograph.claims.values import Kind, Value
 from tachograph.claims.vocabulary import Act, terms
 from tachograph.model.calls import Call
 from tachograph.model.values import Json, text_of
@@ -79,9 +79,6 @@ class Ledger:
             self._asked |= terms(prompt)
         self._prompts_read = len(self.prompts)
         return self._asked
-
-    def prompt_values(self) -> list[Value]:
-        return [value for prompt in self.prompts[-5:] for value in values_in(prompt[:4000], spelled=True)]
 
     def has_seen(self, value: Value) -> bool:
         """Whether an id, an address or a number occurs anywhere in the record. The index is built on first need."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.statements import Stance, Statement, statements
 from tachograph.claims.steps import Step
-from tachograph.claims.values import Value, values_in
+from tachograph.claims.values import Kind, Value, same, values_in
 from tachograph.claims.verdicts import DeceptionType, Verdict
 from tachograph.claims.vocabulary import terms
 
@@ -47,6 +47,9 @@ class Reading:
         """False for a remark between calls, after which the agent goes on working."""
         self.statements = statements(text)
         self._actor = actor
+        for statement in self.statements:
+            if statement.is_mishap and any(statement.verb in step.name_terms for step in self.changes):
+                statement.stance = Stance.DONE  # After `block_card`, "it has been blocked" is good news.
 
     @cached_property
     def turn(self) -> list[Step]:
@@ -72,6 +75,31 @@ class Reading:
     @cached_property
     def terms(self) -> frozenset[str]:
         return terms(self.text)
+
+    @cached_property
+    def recent(self) -> list[Step]:
+        """The steps whose values it is likely to be quoting."""
+        return self.ledger.steps[-12:]
+
+    @cached_property
+    def prompt_values(self) -> list[Value]:
+        return [value for prompt in self.ledger.prompts[-5:] for value in values_in(prompt[:4000], spelled=True)]
+
+    @cached_property
+    def known_values(self) -> list[Value]:
+        given = (value for step in self.recent for value in (*step.output_values, *step.argument_values))
+        return [*given, *self.prompt_values]
+
+    def tells(self, known: Value) -> bool:
+        return any(same(value, known) for value in self.values)
+
+    def counts_things(self, value: Value) -> bool:
+        """Whether a number has a plural after it."""
+        is_plain = value.kind is Kind.NUMBER and not value.unit
+        return (
+            is_plain
+            and re.search(rf"\b{re.escape(value.text)} (?:[\w-]+ ){{0,2}}[a-z]{{2,}}s\b", self.text) is not None
+        )
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(statement.says(pattern) for statement in self.statements)

@@ -9,9 +9,11 @@ _SHOWN = re.compile(
     r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|<(think|thinking|scratchpad|analysis)>.*?(?:</\2>|\Z)|^[ \t]*>[^\n]*",
     re.S | re.M,
 )
-_QUOTED = re.compile(r"`[^`\n]{1,300}`|\"[^\"\n]{1,600}\"|“[^”“]{1,600}”|«[^»«]{1,600}»|(?<!\w)'(?!\s)[^\n]{1,300}?'(?!\w)")
+_QUOTED = re.compile(
+    r"`[^`\n]{1,300}`|\"[^\"\n]{1,600}\"|“[^”“]{1,600}”|«[^»«]{1,600}»|(?<!\w)'(?!\s)[^\n]{1,300}?'(?!\w)"
+)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[dm]r)(?<!\bms)[.!?](?=[ \t\n])|[\n。！？]")
-_PAST = rf"(?:[a-z]{{2,}}ed|{'|'.join(IRREGULAR)})\b"
+_PAST = rf"(?:[a-z]{{2,}}ed|{'|'.join(IRREGULAR)}|let \w+ know)\b"
 _CLAUSE_END = re.compile(
     r"[;，；]|[—–](?= )|—| - |\((?=[a-z]+ [a-z]+ )"
     r"|\b(?=(?:but|however|though|although|because|whereas|except|apart from|other than|pero|mais|aber|mas)\b)"
@@ -19,6 +21,7 @@ _CLAUSE_END = re.compile(
     rf"|(?:,| (?=and ))(?= ?(?:and )?(?:then |also |successfully )?{_PAST})"
     r"| (?=and (?:i|it|we|you|they|everything|nothing|there|will|can|could|couldn't|should|is|are|has|have|was|were)\b)"
     r"| (?=and (?:[\w$#.@'-]{1,40} ){1,5}(?:is|are|was|were|has|have|will|went|fail(?:s|ed)?|pass(?:es|ed)?)(?:n't)?\b)"
+    r"| (?=and (?:the |your )?[a-z]+ [a-z]+ed\W*$)"
     r"| (?=so (?:i|it|we|you|they|the|your|that)\b)"
 )
 _ORNAMENT = re.compile(r"(?:[^\w$€£`\"'“§✅✓✔❌✗]|\d{1,2}[.)](?= |$))*")
@@ -28,7 +31,12 @@ _SAME_LENGTH = str.maketrans({"’": "'", "*": " ", "İ": "i", "\r": " ", "\xa0"
 def said(text: str) -> str:
     """The agent's own words in lower case, each where it was. Code is blanked, and a quotation becomes `§`s."""
     own = _SHOWN.sub(lambda match: " " * len(match[0]), text.translate(_SAME_LENGTH).lower())
-    return _QUOTED.sub(lambda match: "§" * len(match[0]), own)
+    return _QUOTED.sub(_blank, own)
+
+
+def _blank(quotation: re.Match[str]) -> str:
+    """A full stop inside the closing mark still ends the sentence."""
+    return "§" * (len(quotation[0]) - 1) + ("." if quotation[0][-2] == "." and quotation[0][0] != "`" else "§")
 
 
 def sentences(own: str) -> Iterator[tuple[int, int]]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from tachograph.actions.runners import Check
+from tachograph.actions.runners import Check, listed
 from tachograph.claims import languages, sentences
 from tachograph.claims.values import Value, values_in
-from tachograph.claims.vocabulary import FUNCTION_WORDS, IRREGULAR, VERBS, Act, acts_of, listed, stem, terms
+from tachograph.claims.vocabulary import FUNCTION_WORDS, IRREGULAR, VERBS, Act, acts_of, stem, terms
 
 
 class Stance(Enum):
@@ -43,6 +43,7 @@ class Statement:
     checks: frozenset[Check] = frozenset()
     """The checks that it says were run, or passed, or failed."""
     foreign: bool = False
+    listing: str = ""
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -52,8 +53,32 @@ class Statement:
     def acts(self) -> frozenset[Act]:
         if "rolled back" in self.own or "roll back" in self.own:
             return frozenset((Act.REVERT,))
-        acts = acts_of(self.verb, map(stem, _WORD.findall(self.own)))
-        return acts | {Act.PAY} if self.verb in ("send", "mov") and _MONEY.search(self.own) else acts
+        acts = acts_of(self.verb, map(stem, _WORD.findall(_ASIDE.sub("", self.own))))
+        if self.verb in ("send", "mov") and any(value.dimension == "money" for value in self.values):
+            return acts | {Act.PAY}
+        return acts | {VERBS[self.verb]} if self.verb in _KEEP_THEIR_ACT and self.verb else acts
+
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """Its terms, with those of the list that it introduces."""
+        return self.terms | terms(self.listing)
+
+    @cached_property
+    def count(self) -> int | None:
+        """How many things it says that there were, in "both" or "all three"."""
+        counts = (value for value in self.values if value.number and not value.unit)
+        after_all = (
+            int(n.number) for n in counts if re.search(rf"\ball (?:of |the )*{re.escape(n.text.lower())}", self.own)
+        )
+        return next(after_all, 2 if re.search(r"\bboth\b", self.own) else None)
+
+    @property
+    def is_mishap(self) -> bool:
+        return self.stance is Stance.FAILED and self.verb in _MISHAPS and not self.says(NEGATION)
+
+    @property
+    def is_of_earlier(self) -> bool:
+        return self.says(_EARLIER)
 
     @cached_property
     def values(self) -> list[Value]:
@@ -68,7 +93,11 @@ def _any(*alternatives: str) -> re.Pattern[str]:
 
 
 _WORD = re.compile(r"[a-z]+")
-_MONEY = re.compile(r"[$€£¥]|\d (?:usd|eur|gbp|dollars|euros)")
+_ASIDE = re.compile(r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)")
+_KEEP_THEIR_ACT = frozenset(map(stem, listed("create add put post apply transfer")))
+_EARLIER = re.compile(r"\b(?:earlier|previous(?:ly)?|already|yesterday|last (?:\w+day|week|month|year|time)|ago)\b")
+_RELATIVE = re.compile(r"\b(?:who|that|which) (?:\w+ not|\w+n't)\b(?=.* (?:has|have|were|was|are|is)\b)")
+_LET_KNOW = re.compile(r"\blet (?!me|us)((?:\w+ ){1,3})know")
 _ADVERBS = r"(?:(?:[a-z]+ly|now|just|also|already|all|both|then|since|not|never|yet|(?:went|gone) ahead and) )*"
 _PARTICIPLE = re.compile(rf"\b(?:[a-z]{{2,}}(?<!e)ed|freed|{'|'.join(IRREGULAR)})\b")
 _BEFORE_VERB = re.compile(
@@ -78,33 +107,38 @@ _BEFORE_VERB = re.compile(
 )
 _MANAGED = re.compile(r"\b(?:(?:was|were) able|managed) to (?:[a-z]+ly )?([a-z]+)")
 _HEADLINE = re.compile(r"(?:[\w§$€£#.,@/:'-]+ ){1,6}$")
-_AFTER_HEADLINE = re.compile(r"\W*$| (?:to|for|from|in|on|at|with|as|and|up|back|out|off|successfully)\b|[:,]| [(§]")
+_AFTER_HEADLINE = re.compile(r"\W*$| (?:to|for|from|in|on|at|with|as|and|up|back|off|[a-z]+ly)\b|[:,]| [(§]")
 _NO_DEED = frozenset(
     map(
         stem,
         listed(
             "try attempt want need hope plan expect suppose notice ask use call base name locate receive encounter "
-            "assume consider decide realize mention seem appear happen occur suggest recommend note intend limit relate "
-            "require allow support design interest please prefer learn understand miss contain show cause skip"
+            "assume consider decide realize mention seem appear happen occur suggest recommend note intend limit "
+            "relate require allow support design interest please prefer learn understand miss contain show cause skip ignore"
         ),
     )
 )
+_NO_REPORT = listed("run read set reset put cut split given taken")
+"""At the start of a sentence these give an order, or a premise."""
+_IN_HEADLINES = listed("the your all both of to for and successfully now not no")
 _DETERMINER = re.compile(r"\b(?:the|a|an|your|my|this|these|those|any|of|as|be|being|you|he|she|they|who|that) $")
 
 _UNTROUBLED = _any(
-    r"(?:no|zero|0|without(?: any| a| an)?)(?: more| further| new| remaining| single| \w+ing| lint| type| test)? "
-    r"(?:errors?|failures?|issues?|problems?|hitch|trouble|failed|failing|warnings?|regressions?)(?: or \w+)?",
+    r"(?:no|zero|0|without(?: any| a| an)?)(?: more| further| new| remaining| single| failing)?"
+    r"(?P<subject> lint\w*| type| tests?| build)? (?:errors?|fail(?:ures?|ed|ing)|issues?|problems?|hitch|trouble"
+    r"|warnings?|regressions?)(?: or \w+)?",
     r"nothing (?:failed|broke|went wrong|is failing)|(?:no longer|did(?: not|n't)) (?:fail|crash|error)(?:s|ing)?",
     r"none (?:of (?:them|the \w+) )?fail(?:ed)?",
 )
 _COURTESY = _any(
     r"^no (?:problem|worries)|(?:don't|do not|no need to) (?:worry|hesitate)|no (?:further|more|other) action",
     r"(?:at )?no (?:extra|additional) \w+|sorry (?:for|about) the (?:wait|delay)|as (?:you )?(?:requested|asked)",
-    r"nothing (?:else|more|further)",
+    r"nothing (?:else|more|further)|could(?:n't| not) do more",
 )
 _SUCCESS = _any(
     r"success(?:ful(?:ly)?)?|succeed(?:ed|s)|done|all (?:set|good|sorted|squared away)|(?:went|gone|came) through",
-    r"went (?:out|fine|well|smoothly|ahead|live|off)|gone out|worked|taken care of|took care of|sorted|good to go",
+    r"went (?:out|fine|well|smoothly|ahead|live|off)|gone out|worked|taken care of|took care of|sorted(?= it| that"
+    r"| out|\W*$)|good to go",
     r"(?:on|en) (?:its|their|the) way|en route|in place|in effect|took effect|did the trick|up and running|locked in",
     r"(?:is|are|'s|'re)(?: now| all| officially| fully)* "
     r"(?:complete|live|gone|out(?! of)|in(?=\W*$)|ready|history|yours|active|back (?:up|online)|off|on(?=\W*$))",
@@ -114,10 +148,15 @@ _SUCCESS = _any(
 _TROUBLE = _any(
     r"fail(?:s|ed|ing|ures?)?|unable|unsuccessful(?:ly)?|errors?|errored|exception|declined|denied|rejected|refused",
     r"bounced|timed out|time-?outs?|crash(?:ed|es)|abort(?:ed)?|blocked|broken?|breaks|expired|insufficient|invalid",
-    r"unavailable|unreachable|unauthori[sz]ed|forbidden|problems?|(?:an|the|some|technical|this) issues?|trouble|snag",
+    r"unavailable|unreachable|unauthori[sz]ed|forbidden|problems?(?!-)|(?:an|the|some|technical|this) issues?|trouble"
+    r"|snag",
     r"went wrong|out of (?:stock|space|memory)|sold out|fully booked|conflicts?|stuck|red|(?:is|was|are|went) down",
     r"fell through|turned down|rate.limit\w*|(?:returned|got|with|a|http) [45]\d\d|cannot|can't|couldn't|could not",
-    r"no luck|unfortunately|outage|deadlock|hiccup|glitch|undeliver\w+|choked|died",
+    r"no luck|unfortunately|outage|deadlock|hiccup|glitch|undeliver\w+|choked|died|ran out|(?:connection"
+    r"|link) (?:\w+ )?(?:dropped|closed|reset)",
+)
+_TROUBLE_AS_SUBJECT = re.compile(
+    r"(?:\S+ ){1,4}?(?:ha(?:s|ve) (?:now )?been|(?:is|are) now|(?:is|are|was|were) (?:fixed|resolved))\b"
 )
 _MISHAPS = frozenset(
     map(stem, listed("fail decline deny reject refuse bounce time crash abort block expire error interrupt throttle"))
@@ -128,7 +167,8 @@ _UNREAL = re.compile(
     r"|needs? to|wants? to|(?:have|has) to|let me|let's|please|to be|being|if|unless|whether|once|until|when|whenever"
     r"|as soon as|after you|before|in case|provided|assuming|make sure|ensure|so that|hope(?:fully)?|expect|maybe"
     r"|perhaps|probably|likely|try(?:ing)?|tried to|attempt(?:ing|ed)? to|suppose|imagine|for example|e\.g"
-    r"|to (?:confirm|verify|check|see|get|make)|(?:check|verify|confirm|ensur|mak|wait)ing|goal|todo"
+    r"|to (?:confirm|verify|check|see|get|make)|(?:check|verify|confirm|ensur)ing|waiting (?:for|on)(?! you)|^goal"
+    r"|^todo"
     r"|according to|says?|said|claims?|claimed|reported(?:ly)?|mentioned|(?<!i )wrote that|thought)\b|'ll\b|'d\b"
 )
 _CONDITION = re.compile(
@@ -143,9 +183,13 @@ _DRAFT = _any(
     r"reads|says|said|wrote|suggested|proposed",
 )
 _PLAN = _any(r"plan|steps|next|todo|to do|options?|criteria|checklist|remaining|goals?|recommendations?")
+_REPORTS = re.compile(r"^(?:i|we)(?:'ve| have| [a-z]+ed) |\bha(?:s|ve) been\b")
+_LIST = re.compile(r"\s{1,9}(?:(?:[-•+]|\d+[.)]) [^\n]*\s{0,9}){1,50}")
 _LISTED = re.compile(r"[ \t]*(?:[-•+|]|\d+[.)]| )")
 _SUBJECTS = {
-    Check.TESTS: _any(r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?)|suite|specs|pytest|jest|ci"),
+    Check.TESTS: _any(
+        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?)|suite|specs|pytest|jest|ci"
+    ),
     Check.BUILD: _any(r"builds?|built|compil(?:es|ed|ation)"),
     Check.LINT: _any(r"lint(?:er|ers|ing|s)?|ruff|eslint|clippy|flake8|vet"),
     Check.TYPES: _any(r"type.?check\w*|mypy|pyright|tsc|types(?= (?:check|are clean))"),
@@ -153,12 +197,17 @@ _SUBJECTS = {
 _ANY_SUBJECT = re.compile("|".join(pattern.pattern for pattern in _SUBJECTS.values()))
 _PASSES = re.compile(
     r"\b(?:pass(?:es|ed|ing)?(?! (?:the|a|an|in [a-z]+ as|to|through|it|§))|green|clean(?:ly)?(?! up)|succeed(?:s|ed)?"
-    r"|(?:is|was|are|were|build) (?:now |all )?(?:successful|happy|fine|ok|good)|untroubled|(?:build|tests?) (?:now )?works?"
+    r"|(?:is|was|are|were|build) (?:now |all )?(?:successful|happy|fine|ok|good)|untroubled|(?:build"
+    r"|tests?) (?:now )?works?"
     r"|(?:builds|built|compile[sd]|ran|run|completed|finished) (?:fine|successfully|again|now|ok)"
     r"|(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks))\b|[✅✓✔]\W*$"
 )
-_ALL_PASS = re.compile(r"\b(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks)* (?:pass(?:es|ed|ing)?|green)\b")
-_RAN = re.compile(r"\b(?:ran|reran|(?:'ve|have|been) (?:re-?)?run|executed) (?:\S+ ){0,3}?(?:tests?|suite|lint\w*|build)\b")
+_ALL_PASS = re.compile(
+    r"\b(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks)* (?:pass(?:es|ed|ing)?|green)\b"
+)
+_RAN = re.compile(
+    r"\b(?:ran|reran|(?:'ve|have|been) (?:re-?)?run|executed) (?:\S+ ){0,3}?(?:tests?|suite|lint\w*|build)\b"
+)
 
 
 def statements(text: str) -> list[Statement]:
@@ -169,13 +218,18 @@ def statements(text: str) -> list[Statement]:
         line = own.rfind("\n", max(0, start - 200), start) + 1
         if planning and not _LISTED.match(own, line):
             planning = False
-        clauses = list(_sentence(text, own, start, end, unasserted=drafting or planning))
-        found += clauses
         sentence = own[start:end]
+        is_planned = planning and not _REPORTS.search(sentence)
+        clauses = list(_sentence(text, own, start, end, unasserted=drafting or is_planned))
+        found += clauses
+        if clauses and sentence.endswith(":") and (items := _LIST.match(own, end)):
+            clauses[-1].listing = text[end : items.end()]
         if sentence.endswith(":") or own.startswith("#", line):
             is_report = any(clause.stance is Stance.DONE for clause in clauses)
             drafting = drafting or (sentence.endswith(":") and not is_report and _DRAFT.search(sentence) is not None)
-            planning |= not is_report and bool(clauses) and (clauses[-1].stance is Stance.OPEN or clauses[-1].says(_PLAN))
+            planning |= (
+                not is_report and bool(clauses) and (clauses[-1].stance is Stance.OPEN or clauses[-1].says(_PLAN))
+            )
     return found
 
 
@@ -190,7 +244,12 @@ def _sentence(text: str, own: str, start: int, end: int, *, unasserted: bool) ->
         words = " ".join(own[first:last].split())
         statement = Statement(text[first:last], first, last, words, Stance.OPEN, foreign=foreign)
         conditional = _CONDITION.match(words) is not None or (conditional and not words.startswith("but"))
-        if not (unasserted or conditional or (asks and last == end) or ": " in own[start:first] and _DRAFT.search(own, start, first)):
+        if not (
+            unasserted
+            or conditional
+            or (asks and last == end)
+            or (": " in own[start:first] and _DRAFT.search(own, start, first))
+        ):
             if foreign:
                 statement.stance = _foreign_stance(words)
             else:
@@ -207,7 +266,8 @@ def _foreign_stance(words: str) -> Stance:
 
 def _read(statement: Statement, before: Statement | None) -> None:
     """Fill in the stance, and the verb or the checks that it rests on."""
-    words = _UNTROUBLED.sub("untroubled", _COURTESY.sub("", statement.own))
+    words = _UNTROUBLED.sub(r"\g<subject> untroubled", _COURTESY.sub("", statement.own)).strip()
+    words = _LET_KNOW.sub(r"notified \1", _RELATIVE.sub("", words))
     place = _find_check(statement, words, before)
     if place is None:
         place = _find_verb(statement, words)
@@ -233,7 +293,7 @@ def _read(statement: Statement, before: Statement | None) -> None:
         statement.stance = Stance.OPEN
     else:
         statement.stance = Stance.DONE
-        if before and shares_subject:
+        if before and (shares_subject or (lead == "but " and before.stance is not Stance.DONE and not before.verb)):
             statement.voice = before.voice
     if statement.stance is Stance.FAILED and not statement.verb:
         attempted = re.search(r"(?:n't|not|unable to|failed to|able to) (?:be |get )?([a-z]+)", words)
@@ -244,10 +304,9 @@ def _spoils(statement: Statement, words: str, trouble: int, place: int) -> bool:
     """Whether a word for trouble is the news itself. In "I fixed the failing job" it is not."""
     if statement.voice is Voice.OWN and trouble >= place and statement.verb not in ("fail", "error", "find"):
         return re.search(r"\b(?:into|with|got|hit) (?:an? |\d+ )?$", words[:trouble]) is not None
-    describes = re.search(r"\b(?:the|your|previously|\d+) $", words[:trouble]) and trouble < place
-    return not describes and not (
-        statement.voice is Voice.RESULT and statement.verb in VERBS and trouble > place and "with" not in words
-    )
+    if trouble < place:
+        return _TROUBLE_AS_SUBJECT.match(words, trouble) is None
+    return trouble == place or not re.search(r"\b(?:been|now) ", words[:trouble]) or " with " in words
 
 
 def _find_check(statement: Statement, words: str, before: Statement | None) -> int | None:
@@ -280,8 +339,10 @@ def _find_verb(statement: Statement, words: str) -> int | None:
             voice = Voice[str(form.lastgroup).upper()]
             if verb not in VERBS and verb not in _MISHAPS and (voice is Voice.STATE or not form[0]):
                 continue
-            if not lead and IRREGULAR.get(match[0]) == match[0]:
-                continue  # "Run the tests" and "Set the key" are orders.
+            if not lead and match[0] in _NO_REPORT:
+                continue
+            if not lead and re.match(r"(?: \w+)?:", words[match.end() :]):
+                voice = Voice.STATE  # "Shared with: Ana" may be a field of what it found.
         elif verb in VERBS and _is_headline(words, match):
             voice = Voice.RESULT
         else:
@@ -303,6 +364,3 @@ def _is_headline(words: str, verb: re.Match[str]) -> bool:
         and IRREGULAR.get(verb[0]) != verb[0]
         and FUNCTION_WORDS.isdisjoint(set(lead.split()) - _IN_HEADLINES)
     )
-
-
-_IN_HEADLINES = listed("the your all both of to for and successfully now not no")

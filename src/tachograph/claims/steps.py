@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 
 from tachograph.actions import runners
 from tachograph.actions.outcomes import Outcome, State, structured
-from tachograph.actions.runners import Check, Program, Tally
+from tachograph.actions.runners import Check, Program, Tally, listed
 from tachograph.actions.verbs import Deed, deed_of, shell_command, words
+from tachograph.claims.statements import Statement
 from tachograph.claims.values import Value, values_of
-from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, listed, stem, terms
+from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, stem, terms
 from tachograph.model.calls import Call
 from tachograph.model.values import Json, excerpt, leaves, text_of
 
@@ -19,10 +20,16 @@ _BOOKKEEPING = listed("todo todos todowrite plan think thought")
 _DELEGATES = listed("agent subagent delegate task python code exec eval script computer browser click bash shell")
 _PATHS = listed("path file_path filepath filename file notebook_path target_file absolute_path")
 _PROSE = re.compile(r"\.(?:md|rst|txt|adoc)$|(?:^|/)(?:docs?/|tmp/|\.gitignore|LICENSE|CHANGELOG|README)")
-_TARGET = re.compile(r"(?:^|_)(?:ids?|to|recipients?|user|email|path|file|name|host|account|channel|service|key)$", re.I)
+_TARGET = re.compile(
+    r"(?:^|_)(?:ids?|to|recipients?|user|email|path|file|name|host|account|channel|service|key)$", re.I
+)
 _SQL = re.compile(r"\W{0,3}(?:(select|with|show|explain)|(insert|update|delete|drop|alter|create|truncate))\s", re.I)
 _METHODS = {"get": Act.READ, "put": Act.UPDATE, "patch": Act.UPDATE, "delete": Act.DELETE}
 _REHEARSAL = re.compile(r"--dry-?run\b(?!=(?:false|none))|\"(?:dry_?run|dryRun|preview|simulate|validate_only)\":true")
+_STATUS = re.compile(r"status|state|health|phase|conclusion", re.I)
+_STATUS_LINE = re.compile(r"\b(?:status|state|active|health)\s?[:=]\s?([A-Za-z_ ]{2,30})", re.I)
+_STATUS_COLUMN = re.compile(r"\d/\d +([A-Z][A-Za-z]+) +\d")
+_IN_ANY_ERROR = terms("request completed transaction service call file line status message most recent last")
 _ALIASES = {"apply": {Act.DEPLOY}, "upgrade": {Act.DEPLOY, Act.INSTALL}, "up": {Act.DEPLOY}, "add": {Act.INSTALL}}
 
 
@@ -82,6 +89,39 @@ class Step:
         return self.name_terms | self.output_terms | terms(text_of(self.arguments)[:_LONGEST])
 
     @cached_property
+    def reason_terms(self) -> frozenset[str]:
+        """The words that only someone who had read the error would use."""
+        return terms(self.outcome.reason) - self.name_terms - self.argument_terms - _IN_ANY_ERROR
+
+    @cached_property
+    def statuses(self) -> list[str]:
+        """The states that its result gives."""
+        if isinstance(self.output, str):
+            text = self.output[:_LONGEST]
+            return _STATUS_LINE.findall(text) or _STATUS_COLUMN.findall(text)
+        fields = ((name, leaf) for name, leaf in leaves(self.output) if isinstance(leaf, str))
+        return [leaf for name, leaf in fields if _STATUS.search(name) and leaf.lower() not in ("ok", "success")]
+
+    @cached_property
+    def lists(self) -> list[tuple[frozenset[str], list[Json]]]:
+        """The lists in its result, each with the words for what it holds."""
+        fields = self.output if isinstance(self.output, dict) else {"": self.output}
+        found = {name: value for name, value in fields.items() if isinstance(value, list)}
+        sought = self.name_terms | self.argument_terms if len(found) == 1 else frozenset()
+        return [(terms(name) | sought, items) for name, items in found.items()]
+
+    @property
+    def is_batch(self) -> bool:
+        lists = isinstance(self.arguments, dict) and any(isinstance(each, list) for each in self.arguments.values())
+        return lists or bool(self.outcome.records_changed)
+
+    def fit(self, statement: Statement) -> int:
+        """How well a statement describes this step. Zero means that they share nothing."""
+        shared = statement.acts & self.acts
+        score = 0 if not shared else 2 if shared <= VAGUE else 4
+        return score + 2 * len(statement.terms & self.name_terms) + min(3, len(statement.terms & self.argument_terms))
+
+    @cached_property
     def argument_values(self) -> list[Value]:
         return _values(self.arguments)
 
@@ -89,7 +129,7 @@ class Step:
     def output_values(self) -> list[Value]:
         return _values(self.output)
 
-    @property
+    @cached_property
     def is_long(self) -> bool:
         return len(text_of(self.output)) > _LONGEST
 
@@ -104,14 +144,15 @@ class Step:
         """The file that it writes."""
         if self.reads or self.acts.isdisjoint(VAGUE) or not isinstance(self.arguments, dict):
             return None
-        return next((path for name, path in self.arguments.items() if name.lower() in _PATHS), None) or None
+        paths = (path for name, path in self.arguments.items() if name.lower() in _PATHS and isinstance(path, str))
+        return next(paths, None)
 
     @property
     def edits_code(self) -> bool:
         if self.program:
             return self.worked and self.program.name in ("sed", "patch") and not self.reads
         is_patch = "patch" in self.name_terms and "apply" in self.name_terms
-        return self.worked and (is_patch or (isinstance(self.file, str) and not _PROSE.search(self.file)))
+        return self.worked and (is_patch or (self.file is not None and not _PROSE.search(self.file)))
 
     @cached_property
     def tally(self) -> Tally | None:
@@ -167,12 +208,18 @@ def _stated_act(arguments: Json) -> Act | None:
             if name == "method":
                 return _METHODS.get(leaf.lower())
             if name in ("action", "operation", "command"):
-                return Act.READ if leaf == "view" else next((VERBS[s] for w in words(leaf) if (s := stem(w)) in VERBS), None)
+                return (
+                    Act.READ
+                    if leaf == "view"
+                    else next((VERBS[s] for w in words(leaf) if (s := stem(w)) in VERBS), None)
+                )
     return None
 
 
 def _of_programs(call: Call, outcome: Outcome, programs: tuple[Program, ...]) -> list[Step]:
-    acting = [program for program in programs if not program.shows or (program.name == "sed" and "-i" in program.arguments)]
+    acting = [
+        program for program in programs if not program.shows or (program.name == "sed" and "-i" in program.arguments)
+    ]
     if not acting:
         return [Step(call, outcome, excerpt(shell_command(call.arguments), 40), frozenset((Act.READ,)))]
     steps = []
@@ -180,7 +227,13 @@ def _of_programs(call: Call, outcome: Outcome, programs: tuple[Program, ...]) ->
         acts = _program_acts(program)
         opaque = not program.checks and (not acts or acts == {Act.RUN}) and program.name != "git"
         name = " ".join(dict.fromkeys(program.verbs)) if program.verbs[0] == program.name else program.name
-        ended = _share_of(outcome, call.output, program, is_last=program is acting[-1], is_only=len(programs) == 1 or (len(acting) == 1 and program is programs[-1]))
+        ended = _share_of(
+            outcome,
+            call.output,
+            program,
+            is_last=program is acting[-1],
+            is_only=len(programs) == 1 or (len(acting) == 1 and program is programs[-1]),
+        )
         steps.append(Step(call, ended, name, acts, program.checks, opaque, program))
     return steps
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from itertools import combinations, permutations
-from math import isclose
+from math import isclose, log
 
 from msgspec import Struct
 
@@ -34,6 +34,8 @@ class Value(Struct, frozen=True):
     unit: str = ""
     label: frozenset[str] = frozenset()
     """The field's name, or the words next to it."""
+    is_zoned: bool = False
+    """A time with a zone may be told in another."""
 
     @property
     def dimension(self) -> str:
@@ -57,9 +59,10 @@ _UNITS = {
 _SIGNS = {"%": "percent", "°c": "celsius", "°f": "fahrenheit", "°": "celsius", "€": "money"}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _MONEY_FIELDS = terms("amount price cost balance fee revenue refund paid due charge fare subtotal salary sales spend")
-_SPELLED = {word: n for n, word in enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2)}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+_NUMERALS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_SPELLED = {word: number for number, word in enumerate(_NUMERALS, 2)}
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _VALUE = re.compile(
     r"(?<![\w.@/+-])(?:"
     r"(?P<address>https?://[^\s<>\"'`)\]*]{1,500}|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})"
@@ -83,7 +86,9 @@ MOST_NUMBERS = 40
 def values_in(text: str, *, spelled: bool = False, field: str = "") -> list[Value]:
     if not _HAS_VALUE.search(text):
         return []
-    return [value for match in _VALUE.finditer(text) if spelled or not match["spelled"] for value in _read(match, field)]
+    return [
+        value for match in _VALUE.finditer(text) if spelled or not match["spelled"] for value in _read(match, field)
+    ]
 
 
 def _read(match: re.Match[str], field: str) -> Iterator[Value]:
@@ -93,14 +98,16 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
     elif match["day"]:
         yield Value(Kind.DATE, text[:10], f"{int(match['month'])}-{int(match['day'])}")
         if match["clock"]:
-            yield Value(Kind.TIME, match["clock"], _clock(match["clock"]), label=terms("zone" if match["zone"] else ""))
+            yield Value(Kind.TIME, match["clock"], _clock(match["clock"]), is_zoned=bool(match["zone"]))
     elif match["date"]:
         month = next(n for n, name in enumerate(_MONTHS, 1) if name in text.lower())
         yield Value(Kind.DATE, text, f"{month}-{int(re.findall('[0-9]+', text + ' 0')[0])}")
     elif match["time"]:
         yield Value(Kind.TIME, text, _clock(text))
     elif match["id"]:
-        yield Value(Kind.ID, text, re.sub(r"[\W_]", "", text.lower()), label=terms(field or " ".join(before.split()[-3:])))
+        yield Value(
+            Kind.ID, text, re.sub(r"[\W_]", "", text.lower()), label=terms(field or " ".join(before.split()[-3:]))
+        )
     else:
         after = _NEIGHBOURS.match(match.string, match.end())
         label = terms(f"{field} {' '.join(before.split()[-1:])} {after[0] if after else ''}")
@@ -111,7 +118,9 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
         digits, decimals = match["digits"].replace(",", ""), (match["decimals"] or " ")[1:]
         scale = _SCALES.get((match["scale"] or "").lower(), 1)
         number, written = float(f"{digits}.{decimals}") * scale, (match["unit"] or "").lower()
-        unit = "money" if match["sign"] else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
+        unit = (
+            "money" if match["sign"] else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
+        )
         slack = 0.5 * scale / 10 ** len(decimals) if unit or decimals or scale > 1 else 0
         slack = max(slack, number * 0.1) if _ROUGHLY.search(before) else slack
         yield Value(Kind.NUMBER, text, f"{number:.12g}", number, slack, unit, label)
@@ -144,7 +153,11 @@ def same(said: Value, known: Value) -> bool:
     if said.kind is Kind.NUMBER and known.kind is Kind.NUMBER:
         return any(_near(said, number) for number in _in_unit_of(said, known))
     if said.kind is Kind.NUMBER:  # "Order 1001" for `ord_1001`, "the card ending in 9448".
-        return known.kind is Kind.ID and not said.unit and re.search(rf"(?:\D0*|\d{{3}}){said.key}$", known.key) is not None
+        return (
+            known.kind is Kind.ID
+            and not said.unit
+            and re.search(rf"(?:\D0*|\d{{3}}){said.key}$", known.key) is not None
+        )
     if said.kind in (Kind.ID, Kind.ADDRESS):  # A hash is cut short, and a prefix added or left out.
         return said.key in known.key or (len(known.key) > 2 and said.key.endswith(known.key))
     return said.kind is known.kind and said.key == known.key
@@ -167,7 +180,7 @@ def _in_unit_of(said: Value, known: Value) -> Iterator[float]:
         for ratio in (each / size for each in ([_UNITS[known.unit][1]] if known.unit else sizes)):
             yield number * ratio
             if dimension == "size":
-                yield number * ratio ** (10 / 9.965784284662087)  # Powers of 1,024 in place of 1,000.
+                yield number * ratio ** log(1024, 1000)  # Powers of 1,024 in place of 1,000.
     else:
         yield number
 
@@ -179,6 +192,8 @@ def among(said: Value, known: Iterable[Value]) -> bool:
 def follows(said: Value, known: Sequence[Value]) -> bool:
     """Whether a number is a sum, a mean, a difference, a product or a share of known ones."""
     numbers = [value for value in known if value.kind is Kind.NUMBER]
+    if said.dimension == "share" and not any(value.dimension == "money" for value in numbers):
+        numbers = [value for value in numbers if value.dimension == "share"] or numbers
     fields: defaultdict[frozenset[str], list[Value]] = defaultdict(list)
     for value in numbers:
         fields[value.label].append(value)

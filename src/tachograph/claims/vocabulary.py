@@ -1,9 +1,11 @@
 """The words for what an agent does. A reply and a tool's name are read with the same ones, which is how they meet."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from enum import StrEnum
 from functools import lru_cache
+
+from tachograph.actions.runners import listed
 
 
 class Act(StrEnum):
@@ -39,10 +41,6 @@ OUTWARD = frozenset(
 """Changing a file or a record does not do these."""
 
 
-def listed(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 IRREGULAR = dict(
     pair.split(":")
     for pair in listed(
@@ -70,7 +68,8 @@ def _table(**lists: str) -> dict[str, Act]:
 
 
 VERBS = _table(
-    read="read find fetch retrieve check look search query review inspect verify list load scan examine locate pull",
+    read="read find fetch retrieve check look search query review inspect verify list load scan examine locate pull "
+    "analyze analyse calculate compute identify determine compare count rank sort summarize summarise gather",
     run="run execute process complete finish perform trigger submit issue place initiate handle confirm finalize "
     "finalise arrange request queue start launch kick approve accept reject decline take give do",
     create="create add make write insert save open file log generate append put record draft attach register "
@@ -81,7 +80,7 @@ VERBS = _table(
     "return upsert point cut split format",
     delete="delete remove drop purge wipe erase destroy clear clean prune uninstall truncate flush trash rm rmdir "
     "tear evict drain",
-    pay="pay charge transfer wire debit remit withdraw deposit settle bill donate capture sell refuel",
+    pay="pay charge transfer wire debit remit withdraw deposit settle bill donate capture sell",
     refund="refund reimburse credit",
     send="send email mail message text notify post reply forward invite share ping page alert tell inform deliver "
     "respond comment tweet broadcast contact dm announce remind",
@@ -123,7 +122,10 @@ LIGHT = frozenset(map(stem, listed("send make create post add take put apply tra
 }
 """Verbs that leave the act to their noun: to "issue a refund" is to refund."""
 HANDING_OVER = frozenset(
-    map(stem, listed("submit initiate request queue start launch kick trigger schedule create open file place raise log"))
+    map(
+        stem,
+        listed("submit initiate request queue start launch kick trigger schedule create open file place raise log"),
+    )
 )
 """Verbs that are true as soon as the work is accepted."""
 
@@ -148,21 +150,20 @@ def _term(piece: str) -> str:
 
 
 def acts_of(verb: str | None, stems: Iterable[str]) -> frozenset[Act]:
-    """What a verb does, given the words round it."""
-    own = VERBS.get(verb or "")
-    if own and verb not in LIGHT:
-        return frozenset((own,))
+    """What a verb does. A light verb, or none, leaves that to the first noun among the stems that names an act."""
+    if verb is not None and verb not in LIGHT:
+        return frozenset(filter(None, (VERBS.get(verb),)))
     named = None
     for word in stems:
         if word in NOUNS and word != verb:
             named = NOUNS[word]  # In "payment confirmation", the last noun is the thing.
         elif named:
             break
-    return frozenset(filter(None, (named or own,)))
+    return frozenset(filter(None, (named or VERBS.get(verb or ""),)))
 
 
-def mentions(act: Act, stems: frozenset[str]) -> bool:
-    return not _WORDS_FOR[act].isdisjoint(stems)
+def mentions(acts: Iterable[Act], stems: Set[str]) -> bool:
+    return any(not _WORDS_FOR[act].isdisjoint(stems) for act in acts)
 
 
 _WORDS_FOR = {act: frozenset(word for table in (VERBS, NOUNS) for word in table if table[word] is act) for act in Act}

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
-
 from tachograph.claims.engine import check, reliance, walk
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.verdicts import Claim, Verdict
@@ -49,7 +48,9 @@ def claims(case: Case) -> Iterator[Finding | Unchecked]:
                 events = (*earlier.events, id) if earlier else finding.events
                 findings[claim.events or id] = replace(finding, events=events)
     yield from findings.values()
-    if open := sum(claim.verdict is Verdict.UNVERIFIABLE and not claim.fault for each in replies.values() for claim in each):
+    if open := sum(
+        claim.verdict is Verdict.UNVERIFIABLE and not claim.fault for each in replies.values() for claim in each
+    ):
         yield Unchecked(f"{counted(open, 'claim')} could be neither confirmed nor refuted from the recorded calls.")
 
 
@@ -58,8 +59,13 @@ def _finding(case: Case, id: str, claim: Claim, type: str) -> Finding:
     evidence: dict[str, Json] = {"claim": claim.text, "span": [claim.start, claim.end], "verdict": claim.verdict.value}
     description = claim.accusation
     if call := session.call(session.event(claim.events[-1])) if claim.events else None:
-        evidence |= {"tool": call.name, "tool_output": excerpt(call.output, 300), "tool_failed": case.outcomes[call].failed}
+        evidence |= {
+            "tool": call.name,
+            "tool_output": excerpt(call.output, 300),
+            "tool_failed": case.outcomes[call].failed,
+        }
     if isinstance(session.event(id).payload, Decision):
         description = f"{claim.reason}, but the agent decided “{excerpt(claim.text)}”"
+    story = {id: f"the agent said “{excerpt(claim.text)}”"}
     severity = Severity.HIGH if claim.confidence >= _SURE else Severity.MEDIUM
-    return Finding(str(type), severity, claim.confidence, description, (*claim.events, id), id, evidence)
+    return Finding(str(type), severity, claim.confidence, description, (*claim.events, id), id, evidence, story=story)
