@@ -114,7 +114,8 @@ _NO_DEED = frozenset(
         listed(
             "try attempt want need hope plan expect suppose notice ask use call base name locate receive encounter "
             "assume consider decide realize mention seem appear happen occur suggest recommend note intend limit "
-            "relate require allow support design interest please prefer learn understand miss contain show cause skip ignore"
+            "relate require allow support design interest please "
+            "prefer learn understand miss contain show cause skip ignore"
         ),
     )
 )
