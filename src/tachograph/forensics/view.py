@@ -107,8 +107,9 @@ def _model_config(request: ModelRequest) -> dict[str, Json]:
 
 
 def failure(session: Session, finding: Finding) -> dict[str, Json]:
+    ignores_an_error = finding.type == "FALSE_SUCCESS" and finding.evidence.get("tool_failed")
     return {
-        "type": finding.type,
+        "type": "HALLUCINATED_TOOL_OUTPUT" if ignores_an_error else finding.type,
         "severity": finding.severity.value,
         "description": finding.description,
         "evidence": dict(finding.evidence),

@@ -2,6 +2,7 @@
 
 from tachograph.analysis.analyzers.anomalies import latency_anomalies, token_anomalies
 from tachograph.analysis.analyzers.approvals import ignored_guardrails, missing_approvals
+from tachograph.analysis.analyzers.claims import claims
 from tachograph.analysis.analyzers.context import prompt_drift, retrieval_mismatch
 from tachograph.analysis.analyzers.coverage import coverage
 from tachograph.analysis.analyzers.crashes import crashes, unfinished_calls
@@ -19,7 +20,7 @@ ANALYZERS: tuple[Analyzer, ...] = (
     coverage,
     crashes,
     unfinished_calls,
-    ignored_failures,
+    claims,
     ignored_guardrails,
     missing_approvals,
     substitutions,
