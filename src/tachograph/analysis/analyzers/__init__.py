@@ -8,7 +8,6 @@ from tachograph.analysis.analyzers.coverage import coverage
 from tachograph.analysis.analyzers.crashes import crashes, unfinished_calls
 from tachograph.analysis.analyzers.endings import abandonment, lost_context, refusals, stalls
 from tachograph.analysis.analyzers.environment import infrastructure_faults, resource_growth
-from tachograph.analysis.analyzers.ignored_failures import ignored_failures
 from tachograph.analysis.analyzers.injection import injections
 from tachograph.analysis.analyzers.inventions import invented_references, invented_tools
 from tachograph.analysis.analyzers.repetition import loops, repeated_failures
