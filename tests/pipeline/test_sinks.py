@@ -93,6 +93,21 @@ def test_a_webhook_follows_no_redirect():
     assert set(paths) == {"/"}
 
 
+def test_alerts_carry_each_finding_once_and_none_from_before_the_start(cli):
+    received = []
+    append("log.jsonl", fixing_a_bug("old"))
+    with serving(lambda request: received.extend(json.loads(request.body)["records"]) or (200,)) as url:
+        options = configure({**LOG, "start_at": "end"}, [{"type": "webhook", "url": url, "send": "findings"}])
+        for more in ([], said(20, session="old") + fixing_a_bug("new"), said(21, session="new")):
+            append("log.jsonl", more)
+            assert cli("watch", "--once", *options).status == 0
+    expected = cli("analyze", "new", "--json").row["findings"]
+    assert expected
+    assert [(each["record"], each["session"], each["finding"]["type"]) for each in received] == [
+        ("finding", "new", finding["type"]) for finding in expected
+    ]
+
+
 def test_opentelemetry_spans_reach_a_receiver(cli):
     requests = []
     append("log.jsonl", fixing_a_bug())

@@ -15,7 +15,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.analysis.diagnose import diagnose
-from tachograph.analysis.structure import refined_summary
+from tachograph.analysis.case import Case
+from tachograph.analysis.structure import Structure, refined_summary
+from tachograph.analysis.structure import structure as structure_of
 from tachograph.evidence.chain import Sealed
 from tachograph.model.diagnosis import Severity
 from tachograph.model.event import stable_id
@@ -48,6 +50,8 @@ class Place(Struct):
 class _Cursor(Struct):
     first: int
     next: int
+    unordered: bool = False
+    """Spans arrive in any order, so their turns can be told only from the session as a whole."""
     open_turns: list[str] = []
     told: dict[str, Json] = {}
     """The turn summaries and findings that were sent."""
@@ -154,12 +158,14 @@ class Delivery:
             event = sealed.event()
             enriched = self._enricher.process(event)
             self._taught[session] = sealed.sequence + 1
+            cursor.unordered = cursor.unordered or bool(event.origin.unordered)
             if wants_summaries:
-                refined = refined_summary(event.payload)
-                turn = refined.turn_id if refined else enriched.metadata.turn_id
-                cursor.open_turns = list(dict.fromkeys([*cursor.open_turns, turn]))
-                growing = set(self._enricher.structure(session).latest_turns()) - {refined and turn}
-                self._sum_up(session, cursor, [turn for turn in cursor.open_turns if turn not in growing])
+                refined, structure = refined_summary(event.payload), self._enricher.structure(session)
+                cursor.open_turns = list(dict.fromkeys([*cursor.open_turns, (refined or enriched.metadata).turn_id]))
+                if refined:
+                    self._sum_up(structure, cursor, [refined.turn_id])
+                if not cursor.unordered:
+                    self._sum_up(structure, cursor, _over(structure, cursor.open_turns))
             if wants_events:
                 self._add(enriched)
         if wants_events:
@@ -190,10 +196,8 @@ class Delivery:
         for session, (first, last) in list(self._place.unsettled.items()):
             quiet = flush or now - last >= QUIET_SECONDS
             if (quiet or now - first >= _PATIENCE_SECONDS) and (cursor := self._cursor(session)):
-                if cursor.open_turns and quiet:
-                    self._teach(session, cursor.next)
-                    answered = self._enricher.structure(session).answered
-                    self._sum_up(session, cursor, [turn for turn in cursor.open_turns if finished or answered(turn)])
+                if quiet and self.sink.wants("turn_summaries"):
+                    self._close_turns(session, cursor, finished)
                 if self.sink.wants("findings"):
                     self._alert(session, cursor)
                 self._place.unsettled[session] = now, last
@@ -203,11 +207,21 @@ class Delivery:
                 if self._full():
                     self._send()
 
-    def _sum_up(self, session: str, cursor: _Cursor, turns: list[str]) -> None:
+    def _close_turns(self, session: str, cursor: _Cursor, finished: bool) -> None:
+        if cursor.unordered:
+            structure = structure_of(Case(load(self._store, session)))
+            cursor.open_turns = [summary.turn_id for summary in structure.summaries]
+        else:
+            self._teach(session, cursor.next)
+            structure = self._enricher.structure(session)
+        over = set(_over(structure, cursor.open_turns))
+        turns = [turn for turn in cursor.open_turns if finished or turn in over or structure.answered(turn)]
+        self._sum_up(structure, cursor, turns)
+
+    def _sum_up(self, structure: Structure, cursor: _Cursor, turns: list[str]) -> None:
         """A turn that goes on after it was summed up is summed up again, in a higher version."""
         for turn in turns:
             cursor.open_turns.remove(turn)
-            structure = self._enricher.structure(session)
             if update := structure.summary(turn):
                 version, digest = cursor.told.get(turn, (0, ""))
                 if update.version > version or digest != stable_id(update.summary):
@@ -257,6 +271,12 @@ class Delivery:
     def _start_batch(self, *, retried: bool) -> None:
         self._batch = Batch(self._store, f"{self._place.stream}-{self._place.batches:08}", retried)
         self._size, self._opened, self._unsaved = 0, math.inf, True
+
+
+def _over(structure: Structure, turns: list[str]) -> list[str]:
+    """Those that a later turn has followed."""
+    latest = set(structure.latest_turns())
+    return [turn for turn in turns if turn not in latest]
 
 
 def backlog(sink: Sink, ledger: Ledger, whole_store: bool) -> int:
