@@ -137,7 +137,8 @@ class _Thread:
 class Structure:
     """Give it one session's events, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace_root: str | None = None) -> None:
+        self._workspace_root = workspace_root
         self.activities: list[Activity] = []
         self.entries: dict[str, Entry] = {}
         """By event id."""
@@ -158,7 +159,7 @@ class Structure:
             return msgspec.structs.replace(twin.mark, visibility="system", boundary=None)
         if refined := refined_summary(payload):
             self._refined[refined.turn_id] = max(self._refined.get(refined.turn_id, refined), refined, key=_version)
-        work = work_of(payload) if isinstance(payload, p.ToolCall) else None
+        work = work_of(payload, self._workspace_root) if isinstance(payload, p.ToolCall) else None
         entry = self.entries.get(event.supersedes or "") or self._place(event, work)
         self.entries[event.id] = entry
         sentences = _sentences(payload)
@@ -309,7 +310,7 @@ def _sentences(payload: p.Payload) -> list[str]:
         return []
     text = (payload.action if isinstance(payload, p.Decision) else payload.text).strip()[:600]
     bare = re.sub(r"</?[a-z_-]+>|\*\*|`|^#+ ", "", text)
-    return [sentence for part in re.split(r"(?<=[.?!:])\s|\n", bare) if (sentence := part.strip().rstrip(".:"))]
+    return [sentence for part in re.split(r"(?<=[.?!])\s|\n", bare) if (sentence := part.strip().rstrip(".:"))]
 
 
 def _headline(sentences: list[str]) -> str:
@@ -349,8 +350,7 @@ def _account(calls: list[Entry]) -> str:
     failed = sum(map(_failed, calls))
     parts = [counted(len(calls), "tool call") + (f" ({failed:,} failed)" if failed else "")]
     done = [call.work for call in calls if call.work and call.outcome and not call.outcome.failed]
-    if files := list(dict.fromkeys(work.file for work in done if work.file and work.phase is Phase.IMPLEMENTATION)):
-        names = [excerpt(re.split(r"[/\\]", file)[-1], 40) for file in files]
+    if names := list(dict.fromkeys(name for work in done for name in work.changed)):
         parts.append(f"changed {_listed(names, 3)}")
     if checks := [call.outcome for call in calls if call.work and call.work.phase is Phase.VERIFICATION]:
         ending = {"ok": "passed", "failed": "failed"}.get(checks[-1].state if checks[-1] else "", "has no clear result")

@@ -3,13 +3,13 @@
 import copy
 import json
 import os
-from collections import defaultdict
 from pathlib import Path
 from typing import Self
 
 import msgspec
 from msgspec import Struct
 
+from tachograph.actions.assessment import Classification
 from tachograph.actions.verbs import shell_command
 from tachograph.analysis.phases import Phase
 from tachograph.analysis.structure import Structure, Visibility
@@ -41,7 +41,7 @@ class Metadata(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # On a tool call and on its result.
     tool_name: str | None = None
     file_targets: tuple[str, ...] = ()
-    classification: Json = None
+    classification: Classification | None = None
     risk_score: int | None = None
     suggested_action: str | None = None
     mitre: tuple[str, ...] = ()
@@ -85,15 +85,23 @@ class Enricher:
     def __init__(self, workspace_root: str | os.PathLike[str] | None = None) -> None:
         """File targets are given relative to `workspace_root`, or else to the folder in which each call ran."""
         self.workspace_root = None if workspace_root is None else str(Path(workspace_root).expanduser().absolute())
-        self._structures: defaultdict[str, Structure] = defaultdict(Structure)
+        self._structures: dict[str, Structure] = {}
 
     def process(self, event: Event[Payload]) -> SessionEvent:
         structure = self.structure(event.session)
         mark, entry = structure.add(event), structure.entries[event.id]
         call = entry.call or entry
         about: dict[str, Json] = {}
-        if call.started:
-            about = {"tool_name": call.started.name}
+        if call.started and call.work:
+            assessment = call.work.assessment
+            about = {
+                "tool_name": call.started.name,
+                "file_targets": tuple(dict.fromkeys(target.path for target in assessment.file_targets)),
+                "classification": assessment.classification,
+                "risk_score": assessment.risk_score,
+                "suggested_action": assessment.suggested_action.value,
+                "mitre": assessment.mitre,
+            }
         if isinstance(event.payload, ToolResult):
             seconds = event.payload.seconds
             if seconds is None and entry.call and entry.call.time is not None and event.time is not None:
@@ -119,6 +127,8 @@ class Enricher:
         return SessionEvent(event.id, event.session, payload.pop("kind"), event.time, payload, metadata)
 
     def structure(self, session: str) -> Structure:
+        if session not in self._structures:
+            self._structures[session] = Structure(self.workspace_root)
         return self._structures[session]
 
     def forget(self, session: str) -> None:
@@ -127,7 +137,7 @@ class Enricher:
     def fresh(self) -> Self:
         """One like it that has seen nothing yet."""
         twin = copy.copy(self)
-        twin._structures = defaultdict(Structure)
+        twin._structures = {}
         return twin
 
 

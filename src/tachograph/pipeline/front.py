@@ -11,6 +11,7 @@ from typing import Self
 import msgspec
 
 from tachograph.analysis.structure import REFINED_SUMMARY, TurnSummaryUpdate
+from tachograph.govern.guard import Guard, Ruling
 from tachograph.ingest.containers import Record, line_record
 from tachograph.ingest.feed import Feed
 from tachograph.model.errors import TachographError
@@ -100,6 +101,10 @@ class Pipeline:
             raise TachographError(f"{found.path} has {len(plans)} pipelines" + ("; name one" if plans else ""))
         found.approve(plans)
         return cls(plans[0], found.identity(plans[0]), enricher, db_path)
+
+    def score_tool_call(self, call: Mapping[str, Json]) -> Ruling:
+        """Assess `{"tool_name": ..., "tool_input": ...}`. Nothing is run, stored or enforced."""
+        return Guard().score({"cwd": self._enricher.workspace_root, **call})
 
     def subscribe(
         self,
