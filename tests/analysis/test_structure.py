@@ -60,6 +60,10 @@ def test_the_phase_of_a_command_is_that_of_its_program(command, phase):
     assert work_of(ToolCall("bash", {"command": command})).phase == phase
 
 
+def test_a_title_is_not_cut_at_a_colon():
+    assert chapters(user("Run: sleep 1")).activities[0].title == "Run: sleep 1"
+
+
 def test_visibility():
     found = chapters(user("go"), Note("x"), Reasoning("hm"), shell("ls", "a"), shell("ls b", exit_code=2), reply(" "))
     assert [entry.mark.visibility[0] for entry in found.entries.values()] == list("vscvcvvs")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tachograph.cli.output import warn
+from tachograph.govern.policy import load_policy
 from tachograph.pipeline import config
 from tachograph.pipeline.ledger import log
 from tachograph.store import settings
@@ -27,6 +28,7 @@ def load_config(named: str | None) -> config.Config:
 
 def check_sections() -> None:
     """The sections of the user's own config that other parts read."""
+    load_policy()
     settings.section("redaction", Redaction)
     settings.section("retention", Retention)
 

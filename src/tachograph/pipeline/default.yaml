@@ -17,6 +17,13 @@
 #        send: findings      # or events, turn_summaries, or a list of them
 #        min_severity: HIGH
 
+# What the gate stops, beyond its built-in rules.
+#gate:
+#  protected: [.env, migrations/]
+#  budgets: {calls: 500, cost_usd: 20}
+#  rules:
+#    - {when: {run: git, args: push}, then: escalate}
+
 #redaction:
 #  personal: true            # redact personal data before it is stored, as secrets always are
 

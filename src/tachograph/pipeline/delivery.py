@@ -14,8 +14,8 @@ from threading import RLock
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.structure import Structure, refined_summary
 from tachograph.analysis.structure import structure as structure_of
 from tachograph.evidence.chain import Sealed

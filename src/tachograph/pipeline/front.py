@@ -5,13 +5,15 @@ import atexit
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
 from tachograph.analysis.structure import REFINED_SUMMARY, TurnSummaryUpdate
-from tachograph.govern.guard import Guard, Ruling
+from tachograph.govern.ruling import Ruling
+from tachograph.govern.sessions import Guard
 from tachograph.ingest.containers import Record, line_record
 from tachograph.ingest.feed import Feed
 from tachograph.model.errors import TachographError
@@ -104,7 +106,7 @@ class Pipeline:
 
     def score_tool_call(self, call: Mapping[str, Json]) -> Ruling:
         """Assess `{"tool_name": ..., "tool_input": ...}`. Nothing is run, stored or enforced."""
-        return Guard().score({"cwd": self._enricher.workspace_root, **call})
+        return self._guard.score(call)
 
     def subscribe(
         self,
@@ -186,6 +188,10 @@ class Pipeline:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @cached_property
+    def _guard(self) -> Guard:
+        return Guard(workspace_root=self._enricher.workspace_root)
 
     @property
     def _flow(self) -> Flow:
