@@ -27,6 +27,19 @@ class Work(NamedTuple):
     assessment: Assessment
 
     @property
+    def file(self) -> str | None:
+        """The file that a tool other than the shell is pointed at."""
+        targets = self.assessment.file_targets
+        return targets[0].path if targets and self.assessment.classification.mechanism != "shell" else None
+
+    @property
+    def opening_phase(self) -> Phase:
+        """For a call with which a step begins, when no phase is under way."""
+        kind = self.assessment.classification
+        harmless = kind.effect == "read_only" or "delegate" in kind.action
+        return self.phase or (Phase.EXPLORATION if harmless else Phase.IMPLEMENTATION)
+
+    @property
     def changed(self) -> list[str]:
         """The names of the files that it sets out to change."""
         targets = self.assessment.file_targets
@@ -42,8 +55,9 @@ _SUBJECT_KEYS = ("pattern", "query", "url", "description", "name")
 _CHANGE_OF_FOLDER = re.compile(r"^cd \S++ *(?:&&|;)")
 
 
-def work_of(call: ToolCall, workspace_root: str | None = None) -> Work:
-    assessment = assess(call.name, call.arguments, call.cwd, workspace_root=workspace_root)
+def work_of(call: ToolCall, assessment: Assessment | None = None) -> Work:
+    """Give it the call's assessment if that is at hand."""
+    assessment = assessment or assess(call.name, call.arguments, call.cwd)
     name, command = words(call.name.rpartition("__")[2]), shell_command(call.arguments)
     if command and assessment.classification.mechanism == "shell":
         return Work(_phase(assessment), f"Run {excerpt(_CHANGE_OF_FOLDER.sub('', command), 60)}", assessment)

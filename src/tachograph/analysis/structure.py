@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.actions.outcomes import Outcome, result_outcome
+from tachograph.actions.risk import assess
 from tachograph.analysis.case import Case
 from tachograph.analysis.phases import Phase, Work, work_of
 from tachograph.model import payloads as p
@@ -138,7 +139,7 @@ class Structure:
     """Give it one session's events, in order."""
 
     def __init__(self, workspace_root: str | None = None) -> None:
-        self._workspace_root = workspace_root
+        self._root = workspace_root
         self.activities: list[Activity] = []
         self.entries: dict[str, Entry] = {}
         """By event id."""
@@ -159,7 +160,9 @@ class Structure:
             return msgspec.structs.replace(twin.mark, visibility="system", boundary=None)
         if refined := refined_summary(payload):
             self._refined[refined.turn_id] = max(self._refined.get(refined.turn_id, refined), refined, key=_version)
-        work = work_of(payload, self._workspace_root) if isinstance(payload, p.ToolCall) else None
+        work = None
+        if isinstance(payload, p.ToolCall):
+            work = work_of(payload, assess(payload.name, payload.arguments, payload.cwd, workspace_root=self._root))
         entry = self.entries.get(event.supersedes or "") or self._place(event, work)
         self.entries[event.id] = entry
         sentences = _sentences(payload)
@@ -262,7 +265,7 @@ class Structure:
         if work or speaks:
             step.actor, thread.begun = step.actor or event.actor, True
         if work and step.phase is Phase.CONVERSATION:
-            step.phase = phase or Phase.IMPLEMENTATION
+            step.phase = work.opening_phase
         return Mark("visible", step.phase, thread.id("turn", len(thread.turns) - 1), activity.id, step.id, boundary)
 
 
