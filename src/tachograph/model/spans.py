@@ -142,6 +142,9 @@ class _Account:
                     self._answer(known, event)
             elif not event.origin.quoted:
                 if quote := asked.take(event):
+                    if isinstance(quote.payload.arguments, dict) and not isinstance(event.payload.arguments, dict):
+                        # LangChain's span gives a lone argument without its name.
+                        self.kept[event.id] = replace(event, payload=replace(event.payload, arguments=None))
                     self._merge(quote, into=event)
                 latest[(quote or event).call_id] = latest[None] = event
                 made.add(event)

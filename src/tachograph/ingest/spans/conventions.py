@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from tachograph.ingest.spans.span import Span, decoded, fields_of
+from tachograph.ingest.spans.span import Span, decoded, fields_of, number
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, text_of
 
@@ -37,11 +37,11 @@ class Reading:
         return next((decoded(self.fields[field]) for field in fields if field in self.fields), None)
 
     def usage(self) -> Usage | None:
-        counts = {name: int(count) for name in _COUNTS if (count := _number(self.get(name))) is not None}
+        counts = {name: int(count) for name in _COUNTS if (count := number(self.get(name))) is not None}
         cached = counts.get("cache_read_tokens", 0) + counts.get("cache_write_tokens", 0)
         if counts.get("input_tokens", cached) < cached:  # Against the conventions, the cache was counted apart.
             counts["input_tokens"] += cached
-        cost = _number(self.get("cost_usd"))
+        cost = number(self.get("cost_usd"))
         return Usage(**counts, cost_usd=cost) if any(counts.values()) or cost else None
 
     def settings(self) -> dict[str, Json] | None:
@@ -58,7 +58,7 @@ class Reading:
         if self.span.attributes.get("logfire.span_type") == "pending_span":
             return None  # An announcement of a span that is sent again, under another id, when it ends.
         if operation := self.text("operation"):
-            if role := _ROLES.get(operation.lower()):
+            if role := _ROLES.get(operation.strip().lower()):
                 return role
             # A span may follow several conventions, and only one of them may have a word for it.
             words = (text_of(self.span.attributes.get(name)) for name in _TABLE["fields"]["operation"])
@@ -115,9 +115,3 @@ def _listed(tree: dict[Json, Json]) -> Json:
     if type(next(iter(tree))) is int:
         return [tree[key] for key in sorted(key for key in tree if type(key) is int)]
     return {key: member for key, member in tree.items() if type(key) is str}
-
-
-def _number(value: Json) -> float | None:
-    if isinstance(value, str) and re.fullmatch(r"\d{1,15}(?:\.\d+)?", value):
-        return float(value)
-    return value if type(value) in (int, float) and 0 <= value < 1e15 else None

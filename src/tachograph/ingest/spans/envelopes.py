@@ -84,7 +84,7 @@ def _span(record: dict[str, Json]) -> Span:
     )
     status = fields_of(record.get("status"))
     code = _first(status, "code", "status_code") or attributes.get("otel.status_code") or record.get("status")
-    failed = text_of(code).upper().endswith("ERROR") or code == _STATUS_ERROR or attributes.get("error") is True
+    failed = text_of(code).upper().endswith(("ERROR", str(_STATUS_ERROR))) or attributes.get("error") in (True, "true")
     message = _first(status, "message", "description") or attributes.get("otel.status_description")
     events = [
         (text_of(_first(event, "name", "event_name") or fields.get("event")), fields)

@@ -19,7 +19,7 @@ def read_spans(
     traces = Traces(origin.route, origin.file)
     faults: list[Record] = []
     window: list[Span] = []
-    size = found = lacking = 0
+    size = found = lacking = timeless = 0
 
     def values() -> Iterator[Json]:
         nonlocal size
@@ -44,6 +44,7 @@ def read_spans(
         if size > was >= _WINDOW_SIZE:  # A new record has begun: one document is never split.
             yield from flush()
         was, span.position, found = size, found, found + 1
+        timeless += span.start is None
         if span.trace and span.id:
             window.append(span)
         else:
@@ -52,5 +53,7 @@ def read_spans(
     yield from faults
     if lacking:
         yield Record(None, fault=f"{counted(lacking, 'span')} without a trace id or a span id")
+    if timeless:
+        yield Record(None, fault=f"the times of {counted(timeless, 'span')} are missing or not ISO 8601")
     if found and traces.unrelated == found:
         yield Record(None, fault="no GenAI or OpenInference span among its traces")

@@ -1,5 +1,6 @@
 """The one span mapping. Each span becomes events by itself; `model/spans.py` settles their overlaps on reading."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -28,6 +29,7 @@ from tachograph.model.payloads import (
 from tachograph.model.values import Json, plain, text_of
 
 _REMEMBERED = 20_000
+_RESPONSE_ID = re.compile(r'"id": ?"((?:chatcmpl-|resp_|msg_)\w{16,100})"')
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +59,11 @@ class Exchange:
             start -= 1
         self.before = start
         """How many messages the call before this one sent, if this one continues it."""
-        trace = reading.span.trace
-        self.continues = _fingerprints(sent[:start], sent[start:end], trace) if end else []
-        self.leaves = _fingerprints(sent, self.received, trace) if sent and self.received else []
+        self.continues = _fingerprints(sent[:start], sent[start:end], reading.span) if end else []
+        self.leaves = _fingerprints(sent, self.received, reading.span) if sent and self.received else []
 
 
-def _fingerprints(sent: Sequence[Message], answer: Sequence[Message], trace: str) -> list[Hashable]:
+def _fingerprints(sent: Sequence[Message], answer: Sequence[Message], span: Span) -> list[Hashable]:
     """What a later request knows this exchange by. An answer is reworded on its way into that request's history.
 
     Its calls' ids, or else its text, stay. Where the ids change too, the trace has to be the same.
@@ -73,7 +74,8 @@ def _fingerprints(sent: Sequence[Message], answer: Sequence[Message], trace: str
         history = sha256(msgspec.json.encode(plain(sent))).digest()
     calls = tuple(call.id or call.name for message in answer for call in message.tool_calls)
     text = "".join(message.content or "" for message in answer if message.role == "assistant")
-    return [(history, calls or hash(text.strip())), (history, trace)]
+    # A framework's instrumentor and the SDK's may each tell of the call, in traces of their own.
+    return [(history, calls or hash(text.strip()), span.parent is None), (history, span.trace)]
 
 
 def span_key(trace: str, span: str) -> str:
@@ -138,7 +140,7 @@ class SpanMapper:
         response = ModelResponse(
             reading.text("response_model") or model,
             provider,
-            reading.text("response_id"),
+            reading.text("response_id") or _response_id(reading.get("output")),
             reading.usage(),
             stop_reason=text_of(reason[0] if isinstance(reason, list) and reason else reason) or None,
             raised=span.error,
@@ -273,6 +275,12 @@ def _step(reading: Reading, out: _Drafts) -> None:
     # An error passes through every step above its cause. Say it where it stopped an agent, or the whole trace.
     if span.error and (reading.role in ("agent", "retrieval") or not span.parent):
         out.finish(Error(span.name, raised=span.error, fatal=None if span.parent else True))
+
+
+def _response_id(output: Json) -> str | None:
+    """OpenInference has it only inside the raw response. With it, a call that two sessions hold is billed once."""
+    match = _RESPONSE_ID.search(output) if isinstance(output, str) else None
+    return match[1] if match else None
 
 
 def _definitions(tools: Json) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from tachograph.ingest.expressions import to_time
-from tachograph.ingest.spans.span import Span, decoded, fields_of, objects_in
+from tachograph.ingest.spans.span import Span, decoded, fields_of, number, objects_in
 from tachograph.model.payloads import Raised
 from tachograph.model.usage import known_sum
 from tachograph.model.values import Json, leaves, plain, text_of
@@ -63,7 +63,7 @@ def _observation(record: dict[str, Json], trace: dict[str, Json]) -> Span:
 
 def _langfuse_usage(usage: dict[str, Json]) -> dict[str, Json]:
     """Langfuse takes buckets such as `input_cache_read` out of `input`. Other integrations' details are inside it."""
-    counts = {name: count for name, count in usage.items() if type(count) is int}
+    counts = _counts(usage.items())
     if not any(counts.values()):
         return {}
 
@@ -132,7 +132,7 @@ def _run(id: str, run: dict[str, Json]) -> Span:
 def _langsmith_usage(run: dict[str, Json]) -> dict[str, Json]:
     """The provider's own figures lie beside LangChain's, which alone always count the cache inside the input."""
     outputs = run.get("outputs")
-    found = run | {name: n for name, n in leaves(plain(_find(outputs, "usage_metadata") or outputs)) if type(n) is int}
+    found = run | _counts(leaves(plain(_find(outputs, "usage_metadata") or outputs)))
     return {
         "llm.token_count.prompt": found.get("input_tokens") or found.get("prompt_tokens"),
         "llm.token_count.completion": found.get("output_tokens") or found.get("completion_tokens"),
@@ -140,6 +140,10 @@ def _langsmith_usage(run: dict[str, Json]) -> dict[str, Json]:
         "llm.token_count.prompt_details.cache_write": found.get("cache_creation"),
         "llm.token_count.completion_details.reasoning": found.get("reasoning") or found.get("reasoning_tokens"),
     }
+
+
+def _counts(fields: Iterable[tuple[str, Json]]) -> dict[str, int]:
+    return {name: int(count) for name, value in fields if (count := number(value)) is not None}
 
 
 def _find(value: Json, name: str) -> Json:

@@ -1,5 +1,6 @@
 """A span, whatever envelope it came in."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -64,3 +65,9 @@ def fields_of(value: Json) -> dict[str, Json]:
 
 def objects_in(value: Json) -> list[dict[str, Json]]:
     return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
+def number(value: Json) -> float | None:
+    if isinstance(value, str) and re.fullmatch(r"\d{1,15}(?:\.\d+)?", value):
+        return float(value)
+    return value if type(value) in (int, float) and 0 <= value < 1e15 else None
