@@ -193,76 +193,28 @@ def test_parents_in_a_circle():
     assert diagnose(session).session == session.id
 
 
-WORDS = st.sampled_from(
-    [
-        "role",
-        "user",
-        "assistant",
-        "tool",
-        "system",
-        "content",
-        "parts",
-        "type",
-        "text",
-        "tool_call",
-        "tool_calls",
-        "id",
-        "name",
-        "arguments",
-        "function",
-        "message",
-        "messages",
-        "lc",
-        "kwargs",
-        "data",
-        "output",
-        "input",
-        "tool_call_id",
-        "chat",
-        "execute_tool",
-        "agent",
-        "retriever",
-        "GENERATION",
-        "TOOL",
-        "llm",
-    ]
-)
+VOCABULARY = """
+    role user assistant tool system content parts type text tool_call tool_calls id name arguments function
+    message messages lc kwargs data output input tool_call_id chat execute_tool agent retriever GENERATION
+    TOOL llm
+"""
+WORDS = st.sampled_from(VOCABULARY.split())
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | WORDS | st.sampled_from(["", "\ud800", "[{", "{'"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=4) | inner.map(json.dumps),
     max_leaves=12,
 )
-FIELDS = [
-    "name",
-    "status",
-    "events",
-    "parent",
-    "context",
-    "startTime",
-    "endTime",
-    "start_time",
-    "end_time",
-    "duration",
-    "input",
-    "output",
-    "inputs",
-    "outputs",
-    "metadata",
-    "extra",
-    "usageDetails",
-    "level",
-    "error",
-    "type",
-    "run_type",
-    "modelParameters",
-]
+FIELDS = """
+    name status events parent context startTime endTime start_time end_time duration input output inputs
+    outputs metadata extra usageDetails level error type run_type modelParameters
+"""
 
 
 @given(
     st.sampled_from([from_json, from_langfuse, from_langsmith]),
     st.sampled_from(["chat", "tool", "agent", "retriever", "embedding", "chain"]),
     st.dictionaries(st.sampled_from([*_FIELDS, "llm.input_messages.0.message.role", "gen_ai.prompt.0"]), JUNK),
-    st.dictionaries(st.sampled_from(FIELDS), JUNK, max_size=4),
+    st.dictionaries(st.sampled_from(FIELDS.split()), JUNK, max_size=4),
 )
 def test_any_value_anywhere_is_stored_and_read_back(unpack, kind, attributes, fields):
     ids = {"traceId": "1", "trace_id": "1", "spanId": "2", "id": "2", "type": kind, "run_type": kind, "startTime": 1}
