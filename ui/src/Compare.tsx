@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { get, type Loader, useApi, useLoaded } from "./api";
 import { counted, phrase } from "./format";
-import { Icon } from "./Icon";
+import { Icon, type IconName } from "./Icon";
 import { useKeys } from "./keys";
 import { Badge, classes, Empty, Facts, Headline, useTitle, Waiting } from "./parts";
 import { go, here, query, sessionLink } from "./route";
@@ -128,9 +128,7 @@ function Alignment({ comparison, a, b }: { comparison: Comparison; a: string; b:
               )}
               <div className={classes("pair", !pair.same && "differs", place === current && "current")}>
                 <Cell step={pair.a} other={pair.b} session={a} />
-                <b aria-label={pair.same ? "same" : "differs"}>
-                  {pair.same ? "=" : !pair.a ? "+" : !pair.b ? "−" : "≠"}
-                </b>
+                <Sign name={pair.same ? "same" : !pair.a ? "added" : !pair.b ? "removed" : "different"} />
                 <Cell step={pair.b} other={pair.a} session={b} />
               </div>
             </>
@@ -138,6 +136,14 @@ function Alignment({ comparison, a, b }: { comparison: Comparison; a: string; b:
         </Windowed>
       </div>
     </>
+  );
+}
+
+function Sign({ name }: { name: IconName }) {
+  return (
+    <b role="img" aria-label={name} title={phrase(name)}>
+      <Icon name={name} />
+    </b>
   );
 }
 

@@ -69,11 +69,13 @@ def measures(case: Case, diagnosis: Diagnosis, charges: Sequence[Charge]) -> lis
 
 
 def duration(call: Call | ModelCall) -> float | None:
-    """As it was measured, or else from the times of its start and its end."""
+    """As it was measured, or else from a log's times. A call that a program reports afterwards has no length."""
     start, end = call.start, call.end
     if end and end.payload.seconds is not None:
         return end.payload.seconds
-    return end.time - start.time if start and end and start.time and end.time and end.time > start.time else None
+    if start and end and start.time and end.time and end.time > start.time and end.origin.route != "recorder":
+        return end.time - start.time
+    return None
 
 
 def _bill(case: Case, sheet: _Sheet, charges: dict[str, Charge]) -> None:

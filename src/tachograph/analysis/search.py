@@ -17,7 +17,7 @@ MAX_QUERY = 1000
 
 _TERM = re.compile(r'["“„]([^"“”]*)["“”]?(\*?)|([^\s"“„]+)')
 _WORD = re.compile(r"[^\W_]+")
-_DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)")
 _AGE = re.compile(r"(\d{1,5}) ?([mhdw])")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _BEFORE, _AFTER = 60, 140
@@ -103,7 +103,8 @@ def _moment(text: str, *, end: bool) -> float:
         if age := _AGE.fullmatch(text.lower()):
             return (datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})).timestamp()
         if day := _DAY.fullmatch(text):
-            return (datetime(int(day[1]), int(day[2]), int(day[3]), tzinfo=UTC) + timedelta(days=end)).timestamp()
+            year, month, date = map(int, filter(None, day.groups()))
+            return (datetime(year, month, date, tzinfo=UTC) + timedelta(days=end)).timestamp()
         moment = datetime.fromisoformat(text.upper())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):

@@ -130,7 +130,9 @@ class Api:
         return {"steps": steps, "total": len(events), "next": _next(offset, limit, len(events))}
 
     def _head(self, text: str) -> Head:
-        with _refusing(404, LookupError):
+        if head := self._store.head(text):  # Asked first, so that a store that is away is not taken for a wrong name.
+            return head
+        with _refusing(404):
             return reading.find(self._store, text)
 
     def _case(self, head: Head) -> Case:
@@ -153,10 +155,10 @@ class Api:
 
 
 @contextmanager
-def _refusing(status: int, kind: type[Exception] = TachographError) -> Iterator[None]:
+def _refusing(status: int) -> Iterator[None]:
     try:
         yield
-    except kind as error:
+    except TachographError as error:
         raise HTTPException(status, str(error)) from None
 
 

@@ -13,9 +13,9 @@ DIMENSIONS = (
     *("format", "effect", "gate", "taint", "drift", "budget"),
 )
 
-_MOST_BARS = 92
+_MOST_BARS = 62
 _MOST_KEYS = 200
-_PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 7, 24 * 28, 24 * 364)]
+_PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 2, 24 * 7, 24 * 14, 24 * 28, 24 * 91, 24 * 364)]
 
 
 def figures(index: Index, where: Filter) -> dict[str, Json]:

@@ -7,7 +7,7 @@ import type { Chapter } from "../types";
 import { Windowed } from "../Windowed";
 import { useDesk } from "./dossier";
 
-const FEW = 4;
+const FEW = 24;
 
 export function Chapters() {
   const { analysis, selected } = useDesk();
@@ -18,8 +18,9 @@ export function Chapters() {
     [chapters],
   );
   const current = homes.get(selected?.id ?? "");
-  const rows = (chapters ?? []).flatMap((chapter, place, { length }) => {
-    const open = toggled.get(place) ?? (length <= FEW || chapter.parts.some((part) => part === current));
+  const few = (chapters ?? []).reduce((rows, { parts }) => rows + parts.length, 0) <= FEW;
+  const rows = (chapters ?? []).flatMap((chapter, place) => {
+    const open = toggled.get(place) ?? (few || (current ? chapter.parts.includes(current) : place === 0));
     const toggle = () => setToggled(new Map(toggled).set(place, !open));
     return [{ chapter, open, toggle }, ...(open ? chapter.parts : []).map((chapter) => ({ chapter }))];
   });

@@ -2,15 +2,18 @@
 
 Examples:
   tachograph sessions
-  tachograph sessions --json
+  tachograph sessions --severity high --since 7d --json
 """
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 
+from tachograph.analysis.indexing import summaries
+from tachograph.analysis.search import read_filter
+from tachograph.cli.filters import add_filters
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
-from tachograph.cli.targets import NOTHING_STORED, stored_summaries
+from tachograph.cli.targets import NOTHING_STORED, existing_store
 from tachograph.model.values import excerpt
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import headline
@@ -19,22 +22,25 @@ _SHORT_ID = 8
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_filters(parser)
     add_db(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
-    diagnoses = [summary.diagnosis for summary in stored_summaries(options.db)]
+    where, store = read_filter(vars(options)), existing_store(options.db)
+    diagnoses = [summary.diagnosis for summary in summaries(store, where)] if store else []
+    heads = store.heads() if store else []
     diagnoses.sort(key=lambda diagnosis: (-diagnosis.suspicion, -(diagnosis.ended or 0)))
     if options.json:
         for diagnosis in diagnoses:
             emit(diagnosis)
         return 0
     if not diagnoses:
-        print(NOTHING_STORED)
+        print("No session fits these filters." if heads else NOTHING_STORED)
         return 0
-    names = Counter(diagnosis.name for diagnosis in diagnoses)
-    prefixes = Counter(diagnosis.session[:_SHORT_ID] for diagnosis in diagnoses)
+    names = Counter(head.name for head in heads)
+    prefixes = Counter(head.session[:_SHORT_ID] for head in heads)
     rows = []
     for each in diagnoses:
         # Show the shortest thing that `tachograph show` accepts for it.

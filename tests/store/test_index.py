@@ -1,0 +1,165 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.commands import bytes_under
+from tachograph import Forensics
+from tachograph.analysis import indexing
+from tachograph.analysis.search import read_filter, search
+from tachograph.model.errors import TachographError
+from tachograph.model.payloads import ModelResponse
+from tachograph.model.usage import Usage
+from tachograph.store.home import home, key_path, open_store, store_path
+from tachograph.store.index import EVERY
+
+
+def index_file():
+    return Path(f"{store_path()}-index")
+
+
+def found(cli, *arguments):
+    ran = cli("search", *arguments, "--json")
+    assert ran.status == 0, ran.err
+    return sorted(match for hit in ran.rows for match in hit["snippet"][1::2])
+
+
+@pytest.fixture
+def recorded():
+    first, second = Forensics("first", "billing"), Forensics("second", "support")
+    first.user_message("Refund order 5512 to Zoë's account HF-77310.")
+    first.tool_call("refund", {"order": 5512}, {"log": "filler " * 5000 + "\nPermission denied"})
+    second.user_message("明日の東京の天気は? Was the permission for refunds denied?")
+    return first, second
+
+
+@pytest.mark.parametrize(
+    ("query", "matches"),
+    [
+        ("REFUND", ["Refund", "refund"]),
+        ("refund*", ["Refund", "refund", "refund"]),
+        ("hf-77310", ["HF-77310"]),
+        ("hf-773*", ["HF-773"]),
+        ("5512", ["5512", "5512"]),
+        ("ZOË", ["Zoë"]),
+        ("東京", ["東京"]),
+        ("京東", []),
+        ("denied permission", ["Permission", "denied", "denied", "permission"]),
+        ('"permission denied"', ["Permission denied"]),
+        ("“permission denied”", ["Permission denied"]),
+        ("refund OR nothing", []),
+        ("text:refund", []),
+    ],
+)
+def test_search(cli, recorded, query, matches):
+    assert found(cli, query) == matches
+
+
+def test_search_filters_and_follows_the_record(cli, recorded):
+    assert found(cli, "permission", "--agent", "Support") == ["permission"]
+    assert found(cli, "permission", "--session", "fir") == ["Permission"]
+    assert found(cli, "permission", "--severity", "high") == found(cli, "permission", "--until", "2020/1/1") == []
+    recorded[1].finish("\x1b[2J[bold]Permission[/bold] granted.")
+    assert found(cli, "permission", "--agent", "support") == ["Permission", "permission"]
+    shown = cli("search", "granted").out
+    assert "[bold]Permission" in shown and "\x1b" not in shown
+    limited = cli("search", "permission", "--limit", 1, "--json")
+    assert len(limited.rows) == 1 and "more than 1" in limited.err
+
+
+@pytest.mark.parametrize("arguments", [["?!"], ["a" * 2000], ["a", "--since", "03/04/2026"], ["a", "--limit", "0"]])
+def test_a_bad_search_gets_a_sentence(cli, recorded, arguments):
+    ran = cli("search", *arguments)
+    assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1)
+
+
+def test_a_day_is_whole_however_it_is_spelt():
+    for day in ("2026-03-04", " 2026/3/4 ", "2026.03.04", "20260304"):
+        where = read_filter({"since": day, "until": day})
+        assert (where.since, where.until) == (1772582400, 1772582400 + 86400)
+
+
+def test_any_text_is_found_by_itself_and_breaks_no_query():
+    forensics = Forensics("any", db_path=":memory:")
+    store = forensics.recorder.writer.store
+
+    @given(st.text(st.sampled_from("ab1_ \"'*-^:(){}+,\0éßİ東ย\u0301😀"), max_size=12))
+    def check(text):
+        event = forensics.user_message(text)
+        indexing.refresh(store)
+        try:
+            assert event in [hit.event for hit in search(store.index, text, EVERY, 0, 1000)]
+        except TachographError as error:
+            assert "letter or digit" in str(error)
+
+    check()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE summaries SET summary = replace(summary, 'HIGH', 'LOW')",
+        "UPDATE entries SET listing = replace(listing, 'HIGH', 'LOW')",
+        "UPDATE entries SET labels = ''",
+        "UPDATE entries SET suspicion = -suspicion",
+        "DELETE FROM entries WHERE suspicion > 0.5",
+        "DELETE FROM summaries",
+    ],
+)
+def test_a_finding_cannot_be_hidden_by_editing_the_index(cli, edit):
+    def seen():
+        grave = cli("sessions", "--severity", "high", "--json").rows
+        return grave, open_store().index.sessions(EVERY, 0, 50), found(cli, "declined")
+
+    cli("demo")
+    before = seen()
+    assert before[0]
+    with closing(sqlite3.connect(index_file())) as database, database:
+        assert database.execute(edit).rowcount
+    assert seen() == before
+
+
+def test_it_is_private_rebuilt_at_will_and_idle_when_nothing_changed(cli):
+    cli("demo")
+    before = cli("sessions", "--json").out
+    assert index_file().stat().st_mode & 0o077 == 0 and indexing.outdated(open_store()) == []
+    index_file().unlink()
+    assert cli("sessions", "--json").out == before
+    index_file().write_text("not a database" * 100)
+    assert "delete it" in cli("sessions").err
+
+
+def test_without_the_key_nothing_kept_is_trusted_or_written(cli, recorded):
+    key_path().unlink()
+    assert found(cli, "zoë") == ["Zoë"] and not index_file().exists()
+
+
+def test_forgetting_leaves_no_byte_and_keeps_the_rest():
+    secret, other = Forensics("secret"), Forensics("other")
+    store = open_store()
+    for number in range(20):  # Each refresh makes another segment.
+        secret.user_message(f"zzyzxqv {number}")
+        other.user_message(f"kept {number}")
+        indexing.refresh(store)
+    epoch = store.index.epoch()
+    store.index.forget([secret.recorder.writer.session])
+    assert b"yzxqv" in bytes_under(home())
+    assert b"yzxqv" not in b"".join(path.read_bytes() for path in home().glob("*-index*"))
+    assert len(search(store.index, "kept", EVERY, 0, 100)) == 20
+    assert not store.index.put([], epoch), "what was read before the erasure must be refused"
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_a_response_that_a_fork_repeats_is_billed_once(together):
+    for name, responses in (("parent", "a"), ("fork", "ab")):
+        forensics = Forensics(name)
+        for id in responses:
+            forensics.recorder.record(ModelResponse("m", response_id=id, usage=Usage(10, 1, cost_usd=1.0)))
+        if not together:
+            indexing.refresh(open_store())
+    store = open_store()
+    indexing.refresh(store)
+    assert [(one.cost_usd, one.input_tokens) for one in store.index.measures(["model"], EVERY)] == [(2, 20)]
