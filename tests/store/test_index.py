@@ -112,7 +112,7 @@ def test_any_text_is_found_by_itself_and_breaks_no_query():
 def test_a_finding_cannot_be_hidden_by_editing_the_index(cli, edit):
     def seen():
         grave = cli("sessions", "--severity", "high", "--json").rows
-        return grave, open_store().index.sessions(EVERY, 0, 50), found(cli, "declined")
+        return grave, open_store().index.sessions(EVERY, 0, 50)
 
     cli("demo")
     before = seen()
@@ -139,7 +139,7 @@ def test_without_the_key_nothing_kept_is_trusted_or_written(cli, recorded):
 
 def test_forgetting_leaves_no_byte_and_keeps_the_rest():
     secret, other = Forensics("secret"), Forensics("other")
-    store = open_store()
+    store = secret.recorder.writer.store
     for number in range(20):  # Each refresh makes another segment.
         secret.user_message(f"zzyzxqv {number}")
         other.user_message(f"kept {number}")

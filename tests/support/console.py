@@ -52,16 +52,18 @@ def serving(*arguments, program=None):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([sys.executable, *command, *map(str, arguments)], text=True, **pipes) as process:
         try:
-            yield Console(process.stdout.readline())
+            console = Console(process.stdout.readline() + process.stdout.readline())
+            console.api("status")
+            yield console
         finally:
             process.send_signal(signal.SIGINT)
             printed = process.communicate(timeout=30)[0]
-        assert (process.returncode, printed.count("\n")) == (0, 1), printed
+        assert (process.returncode, printed) == (0, ""), printed
 
 
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(0.1)
     return found

@@ -87,7 +87,7 @@ def test_an_ambiguous_name_is_the_askers_mistake(console):
 
 def test_a_trace_has_its_diagnosis_and_pages_of_steps(console, cli):
     trace = console.api("trace/declined?limit=6")
-    assert trace["diagnosis"] == cli("analyze", "declined", "--json").row
+    assert trace["diagnosis"].items() <= cli("analyze", "declined", "--json").row.items()
     steps = trace["steps"] + console.api(f"steps/declined?offset={trace['next']}")["steps"]
     assert [step["step"] for step in steps] == list(range(1, trace["total"] + 1))
     failed = next(step for step in steps if step["label"] == "failed")

@@ -60,9 +60,9 @@ def terms(query: str) -> list[Term]:
     if len(query) > MAX_QUERY:
         raise TachographError(f"a search can be at most {MAX_QUERY:,} characters long")
     found = [
-        Term(" ".join(words), bool(star) or bare.endswith("*"))
-        for phrase, star, bare in _TERM.findall(query)
-        if (words := _WORD.findall(phrase or bare))
+        Term(phrase or bare.rstrip("*"), bool(star) or bare.endswith("*"))
+        for phrase, star, bare in _TERM.findall(query.replace("\0", " "))
+        if _WORD.search(phrase or bare)
     ]
     if not found:
         raise TachographError("a search needs at least one letter or digit")
@@ -70,7 +70,7 @@ def terms(query: str) -> list[Term]:
 
 
 def snippet(text: str, wanted: Sequence[Term]) -> list[str]:
-    phrases = [r"[\W_]{1,20}".join(map(re.escape, term.text.split())) for term in wanted]
+    phrases = [r"[\W_]{1,20}".join(_WORD.findall(term.text)) for term in wanted]
     # A script without spaces has no word edges to go by.
     edged = (
         rf"(?<![a-z0-9]){phrase}{'' if term.prefix else '(?![a-z0-9])'}" if term.text.isascii() else phrase

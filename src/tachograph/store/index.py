@@ -86,7 +86,7 @@ class Passage(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Term(Struct, frozen=True):
-    """Words that must occur together and in order, in any letter case."""
+    """Words that must occur together and in order, in any letter case and with any punctuation between them."""
 
     text: str
     prefix: bool = False

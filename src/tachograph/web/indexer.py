@@ -11,6 +11,7 @@ from tachograph.evidence.chain import Head
 from tachograph.store.protocol import Store
 
 _POLL_SECONDS = 0.25
+_LULL_SECONDS = 0.04
 _AUDIT_SECONDS = 10
 
 
@@ -22,8 +23,8 @@ class Indexer:
         """Grows whenever the index changes."""
         self._store = store
         self._hashes: dict[str, str] = {}
-        self._readers = 0
-        self._no_reader = threading.Condition()
+        self._requests: set[object] = set()
+        self._last_request = 0.0
         self._stop = threading.Event()
 
     @contextmanager
@@ -38,15 +39,13 @@ class Indexer:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """A reader beside a busy thread would wait for the interpreter's lock at every row, so indexing gives way."""
-        with self._no_reader:
-            self._readers += 1
+        """A request beside a busy thread would wait for the interpreter's lock at every row, so indexing gives way."""
+        self._requests.add(request := object())
         try:
             yield
         finally:
-            with self._no_reader:
-                self._readers -= 1
-                self._no_reader.notify()
+            self._last_request = time.monotonic()
+            self._requests.remove(request)
 
     def _run(self) -> None:
         position, audit_due, rest, complaint = -1, 0.0, 0.0, ""
@@ -75,9 +74,15 @@ class Indexer:
 
     def _update(self, heads: list[Head]) -> None:
         self.left = len(heads)
+        self._give_way()
         for left in indexing.update(self._store, heads):
             self.left, self.revision = left, self.revision + 1
-            with self._no_reader:
-                self._no_reader.wait_for(lambda: not self._readers, _AUDIT_SECONDS)
+            self._give_way()
             if self._stop.is_set():
                 return
+
+    def _give_way(self) -> None:
+        """Requests come in runs, so wait for a lull, but not for ever."""
+        deadline = time.monotonic() + _AUDIT_SECONDS / 2
+        while (now := time.monotonic()) < deadline and (self._requests or now < self._last_request + _LULL_SECONDS):
+            time.sleep(_LULL_SECONDS / 2)

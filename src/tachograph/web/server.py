@@ -36,7 +36,7 @@ def dashboard(store: Store, port: int | None = None, session: str | None = None,
 def serve(store: Store, port: int | None, ready: Callable[[Address], bool], idle: float | None = None) -> None:
     """`ready` is called once the port is open, and says whether to go on."""
     token, indexer = launch_token(), Indexer(store)
-    app = create_app(store, loopback_guard(token), [traces_route(store)], indexer)
+    app = create_app(store, loopback_guard(token), [traces_route(store, during=indexer.paused)], indexer)
     config = uvicorn.Config(app, log_config=None, access_log=False, server_header=False, proxy_headers=False)
     config.timeout_graceful_shutdown = 2
     store.index.epoch()  # An index that cannot be opened is reported now, not at each request.

@@ -40,6 +40,9 @@ _INDEXES = ("measures_by_entry ON measures (entry)", "responses_by_entry ON resp
 _FORMAT = crc32(repr((_TABLES, _INDEXES)).encode()) >> 1
 
 _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
+_PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
+    VALUES ((SELECT number FROM entries WHERE session = ?1), ?1, ?, ?, ?, ?, ?, ?) RETURNING number, {_VOUCHED}"""
+_PARTS = ("summaries", "measures", "responses")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
 _UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
@@ -80,10 +83,9 @@ class SQLiteIndex:
                 Path(f"{self._file}{ending}").unlink(missing_ok=True)
         with self._connection.lock:
             with self._writing() as database:
-                for session in sessions:
-                    if number := _number(database, session):
-                        _clear(database, number)
-                        _set_passages(database, number, [])
+                database.executemany("DELETE FROM entries WHERE session = ?", ((one,) for one in sessions))
+                for table, entry in {**dict.fromkeys(_PARTS, "entry"), "passages": "id >> 32"}.items():
+                    database.execute(f"DELETE FROM {table} WHERE {entry} NOT IN (SELECT number FROM entries)")
                 database.execute("INSERT INTO erasures VALUES (NULL)")
                 # A deleted word stays in the full-text index's segments, and in their keys, until it is built again.
                 database.execute("INSERT INTO words (words) VALUES ('delete-all')")
@@ -142,16 +144,15 @@ class SQLiteIndex:
 
     def _put(self, database: sqlite3.Connection, entry: Entry) -> None:
         listing = entry.listing
-        if number := _number(database, listing.session):
-            _clear(database, number)
         labels = "".join(_label(facet, value) for facet, values in listing.labels.items() for value in values)
         row = (listing.session, entry.stamp, listing.suspicion, listing.started, listing.ended, labels, _json(listing))
         # The MAC is of the row as SQLite gives it back, which need not be as it was given.
-        insert = f"INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, '') RETURNING number, {_VOUCHED}"
-        number, *stored = database.execute(insert, (number, *row)).fetchone()
+        number, *stored = database.execute(_PUT, row).fetchone()
         database.execute("UPDATE entries SET mac = ? WHERE number = ?", (self._mac((*stored, entry.summary)), number))
-        database.execute("INSERT OR REPLACE INTO summaries VALUES (?, ?)", (number, entry.summary))
-        insert = f"INSERT OR REPLACE INTO measures VALUES (?{', ?' * len(Measure.__struct_fields__)})"
+        for table in _PARTS:
+            database.execute(f"DELETE FROM {table} WHERE entry = ?", (number,))
+        database.execute("INSERT INTO summaries VALUES (?, ?)", (number, entry.summary))
+        insert = f"INSERT INTO measures VALUES (?{', ?' * len(Measure.__struct_fields__)})"
         database.executemany(insert, ((number, *astuple(measure)) for measure in entry.measures))
         database.executemany("INSERT OR IGNORE INTO responses VALUES (?, ?)", ((id, number) for id in entry.responses))
         _set_passages(database, number, entry.passages)
@@ -168,17 +169,6 @@ class SQLiteIndex:
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         with self._reading() as database:
             return database.execute(query, parameters).fetchall()
-
-
-def _number(database: sqlite3.Connection, session: str) -> int | None:
-    row = database.execute("SELECT number FROM entries WHERE session = ?", (session,)).fetchone()
-    return int(row[0]) if row else None
-
-
-def _clear(database: sqlite3.Connection, number: int) -> None:
-    database.execute("DELETE FROM entries WHERE number = ?", (number,))
-    for table in ("summaries", "measures", "responses"):
-        database.execute(f"DELETE FROM {table} WHERE entry = ?", (number,))
 
 
 def _set_passages(database: sqlite3.Connection, number: int, passages: Sequence[Passage]) -> None:
