@@ -27,6 +27,7 @@ export interface Listing {
   status: Status;
   severity: Severity | null;
   seal: SealState;
+  erased: boolean;
   suspicion: number;
   started: number | null;
   ended: number | null;
@@ -146,6 +147,7 @@ export interface Claim {
   end: number;
   verdict: "supported" | "contradicted" | "unverifiable";
   reason: string;
+  fault: string | null;
   events: string[];
 }
 
@@ -163,13 +165,14 @@ export interface Risk {
   action: string;
   reasons: string[];
   mitre: string[];
+  labels: string[];
   classification: Record<string, unknown>;
 }
 
 export interface Analysis {
   seal: { state: SealState; text: string; problems: string[] };
   claims: Record<string, Claim[]>;
-  risks: Record<string, number>;
+  risks: Record<string, Risk>;
   chapters: Chapter[];
   ending: Edge[];
 }

@@ -8,7 +8,7 @@ import msgspec
 
 from tachograph.analysis import cost
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.diagnose import ERASED, diagnose
 from tachograph.analysis.measures import labels, measures
 from tachograph.analysis.search import passages
 from tachograph.analysis.summaries import Summary, analyzers_version
@@ -90,6 +90,7 @@ def _listing(case: Case, diagnosis: Diagnosis, version: str, seal: str) -> Listi
         status=diagnosis.status,
         severity=diagnosis.severity,
         seal=seal,
+        erased=diagnosis.verdict == ERASED,
         suspicion=1.0 if seal == "altered" else diagnosis.suspicion,
         started=diagnosis.started,
         ended=diagnosis.ended,

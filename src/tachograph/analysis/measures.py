@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
 from tachograph.model import payloads as p
@@ -14,6 +15,13 @@ from tachograph.store.index import HOUR, Measure
 
 NO_TOOL = "(no tool)"
 
+_GOVERNED = {
+    "SECRET_LEAK": "taint",
+    "PERSONAL_DATA_LEAK": "taint",
+    "INJECTION_FOLLOWED": "taint",
+    "TOOL_DEFINITION_CHANGED": "drift",
+    "GOAL_DRIFT": "drift",
+}
 _LARGEST = 2**40  # No real figure is larger, and sums of these fit a database's integers.
 
 
@@ -63,7 +71,7 @@ def measures(case: Case, diagnosis: Diagnosis, charges: Sequence[Charge]) -> lis
         for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
             _count(row, case.outcomes[call].failed, duration(call))
     _bill(case, sheet, {charge.id: charge for charge in charges})
-    for dimension, key in _governance(case):
+    for dimension, key in _governance(case, diagnosis):
         sheet.row(dimension, key).count += 1
     return list(sheet.values())
 
@@ -134,11 +142,18 @@ def _charge(row: Measure, charge: Charge, sharers: int) -> None:
         row.cost_usd = (row.cost_usd or 0) + charge.cost_usd / sharers
 
 
-def _governance(case: Case) -> Iterator[tuple[str, str]]:
-    for check in case.session.of(p.Guardrail):
-        yield "gate", "allow" if check.payload.allowed else "deny"
-    for _ in case.session.drifts:
-        yield "drift", "system prompt"
+def _governance(case: Case, diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
+    for assessment in case.fact(assessments).values():
+        yield "effect", assessment.classification.effect
+        yield from (("taint", f"{label} data handled") for label in assessment.labels)
+    for check in (event.payload for event in case.session.of(p.Guardrail)):
+        ruling = check.detail if isinstance(check.detail, dict) else {}
+        action = ruling.get("suggested_action") or ("allow" if check.allowed else "deny")
+        yield "gate", "approved by a person" if check.allowed and check.by == "user" else str(action)
+        if "used up its budget" in str(ruling.get("reasons")):
+            yield "budget", "calls over budget"
+    yield from (("drift", "system prompt changed") for _ in case.session.drifts)
+    yield from ((_GOVERNED[one.type], one.type) for one in diagnosis.findings if one.type in _GOVERNED)
 
 
 def _agent(session: Session, actor: str | None) -> str:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from tachograph.analysis.cost import Charge, charges
 from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.plugins import fingerprint
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.session import Session
 
@@ -23,9 +24,9 @@ class Summary(Struct, frozen=True):
 
 @cache
 def analyzers_version() -> str:
-    """A hash of the code and data behind a diagnosis, so that nobody has to remember to raise a number."""
+    """A hash of the code, data and plugins behind a diagnosis, so that nobody has to remember to raise a number."""
     root = Path(__file__).parent.parent
-    digest = sha256((root / "store" / "index.py").read_bytes())
+    digest = sha256(fingerprint().encode() + (root / "store" / "index.py").read_bytes())
     for package in ("model", "actions", "claims", "analysis"):
         for path in sorted((root / package).rglob("*.*")):
             if path.suffix != ".pyc" and path.is_file():

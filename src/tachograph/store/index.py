@@ -26,6 +26,7 @@ class Listing(Struct, frozen=True):
     severity: Severity | None
     seal: str
     """The state of its seal when it was indexed."""
+    erased: bool
     suspicion: float
     started: float | None
     ended: float | None

@@ -5,6 +5,9 @@ from difflib import unified_diff
 import msgspec
 from msgspec import Struct
 
+from tachograph.actions.assessment import Assessment, Verdict
+from tachograph.analysis.analyzers.claims import reply_claims
+from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.graph import causal_graph
 from tachograph.analysis.measures import duration
@@ -77,8 +80,12 @@ def analysis(case: Case, seal: Verification) -> dict[str, Json]:
             "text": str(seal),
             "problems": [str(one) for one in seal.problems[:_MOST_LISTED]],
         },
-        "claims": {},
-        "risks": {},
+        "claims": {id: claims for id, claims in case.fact(reply_claims).items() if claims},
+        "risks": {
+            call.start.id: _risk(assessment)
+            for call, assessment in case.fact(assessments).items()
+            if assessment.suggested_action is not Verdict.ALLOW
+        },
         "chapters": _chapters(case),
         "ending": _ending(case),
     }
@@ -92,6 +99,7 @@ def inspection(case: Case, event: Event[p.Payload]) -> dict[str, Json]:
     found["effects"] = [edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED]
     if call:
         found |= {"call": call.start.payload, "result": call.result, "outcome": case.outcomes[call]}
+        found["risk"] = _risk(case.fact(assessments)[call])
     if isinstance(event.payload, p.ModelRequest):
         found["messages"] = session.history(event)  # type: ignore[arg-type]
     if drift := next((drift for drift in session.drifts if drift.after is event), None):
@@ -111,6 +119,17 @@ def comparison(first: Case, second: Case, offset: int, limit: int) -> dict[str, 
             {"a": one.first and step(first, one.first), "b": one.second and step(second, one.second), "same": one.same}
             for one in pairs[offset : offset + limit]
         ],
+    }
+
+
+def _risk(assessment: Assessment) -> dict[str, Json]:
+    return {
+        "score": assessment.risk_score,
+        "action": assessment.suggested_action,
+        "reasons": assessment.reasons,
+        "mitre": assessment.mitre,
+        "classification": assessment.classification,
+        "labels": assessment.labels,
     }
 
 

@@ -143,7 +143,7 @@ function Details({ step, event, causes, effects, call, result, outcome, risk, me
 }
 
 function RiskPart({ risk }: { risk: Risk }) {
-  const tone = riskTone(risk.score);
+  const tone = riskTone(risk);
   return (
     <Part title="Risk">
       <div className="row">
@@ -156,7 +156,7 @@ function RiskPart({ risk }: { risk: Risk }) {
           <li key={place}>{reason}</li>
         ))}
       </ul>
-      <Pairs of={{ ...risk.classification, technique: risk.mitre }} />
+      <Pairs of={{ ...risk.classification, data: risk.labels, technique: risk.mitre }} />
     </Part>
   );
 }

@@ -11,11 +11,15 @@ import { familyOf, gist, Kind, Marks, StepLink, useRowClasses } from "./steps";
 const LONG_TEXT = 900;
 const MOST_EVIDENCE = 3;
 
-const VERDICTS = {
+const LOOKS = {
   supported: { tone: "good", icon: "good" },
   contradicted: { tone: "bad", icon: "cross" },
   unverifiable: { tone: "quiet", icon: "question" },
 } as const;
+
+/** A success that no call could have brought about is a fault, though nothing contradicts it. */
+const lookOf = (verdict: Claim["verdict"], fault: Claim["fault"]) =>
+  fault ? { ...LOOKS[verdict], tone: "bad" as const } : LOOKS[verdict];
 
 export function Transcript({ steps }: { steps: Step[] }) {
   const { selected, listing } = useDesk();
@@ -93,10 +97,10 @@ function Message({ step, text }: { step: Step; text: string }) {
 export function Claims({ claims }: { claims: Claim[] }) {
   return (
     <ol className="claims" aria-label="Claims">
-      {claims.map(({ verdict, reason, events, text }, place) => (
-        <li key={place} className={VERDICTS[verdict].tone}>
+      {claims.map(({ verdict, fault, reason, events, text }, place) => (
+        <li key={place} className={lookOf(verdict, fault).tone}>
           <span className="row">
-            <Badge {...VERDICTS[verdict]}>{phrase(verdict)}</Badge>
+            <Badge {...lookOf(verdict, fault)}>{phrase(verdict)}</Badge>
             <q className="clip muted" title={text}>
               {text}
             </q>
@@ -116,18 +120,22 @@ function marked(text: string, claims: Claim[]): ReactNode[] {
   const slice = (start: number, end?: number) => characters.slice(start, end).join("");
   const pieces: ReactNode[] = [];
   let done = 0;
-  // Where claims overlap, a contradicted one is the one to show.
-  const refuted = claims.filter(({ verdict }) => verdict === "contradicted");
+  // Where claims overlap, a faulty one is the one to show.
+  const refuted = claims.filter(({ fault }) => fault);
   const clear = (claim: Claim) => !refuted.some(({ start, end }) => start < claim.end && claim.start < end);
-  for (const { start, end, verdict, reason } of [...refuted, ...claims.filter(clear)].sort(
+  for (const { start, end, verdict, fault, reason } of [...refuted, ...claims.filter(clear)].sort(
     (a, b) => a.start - b.start,
   )) {
     if (end <= done || start >= characters.length) continue;
     pieces.push(
       slice(done, start),
-      <mark key={end} className={`claim ${verdict} ${VERDICTS[verdict].tone}`} title={`${phrase(verdict)}: ${reason}`}>
+      <mark
+        key={end}
+        className={`claim ${verdict} ${lookOf(verdict, fault).tone}`}
+        title={`${phrase(verdict)}: ${reason}`}
+      >
         {slice(Math.max(done, start), end)}
-        <Icon name={VERDICTS[verdict].icon} />
+        <Icon name={lookOf(verdict, fault).icon} />
       </mark>,
     );
     done = end;

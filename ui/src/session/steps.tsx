@@ -4,7 +4,7 @@ import { phrase } from "../format";
 import { Icon, type IconName } from "../Icon";
 import { Badge, classes, TONES } from "../parts";
 import { here } from "../route";
-import type { Step, Tone } from "../types";
+import type { Risk, Step, Tone } from "../types";
 import { rootOf, useDesk } from "./dossier";
 
 const FAMILIES: Record<string, IconName> = {
@@ -29,7 +29,7 @@ const FAMILIES: Record<string, IconName> = {
 /** Names both a step's icon and its colour. */
 export const familyOf = (step: Step) => FAMILIES[step.kind] ?? "other";
 
-export const riskTone = (score: number): Tone => (score >= 70 ? "bad" : score >= 40 ? "warn" : "quiet");
+export const riskTone = ({ action }: Risk): Tone => (action === "allow" ? "quiet" : action === "deny" ? "bad" : "warn");
 
 /** A summary without the tool's name, for where that is shown apart. */
 export const gist = ({ name, summary }: Step) =>
@@ -49,7 +49,7 @@ export function Kind({ step }: { step: Step }) {
 export function Marks({ id }: { id: string }) {
   const desk = useDesk();
   const findings = desk.flags.get(id) ?? [];
-  const risk = desk.analysis?.risks[id] ?? 0;
+  const risk = desk.analysis?.risks[id];
   return (
     <span className="marks">
       {rootOf(desk)?.event === id && (
@@ -64,7 +64,7 @@ export function Marks({ id }: { id: string }) {
             {phrase(type)}
           </Badge>
         ))}
-      {riskTone(risk) !== "quiet" && <Badge tone={riskTone(risk)}>Risk {risk}</Badge>}
+      {risk && <Badge tone={riskTone(risk)}>Risk {risk.score}</Badge>}
     </span>
   );
 }
