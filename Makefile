@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 ENVIRONMENTS := current crewai
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint format bench lock environments
+.PHONY: console demo test lint format bench lock environments
 
 demo: $(VENV)/ready
 	@$(BIN)/tachograph demo
@@ -24,6 +24,14 @@ format: $(VENV)/ready
 
 bench: $(VENV)/ready
 	@for script in $(filter-out bench/harness.py,$(wildcard bench/*.py)); do echo "== $$script"; $(BIN)/python $$script || exit; done
+
+# Builds ui/ into the bundle that is committed in the package. Only this needs Node.
+console: ui/node_modules
+	cd ui && npm run --silent lint && npm run --silent build
+
+ui/node_modules: ui/package-lock.json
+	cd ui && npm ci --no-audit --no-fund
+	@touch $@
 
 lock:
 	$(COMPILE) --all-extras --group dev pyproject.toml --output-file requirements-dev.txt

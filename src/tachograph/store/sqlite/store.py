@@ -132,7 +132,11 @@ class SQLiteStore:
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
 
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
-        self.index.forget(sessions)
+        from tachograph.store.index import EVERY
+
+        # An erasure that was killed before this point left its sessions in the index, under their old hashes.
+        hashes, stamps = {head.session: head.hash for head in self.heads()}, self.index.stamps(EVERY)
+        self.index.forget({*sessions, *(id for id in stamps if stamps[id].split(" ")[-1] != hashes.get(id))})
         with self.transaction() as database:
             contents.sweep(database)
             for table, key in (("conclusions", "session"), ("bookmarks", "name")):
