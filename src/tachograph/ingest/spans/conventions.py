@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 
+from tachograph.ingest.spans.messages import Message, messages_in
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, text_of
@@ -13,7 +14,8 @@ from tachograph.model.values import Json, text_of
 _TABLE = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 _ROLES: dict[str, str] = {operation: role for role, operations in _TABLE["roles"].items() for operation in operations}
 _FIELDS = {name: (field, rank) for field, names in _TABLE["fields"].items() for rank, name in enumerate(names)}
-_NUMBERED = re.compile(r"(\D+)\.(\d{1,6}(?:\.[^.]+){0,20})")
+_NUMBERED = re.compile(r"(\D+)\.(\d{1,6})(?:\.([^.]+(?:\.[^.]+){0,20}))?")
+_LARGEST_CACHED = 16_000
 _SETTING = "gen_ai.request."
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
@@ -21,23 +23,32 @@ _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_to
 class Reading:
     """What one span says, in our terms."""
 
-    __slots__ = ("fields", "get", "role", "span")
+    __slots__ = ("fields", "role", "span")
 
     def __init__(self, span: Span) -> None:
         self.span = span
         self.fields = _fields(span.attributes)
-        self.get = self.fields.get
         self.role = self._role()
         """`model`, `tool`, `agent`, `retrieval`, `embedding`, `step` or `events`; None if it is not an agent's."""
 
+    def get(self, field: str) -> Json:
+        value = self.fields.get(field)
+        return [_nested(row) for row in value.rows()] if type(value) is _Flat else value
+
+    def messages(self, field: str, role: str) -> list[Message]:
+        """`role` is for those that name none."""
+        if type(value := self.fields.get(field)) is _Flat:
+            return [message for row in value.rows() for message in _row_messages(row, role)]
+        return messages_in(value, role)
+
     def text(self, field: str) -> str | None:
-        return text_of(self.get(field)) or None
+        return (text_of(self.get(field)) or None) if field in self.fields else None
 
     def first(self, *fields: str) -> Json:
-        return next((decoded(self.fields[field]) for field in fields if field in self.fields), None)
+        return next((decoded(self.get(field)) for field in fields if field in self.fields), None)
 
     def usage(self) -> Usage | None:
-        counts = {name: int(count) for name in _COUNTS if (count := number(self.get(name))) is not None}
+        counts = {name: int(count) for name in _COUNTS if (count := number(self.fields.get(name))) is not None}
         cached = counts.get("cache_read_tokens", 0) + counts.get("cache_write_tokens", 0)
         if counts.get("input_tokens", cached) < cached:  # Against the conventions, the cache was counted apart.
             counts["input_tokens"] += cached
@@ -68,50 +79,74 @@ class Reading:
         return "agent" if "agent" in self.fields and "output" in self.fields else None
 
 
-class _Branch(dict[Json, Json]):
-    """Part of a flattened list, as opposed to an attribute whose value is an object."""
+class _Flat(dict[int, dict[str, Json]]):
+    """A list that came as numbered attributes. Each row has its values by their dotted paths."""
+
+    def rows(self) -> list[dict[str, Json]]:
+        return [self[index] for index in sorted(self)]
+
+
+class _Branch(dict[str, Json]):
+    """Part of a row that is being nested, as opposed to a value that is an object."""
 
 
 def _fields(attributes: dict[str, Json]) -> dict[str, Json]:
     fields: dict[str, Json] = {}
     ranks: dict[str, int] = {}
-    lists: dict[str, dict[Json, Json]] = {}
     for name, value in attributes.items():
         if value is None or not (place := _place(name)):
             continue
-        field, rank, path = place
-        if rank != (best := ranks.setdefault(field, rank)):
-            if rank > best:
+        field, rank, index, path = place
+        if rank != (best := ranks.get(field)):
+            if best is not None and rank > best:
                 continue
-            ranks[field] = rank
-            lists.pop(field, None)
-        if not path:
-            fields[field] = value
-            continue
-        node = lists.setdefault(field, {})
-        for step in path[:-1]:
-            if type(inner := node.get(step)) is not _Branch:
-                inner = node[step] = _Branch()
-            node = inner
-        node[path[-1]] = value
-    return fields | {field: _listed(tree) for field, tree in lists.items()} if lists else fields
+            ranks[field], fields[field] = rank, value if index is None else _Flat()
+        if index is not None:
+            fields[field].setdefault(index, {})[path] = value
+    return fields
 
 
 @lru_cache(maxsize=2**15)
-def _place(name: str) -> tuple[str, int, tuple[str | int, ...]] | None:
-    """An attribute's field, its rank among that field's attributes, and its path if it is part of a list."""
-    if name in _FIELDS:
-        return *_FIELDS[name], ()
-    if (match := _NUMBERED.fullmatch(name)) and match[1] in _FIELDS:
-        steps = (int(step) if step.isdecimal() and len(step) < 7 else step for step in match[2].split("."))
-        return *_FIELDS[match[1]], tuple(steps)
-    return None
+def _place(name: str) -> tuple[str, int, int | None, str] | None:
+    """An attribute's field, its rank among that field's attributes, and its row and path if it is part of a list."""
+    stem, index, path = name, None, ""
+    if name not in _FIELDS and (match := _NUMBERED.fullmatch(name)):
+        stem, index, path = match[1], int(match[2]), match[3] or ""
+    if stem not in _FIELDS:
+        return None
+    field, rank = _FIELDS[stem]
+    return field, 2 * rank + (index is None), index, path
 
 
-def _listed(tree: dict[Json, Json]) -> Json:
-    for key, member in tree.items():
-        if type(member) is _Branch:
-            tree[key] = _listed(member)
-    if type(next(iter(tree))) is int:
-        return [tree[key] for key in sorted(key for key in tree if type(key) is int)]
-    return {key: member for key, member in tree.items() if type(key) is str}
+def _row_messages(row: dict[str, Json], role: str) -> list[Message]:
+    """Each model call sends the history again, so most rows have been seen before."""
+    try:
+        if sum(map(len, row.values())) <= _LARGEST_CACHED:
+            return _cached_messages(tuple(row.items()), role)
+    except TypeError:  # It holds something other than text.
+        pass
+    return messages_in(_nested(row), role)
+
+
+@lru_cache(maxsize=2048)
+def _cached_messages(row: tuple[tuple[str, str], ...], role: str) -> list[Message]:
+    return messages_in(_nested(dict(row)), role)
+
+
+def _nested(row: dict[str, Json]) -> Json:
+    tree = _Branch()
+    for path, value in row.items():
+        node, (*steps, last) = tree, path.split(".")
+        for step in steps:
+            if type(node.get(step)) is not _Branch:
+                node[step] = _Branch()
+            node = node[step]
+        node[last] = value
+    return row[""] if "" in row else _listed(tree)
+
+
+def _listed(tree: _Branch) -> Json:
+    members = {key: _listed(member) if type(member) is _Branch else member for key, member in tree.items()}
+    if all(map(str.isdecimal, members)):
+        return [members[key] for key in sorted(members, key=lambda key: key.zfill(9))]
+    return members

@@ -48,12 +48,11 @@ class Exchange:
     __slots__ = ("before", "continues", "leaves", "received", "sent")
 
     def __init__(self, reading: Reading) -> None:
-        get = reading.get
-        sent = messages_in(get("sent"), "user") or messages_in(get("input"), "user")
+        sent = reading.messages("sent", "user") or reading.messages("input", "user")
         if not (sent and sent[0].role == "system"):
-            sent = messages_in(get("instructions"), "system") + sent
+            sent = reading.messages("instructions", "system") + sent
         self.sent = sent
-        self.received = messages_in(get("received"), "assistant") or messages_in(get("output"), "assistant")
+        self.received = reading.messages("received", "assistant") or reading.messages("output", "assistant")
         end = start = next((i + 1 for i in reversed(range(len(sent))) if sent[i].role == "assistant"), 0)
         while start and sent[start - 1].role == "assistant":
             start -= 1
@@ -121,11 +120,10 @@ class SpanMapper:
         span, exchange = reading.span, self._exchange(reading)
         thread = self._continued(exchange)
         thread = thread if thread and thread.session == out.session else None
-        tools = reading.get("tools")
-        offered = hash(repr(tools))
+        offered = hash(repr(reading.fields.get("tools")))
         if not thread and (system := [message.content for message in exchange.sent if message.role == "system"]):
             out.quote(SystemPrompt(text_of(system[0])), span.start)
-        if tools and not (thread and thread.tools == offered):
+        if not (thread and thread.tools == offered) and (tools := reading.get("tools")):
             out.quote(ToolDefinitions(_definitions(tools)), span.start)
         _quote_input(exchange, out, recall=not thread)
 
@@ -236,9 +234,9 @@ def _said(message: Message) -> Iterator[tuple[Payload, str | None]]:
 def _tool(reading: Reading, out: _Drafts) -> None:
     span, call = reading.span, reading.text("call")
     arguments, output, is_error = reading.first("arguments", "input"), reading.first("result", "output"), None
-    if arguments is None and (asked := messages_in(reading.get("sent"), "tool")):
+    if arguments is None and (asked := reading.messages("sent", "tool")):
         arguments = decoded(asked[0].content)
-    if output is None and (received := messages_in(reading.get("received"), "tool")):
+    if output is None and (received := reading.messages("received", "tool")):
         output = received[0].content
     if isinstance(arguments, dict) and arguments.get("args") == [] and "kwargs" in arguments:
         arguments = arguments["kwargs"]

@@ -91,7 +91,7 @@ def _ending(reading: Reading) -> float:
 
 def _first(readings: list[Reading], field: str) -> str | None:
     """The outermost span's word counts, and that span ends last."""
-    return next((reading.text(field) for reading in reversed(readings) if reading.get(field)), None)
+    return next((reading.text(field) for reading in reversed(readings) if reading.fields.get(field)), None)
 
 
 def _relinked(payload: Any, session: str, first: Callable[[str], str]) -> Any:
