@@ -1,6 +1,7 @@
 """Finds the logs among the paths that a user names, and tells their format."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from glob import escape
@@ -73,6 +74,13 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
         elif path.is_dir():
             for folder, folders, names in os.walk(path):
                 folders[:] = sorted(set(folders) - _PASSED_OVER)
-                yield from ((file, False) for name in sorted(names) if (file := Path(folder, name)).is_file())
+                yield from (
+                    (file, False) for name in sorted(names, key=_natural) if (file := Path(folder, name)).is_file()
+                )
         else:
             raise TachographError(f"{path} is not a file or a folder" if path.exists() else f"{path} does not exist")
+
+
+def _natural(name: str) -> list[str]:
+    """`2.json` comes before `10.json`, and `run.json` before `run.cont-1.json`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(12), PurePath(name).stem), name]

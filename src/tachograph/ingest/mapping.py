@@ -1,5 +1,6 @@
 """A mapping: one YAML file that says how a format's records become events. `docs/formats.md` is its manual."""
 
+import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -122,6 +123,8 @@ class Mapping(Rule, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.companions and Path(self.companions).anchor:
+            raise ValueError("`companions` must be relative to the log's folder")
         if self.reader is not None:
             _must_be_among("reader", self.reader, [path.stem for path in _READERS.glob("[!_]*.py")])
 
@@ -158,9 +161,17 @@ def load_mapping(path: Path) -> Mapping:
         if path.stat().st_size > _MAX_SIZE:
             raise ValueError("it is larger than 1 MB")
         return msgspec.convert(yaml.load(path.read_bytes(), loader), Mapping, dec_hook=value)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else " ".join(str(error).split())
-        raise TachographError(f"{path} is not a valid mapping: {cause}") from None
+    except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError) as error:
+        raise TachographError(f"{path} is not a valid mapping: {_explain(error)}") from None
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    cause = " ".join(str(error).split())
+    unknown = re.search(r"unknown field `(\w+)`", cause)
+    near = unknown and get_close_matches(unknown[1], Mapping.__struct_encode_fields__, 1)
+    return f"{cause}; did you mean {near[0]!r}?" if near else cause
 
 
 class _PlainLoader(yaml.SafeLoader):

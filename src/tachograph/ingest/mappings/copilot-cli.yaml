@@ -80,7 +80,7 @@ first:
   # After a resume, some versions count from zero and some go on. Only the latter cover the output of both runs.
   - when: kind == 'session.shutdown'
     let:
-      output: sum(data.modelMetrics.*.usage.outputTokens)
+      output: sum(values(data.modelMetrics)[].usage.outputTokens)
       earlier: output >= add(last_output, written) && last_metrics
     all:
       - each: entries(data.modelMetrics)

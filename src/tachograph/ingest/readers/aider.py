@@ -31,6 +31,7 @@ _MODEL = re.compile(r"(?:Main model|Models?): (\S+) with ")
 _COUNT = re.compile(r"\b(\d[\d,]{,14}(?:\.\d{1,3})?)([kM]?) (sent|received|cache write|cache hit)")
 _COST = re.compile(r"Cost: \$(\d{1,9}\.\d{1,12}) (?:message|request)")
 _NO_MATCH = re.compile(r"(?m)^## (?:SearchReplaceNoExactMatch|UnifiedDiff\w+): .{,80}? in (\S.*)")
+_FAILED_EDIT = re.compile(r"> # \d+ SEARCH/REPLACE blocks? failed")
 _REQUEST = re.compile(r"(?!/[\w-]+(?:\s|$)|!)|/(?:ask|code|architect|context) ")
 _FAULT = re.compile(r"litellm\.\w+|\w+Error: |Model \S+ has hit a token limit|Only \d+ reflections allowed")
 _UNITS = {"": 1, "k": 1000, "M": 10**6}
@@ -79,7 +80,11 @@ def _blocks(records: list[Record]) -> list[_Block]:
     unclosed = False
     for number, record in enumerate(records):
         text, line = str(record.value), record.line or number + 1
-        closed, speaker = text.endswith("  ") or not spaced, blocks[-1].speaker if blocks else None
+        speaker = blocks[-1].speaker if blocks else None
+        if spaced:
+            closed = text.endswith("  ")
+        else:  # The one long message that matters has a known start, and names its file on a line of its own.
+            closed = bool(_NO_MATCH.match(text)) if unclosed else not _FAILED_EDIT.match(text)
         if text[:5] in ("#### ", "####") and closed:
             if speaker != "user":
                 blocks.append(_Block("user", line, []))
@@ -138,8 +143,9 @@ def _announced(text: str, following: str, model: str | None, answer: str) -> lis
     if text.startswith("Tokens: "):
         counts = {name: round(float(n.replace(",", "")) * _UNITS[unit]) for n, unit, name in _COUNT.findall(text)}
         cost = _COST.search(text) or _COST.match(following)
-        tokens = (counts.get(name) for name in ("sent", "received", "cache hit", "cache write"))
-        return [ModelResponse(model, usage=Usage(*tokens, cost_usd=float(cost[1]) if cost else None))]  # type: ignore[misc]
+        sent, received, read, written = map(counts.get, ("sent", "received", "cache hit", "cache write"))
+        usage = Usage(sent, received, read, written, cost_usd=float(cost[1]) if cost else None)
+        return [ModelResponse(model, usage=usage)]
     if text.startswith("Applied edit to "):
         path = text.removeprefix("Applied edit to ")
         return [ToolCall("edit_file", _edit(path, answer)), ToolResult(text, is_error=False)]

@@ -53,7 +53,9 @@ def _patched(session: Json, change: Json) -> Json:
 def _steps(request: Json) -> Iterator[Json]:
     """The model's rounds hold arguments and output, and what the editor showed holds exit codes and refusals."""
     items = _objects(request.get("response"))
-    shown = {str(item.get("toolCallId")): item for item in items if item.get("kind") == "toolInvocationSerialized"}
+    invoked = [item for item in items if item.get("kind") == "toolInvocationSerialized"]
+    # Some tools work through internal ones, which the model did not call.
+    shown = {str(one.get("toolCallId")): one for one in invoked if not str(one.get("toolId")).endswith("_internal")}
     metadata = _member(request.get("result"), "metadata")
     rounds = _objects(_member(metadata, "toolCallRounds"))
     if not rounds:

@@ -1,0 +1,204 @@
+"""Every fixture tells one story, through its format's traps: two calls, of which one fails, for 300 + 30 tokens."""
+
+import gzip
+import json
+import random
+import shutil
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from support.commands import bytes_under, write_lines
+from support.logs import FIXTURES, SAMPLES, sample, sessions_in
+from tachograph.ingest.containers import file_records
+from tachograph.ingest.feed import Feed
+from tachograph.ingest.mapping import find_mapping, load_mapping, mapping_files, mappings
+from tachograph.model.errors import TachographError
+from tachograph.model.payloads import Reply, UserMessage
+from tachograph.store import reading
+from tachograph.store.home import scratch_store
+
+STORY = {"calls": 2, "failed": 1, "tokens": (300, 30), "asked": ["Run the tests."], "said": ["One test fails."]}
+NO_TOKENS = {"tokens": (None, None)}
+# Made with the real libraries, by the scripts beside them.
+PAYMENT = {"tokens": (240, 60), "asked": ["Pay acc_2 $250."], "said": ["The payment of $250 was sent successfully."]}
+DIFFERENCES = {
+    "aider-analytics": {"calls": 0, "failed": 0, "asked": [], "said": []},
+    "amazon-q": NO_TOKENS,
+    "antigravity": NO_TOKENS,
+    "codex/earliest.jsonl": NO_TOKENS,
+    "codex-exec": {"asked": []},
+    "cursor-transcript": {**NO_TOKENS, "failed": 0},
+    "langchain": PAYMENT,
+    "langgraph/updates.jsonl": {**PAYMENT, "asked": []},
+    "langgraph/values.jsonl": PAYMENT,
+    "microsoft-agents": NO_TOKENS,
+    "mini-swe-agent/earliest.traj.json": NO_TOKENS,
+    "semantic-kernel": PAYMENT,
+}
+LINE_BASED = [name for name in SAMPLES if name.endswith(".jsonl")]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_fixture_tells_its_story(cli, name):
+    path, format = sample(name), name.partition("/")[0]
+    row = cli("analyze", path, "--json").row
+    (session,) = sessions_in(path)
+    assert {
+        "calls": row["counts"]["tool_calls"],
+        "failed": row["counts"]["failed_tool_calls"],
+        "tokens": (row["usage"]["input_tokens"], row["usage"]["output_tokens"]),
+        "asked": [event.payload.text for event in session.of(UserMessage)],
+        "said": [event.payload.text.strip() for event in session.of(Reply)][-1:],
+    } == STORY | DIFFERENCES.get(name, DIFFERENCES.get(format, {}))
+    assert (row["format"], row["status"], row["counts"]["unknown_records"]) == (format, "completed", 0)
+    assert all(call.end for call in session.calls) or format == "cursor-transcript"
+    assert cli("ingest", path, "--json").row["new_events"] > 0
+    for file in [path, *path.rglob("*")]:
+        file.touch()
+    assert cli("ingest", path, "--json").row["new_events"] == 0
+
+
+def test_every_mapping_is_valid_and_has_a_fixture_and_a_row_in_the_docs():
+    manual = (FIXTURES.parents[2] / "docs/formats.md").read_text()
+    for path in mapping_files():
+        mapping = load_mapping(Path(shutil.copy(path, ".")))  # Only a user's file is checked as it is loaded.
+        assert (FIXTURES / mapping.name).is_dir() or list(FIXTURES.parent.glob(f"spans/fixtures/{mapping.name}.*"))
+        assert f"| `{mapping.name}` |" in manual
+
+
+def facts(session):
+    return [(event.payload, event.time, event.call_id) for event in session.events]
+
+
+@pytest.mark.parametrize("name", [name for name in LINE_BASED if not find_mapping(name.partition("/")[0]).reader])
+def test_a_stream_that_restarts_after_every_record_gives_the_same_events(name):
+    path, store = sample(name).resolve(), scratch_store()
+    records = list(file_records(path))
+    for end in range(1, len(records) + 1):
+        feed = Feed(store, str(path), bookmark="stream")
+        feed.push(records[feed.position or 0 : end], end)
+    (whole,) = sessions_in(path)
+    assert [head.session for head in store.heads()] == [whole.id]
+    assert facts(reading.load(store, whole.id)) == facts(whole)
+
+
+@pytest.mark.parametrize("name", [name for name in LINE_BASED if not name.startswith("copilot-vscode")])
+def test_a_log_that_has_grown_adds_to_its_session(cli, name):
+    path = sample(name)
+    (whole,), lines = sessions_in(path), path.read_text().splitlines(keepends=True)
+    for end in (len(lines) // 2 + 1, len(lines)):
+        path.write_text("".join(lines[:end]))
+        cli("ingest", path)
+    assert [row["kind"] for row in cli("show", whole.id, "--json").rows] == [event.kind for event in whole.events]
+
+
+@pytest.mark.parametrize(
+    ("name", "list_name"),
+    [
+        ("gemini-cli/session.json", "messages"),
+        ("cline/cline-1.messages.json", "messages"),
+        ("continue/session.json", "history"),
+        ("swe-agent/task.traj", "trajectory"),
+        ("mini-swe-agent/task.traj.json", "messages"),
+        ("semantic-kernel/history.json", "messages"),
+    ],
+)
+def test_a_document_that_is_rewritten_stays_one_session(cli, name, list_name):
+    path = sample(name)
+    expected, document = cli("analyze", path, "--json").row, json.loads(path.read_text())
+    for state in ({**document, list_name: document[list_name][:-1], "info": {}}, document):
+        write_lines(path, [state])
+        cli("ingest", path)
+    row = cli("analyze", cli("sessions", "--json").row["session"], "--json").row
+    assert [row[key] for key in ("counts", "usage", "status")] == [expected[k] for k in ("counts", "usage", "status")]
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name.endswith(".sql")])
+def test_another_programs_database_is_left_as_it_was(cli, name):
+    path = sample(name)
+    before = (bytes_under(path.parent), path.stat().st_mtime_ns)
+    assert cli("ingest", path).status == 0
+    assert (bytes_under(path.parent), path.stat().st_mtime_ns) == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_copilot_totals_that_go_on_after_a_resume_are_not_counted_twice(cli):
+    path = sample("copilot-cli/events.jsonl")
+    path.write_text(path.read_text().replace('200, "outputTokens": 20', '300, "outputTokens": 30'))
+    usage = cli("analyze", path, "--json").row["usage"]
+    assert (usage["input_tokens"], usage["output_tokens"]) == (300, 30)
+
+
+def test_a_copilot_session_that_was_killed_has_its_output_and_no_input(cli):
+    path = sample("copilot-cli/events.jsonl")
+    write_lines(path, [one.value for one in list(file_records(path)) if one.value["type"] != "session.shutdown"])
+    usage = cli("analyze", path, "--json").row["usage"]
+    assert (usage["input_tokens"], usage["output_tokens"], usage["cost_usd"]) == (None, 30, None)
+
+
+def test_what_crewai_embeds_in_its_events_is_not_taken():
+    (session,) = sessions_in(sample("crewai/events.jsonl"))
+    assert "api_key" not in str(session.events)
+
+
+def test_aiders_history_means_the_same_without_its_trailing_spaces_or_with_crlf():
+    path = sample("aider/history.md")
+    text = path.read_text().replace("#### Not the user\n> Applied edit to nothing.py\n", "")
+    for variant in (text, text.replace("\n", "\r\n"), text.replace("  \n", "\n")):
+        path.write_text(variant + variant.replace("10:00:00", "11:00:00"), newline="")
+        assert [[call.result.is_error for call in one.calls] for one in sessions_in(path)] == [[True, False]] * 2
+
+
+@pytest.mark.parametrize("ending", [".gz", ".zst"])
+def test_a_compressed_log_is_read_and_a_damaged_one_is_refused(cli, ending):
+    zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+    plain, packed = sample("codex/fork.jsonl"), Path(f"fork.jsonl{ending}")
+    data = (gzip if ending == ".gz" else zstd).compress(plain.read_bytes())
+    packed.write_bytes(data)
+    assert facts(*sessions_in(packed)) == facts(*sessions_in(plain))
+    for damaged in (data[:40], b"not packed at all"):
+        packed.write_bytes(damaged)
+        ran = cli("analyze", packed)
+        assert (ran.status, "is damaged" in ran.err) == (2, True)
+
+
+ODD = [None, True, 0, -1, 1e308, 10**30, "", "x", "\ud800", "{", [], [None], [[]], {}, {"type": []}, float("nan")]
+
+
+def mutated(value, choose):
+    """One value, at any depth, is swapped for an odd one."""
+    if not (isinstance(value, dict | list) and value) or choose.random() < 0.08:
+        return choose.choice(ODD)
+    copy = value.copy()
+    place = choose.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    copy[place] = mutated(value[place], choose)
+    return copy
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if (FIXTURES / name).is_file() and ".sql" not in name])
+def test_odd_values_and_damaged_bytes_crash_nothing(cli, name, rounds=4):
+    path, choose = sample(name), random.Random(name)
+    data, records = path.read_bytes(), [record.value for record in file_records(path)]
+    for _ in range(rounds):
+        odd = records
+        for _ in range(choose.randint(1, 6)):
+            odd = mutated(odd, choose) if isinstance(odd, list) and odd else records
+        start = choose.randrange(len(data))
+        damaged = data[:start] + choose.randbytes(choose.randint(0, 3)) + data[start + choose.randint(0, 40) :]
+        lines = odd if isinstance(odd, list) else records
+        for content in ("".join(json.dumps(record) + "\n" for record in lines).encode(), damaged):
+            path.write_bytes(content)
+            ran = cli("analyze", path, "--json")
+            assert ran.status in (0, 2)
+
+
+@pytest.mark.parametrize("mapping", mappings(), ids=lambda mapping: mapping.name)
+def test_a_mapping_survives_the_records_of_every_other(mapping):
+    for name in LINE_BASED:
+        try:
+            Feed(scratch_store(), name, mapping).push(file_records(FIXTURES / name), last=True)
+        except TachographError as error:
+            assert name in str(error)
