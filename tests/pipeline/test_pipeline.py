@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 from pathlib import Path
 
 import duckdb
@@ -129,6 +130,15 @@ def test_export_to_parquet_and_to_otlp_that_imports_again(cli):
         [row["counts"] for row in cli("analyze", name, "--json").rows] for name in ("log.jsonl", "all.otlp.jsonl")
     ]
     assert counts[0] == counts[1]
+
+
+def test_export_writes_into_a_pipe_and_leaves_it_one(cli):
+    append("log.jsonl", said(1, 2))
+    os.mkfifo("pipe.jsonl")
+    with open(os.open("pipe.jsonl", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        assert cli("export", "log.jsonl", "-o", "pipe.jsonl").status == 0
+        assert numbers_in(map(json.loads, reader)) == [1, 2]
+    assert Path("pipe.jsonl").is_fifo()
 
 
 @pytest.mark.parametrize("output", ["log.jsonl", "out.xyz", "nowhere/out.csv"])

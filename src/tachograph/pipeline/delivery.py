@@ -25,6 +25,7 @@ from tachograph.model.values import Json
 from tachograph.pipeline.enricher import Enricher
 from tachograph.pipeline.ledger import Ledger, key_of
 from tachograph.pipeline.sinks.base import Alert, Batch, Item, Sink
+from tachograph.pipeline.sinks.local import ConsoleSink
 from tachograph.store.reading import load
 
 QUIET_SECONDS = 2.0
@@ -103,7 +104,7 @@ class Delivery:
             finally:
                 self._rounds = 0
             self.failing = error is not None
-            self.unread = isinstance(error, BrokenPipeError)
+            self.unread = isinstance(error, BrokenPipeError) and isinstance(self.sink, ConsoleSink)
             if not self.unread:
                 self._ledger.report(self.sink, error)
 

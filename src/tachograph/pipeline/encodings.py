@@ -67,6 +67,11 @@ def write_parquet(events: Iterable[SessionEvent], file: BinaryIO) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """The file appears whole or not at all."""
+    if path.exists() and not path.is_file():  # A device or a pipe is written to, not replaced.
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
     draft = path.with_name(f".{path.name}.part")
     try:
         with open(draft, "wb", opener=private) as file:

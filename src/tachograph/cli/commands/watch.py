@@ -96,6 +96,8 @@ def _plans(options: Namespace) -> list[tuple[Plan, str | None]]:
             return [(plan, config.identity(plan)) for plan in plans]
         if options.config:
             raise TachographError(f"{config.path} has no pipelines")
+    if options.once and (missing := next((path for path in options.paths if not path.exists()), None)):
+        raise TachographError(f"{missing} does not exist")
     start: Literal["beginning", "end"] = options.start_at or ("beginning" if options.once else "end")
     sources: list[AnySource] = [FileWatchSource(path=str(path.absolute()), start_at=start) for path in options.paths]
     console = ConsoleSink(format="json" if options.json else "text")
