@@ -135,7 +135,7 @@ def test_export_to_parquet_and_to_otlp_that_imports_again(cli):
 def test_export_writes_into_a_pipe_and_leaves_it_one(cli):
     append("log.jsonl", said(1, 2))
     os.mkfifo("pipe.jsonl")
-    with open(os.open("pipe.jsonl", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+    with os.fdopen(os.open("pipe.jsonl", os.O_RDONLY | os.O_NONBLOCK)) as reader:
         assert cli("export", "log.jsonl", "-o", "pipe.jsonl").status == 0
         assert numbers_in(map(json.loads, reader)) == [1, 2]
     assert Path("pipe.jsonl").is_fifo()
