@@ -185,6 +185,11 @@ def test_a_watcher_hears_once_of_a_call_that_two_layers_see():
     assert len(the_session().calls) == 2
 
 
+def test_further_calls_inside_a_layer_are_calls_of_their_own():
+    calls.ToolRun(scope.current(), "leaf", {"n": 1}, "a framework").run(lambda: [leaf(1), leaf(2)])
+    assert [call.arguments["n"] for call in the_session().calls] == [1, 2]
+
+
 def test_a_stand_in_answers_without_running_the_tool(monkeypatch):
     answers = iter([ToolResult("recorded"), KeyError("again")])
     monkeypatch.setattr(calls, "stand_in", lambda run: next(answers))

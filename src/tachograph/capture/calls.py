@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tachograph.capture import policy
-from tachograph.capture.ledger import Entry, same_name
+from tachograph.capture.ledger import Entry, holds, same_name
 from tachograph.capture.recorder import new_call_id
 from tachograph.capture.runs import Run
 from tachograph.capture.scope import Scope
@@ -46,8 +46,8 @@ class ToolRun(Run):
         self.beneath: ToolResult | None = None
         """The result before the framework had it, which may turn an exception into a sentence."""
         self._read, self._deliver = read, deliver
-        around = scope.call
-        self._same_as = around if around and around.is_reached_by(name, via) else None
+        self._has_next_layer = False
+        self._same_as = scope.call if scope.call and scope.call._adopts(self) else None
         super().__init__(scope)
         self.call_id: str
         self.id: str
@@ -59,9 +59,13 @@ class ToolRun(Run):
         self.inner = scope.inside(self.id, call=self)
         self._began = time.perf_counter()
 
-    def is_reached_by(self, name: str, via: str) -> bool:
+    def _adopts(self, inner: "ToolRun") -> bool:
         """Whether a call inside this one is only its next layer, as when a framework's tool is also decorated."""
-        return self.result is None and via != self.via and same_name(name, self.name)
+        if self.result or self._has_next_layer or inner.via == self.via or not same_name(inner.name, self.name):
+            return False
+        # Frameworks convert arguments on the way, which is harmless unless a policy has to see them.
+        self._has_next_layer = not policy.guard() or holds(inner.arguments, self.arguments)
+        return self._has_next_layer
 
     def _start(self, call_id: str | None, holder: str | None) -> None:
         recorder = self.scope.recorder

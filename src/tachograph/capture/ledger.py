@@ -94,7 +94,7 @@ class Ledger:
     def ran_early(self, name: str, arguments: Json, call_id: str) -> bool:
         """Whether a program ran this call before the stream that asks for it had ended."""
         with self.lock:
-            fitting = (one for one in self._early if same_name(one.name, name) and _holds(one.arguments, arguments))
+            fitting = (one for one in self._early if same_name(one.name, name) and holds(one.arguments, arguments))
             if entry := next(fitting, None):
                 self._early.remove(entry)
                 self._remember(call_id, entry)
@@ -122,7 +122,7 @@ def _likeliest(waiting: list[Entry], name: str, arguments: Json) -> Entry | None
     named = [entry for entry in waiting if same_name(entry.name, name)]
     candidates = (
         *(entry for entry in named if entry.arguments == arguments),
-        *(entry for entry in named if _holds(arguments, entry.arguments)),
+        *(entry for entry in named if holds(arguments, entry.arguments)),
         *named,
         # A function need not be called what the model calls it.
         *(entry for entry in waiting if arguments and entry.arguments == arguments),
@@ -130,7 +130,7 @@ def _likeliest(waiting: list[Entry], name: str, arguments: Json) -> Entry | None
     return next(iter(candidates), None)
 
 
-def _holds(arguments: Json, asked: Json) -> bool:
+def holds(arguments: Json, asked: Json) -> bool:
     """A program may add arguments of its own."""
     if isinstance(arguments, dict) and isinstance(asked, dict):
         return all(name in arguments and arguments[name] == value for name, value in asked.items())
