@@ -52,6 +52,8 @@ def recorded():
         ("“permission denied”", ["Permission denied"]),
         ("refund OR nothing", []),
         ("text:refund", []),
+        ("order:5512", ["order 5512", "order: 5512"]),
+        ("usermessage", []),
     ],
 )
 def test_search(cli, recorded, query, matches):
@@ -60,6 +62,7 @@ def test_search(cli, recorded, query, matches):
 
 def test_search_filters_and_follows_the_record(cli, recorded):
     assert found(cli, "permission", "--agent", "Support") == ["permission"]
+    assert found(cli, "permission", "--kind", "user_message") == ["permission"]
     assert found(cli, "permission", "--session", "fir") == ["Permission"]
     assert found(cli, "permission", "--severity", "high") == found(cli, "permission", "--until", "2020/1/1") == []
     recorded[1].finish("\x1b[2J[bold]Permission[/bold] granted.")

@@ -115,7 +115,10 @@ def _tools_asked_for(session: Session) -> dict[str, list[str]]:
     """A tool's cost is that of the model responses that called it, shared among the calls of each."""
     latest: dict[str | None, str] = {}
     tools: defaultdict[str, list[str]] = defaultdict(list)
-    for event in session.events:
+    events = [event for event in session.events if isinstance(event.payload, p.ModelResponse | p.ToolCall)]
+    if events and isinstance(events[0].payload, p.ToolCall):  # This log gives a response's usage after its calls.
+        events.reverse()
+    for event in events:
         if isinstance(event.payload, p.ModelResponse):
             latest[event.actor] = event.id
         elif isinstance(event.payload, p.ToolCall) and event.actor in latest:

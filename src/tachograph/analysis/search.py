@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tachograph.model.diagnosis import Severity
 from tachograph.model.errors import TachographError
@@ -35,16 +36,16 @@ class Hit(Struct, frozen=True):
 def passages(session: Session) -> list[Passage]:
     found = []
     for event in session.events:
-        fields = msgspec.to_builtins(event.payload)
-        del fields["kind"]
-        if text := "\n".join(str(value) for _, value in leaves(fields) if not isinstance(value, bool)):
+        fields = [value for value in astuple(event.payload) if not isinstance(value, bool)]
+        lines = (f"{name}: {value}" if name else str(value) for name, value in leaves(msgspec.to_builtins(fields)))
+        if text := "\n".join(lines):
             found.append(Passage(session.id, event.id, event.kind, text))
     return found
 
 
-def search(index: Index, query: str, where: Filter, offset: int, limit: int) -> list[Hit]:
+def search(index: Index, query: str, where: Filter, offset: int, limit: int, kind: str | None = None) -> list[Hit]:
     wanted = terms(query)
-    found = index.search(wanted, where, offset, limit)
+    found = index.search(wanted, where, offset, limit, kind)
     titles = {
         listing.session: listing.title
         for session in {passage.session for passage in found}

@@ -129,8 +129,8 @@ class Index(Protocol):
 
     def summaries(self, where: Filter) -> Iterator[str]: ...
 
-    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int) -> list[Passage]:
-        """A page of the events that hold every term. One session's events come together."""
+    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
+        """A page of the events, of one kind if it is given, that hold every term. A session's are together."""
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         """Sums for each dimension and key and, if it is given, for each period of that many seconds."""

@@ -17,6 +17,7 @@ from tachograph.analysis.search import read_filter, search, terms
 from tachograph.analysis.summaries import Summary
 from tachograph.evidence.chain import Head
 from tachograph.model.errors import TachographError
+from tachograph.model.payloads import KINDS
 from tachograph.report.outline import report_on
 from tachograph.store import reading
 from tachograph.store.index import EVERY, Filter
@@ -75,7 +76,8 @@ class Api:
         query, (offset, limit) = request.query_params.get("q", ""), _page(request, 50)
         with _refusing(400):
             terms(query)
-        hits = search(self._store.index, query, _filter(request), offset, limit + 1)
+        kind = _choice(request, "kind", *KINDS) if "kind" in request.query_params else None
+        hits = search(self._store.index, query, _filter(request), offset, limit + 1, kind)
         return {"hits": hits[:limit], "next": _next(offset, limit, offset + len(hits))}
 
     def fleet(self, request: Request) -> object:
@@ -171,7 +173,7 @@ def _choice(request: Request, name: str, *choices: str) -> str:
     """The first is the default."""
     choice = request.query_params.get(name, choices[0]).lower()
     if choice not in choices:
-        raise HTTPException(400, f"{name} must be {' or '.join(choices)}")
+        raise HTTPException(400, f"{name} must be one of {', '.join(choices)}")
     return choice
 
 

@@ -6,11 +6,11 @@ import type { Edge } from "../types";
 import { useDesk } from "./dossier";
 import { Kind, Marks } from "./steps";
 
-const NODE = 50;
-const PITCH = 76;
+const NODE = 36;
+const PITCH = 59;
 const LANE = 14;
 const BEND = 8;
-const STEM = 30;
+const STEM = 20;
 
 const VERBS: Record<string, string> = {
   prompt: "prompted",
@@ -34,6 +34,7 @@ export function Graph({ edges, origin }: { edges: Edge[]; origin?: string }) {
   const { byId, selected } = useDesk();
   const ids = new Set([origin ?? "", ...edges.flatMap(({ source, target }) => [source, target])]);
   const nodes = [...ids].flatMap((id) => byId.get(id) ?? []).sort((a, b) => a.step - b.step);
+  const several = nodes.some(({ actor }) => actor && actor !== nodes.at(-1)?.actor);
   const rowOf = (id: string) => nodes.findIndex((node) => node.id === id);
   const placed = edges
     .map((edge) => ({ edge, from: rowOf(edge.source), to: rowOf(edge.target) }))
@@ -52,7 +53,7 @@ export function Graph({ edges, origin }: { edges: Edge[]; origin?: string }) {
             .map(({ edge, from, to }) => (
               <g key={from} className={lit(edge)}>
                 <path d={`M${STEM} ${from * PITCH + NODE}V${to * PITCH - 1}m-4 -5l4 5l4 -5`} />
-                <text x={STEM + 12} y={to * PITCH - 9}>
+                <text x={STEM + 12} y={to * PITCH - 8}>
                   {edgeLabel(edge)}
                 </text>
               </g>
@@ -63,23 +64,21 @@ export function Graph({ edges, origin }: { edges: Edge[]; origin?: string }) {
             key={step.id}
             href={here({ event: step.id })}
             aria-current={step === selected}
-            className={classes("node", step.id === origin && "origin")}
+            className={classes("line node", step.id === origin && "origin")}
             style={{ top: row * PITCH, height: NODE }}
           >
-            <span className="row">
-              <span className="number">{step.step}</span>
-              <Kind step={step} />
-              <span className="muted clip">{step.actor}</span>
-              <Marks id={step.id} />
-            </span>
+            <span className="number">{step.step}</span>
+            <Kind step={step} />
+            {several && step.actor && <span className="actor clip">{step.actor}</span>}
             <span className="clip">{step.summary}</span>
+            <Marks id={step.id} />
           </a>
         ))}
       </div>
       <svg height={height}>
         {arcs.map(({ edge, from, to, lane }, place) => {
           const before = arcs.slice(0, place).filter((other) => other.to === to).length;
-          const [start, end] = [from * PITCH + NODE - 8, to * PITCH + 10 + before * 14];
+          const [start, end] = [from * PITCH + NODE - 6, to * PITCH + 8 + before * 13];
           const run = (lane + 2) * LANE - BEND;
           const bends = `q${BEND} 0 ${BEND} ${BEND}V${end - BEND}q0 ${BEND} -${BEND} ${BEND}`;
           return (

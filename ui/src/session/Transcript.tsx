@@ -77,7 +77,7 @@ function Message({ step, text }: { step: Step; text: string }) {
       <a className="line" href={href}>
         <span className="number">{step.step}</span>
         <Kind step={step} />
-        <span className="muted clip">{step.actor}</span>
+        <span className="muted clip">{step.kind !== "user_message" && step.actor}</span>
         <Marks id={step.id} />
         {step.time && <span className="muted">{clock(step.time)}</span>}
       </a>
@@ -95,6 +95,10 @@ function Message({ step, text }: { step: Step; text: string }) {
 }
 
 export function Claims({ claims }: { claims: Claim[] }) {
+  const { byId } = useDesk();
+  // A result names its call, so the two take one line.
+  const telling = (ids: string[]) =>
+    ids.filter((id) => byId.get(id)?.kind !== "tool_call" || !ids.includes(byId.get(id)?.partner ?? ""));
   return (
     <ol className="claims" aria-label="Claims">
       {claims.map(({ verdict, fault, reason, events, text }, place) => (
@@ -106,9 +110,11 @@ export function Claims({ claims }: { claims: Claim[] }) {
             </q>
           </span>
           {verdict !== "supported" && <p>{reason}</p>}
-          {events.slice(-MOST_EVIDENCE).map((id) => (
-            <StepLink key={id} id={id} />
-          ))}
+          {telling(events)
+            .slice(-MOST_EVIDENCE)
+            .map((id) => (
+              <StepLink key={id} id={id} />
+            ))}
         </li>
       ))}
     </ol>

@@ -40,7 +40,7 @@ export function Kind({ step }: { step: Step }) {
   return (
     <span className={classes("kind", troubled ? step.tone : `is-${familyOf(step)}`)}>
       <Icon name={step.tone === "bad" ? "cross" : familyOf(step)} />
-      <span>{step.label === "ok" ? "OK" : phrase(step.label)}</span>
+      <span>{step.label === "ok" ? "Result" : phrase(step.label)}</span>
     </span>
   );
 }

@@ -1,3 +1,4 @@
+import { useState } from "react";
 import { useApi } from "../api";
 import { apiFilters, narrowed } from "../Filters";
 import { phrase } from "../format";
@@ -6,17 +7,27 @@ import { query, sessionLink } from "../route";
 import type { Hits } from "../types";
 import { Pager } from "./Pager";
 
+const FIRST_HITS = 4;
+const KINDS = { All: undefined, User: "user_message", Replies: "reply", Calls: "tool_call", Results: "tool_result" };
+
 export function SearchResults({ params }: { params: Record<string, string> }) {
-  const { q, offset } = params;
-  const { data, error } = useApi<Hits>(`search${query({ ...apiFilters(params), q, offset })}`);
+  const { q, kind, offset } = params;
+  const { data, error } = useApi<Hits>(`search${query({ ...apiFilters(params), q, kind, offset })}`);
   if (!data) return <Waiting error={error} />;
   return (
     <section>
       <header className="heading">
         <h1>Events that hold “{q}”</h1>
-        <a className="link" href={narrowed({ q: null })}>
+        <a className="link" href={narrowed({ q: null, kind: null })}>
           Back to the sessions
         </a>
+        <nav className="segments" aria-label="Kind of event">
+          {Object.entries(KINDS).map(([label, one]) => (
+            <a key={label} href={narrowed({ kind: one })} aria-current={one === kind}>
+              {label}
+            </a>
+          ))}
+        </nav>
       </header>
       {data.hits.length === 0 && (
         <Empty title="Nothing matches">
@@ -26,23 +37,36 @@ export function SearchResults({ params }: { params: Record<string, string> }) {
           </p>
         </Empty>
       )}
-      {[...new Set(data.hits.map((hit) => hit.session))].map((session) => {
-        const hits = data.hits.filter((hit) => hit.session === session).reverse();
-        return (
-          <article key={session} className="card hits">
-            <h2>
-              <a href={sessionLink(session)}>{hits[0]?.title || session}</a>
-            </h2>
-            {hits.map(({ event, kind, snippet }) => (
-              <a key={event} href={sessionLink(session, { tab: "transcript", event })} data-row>
-                <span className="muted">{phrase(kind)}</span>
-                <span>{snippet.map((piece, place) => (place % 2 ? <mark key={place}>{piece}</mark> : piece))}</span>
-              </a>
-            ))}
-          </article>
-        );
-      })}
+      {[...new Set(data.hits.map((hit) => hit.session))].map((session) => (
+        <SessionHits
+          key={session}
+          session={session}
+          hits={data.hits.filter((hit) => hit.session === session).reverse()}
+        />
+      ))}
       <Pager offset={offset} next={data.next} />
     </section>
+  );
+}
+
+function SessionHits({ session, hits }: { session: string; hits: Hits["hits"] }) {
+  const [all, setAll] = useState(false);
+  return (
+    <article className="card hits">
+      <h2>
+        <a href={sessionLink(session)}>{hits[0]?.title || session}</a>
+      </h2>
+      {hits.slice(0, all ? undefined : FIRST_HITS).map(({ event, kind, snippet }) => (
+        <a key={event} href={sessionLink(session, { tab: "transcript", event })} data-row>
+          <span className="muted">{phrase(kind)}</span>
+          <span>{snippet.map((piece, place) => (place % 2 ? <mark key={place}>{piece}</mark> : piece))}</span>
+        </a>
+      ))}
+      {!all && hits.length > FIRST_HITS && (
+        <button className="link" onClick={() => setAll(true)}>
+          Show {hits.length - FIRST_HITS} more
+        </button>
+      )}
+    </article>
   );
 }

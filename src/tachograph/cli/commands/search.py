@@ -5,7 +5,7 @@ An event matches when it holds every word. Quote a phrase, and end a word with *
 Examples:
   tachograph search declined
   tachograph search '"permission denied"' --agent claude-code --since 7d
-  tachograph search 'HF-773*' --severity high --json
+  tachograph search 'HF-773*' --kind tool_call --severity high --json
 """
 
 from argparse import ArgumentParser, Namespace
@@ -20,6 +20,7 @@ from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
 from tachograph.cli.targets import NOTHING_STORED, existing_store
 from tachograph.model.errors import TachographError
+from tachograph.model.payloads import KINDS
 from tachograph.report import terminal
 from tachograph.report.blocks import visible
 from tachograph.store import reading
@@ -30,6 +31,7 @@ _MOST = 1_000_000
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", metavar="WORD")
     parser.add_argument("--session", help="only in this session")
+    parser.add_argument("--kind", type=str.lower, choices=KINDS, metavar="KIND", help="such as tool_call or reply")
     add_filters(parser)
     parser.add_argument("--limit", type=int, default=50, metavar="N", help="show at most this many events (50)")
     add_db(parser)
@@ -48,7 +50,7 @@ def run(options: Namespace) -> int:
     session = options.session and reading.find(store, options.session).session
     where = read_filter(vars(options) | {"session": session})
     refresh(store)
-    hits = search(store.index, query, where, 0, options.limit + 1)
+    hits = search(store.index, query, where, 0, options.limit + 1, options.kind)
     for (session, title), group in groupby(hits[: options.limit], lambda hit: (hit.session, hit.title)):
         found = list(group)[::-1]
         if options.json:

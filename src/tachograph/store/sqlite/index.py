@@ -32,7 +32,7 @@ _TABLES = {
     "responses": "TABLE responses (id TEXT PRIMARY KEY, entry INTEGER) WITHOUT ROWID",
     "passages": "TABLE passages (id INTEGER PRIMARY KEY, session TEXT, event TEXT, kind TEXT, text TEXT)",
     "words": """VIRTUAL TABLE words USING fts5 (
-        text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
+        text, kind, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
     )""",
     "erasures": "TABLE erasures (number INTEGER PRIMARY KEY)",
 }
@@ -89,7 +89,7 @@ class SQLiteIndex:
                 database.execute("INSERT INTO erasures VALUES (NULL)")
                 # A deleted word stays in the full-text index's segments, and in their keys, until it is built again.
                 database.execute("INSERT INTO words (words) VALUES ('delete-all')")
-                _add_words(database, database.cursor().execute("SELECT id, text FROM passages"))
+                _add_words(database, database.cursor().execute("SELECT id, text, kind FROM passages"))
             try:
                 database.execute("VACUUM")
                 if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -115,8 +115,9 @@ class SQLiteIndex:
         query = f"SELECT summary FROM entries JOIN summaries ON entry = number WHERE {condition} ORDER BY number"
         return (summary for (summary,) in self._rows(query, *values))
 
-    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int) -> list[Passage]:
-        match = " ".join('"' + _spaced(term.text).replace('"', " ") + '"' + "*" * term.prefix for term in terms)
+    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
+        phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
+        match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
         among, values = _among("rowid >> 32", where)
         found = f"SELECT rowid FROM words WHERE words MATCH ? AND {among} ORDER BY rowid DESC LIMIT ? OFFSET ?"
         query = f"SELECT session, event, kind, text FROM passages WHERE id IN ({found}) ORDER BY id DESC"
@@ -176,16 +177,25 @@ def _set_passages(database: sqlite3.Connection, number: int, passages: Sequence[
     first = number << 32
     rows = database.execute("SELECT * FROM passages WHERE id >= ? AND id < ?", (first, first + 2**32))
     held = {Passage(*row[1:]): row[0] for row in rows}
-    gone = [(held[passage], _spaced(passage.text)) for passage in held.keys() - set(passages)]
-    database.executemany("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", sorted(gone))
-    database.executemany("DELETE FROM passages WHERE id = ?", ((id,) for id, _ in gone))
+    gone = [(held[one], _spaced(one.text), _one_word(one.kind)) for one in held.keys() - set(passages)]
+    database.executemany("INSERT INTO words (words, rowid, text, kind) VALUES ('delete', ?, ?, ?)", sorted(gone))
+    database.executemany("DELETE FROM passages WHERE id = ?", ((id,) for id, *_ in gone))
     new = list(enumerate((one for one in passages if one not in held), max(held.values(), default=first) + 1))
     database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", ((id, *astuple(one)) for id, one in new))
-    _add_words(database, ((id, passage.text) for id, passage in new))
+    _add_words(database, ((id, passage.text, passage.kind) for id, passage in new))
 
 
-def _add_words(database: sqlite3.Connection, texts: Iterator[tuple[int, str]]) -> None:
-    database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", ((id, _spaced(text)) for id, text in texts))
+def _add_words(database: sqlite3.Connection, passages: Iterator[tuple[int, str, str]]) -> None:
+    rows = ((id, _spaced(text), _one_word(kind)) for id, text, kind in passages)
+    database.executemany("INSERT INTO words (rowid, text, kind) VALUES (?, ?, ?)", rows)
+
+
+def _quoted(text: str) -> str:
+    return '"' + _spaced(text).replace('"', " ") + '"'
+
+
+def _one_word(kind: str) -> str:
+    return kind.replace("_", "")
 
 
 def _spaced(text: str) -> str:
