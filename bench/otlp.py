@@ -150,7 +150,7 @@ def phoenix(python):
     settings = {"PORT": str(PORT), "HOST": "127.0.0.1", "WORKING_DIR": str(Path.cwd()), "TELEMETRY_ENABLED": "false"}
     environment = {f"PHOENIX_{name}": value for name, value in settings.items()}
     with running([Path(python).with_name("phoenix"), "serve"], **environment) as server:
-        return rates(server, "phoenix.db", "SELECT count(*) FROM spans", batches=3)
+        return rates(server, "phoenix.db", "SELECT count(*) FROM spans", batches=2)
 
 
 def bring_up_loopback():
