@@ -34,8 +34,8 @@ class Writer:
         self.store = store
         self.session = session
         self.added = 0
-        self._redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
-        self._name: str = msgspec.json.decode(self._redactor.encode(plain(name or session)))
+        self.redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
+        self._name: str = msgspec.json.decode(self.redactor.encode(plain(name or session)))
 
     def append(self, drafts: Sequence[Draft], *, revise: bool = True) -> list[str]:
         """Store those that are new, and return the id of each, new or not."""
@@ -77,7 +77,7 @@ class Writer:
         # The origin comes last, where `_same` cuts it off.
         values: Json = {name: plain(value) for name, value in fields.items() if value is not None}
         values["origin"] = plain(draft.origin)
-        content = self._redactor.encode(values)
+        content = self.redactor.encode(values)
         if len(content) > MAX_EVENT_SIZE:
             raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
         return content
