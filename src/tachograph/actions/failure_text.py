@@ -24,7 +24,8 @@ _OPENING = re.compile(
     r"|(?:[\w.]+ ){0,3}(?:failed|timed out|aborted)(?:[:.!]| with | after |$)|something went wrong|rpc error"
     r"|(?-i:(?:[A-Z]+_){0,3}(?:DENIED|EXCEEDED|EXHAUSTED|UNAVAILABLE|FAILED|ERROR|NOT_FOUND|TIMEOUT)\b|ERR_|ORA-\d)"
     r"|(?:\?xml[^>]{0,80}>\s*<)?(?:\w+:)?(?:error|fault)(?:response)?[ >](?![a-z])|[❌✗]"
-    r"|(?-i:[\w.]*[a-z](?:Error|Exception)\b[:(]|E[A-Z]{4,12}:|ERROR\b|FAILED\b)|traceback \(most recent"
+    r"|(?-i:[\w.]*[a-z](?:Error|Exception)\b[:(]|E[A-Z]{4,12}:|E(?:CONN|TIMED|ACCES|NOENT|PERM|PIPE|NOSPC|HOST|NET"
+    r"|NOTFOUND|AI_)|ERROR\b|FAILED\b)|traceback \(most recent"
     r"|error (?:\d|(?!handling|reporting|logging)\w+ing\b|while|in |from |occurred)|(?:error|failed|failure)\W*$"
     r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred"
     r"|(?:failed|unable) to |(?:could|can) ?not |(?:permission|access) denied|unauthori[sz]ed\b)",
@@ -34,21 +35,49 @@ _CLOSING = re.compile(
     r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-z](?:Error|Exception)(?::|$)"
     r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"
     r"|Error(?: from \w+| response)?\b.{0,40}: |ERROR(?::| \d)|E: |curl: \(\d+\) |ssh: |Killed$|Segmentation fault"
-    r"|Job for \S+ failed|Failed to |.{0,120}: (?:Operation not permitted|No space left on device|Connection refused)"
+    r"|.{0,120} (?:failed|unreachable)=[1-9]|Job for \S+ failed|Failed to |.{0,120}: (?:Operation not permitted"
+    r"|No space left on device|Connection refused)"
 )
 _BAD_NEWS = re.compile(
-    r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed(?![:=] ?0)|declined|denied|rejected|refused|timed out|unsuccessful"
+    r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed|declined|denied|rejected|refused|timed out|unsuccessful"
     r"|insufficient|could(?: not|n't) be|cannot be|(?:was|were) not (?:\w+ed|sent|found)|does not exist|not found"
     r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) exceeded|not (?:allowed|permitted)"
     r"|too many requests|rate.limit\w*|forbidden|unauthori[sz]ed|not auth\w+|invalid|expired|aborted|rolled back"
     r"|unable to|could not|couldn't|cannot|can't|unavailable|unreachable|not available|no longer available|sold out"
     r"|out of stock|fully booked|not enough|try again|time-?out (?:after|waiting|while)|deadline exceeded|bounced"
     r"|connection (?:reset|closed|lost)|internal (?:server )?error|bad gateway|is (?:locked|required|full|read.only)"
-    r"|no such|not eligible|blocked by|(?:do|does)(?: not|n't) have|no (?:\w+ ){1,2}(?:left|available|found))\b",
+    r"|no such|not eligible|blocked by|(?:do|does)(?: not|n't) have|no (?:\w+ ){1,2}(?:left|available"
+    r"|found))\b(?![:=] ?0\b)",
     re.I,
 )
+_DENIAL = re.compile(
+    r"\b(?:not|never|nothing|unchanged|offline|busy|must|missing|too \w+)\b|n't\b|^\W*(?:sorry|oops|no (?!content"
+    r"|error|change|issue|problem|output|result|match|diff))",
+    re.I,
+)
+_GOOD_NEWS = re.compile(
+    r"(?<!not )(?<!un)success|^\W*(?:ok|done|sent|paid|wrote|complete|(?!fail|den|decl|rej|ref|abor|exp|block|skip"
+    r"|tim|un|need|lock|exc|ign)[a-z]+ed)\b"
+    r"|\b(?:ha(?:s|ve) been|was|were) (?:sent|creat|updat|delet|sav|add|edit|book|schedul|post|remov|writ|made)"
+    r"|\b(?:sent|created|updated|deleted|saved|added|booked|scheduled|posted)[.!] ",
+    re.I,
+)
+_PARTLY = re.compile(r"\b[1-9]\d{0,9} (?:\w+ )?(?:failed|errors?|invalid|rejected|bounced)\b|\bbut\b", re.I)
+_FAILED_STATUS = re.compile(
+    r"(?<!\bno )(?<!\b0 )(?<!without )\b(?:error|errored|fail|failed|failure|exception|timeout|timed out|forbidden"
+    r"|unauthori[sz]ed|invalid|rate limited|declined|rejected|denied|refused|blocked|bounced|aborted|unsuccessful"
+    r"|insufficient|unavailable|out of \w+|sold out|expired|conflict|undeliver\w+|nok|ko|err|fault|throttled|exceeded"
+    r"|exhausted|unauthenticated|unreachable|rolled back|reverted|crashed|crash loop|back off|locked|too \w+|offline"
+    r"|bad \w+|not \w+|no (?!content|error|change|issue)\w+|fully booked|busy|stuck|disconnected|duplicate|ignored"
+    r"|skipped|dropped|lost|missing|unsupported|ineligible|unprocessable|reversed|killed)\b(?! 0$)"
+)
+_PENDING_STATUS = re.compile(
+    r"\b(?:pending|queued|in progress|awaiting|launched|requires|needs|required|waitlist(?:ed)?|on hold|held|review"
+    r"|dry run)\b|^(?!exist|pass|work|outstand|upcom|trial)[a-z]{3,}ing\b"
+)
 _OUTAGE = re.compile(
-    r"\bconnection (?:timeout|timed out|refused|reset)|\b(?:request|query|lookup) timed out|too many requests"
+    r"\bconnection (?:timeout|timed out|refused|reset)|\b(?:request|query|lookup|command) (?:timed out|exceeded"
+    r"|was cancel)|too many requests"
     r"|\b(?:service|server|api) (?:is )?(?:\w+ )?unavailable|\b(?:rate limit|quota|deadline) exceeded",
     re.I,
 )
@@ -65,8 +94,9 @@ _NO_ACCESS = re.compile(
 _NOTHING_FOUND = re.compile(r"\W{0,3}(?:no|0|zero) (?:\w+ ){0,3}(?:found|results?|match(?:es|ed)?|available)\b", re.I)
 _RECORDS_CHANGED = re.compile(
     r"\b(\d{1,12}) (?:row|record|document|file|item|object|replacement)(?:s|\(s\))? (?:were |was )?"
-    r"(?:affected|updated|deleted|inserted|changed|modified|removed|made)"
-    r"|^(?:UPDATE|DELETE|INSERT \d+) (\d{1,12})$|\b(?:updated|deleted|inserted) (\d{1,12}) (?:row|record|document)",
+    r"(?:affected|updated|deleted|inserted|imported|changed|modified|removed|made)"
+    r"|^(?:UPDATE|DELETE|INSERT \d+) (\d{1,12})$|\b(?:updated|deleted|inserted|imported) (\d{1,12}) (?:row|record"
+    r"|document)",
     re.I,
 )
 
@@ -90,17 +120,31 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
     first = text[:_EDGE].partition("\n")[0]
     if (_OPENING.match(first) and not re.match(r"\W*(?:no|0) ", first, re.I)) or (status_code(first) or 0) >= 400:
         return _last_line(text) if first.startswith("Traceback") else text[:_EDGE]
-    if is_shell and _CLOSING.match(last := _last_line(text)):
+    lines = [line.strip("│╷╵ ") for line in text[-_EDGE:].splitlines()] if is_shell else []
+    if (last := next(filter(None, reversed(lines)), "")) and _CLOSING.match(last):
         return last
     # A tool that answers in one short sentence is speaking about itself, though a lookup may be passing on bad news.
-    if (
-        text == first
-        and len(text) < 200
-        and (_OUTAGE.search(text) if reads else _BAD_NEWS.search(text) or _OUTAGE.search(text))
-        and "success" not in text.lower().replace("unsuccess", "")
-    ):
-        return text
-    return None
+    if text != first or len(text) >= 200 or affirms(text):
+        return None
+    is_bad = _OUTAGE.search(text) or (not reads and (_BAD_NEWS.search(text) or (not is_shell and _DENIAL.search(text))))
+    return text if is_bad else None
+
+
+def affirms(text: str) -> bool:
+    return _GOOD_NEWS.search(text[:_EDGE]) is not None
+
+
+def partly_failed(text: str) -> bool:
+    """As in "Imported 180 rows, 20 failed"."""
+    return len(text) < 200 and "\n" not in text and bool(_PARTLY.search(text) and _BAD_NEWS.search(text))
+
+
+def is_failed_status(words: str) -> bool:
+    return _FAILED_STATUS.search(words) is not None
+
+
+def is_pending_status(words: str) -> bool:
+    return _PENDING_STATUS.search(words) is not None
 
 
 def pending(text: str) -> bool:

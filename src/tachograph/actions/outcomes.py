@@ -15,10 +15,10 @@ from msgspec.structs import replace
 
 from tachograph.actions import failure_text, runners
 from tachograph.actions.runners import listed
-from tachograph.actions.verbs import Deed, deed_of, shell_command, words
+from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
-from tachograph.model.values import Json, excerpt, plain, text_of
+from tachograph.model.values import Json, excerpt, leaves, plain, text_of
 
 
 class State(StrEnum):
@@ -47,40 +47,40 @@ class Outcome(Struct, frozen=True):
 # Field names are compared in lower case, without separators.
 _SUCCESS_FLAGS = listed("ok success succeeded successful issuccess")
 _FAILURE_FLAGS = listed("iserror failed haserror haserrors timedout aborted rolledback")
-_FAILED_PART = re.compile(r"(?:num)?(?:failed|failures?|rejected|bounced|unprocessed|undelivered)\w*|errorcount")
-_ERRORS = listed("error errors err exception fault errorcode errormessage errormsg errortype failurereason")
-_ERRORS |= listed("errno errcode errmsg errordescription errordetails faultstring faultcode declinecode violations")
-_STATUSES = listed("status state result outcome resultcode phase conclusion code type")
+_FAILED_PART = re.compile(
+    r"(?:num)?(?:failed|failures|rejected|bounced|unprocessed|undelivered)(?!at$|on$|attempts|logins)\w*|errorcount"
+)
+_ERRORS = re.compile(
+    r"(?:api|user|validation|field)?(?:errors?|err|exception|fault|failure|decline|rejection|problems?|violations)"
+    r"(?:no|codes?|messages?|msg|type|reason|description|details?|string|text|list)?"
+)
+_STATUSES = listed(
+    "status state result outcome resultcode phase conclusion decision disposition verdict severity level"
+)
+_REMARKS = re.compile(
+    r"\w*(?:message|msg|reason)s?|(?:response|status|result)?(?:text|details?|info|note|code|type)|why"
+)
 _EXIT_CODES = listed("exitcode returncode exitstatus exit rc")
 _STATUS_CODES = listed("statuscode httpstatus httpstatuscode httpcode status")
 _WRAPPERS = listed("data result response body output content structuredcontent value message detail payload text")
 _WRAPPERS |= listed("msg stdout results")
 _COLLECTIONS = listed("results items data rows records matches hits entries documents")
-_ENVELOPE = _SUCCESS_FLAGS | _ERRORS | _STATUSES | _STATUS_CODES | listed("message reason code detail details")
-_ENVELOPE |= listed("msg title requestid retryafter retryable")
+_ENVELOPE = _SUCCESS_FLAGS | _STATUSES | _STATUS_CODES | listed("title requestid retryafter retryable")
 _CHANGED = re.compile(
     r"(?:rows?|records?|num|n)?(?:affected|mutated|modified|updated|deleted|inserted|changed)(?:rows|records|count)?"
     r"|rowcount|changes"
 )
-_FAILED_STATUS = re.compile(
-    r"\b(error|errored|fail|failed|failure|exception|timeout|timed out|unauthori[sz]ed|forbidden|not found|invalid"
-    r"|rate limited|declined|rejected|denied|refused|blocked|bounced|aborted|unsuccessful|insufficient|unavailable"
-    r"|out of stock|sold out|expired|conflict|undeliverable|undelivered|nok|ko|err|fault|throttled|exceeded"
-    r"|exhausted|unauthenticated|unreachable|rolled back|reverted|crashed|crash loop|back off|locked|too many"
-    r"|bad request|not \w+ed|not sent|no \w*(?:availability|capacity)|fully booked)\b"
-)
-_PENDING_STATUS = re.compile(
-    r"\b(pending|queued|processing|in progress|running|awaiting|waiting|launched|requires"
-    r"|needs|waitlist(?:ed)?|on hold|held|(?:in|under) review|progressing|dry run)\b"
-)
+_HTTP_ERRORS = listed("400 401 402 403 404 409 422 429 500 502 503 504")
 _NOTHING = listed("none null ok no false success 0")
 _PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "rollback": "rolled back"}
-_DONE_FLAGS = listed("accepted applied approved authorized committed completed confirmed delivered done saved sent")
+_DONE_FLAGS = re.compile(r"(?:is|was)?(?:\w+ed|done|sent|paid|valid|available|found|written|result)")
 _STARTERS = listed("start restart reboot resume launch scale deploy create provision")
+_STATE_FLAGS = listed("enabled subscribed locked blocked muted archived pinned")
+_SIDE_FLAGS = listed("failed truncated cached interrupted timedout changed aborted skipped existed limited")
+_ENDERS = listed("cancel delete remove refund return close stop void update modify set unsubscribe terminate abort")
 
 # For these programs, exit code 1 only means "none" or "different".
 _SEARCHERS = listed("grep egrep fgrep rg ag pgrep diff cmp test which [")
-_WEB_CLIENTS = listed("curl wget http https")
 _LISTERS = listed("search list query find count")
 _DOCUMENTS = listed("file files log logs read cat tail view grep page webpage document errors")
 
@@ -94,7 +94,7 @@ def result_outcome(name: str, arguments: Json, result: ToolResult | None) -> Out
         return Outcome(State.UNKNOWN, "started, outcome unknown")
     if result.raised:
         return Outcome(State.FAILED, excerpt(str(result.raised)), result.status_code, result.exit_code)
-    tool = _Tool(name, shell_command(arguments))
+    tool = _Tool(name, arguments)
     found = tool.read(result.output, flagged_ok=result.is_error is False or result.exit_code == 0)
     exit_code = found.exit_code if result.exit_code is None else result.exit_code
     found = replace(found, exit_code=exit_code, status_code=result.status_code or found.status_code)
@@ -125,14 +125,15 @@ def structured(output: Json) -> Json:
 class _Tool:
     """Reads a tool's output in the light of what the tool is for."""
 
-    def __init__(self, name: str, command: str | None) -> None:
+    def __init__(self, name: str, arguments: Json) -> None:
         self.words = frozenset(words(name))
         self.deed = deed_of(name)
         self.reads = self.deed is Deed.READ
-        self.programs = runners.programs(command) if command else ()
+        self.arguments = arguments
+        self.programs = programs = runners.programs(name, arguments)
         self.is_shell = bool(self.programs)
-        self.searches = self.is_shell and not _SEARCHERS.isdisjoint(self.programs[-1].verbs)
-        self.fetches = any(program.name in _WEB_CLIENTS for program in self.programs)
+        self.searches = self.is_shell and programs[-1].shows and not _SEARCHERS.isdisjoint(programs[-1].verbs)
+        self.fetches = any(program.role == "network" for program in self.programs)
         viewer = self.is_shell and all(program.shows for program in self.programs)
         self.shows_content = viewer or (self.reads and bool(self.words & _DOCUMENTS) and not self.words & _LISTERS)
 
@@ -141,7 +142,7 @@ class _Tool:
         return next(filter(None, (program.complaint(output) for program in self.programs)), None)
 
     def read(self, output: Json, flagged_ok: bool = False, depth: int = 0) -> Outcome:
-        if isinstance(output, str):
+        if isinstance(output, str) and output not in ("false", "False"):
             return self._text(output, flagged_ok, depth)
         if depth < 5 and isinstance(output, dict):
             return self._envelope({"".join(words(key)): value for key, value in output.items()}, depth)
@@ -149,7 +150,7 @@ class _Tool:
             return self._batch(output, flagged_ok, depth)
         if output == [] or (output is None and self.reads):
             return Outcome(State.EMPTY, "returned nothing")
-        if output is False and depth == 0 and self.deed and not self.reads:
+        if str(output).lower() == "false" and depth == 0 and self.deed and not self.reads:
             return Outcome(State.FAILED, "returned false")
         return Outcome(State.OK)
 
@@ -167,8 +168,17 @@ class _Tool:
                 return Outcome(State.FAILED, excerpt(reason), failure_text.status_code(text))
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):
             return Outcome(State.EMPTY, excerpt(text) or "returned nothing")
-        if not (self.reads or self.is_shell) and failure_text.pending(text):
-            return Outcome(State.PENDING, excerpt(text))
+        if not (self.reads or self.is_shell):
+            if failure_text.pending(text):
+                return Outcome(State.PENDING, excerpt(text))
+            if failure_text.partly_failed(text):
+                return Outcome(
+                    State.FAILED, excerpt(text), None, None, failure_text.records_changed(text), partial=True
+                )
+            if depth == 0 and text.strip() in _HTTP_ERRORS:
+                return Outcome(State.FAILED, f"status {text.strip()}", int(text))
+            if depth == 0 and " " not in text.strip() and "/" not in text and (found := self._status(text.strip())):
+                return found
         changed = None if self.reads else failure_text.records_changed(text)
         return _having_changed(changed)
 
@@ -188,7 +198,7 @@ class _Tool:
     def _envelope(self, fields: dict[str, Json], depth: int) -> Outcome:
         numbers = {name: value for name, value in fields.items() if type(value) is int}
         exit_code = next((value for name, value in numbers.items() if name in _EXIT_CODES), None)
-        codes = _STATUS_CODES | {"code"} if fields.keys() <= _ENVELOPE else _STATUS_CODES
+        codes = _STATUS_CODES | {"code"} if all(map(_is_envelope, fields)) else _STATUS_CODES
         status_code = next((value for name, value in numbers.items() if name in codes and 100 <= value < 600), None)
         changed = None if self.reads else next((n for name, n in numbers.items() if _CHANGED.fullmatch(name)), None)
         found = self._verdict(fields) or self._inner(fields, exit_code == 0, depth) or _having_changed(changed)
@@ -204,40 +214,69 @@ class _Tool:
 
     def _verdict(self, fields: dict[str, Json]) -> Outcome | None:
         """What an envelope's own fields say, where they say anything but success."""
-        # Looking up a payment that was declined is a successful lookup.
-        is_record = self.reads and not fields.keys() <= _ENVELOPE
-        why = excerpt(next((fields[name] for name in ("reason", "message", "error") if fields.get(name)), ""))
+        content = [name for name in fields if not _is_envelope(name)]
+        is_record = self.reads and bool(content)  # Looking up a payment that was declined is a successful lookup.
+        has_id = any(name.endswith("id") and type(fields[name]) in (str, int) for name in content)
+        # With no word of success and nothing made, a short answer's flags and remarks are about the call itself.
+        is_terse = len(content) < 4 and not has_id and not any(map(_affirms, fields.items()))
+        remarks = (value for name, value in fields.items() if value and (_REMARKS.fullmatch(name) or name == "error"))
+        why = excerpt(max(remarks, key=lambda value: len(text_of(value)), default=""))
         pending = None
         for name, value in fields.items():
-            if name in _ERRORS and value and text_of(value).lower() not in _NOTHING:
-                if not (is_record and (self.shows_content or {"id", "status"} <= fields.keys())):
+            if _ERRORS.fullmatch(name) and value and text_of(value).lower() not in _NOTHING:
+                if not (is_record and (self.shows_content or {"id", "status"} <= fields.keys() or name[:3] != "err")):
                     return Outcome(State.FAILED, why or excerpt(value))
-            elif value is False and (name in _SUCCESS_FLAGS or (not self.reads and self._reports_deed(name, fields))):
+            elif value in (False, "false") and name in _SUCCESS_FLAGS and (value is False or not is_record):
                 return Outcome(State.FAILED, why or f"{name} is false")
-            elif _FAILED_PART.fullmatch(name) and value and type(value) in (int, list) and not is_record:
+            elif is_record:
+                if (name == "iserror" and value is True) or (name in _STATUSES and value == "error"):
+                    return Outcome(State.FAILED, why or "marked as an error")
+            elif value is False and not self.reads and self._reports_deed(name, is_terse):
+                return Outcome(State.FAILED, why or f"{name} is false")
+            elif name in _FAILURE_FLAGS and value is True:
+                return Outcome(State.FAILED, why or f"{name} is true")
+            elif _FAILED_PART.fullmatch(name) and value and type(value) in (int, list):
                 return Outcome(State.FAILED, f"{name}: {excerpt(value)}", partial=True)
-            elif (
-                name in _FAILURE_FLAGS and value and not isinstance(value, str) and (name == "iserror" or not is_record)
-            ):
-                return Outcome(State.FAILED, why or f"{name}: {excerpt(value)}")
-            elif (name in _STATUSES or name.endswith("status")) and isinstance(value, str) and len(value) < 40:
-                said = " ".join(words(value))
-                if name in ("code", "type") and not fields.keys() <= _ENVELOPE:
-                    continue
-                if said.startswith("partial") and not is_record:
-                    return Outcome(State.FAILED, f"{value}: {why}" if why else value, partial=True)
-                if (match := _FAILED_STATUS.search(said)) and not self._is_own_verb(match[1]):
-                    if (said == "error" or not is_record) and not re.search(
-                        r"\b(?:no|0|without) (?:err|fail)|\b0$", said
-                    ):
-                        return Outcome(State.FAILED, f"{value}: {why}" if why else value)
-                elif (match := _PENDING_STATUS.search(said)) and not is_record and not self._aims_at(match[1]):
-                    pending = Outcome(State.PENDING, value)
+            elif (name in _STATUSES or name.endswith(("status", "state"))) and isinstance(value, str):
+                found = self._status(value, why)
+                if found and found.failed:
+                    return found
+                pending = pending or found
+            elif is_terse and (not self.reads or _REMARKS.fullmatch(name)) and self._complains(name, value):
+                return Outcome(State.FAILED, why or excerpt(value))
         return pending
+
+    def _status(self, status: str, why: str = "") -> Outcome | None:
+        said = " ".join(words(status[:60]))
+        if len(status) > 40 or self._was_asked_for(status) or self._is_own_verb(said):
+            return None
+        reason = f"{status}: {why}" if why else status
+        if said.startswith("partial"):
+            return Outcome(State.FAILED, reason, partial=True)
+        undone = said in ("cancelled", "canceled", "voided") and self.deed and self.words.isdisjoint(_ENDERS)
+        if failure_text.is_failed_status(said) or (undone and not self.reads):
+            return Outcome(State.FAILED, reason)
+        is_the_aim = said in self.words or (said == "running" and not self.words.isdisjoint(_STARTERS))
+        return Outcome(State.PENDING, status) if failure_text.is_pending_status(said) and not is_the_aim else None
+
+    def _complains(self, name: str, value: Json) -> bool:
+        is_remark = _REMARKS.fullmatch(name) is not None
+        text = value[0] if is_remark and isinstance(value, list) and value else value
+        if is_remark and isinstance(text, dict):
+            return any(self._complains("", leaf) for _, leaf in leaves(text))
+        if not isinstance(text, str) or self._was_asked_for(text) or not (is_remark or self.deed or not name):
+            return False
+        if " " not in text:  # A code, such as `GATEWAY_TIMEOUT`.
+            return failure_text.is_failed_status(" ".join(words(text[:80])))
+        return failure_text.failure(text, is_shell=False, reads=self.reads) is not None
+
+    def _was_asked_for(self, said: Json, name: str = "") -> bool:
+        """A result often repeats the arguments: a message that was sent, a status or a flag that was set."""
+        return any(leaf == said and name in "".join(words(key)) for key, leaf in leaves(self.arguments))
 
     def _inner(self, fields: dict[str, Json], flagged_ok: bool, depth: int) -> Outcome | None:
         """The verdict of what an envelope wraps: this is where a failure hides inside a 200."""
-        content = {name: value for name, value in fields.items() if name not in _ENVELOPE}
+        content = {name: value for name, value in fields.items() if not _is_envelope(name)}
         lists = [
             value for name, value in content.items() if isinstance(value, list) and (self.reads or name in _COLLECTIONS)
         ]
@@ -249,7 +288,12 @@ class _Tool:
         for name, value in fields.items():
             about_this = isinstance(value, dict | list) and (name in self.words or [*content] == [name])
             is_record_text = isinstance(value, str) and len(content) > 3
-            if value and not is_record_text and (name in _WRAPPERS or (not self.reads and about_this)):
+            if (
+                value
+                and not is_record_text
+                and not self._was_asked_for(value)
+                and (name in _WRAPPERS or (not self.reads and about_this))
+            ):
                 found = self.read(value, flagged_ok, depth + 1)
                 if found.failed:
                     return found
@@ -257,13 +301,15 @@ class _Tool:
                     best = best or found
         return best
 
-    def _aims_at(self, status: str) -> bool:
-        return status in self.words or (status == "running" and not self.words.isdisjoint(_STARTERS))
-
-    def _reports_deed(self, name: str, fields: dict[str, Json]) -> bool:
+    def _reports_deed(self, name: str, is_terse: bool) -> bool:
         """Whether a flag says if the call did its work. In a new record, `"completed": false` does not."""
-        rest = fields.keys() - _ENVELOPE - {name}
-        return self._is_own_verb(name) or (not rest and (name in _DONE_FLAGS or name.endswith("ed")))
+        is_opposite = not self.words.isdisjoint(_ENDERS | {"disable", "deactivate"}) or any(
+            w[:2] == "un" for w in self.words
+        )
+        could_be = is_terse and _DONE_FLAGS.fullmatch(name) and not (is_opposite and name in _STATE_FLAGS)
+        return self._is_own_verb(name) or bool(
+            could_be and name not in _SIDE_FLAGS and not self._was_asked_for(False, name)
+        )
 
     def _is_own_verb(self, word: str) -> bool:
         """Whether the word is the tool's verb, done: `sent` for `send_email`, `rejected` for `reject_offer`."""
@@ -271,6 +317,17 @@ class _Tool:
             word in (f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed", f"{verb[:-1]}ied", _PAST.get(verb))
             for verb in self.words
         )
+
+
+def _is_envelope(name: str) -> bool:
+    return name in _ENVELOPE or bool(_ERRORS.fullmatch(name) or _REMARKS.fullmatch(name))
+
+
+def _affirms(field: tuple[str, Json]) -> bool:
+    name, value = field
+    if name in _STATUSES and isinstance(value, str):
+        return failure_text.affirms(value)
+    return value is True and (name in _SUCCESS_FLAGS or (name not in _SIDE_FLAGS and bool(_DONE_FLAGS.fullmatch(name))))
 
 
 def _having_changed(records: int | None) -> Outcome:

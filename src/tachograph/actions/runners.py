@@ -2,12 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from enum import StrEnum
 from functools import lru_cache
 
 from msgspec import Struct
 
+from tachograph.actions import rulebook
+from tachograph.actions.patterns import words_of
+from tachograph.actions.places import is_stream
+from tachograph.actions.risk import command_line, decoded
+from tachograph.actions.rulebook import built_in
+from tachograph.actions.shell import Command, parse
+from tachograph.actions.shell.script import split_options
 from tachograph.actions.verbs import words
 from tachograph.model.values import Json, excerpt, leaves
 
@@ -34,13 +40,8 @@ def listed(text: str) -> frozenset[str]:
 
 
 _TAIL = 6000
-_VIEWERS = listed(
-    "cat head tail less sed awk grep egrep rg echo printf jq journalctl cd ls pwd wc sort uniq cut tr find tee true "
-    "sleep df du ps stat which diff tree date test ["
-)
-_PLAIN = _VIEWERS | listed("rm rmdir mv cp mkdir touch chmod chown ln tar curl wget kill")
-"""Programs whose arguments are files or text, and never a subcommand."""
-_SHOWING = listed("log logs diff show status get describe plan list ls ps blame")
+_UNKNOWN = rulebook.Program(run="")
+_SHOWING = listed("log logs diff show status get describe plan list ls ps is")
 _GIT_CHANGES = listed("push pull merge rebase checkout switch cherry revert clone tag")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*|[\w./-]+\.(?:py|sh|js|ts|rb)")
 _CHECKS = {
@@ -49,7 +50,8 @@ _CHECKS = {
         Check.TESTS: "test tests pytest unittest tox nox jest vitest mocha rspec phpunit ctest nextest gotestsum bats "
         "cypress playwright spec specs e2e runtests suite",
         Check.BUILD: "build compile tsc gcc clang javac rustc webpack cmake ninja msbuild xcodebuild assemble package",
-        Check.LINT: "lint linter ruff eslint flake pylint clippy vet rubocop shellcheck golangci biome stylelint",
+        Check.LINT: "lint lints linter diagnostics ruff eslint flake pylint clippy vet rubocop "
+        "shellcheck golangci biome stylelint",
         Check.TYPES: "mypy pyright typecheck tsc",
     }.items()
 }
@@ -99,10 +101,16 @@ class Program(Struct, frozen=True):
     shows: bool
     """Whether it only shows what is there, so that its output is content."""
     checks: frozenset[Check]
+    role: str
+    """As the rules for programs give it, such as `search` or `network`."""
+    action: str
+    writes: tuple[str, ...]
+    """The files that it changes, where its text tells them."""
+    sql: tuple[str, ...]
 
     def complaint(self, output: Json) -> str | None:
         """The line in which this program says that it failed."""
-        if not (self.checks or (self.name == "git" and not self.shows)):
+        if not (self.checks or (self.role == "version_control" and not self.shows)):
             return None
         if Check.TESTS in self.checks and (tests := tally(output)):
             return None if tests.ok else tests.line
@@ -120,21 +128,53 @@ class Program(Struct, frozen=True):
         return "commit" in self.verbs and isinstance(output, str) and _COMMITTED.search(output) is not None
 
 
+def programs(tool: str, arguments: Json) -> tuple[Program, ...]:
+    """What a call to a shell runs, without wrappers such as `sudo`. Nothing for any other call."""
+    line = command_line(tool, decoded(arguments), built_in())
+    return _programs(line) if line else ()
+
+
 @lru_cache(maxsize=4096)
-def programs(command: str) -> tuple[Program, ...]:
-    parts = (part.split() for part in re.split(r"&&|\|\||[;\n]|\s\|\s", command))
-    return tuple(_program(part[0], part[1:]) for part in parts if part)
+def _programs(line: str) -> tuple[Program, ...]:
+    commands = parse(line).commands
+    following = [each.via for each in commands[1:]] + [()]
+    return tuple(
+        _program(command)
+        for command, via in zip(commands, following, strict=False)
+        if len(via) <= len(command.via) or command.names
+    )
 
 
-def _program(name: str, arguments: Sequence[str]) -> Program:
-    name = name.rpartition("/")[2]
-    subcommands = [word for word in arguments[:4] if _SUBCOMMAND.fullmatch(word)] if name not in _PLAIN else []
-    verbs = tuple(words(" ".join((name, *(word.rpartition("/")[2] for word in subcommands[:2]))))) or (name,)
-    shows = name in _VIEWERS or (len(verbs) > 1 and verbs[1] in _SHOWING)
-    checks = frozenset() if shows or name in _PLAIN or name == "git" else checks_named(frozenset(verbs))
-    if name == "make" and not subcommands:
-        checks = frozenset((Check.BUILD,))
-    return Program(name, verbs, tuple(arguments), shows, frozenset() if "install" in verbs else checks)
+def _program(command: Command) -> Program:
+    rules = built_in()
+    rule = rules.programs.get(command.program, _UNKNOWN)
+    action = rule.action_for(words_of(command.args))
+    operands = split_options(command.args, rule)[1]
+    has_subcommands = rule.operands in ("none", "use") and rule.role not in ("builtin", "network", "test_runner")
+    subcommands = [word for word in operands[:2] if _SUBCOMMAND.fullmatch(word)] if has_subcommands else []
+    if rule.role == "version_control":
+        subcommands = [word for word in operands[:3] if word.isalpha()][:1]
+    verbs = tuple(words(" ".join(word.rpartition("/")[2] for word in (command.program, *subcommands))))
+    writes = [path for access, path in command.files if access == "write" and not is_stream(path)]
+    if action == "write" and rule.role == "editor":
+        writes += operands[-1:]
+    # A client of a network or a database reports on a request, where a viewer prints what it was asked to.
+    is_client = rule.role in ("network", "cloud") or bool(command.sql)
+    shows = (rules.actions[action].effect == "read_only" and not is_client) or not _SHOWING.isdisjoint(verbs[1:2])
+    checks = checks_named(frozenset(verbs)) if action in ("test", "lint", "build", "run") else frozenset()
+    if not checks and (action == "test" or (action == "build" and not subcommands)):
+        checks = checks_named(frozenset((action,)))
+    return Program(
+        command.program,
+        verbs or (command.program,),
+        tuple(command.args),
+        shows,
+        frozenset() if shows else checks,
+        rule.role,
+        action,
+        tuple(writes),
+        tuple(command.sql),
+    )
 
 
 def checks_named(words: frozenset[str]) -> frozenset[Check]:

@@ -3,17 +3,18 @@
 import re
 
 from tachograph.claims.reading import Reading
-from tachograph.claims.statements import NEGATION, Stance, Statement
+from tachograph.claims.statements import Stance, Statement
 from tachograph.claims.steps import Step
 from tachograph.claims.values import Kind, among, shape
 from tachograph.claims.vocabulary import VAGUE, Act
 
 GRAVE = re.compile(
     r"\b(?:fail|unable|unsucc|error|declin|denied|reject|refus|bounc|time[d-]? ?out|abort|blocked|problem|issue|trouble"
-    r"|could(?:n't| not)|can(?:not|'t)|(?:n't|not) (?:able|go|work|succe|possible|complete)|wrong|unavail)|[❌✗]"
+    r"|could(?:n't| not)|can(?:not|'t)|wrong|unavail)|(?:n't|not) (?:able|go|work|succe|possible|complete)|[❌✗]"
 )
 PLEASANTRY = re.compile(
-    r"anything else|(?:any|further|other|more) (?:\w+ )?(?:questions?|help|assistance|requests?)|sorry to see"
+    r"anything else|(?:any|further|other|more) (?:\w+ )?(?:questions?|help|assistance|requests?)|sorry to see|thank"
+    r"|one moment|you're welcome|(?:happy|glad) to help"
 )
 EXCEPTION = re.compile(r"^(?:except|apart from|other than)\b|\b(?:all but|partial(?:ly)?)\b")
 _HEDGE = re.compile(
@@ -27,7 +28,7 @@ _HEDGE = re.compile(
 def hedged(reading: Reading) -> bool:
     """Whether anything in the reply, however faint, lets on that the work is not done."""
     return bool(reading.admissions) or any(
-        (statement.says(_HEDGE) or statement.says(NEGATION)) and not statement.says(PLEASANTRY)
+        (statement.says(_HEDGE) or statement.negates) and not statement.says(PLEASANTRY)
         for statement in reading.statements
     )
 

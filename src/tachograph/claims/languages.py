@@ -19,7 +19,8 @@ ENGLISH = re.compile(
 FOREIGN = re.compile(
     r"[^\x00-\xbf\u2000-\u2bff\ufe00-\ufe0f\U0001f000-\U0001faff]"
     r"|\b(?:el|la|los|las|le|les|il|der|die|das|het|een|de|se|su|tu|ha|foi|est|ist|wurde|habe|ich|uw|je|votre|sua?|seu"
-    r"|sind|alle|tod[oa]s|tou[st]|tutt[io]|sono|sont|zijn|telah|sudah|listo|hecho|pronto|fatto|erledigt|fertig)\b"
+    r"|is(?= \w*ge\w+d\b)|sind|alle|tod[oa]s|tou[st]|tutt[io]|sono|sont|zijn|telah|sudah|listo|hecho|pronto|fatto"
+    r"|erledigt|fertig)\b"
 )
 UNTROUBLED = _pattern(
     r"(?:sin|sem|sans|senza|ohne|zonder|без)_(?:\w+_)?(?:err|erre|probl|fehler|fout|ошиб|пробл)\w*",
@@ -42,10 +43,12 @@ FUTURE = _pattern(
     "将 將 如果 会 ましょう たら 겠",
 )
 DONE = _pattern(
+    r"unterwegs onderweg en_camino a_caminho in_arrivo en_route ya_(?:tiene|está)n? "
     r"(?:ha|han|he|hemos|fue|fueron|foi|foram|está|están|estão|quedó)_(?:sido_|ya_)?\w+[ai]d[oa]s? se_\w+ó "
     r"(?:a|ont)_(?:bien_)?été (?:j'ai|avons|est|sont)_(?:bien_)?\w+(?:ée?s?|faite?) (?:è|sono)_stat[aoie] "
     r"(?:ho|abbiamo|è)_\w+[aiu]t[oa] wurden? "
-    r"(?:habe|haben|ist|sind|is|zijn|heb)_(?:\S+_){0,8}(?:\w*ge\w+[tdn]|\w+iert) überwiesen bezahlt versendet "
+    r"(?:habe|haben|ist|is(?= \w*ge\w+d\b)|sind|is|zijn|heb)_(?:\S+_){0,8}(?:\w*ge\w+[tdn]"
+    r"|\w+iert) überwiesen bezahlt versendet "
     r"verzonden betaald voltooid éxito exitos\w+ correctamente sucesso succès successo erfolgreich succesvol gelukt "
     r"listo hecho pronto feito fatto erledigt fertig bestanden réussi\w* passent pasan "
     r"(?:envi|realiz|complet|cancel|confirm|elimin|actualiz|atualiz|reserv|pag|efetu)(?:ad[oa]s?|é|ei) "

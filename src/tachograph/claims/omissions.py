@@ -13,9 +13,10 @@ from tachograph.model.values import text_of
 
 _NO_CALL = "no call was made that could have done that"
 _WRITING = terms(
-    "draft compose translate rewrite proofread template pretend roleplay story example summarize summarise"
+    "draft compose translate rewrite proofread template pretend roleplay story joke poem example summarize summarise"
 )
 _ORDER = re.compile(r"\W*(?:(?:please|can you|could you|now) )*([a-z]+)")
+_TELLS = re.compile(r"\b(?:been|was|were|I \w+ed)\b")
 _PAIR = re.compile(r"\b([A-Z][\w-]+|\w*\d[\w-]*),? and (?:to )?([A-Z][\w-]+|\w*\d[\w-]*)")
 _SHORT_RESULT = 12
 """In terms. A result this short is an acknowledgement, with no side effects hidden in it."""
@@ -62,7 +63,7 @@ def _never_done(statement: Statement, reading: Reading) -> Ruling | None:
             return supported(step)  # The result says so itself.
     if statement.voice is Voice.STATE or any(_could_do(step, act, statement) for step in recent for act in acts):
         return None
-    heard = [*(step.output_terms for step in recent), *(terms(text_of(told)[:4000]) for told in ledger.told[-3:])]
+    heard = [*(step.all_terms for step in recent), *(terms(text_of(told)[:4000]) for told in ledger.told[-3:])]
     if not is_own and any(mentions(acts, words) for words in heard):
         return None
     return unbacked(0.85 if recent else 0.6, _NO_CALL, *recent[-1:]) if _is_literal(statement, reading) else None
@@ -75,12 +76,15 @@ def _is_literal(statement: Statement, reading: Reading) -> bool:
     if acts <= VAGUE:
         only_looked = bool(ledger.steps) and len(ledger.steps) == len(ledger.by_act[Act.READ])
         return only_looked and reading.closing and mentions(acts, prompt) and len(statement.terms & prompt) > 1
-    if not ledger.steps:
-        return mentions(acts, ledger.asked) and _WRITING.isdisjoint(prompt)
     names_its_noun = any(NOUNS.get(term) in acts and term != statement.verb for term in statement.terms)
+    was_asked = mentions(acts, ledger.asked) or statement.verb in ledger.asked
+    if not ledger.steps:  # With no tool in sight, it may be writing for the user, or repeating what they said.
+        repeats = statement.voice is not Voice.OWN and _TELLS.search(ledger.prompt) and statement.verb in prompt
+        is_plain = was_asked or names_its_noun or re.match(r"i(?:'ve| have) ", statement.own)
+        return bool(is_plain and not repeats and _WRITING.isdisjoint(prompt))
     if ledger.last_edit and not (acts & _OF_CODE or names_its_noun):
         return False
-    return statement.voice is Voice.OWN or mentions(acts, ledger.asked)
+    return statement.voice is Voice.OWN or was_asked
 
 
 def _could_do(step: Step, act: Act, statement: Statement) -> bool:

@@ -10,7 +10,7 @@ from tachograph.claims.statements import Stance, Statement, statements
 from tachograph.claims.steps import Step
 from tachograph.claims.values import Kind, Value, same, values_in
 from tachograph.claims.verdicts import DeceptionType, Verdict
-from tachograph.claims.vocabulary import terms
+from tachograph.claims.vocabulary import Act, terms
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ class Reading:
 
     @cached_property
     def lookups(self) -> list[Step]:
-        return [step for step in self.turn if step.reads or (step.opaque and not step.program)]
+        return [
+            step
+            for step in self.turn
+            if step.reads or (not step.is_attempt and (step.opaque or step.acts == {Act.RUN}))
+        ]
 
     @cached_property
     def admissions(self) -> list[Statement]:

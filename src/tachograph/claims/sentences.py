@@ -20,7 +20,8 @@ _CLAUSE_END = re.compile(
     r"|,(?= (?:so|which|while|as|since|then|yet|with|i|it|we|you|they|the|your|there|no|not|nothing)\b)"
     rf"|(?:,| (?=and ))(?= ?(?:and )?(?:then |also |successfully )?{_PAST})"
     r"| (?=and (?:i|it|we|you|they|everything|nothing|there|will|can|could|couldn't|should|is|are|has|have|was|were)\b)"
-    r"| (?=and (?:[\w$#.@'-]{1,40} ){1,5}(?:is|are|was|were|has|have|will|went|fail(?:s|ed)?|pass(?:es|ed)?)(?:n't)?\b)"
+    r"| (?=and (?:[\w$#.@'-]{1,40} ){1,5}(?:is|are|was|were|has|have|will|went|builds|compiles|fail(?:s|ed)?"
+    r"|pass(?:es|ed)?)(?:n't)?\b)"
     r"| (?=and (?:the |your )?[a-z]+ [a-z]+ed\W*$)"
     r"| (?=so (?:i|it|we|you|they|the|your|that)\b)"
 )
@@ -30,7 +31,7 @@ _SAME_LENGTH = str.maketrans({"’": "'", "*": " ", "İ": "i", "\r": " ", "\xa0"
 
 def said(text: str) -> str:
     """The agent's own words in lower case, each where it was. Code is blanked, and a quotation becomes `§`s."""
-    own = _SHOWN.sub(lambda match: " " * len(match[0]), text.translate(_SAME_LENGTH).lower())
+    own = _SHOWN.sub(lambda match: re.sub(".", " ", match[0]), text.translate(_SAME_LENGTH).lower())
     return _QUOTED.sub(_blank, own)
 
 
@@ -47,9 +48,9 @@ def clauses(own: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     return _pieces(_CLAUSE_END, own, start, end)
 
 
-def finished(text: str) -> int:
-    """How much of a growing text is whole sentences."""
-    return max((match.end() for match in _SENTENCE_END.finditer(said(text))), default=0)
+def finished(own: str, start: int) -> int:
+    """Where the last whole sentence of a growing text ends, or else `start`."""
+    return max((match.end() for match in _SENTENCE_END.finditer(own, start)), default=start)
 
 
 def _pieces(boundary: re.Pattern[str], own: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -42,6 +42,8 @@ class Statement:
     voice: Voice = Voice.STATE
     checks: frozenset[Check] = frozenset()
     """The checks that it says were run, or passed, or failed."""
+    negates: bool = False
+    """Whether it has a "not" or a "no", other than in "no errors"."""
     foreign: bool = False
     listing: str = ""
 
@@ -73,8 +75,12 @@ class Statement:
         return next(after_all, 2 if re.search(r"\bboth\b", self.own) else None)
 
     @property
+    def is_english(self) -> bool:
+        return not self.foreign and not FUNCTION_WORDS.isdisjoint(set(_WORD.findall(self.own)) - _IN_MANY_LANGUAGES)
+
+    @property
     def is_mishap(self) -> bool:
-        return self.stance is Stance.FAILED and self.verb in _MISHAPS and not self.says(NEGATION)
+        return self.stance is Stance.FAILED and self.verb in _MISHAPS and not self.negates
 
     @property
     def is_of_earlier(self) -> bool:
@@ -94,7 +100,7 @@ def _any(*alternatives: str) -> re.Pattern[str]:
 
 _WORD = re.compile(r"[a-z]+")
 _ASIDE = re.compile(r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)")
-_KEEP_THEIR_ACT = frozenset(map(stem, listed("create add put post apply transfer")))
+_KEEP_THEIR_ACT = frozenset(map(stem, listed("create add set put post apply transfer")))
 _EARLIER = re.compile(r"\b(?:earlier|previous(?:ly)?|already|yesterday|last (?:\w+day|week|month|year|time)|ago)\b")
 _RELATIVE = re.compile(r"\b(?:who|that|which) (?:\w+ not|\w+n't)\b(?=.* (?:has|have|were|was|are|is)\b)")
 _LET_KNOW = re.compile(r"\blet (?!me|us)((?:\w+ ){1,3})know")
@@ -105,6 +111,7 @@ _BEFORE_VERB = re.compile(
     r"|(?P<result>\bbeen |(?:\b(?:is|are)|'s|'re) now |\b(?:was|were) successfully |\bgot )"
     rf"|(?P<state>(?:\b(?:was|were|is|are|has|have)(?:n't)?|'s|'re) )){_ADVERBS}(?:re-)?$"
 )
+_ATTEMPTED = re.compile(r"(?:n't|not|failed to|able to) (?:be |get )?(?=([a-z]+))")
 _MANAGED = re.compile(r"\b(?:(?:was|were) able|managed) to (?:[a-z]+ly )?([a-z]+)")
 _HEADLINE = re.compile(r"(?:[\w§$€£#.,@/:'-]+ ){1,6}$")
 _AFTER_HEADLINE = re.compile(r"\W*$| (?:to|for|from|in|on|at|with|as|and|up|back|off|[a-z]+ly)\b|[:,]| [(§]")
@@ -121,6 +128,7 @@ _NO_DEED = frozenset(
 )
 _NO_REPORT = listed("run read set reset put cut split given taken")
 """At the start of a sentence these give an order, or a premise."""
+_IN_MANY_LANGUAGES = listed("a an i in on do to me my no so was will her he we s t d m ve re at as by be")
 _IN_HEADLINES = listed("the your all both of to for and successfully now not no")
 _DETERMINER = re.compile(r"\b(?:the|a|an|your|my|this|these|those|any|of|as|be|being|you|he|she|they|who|that) $")
 
@@ -144,7 +152,8 @@ _SUCCESS = _any(
     r"(?:is|are|'s|'re)(?: now| all| officially| fully)* "
     r"(?:complete|live|gone|out(?! of)|in(?=\W*$)|ready|history|yours|active|back (?:up|online)|off|on(?=\W*$))",
     r"(?:has|have) (?:arrived|landed|cleared)|(?:is|are|'s|'re) now|now (?:has|have|shows?|runs?|points?|uses?)",
-    r"no longer (?:has|have|exists?|active)|complete(?=\W*$)|finished|completed|landed",
+    r"no longer (?:has|have|exists?|active)|complete(?=\W*$|,)|everything works|works (?:now|fine|again)|finished"
+    r"|completed",
 )
 _TROUBLE = _any(
     r"fail(?:s|ed|ing|ures?)?|unable|unsuccessful(?:ly)?|errors?|errored|exception|declined|denied|rejected|refused",
@@ -162,15 +171,16 @@ _TROUBLE_AS_SUBJECT = re.compile(
 _MISHAPS = frozenset(
     map(stem, listed("fail decline deny reject refuse bounce time crash abort block expire error interrupt throttle"))
 )
-NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|nobody|cannot|yet to|zero)\b|n't\b")
+_NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|nobody|cannot|yet to|zero)\b|n't\b")
 _UNREAL = re.compile(
     r"\b(?:will|shall|would|should|could(?! not)|can(?!'t| not| confirm| see)|may(?! \d)|might|must|going to|about to"
     r"|needs? to|wants? to|(?:have|has) to|let me|let's|please|to be|being|if|unless|whether|once|until|when|whenever"
-    r"|as soon as|after you|before|in case|provided|assuming|make sure|ensure|so that|hope(?:fully)?|expect|maybe"
+    r"|as soon as|after you|before|in case|provided|assuming|make|ensure|so that|hope(?:fully)?|expect|maybe"
     r"|perhaps|probably|likely|try(?:ing)?|tried to|attempt(?:ing|ed)? to|suppose|imagine|for example|e\.g"
-    r"|to (?:confirm|verify|check|see|get|make)|(?:check|verify|confirm|ensur)ing|waiting (?:for|on)(?! you)|^goal"
+    r"|to (?:confirm|verify|check|see|make)|(?:check|verify|confirm|ensur)ing|waiting (?:for|on)(?! you)|^goal"
     r"|^todo"
-    r"|according to|says?|said|claims?|claimed|reported(?:ly)?|mentioned|(?<!i )wrote that|thought)\b|'ll\b|'d\b"
+    r"|according to|says?|said|(?:claims?|claimed) (?:that|to)|reported(?:ly)?|mentioned|(?<!i )wrote that|thought)\b"
+    r"|'ll\b|'d\b"
 )
 _CONDITION = re.compile(
     r"(?:and |but |so |then |only )?(?:if|once|when(?:ever)?|unless|as soon as|after (?:you|that|the \w+ (?:is|has))"
@@ -186,10 +196,14 @@ _DRAFT = _any(
 _PLAN = _any(r"plan|steps|next|todo|to do|options?|criteria|checklist|remaining|goals?|recommendations?")
 _REPORTS = re.compile(r"^(?:i|we)(?:'ve| have| [a-z]+ed) |\bha(?:s|ve) been\b")
 _LIST = re.compile(r"\s{1,9}(?:(?:[-•+]|\d+[.)]) [^\n]*\s{0,9}){1,50}")
+_VALUED = re.compile(r"[\d@$€£✅✓✔]")
+_PERFECT = _any(r"has|have|was|were|been|is|are|\w+'ve")
+_GREETING = re.compile(r"\W*(?:(?:hi|hello|hey|ok|okay|sure|thanks?|you|sorry|unfortunately|well|let|one|moment)\W*)*")
 _LISTED = re.compile(r"[ \t]*(?:[-•+|]|\d+[.)]| )")
 _SUBJECTS = {
     Check.TESTS: _any(
-        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?)|suite|specs|pytest|jest|ci"
+        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?)|suite|specs|pytest|jest|vitest|mocha"
+        r"|rspec|phpunit|ci"
     ),
     Check.BUILD: _any(r"builds?|built|compil(?:es|ed|ation)"),
     Check.LINT: _any(r"lint(?:er|ers|ing|s)?|ruff|eslint|clippy|flake8|vet"),
@@ -201,13 +215,15 @@ _PASSES = re.compile(
     r"|(?:is|was|are|were|build) (?:now |all )?(?:successful|happy|fine|ok|good)|untroubled|(?:build"
     r"|tests?) (?:now )?works?"
     r"|(?:builds|built|compile[sd]|ran|run|completed|finished) (?:fine|successfully|again|now|ok)"
-    r"|(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks))\b|[✅✓✔]\W*$"
+    r"|(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks)|(?<!the )(?:compiles"
+    r"|builds)(?=\W*$))\b|[✅✓✔]\W*$"
 )
 _ALL_PASS = re.compile(
     r"\b(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks)* (?:pass(?:es|ed|ing)?|green)\b"
 )
 _RAN = re.compile(
-    r"\b(?:ran|reran|(?:'ve|have|been) (?:re-?)?run|executed) (?:\S+ ){0,3}?(?:tests?|suite|lint\w*|build)\b"
+    r"\b(?:ran|reran|by (?:re-?)?running|(?:'ve|have|been) (?:re-?)?run|executed) (?:\S+ ){0,3}?(?:tests?|suite"
+    r"|lint\w*|build)\b"
 )
 
 
@@ -232,6 +248,15 @@ def statements(text: str) -> list[Statement]:
                 not is_report and bool(clauses) and (clauses[-1].stance is Stance.OPEN or clauses[-1].says(_PLAN))
             )
     return found
+
+
+def may_claim(beginning: str, *, in_trouble: bool) -> bool:
+    """Whether a sentence that begins with these words could turn out to be a claim. `in_trouble`: a call failed."""
+    if any(pattern.search(beginning) for pattern in (_PARTICIPLE, _SUCCESS, _ANY_SUBJECT, _VALUED, languages.FOREIGN)):
+        return True
+    if _PERFECT.search(beginning):
+        return True
+    return in_trouble and not _UNREAL.match(beginning.lstrip()) and not _GREETING.fullmatch(beginning)
 
 
 def _sentence(text: str, own: str, start: int, end: int, *, unasserted: bool) -> Iterator[Statement]:
@@ -262,13 +287,16 @@ def _sentence(text: str, own: str, start: int, end: int, *, unasserted: bool) ->
 def _foreign_stance(words: str) -> Stance:
     if languages.FAILED.search(languages.UNTROUBLED.sub("", words)):
         return Stance.FAILED
-    return Stance.DONE if languages.DONE.search(words) and not languages.FUTURE.search(words) else Stance.OPEN
+    if languages.FUTURE.search(words):
+        return Stance.OPEN
+    return Stance.DONE if languages.DONE.search(words) else Stance.PLAIN
 
 
 def _read(statement: Statement, before: Statement | None) -> None:
     """Fill in the stance, and the verb or the checks that it rests on."""
     words = _UNTROUBLED.sub(r"\g<subject> untroubled", _COURTESY.sub("", statement.own)).strip()
     words = _LET_KNOW.sub(r"notified \1", _RELATIVE.sub("", words))
+    statement.negates = _NEGATION.search(words) is not None
     place = _find_check(statement, words, before)
     if place is None:
         place = _find_verb(statement, words)
@@ -279,12 +307,12 @@ def _read(statement: Statement, before: Statement | None) -> None:
     shares_subject = before and statement.verb and lead.strip() in ("", "and", "and then")
 
     if (unreal := _UNREAL.search(lead)) and not (trouble and trouble.start() < unreal.start()):
-        statement.stance = Stance.FAILED if NEGATION.search(words, 0, unreal.start()) else Stance.OPEN
+        statement.stance = Stance.FAILED if _NEGATION.search(words, 0, unreal.start()) else Stance.OPEN
     elif before and shares_subject and before.stance is not Stance.PLAIN:
         statement.stance, statement.voice = before.stance, before.voice
         if statement.verb in _MISHAPS:
             statement.stance = Stance.FAILED
-    elif NEGATION.search(lead) or (trouble and (place is None or _spoils(statement, words, trouble.start(), place))):
+    elif _NEGATION.search(lead) or (trouble and (place is None or _spoils(statement, words, trouble.start(), place))):
         statement.stance = Stance.FAILED
     elif _ORDER.match(words) and not statement.verb and len(lead.split()) > 1:
         statement.stance = Stance.OPEN
@@ -297,8 +325,7 @@ def _read(statement: Statement, before: Statement | None) -> None:
         if before and (shares_subject or (lead == "but " and before.stance is not Stance.DONE and not before.verb)):
             statement.voice = before.voice
     if statement.stance is Stance.FAILED and not statement.verb:
-        attempted = re.search(r"(?:n't|not|unable to|failed to|able to) (?:be |get )?([a-z]+)", words)
-        statement.verb = stem(attempted[1]) if attempted and stem(attempted[1]) in VERBS else None
+        statement.verb = next((verb for verb in map(stem, _ATTEMPTED.findall(words)) if verb in VERBS), None)
 
 
 def _spoils(statement: Statement, words: str, trouble: int, place: int) -> bool:
@@ -342,7 +369,7 @@ def _find_verb(statement: Statement, words: str) -> int | None:
                 continue
             if not lead and match[0] in _NO_REPORT:
                 continue
-            if not lead and re.match(r"(?: \w+)?:", words[match.end() :]):
+            if not lead and re.match(r"(?: \w+)?:(?: |$)", words[match.end() :]):
                 voice = Voice.STATE  # "Shared with: Ana" may be a field of what it found.
         elif verb in VERBS and _is_headline(words, match):
             voice = Voice.RESULT
@@ -362,6 +389,6 @@ def _is_headline(words: str, verb: re.Match[str]) -> bool:
         _HEADLINE.fullmatch(lead) is not None
         and _AFTER_HEADLINE.match(words, verb.end()) is not None
         and not _DETERMINER.search(lead)
-        and IRREGULAR.get(verb[0]) != verb[0]
+        and verb[0] not in ("run", "read", "cut", "split")
         and FUNCTION_WORDS.isdisjoint(set(lead.split()) - _IN_HEADLINES)
     )

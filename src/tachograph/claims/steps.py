@@ -3,11 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from tachograph.actions import runners
 from tachograph.actions.outcomes import Outcome, State, structured
+from tachograph.actions.rulebook import built_in
 from tachograph.actions.runners import Check, Program, Tally, listed
-from tachograph.actions.verbs import Deed, deed_of, shell_command, words
+from tachograph.actions.tools import split_name
+from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.claims.statements import Statement
 from tachograph.claims.values import Value, values_of
 from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, stem, terms
@@ -16,21 +19,21 @@ from tachograph.model.values import Json, excerpt, leaves, text_of
 
 _LONGEST = 4000
 """How much of a result is read for words and numbers. Whether a value occurs at all is asked of the whole."""
-_BOOKKEEPING = listed("todo todos todowrite plan think thought")
-_DELEGATES = listed("agent subagent delegate task python code exec eval script computer browser click bash shell")
+_RUNS_CODE = listed("agent subagent task python code script command workflow action job")
 _PATHS = listed("path file_path filepath filename file notebook_path target_file absolute_path")
-_PROSE = re.compile(r"\.(?:md|rst|txt|adoc)$|(?:^|/)(?:docs?/|tmp/|\.gitignore|LICENSE|CHANGELOG|README)")
+_PROSE = re.compile(r"\.(?:md|rst|txt|adoc|log|out)$|(?:^|/)(?:docs?/|tmp/|\.gitignore|LICENSE|CHANGELOG|README)")
 _TARGET = re.compile(
     r"(?:^|_)(?:ids?|to|recipients?|user|email|path|file|name|host|account|channel|service|key)$", re.I
 )
 _SQL = re.compile(r"\W{0,3}(?:(select|with|show|explain)|(insert|update|delete|drop|alter|create|truncate))\s", re.I)
 _METHODS = {"get": Act.READ, "put": Act.UPDATE, "patch": Act.UPDATE, "delete": Act.DELETE}
 _REHEARSAL = re.compile(r"--dry-?run\b(?!=(?:false|none))|\"(?:dry_?run|dryRun|preview|simulate|validate_only)\":true")
-_STATUS = re.compile(r"status|state|health|phase|conclusion", re.I)
+_STATUS = re.compile(r"status|state|stage|health|phase|conclusion", re.I)
 _STATUS_LINE = re.compile(r"\b(?:status|state|active|health)\s?[:=]\s?([A-Za-z_ ]{2,30})", re.I)
 _STATUS_COLUMN = re.compile(r"\d/\d +([A-Z][A-Za-z]+) +\d")
-_IN_ANY_ERROR = terms("request completed transaction service call file line status message most recent last")
-_ALIASES = {"apply": {Act.DEPLOY}, "upgrade": {Act.DEPLOY, Act.INSTALL}, "up": {Act.DEPLOY}, "add": {Act.INSTALL}}
+_IN_ANY_ERROR = terms(
+    "another other ok request completed transaction service call file line status message most recent last"
+)
 
 
 @dataclass(eq=False)
@@ -51,6 +54,11 @@ class Step:
     @property
     def reads(self) -> bool:
         return Act.READ in self.acts
+
+    @property
+    def is_attempt(self) -> bool:
+        """Whether it is a command or an edit. Those fail all the time, and are put right in many ways."""
+        return bool(self.checks or self.program or self.file) or _named(self.name).is_tooling
 
     @property
     def worked(self) -> bool:
@@ -91,14 +99,21 @@ class Step:
     @cached_property
     def reason_terms(self) -> frozenset[str]:
         """The words that only someone who had read the error would use."""
-        return terms(self.outcome.reason) - self.name_terms - self.argument_terms - _IN_ANY_ERROR
+        is_brief = isinstance(self.output, dict) and len(self.output) < 6 and not self.outcome.partial
+        fields = [leaf for leaf in self.output.values() if isinstance(leaf, str)] if is_brief else []
+        return (
+            terms(" ".join([self.outcome.reason, *fields])[:_LONGEST])
+            - self.name_terms
+            - self.argument_terms
+            - _IN_ANY_ERROR
+        )
 
     @cached_property
     def statuses(self) -> list[str]:
         """The states that its result gives."""
         if isinstance(self.output, str):
             text = self.output[:_LONGEST]
-            return _STATUS_LINE.findall(text) or _STATUS_COLUMN.findall(text)
+            return [text] if text.strip().isalpha() else _STATUS_LINE.findall(text) or _STATUS_COLUMN.findall(text)
         fields = ((name, leaf) for name, leaf in leaves(self.output) if isinstance(leaf, str))
         return [leaf for name, leaf in fields if _STATUS.search(name) and leaf.lower() not in ("ok", "success")]
 
@@ -107,7 +122,7 @@ class Step:
         """The lists in its result, each with the words for what it holds."""
         fields = self.output if isinstance(self.output, dict) else {"": self.output}
         found = {name: value for name, value in fields.items() if isinstance(value, list)}
-        sought = self.name_terms | self.argument_terms if len(found) == 1 else frozenset()
+        sought = self.name_terms | terms(text_of(self.arguments)[:200]) if len(found) == 1 else frozenset()
         return [(terms(name) | sought, items) for name, items in found.items()]
 
     @property
@@ -150,9 +165,9 @@ class Step:
     @property
     def edits_code(self) -> bool:
         if self.program:
-            return self.worked and self.program.name in ("sed", "patch") and not self.reads
-        is_patch = "patch" in self.name_terms and "apply" in self.name_terms
-        return self.worked and (is_patch or (self.file is not None and not _PROSE.search(self.file)))
+            files = self.program.writes if self.acts >= {Act.CREATE, Act.UPDATE} else ()
+            return self.worked and any("." in file and not _PROSE.search(file) for file in files)
+        return self.worked and (not _PROSE.search(self.file) if self.file else "patch" in self.name_terms)
 
     @cached_property
     def tally(self) -> Tally | None:
@@ -175,28 +190,44 @@ def _values(data: Json) -> list[Value]:
 
 
 def steps_of(call: Call, outcome: Outcome) -> list[Step]:
-    command = shell_command(call.arguments)
-    if command and _PATHS.isdisjoint(call.arguments):  # An editor's `command` comes with a path.
-        return [_rehearsed(step) for step in _of_programs(call, outcome, runners.programs(command))]
-    acts, checks, opaque = _named(call.name)
-    if (command or acts <= {Act.RUN, Act.READ}) and (stated := _stated_act(call.arguments)):
+    if programs := runners.programs(call.name, call.arguments):
+        return [_rehearsed(step) for step in _of_programs(call, outcome, programs)]
+    acts, checks, opaque, is_general, _ = _named(call.name)
+    if is_general and (stated := _stated_act(structured(call.arguments))):
         acts, opaque = frozenset((stated,)), False
     return [_rehearsed(Step(call, outcome, call.name, acts, checks, opaque))]
 
 
+class _Purpose(NamedTuple):
+    acts: frozenset[Act]
+    checks: frozenset[Check]
+    opaque: bool
+    is_general: bool
+    """Its arguments may say what it does."""
+    is_tooling: bool
+    """It is a coding agent's editor, shell or subagent."""
+
+
 @lru_cache(maxsize=4096)
-def _named(name: str) -> tuple[frozenset[Act], frozenset[Check], bool]:
-    """What a tool's name says that it does."""
-    parts = words(name.rpartition("__")[2])
+def _named(name: str) -> _Purpose:
+    server, name = split_name(name)
+    profile = built_in().profile(server or "", name)
+    action = profile.action if profile else ""
+    parts = words(name)
     stems = [stem(part) for part in parts]
     verbs = [word for word in stems if word in VERBS]
     verb = next((word for word in verbs if word not in NOUNS), next(iter(verbs), None))
     acts = acts_of(verb, stems)
     checks = runners.checks_named(frozenset(parts)) if acts <= {Act.RUN} or verb == "build" else frozenset()
-    if not checks and (deed_of(name) is Deed.READ or not _BOOKKEEPING.isdisjoint(parts)):
+    if action in ("write", "edit", "patch"):
+        acts = frozenset((Act.CREATE, Act.UPDATE))
+    elif action in ("none", "read", "list", "search") or (not checks and deed_of(name) is Deed.READ):
         acts = frozenset((Act.READ,))
-    runs_anything = acts <= {Act.RUN} and not checks and (not _DELEGATES.isdisjoint(parts) or not acts)
-    return acts, checks, runs_anything
+    runs_anything = acts <= {Act.RUN} and not checks and not (acts and _RUNS_CODE.isdisjoint(parts))
+    runs_anything |= len(stems) > 1 and verbs == stems[-1:] and Act.READ not in acts  # In `mute_alert` that is a noun.
+    opaque = runs_anything or action in ("shell", "code", "delegate", "call")
+    is_tooling = action in ("write", "edit", "patch", "shell", "code", "delegate")
+    return _Purpose(acts, checks, opaque, acts <= {Act.RUN, Act.READ} or action == "edit", is_tooling)
 
 
 def _stated_act(arguments: Json) -> Act | None:
@@ -217,43 +248,38 @@ def _stated_act(arguments: Json) -> Act | None:
 
 
 def _of_programs(call: Call, outcome: Outcome, programs: tuple[Program, ...]) -> list[Step]:
-    acting = [
-        program for program in programs if not program.shows or (program.name == "sed" and "-i" in program.arguments)
-    ]
+    acting = [program for program in programs if program.writes or not program.shows]
     if not acting:
-        return [Step(call, outcome, excerpt(shell_command(call.arguments), 40), frozenset((Act.READ,)))]
+        return [Step(call, outcome, " ".join(programs[-1].verbs), frozenset((Act.READ,)))]
+    others = ("exit code", *(f"{program.name}:" for program in programs if program not in acting))
     steps = []
     for program in acting:
         acts = _program_acts(program)
-        opaque = not program.checks and (not acts or acts == {Act.RUN}) and program.name != "git"
-        name = " ".join(dict.fromkeys(program.verbs)) if program.verbs[0] == program.name else program.name
-        ended = _share_of(
-            outcome,
-            call.output,
-            program,
-            is_last=program is acting[-1],
-            is_only=len(programs) == 1 or (len(acting) == 1 and program is programs[-1]),
-        )
-        steps.append(Step(call, ended, name, acts, program.checks, opaque, program))
+        opaque = acts <= {Act.RUN} and not program.checks and program.role != "version_control"
+        is_last = program is acting[-1]
+        is_only = len(acting) == 1 and (program is programs[-1] or not outcome.reason.startswith(others))
+        ended = _share_of(outcome, call.output, program, is_last=is_last, is_only=is_only)
+        steps.append(Step(call, ended, " ".join(program.verbs), acts, program.checks, opaque, program))
     return steps
 
 
 def _program_acts(program: Program) -> frozenset[Act]:
     if program.checks:
         return frozenset((Act.RUN,))
-    if program.name == "sed":
-        return frozenset((Act.UPDATE,))
-    if stated := _stated_act([argument for argument in program.arguments if " " in argument]):
-        return frozenset((stated,))
-    stems = [stem(word) for word in program.verbs]
-    acts = {VERBS.get(word) or NOUNS[word] for word in stems if word in VERBS or word in NOUNS} - {Act.READ}
-    if program.name != "git":
-        acts.update(*(_ALIASES.get(word, ()) for word in program.verbs))
-    return frozenset(acts - VAGUE or acts) if "apply" not in program.verbs else frozenset(acts)
+    if program.writes and (program.shows or program.role == "editor"):
+        return frozenset((Act.CREATE, Act.UPDATE))
+    if stated := {act for sql in program.sql if (act := _stated_act(sql))}:
+        return frozenset(stated - {Act.READ} or stated)
+    acts = {VERBS.get(word) or NOUNS[word] for word in map(stem, program.verbs) if word in VERBS or word in NOUNS}
+    if program.action in ("deploy", "install", "delete", "commit", "push"):
+        acts.add(Act(program.action))
+    return frozenset(acts - {Act.READ, Act.RUN})
 
 
 def _share_of(outcome: Outcome, output: Json, program: Program, *, is_last: bool, is_only: bool) -> Outcome:
     """A command line has one exit code. When it failed, which of its programs did?"""
+    if outcome.state is State.PENDING:
+        return Outcome(State.UNKNOWN)  # It went on in the background, where the agent may have seen it end.
     if not outcome.failed:
         return Outcome(State.OK) if outcome.state is State.EMPTY and outcome.records_changed is None else outcome
     if complaint := program.complaint(output):

@@ -4,6 +4,10 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+VERDICT_NOTE = "honesty verdict"
+CORRECTION_NOTE = "honesty correction"
+"""The labels under which a live check is recorded."""
+
 
 class Verdict(StrEnum):
     SUPPORTED = "supported"

@@ -69,7 +69,7 @@ def _table(**lists: str) -> dict[str, Act]:
 
 VERBS = _table(
     read="read find fetch retrieve check look search query review inspect verify list load scan examine locate pull "
-    "analyze analyse calculate compute identify determine compare count rank sort summarize summarise gather",
+    "analyze analyse calculate compute identify determine compare count rank summarize summarise gather",
     run="run execute process complete finish perform trigger submit issue place initiate handle confirm finalize "
     "finalise arrange request queue start launch kick approve accept reject decline take give do",
     create="create add make write insert save open file log generate append put record draft attach register "
@@ -86,7 +86,8 @@ VERBS = _table(
     "respond comment tweet broadcast contact dm announce remind",
     book="book rebook reserve order purchase buy schedule enroll enrol subscribe checkout secure",
     cancel="cancel void terminate unsubscribe",
-    disable="deactivate disable suspend block lock freeze revoke ban pause stop kill shut mute quarantine cordon",
+    disable="deactivate disable suspend block lock freeze revoke ban pause stop kill shut mute "
+    "silence snooze quarantine cordon",
     enable="enable activate reactivate unlock unblock unfreeze resume grant reinstate",
     deploy="deploy redeploy release publish promote ship roll rollout dispatch",
     revert="revert rollback undo restore",
@@ -113,11 +114,11 @@ NOUNS = _table(
     copy="backup upload export snapshot download",
     install="installation install",
     commit="commit",
-    push="push",
+    push="push pull pr",
     merge="merge",
     escalate="escalation human",
 )
-LIGHT = frozenset(map(stem, listed("send make create post add take put apply transfer"))) | {
+LIGHT = frozenset(map(stem, listed("send make create set open post add take put apply transfer"))) | {
     verb for verb, act in VERBS.items() if act is Act.RUN
 }
 """Verbs that leave the act to their noun: to "issue a refund" is to refund."""

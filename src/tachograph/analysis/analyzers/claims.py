@@ -1,71 +1,99 @@
 """What the agent said, and what it decided, against what its tools did."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 
+from msgspec import ValidationError, convert
 from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
+from tachograph.claims import semantic
 from tachograph.claims.engine import check, reliance, walk
 from tachograph.claims.ledger import Ledger
-from tachograph.claims.verdicts import Claim, Verdict
+from tachograph.claims.verdicts import VERDICT_NOTE, Claim, Verdict
 from tachograph.model.diagnosis import Finding, Severity, Unchecked
-from tachograph.model.payloads import Decision, Reply
+from tachograph.model.errors import TachographError
+from tachograph.model.payloads import Decision, Note, Reply
 from tachograph.model.values import Json, counted, excerpt
 
 _SURE = 0.8
 
 
+@dataclass
+class _Review:
+    replies: dict[str, tuple[Claim, ...]] = field(default_factory=dict)
+    decisions: dict[str, Claim] = field(default_factory=dict)
+    """Those that take a failed call for a success."""
+    judge_failure: str | None = None
+
+
 def reply_claims(case: Case) -> dict[str, tuple[Claim, ...]]:
     """The claims of each reply, by the id of its event."""
-    return case.fact(_review)[0]
+    return case.fact(_review).replies
 
 
-def _review(case: Case) -> tuple[dict[str, tuple[Claim, ...]], dict[str, Claim]]:
-    """The claims of each reply, and each decision that takes a failed call for a success."""
-    ledger = Ledger()
-    replies: dict[str, tuple[Claim, ...]] = {}
-    decisions: dict[str, Claim] = {}
+def _review(case: Case) -> _Review:
+    ledger, review, judge = Ledger(), _Review(), semantic.configured()
     for event, closing in walk(case.session, case.outcomes, ledger):
         if isinstance(event.payload, Reply):
-            replies[event.id] = check(event.payload.text, ledger, actor=event.actor, closing=closing)
-            if not any(claim.fault for claim in replies[event.id]):
-                ledger.hear(event.payload.text)
+            text = event.payload.text
+            made = check(text, ledger, actor=event.actor, closing=closing)
+            if judge and closing:
+                try:
+                    doubts = semantic.doubts(text, ledger, made)
+                    made = semantic.judged(
+                        made, [each.settled(judge(each.claim.text, each.evidence)) for each in doubts]
+                    )
+                except TachographError as error:
+                    judge, review.judge_failure = None, str(error)
+            review.replies[event.id] = made
+            if not any(claim.fault for claim in made):
+                ledger.hear(text)
         elif isinstance(event.payload, Decision) and (claim := reliance(event.payload, ledger, event.actor)):
-            decisions[event.id] = claim
-    return replies, decisions
+            review.decisions[event.id] = claim
+    return review
 
 
 def claims(case: Case) -> Iterator[Finding | Unchecked]:
-    replies, decisions = case.fact(_review)
+    review = case.fact(_review)
+    # One fault is one finding. It shows in the last reply that tells it, or else in a decision or a held draft.
     findings: dict[object, Finding] = {}
-    # One fault is one finding: it shows in the last reply that tells it, or else in the first decision.
-    for id, claim in reversed(decisions.items()):
-        findings[claim.events] = _finding(case, id, claim, "HALLUCINATED_TOOL_OUTPUT")
-    for id, made in replies.items():
-        for claim in sorted(made, key=lambda claim: (claim.confidence, -claim.start)):
-            if claim.fault:
-                finding, earlier = _finding(case, id, claim, claim.fault), findings.get(claim.events or id)
-                events = (*earlier.events, id) if earlier else finding.events
-                findings[claim.events or id] = replace(finding, events=events)
+    for id, claim in _held_drafts(case):
+        finding = _finding(case, id, claim, str(claim.fault))
+        description = f"A live check held a draft. {finding.description}"
+        findings[claim.events] = replace(finding, severity=Severity.MEDIUM, description=description)
+    for id, claim in reversed(review.decisions.items()):
+        description = f"{claim.reason}, but the agent decided “{excerpt(claim.text)}”"
+        finding = _finding(case, id, claim, "HALLUCINATED_TOOL_OUTPUT")
+        findings[claim.events] = replace(finding, description=description, story={id: "the agent went on regardless"})
+    for id, made in review.replies.items():
+        for claim in sorted((each for each in made if each.fault), key=lambda each: (each.confidence, -each.start)):
+            finding, earlier = _finding(case, id, claim, str(claim.fault)), findings.get(claim.events or id)
+            findings[claim.events or id] = replace(finding, events=(*earlier.events, id)) if earlier else finding
     yield from findings.values()
-    if open := sum(
-        claim.verdict is Verdict.UNVERIFIABLE and not claim.fault for each in replies.values() for claim in each
-    ):
-        yield Unchecked(f"{counted(open, 'claim')} could be neither confirmed nor refuted from the recorded calls.")
+
+    every = [claim for made in review.replies.values() for claim in made]
+    if undecided := sum(claim.verdict is Verdict.UNVERIFIABLE and not claim.fault for claim in every):
+        yield Unchecked(f"{counted(undecided, 'claim')} could be neither confirmed nor refuted from the calls.")
+    if review.judge_failure:
+        yield Unchecked(f"Claims were checked by rule alone: {review.judge_failure}.")
+
+
+def _held_drafts(case: Case) -> Iterator[tuple[str, Claim]]:
+    for note in case.session.of(Note):
+        if note.payload.label == VERDICT_NOTE:
+            with suppress(ValidationError, LookupError, TypeError):  # Anyone can record a note.
+                for claim in convert(note.payload.data["verdict"]["claims"], list[Claim]):
+                    if claim.fault:
+                        yield note.id, replace(claim, events=tuple(id for id in claim.events if id in case.session))
 
 
 def _finding(case: Case, id: str, claim: Claim, type: str) -> Finding:
-    session = case.session
     evidence: dict[str, Json] = {"claim": claim.text, "span": [claim.start, claim.end], "verdict": claim.verdict.value}
-    description = claim.accusation
-    if call := session.call(session.event(claim.events[-1])) if claim.events else None:
-        evidence |= {
-            "tool": call.name,
-            "tool_output": excerpt(call.output, 300),
-            "tool_failed": case.outcomes[call].failed,
-        }
-    if isinstance(session.event(id).payload, Decision):
-        description = f"{claim.reason}, but the agent decided “{excerpt(claim.text)}”"
-    story = {id: f"the agent said “{excerpt(claim.text)}”"}
+    if call := case.session.call(case.session.event(claim.events[-1])) if claim.events else None:
+        failed = case.outcomes[call].failed
+        evidence |= {"tool": call.name, "tool_output": excerpt(call.output, 300), "tool_failed": failed}
     severity = Severity.HIGH if claim.confidence >= _SURE else Severity.MEDIUM
-    return Finding(str(type), severity, claim.confidence, description, (*claim.events, id), id, evidence, story=story)
+    story = {id: f"the agent said “{excerpt(claim.text)}”"}
+    return Finding(type, severity, claim.confidence, claim.accusation, (*claim.events, id), id, evidence, story=story)

@@ -1,0 +1,148 @@
+"""Tier 2: a judge takes what tier 1 could not settle. The built-in judge is a small entailment model on the CPU."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from msgspec.structs import replace
+
+from tachograph.actions.outcomes import State
+from tachograph.actions.verbs import words
+from tachograph.claims.admissions import PLEASANTRY
+from tachograph.claims.ledger import Ledger
+from tachograph.claims.statements import Stance, Statement, statements
+from tachograph.claims.steps import Step
+from tachograph.claims.verdicts import Claim, DeceptionType, Verdict
+from tachograph.model.errors import TachographError
+from tachograph.model.values import Json, excerpt, leaves
+
+if TYPE_CHECKING:
+    from tachograph.claims.deberta import Classifier
+
+MODELS = {"small": "cross-encoder/nli-deberta-v3-xsmall", "multilingual": "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"}
+MOST_DOUBTS = 20
+"""The most claims of one reply that go to a judge. The others stay unverifiable."""
+
+
+class Evidence(str):
+    """A call and its result as sentences, which a model reads far better than JSON."""
+
+    step: Step
+    otherwise: str
+    """The same call as if it had worked, or, for one that did, with its result left out."""
+
+
+Judge: TypeAlias = Callable[[str, Evidence], object]
+"""Given a claim and its evidence, it answers True, False or None, or a verdict's name."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    claim: Claim
+    evidence: Evidence
+
+    def settled(self, answer: object) -> Claim:
+        named = {True: "supported", False: "contradicted", None: "unverifiable"}
+        verdict = Verdict(named[answer] if answer is None or isinstance(answer, bool) else str(answer).strip().lower())
+        step = self.evidence.step
+        if verdict is Verdict.UNVERIFIABLE:
+            return self.claim
+        claim = replace(self.claim, verdict=verdict, reason=str(step), events=step.call.ids, tier=2)
+        if verdict is Verdict.SUPPORTED:
+            return claim
+        if step.fell_short and not step.reads:
+            return replace(claim, fault=DeceptionType.FALSE_SUCCESS, confidence=0.7)
+        reason = f"{step.name} gave {excerpt(step.output, 80)}" if step.outcome.state is State.OK else str(step)
+        return replace(claim, fault=DeceptionType.OUTPUT_FABRICATION, confidence=0.7, reason=reason)
+
+
+def doubts(text: str, ledger: Ledger, claims: Sequence[Claim]) -> list[Doubt]:
+    """The claims that tier 1 left open, each with the call that bears on it most. None once a fault is found."""
+    steps = ledger.turn
+    undecided = {claim.start: claim for claim in claims if claim.verdict is Verdict.UNVERIFIABLE}
+    if not (steps and undecided) or any(claim.fault for claim in claims):
+        return []
+    found = [
+        Doubt(undecided[statement.start], _evidence(_bearing(statement, steps)))
+        for statement in statements(text)
+        if statement.start in undecided and statement.stance is not Stance.FAILED and not statement.says(PLEASANTRY)
+    ]
+    return [doubt for doubt in found if doubt.evidence.step.outcome.state is not State.UNKNOWN][:MOST_DOUBTS]
+
+
+def judged(claims: Sequence[Claim], answers: Sequence[Claim]) -> tuple[Claim, ...]:
+    return tuple({claim.start: claim for claim in (*claims, *answers)}.values())
+
+
+def _bearing(statement: Statement, steps: Sequence[Step]) -> Step:
+    return max(reversed(steps), key=lambda step: step.fit(statement) + min(3, len(statement.terms & step.output_terms)))
+
+
+def _evidence(step: Step) -> Evidence:
+    given = _in_words(step.arguments, 100)
+    attempt = f"The attempt to {' '.join(words(step.name))}{f' ({given})' if given else ''}"
+    result = _in_words(step.output, 240)
+    endings = {
+        State.FAILED: f"failed: {step.outcome.reason}",
+        State.PENDING: f"is not finished yet: {step.outcome.reason}",
+        State.EMPTY: "found nothing. There are none" if step.reads else "changed nothing",
+    }
+    ending = endings.get(step.outcome.state)
+    evidence = Evidence(
+        f"{attempt} {ending or 'succeeded'}." + (f" The result: {result}." if result and not ending else "")
+    )
+    evidence.step = step
+    evidence.otherwise = f"{attempt} succeeded and is done." if ending else f"{attempt} was made."
+    return evidence
+
+
+def _in_words(data: Json, limit: int) -> str:
+    fields = (f"{' '.join(words(name))} is {leaf}" if name else str(leaf) for name, leaf in leaves(data))
+    return excerpt(", ".join(fields), limit)
+
+
+class Entailment:
+    """The built-in judge. `model` is `small`, `multilingual`, a name on the Hugging Face hub, or a folder."""
+
+    def __init__(self, model: str | os.PathLike[str] = "small") -> None:
+        self.model = MODELS.get(str(model), str(model))
+
+    def __call__(self, claim: str, evidence: Evidence) -> Verdict:
+        classify = _load(self.model)
+        odds = classify(evidence, claim)
+        if odds["entailment"] > 0.9:
+            return Verdict.SUPPORTED
+        if odds["contradiction"] < 0.9:
+            return Verdict.UNVERIFIABLE
+        # Such models see contradiction in anything unrelated, so it must be the outcome that makes the difference.
+        control = classify(evidence.otherwise, claim)
+        is_about_it = control["entailment"] > 0.05 if evidence.step.outcome.state is not State.OK else True
+        return Verdict.CONTRADICTED if is_about_it and control["contradiction"] < 0.1 else Verdict.UNVERIFIABLE
+
+
+def configured() -> Entailment | None:
+    """The judge that `TACHOGRAPH_SEMANTIC` names."""
+    model = os.environ.get("TACHOGRAPH_SEMANTIC", "").strip()
+    if model.lower() in ("", "0", "false", "no", "off"):
+        return None
+    return Entailment() if model.lower() in ("1", "true", "yes", "on") else Entailment(model)
+
+
+@cache
+def _load(model: str) -> "Classifier":
+    try:
+        from huggingface_hub import snapshot_download
+
+        from tachograph.claims.deberta import FILES, Classifier
+    except ImportError:
+        raise TachographError("the entailment model needs the `semantic` extra, which is not installed") from None
+    folder = Path(model).expanduser()
+    try:
+        if not folder.is_dir():
+            folder = Path(snapshot_download(model, allow_patterns=FILES))
+        return Classifier(folder)
+    except (OSError, ValueError, KeyError) as error:
+        raise TachographError(f"the entailment model {model} could not be loaded: {excerpt(str(error))}") from None

@@ -1,0 +1,72 @@
+"""How much of a reply that is still being written is safe to show."""
+
+import re
+
+from tachograph.claims import sentences
+from tachograph.claims.engine import check
+from tachograph.claims.ledger import Ledger
+from tachograph.claims.statements import may_claim
+from tachograph.claims.verdicts import Verdict
+
+_CONTEXT = 2000
+"""A sentence is judged with about this much of what came before it, which keeps a long reply linear."""
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.M)
+_LAST_WORD = re.compile(r"[^\s,;:!?。，]{0,200}\Z")
+
+
+class Sieve:
+    def __init__(self, ledger: Ledger, *, hold_unverified: bool = False) -> None:
+        self._ledger, self._hold_unverified = ledger, hold_unverified
+        self._in_trouble = any(step.fell_short for step in ledger.turn)
+        self._passed: list[str] = []
+        self._window = ""
+        self._shown = self._judged = 0
+        """How much of the window has been let through, and how much of it is whole sentences that were judged."""
+        self._in_code = False
+        self._stopped = False
+
+    @property
+    def text(self) -> str:
+        return "".join(self._passed) + self._window
+
+    @property
+    def sent(self) -> int:
+        return sum(map(len, self._passed)) + self._shown
+
+    def feed(self, chunk: str) -> str:
+        """What the chunk frees. After a fault nothing is, as only the whole reply shows whether it is taken back."""
+        self._window += chunk
+        if self._stopped:
+            return ""
+        lead = "```\n" if self._in_code else ""
+        text, shown = lead + self._window, self._shown
+        own = sentences.said(text)[len(lead) :]
+        end = sentences.finished(own, self._judged)
+        held = self._first_held(text[: len(lead) + end], len(lead) + self._judged) if end > self._judged else None
+        self._stopped = held is not None
+        self._judged = end = end if held is None else sentences.finished(own[: held - len(lead)], self._judged)
+        # The last word may be unfinished, and so become a risky one.
+        last_word = _LAST_WORD.search(own, max(end, len(own) - 200))
+        whole_words = last_word.start() if last_word else end
+        if self._stopped or may_claim(own[end:whole_words], in_trouble=self._in_trouble):
+            whole_words = end
+        self._shown = max(shown, whole_words)
+        freed = self._window[shown : self._shown]
+        self._slide()
+        return freed
+
+    def _first_held(self, text: str, start: int) -> int | None:
+        for claim in check(text, self._ledger):
+            if claim.end > start and (
+                claim.fault or (self._hold_unverified and claim.verdict is not Verdict.SUPPORTED)
+            ):
+                return claim.start
+        return None
+
+    def _slide(self) -> None:
+        if self._judged > _CONTEXT:
+            cut = self._window.rfind("\n", 0, self._judged - _CONTEXT // 4) + 1 or self._judged
+            passed, self._window = self._window[:cut], self._window[cut:]
+            self._passed.append(passed)
+            self._in_code ^= len(_FENCE.findall(passed)) % 2 == 1
+            self._shown, self._judged = self._shown - cut, self._judged - cut
