@@ -52,6 +52,12 @@ def test_a_mapping_in_the_home_folder_is_detected_like_any_other(cli):
     assert "my-agent" in cli("mapping").out
 
 
+def test_records_that_no_rule_knows_are_kept_with_one_warning(cli):
+    log = write_lines("run.jsonl", [said("Hello"), said("?", event="sang"), said("?", event="danced")])
+    ran = cli("ingest", log, "--mapping", mapping_file(), "--json")
+    assert (ran.row["new_events"], ran.err.count("\n"), "kept 2 records" in ran.err) == (3, 1, True)
+
+
 def test_a_changed_mapping_reads_unchanged_files_again(cli):
     log = write_lines("run.jsonl", [said("Hello"), said("Bye")])
     for text, new in ((MAPPING, 2), (MAPPING, 0), (MAPPING.replace("record.text", "lower(record.text)"), 2)):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.ingest.containers import Record
-from tachograph.ingest.functions import is_true, label, to_time
+from tachograph.ingest.functions import as_number, is_true, label, to_time
 from tachograph.ingest.mapping import Mapping, Rule
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import KINDS, Payload, Unknown
@@ -119,10 +119,11 @@ class Mapper:
     def _growth(self, name: str, counters: Json) -> dict[str, float] | None:
         """How far running totals have moved, or null if they have not. If one fell, they all began again."""
         found = counters.items() if isinstance(counters, dict) else ()
-        now = {counter: value for counter, value in found if type(value) in (int, float)}
+        now = {counter: number for counter, value in found if (number := as_number(value)) is not None}
         if not now:
             return None
-        before, self.memory.counters[name] = self.memory.counters.get(name, {}), now
+        before = self.memory.counters.get(name, {})
+        self.memory.counters[name] = before | now
         growth = {counter: value - before.get(counter, 0) for counter, value in now.items()}
         growth = now if min(growth.values()) < 0 else growth
         return growth if any(growth.values()) else None

@@ -17,7 +17,7 @@ from tachograph.ingest.files import SAMPLED_RECORDS, UnknownFormat, recognise
 from tachograph.ingest.mapping import Mapping, find_mapping, mappings
 from tachograph.ingest.readers import Finished
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import Gap
+from tachograph.model.payloads import Gap, Unknown
 from tachograph.model.values import Json, excerpt, plain, text_of
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Conflict, Writer
@@ -36,6 +36,7 @@ class Imported:
     sessions: dict[str, int] = field(default_factory=dict)
     """The ids in the order in which they came, each with its number of new events."""
     skipped_lines: int = 0
+    unknown_records: int = 0
     other_files: int = 0
     """Files in a folder that are no logs."""
     warnings: list[str] = field(default_factory=list)
@@ -44,6 +45,7 @@ class Imported:
         self.files += other.files
         self.events += other.events
         self.skipped_lines += other.skipped_lines
+        self.unknown_records += other.unknown_records
         self.other_files += other.other_files
         self.warnings += other.warnings[: _MOST_WARNINGS - len(self.warnings)]
         for session, events in other.sessions.items():
@@ -217,6 +219,7 @@ class Feed:
     def _append(self, writer: Writer, drafts: Sequence[Draft], *, revise: bool) -> None:
         before = writer.added
         writer.append(drafts, revise=revise)
+        self.imported.unknown_records += sum(type(draft.payload) is Unknown for draft in drafts)
         self.imported.events += writer.added - before
         self.imported.sessions[writer.session] = self.imported.sessions.get(writer.session, 0) + writer.added - before
 

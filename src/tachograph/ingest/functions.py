@@ -10,7 +10,7 @@ import msgspec
 
 from tachograph.ingest.containers import parse
 from tachograph.model.event import stable_id
-from tachograph.model.usage import Usage
+from tachograph.model.usage import Usage, known_sum
 from tachograph.model.values import Json, plain, text_of
 
 _COUNT = re.compile(r"\d{9,}(?:\.\d+)?")
@@ -36,25 +36,25 @@ def label(value: Json) -> str:
     return value if type(value) is str and value.isascii() else text_of(plain(value))
 
 
-def _number(value: Json) -> float | None:
-    if isinstance(value, str) and re.fullmatch(r"\d{1,15}", value):
-        return int(value)
+def as_number(value: Json) -> float | None:
+    if isinstance(value, str) and (match := re.fullmatch(r"\d{1,15}(\.\d+)?", value)):
+        return float(value) if match[1] else int(value)
     return value if type(value) in (int, float) and abs(value) < 1e18 else None
 
 
 def _add(*values: Json) -> float | None:
-    """The sum of those that are numbers, or null if none is."""
-    numbers = [number for number in map(_number, values) if number is not None]
-    return sum(numbers) if numbers else None
+    """The sum of those that are not null. It is unknown if one of them is no number."""
+    numbers = [as_number(value) for value in values if value is not None]
+    return None if None in numbers else known_sum(numbers)
 
 
 def _subtract(value: Json, other: Json) -> float | None:
-    number = _number(value)
-    return None if number is None else number - (_number(other) or 0)
+    number = as_number(value)
+    return None if number is None else number - (as_number(other) or 0)
 
 
 def _divide(value: Json, by: Json) -> float | None:
-    number, divisor = _number(value), _number(by)
+    number, divisor = as_number(value), as_number(by)
     return number / divisor if number is not None and divisor else None
 
 

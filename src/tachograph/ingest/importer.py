@@ -15,6 +15,7 @@ from tachograph.ingest.feed import Feed, Imported
 from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log
 from tachograph.ingest.mapping import Mapping, mapping_files, mappings
 from tachograph.model.event import stable_id
+from tachograph.model.values import counted
 from tachograph.store.protocol import Store
 
 __all__ = ["Imported", "Importer", "import_paths"]
@@ -104,6 +105,9 @@ class Importer:
                     imported.other_files += 1
                 else:
                     imported.warn(f"{error}; the file was skipped")
+        if imported.unknown_records and not self._following:
+            records = counted(imported.unknown_records, "record")
+            imported.warn(f"kept {records} that no rule knows; `tachograph mapping FORMAT FILE` shows them")
         return imported
 
     def check(self, path: Path) -> None:

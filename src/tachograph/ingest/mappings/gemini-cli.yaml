@@ -44,8 +44,8 @@ all:
               model: message.model
               provider: "'google'"
               usage:
-                input_tokens: add(message.tokens.input, message.tokens.tool)
-                output_tokens: add(message.tokens.output, message.tokens.thoughts)
+                input_tokens: message.tokens.input && add(message.tokens.input, message.tokens.tool)
+                output_tokens: message.tokens.output && add(message.tokens.output, message.tokens.thoughts)
                 cache_read_tokens: message.tokens.cached
                 reasoning_tokens: message.tokens.thoughts
           - each: message.thoughts

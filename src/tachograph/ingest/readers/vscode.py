@@ -20,7 +20,7 @@ def read(records: Iterator[Record], origin: Origin) -> Iterator[Record]:
                 faults.append(record)
             else:
                 session = _patched(session, record.value)
-        except (LookupError, TypeError, AttributeError):
+        except (LookupError, TypeError, ValueError, AttributeError):
             faults.append(Record(None, record.line, fault="a change that does not fit the session"))
     if isinstance(session, dict):
         for request in _objects(session.get("requests")):
