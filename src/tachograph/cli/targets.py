@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tachograph.analysis.indexing import summaries
 from tachograph.analysis.summaries import Summary
-from tachograph.cli.output import warn
+from tachograph.cli.output import report_warnings
 from tachograph.evidence.verify import Verification
-from tachograph.ingest.importer import Imported, import_paths
+from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
 from tachograph.store import reading
@@ -16,8 +16,6 @@ from tachograph.store.home import open_store, scratch_store, store_path
 from tachograph.store.protocol import Store
 
 NOTHING_STORED = "No sessions are stored yet. Try `tachograph demo`, or `tachograph ingest PATH` on your own logs."
-
-_MOST_WARNINGS = 20
 
 
 @dataclass(frozen=True)
@@ -74,10 +72,3 @@ def existing_store(db: str | None) -> Store | None:
 def stored_summaries(db: str | None) -> Iterator[Summary]:
     if store := existing_store(db):
         yield from summaries(store)
-
-
-def report_warnings(imported: Imported) -> None:
-    for warning in imported.warnings[:_MOST_WARNINGS]:
-        warn(warning)
-    if len(imported.warnings) > _MOST_WARNINGS:
-        warn(f"and {len(imported.warnings) - _MOST_WARNINGS:,} more; {imported.skipped_lines:,} lines skipped in all")

@@ -10,7 +10,7 @@ from hashlib import sha256
 
 LONG = 1024
 
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _REFERENCE = re.compile(r'"\\/([0-9a-f]{64})"')
 
 
