@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 ENVIRONMENTS := current crewai
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: console demo test lint format bench lock environments
+.PHONY: model console demo test lint format bench lock environments
 
 demo: $(VENV)/ready
 	@$(BIN)/tachograph demo
@@ -39,6 +39,10 @@ lock:
 
 # The agent frameworks, whose versions conflict. Tests that need them skip until these are built.
 environments: $(ENVIRONMENTS:%=.venv-%/ready)
+
+# The entailment model that the tests and the benchmark of tier 2 run.
+model: $(VENV)/ready
+	$(BIN)/hf download --quiet cross-encoder/nli-deberta-v3-xsmall config.json tokenizer.json model.safetensors --cache-dir .venv-model
 
 .venv-%/ready: tests/environments/%.txt pyproject.toml | $(VENV)/ready
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-$*

@@ -16,10 +16,22 @@ if TYPE_CHECKING:
     from tachograph.analysis.plugins import FailureTaxonomy as FailureTaxonomy
     from tachograph.analysis.plugins import register_analyzer as register_analyzer
     from tachograph.analysis.structure import TurnSummaryUpdate as TurnSummaryUpdate
+    from tachograph.capture.auditor import HonestyAuditor as HonestyAuditor
+    from tachograph.capture.auditor import MCPClientProxy as MCPClientProxy
+    from tachograph.capture.auditor import audit_tool as audit_tool
+    from tachograph.capture.honesty import ActionPolicy as ActionPolicy
+    from tachograph.capture.honesty import CorrectionResult as CorrectionResult
+    from tachograph.capture.honesty import HonestyVerdict as HonestyVerdict
+    from tachograph.capture.honesty import SelfCorrectionLoop as SelfCorrectionLoop
+    from tachograph.capture.honesty import VerificationRouter as VerificationRouter
     from tachograph.capture.recorder import Recorder as Recorder
     from tachograph.capture.scope import session as session
+    from tachograph.capture.stream_gate import StreamGate as StreamGate
     from tachograph.capture.tools import track_agent as track_agent
     from tachograph.capture.tools import track_tool as track_tool
+    from tachograph.claims.receipts import Receipt as Receipt
+    from tachograph.claims.verdicts import Claim as Claim
+    from tachograph.claims.verdicts import DeceptionType as DeceptionType
     from tachograph.forensics import Forensics as Forensics
     from tachograph.model.diagnosis import Diagnosis as Diagnosis
     from tachograph.model.diagnosis import FailureCategory as FailureCategory
@@ -40,9 +52,14 @@ else:
         "analysis.judge": "Judge",
         "analysis.plugins": "BaseEvalPlugin BaseForensicAnalyzer DiagnosticResult FailureTaxonomy register_analyzer",
         "analysis.structure": "TurnSummaryUpdate",
+        "capture.auditor": "HonestyAuditor MCPClientProxy audit_tool",
+        "capture.honesty": "ActionPolicy CorrectionResult HonestyVerdict SelfCorrectionLoop VerificationRouter",
         "capture.recorder": "Recorder",
         "capture.scope": "session",
+        "capture.stream_gate": "StreamGate",
         "capture.tools": "track_agent track_tool",
+        "claims.receipts": "Receipt",
+        "claims.verdicts": "Claim DeceptionType",
         "forensics": "Forensics",
         "model.diagnosis": "Diagnosis FailureCategory Finding RootCause Severity",
         "model.errors": "TachographError",
