@@ -17,8 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tachograph.cli.options import add_db, add_json
-from tachograph.cli.output import emit
-from tachograph.cli.targets import report_warnings
+from tachograph.cli.output import emit, report_warnings
 from tachograph.ingest.files import files_in
 from tachograph.ingest.importer import Imported, Importer, import_paths
 from tachograph.ingest.locations import find_logs
