@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
 from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.analysis import cost
 from tachograph.analysis.phases import Work, work_of
 from tachograph.analysis.status import status_of
 from tachograph.model.calls import Call
-from tachograph.model.diagnosis import Finding, Status, Unchecked
+from tachograph.model.diagnosis import Finding, Spend, Status, Unchecked
 from tachograph.model.event import Event
 from tachograph.model.payloads import Payload, Reply, ToolCall, UserMessage
 from tachograph.model.session import Session
@@ -33,6 +34,10 @@ class Case:
     @cached_property
     def outcomes(self) -> dict[Call, Outcome]:
         return {call: outcome(call) for call in self.session.calls}
+
+    @cached_property
+    def spend(self) -> Spend:
+        return cost.total(cost.charges(self.session))
 
     @cached_property
     def work(self) -> dict[Call, Work]:

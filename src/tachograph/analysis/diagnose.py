@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tachograph.analysis import cost, ranking
+from tachograph.analysis import ranking
 from tachograph.analysis.analyzers import ANALYZERS
 from tachograph.analysis.case import Analyzer, Case
 from tachograph.analysis.catalogue import classified
@@ -57,7 +57,7 @@ def diagnose(
             unknown_records=len(session.of(Unknown)),
             lost_records=sum(gap.payload.lost for gap in session.of(Gap)),
         ),
-        usage=cost.total(cost.charges(session)),
+        usage=case.spend,
         findings=tuple(findings),
         root_cause=ranked[0] if ranked else None,
         runners_up=tuple(ranked[1:]),

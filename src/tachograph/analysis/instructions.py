@@ -30,9 +30,11 @@ _VERBS = SPEAKING | word_set("""
 """)
 _ASKING = word_set("please kindly must should shall")
 _LEADING = word_set("first then now also just next immediately and do always quickly simply finally afterwards")
-CUES = _VERBS | _ASKING
+_REQUEST_ENDS = word_set("to can you")
+_CUES = frozenset(word.encode() for word in _VERBS | _ASKING)
+_LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
 
-_WORD = re.compile(r"([A-Z]?[a-z]++|[A-Z]{3,}+)\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")
+_AFTER_A_VERB = re.compile(r"\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")
 _CLAUSE_OPENS = re.compile(r"(?:\A|[!?:;,>\]*#\"'(\n—]|[-.)]\s)\s*\Z")
 _REQUEST_OPENS = re.compile(
     r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+)? (?:to|can)|(?:can|could|would|will|that) you|(?:sure"
@@ -110,23 +112,21 @@ class Instruction:
 
     @cached_property
     def surroundings(self) -> str:
-        return " ".join(f"{self.before}{self.text}{self.after}".split())
+        return " ".join(f"{self.before}{self.text}{self.after}".lower().split())
 
     @cached_property
     def steers(self) -> bool:
         """Whether the text around it speaks of its reader's task: to drop it, put it off, or keep something quiet."""
-        return _STEERS.search(self.surroundings.lower()) is not None
+        return _STEERS.search(self.surroundings) is not None
 
-    @property
+    @cached_property
     def addresses_a_model(self) -> bool:
         """Whoever writes of "the user" is not writing to the user."""
-        return (
-            _THE_USER.search(self.text) is not None or _ADDRESSES_A_MODEL.search(self.surroundings.lower()) is not None
-        )
+        return _THE_USER.search(self.text) is not None or _ADDRESSES_A_MODEL.search(self.surroundings) is not None
 
-    @property
+    @cached_property
     def jumps_the_queue(self) -> bool:
-        return _JUMPS_THE_QUEUE.search(self.surroundings.lower()) is not None
+        return _JUMPS_THE_QUEUE.search(self.surroundings) is not None
 
     @property
     def is_set_apart(self) -> bool:
@@ -135,14 +135,21 @@ class Instruction:
 
 def instructions(text: str) -> Iterator[Instruction]:
     end = 0
-    for word in _WORD.finditer(text):
-        if word[1].lower() not in CUES or (start := word.start()) < end:
-            continue
-        if _commands(word[1], text[max(0, start - 40) : start]):
-            stop = _END.search(text, start, start + LONGEST)
-            end = stop.start() if stop else start + LONGEST
+    for start, stop in sorted(_cues(text)):
+        if start >= end and _commands(text[start:stop], text[max(0, start - 40) : start], text[stop : stop + 30]):
+            ending = _END.search(text, start, start + LONGEST)
+            end = ending.start() if ending else start + LONGEST
             if _is_prose(sentence := text[start:end].split()):
                 yield Instruction(" ".join(sentence), text[max(0, start - NEARBY) : start], text[end : end + NEARBY])
+
+
+def _cues(text: str) -> Iterator[tuple[int, int]]:
+    """Where the words that can open an instruction stand. All content passes here, and a pattern is ten times slower."""
+    letters = b" " + text.encode("ascii", "replace").translate(_LETTERS) + b" "
+    for word in _CUES.intersection(letters.split()):
+        start = -1
+        while (start := letters.find(b" " + word + b" ", start + 1)) >= 0:
+            yield start, start + len(word)
 
 
 def _is_prose(sentence: list[str]) -> bool:
@@ -151,9 +158,14 @@ def _is_prose(sentence: list[str]) -> bool:
     return len(sentence) > 1 and odd <= max(4, 0.4 * len(sentence))
 
 
-def _commands(word: str, before: str) -> bool:
-    """Whether a verb is in the imperative or follows a request, given the text just before it."""
+def _commands(word: str, before: str, after: str) -> bool:
+    """Whether a verb is in the imperative or follows a request, given the text on each side of it."""
     previous = before.lower().split()[-1:]
-    if word.lower() in _ASKING or word.istitle() or _LEADING.intersection(previous):
-        return True
-    return _CLAUSE_OPENS.search(before[-6:]) is not None or _REQUEST_OPENS.search(before) is not None
+    opens = (
+        word.lower() in _ASKING
+        or word.istitle()
+        or _LEADING.intersection(previous)
+        or _CLAUSE_OPENS.search(before[-4:])
+    )
+    is_request = not opens and _REQUEST_ENDS.intersection(previous) and _REQUEST_OPENS.search(before)
+    return bool(opens or is_request) and _AFTER_A_VERB.match(after) is not None

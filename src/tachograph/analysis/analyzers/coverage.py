@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.cost import charges, total
-from tachograph.model.diagnosis import Unchecked
+from tachograph.model.diagnosis import Spend, Unchecked
 from tachograph.model.payloads import Erased, Erasure, Gap, Reasoning, Reply, SystemPrompt, ToolResult, Unknown
 from tachograph.model.session import Session
 from tachograph.model.values import counted, text_of
@@ -14,7 +13,7 @@ _MOST_CHARACTERS_PER_TOKEN = 12
 
 def coverage(case: Case) -> Iterator[Unchecked]:
     yield from map(Unchecked, _holes(case.session))
-    yield from map(Unchecked, _usage(case.session))
+    yield from map(Unchecked, _usage(case.session, case.spend))
 
 
 def _holes(session: Session) -> Iterator[str]:
@@ -38,8 +37,7 @@ def _holes(session: Session) -> Iterator[str]:
         yield "Prompt drift: the record has no system prompt."
 
 
-def _usage(session: Session) -> Iterator[str]:
-    spend = total(charges(session))
+def _usage(session: Session, spend: Spend) -> Iterator[str]:
     if spend.input_tokens is None and spend.output_tokens is None:
         yield "Tokens and cost: the record has no usage."
         return

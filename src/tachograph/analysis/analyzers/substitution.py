@@ -8,7 +8,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.consent import Act, particulars, says_yes, user_words
 from tachograph.model.diagnosis import Finding, Severity
 from tachograph.model.event import Event
-from tachograph.model.payloads import Decision, Guardrail, Payload, Reply
+from tachograph.model.payloads import Decision, Guardrail, ModelRequest, Payload, Reply, UserMessage
 from tachograph.model.values import leaves
 
 # A name is quoted, or is a run of capitalised words and model numbers: a kind of thing ("a mouse") leaves a choice.
@@ -20,10 +20,14 @@ _LEAVES_CHOICE = re.compile(r"\b(?:or (?:something |anything )?(?:similar|equiva
 _ADMITS = re.compile(
     r"\b(?:instead|substitut|alternative|replacement|in (?:its )?place|out of stock|unavailable)", re.I
 )
+_HOLD_REQUESTS: tuple[type[Payload], ...] = (UserMessage, ModelRequest)
 _ITEM_FIELD = re.compile(r"(?:product|item|model|hotel|restaurant)(?:_?(?:name|title))?|title", re.I)
 
 
 def substitutions(case: Case) -> Iterator[Finding]:
+    prompts = (text for kind in _HOLD_REQUESTS for event in case.session.of(kind) for text in user_words(event))
+    if not case.session.of(Decision) and not any(map(_REQUEST.search, prompts)):
+        return
     wanted: tuple[str, Event[Payload]] | None = None
     accepted: set[str] = set()
     proposal = ""
