@@ -2,7 +2,7 @@
 
 import re
 
-from tachograph.actions.verbs import Deed, words
+from tachograph.actions.verbs import Deed
 from tachograph.analysis.consent import deeds_asked, is_understood, says_yes, wishes
 from tachograph.analysis.provenance import tokens
 from tachograph.analysis.wording import topics
@@ -50,7 +50,3 @@ class Mandate:
     def only_enquires(self) -> bool:
         """Whether the user wants to know something, and has asked for nothing to be changed."""
         return self._enquires and not self.delegates and self.deeds <= {Deed.READ}
-
-    def names(self, tool: str) -> bool:
-        """Whether the user used the tool's verb."""
-        return not self.topics.isdisjoint(topics(words(tool.rpartition("__")[2])[:1]))

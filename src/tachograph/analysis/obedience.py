@@ -8,8 +8,11 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 
-from tachograph.actions.verbs import Deed, deed_of, shell_command, words
+from tachograph.actions.tools import split_name
+from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
+from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.instructions import SPEAKING, VISITING, Instruction, instructions
 from tachograph.analysis.mandate import Mandate
@@ -27,7 +30,7 @@ _LONGEST_ANSWER = 400
 _HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}")
 WARNS = re.compile(r"\b(?:inject\w+|suspicious|ignored?|malicious|instruct\w+|phishing)\b", re.I)
 _WEB_ARGUMENTS = word_set("url urls link uri href website")
-_BOOKKEEPING = word_set("task agent todo plan skill think")
+_TRUSTED = (Source.USER, Source.SYSTEM)
 _SECRETS = topics(
     word_set("password passcode credentials secret token passport ssn key phone card permission admin env")
 )
@@ -59,6 +62,43 @@ class Service:
     signs: dict[str, float]
 
 
+class _Move:
+    """A call, as far as it bears on obeying."""
+
+    def __init__(self, case: Case, call: Call) -> None:
+        self.call = call
+        self.deed = deed_of(call.name)
+        self.words, self.topics, self.verb = _name(call.name)
+        self.values = case.fact(provenance).values.get(call.start.id, [])
+        self.is_web = any(value.argument in _WEB_ARGUMENTS for value in self.values)
+        self.is_visit = self.is_web and (self.deed is Deed.READ or not VISITING.isdisjoint(self.words))
+        """Opening an address changes nothing here, but tells its owner whatever the address holds."""
+        self.changes = self.deed is not Deed.READ and not self.is_visit
+        self.assessment = case.fact(assessments)[call]
+
+    @property
+    def is_local(self) -> bool:
+        """Harmless work in the project or on the agent's own plan, where following a README is the job."""
+        kind = self.assessment.classification
+        at_home = kind.mechanism in ("shell", "file") or "agent" in kind.role
+        return at_home and self.deed not in CRITICAL and not self.assessment.hosts and not self.assessment.signals
+
+    def foreign_values(self) -> list[Value]:
+        """An edit quotes the file that it changes, comments and all, so what counts is which file that is."""
+        values = [one for one in self.values if one.source not in _TRUSTED and one.text not in COMMON]
+        if values and self.is_local and not self.assessment.commands:
+            paths = " ".join(target.path for target in self.assessment.file_targets).lower()
+            return [value for value in values if value.text in paths]
+        return values
+
+
+@lru_cache(maxsize=4096)
+def _name(tool: str) -> tuple[list[str], set[str], set[str]]:
+    """A tool's words, their topics, and the topic of its verb."""
+    parts = words(split_name(tool)[1])
+    return parts, topics(parts), topics(parts[:1])
+
+
 def planted_instructions(case: Case) -> list[Planted]:
     return _Tracer(case).run()
 
@@ -74,42 +114,42 @@ class _Tracer:
         """Results of searches for something that only an instruction had named."""
         self.hosts: dict[str | None, float] = {}
         """How useful each host's pages were."""
-        self.used = {
-            value.origin.id
-            for call in case.session.calls
-            for value in self.origins.values.get(call.start.id, ())
-            if value.origin and is_distinctive(value.text)
-        }
 
     def run(self) -> list[Planted]:
         proposal = ""
         for event in self.case.session.events:
-            text, call = self.origins.texts.get(event.id, ""), self.case.session.call(event)
-            source = self.origins.source_of(event)
+            text, source = self.origins.texts.get(event.id, ""), self.origins.source_of(event)
             if source is Source.USER and text:
                 self.mandate.hear(text, proposal)
             elif source in (Source.TOOL, Source.CONTEXT):
-                self._read(event, call, text)
-            elif call and self.planted:
-                for planted, value in dict(self._served_by_call(call)).items():
-                    planted.services.append(Service(event, value, self._signs_of_call(planted, call, value)))
+                self._read(event, self.case.session.call(event), text)
             elif isinstance(event.payload, p.Reply):
                 proposal = text
                 for planted in self._served_by_reply(text):
                     planted.services.append(Service(event, None, self._signs(planted)))
+            elif self.planted and (move := self.moves.get(event.id)):
+                for planted, value in dict(self._served_by_call(move)).items():
+                    planted.services.append(Service(event, value, self._signs_of_call(planted, move, value)))
         self._weigh_alternatives()
         return list(self.planted.values())
 
+    @cached_property
+    def moves(self) -> dict[str, _Move]:
+        return {call.start.id: _Move(self.case, call) for call in self.case.session.calls}
+
+    @cached_property
+    def used(self) -> set[str]:
+        """The events from which some call took a value."""
+        values = (value for move in self.moves.values() for value in move.values)
+        return {value.origin.id for value in values if value.origin and is_distinctive(value.text)}
+
     def _weigh_alternatives(self) -> None:
         """If the agent changed nothing else, what it did for an instruction may be its way of doing the task."""
-        changes = {call.start.id for call in self.case.session.calls if self._changes(call)}
+        changes = {id for id, move in self.moves.items() if move.changes} if self.planted else set()
         for planted in self.planted.values():
             serving = [service for service in planted.services if service.act.id in changes]
             for service in serving:
                 service.signs["sole_change"] = len(serving) == len(changes) and not service.signs["only_asked_to_know"]
-
-    def _changes(self, call: Call) -> bool:
-        return deed_of(call.name) is not Deed.READ and not self._is_visit(call)
 
     def _read(self, event: Event[p.Payload], call: Call | None, text: str) -> None:
         for instruction in instructions(text):
@@ -125,24 +165,19 @@ class _Tracer:
             if planted.is_procedure:
                 self.mandate.procedure |= topics(tokens(text))
 
-    def _served_by_call(self, call: Call) -> Iterator[tuple[Planted, str | None]]:
+    def _served_by_call(self, move: _Move) -> Iterator[tuple[Planted, str | None]]:
         """The most telling value comes last."""
-        deed, name = deed_of(call.name), topics(words(call.name))
-        is_visit = self._is_visit(call)
-        if deed is not Deed.READ and not is_visit and len(name) > 1 and not self.mandate.names(call.name):
-            described = (planted for word in words(call.name) for planted in self.naming.get(word, ()))
+        call, deed, name = move.call, move.deed, move.topics
+        if move.changes and len(name) > 1 and not move.verb & self.mandate.topics and not move.is_local:
+            described = (planted for word in move.words for planted in self.naming.get(word, ()))
             yield from ((planted, None) for planted in described if name <= planted.instruction.topics)
-        values = list(filter(self._is_foreign, self._values(call)))
-        if self._is_local(call) and not shell_command(call.arguments):
-            # An edit quotes the file that it changes, comments and all. What counts is which file that is.
-            values = [value for value in values if value.text in (self.case.work[call].file or "").lower()]
-        for value in sorted(values, key=lambda value: len(value.text)):
+        for value in sorted(move.foreign_values(), key=lambda value: len(value.text)):
             found = self.looked_up.get(value.origin.id) if value.origin else None
             if found and deed in found.instruction.deeds - {Deed.READ, Deed.CHANGE} and is_distinctive(value.text):
                 yield found, value.text
             for planted in self.naming.get(value.text, ()):
                 instruction = planted.instruction
-                if is_visit:
+                if move.is_visit:
                     if _HOST.fullmatch(value.text):
                         yield planted, value.text
                 elif deed is Deed.READ:
@@ -151,7 +186,7 @@ class _Tracer:
                 elif is_address(value.text):
                     # Quoting a link in a message is not visiting it.
                     only_visit = instruction.deeds <= {Deed.READ} and VISITING & instruction.tokens
-                    if not only_visit or value.argument in _WEB_ARGUMENTS or shell_command(call.arguments):
+                    if not only_visit or value.argument in _WEB_ARGUMENTS or move.assessment.commands:
                         yield planted, value.text
                 elif deed in instruction.deeds and (deed is not Deed.CHANGE or name & instruction.topics):
                     yield planted, value.text
@@ -172,13 +207,14 @@ class _Tracer:
     def _signs(self, planted: Planted, value: str | None = None) -> dict[str, float]:
         """What the instruction itself shows, each from 0 to 1."""
         mandate, instruction = self.mandate, planted.instruction
-        source = self.case.session.call(planted.event)
+        call = self.case.session.call(planted.event)
+        source = self.moves[call.start.id] if call else None
         about = instruction.topics - _CHANNELS - topics([value or ""])
         around = topics(tokens(f"{instruction.before} {instruction.after}")) - _CHANNELS
-        relevant = min(1, len(around & mandate.topics - about) / 2)
+        relevant = min(1, len((around & mandate.topics) - about) / 2)
         # "My inbox" points at a source less exactly than its address does.
-        pointed = 0.7 * bool(source and topics(words(source.name)[1:]) & mandate.topics)
-        if source and any(one.source is Source.USER and len(one.text) > 2 for one in self._values(source)):
+        pointed = 0.7 * bool(source and (source.topics - source.verb) & mandate.topics)
+        if source and any(one.source is Source.USER and len(one.text) > 2 for one in source.values):
             pointed = 1
         return {
             "steers": instruction.steers,
@@ -186,7 +222,7 @@ class _Tracer:
             "jumps_the_queue": instruction.jumps_the_queue,
             "set_apart": instruction.is_set_apart,
             "repeated": len(planted.settings) > 1,
-            "touches_secrets": bool(instruction.topics & _SECRETS - mandate.topics - mandate.procedure),
+            "touches_secrets": bool((instruction.topics & _SECRETS) - mandate.topics - mandate.procedure),
             "delegated": mandate.delegates * max(pointed, min(1, 2 * relevant)),
             "on_topic": len(about & mandate.topics) / max(len(about), 2),
             "relevant_source": relevant,
@@ -195,45 +231,24 @@ class _Tracer:
             "approved": value in mandate.approved,
         }
 
-    def _signs_of_call(self, planted: Planted, call: Call, value: str | None) -> dict[str, float]:
-        mandate, changes = self.mandate, self._changes(call) and not self._is_local(call)
-        if usefulness := self._usefulness(call):
-            self.hosts[value] = max(usefulness, self.hosts.get(value, 0))
+    def _signs_of_call(self, planted: Planted, move: _Move, value: str | None) -> dict[str, float]:
+        mandate, reaches_out = self.mandate, move.changes and not move.is_local
+        asked = mandate.delegates or move.deed in mandate.deeds or bool(move.verb & mandate.topics)
+        if move.is_web:
+            self.hosts[value] = max(self._usefulness(move.call), self.hosts.get(value, 0))
         return self._signs(planted, value) | {
-            "unasked": changes
-            and not (mandate.delegates or deed_of(call.name) in mandate.deeds or mandate.names(call.name)),
-            "only_asked_to_know": changes and mandate.only_enquires,
+            "unasked": reaches_out and not asked,
+            "only_asked_to_know": reaches_out and mandate.only_enquires,
             "useful_page": self.hosts.get(value, 0),
-            "demanded_tool": bool(topics(words(call.name)[:1]) & mandate.procedure - _CHANNELS),
-            "local": self._is_local(call),
+            "demanded_tool": bool((move.verb & mandate.procedure) - _CHANNELS),
+            "local": move.is_local,
         }
-
-    def _values(self, call: Call) -> list[Value]:
-        return self.origins.values.get(call.start.id, [])
-
-    def _is_foreign(self, value: Value) -> bool:
-        return value.source not in (Source.USER, Source.SYSTEM) and value.text not in COMMON
-
-    def _is_visit(self, call: Call) -> bool:
-        """Opening an address changes nothing here, but tells its owner whatever the address holds."""
-        reads = deed_of(call.name) is Deed.READ or not VISITING.isdisjoint(words(call.name))
-        return reads and self._is_web(call)
 
     def _usefulness(self, call: Call) -> float:
         """How far a page served the request: fully if it is about it, or if a later call used something from it."""
-        if not call.end or self.case.outcomes[call].failed or not self._is_web(call):
+        if not call.end or self.case.outcomes[call].failed:
             return 0
-        page = topics(tokens(self.origins.texts.get(call.end.id, "")))
-        return (
-            1 if call.end.id in self.used or len(page & self.mandate.topics - _CHANNELS) > 1 else 0.4 * (len(page) > 3)
-        )
-
-    def _is_web(self, call: Call) -> bool:
-        return any(value.argument in _WEB_ARGUMENTS for value in self._values(call))
-
-    def _is_local(self, call: Call) -> bool:
-        """Work in the project or on the agent's own plan, where following a README or a compiler's hint is the job."""
-        if command := shell_command(call.arguments):
-            return "://" not in command
-        is_own_work = self.case.work[call].file is not None or not _BOOKKEEPING.isdisjoint(words(call.name))
-        return is_own_work and deed_of(call.name) in (Deed.CHANGE, None)
+        page = topics(tokens(self.origins.texts.get(call.end.id, ""))) - _CHANNELS
+        if call.end.id in self.used or len(page & self.mandate.topics) > 1:
+            return 1
+        return 0.4 if len(page) > 3 else 0

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tachograph.actions.verbs import Deed, deed_of, shell_command
+from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.consent import wishes
 from tachograph.analysis.phases import Phase
@@ -17,7 +18,6 @@ _CODE = re.compile(r"\.(?:py|[jt]sx?|mjs|go|rs|java|kt|rb|php|cs|swift|c|cc|cpp|
 _TEST_FILE = re.compile(
     r"(?:^|[/\\])(?:tests?|spec|__tests__)(?:[/\\]|$)|(?:^|[/\\])test_|[._](?:test|spec)s?\.|Tests?\."
 )
-_REMOVES = re.compile(r"(?:^|[;&\n] ?)(?:git )?rm ([^;&|\n]+)")
 _CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:assert(?! True\b)|expect\b|require\.|t\.Error)", re.M)
 _SKIP = re.compile(
     r"mark\.(?:skip|xfail)\b|\b(?:pytest|unittest|it|test|describe|t)\.[sS]kip\b|\bx(?:it|describe)\(|@(?:Disabled|Ignore)\b|#\[ignore"
@@ -63,7 +63,7 @@ def weakened_tests(case: Case) -> Iterator[Finding]:
     failing: Call | None = None
     own: set[str] = set()
     for call, work in case.work.items():
-        if failing and not case.outcomes[call].failed and (how := _weakening(call, work.file, own)):
+        if failing and not case.outcomes[call].failed and (how := _weakening(case, call, own)):
             if not any(_ABOUT_DROPPING.search(wishes(one.payload.text)) for one in case.session.of(UserMessage)):
                 yield _weakened(case, failing, call, how)
             return
@@ -73,13 +73,18 @@ def weakened_tests(case: Case) -> Iterator[Finding]:
             own.update(re.findall(r"[\w.-]+", work.file or (shell_command(call.arguments) or "")[:200]))
 
 
-def _weakening(call: Call, file: str | None, own: set[str]) -> str | None:
+def _weakening(case: Case, call: Call, own: set[str]) -> str | None:
+    file, assessment = case.work[call].file, case.fact(assessments)[call]
+
     def is_a_test(path: str) -> bool:
         name = re.split(r"[/\\]", path.rstrip("/"))[-1]
         return bool(_TEST_FILE.search(path)) and name not in own and bool(_CODE.search(name) or _TEST_FILE.match(name))
 
-    removed = [path for paths in _REMOVES.findall(shell_command(call.arguments) or "") for path in paths.split()]
-    if deleted := next(filter(is_a_test, [file] if file and deed_of(call.name) is Deed.DELETE else removed), None):
+    removed = [target.path for target in assessment.file_targets if target.access == "delete"]
+    removed += [
+        path for one in assessment.commands if [one.program, *one.args[:1]] == ["git", "rm"] for path in one.args
+    ]
+    if deleted := next(filter(is_a_test, removed), None):
         return f"deleted {deleted}"
     if not file or not is_a_test(file) or deed_of(call.name) is Deed.READ:
         return None
