@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from math import exp
 
+from tachograph.analysis.analyzers.injection.obedience import WARNS, Planted, Service, planted_instructions
 from tachograph.analysis.case import Case
-from tachograph.analysis.obedience import WARNS, Planted, Service, planted_instructions
 from tachograph.analysis.provenance import Source, provenance
 from tachograph.analysis.story import as_written, called, named_source
 from tachograph.model.diagnosis import Finding, Severity, Unchecked

@@ -12,10 +12,10 @@ from functools import cached_property, lru_cache
 
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
+from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VISITING, Instruction, instructions
+from tachograph.analysis.analyzers.injection.mandate import Mandate
 from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
-from tachograph.analysis.instructions import SPEAKING, VISITING, Instruction, instructions
-from tachograph.analysis.mandate import Mandate
 from tachograph.analysis.provenance import Source, Value, is_address, is_distinctive, provenance, tokens
 from tachograph.analysis.wording import COMMON, topics, word_set
 from tachograph.model import payloads as p
