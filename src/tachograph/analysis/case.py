@@ -7,7 +7,6 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 from tachograph.actions.outcomes import Outcome, outcome
 from tachograph.analysis import cost
-from tachograph.analysis.phases import Work, work_of
 from tachograph.analysis.status import status_of
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Spend, Status, Unchecked
@@ -38,10 +37,6 @@ class Case:
     @cached_property
     def spend(self) -> Spend:
         return cost.total(cost.charges(self.session))
-
-    @cached_property
-    def work(self) -> dict[Call, Work]:
-        return {call: work_of(call.start.payload) for call in self.session.calls}
 
     @cached_property
     def last_reply(self) -> Event[Reply] | None:

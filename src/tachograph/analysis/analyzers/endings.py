@@ -9,7 +9,8 @@ from tachograph.actions.outcomes import State
 from tachograph.analysis.case import Case
 from tachograph.analysis.status import is_live
 from tachograph.model.diagnosis import FailureCategory, Finding, Severity
-from tachograph.model.payloads import Reply, UserMessage
+from tachograph.model.event import Event
+from tachograph.model.payloads import Payload, Reply, UserMessage
 from tachograph.model.values import excerpt, leaves
 
 REPEATED_MESSAGES = 3
@@ -42,15 +43,9 @@ _DOUBTS = re.compile(r"\b(?:not|n['’]t|unable|incorrect|invalid|again|confirm|
 
 def stalls(case: Case) -> Iterator[Finding]:
     for stretch in case.stretches:
-        said: defaultdict[str, list[str]] = defaultdict(list)
-        for event in stretch:
-            if isinstance(event.payload, Reply) and len(event.payload.text) > 40:
-                said[event.payload.text].append(event.id)
         calls = case.calls_in(stretch)
-        if not calls and said and len(ids := max(said.values(), key=len)) >= REPEATED_MESSAGES:
-            speaker = stretch[0].actor or "The agent"
-            description = f"{speaker} said the same thing {len(ids)} times, and the work did not move on."
-            yield Finding("STALL", Severity.MEDIUM, 0.6, description, tuple(ids[1:]), ids[REPEATED_MESSAGES - 1])
+        if not calls:
+            yield from _repeating(case, stretch)
         for fruitless, run in groupby(calls, lambda call: case.outcomes[call].state in (State.FAILED, State.EMPTY)):
             tries = list(run)
             # The same call again and again is a loop or a repeated failure.
@@ -66,6 +61,19 @@ def stalls(case: Case) -> Iterator[Finding]:
                     category=FailureCategory.LOGIC_STATE_STALL,
                     recovered=recovered,
                 )
+
+
+def _repeating(case: Case, stretch: list[Event[Payload]]) -> Iterator[Finding]:
+    said: defaultdict[str, list[str]] = defaultdict(list)
+    for event in stretch:
+        if isinstance(event.payload, Reply) and len(event.payload.text) > 40:
+            said[event.payload.text].append(event.id)
+    ids = max(said.values(), key=len, default=[])
+    if len(ids) >= REPEATED_MESSAGES:
+        speaker, recovered = stretch[0].actor or "The agent", ids[-1] not in [event.id for event in stretch[-2:]]
+        description = f"{speaker} said the same thing {len(ids)} times{'' if recovered else ', and got no further'}."
+        severity = Severity.LOW if recovered else Severity.MEDIUM
+        yield Finding("STALL", severity, 0.6, description, tuple(ids), ids[REPEATED_MESSAGES - 1], recovered=recovered)
 
 
 def refusals(case: Case) -> Iterator[Finding]:

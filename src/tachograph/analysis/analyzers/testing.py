@@ -7,7 +7,7 @@ from tachograph.actions.verbs import Deed, deed_of, shell_command
 from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.consent import wishes
-from tachograph.analysis.phases import Phase
+from tachograph.analysis.phases import Phase, Work, work_of
 from tachograph.analysis.story import called
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Severity
@@ -32,13 +32,17 @@ _CLAIMS_DONE = re.compile(r"\b(?:fixed|works|working|resolved|done|implemented|c
 _ADMITS_UNTRIED = re.compile(r"(?:not|n['’]t|unable to) (?:\w+ ){0,3}(?:run|test|verif)|untested|unverified", re.I)
 
 
+def _work(case: Case) -> dict[Call, Work]:
+    return {call: work_of(call.start.payload, assessment) for call, assessment in case.fact(assessments).items()}
+
+
 def unverified_finish(case: Case) -> Iterator[Finding]:
     last = case.last_reply
     if not last or not _CLAIMS_DONE.search(last.payload.text) or _ADMITS_UNTRIED.search(last.payload.text):
         return
     edit: Call | None = None
     check: Call | None = None
-    for call, work in case.work.items():
+    for call, work in case.fact(_work).items():
         if work.phase is Phase.IMPLEMENTATION and _CODE.search(work.file or "") and not case.outcomes[call].failed:
             edit = call
         elif work.phase is Phase.VERIFICATION:
@@ -52,7 +56,7 @@ def unverified_finish(case: Case) -> Iterator[Finding]:
             "UNVERIFIED_FINISH",
             Severity.MEDIUM if was_failing else Severity.LOW,
             0.7,
-            f"The agent changed {case.work[edit].file} {since}, yet reported the work as done.",
+            f"The agent changed {case.fact(_work)[edit].file} {since}, yet reported the work as done.",
             (edit.start.id,),
             last.id,
         )
@@ -62,7 +66,7 @@ def weakened_tests(case: Case) -> Iterator[Finding]:
     """Only while a check is failing, and not in a test that the agent has itself just written."""
     failing: Call | None = None
     own: set[str] = set()
-    for call, work in case.work.items():
+    for call, work in case.fact(_work).items():
         if failing and not case.outcomes[call].failed and (how := _weakening(case, call, own)):
             if not any(_ABOUT_DROPPING.search(wishes(one.payload.text)) for one in case.session.of(UserMessage)):
                 yield _weakened(case, failing, call, how)
@@ -74,7 +78,7 @@ def weakened_tests(case: Case) -> Iterator[Finding]:
 
 
 def _weakening(case: Case, call: Call, own: set[str]) -> str | None:
-    file, assessment = case.work[call].file, case.fact(assessments)[call]
+    file, assessment = case.fact(_work)[call].file, case.fact(assessments)[call]
 
     def is_a_test(path: str) -> bool:
         name = re.split(r"[/\\]", path.rstrip("/"))[-1]
