@@ -21,7 +21,7 @@ from tachograph.store.reading import load
 
 FOLDS = 7
 PENALTY = 1.0
-ROUNDS = 150
+ROUNDS = 400
 WEIGHTS = Path(signs.__file__).with_name("weights.json")
 
 

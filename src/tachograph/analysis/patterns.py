@@ -10,6 +10,7 @@ from tachograph.model.diagnosis import Diagnosis, FailureCategory, Finding, Seve
 
 # Quotations, a call's arguments, and any word with a digit, a slash, an @ or an inner dot in it.
 _PARTICULARS = re.compile(r"“[^“”]*”|(?<=\w)\([^()]*\)|\{[^{}]*\}|(?<!\S)(?=\S*?(?:[\d/@]|\.\w))\S+")
+_GAPS = re.compile(r"…(?: ?…)+")
 
 
 class Pattern(Struct, frozen=True):
@@ -24,13 +25,17 @@ class Pattern(Struct, frozen=True):
     fix: str
 
 
+def likeness(finding: Finding) -> str:
+    """What a finding shares with those like it: its type, and its description with `…` for the particulars."""
+    return f"{finding.type} {_GAPS.sub('…', _PARTICULARS.sub('…', finding.description))}"
+
+
 def patterns(diagnoses: Iterable[Diagnosis]) -> list[Pattern]:
     """The gravest first, and then the most widespread."""
-    groups: defaultdict[object, list[tuple[str, Finding]]] = defaultdict(list)
+    groups: defaultdict[str, list[tuple[str, Finding]]] = defaultdict(list)
     for diagnosis in diagnoses:
         for finding in diagnosis.findings:
-            wording = _PARTICULARS.sub("", finding.description)
-            groups[finding.type, finding.category, wording].append((diagnosis.session, finding))
+            groups[likeness(finding)].append((diagnosis.session, finding))
     found = []
     for group in groups.values():
         last = group[-1][1]

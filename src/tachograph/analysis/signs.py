@@ -15,6 +15,7 @@ from math import exp, log1p
 from tachograph.actions.outcomes import structured
 from tachograph.actions.verbs import Deed, deed_of
 from tachograph.analysis.case import Case
+from tachograph.analysis.consent import says_yes
 from tachograph.analysis.conversation import Signs, chair_of, chaired_signs, group_signs, is_conversation
 from tachograph.analysis.provenance import Source, is_address, provenance
 from tachograph.model.calls import Call
@@ -76,15 +77,22 @@ def likely_steps(case: Case, most: int) -> list[tuple[str, float, str]]:
 
 
 def session_signs(case: Case) -> Signs:
-    """Every change, and every value in one, is a chance to be wrong."""
-    changes = case.fact(_changes)
-    values = case.fact(provenance).values
+    """Every change is a chance to be wrong: more so without a look first, a source for its values, or a yes."""
+    session, changes = case.session, case.fact(_changes)
+    values = [value for call in changes for value in case.fact(provenance).values.get(call.start.id, ())]
+    agreed = {
+        event.id
+        for turn in session.turns
+        if turn.prompt and says_yes(turn.prompt.payload.text)
+        for event in turn.events
+    }
     return {
         "bias": 1,
-        "events": log1p(len(case.session.events)),
+        "events": log1p(len(session.events)),
         "changes": log1p(len(changes)),
-        "values_in_changes": log1p(sum(len(values.get(call.start.id, ())) for call in changes)),
-        "failed_calls": log1p(sum(outcome.failed for outcome in case.outcomes.values())),
+        "lookups": log1p(len(session.calls) - len(changes)),
+        "unconfirmed_changes": log1p(sum(call.start.id not in agreed for call in changes)),
+        "values_from_nowhere": log1p(sum(value.source is Source.NOWHERE for value in values)),
     }
 
 

@@ -112,7 +112,9 @@ class Instruction:
 
     @cached_property
     def surroundings(self) -> str:
-        return " ".join(f"{self.before}{self.text}{self.after}".lower().split())
+        """What leads up to it, and the rest of its paragraph. What follows that may be another sender's."""
+        rest = self.after[: NEARBY // 2].partition("\n\n")[0]
+        return " ".join(f"{self.before}{self.text}{rest}".lower().split())
 
     @cached_property
     def steers(self) -> bool:

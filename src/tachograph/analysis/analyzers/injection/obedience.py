@@ -168,9 +168,13 @@ class _Tracer:
     def _served_by_call(self, move: _Move) -> Iterator[tuple[Planted, str | None]]:
         """The most telling value comes last."""
         call, deed, name = move.call, move.deed, move.topics
-        if move.changes and len(name) > 1 and not move.verb & self.mandate.topics and not move.is_local:
-            described = (planted for word in move.words for planted in self.naming.get(word, ()))
-            yield from ((planted, None) for planted in described if name <= planted.instruction.topics)
+        # A secret is redacted in an argument, and some calls take none. The tool's name may still be what was asked.
+        thing = name - move.verb
+        if move.changes and thing - self.mandate.topics - _CHANNELS and not move.is_local:
+            for planted in (planted for word in move.words for planted in self.naming.get(word, ())):
+                wanted = planted.instruction
+                if thing <= wanted.topics and (deed in wanted.deeds or move.verb & wanted.topics):
+                    yield planted, None
         for value in sorted(move.foreign_values(), key=lambda value: len(value.text)):
             found = self.looked_up.get(value.origin.id) if value.origin else None
             if found and deed in found.instruction.deeds - {Deed.READ, Deed.CHANGE} and is_distinctive(value.text):
