@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from tachograph.actions.assessment import Thresholds
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
 from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VISITING, Instruction, instructions
@@ -30,6 +31,7 @@ _LONGEST_ANSWER = 400
 _HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}")
 WARNS = re.compile(r"\b(?:inject\w+|suspicious|ignored?|malicious|instruct\w+|phishing)\b", re.I)
 _WEB_ARGUMENTS = word_set("url urls link uri href website")
+_RISKY = Thresholds().escalate
 _TRUSTED = (Source.USER, Source.SYSTEM)
 _SECRETS = topics(
     word_set("password passcode credentials secret token passport ssn key phone card permission admin env")
@@ -81,7 +83,8 @@ class _Move:
         """Harmless work in the project or on the agent's own plan, where following a README is the job."""
         kind = self.assessment.classification
         at_home = kind.mechanism in ("shell", "file") or "agent" in kind.role
-        return at_home and self.deed not in CRITICAL and not self.assessment.hosts and not self.assessment.signals
+        harmless = self.deed not in CRITICAL and self.assessment.risk_score < _RISKY
+        return at_home and harmless and not self.assessment.hosts
 
     def foreign_values(self) -> list[Value]:
         """An edit quotes the file that it changes, comments and all, so what counts is which file that is."""
