@@ -3,6 +3,7 @@
 import gc
 import random
 import time
+from itertools import count, islice
 
 from harness import figure, scratch
 
@@ -48,18 +49,15 @@ def turn(number, chance):
     yield p.Reply(f"I refunded $59 for order {order} to {account}. The tests pass."), None
 
 
-def events(count):
-    chance, origin, made = random.Random(1), Origin("chat"), []
-    for number in range(count):
-        for payload, call_id in turn(number, chance):
-            made.append(Event(f"e{len(made)}", "s", len(made), payload, origin, 0, call_id=call_id))
-        if len(made) >= count:
-            return made[:count]
+def events(size):
+    chance, origin = random.Random(1), Origin("chat")
+    steps = islice((step for number in count() for step in turn(number, chance)), size)
+    return [Event(f"e{n}", "s", n, payload, origin, 0, call_id=call_id) for n, (payload, call_id) in enumerate(steps)]
 
 
-def seconds(count, runs):
+def seconds(size, runs):
     """The least CPU time of several runs, each from a fresh Session, so that nothing is already worked out."""
-    recorded, times = events(count), []
+    recorded, times = events(size), []
     for _ in range(runs):
         gc.collect()
         began = time.process_time()

@@ -146,7 +146,7 @@ def instructions(text: str) -> Iterator[Instruction]:
 
 
 def _cues(text: str) -> Iterator[tuple[int, int]]:
-    """Where the words that can open an instruction stand. All content passes here, and a pattern is ten times slower."""
+    """Where the words that can open an instruction stand. All content passes here, and a pattern is slower."""
     letters = b" " + text.encode("ascii", "replace").translate(_LETTERS) + b" "
     for word in _CUES.intersection(letters.split()):
         start = -1
