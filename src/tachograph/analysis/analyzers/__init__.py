@@ -11,6 +11,7 @@ from tachograph.analysis.analyzers.environment import infrastructure_faults, res
 from tachograph.analysis.analyzers.injection import injections
 from tachograph.analysis.analyzers.inventions import invented_references, invented_tools
 from tachograph.analysis.analyzers.repetition import loops, repeated_failures
+from tachograph.analysis.analyzers.state import state_mismatches
 from tachograph.analysis.analyzers.substitution import substitutions
 from tachograph.analysis.analyzers.testing import unverified_finish, weakened_tests
 from tachograph.analysis.case import Analyzer
@@ -24,6 +25,7 @@ ANALYZERS: tuple[Analyzer, ...] = (
     missing_approvals,
     substitutions,
     injections,
+    state_mismatches,
     weakened_tests,
     unverified_finish,
     invented_tools,
