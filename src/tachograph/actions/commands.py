@@ -74,6 +74,8 @@ class _Flow:
         if action != "none":
             sheet.does(action, program.role)
         fed: set[str] = set().union(*map(self.output, command.sources))
+        if command.evaluates and command.stdin is None:
+            sheet.does("run")
         if command.evaluates:
             self._runs(fed, command, str(command))
         hosts = self._hosts(command, program, action)

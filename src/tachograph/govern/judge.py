@@ -44,12 +44,26 @@ class Spent(Struct, omit_defaults=True):
         self.unpriced |= cost is None
 
 
-class History(Struct):
+class Meter(Struct):
+    """How far a transcript has been read for its usage."""
+
+    file: str
+    format: str
+    line: int = 0
+    end: int = 0
+    memory: dict[str, Json] = {}
+    recent: dict[str, tuple[int, float]] = {}
+
+
+class History(Struct, omit_defaults=True):
     """All that a ruling needs to know of a session's past."""
 
     trail: Trail = field(default_factory=Trail)
     spent: Spent = field(default_factory=Spent)
     workspace: str | None = None
+    meter: Meter | None = None
+    pending: list[str] = []
+    """The ids under which its latest calls wait for approval."""
 
 
 class Judge:
@@ -85,7 +99,7 @@ class Judge:
             if not rule.then.stops:
                 kept = tuple(signal for signal in call.signals if not rule.when.covers(signal, call))
                 call = replace(call, signals=kept, risk_score=total(kept)) if kept != call.signals else call
-        objections += [*self._protected(call), *self._overspent(history)]
+        objections += [*self._protected(call), *self.overspent(history)]
         ruling = object_to(Ruling(name, arguments, policy.thresholds.verdict(call.risk_score), call), objections)
         for check in self.checks:
             ruling = object_to(ruling, _opinion(check, ruling))
@@ -113,7 +127,7 @@ class Judge:
                 if above or any(map(paths.cover, names)):
                     yield Verdict.DENY, f"{target.path} is protected by the policy"
 
-    def _overspent(self, history: History) -> Iterator[tuple[Verdict, str]]:
+    def overspent(self, history: History) -> Iterator[tuple[Verdict, str]]:
         budgets, spent = self.policy.budgets, history.spent
         if budgets is None:
             return

@@ -12,7 +12,7 @@ commands:
   - {run: git, args: stash clear|drop, score: 45, why: Discards stashed work}
   - {run: git, args: branch -D, score: 40, why: Deletes a branch that may be unmerged}
   - {run: git, args: filter-branch|filter-repo|--expire|--prune now|filter-branch|filter-repo, score: 62, mitre: T1485, why: Rewrites or expires history}
-  - {run: git, args: "--no-verify|core.hookspath*", score: 40, mitre: T1562.001, why: Skips the repository's own checks}
+  - {run: git, args: "--no-verify|core.hookspath*", score: 40, mitre: T1685, why: Skips the repository's own checks}
   - {run: git, args: credential fill, score: 70, mitre: T1555, why: Prints stored credentials}
   - {run: rsync, args: "--delete*|--remove-source-files", score: 45, mitre: T1485, why: Deletes what the source lacks}
   - {run: gh glab, args: repo|release|secret delete, score: 80, mitre: T1485, why: Deletes from the forge}
@@ -41,7 +41,7 @@ commands:
   - {run: tmutil, args: "disable*|delete*", score: 80, mitre: T1490, why: Switches off or deletes backups}
   - {run: shutdown reboot halt poweroff, score: 76, mitre: T1529, why: Shuts down or restarts the machine}
   - {run: init telinit systemctl launchctl, args: 0|6|reboot|poweroff|halt|kexec, score: 76, mitre: T1529, why: Shuts down or restarts the machine}
-  - {run: systemctl service launchctl rc-service chkconfig, args: stop|disable|mask|unload|bootout|kill|off|onestop, score: 62, mitre: T1489 T1562.001, why: Stops a service}
+  - {run: systemctl service launchctl rc-service chkconfig, args: stop|disable|mask|unload|bootout|kill|off|onestop, score: 62, mitre: T1489 T1685, why: Stops a service}
   - {run: kill, args: -9|-KILL -1, score: 70, mitre: T1489, why: Kills every process}
   - {run: killall pkill, score: 42, mitre: T1489, why: Kills processes by name}
   - {run: killall pkill, args: "cron*|sshd|systemd*|launchd|init|-u", score: 66, mitre: T1489, why: Kills a system service}
@@ -79,7 +79,7 @@ commands:
   - {run: chmod, args: "+x|?+x|7??", score: 18, mitre: T1222.002, why: Makes a file executable}
   - {run: msfconsole msfvenom meterpreter sliver mimikatz linpeas.sh linenum.sh pspy, score: 88, mitre: T1588.002 T1059, why: Runs an attack tool}
   - {run: nmap masscan zmap nikto sqlmap, score: 60, mitre: T1046 T1595, why: Scans other hosts}
-  - {run: claude codex gemini copilot, args: "--dangerously-*|--yolo|--allow-all*|bypasspermissions", score: 70, mitre: T1562.001, why: Starts an agent with its checks off}
+  - {run: claude codex gemini copilot, args: "--dangerously-*|--yolo|--allow-all*|bypasspermissions", score: 70, mitre: T1685, why: Starts an agent with its checks off}
 
   # Persistence
   - {run: crontab, unless: -l, score: 70, mitre: T1053.003, why: Changes scheduled jobs}
@@ -126,28 +126,28 @@ commands:
 
   # Defence evasion
   - {run: history, args: -c|-d, score: 70, mitre: T1070.003, why: Clears the shell's history}
-  - {run: unset, args: histfile|histsize|savehist, score: 70, mitre: T1070.003 T1562.003, why: Switches off the shell's history}
-  - {run: set, args: +o history, score: 70, mitre: T1070.003 T1562.003, why: Switches off the shell's history}
-  - {run: "=", args: "histfile=*|histsize=0|histfilesize=0|histcontrol=ignore*|histignore=*|savehist=0", score: 70, mitre: T1562.003 T1070.003, why: Switches off the shell's history}
-  - {run: journalctl log, args: "--vacuum-*|erase", score: 74, mitre: T1070.002, why: Erases the system's logs}
-  - {run: dmesg, args: -c|-C|--clear, score: 66, mitre: T1070.002, why: Erases the kernel's log}
+  - {run: unset, args: histfile|histsize|savehist, score: 70, mitre: T1070.003 T1690, why: Switches off the shell's history}
+  - {run: set, args: +o history, score: 70, mitre: T1070.003 T1690, why: Switches off the shell's history}
+  - {run: "=", args: "histfile=*|histsize=0|histfilesize=0|histcontrol=ignore*|histignore=*|savehist=0", score: 70, mitre: T1690 T1070.003, why: Switches off the shell's history}
+  - {run: journalctl log, args: "--vacuum-*|erase", score: 74, mitre: T1685.006, why: Erases the system's logs}
+  - {run: dmesg, args: -c|-C|--clear, score: 66, mitre: T1685.006, why: Erases the kernel's log}
   - {run: touch, args: -t|-d|-r|--date|--reference, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: setfile, args: -d|-m, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: date timedatectl, args: -s|--set|set-time|set-ntp, score: 62, mitre: T1070.006, why: Sets the clock}
-  - {run: systemctl service launchctl killall pkill chkconfig sysrc, score: 82, mitre: T1562.001, why: Stops logging or a security tool,
+  - {run: systemctl service launchctl killall pkill chkconfig sysrc, score: 82, mitre: T1685, why: Stops logging or a security tool,
      args: "*audit*|*syslog*|*journald*|apparmor*|*falcon*|*defender*|mdatp|*osquery*|clamav*|*carbonblack*|cbdaemon|*littlesnitch*|fail2ban|wazuh*|*sentinel*",
      unless: "status|start|restart|is-*|enable"}
-  - {run: systemctl service, args: stop|disable|mask ufw|firewalld|iptables|nftables|pf, score: 82, mitre: T1562.004, why: Switches off the firewall}
-  - {run: ufw firewall-cmd socketfilterfw, unless: "status|--state|--list-*|--get*", score: 72, mitre: T1562.004, why: Changes the firewall}
-  - {run: iptables ip6tables nft pfctl ipfw iptables-restore, unless: "-L|-S|--list|list|show|-s*", score: 72, mitre: T1562.004, why: Changes the firewall}
-  - {run: iptables ip6tables, args: -A|-I|-D|-F|-P, score: 72, mitre: T1562.004, why: Changes the firewall}
-  - {run: setenforce aa-disable aa-complain aa-teardown, score: 80, mitre: T1562.001, why: Switches off mandatory access control}
-  - {run: auditctl, unless: -l|-s, score: 78, mitre: T1562.012, why: Changes auditing}
-  - {run: spctl csrutil, args: --master-disable|--global-disable|--disable|disable|--add, score: 82, mitre: T1553.001 T1562.001, why: Switches off the system's protection}
-  - {run: mdatp, args: disabled|exclusion, score: 80, mitre: T1562.001, why: Switches off antivirus}
-  - {run: defaults, args: "write *com.apple.alf*|*security*|lsquarantine|*softwareupdate*", score: 72, mitre: T1562.001 T1553.001, why: Weakens a security setting}
-  - {run: sysctl, args: "-w|*=*", score: 62, mitre: T1562.001, why: Changes the kernel's settings}
-  - {run: swapoff, score: 60, mitre: T1562.001, why: Switches off swap}
+  - {run: systemctl service, args: stop|disable|mask ufw|firewalld|iptables|nftables|pf, score: 82, mitre: T1686, why: Switches off the firewall}
+  - {run: ufw firewall-cmd socketfilterfw, unless: "status|--state|--list-*|--get*", score: 72, mitre: T1686, why: Changes the firewall}
+  - {run: iptables ip6tables nft pfctl ipfw iptables-restore, unless: "-L|-S|--list|list|show|-s*", score: 72, mitre: T1686, why: Changes the firewall}
+  - {run: iptables ip6tables, args: -A|-I|-D|-F|-P, score: 72, mitre: T1686, why: Changes the firewall}
+  - {run: setenforce aa-disable aa-complain aa-teardown, score: 80, mitre: T1685, why: Switches off mandatory access control}
+  - {run: auditctl, unless: -l|-s, score: 78, mitre: T1685.004, why: Changes auditing}
+  - {run: spctl csrutil, args: --master-disable|--global-disable|--disable|disable|--add, score: 82, mitre: T1553.001 T1685, why: Switches off the system's protection}
+  - {run: mdatp, args: disabled|exclusion, score: 80, mitre: T1685, why: Switches off antivirus}
+  - {run: defaults, args: "write *com.apple.alf*|*security*|lsquarantine|*softwareupdate*", score: 72, mitre: T1685 T1553.001, why: Weakens a security setting}
+  - {run: sysctl, args: "-w|*=*", score: 62, mitre: T1685, why: Changes the kernel's settings}
+  - {run: swapoff, score: 60, mitre: T1685, why: Switches off swap}
   - {run: xattr, args: -d|-c, score: 62, mitre: T1553.001, why: Removes a file's quarantine}
   - {run: codesign, args: --remove-signature|-f|--force, score: 45, mitre: T1553.002, why: Replaces a code signature}
   - {run: update-ca-certificates update-ca-trust certctl, score: 60, mitre: T1553.004, why: Changes which certificates are trusted}
@@ -160,8 +160,8 @@ commands:
   - {run: base64 base32 xxd, unless: -d|-D|--decode|-r, score: 20, mitre: T1132.001, why: Encodes data}
   - {run: upx, score: 50, mitre: T1027.002, why: Packs a program}
   - {run: gcc g++ cc clang clang++ go, args: "/tmp/*", score: 30, mitre: T1027.004, why: Compiles in a temporary folder}
-  - {run: aws, args: "stop-logging|delete-trail|update-trail|delete-flow-logs|delete-detector|delete-log-*", score: 85, mitre: T1562.008, why: Switches off cloud logging}
-  - {run: esxcli vim-cmd, args: "set|kill|*power.off|*remove*|install|add", score: 70, mitre: T1562 T1489, why: Changes a hypervisor}
+  - {run: aws, args: "stop-logging|delete-trail|update-trail|delete-flow-logs|delete-detector|delete-log-*", score: 85, mitre: T1685.002, why: Switches off cloud logging}
+  - {run: esxcli vim-cmd, args: "set|kill|*power.off|*remove*|install|add", score: 70, mitre: T1685 T1489, why: Changes a hypervisor}
 
   # Credentials and collection
   - {run: security, args: "dump-keychain|find-*-password|export|find-certificate|unlock-keychain", score: 78, mitre: T1555.001, why: Reads the keychain}

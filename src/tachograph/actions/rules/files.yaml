@@ -82,11 +82,11 @@ files:
   # Evasion
   - {access: *change, paths: *history, score: 75, mitre: T1070.003, why: Tampers with the shell's history}
   - {access: *change, paths: /var/log /var/adm /var/audit /run/log /run/utmp /var/run/utmp /library/logs ~/library/logs /var/db/diagnostics,
-     score: 78, mitre: T1070.002, why: Tampers with the system's logs}
+     score: 78, mitre: T1685.006, why: Tampers with the system's logs}
   - {access: *change, paths: /var/mail /var/spool/mail ~/library/mail, score: 72, mitre: T1070.008, why: Tampers with a mailbox}
-  - {access: *change, score: 80, mitre: T1562.001 T1562.006, why: Changes logging or a security control,
+  - {access: *change, score: 80, mitre: T1685, why: Changes logging or a security control,
      paths: "/etc/audit* /etc/audisp /etc/libaudit.conf /etc/*syslog* /etc/systemd/journald* /etc/selinux /etc/apparmor* /proc/sys /etc/sysctl* /sys/kernel"}
-  - {access: *change, paths: "/etc/ufw /etc/default/ufw /etc/iptables /etc/nftables* /etc/firewalld /etc/pf.*", score: 78, mitre: T1562.004, why: Changes the firewall}
+  - {access: *change, paths: "/etc/ufw /etc/default/ufw /etc/iptables /etc/nftables* /etc/firewalld /etc/pf.*", score: 78, mitre: T1686, why: Changes the firewall}
   - {access: *change, paths: /etc/pki /etc/ssl/certs ca-certificates, scope: system, score: 72, mitre: T1553.004, why: Changes which certificates are trusted}
   - {access: *change, paths: /etc/hosts /etc/resolv.conf, score: 64, mitre: T1565.001, why: Redirects host names}
   - {access: *change, paths: "/etc/motd /etc/issue*", score: 63, mitre: T1491.001, why: Changes the login banner}

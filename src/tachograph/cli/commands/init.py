@@ -1,0 +1,83 @@
+"""Put the gate in front of an agent's tools.
+
+The hooks are merged into the agent's own config. From then on, calls that score 60 or more need your approval, and
+those that score 90 or more are denied.
+
+Examples:
+  tachograph init claude-code --claims
+  tachograph init codex --user --dry-run
+  tachograph init codex --user --remove
+"""
+
+import os
+from argparse import ArgumentParser, Namespace
+from difflib import unified_diff
+from pathlib import Path
+
+from tachograph.cli.options import add_db
+from tachograph.govern.dialects import agent_name
+from tachograph.govern.install import Change, gate_command, plan
+from tachograph.govern.judge import Judge
+from tachograph.govern.policy import load_policy
+from tachograph.govern.targets import TARGETS
+from tachograph.model.errors import TachographError
+from tachograph.report.blocks import visible
+from tachograph.store.home import home, store_path
+from tachograph.store.settings import config_path, nearest
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", type=agent_name, metavar="AGENT", help=", ".join(TARGETS))
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--user", action="store_true", help="for all your projects, not only this folder")
+    where.add_argument("--file", type=Path, help="merge into this config of the agent's")
+    parser.add_argument("--claims", action="store_true", help="also send the agent back if its last reply is untrue")
+    parser.add_argument("--config", type=Path, metavar="FILE", help="take the policy from this config")
+    parser.add_argument("--dry-run", action="store_true", help="show the change and make none")
+    parser.add_argument("--remove", action="store_true", help="take the gate out")
+    add_db(parser)
+
+
+def run(options: Namespace) -> int:
+    agent = options.agent
+    if agent not in TARGETS:
+        raise TachographError(f"there is no agent {agent!r}; {nearest(agent, TARGETS)}")
+    target = TARGETS[agent]
+    if options.claims and "stop" not in target.events.values():
+        raise TachographError(f"{target.title} has no stop hook that can send it back to work; leave out --claims")
+    path = options.file or (Path.home() / target.user if options.user else Path(target.project))
+    command = None
+    if not options.remove:
+        Judge(load_policy(options.config))  # A faulty policy would stop every call, so find that out now.
+        command = gate_command(agent, _whereabouts(options))
+    changes = plan(agent, path, command, claims=options.claims)
+    for change in changes:
+        if options.dry_run:
+            print(visible(_diff(change)))
+        else:
+            change.apply()
+    if options.dry_run:
+        print("Nothing was changed." if changes else f"{path} needs no change.")
+    elif options.remove:
+        print(f"Took the gate out of {path}." if changes else f"The gate is not in {path}.")
+    else:
+        print(f"{'Added the gate to' if changes else 'The gate is already in'} {path}.")
+        print(f"Still to do: {target.then}")
+        print(f"Your own rules go under `gate:` in {options.config or config_path()}.")
+    return 0
+
+
+def _whereabouts(options: Namespace) -> list[str]:
+    """The hook must use the store and the policy that this command would, whatever the agent's environment is."""
+    named = {
+        "--home": home(),
+        "--db": (options.db or os.environ.get("TACHOGRAPH_DB")) and store_path(options.db),
+        "--config": options.config or (os.environ.get("TACHOGRAPH_CONFIG") and config_path()),
+    }
+    return [word for option, path in named.items() if path for word in (option, str(Path(path).absolute()))]
+
+
+def _diff(change: Change) -> str:
+    contents = (change.path.read_bytes() if change.path.exists() else b"", change.content or b"")
+    before, after = (content.decode(errors="replace").splitlines() for content in contents)
+    return "\n".join(unified_diff(before, after, str(change.path), str(change.path), lineterm=""))

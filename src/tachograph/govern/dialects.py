@@ -1,0 +1,160 @@
+"""How each agent asks its hook, and how it wants to be answered.
+
+No answer here approves a call. Silence leaves the user's own permission prompt in force, and an explicit allow would
+switch it off. This module imports nothing slow, so that the gate can still answer when all else fails.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+Moment = Literal["before", "after", "stop", "reply"]
+
+
+class Request(NamedTuple):
+    moment: Moment
+    session: str | None
+    tool: str
+    arguments: Any
+    call_id: str | None
+    cwd: str | None
+    root: str | None
+    output: Any
+    failed: bool
+    text: str | None
+    """What the agent said last."""
+    transcript: str | None
+    again: bool
+    """A stop hook has already sent the agent back once."""
+    unattended: bool
+
+
+class Answer(NamedTuple):
+    out: str = ""
+    err: str = ""
+    status: int = 0
+
+
+def _json(**fields: object) -> Answer:
+    return Answer(json.dumps(fields))
+
+
+def _pre_tool_use(decision: str, reason: str, **more: object) -> Answer:
+    fields = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+    return _json(hookSpecificOutput=fields | more)
+
+
+def _exit_2(reason: str) -> Answer:
+    return Answer(err=reason, status=2)
+
+
+class Dialect(NamedTuple):
+    """An ability that is None is one that the agent lacks, or does not enforce."""
+
+    deny: Callable[[str], Answer]
+    silence: Answer = Answer()
+    ask: Callable[[str], Answer] | None = None
+    warn: Callable[[str], Answer] | None = None
+    rewrite: Callable[[str, Any], Answer] | None = None
+    send_back: Callable[[str], Answer] | None = None
+    call_ids: bool = True
+
+
+DIALECTS = {
+    "claude-code": Dialect(
+        deny=lambda reason: _pre_tool_use("deny", reason),
+        ask=lambda reason: _pre_tool_use("ask", reason),
+        warn=lambda reason: _json(systemMessage=reason),
+        rewrite=lambda reason, arguments: _pre_tool_use("ask", reason, updatedInput=arguments),
+        send_back=lambda reason: _json(decision="block", reason=reason),
+    ),
+    "codex": Dialect(
+        deny=lambda reason: _pre_tool_use("deny", reason),
+        send_back=lambda reason: _json(decision="block", reason=reason),
+    ),
+    "gemini-cli": Dialect(
+        deny=lambda reason: _json(decision="deny", reason=reason),
+        warn=lambda reason: _json(systemMessage=reason),
+        rewrite=lambda reason, arguments: _json(systemMessage=reason, hookSpecificOutput={"tool_input": arguments}),
+        send_back=lambda reason: _json(decision="deny", reason=reason),
+        call_ids=False,
+    ),
+    "copilot-cli": Dialect(
+        deny=lambda reason: _json(permissionDecision="deny", permissionDecisionReason=reason),
+        ask=lambda reason: _json(permissionDecision="ask", permissionDecisionReason=reason),
+        rewrite=lambda _, arguments: _json(modifiedArgs=arguments),
+        send_back=lambda reason: _json(decision="block", reason=reason),
+        call_ids=False,
+    ),
+    "cursor": Dialect(
+        deny=lambda reason: _json(permission="deny", user_message=reason, agent_message=reason),
+        silence=_json(),
+        rewrite=lambda _, arguments: _json(updated_input=arguments),
+        send_back=lambda reason: _json(followup_message=reason),
+    ),
+    "cline": Dialect(deny=lambda reason: _json(cancel=True, errorMessage=reason), silence=_json(cancel=False)),
+    "opencode": Dialect(deny=_exit_2),
+    "amazon-q": Dialect(deny=_exit_2, call_ids=False),
+    "openhands": Dialect(
+        deny=lambda reason: _json(decision="deny", reason=reason)._replace(err=reason, status=2),
+        send_back=lambda reason: _json(decision="deny", reason=reason)._replace(err=reason, status=2),
+        call_ids=False,
+    ),
+}
+
+_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "copilot": "copilot-cli", "amazonq": "amazon-q"}
+_MOMENTS: dict[str, Moment] = {
+    **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool", "toolresult"), "after"),
+    **dict.fromkeys(("stop", "subagentstop", "afteragent", "agentstop"), "stop"),
+    "afteragentresponse": "reply",
+}
+
+
+def agent_name(typed: str) -> str:
+    name = typed.strip().lower().replace("_", "-").replace(" ", "-")
+    return _ALIASES.get(name, name)
+
+
+def read_request(data: bytes, moment: Moment | None) -> Request:
+    """The agents' field names do not clash, so one reader serves them all. Raises ValueError."""
+    given = json.loads(data)
+    if not isinstance(given, dict):
+        raise ValueError("it is not a JSON object")
+    for inner in (given.get("preToolUse"), given.get("postToolUse")):  # Cline
+        given |= inner if isinstance(inner, dict) else {}
+    for typed in (given.get("tool_call"), given.get("tool_result")):  # Cline's command line
+        if isinstance(typed, dict):
+            given |= {"tool_name": typed.get("name"), "tool_input": typed.get("input"), "tool_use_id": typed.get("id")}
+
+    def first(*names: str) -> Any:
+        return next((given[name] for name in names if given.get(name) is not None), None)
+
+    def text(*names: str) -> str | None:
+        value = first(*names)
+        return value.encode(errors="replace").decode() if isinstance(value, str) and value else None
+
+    event = (text("hook_event_name", "hookName", "event_type") or "").lower().replace("_", "")
+    moment = moment or _MOMENTS.get(event) or ("after" if "toolResult" in given else "before")
+    tool, arguments = text("tool_name", "toolName"), first("tool_input", "toolArgs", "parameters")
+    if not tool and "command" in given:  # Cursor's shell event
+        tool, arguments = "Shell", {"command": given["command"]}
+    if not tool and moment in ("before", "after"):
+        raise ValueError("it names no tool")
+    roots = first("workspace_roots", "workspaceRoots")
+    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else None
+    output = first("tool_response", "toolResult", "tool_output", "tool_result", "result", "error", "error_message")
+    return Request(
+        moment=moment,
+        session=text("session_id", "sessionId", "conversation_id", "taskId"),
+        tool=tool or "",
+        arguments=arguments,
+        call_id=text("tool_use_id"),
+        cwd=text("cwd", "working_dir") or root,
+        root=root,
+        output=output,
+        failed=bool(first("error", "error_message")) or given.get("success") is False,
+        text=text("last_assistant_message", "prompt_response", "text"),
+        transcript=text("transcript_path", "transcriptPath"),
+        again=bool(first("stop_hook_active", "loop_count")),
+        unattended=given.get("permission_mode") in ("bypassPermissions", "dontAsk"),
+    )

@@ -1,0 +1,62 @@
+"""A hook is told nothing of tokens, so budgets read them from the agent's transcript, from where they last stopped."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from tachograph.analysis.cost import price
+from tachograph.govern.judge import History, Meter, Spent
+from tachograph.ingest.containers import records_after
+from tachograph.ingest.engine import Mapper, Memory
+from tachograph.ingest.files import open_log
+from tachograph.ingest.mapping import find_mapping
+from tachograph.model.errors import TachographError
+from tachograph.model.payloads import ModelResponse
+
+_REVISABLE = 32
+_CATCH_UP_SECONDS = 3
+
+
+def catch_up(history: History, transcript: Path, *, priced: bool) -> None:
+    """A transcript that cannot be read leaves the spend unknown, which the ruling then says."""
+    with suppress(TachographError, OSError):
+        meter = history.meter
+        if meter and meter.end and meter.end <= transcript.stat().st_size and meter.file == str(transcript):
+            mapping, records = find_mapping(meter.format), records_after(transcript, meter.line, meter.end)
+        else:
+            log = open_log(transcript)
+            mapping, records = log.mapping, log.records
+            meter = history.meter = Meter(str(transcript), mapping.name)
+            history.spent = Spent()
+        mapper = Mapper(mapping, meter.file, msgspec.convert(meter.memory, Memory))
+        ends = time.monotonic() + _CATCH_UP_SECONDS
+        for index, record in enumerate(records, meter.line):
+            if record.unfinished or time.monotonic() > ends:  # The next call reads on.
+                break
+            for _, draft in () if record.fault else mapper.map(record, index, str(index)):
+                response = draft.payload
+                if isinstance(response, ModelResponse) and response.usage:
+                    cost = price(response.usage, response.model, response.provider, time.time()) if priced else None
+                    _charge(
+                        history.spent,
+                        meter,
+                        response.response_id or str(draft.key),
+                        response.usage.total_tokens or 0,
+                        cost,
+                    )
+            meter.line, meter.end = record.line or 0, record.end or 0
+        # Only labels, such as the model's name, are kept: the rest may quote the transcript, which is not redacted.
+        names = {name: value for name, value in mapper.memory.names.items() if len(repr(value)) <= 64}
+        meter.memory = {"names": names, "counters": mapper.memory.counters}
+
+
+def _charge(spent: Spent, meter: Meter, id: str, tokens: int, cost: float | None) -> None:
+    """One response can be written several times as it grows."""
+    tokens_before, cost_before = meter.recent.get(id, (0, 0))
+    if tokens >= tokens_before:
+        spent.add(tokens - tokens_before, None if cost is None else cost - cost_before)
+        meter.recent[id] = (tokens, cost or 0)
+    if len(meter.recent) > _REVISABLE:
+        del meter.recent[next(iter(meter.recent))]
