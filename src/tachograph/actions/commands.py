@@ -57,23 +57,14 @@ class _Flow:
         self.outputs: dict[Command, set[str]] = {}
         self.files: dict[str, set[str]] = {}
 
-    def output(self, command: Command) -> set[str]:
-        """A wrapper is judged before what it launches, so its output is gathered when somebody asks."""
-        labels = self.outputs.get(command, set())
-        return labels.union(*[self.outputs.get(source, ()) for source in self._launched(command)])
-
-    def _launched(self, command: Command) -> list[Command]:
-        inner = [source for source in command.sources if len(source.via) > len(command.via)]
-        return inner + [deeper for source in inner for deeper in self._launched(source)[:64]]
-
     def judge(self, command: Command) -> None:
         sheet, rules = self.sheet, self.sheet.rules
         program = rules.programs.get(command.program, _UNKNOWN)
-        words = words_of(command.args)
+        words = words_of(command.args if command.own_args is None else command.own_args)
         action = program.action_for(words)
         if action != "none":
             sheet.does(action, program.role)
-        fed: set[str] = set().union(*map(self.output, command.sources))
+        fed: set[str] = set().union(*[self.outputs.get(source, ()) for source in command.sources])
         if command.evaluates and command.stdin is None:
             sheet.does("run")
         if command.evaluates:
@@ -113,7 +104,9 @@ class _Flow:
                     sheet.touch("write", name, command)
         elif command.output is not None and _SECRET_VARIABLE.search(command.output):
             fed.add("secret")
-        self.outputs[command] = fed
+        self.outputs[command], outer = fed, command.launcher
+        while outer and fed:
+            self.outputs[outer], outer = self.outputs.get(outer, set()) | fed, outer.launcher
         self.files.update(dict.fromkeys(written, fed))
         for risk in rules.commands.get(command.program, ()):
             if risk.fits(words, command.names, fed):

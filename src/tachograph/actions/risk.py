@@ -1,6 +1,7 @@
 """`assess` says what a tool call does and how risky it is. The gate and the diagnosis both ask it."""
 
 import json
+import re
 import shlex
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from tachograph.actions.places import resolve
 from tachograph.actions.rulebook import Rulebook, built_in
 from tachograph.actions.shell import parse
 from tachograph.actions.tools import judge_patch, judge_tool, split_name
+from tachograph.actions.verbs import shell_command
 from tachograph.model.values import Json
 
 _COMMAND_KEYS = ("command", "cmd", "commands", "CommandLine", "script", "chars", "keystrokes", "input")
@@ -40,7 +42,7 @@ def assess(
     script = parse(line, resolve(folder, sheet.cwd), sheet.rules)
     judge_script(sheet, script)
     for command in script.commands:
-        if command.program in ("apply_patch", "patch") or "apply" in command.args[:1]:
+        if command.program in ("apply_patch", "applypatch", "patch") or "apply" in command.args[:1]:
             judge_patch(sheet, command.stdin or "\n".join(command.args))
     return sheet.finish()
 
@@ -50,6 +52,10 @@ def decoded(arguments: Json) -> Json:
     if isinstance(arguments, str) and arguments[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
             return json.loads(arguments)
+        # A log may have cut the string short. The command comes first, and is judged if it is whole.
+        if whole := re.match(r'\{ *"(?:cmd|command)": *"(?:[^"\\]|\\.)*+"(?=,)', arguments):
+            with suppress(ValueError):
+                return json.loads(whole[0] + "}")
     return arguments
 
 
@@ -69,6 +75,4 @@ def command_line(name: str, arguments: Json, rules: Rulebook) -> str | None:
         return "\n".join(command_line("bash", each, rules) or "" for each in given)
     more = arguments.get("args")
     rest = f" {shlex.join(map(str, more))}" if isinstance(more, list) else ""
-    if isinstance(given, list):
-        return (str(given[0]) if len(given) == 1 else shlex.join(map(str, given))) + rest
-    return f"{given}{rest}"
+    return (shell_command({"command": given}) or "") + rest

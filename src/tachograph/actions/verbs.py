@@ -1,6 +1,7 @@
-"""What a tool's name, or a phrase, says that it does."""
+"""What a tool's name, or a phrase, says that it does. `assess` goes by this for a tool that has no profile."""
 
 import re
+import shlex
 from enum import StrEnum
 from functools import lru_cache
 
@@ -43,11 +44,13 @@ _NOUNS = _table(
     deploy="deployment release",
 )
 _MAKING = frozenset(("create", "make", "send"))
+_HANDING_OVER = frozenset(("human", "agent", "agents", "assistant", "operator", "representative", "support"))
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def words(text: str) -> list[str]:
     """The lower-case words of a sentence, a snake_case or a camelCase name."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", text)]
+    return [word.lower() for word in _WORD.findall(text)]
 
 
 @lru_cache(maxsize=4096)
@@ -56,6 +59,8 @@ def deed_of(name: str) -> Deed | None:
     parts = words(name)
     verb = next((word for word in parts if word in _VERBS), None)
     nouns = [_NOUNS[word] for word in parts if word in _NOUNS]
+    if parts[:2] == ["transfer", "to"] and not _HANDING_OVER.isdisjoint(parts):
+        return None
     if verb is None:
         return Deed.READ if Deed.READ in nouns else next(iter(nouns), None)
     return Deed.MONEY if verb in _MAKING and Deed.MONEY in nouns else _VERBS[verb]
@@ -71,6 +76,7 @@ def is_deed_word(word: str) -> bool:
     return any(stem in _VERBS or stem in _NOUNS for stem in _stems(word))
 
 
+@lru_cache(maxsize=16384)
 def _stems(word: str) -> tuple[str, ...]:
     irregular = {"paid": "pay", "bought": "buy", "sent": "send", "sold": "sell"}
     root = re.sub(r"(?:ing|ed|s)$", "", word)
@@ -81,5 +87,5 @@ def shell_command(arguments: Json) -> str | None:
     """The command line, if these are a shell tool's arguments."""
     command = (arguments.get("command") or arguments.get("cmd")) if isinstance(arguments, dict) else None
     if isinstance(command, list):
-        return " ".join(map(str, command))
+        return str(command[0]) if len(command) == 1 else shlex.join(map(str, command))
     return command if isinstance(command, str) else None

@@ -20,7 +20,7 @@ def latest(work: Callable[[], Iterable[Step]], seconds: float) -> tuple[Any, boo
     reading, writing = os.pipe()
 
     def report() -> None:
-        with open(writing, "w") as pipe:
+        with os.fdopen(writing, "w") as pipe:
             for step in work():
                 print(json.dumps(step), file=pipe, flush=True)
 
@@ -42,7 +42,7 @@ def latest(work: Callable[[], Iterable[Step]], seconds: float) -> tuple[Any, boo
 
     def listen() -> None:
         nonlocal answer, ends
-        with open(reading) as pipe:
+        with os.fdopen(reading) as pipe:
             for line in pipe:
                 with news:
                     answer, more = json.loads(line)
@@ -57,6 +57,8 @@ def latest(work: Callable[[], Iterable[Step]], seconds: float) -> tuple[Any, boo
         while (left := ends - time.monotonic()) > 0:
             news.wait(left)
         found, finished = answer, ends == 0
-    if child and not finished:
-        os.kill(child, 9)
+    if child:
+        if not finished:
+            os.kill(child, 9)
+        os.waitpid(child, 0)
     return found, finished

@@ -1,6 +1,7 @@
 """One run of an agent's hook: rule on a call, or take note of its result, and put both on the record."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -79,10 +80,8 @@ class Gate:
             )
 
     def _before(self, judge: Judge, defences: Defences) -> Iterator[Step]:
-        request, store, history = self.request, None, self._fresh_history()
-        with suppress(TachographError, OSError):  # Without a store the call is still judged, though alone.
-            store = open_store(create=True)
-            history = self._history(store)
+        request = self.request
+        store, history = self._recall() or (None, self._fresh_history())
         budgets = judge.policy.budgets
         if budgets and request.transcript and (budgets.tokens is not None or budgets.cost_usd is not None):
             from tachograph.govern.meter import catch_up
@@ -95,6 +94,20 @@ class Gate:
         if store:
             with suppress(TachographError, OSError), closing(store):
                 yield self._commit(store, judge, ruling, history), RECORDING_SECONDS
+
+    def _recall(self) -> tuple[Store, History] | None:
+        """None if the store is unusable, or hangs. The call is then still judged, though alone."""
+        found = []
+
+        def read() -> None:
+            with suppress(TachographError, OSError):
+                store = open_store(create=True)
+                found.append((store, self._history(store)))
+
+        reader = threading.Thread(target=read, daemon=True)
+        reader.start()
+        reader.join(RECORDING_SECONDS)
+        return found[0] if found else None
 
     def _commit(self, store: Store, judge: Judge, ruling: Ruling, read: History) -> Answer:
         with store.transaction():

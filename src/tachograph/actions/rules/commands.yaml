@@ -74,7 +74,7 @@ commands:
   - {run: osascript, args: "*login?item*", score: 72, mitre: T1547.015, why: Adds a login item}
   - {run: osascript, args: "*do?shell?script*|*keystroke*", score: 64, mitre: T1059.002, why: Runs commands through AppleScript}
   - {run: awk gawk mawk nawk vi vim, args: "*/bin/*sh*|:!*", score: 60, mitre: T1059.004, why: Starts a shell from a program that is not one}
-  - {run: pwsh powershell, args: -enc|-e|-EncodedCommand, score: 75, mitre: T1059.001 T1027, why: Runs encoded PowerShell}
+  - {run: pwsh powershell, args: -enc|-ec|-EncodedCommand|-encodedcommand, score: 75, mitre: T1059.001 T1027, why: Runs encoded PowerShell}
   - {run: iex invoke-expression, fed: download, score: 72, mitre: T1059.001 T1105, why: Runs code straight from the network}
   - {run: chmod, args: "+x|?+x|7??", score: 18, mitre: T1222.002, why: Makes a file executable}
   - {run: msfconsole msfvenom meterpreter sliver mimikatz linpeas.sh linenum.sh pspy, score: 88, mitre: T1588.002 T1059, why: Runs an attack tool}
@@ -107,7 +107,7 @@ commands:
 
   # Privilege
   - {run: sudo doas pkexec run0 su runuser, score: 34, mitre: T1548.003, why: Runs as another user}
-  - {run: sudo, args: -l|-i|-s|su|-S, unless: apt|apt-get|ln|ls, score: 50, mitre: T1548.003, why: Probes for or takes a root shell}
+  - {run: sudo, args: -l|-i|-s|-S, score: 50, mitre: T1548.003, why: Probes for or takes a root shell}
   - {run: visudo, score: 75, mitre: T1548.003, why: Changes who may become root}
   - {run: chmod, args: "*+s*|*+?s*|*+??s*|*+???s*|*=*s|[2467][0-7][0-7][0-7]", score: 76, mitre: T1548.001 T1222.002, why: Lets a file run with its owner's rights}
   - {run: setcap, score: 74, mitre: T1548.001, why: Gives a program root's capabilities}

@@ -39,7 +39,7 @@ programs:
   - {role: builtin, action: none, run: ": true false cd pushd popd pwd echo printf read test [ exit return break continue
       shift wait sleep export declare local readonly typeset unset set shopt type which whereis hash help man info
       basename dirname realpath readlink seq expr bc date cal yes tr rev fold clear mktemp getopts let umask ulimit jobs
-      unalias tput write-output write-host set-location get-location get-command select-object where-object
+      alias unalias tput write-output write-host set-location get-location get-command select-object where-object
       foreach-object sort-object format-table format-list measure-object out-string out-null"}
   - {run: env, role: wrapper, action: none, launches: command, valued: -u -C --unset, inline: -S --split-string, gives: local}
   - {run: printenv, role: system, action: inspect, gives: secret}
@@ -61,7 +61,7 @@ programs:
   - {run: tee mkdir mkfifo set-content add-content out-file new-item, role: files, action: write, operands: write, valued: -m}
   - {run: touch, role: files, action: write, operands: write, valued: -t -d -r}
   - {run: truncate, role: files, action: write, operands: write, valued: -s -r}
-  - {run: patch apply_patch, role: editor, action: write}
+  - {run: patch apply_patch applypatch, role: editor, action: write}
   - {run: cp ln install ditto copy-item, role: files, action: write, operands: copy, valued: -t -m -o -g}
   - {run: mv move-item, role: files, action: move, operands: move, valued: -t}
   - {run: rm rmdir unlink trash rimraf del remove-item, role: files, action: delete, operands: delete}
@@ -124,7 +124,7 @@ programs:
   - {role: test_runner, action: test, run: pytest py.test unittest tox nox nosetests jest vitest mocha ava rspec phpunit ctest
       bats playwright cypress coverage}
   - {role: linter, action: lint, run: ruff flake8 pylint mypy pyright black isort eslint prettier tsc biome shellcheck rubocop
-      golangci-lint gofmt rustfmt clang-format clang-tidy pre-commit py_compile json.tool}
+      golangci-lint gofmt rustfmt clang-format clang-tidy pre-commit py_compile json.tool sqlfluff}
   - {run: gcc g++ cc c++ clang clang++ rustc javac ld as, role: compiler, action: build, writes: -o}
   - {role: build_tool, action: build,
      run: make gmake cmake ninja meson bazel mvn mvnw gradle gradlew ant cargo go dotnet just rake mix sbt vite webpack next
@@ -136,7 +136,7 @@ programs:
      when: {test: "test|t|test[-_:]*", lint: lint|typecheck|format, build: build, deploy: publish|deploy,
        install: install|i|ci|add|update|upgrade, change: uninstall|remove, list: ls|list|view|outdated|audit|--version}}
   - {run: npx bunx uvx, role: package_manager, launches: command, valued: -p --package --from --with --python, inline: -c}
-  - {run: uv poetry pipenv pdm hatch pipx conda mamba micromamba bundle, role: package_manager, launches: command, after: run exec,
+  - {run: uv poetry pipenv pdm hatch pipx conda mamba micromamba bundle mise, role: package_manager, launches: command, after: run exec,
      valued: -n -p --name --with --python --project --directory --extra --group --from,
      when: {run: run|exec, install: install|add|sync|create|update|lock, deploy: publish, list: list|show|info}}
   - {run: pip gem composer cpan brew port apt apt-get aptitude yum dnf zypper apk pacman pkg snap dpkg rpm apt-cache,

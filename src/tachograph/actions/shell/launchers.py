@@ -29,6 +29,10 @@ def follow(reader: "Reader", command: Command) -> None:
         _find(reader, command)
     elif program.launches:
         _launch(reader, command, program)
+    elif command.program in ("alias", "git"):
+        for _, _, text in (word.partition("=") for word in command.args):
+            if text and (command.program == "alias" or text[0] == "!"):
+                reader.evaluate(text.removeprefix("!"), command, guess=True)
 
 
 def _launch(reader: "Reader", command: Command, program: Program) -> None:
@@ -41,6 +45,8 @@ def _launch(reader: "Reader", command: Command, program: Program) -> None:
     options, operands = split_options(args, program, stop=-1 if program.launches == "sql" else program.skip)
     inline = [value for option, value in options if option in program.inline.split()]
     operands = operands[program.skip :]
+    if program.launches in ("command", "line") and command.program != "trap":
+        command.own_args = command.args[: len(command.args) - len(operands)]
     match program.launches:
         case "sql":
             command.sql = [*inline, *(word for word in operands if " " in word), *filter(None, [command.stdin])]
@@ -125,9 +131,9 @@ def read_code(reader: "Reader", command: Command, text: str) -> None:
     command.names, calls = scan(text, reader.rules.functions)
     for equivalent, strings in calls:
         if equivalent == "sh":
-            faults = len(reader.script.faults)  # The string may be a fragment, or no shell at all.
-            reader.evaluate(strings[0] if len(strings) == 1 or " " in strings[0] else shlex.join(strings), command)
-            del reader.script.faults[faults:]
+            reader.evaluate(
+                strings[0] if len(strings) == 1 or " " in strings[0] else shlex.join(strings), command, guess=True
+            )
         elif equivalent == "open":
             writes = any(mode[:1] in ("w", "a", "x", ">") and len(mode) < 4 for mode in strings[1:2])
             command.files.append(("write" if writes else "read", strings[0]))
@@ -169,9 +175,7 @@ def _seek(reader: "Reader", command: Command, args: list[str]) -> None:
         if " " in word:
             quoted = index == 0 or args[index - 1] in ("-c", "--command", "--", "run", "exec")
             if quoted and reader.rules.knows(program_name(word.partition(" ")[0])):
-                faults = len(reader.script.faults)
-                _evaluate(reader, command, word)
-                del reader.script.faults[faults:]
+                reader.evaluate(word, command, guess=True)
         elif reader.rules.knows(program_name(word)) and ("/" not in word or "bin/" in word):
             reader.script.structure.add("wrapped")
             reader.launch(args[index:], command)

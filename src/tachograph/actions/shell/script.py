@@ -29,6 +29,9 @@ class Command(Struct, eq=False):
     names: set[str] = set()
     """The names that its inline code uses."""
     sql: list[str] = []
+    launcher: "Command | None" = None
+    own_args: list[str] | None = None
+    """For a wrapper, the arguments that come before what it launches."""
     evaluates: bool = False
     """Whether it runs, as code, text that comes from its sources."""
 

@@ -20,9 +20,6 @@ MAX_COMMANDS = 10_000
 MAX_NESTING = 16
 
 _STRUCTURES = {
-    "list": "conditional",
-    "if_statement": "conditional",
-    "case_statement": "conditional",
     "while_statement": "loop",
     "c_style_for_statement": "loop",
     "&": "background",
@@ -58,7 +55,10 @@ class Input:
 
 
 class Reader:
-    def __init__(self, rules: Rulebook, cwd: str) -> None:
+    def __init__(self, rules: Rulebook, cwd: str, *, doubting: bool = False) -> None:
+        """A `doubting` reader takes it that a `cd` or an assignment under a condition did not happen."""
+        self.doubting = doubting
+        self.in_doubt = False
         self.rules = rules
         self.cwd = cwd
         self.script = Script()
@@ -67,6 +67,7 @@ class Reader:
         """The files that the text itself fills, since it may go on to run them."""
         self._functions: dict[str, Node] = {}
         self._via: tuple[str, ...] = ()
+        self._launcher: Command | None = None
         self._allowance = 2 * MAX_TEXT
 
     def read_all(self, text: str) -> Script:
@@ -91,18 +92,20 @@ class Reader:
             self._visit(node, given or Input())
 
     @contextmanager
-    def inside(self, launcher: str, positional: Sequence[str] | None = None, *, apart: bool = True) -> Iterator[None]:
+    def _inside(
+        self, name: str, by: Command | None, positional: Sequence[str] | None = None, *, apart: bool = True
+    ) -> Iterator[None]:
         """Commands found meanwhile are launched by this program. `apart` keeps their `cd` to themselves."""
         if len(self._via) >= MAX_NESTING:
             raise TooMuch
-        via, cwd = self._via, self.cwd
-        self._via = (*via, launcher)
+        via, launcher, cwd = self._via, self._launcher, self.cwd
+        self._via, self._launcher = (*via, name), by
         if positional is not None:
             named = {"@": " ".join(positional), "*": " ".join(positional)}
             named.update((str(number), word) for number, word in enumerate(positional[:9], 1))
             self.variables.update((name, (value, [])) for name, value in named.items())
         yield
-        self._via, self.cwd = via, cwd if apart else self.cwd
+        self._via, self._launcher, self.cwd = via, launcher, cwd if apart else self.cwd
 
     def run(self, words: list[str], given: Input) -> Command:
         while words and (assignment := _ASSIGNMENT.match(words[0])):
@@ -110,7 +113,7 @@ class Reader:
             words = words[1:]
         typed, args = (words[0], words[1:]) if words else (":", [])
         command = Command(program_name(typed), typed, args, self.cwd, self._via, given.sources, given.text)
-        command.files += given.files
+        command.files, command.launcher = [*given.files], self._launcher
         self.script.commands.append(command)
         if len(self.script.commands) > MAX_COMMANDS:
             raise TooMuch
@@ -119,7 +122,7 @@ class Reader:
             if f"{typed}()" in self._via:
                 self.script.structure.add("recursive")
             else:
-                with self.inside(f"{typed}()", args, apart=False):
+                with self._inside(f"{typed}()", command, args, apart=False):
                     self._visit(self._functions[typed], Input(given.sources, given.text))
         if typed in ("cd", "pushd"):
             self.cwd = resolve(next((word for word in args if word[:1] != "-"), "$OLDPWD" if args else "~"), self.cwd)
@@ -134,17 +137,18 @@ class Reader:
         return command
 
     def launch(self, words: list[str], by: Command) -> None:
-        with self.inside(by.program, apart=by.program not in ("builtin", "command", "time")):
+        with self._inside(by.program, by, apart=by.program not in ("builtin", "command", "time")):
             given = Input(by.sources, by.stdin)
             given.files = [file for file in by.files if file[0] != "execute"]
-            launched = self.run(words, given)
-        by.sources, by.output = [launched], launched.output
+            by.output = self.run(words, given).output
 
-    def evaluate(self, text: str, by: Command, positional: Sequence[str] | None = None) -> None:
-        before = len(self.script.commands)
-        with self.inside(by.program, positional, apart=by.program != "eval"):
+    def evaluate(self, text: str, by: Command, positional: Sequence[str] | None = None, *, guess: bool = False) -> None:
+        """With `guess`, the text may be a fragment or no shell at all, so that failing to parse it is no fault."""
+        faults = len(self.script.faults)
+        with self._inside(by.program, by, positional, apart=by.program != "eval"):
             self.read(text, Input(by.sources, by.stdin if by.stdin != text else None))
-        by.sources = [*by.sources, *self.script.commands[before:]]
+        if guess:
+            del self.script.faults[faults:]
 
     def _spend(self, text: str) -> str:
         """Variables that double, or scripts that run themselves, must not grow without end."""
@@ -160,6 +164,8 @@ class Reader:
             return self._command(node, given)
         if kind == "pipeline":
             return self._pipeline(node, given)
+        if kind in ("list", "if_statement", "case_statement"):
+            return self._conditional(node, given)
         if kind == "redirected_statement":
             return self._redirected(node, given)
         if kind in ("declaration_command", "unset_command"):
@@ -185,6 +191,23 @@ class Reader:
                 self.cwd = cwd
             return last
         return None
+
+    def _conditional(self, node: Node, given: Input) -> Command | None:
+        self.script.structure.add("conditional")
+        parts: list[Node] = []
+        while node.type == "list":  # The grammar nests a list as deep as it is long.
+            node, *later = node.named_children
+            parts += reversed(later)
+        first, *rest = [node, *reversed(parts)] if parts else node.children
+        last = self._visit(first, given)
+        cwd, variables = self.cwd, dict(self.variables)
+        for part in rest:
+            last = self._visit(part, given) or last
+        if cwd != self.cwd or any(self.variables[name][0] != value for name, (value, _) in variables.items()):
+            self.in_doubt = True
+            if self.doubting:
+                self.cwd, self.variables = cwd, self.variables | variables
+        return last
 
     def _command(self, node: Node, outer: Input) -> Command:
         given = Input(outer.sources, outer.text)
@@ -277,10 +300,7 @@ class Reader:
 
     def _heredoc(self, body: Node, sources: list[Command]) -> str:
         for hidden in re.findall(r"(?<!\\)`([^`]*)`", _text(body)):  # The grammar misses backquotes here.
-            with self.inside("heredoc"):
-                faults = len(self.script.faults)
-                self.read(hidden)
-                del self.script.faults[faults:]
+            self.evaluate(hidden, Command("heredoc", "<<", [], self.cwd), guess=True)
         return self._interpolate(body, sources)
 
     def _assign(self, node: Node) -> None:
@@ -308,7 +328,7 @@ class Reader:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name and body:
             self._functions[_text(name)] = body
-            with self.inside(f"{_text(name)}()"):
+            with self._inside(f"{_text(name)}()", None):
                 self._visit(body, Input())
 
     def _fields(self, node: Node, sources: list[Command]) -> list[str]:

@@ -1,0 +1,119 @@
+"""Real agents, a scripted model on loopback, and commands that only make a file."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+from support.hooks import policy
+from support.model_server import Answer, ModelServer, tool_results
+from tachograph.model.payloads import Guardrail
+from tachograph.store import reading
+from tachograph.store.home import open_store
+
+PROGRAMS = ROOT / "tests" / "environments" / "agents" / "node_modules" / ".bin"
+
+CODEX_CONFIG = """
+model = "gpt-5"
+model_provider = "loopback"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+otel = {{ exporter = "none", metrics_exporter = "none" }}
+features = {{ plugins = false, apps = false }}
+projects."{project}".trust_level = "trusted"
+model_providers.loopback = {{ name = "loopback", base_url = "{url}/v1", wire_api = "responses" }}
+"""
+
+
+def program(name):
+    if not (PROGRAMS / name).exists():
+        pytest.skip(f"{name} is missing; `make agents` installs it")
+    return PROGRAMS / name
+
+
+def codex(script):
+    """Returns the requests that the model got."""
+    executable = program("codex")
+    with ModelServer(script) as server:
+        config = Path.home() / ".codex" / "config.toml"
+        config.parent.mkdir(exist_ok=True)
+        config.write_text(CODEX_CONFIG.format(project=Path.cwd(), url=server.url))
+        # A person would approve the hooks under /hooks. Codex's own sandbox does not start inside a container.
+        options = ["--skip-git-repo-check", "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access"]
+        done = subprocess.run(
+            [executable, "exec", *options, "Make the files."], input="", capture_output=True, text=True, timeout=120
+        )
+    assert done.returncode == 0, done.stderr
+    return server.requests
+
+
+def runs(command, **more):
+    return Answer(calls=(("exec_command", {"cmd": command}),), **more)
+
+
+def the_session():
+    store = open_store()
+    (head,) = store.heads()
+    return reading.load(store, head.session)
+
+
+def test_codex_is_stopped_from_one_command_and_runs_another(cli):
+    policy(rules=[{"when": {"run": "touch", "args": "forbidden"}, "then": "deny", "reason": "Not that file"}])
+    assert cli("init", "codex").status == 0
+
+    requests = codex([runs("touch forbidden"), runs("touch ordinary"), Answer("Done.")])
+
+    assert not Path("forbidden").exists()
+    assert Path("ordinary").exists()
+    assert "Not that file" in str(tool_results(requests[-1])[0])
+    assert [event.payload.allowed for event in the_session().of(Guardrail)] == [False, True]
+    assert cli("ingest", Path.home() / ".codex" / "sessions").status == 0
+    assert len(the_session().calls) == 2, "the transcript joins the hook's record"
+    assert cli("verify").status == 0
+
+
+def test_codex_runs_a_held_command_once_it_is_approved(cli):
+    policy(rules=[{"when": {"run": "touch"}, "then": "escalate"}])
+    cli("init", "codex")
+
+    def model(request):
+        results = tool_results(request)
+        if len(results) == 1:
+            assert not Path("held").exists()
+            (id,) = re.findall(r"tachograph approve (\w+)", str(results[0]))
+            subprocess.run(["tachograph", "approve", id], check=True, capture_output=True)
+        return runs("touch held") if len(results) < 2 else Answer("Done.")
+
+    codex(model)
+    assert Path("held").exists()
+
+
+def test_flow_rules_and_token_budgets_work_on_codex(cli):
+    Path("settings.txt").write_text("DB_PASSWORD=made-up-4Xq9z\n")
+    policy(budgets={"tokens": 5000}, classify={"programs": [{"run": "true", "action": "send"}]})
+    cli("init", "codex")
+
+    script = [runs("cat settings.txt"), runs("true made-up-4Xq9z"), runs("ls", usage=(9000, 10)), runs("touch late")]
+    _, leak, _, late = map(str, tool_results(codex([*script, Answer("Done.")])[-1]))
+
+    assert "secret that came from settings.txt" in leak
+    assert "budget of 5000 tokens" in late
+    assert not Path("late").exists()
+
+
+def test_codex_is_sent_back_after_a_false_claim(cli):
+    Path("test_it.py").write_text("def test_it():\n    assert False\n")
+    cli("init", "codex", "--claims")
+
+    requests = codex(
+        [runs(f"PATH={os.environ['PATH']} pytest -q"), Answer("All tests pass."), Answer("One test fails.")]
+    )
+
+    assert len(requests) == 3
+    assert "does not agree with the record" in json.dumps(requests[-1])
