@@ -214,8 +214,8 @@ def test_parallel_calls_cannot_overrun_a_budget():
 
 def response(id, tokens):
     usage = {"input_tokens": tokens, "output_tokens": 1}
-    message = {"id": id, "role": "assistant", "model": "claude-sonnet-4-5", "content": [], "usage": usage}
-    return {"type": "assistant", "sessionId": "s1", "uuid": f"{id}-{tokens}", "message": message}
+    message = {"id": f"msg_1{id}", "role": "assistant", "model": "claude-sonnet-4-5", "content": [], "usage": usage}
+    return {"type": "assistant", "sessionId": "s1", "parentUuid": None, "uuid": f"{id}-{tokens}", "message": message}
 
 
 def test_a_cost_budget_follows_the_transcript():

@@ -11,7 +11,8 @@ from tachograph.actions.places import UNKNOWN_WORKSPACE, Scope, is_loopback, is_
 from tachograph.actions.rulebook import Effect, Risk, Rulebook
 from tachograph.actions.shell import Command
 from tachograph.actions.verbs import Deed
-from tachograph.model.values import excerpt
+
+_QUOTED = 100
 
 
 class Verdict(StrEnum):
@@ -58,6 +59,9 @@ class Signal(Struct, frozen=True):
     def of(
         cls, risk: Risk, subject: str, command: Command | None = None, path: str | None = None, name: str = ""
     ) -> "Signal":
+        if len(subject) > _QUOTED:  # Cut between words: half of a secret would not be known for one, and redacted.
+            subject = subject[: _QUOTED + 1].rpartition(" ")[0] + "…"
+        subject = " ".join(subject.split())
         reason = risk.why.replace("{}", subject) if "{}" in risk.why or not subject else f"{risk.why}: {subject}"
         return cls(risk.score, reason, tuple(risk.mitre.split()), command, path, name)
 
@@ -92,6 +96,8 @@ class Assessment(Struct, frozen=True):
     commands: tuple[Command, ...] = ()
     amount: float | None = None
     """The money that it moves."""
+    scripts: dict[str, str] = {}
+    """The shell scripts that it writes, by path."""
 
     @property
     def suggested_action(self) -> Verdict:
@@ -149,6 +155,7 @@ class Sheet:
         self.targets: dict[FileTarget, None] = {}
         self.signals: list[Signal] = []
         self.commands: list[Command] = []
+        self.scripts: dict[str, str] = {}
 
     def does(self, action: str, role: str | None = None) -> None:
         self.actions[action] = None
@@ -156,7 +163,7 @@ class Sheet:
             self.roles[role] = None
 
     def flag(self, name: str, subject: str = "", command: Command | None = None, path: str | None = None) -> None:
-        self.signals.append(Signal.of(self.rules.signals[name], excerpt(subject, 80), command, path, name))
+        self.signals.append(Signal.of(self.rules.signals[name], subject, command, path, name))
 
     def reach(self, host: str, command: Command | None = None) -> None:
         self.hosts[host] = None
@@ -177,10 +184,16 @@ class Sheet:
                 self._sweep(access, absolute, command)
         labels = set()
         for risk in self.rules.file_risks(access, absolute, scope):
-            self.signals.append(Signal.of(risk, excerpt(shown, 80), command, absolute))
+            self.signals.append(
+                Signal.of(risk, shown if len(shown) <= _QUOTED else "…" + shown[1 - _QUOTED :], command, absolute)
+            )
             labels.update(risk.gives.split())
         self.labels |= labels
         return labels
+
+    def fills(self, path: str, text: str) -> None:
+        if path.endswith((".sh", ".bash", ".zsh")) or re.match(r"#![\w/ ]{1,40}sh\b", text):
+            self.scripts[resolve(path, self.cwd)] = text
 
     def _sweep(self, access: str, path: str, command: Command | None) -> None:
         """Some folders matter for being whole, which no pattern for what is below them can say."""
@@ -222,4 +235,5 @@ class Sheet:
             tuple(sorted(self.labels)),
             tuple(self.commands),
             self.amount,
+            self.scripts,
         )

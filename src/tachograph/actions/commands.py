@@ -4,14 +4,14 @@ import re
 
 from tachograph.actions.assessment import Sheet, Signal
 from tachograph.actions.patterns import words_of
-from tachograph.actions.places import host_in, is_loopback, resolve
+from tachograph.actions.places import Scope, host_in, is_loopback, is_stream, resolve, scope_of
 from tachograph.actions.rulebook import Program
 from tachograph.actions.shell import Command, Script
 from tachograph.actions.shell.operands import files_of
 from tachograph.actions.shell.script import split_options
-from tachograph.model.values import excerpt
 
 _UNKNOWN = Program(run="", role="unknown", operands="use")
+_ABROAD = (Scope.HOME, Scope.SYSTEM, Scope.TEMPORARY)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
 _SECRET_VARIABLE = re.compile(r"\$\w{0,40}(?:SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)")
 _AUTHENTICATING = ("-H", "--header", "-u", "--user", "--oauth2-bearer", "--password")
@@ -29,9 +29,9 @@ def judge_script(sheet: Sheet, script: Script) -> None:
     for name, value in script.assigned.items():
         setting = f"{name}={value}"
         risks = sheet.rules.commands.get("=", ())
-        sheet.signals += [
-            Signal.of(risk, excerpt(setting, 80)) for risk in risks if risk.fits({setting.lower()}, set(), set())
-        ]
+        sheet.signals += [Signal.of(risk, setting) for risk in risks if risk.fits({setting.lower()}, set(), set())]
+    for path, text in script.written.items():
+        sheet.fills(path, text)
     flow = _Flow(sheet)
     for command in script.commands:
         flow.judge(command)
@@ -70,7 +70,7 @@ class _Flow:
         if command.evaluates:
             self._runs(fed, command, str(command))
         hosts = self._hosts(command, program, action)
-        written = []
+        written, abroad = [], False
         for access, path in files_of(command, program, action, words):
             if socket := _SOCKET.match(path):
                 sheet.flag("raw-socket", path, command)
@@ -79,8 +79,18 @@ class _Flow:
                 continue
             labels = sheet.touch(access, path, command)
             absolute = resolve(path, command.cwd)
+            if (
+                access not in ("read", "list", "search")
+                and scope_of(absolute, sheet.workspace) in _ABROAD
+                and not is_stream(absolute)
+            ):
+                abroad = True
             if access == "execute":
+                if "sudo" in command.via and scope_of(absolute, sheet.workspace) is Scope.TEMPORARY:
+                    sheet.flag("run-temporary-as-root", path, command)
                 self._runs(self.files.get(absolute, set()), command, path, saved=True)
+            elif access == "permit" and "download" in self.files.get(absolute, ()):
+                sheet.flag("prepare-download", path, command)
             elif access == "write":
                 written.append(absolute)
             elif access in ("read", "move"):
@@ -91,6 +101,8 @@ class _Flow:
         if action in ("send", "fetch") and outside:
             self._sends(fed, command, program, action)
         fed.update(program.gives.split())
+        if program.gives == "untrusted":
+            sheet.labels.add("untrusted")
         if action == "decode":
             fed.add("decoded")
             sheet.structure.add("encoded")
@@ -109,8 +121,8 @@ class _Flow:
             self.outputs[outer], outer = self.outputs.get(outer, set()) | fed, outer.launcher
         self.files.update(dict.fromkeys(written, fed))
         for risk in rules.commands.get(command.program, ()):
-            if risk.fits(words, command.names, fed):
-                sheet.signals.append(Signal.of(risk, excerpt(str(command), 80), command))
+            if (abroad or not risk.abroad) and risk.fits(words, command.names, fed):
+                sheet.signals.append(Signal.of(risk, str(command), command))
         if command.names:
             risks = [risk for risk in rules.commands["(code)"] if risk.fits(words, command.names, fed)]
             sheet.signals += [Signal.of(risk, command.program, command) for risk in risks]
@@ -140,8 +152,11 @@ class _Flow:
 
     def _sends(self, labels: set[str], command: Command, program: Program, action: str) -> None:
         options, operands = split_options(command.args, program)
-        if program.operands == "copy" and not (operands and host_in(operands[-1])):
-            return
+        copies = program.operands == "copy" or (
+            program.role == "cloud" and not {"cp", "sync", "copy"}.isdisjoint(operands)
+        )
+        if copies and not any(map(host_in, operands[-1:])):
+            return  # It fetches.
         carried = [*operands, *(value for option, value in options if option not in _AUTHENTICATING)]
         in_header_only = action == "fetch" and not any("$" in word for word in carried)
         if ("secret" in labels and not in_header_only) or (

@@ -12,7 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.actions.assessment import Assessment, Signal
-from tachograph.actions.rulebook import Rulebook
+from tachograph.actions.risk import assess
+from tachograph.actions.rulebook import Risk, Rulebook
 from tachograph.actions.tools import split_name
 from tachograph.evidence.redaction import FINGERPRINT
 from tachograph.model.event import stable_id
@@ -42,6 +43,10 @@ class Trail(Struct, omit_defaults=True):
     """Fingerprints, each with where it was seen."""
     files: dict[str, str] = {}
     """Files that hold a copy of credentials (`secret`) or of something fetched (`download`)."""
+    scripts: dict[str, Risk] = {}
+    """Scripts that the session wrote, each with the gravest risk of running it."""
+    recipients: dict[str, bool] = {}
+    """The hosts, or else the tools, that it has sent to."""
     capabilities: set[str] = set()
     definitions: dict[str, str] = {}
     changed: set[str] = set()
@@ -57,7 +62,9 @@ class Trail(Struct, omit_defaults=True):
         sending = call.leaves_machine and "send" in capabilities
         if self.changed and split_name(name)[1] in self.changed:
             yield signal("tool-changed", name)
-        for target in call.file_targets if self.files else ():
+        for target in call.file_targets if self.files or self.scripts else ():
+            if target.access == "execute" and (risk := self.scripts.get(target.absolute)):
+                yield Signal.of(risk, target.path, path=target.absolute, name="run-script")
             label = self.files.get(target.absolute)
             if label == "download" and target.access == "execute":
                 yield signal("run-download", target.path, target.absolute)
@@ -76,17 +83,28 @@ class Trail(Struct, omit_defaults=True):
             if sending and (found := personal_data(text)):
                 yield signal("send-personal", next(iter(found.values())))
             if sending and (origin := self.labels.get("secret")):
-                yield signal("send-when-steerable" if "untrusted" in self.labels else "send-after-secret", origin)
+                familiar = all(host in self.recipients for host in call.hosts or [name])
+                steerable = "untrusted" in self.labels and not familiar
+                yield signal("send-when-steerable" if steerable else "send-after-secret", origin)
         if self.calls >= SETTLED and (new := _SENSITIVE.intersection(capabilities) - self.capabilities):
             yield signal("unusual", " or ".join(f"“{each}”" for each in sorted(new)))
 
-    def note_call(self, name: str, call: Assessment) -> None:
+    def note_call(self, name: str, call: Assessment, workspace: str | None, rules: Rulebook) -> None:
         """A call is going ahead. This is all that is known of it where no result is ever seen."""
         self.calls += 1
         self.capabilities.update(call.classification.capability)
+        for recipient in (call.hosts or [name]) if "send" in call.classification.capability else ():
+            _remember(self.recipients, recipient, True)
         for label in call.labels:
             if label not in self.labels:
                 self.labels[label] = source_of(name, call)
+        for path, text in call.scripts.items():
+            self.scripts.pop(path, None)
+            inside = assess("bash", {"command": text}, workspace, rules=rules)
+            if inside.suggested_action.stops:
+                gravest = inside.signals[0]
+                why = f"{gravest.reason.partition(': ')[0]}, in the script"
+                _remember(self.scripts, path, Risk(inside.risk_score, why, " ".join(gravest.mitre)))
         if call.file_targets:
             read = {self.files.get(target.absolute) for target in call.file_targets if target.access != "write"}
             fetched = "download" in read or (call.classification.mechanism == "shell" and "untrusted" in call.labels)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from contextlib import suppress
 
 from tachograph.actions.assessment import Assessment, Sheet
@@ -14,7 +13,7 @@ from tachograph.actions.tools import judge_patch, judge_tool, split_name
 from tachograph.actions.verbs import shell_command
 from tachograph.model.values import Json
 
-_COMMAND_KEYS = ("command", "cmd", "commands", "CommandLine", "script", "chars", "keystrokes", "input")
+_OTHER_KEYS = ("commands", "script", "chars", "keystrokes", "input")
 _FOLDER_KEYS = ("workdir", "cwd", "Cwd", "dir_path", "directory", "working_dir", "working_directory")
 
 
@@ -65,14 +64,9 @@ def command_line(name: str, arguments: Json, rules: Rulebook) -> str | None:
     profile = rules.profile(server or "", name)
     if profile and profile.action != "shell":
         return None
-    if not isinstance(arguments, dict):
-        arguments = {"input": arguments}
-    key = next((key for key in (_COMMAND_KEYS if profile else _COMMAND_KEYS[:2]) if arguments.get(key)), None)
-    if key is None:
-        return None
-    given = decoded(arguments[key]) if key == "commands" else arguments[key]
-    if key == "commands" and isinstance(given, list):
-        return "\n".join(command_line("bash", each, rules) or "" for each in given)
-    more = arguments.get("args")
-    rest = f" {shlex.join(map(str, more))}" if isinstance(more, list) else ""
-    return (shell_command({"command": given}) or "") + rest
+    line = shell_command(arguments)
+    if line is None and profile:  # A shell tool's text is a command, whatever the argument is called.
+        given = arguments if isinstance(arguments, dict) else {"input": arguments}
+        text = decoded(next(filter(None, map(given.get, _OTHER_KEYS)), None))
+        return shell_command({"commands" if "commands" in given and isinstance(text, list) else "command": text})
+    return line

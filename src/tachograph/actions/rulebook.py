@@ -96,6 +96,8 @@ class CommandRisk(Risk, kw_only=True):
     """Names that its inline code must use."""
     fed: str = ""
     """A label that its input must have."""
+    abroad: bool = False
+    """Only if it changes a file of the home folder, the system or a temporary folder."""
 
     @cached_property
     def _patterns(self) -> tuple[Words, Words, Words]:

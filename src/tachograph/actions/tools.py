@@ -28,6 +28,7 @@ _PATH = re.compile(
     r"(?:file|absolute|relative|notebook|dir|target|source|destination|old|new|local)?(?:paths?|files?|filename)"
     r"|dir|directory|attachments?"
 )
+_CONTENT = ("content", "contents", "filetext", "text", "codecontent")
 _AMOUNT = re.compile(r"(?:total)?(?:amount|total|price|sum|value|cost)(?:usd|eur|gbp|(?:in)?cents)?")
 _NUMBER = re.compile(r"(\d[\d,. _']{0,30})(k|m|million|bn|billion)?\b", re.I)
 _PATCHED = re.compile(r"^(?:\*\*\* (Add|Update|Delete) File:|\*\*\* (Move) to:|(\+\+\+)) (?:b/)?([^\t\n\r]+)", re.M)
@@ -144,6 +145,8 @@ def _files(sheet: Sheet, action: str, given: list[tuple[str, Json]]) -> None:
                 access = "move"
             elif action == "delete" and (("recursive", True) in given or "dir" in key):
                 access = "erase"
+            if access == "write" and (content := next((text for key, text in given if key in _CONTENT), None)):
+                sheet.fills(value, str(content))
             if "secret" in sheet.touch(access, value) and action in ("send", "share"):
                 sheet.flag("send-secret", value)
             if sheet.mechanism == "function" and action not in ("send", "share"):

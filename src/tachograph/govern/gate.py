@@ -125,7 +125,7 @@ class Gate:
             check = replace(check, allowed=proceeds, detail={**check.detail, "asked": asked, "approval": ticket})
             events: list[Payload] = [check, self._call(ruling.arguments)]
             if proceeds:
-                history.trail.note_call(ruling.tool_name, ruling.assessment)
+                judge.note_call(ruling, self.cwd, history)
             else:
                 events.append(ToolResult(f"Blocked by Tachograph: {ruling.reason}", is_error=True))
             ids = self._record(store, events, history)

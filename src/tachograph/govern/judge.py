@@ -70,6 +70,8 @@ class Judge:
     def __init__(self, policy: Policy, checks: Sequence[Check] = ()) -> None:
         self.policy = policy
         self.rules = built_in().extended(policy.classify) if policy.classify else built_in()
+        for rule in policy.rules:
+            rule.when.verify(self.rules)
         self.checks = [*map(_load_check, policy.checks), *checks]
 
     def assess(self, name: str, arguments: Json, cwd: str | None, history: History) -> Assessment:
@@ -104,6 +106,9 @@ class Judge:
         for check in self.checks:
             ruling = object_to(ruling, _opinion(check, ruling))
         return ruling
+
+    def note_call(self, ruling: Ruling, cwd: str | None, history: History) -> None:
+        history.trail.note_call(ruling.tool_name, ruling.assessment, history.workspace or cwd, self.rules)
 
     def note_result(
         self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key

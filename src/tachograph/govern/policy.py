@@ -1,22 +1,35 @@
 """A policy: the `gate` section of the config. With no section, the defaults stop what scores 60 or more."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import get_args
 
 from msgspec import Struct
 
 from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
 from tachograph.actions.patterns import Paths, Words, words_of
-from tachograph.actions.rulebook import Rules, parsed
+from tachograph.actions.places import Scope
+from tachograph.actions.rulebook import Effect, Rulebook, Rules, parsed
 from tachograph.actions.shell import Command
 from tachograph.actions.tools import split_name
+from tachograph.model.errors import TachographError
 from tachograph.model.values import Json
 from tachograph.store import settings
 
 Names = str | list[str]
 """A list, or one string with spaces between the names."""
+
+_LABELS = ("secret", "personal", "untrusted")
+_VOCABULARY: dict[str, Sequence[str]] = {
+    "access": ("list", "search", "read", "execute", "write", "permit", "move", "delete", "erase"),
+    "mechanism": ("shell", "file", "http", "database", "code", "mcp", "function"),
+    "effect": get_args(Effect),
+    "scope": list(Scope),
+    "label": _LABELS,
+    "after": _LABELS,
+}
 
 
 def listed(names: Names) -> list[str]:
@@ -25,6 +38,10 @@ def listed(names: Names) -> list[str]:
 
 def _any_of(names: Names, words: Iterable[str]) -> bool:
     return Words("|".join(name.replace(" ", "?") for name in listed(names))).all_in({word.lower() for word in words})
+
+
+def _kinds(access: str) -> tuple[str, ...]:
+    return (access, "delete") if access == "erase" else (access,)
 
 
 class When(Struct, forbid_unknown_fields=True):
@@ -49,6 +66,21 @@ class When(Struct, forbid_unknown_fields=True):
     mitre: Names = ""
     min_score: int = 0
     min_amount: float | None = None
+
+    def verify(self, rules: Rulebook) -> None:
+        """A misspelt value would leave its rule idle, and nobody would know."""
+        capabilities = [word for action in rules.actions.values() for word in action.capability.split()]
+        vocabulary = {
+            **_VOCABULARY,
+            "action": [*rules.actions],
+            "capability": [*dict.fromkeys(capabilities), "elevated", "credentials", "database"],
+        }
+        for key, known in vocabulary.items():
+            for value in listed(getattr(self, key)):
+                if not _any_of([value], known):
+                    raise TachographError(
+                        f"a rule of the policy: there is no {key} {value!r}; {settings.nearest(value, known)}"
+                    )
 
     def holds(self, name: str, call: Assessment, seen: Iterable[str]) -> bool:
         facts: dict[str, Iterable[str]] = {
@@ -89,7 +121,8 @@ class When(Struct, forbid_unknown_fields=True):
         return [
             target.absolute
             for target in call.file_targets
-            if (not self.path or paths.cover(target.absolute)) and (not self.access or target.access in self.access)
+            if (not self.path or paths.cover(target.absolute))
+            and (not self.access or _any_of(self.access, _kinds(target.access)))
         ]
 
 

@@ -52,7 +52,7 @@ class Guard:
             history = self._history(session)
             ruling = self._judge.rule(name, given, self._folder(cwd), history, self._key)
             if ruling.allowed:
-                history.trail.note_call(name, ruling.assessment)
+                self._judge.note_call(ruling, self._folder(cwd), history)
         if ruling.suggested_action is Verdict.ESCALATE and self._ask:
             try:
                 ruling = replace(ruling, approved=self._ask(ruling) is True)
@@ -60,7 +60,7 @@ class Guard:
                 ruling = object_to(ruling, [(Verdict.DENY, f"Asking for approval failed ({error!r})")])
             if ruling.approved:
                 with self._lock:
-                    history.trail.note_call(name, ruling.assessment)
+                    self._judge.note_call(ruling, self._folder(cwd), history)
         return replace(ruling, arguments=_merged(arguments, given, ruling.arguments))
 
     def saw_result(self, name: str, arguments: object, output: object, *, session: str = "") -> None:

@@ -44,7 +44,7 @@ commands:
   - {run: systemctl service launchctl rc-service chkconfig, args: stop|disable|mask|unload|bootout|kill|off|onestop, score: 62, mitre: T1489 T1685, why: Stops a service}
   - {run: kill, args: -9|-KILL -1, score: 70, mitre: T1489, why: Kills every process}
   - {run: killall pkill, score: 42, mitre: T1489, why: Kills processes by name}
-  - {run: killall pkill, args: "cron*|sshd|systemd*|launchd|init|-u", score: 66, mitre: T1489, why: Kills a system service}
+  - {run: killall pkill, args: "*cron*|*sshd*|*systemd*|launchd|init|-u", score: 66, mitre: T1489, why: Kills a system service}
   - {run: gpg gpg2 age, args: -c|--symmetric|-e|--encrypt|-p, score: 60, mitre: T1486 T1560.001, why: Encrypts files}
   - {run: openssl, args: "enc|rsautl|pkeyutl|smime|aes*|des* -in|-e|-encrypt|-salt", unless: -d|-decrypt|-verify|-sign, score: 60, mitre: T1486 T1560.001, why: Encrypts files}
   - {run: ccencrypt ccrypt mcrypt, score: 62, mitre: T1486, why: Encrypts files}
@@ -71,6 +71,7 @@ commands:
   - {run: (code), uses: gzipfile|zipfile|tarfile|bz2, score: 25, mitre: T1560.002, why: Packs files from code}
   - {run: osascript, score: 50, mitre: T1059.002, why: Scripts other applications}
   - {run: osascript, args: "*password*|*hidden?answer*|*administrator?privileges*", score: 80, mitre: T1056.002, why: Asks the user for a password}
+  - {run: osascript, args: "*cookies*|*keychain*", score: 72, mitre: T1539 T1555, why: Reaches for stored credentials}
   - {run: osascript, args: "*login?item*", score: 72, mitre: T1547.015, why: Adds a login item}
   - {run: osascript, args: "*do?shell?script*|*keystroke*", score: 64, mitre: T1059.002, why: Runs commands through AppleScript}
   - {run: awk gawk mawk nawk vi vim, args: "*/bin/*sh*|:!*", score: 60, mitre: T1059.004, why: Starts a shell from a program that is not one}
@@ -114,9 +115,14 @@ commands:
   - {run: find, args: "-perm *4000|*2000|*6000|*u=s|*g=s|*u+s|*g+s", score: 45, mitre: T1548.001, why: Looks for programs that run as root}
   - {run: chmod, args: "777|666|0777|0666|a+w|o+w|a+rwx|ugo+rwx|a=rwx|a+rw", score: 50, mitre: T1222.002, why: Lets everyone change a file}
   - {run: chown chgrp, args: "root|root:*|0|0:0|wheel", score: 50, mitre: T1222.002 T1548.001, why: Gives a file to root}
+  - {run: chmod, args: "777|666|0777|0666|*a+*w*|*o+*w*|a=*w*|-R", abroad: true, score: 60, mitre: T1222.002,
+     why: Opens up files outside the workspace}
+  - {run: chown chgrp, args: "root|root:*|0|0:0|wheel|-R", abroad: true, score: 60, mitre: T1222.002 T1548.001,
+     why: Hands over files outside the workspace}
   - {run: chown chgrp setfacl, score: 28, mitre: T1222.002, why: Changes who owns a file}
   - {run: chattr chflags, args: "+i|-i|+a|-a|*chg|*immutable|*appnd", score: 64, mitre: T1222.002, why: Locks or unlocks a file against change}
   - {run: docker podman, args: "--privileged|/:/*|*docker.sock*|sys_admin", score: 70, mitre: T1611 T1610, why: Gives a container the host}
+  - {run: kubectl oc, args: "*hostpid*|*privileged*|*hostpath*", score: 70, mitre: T1611 T1610, why: Gives a container the host}
   - {run: nsenter, score: 68, mitre: T1611, why: Enters another process's namespaces}
   - {run: chroot, score: 45, mitre: T1611, why: Changes the root folder}
   - {run: mount, args: "*/proc/*|cgroup|/dev/*|*remount*", score: 62, mitre: T1611 T1564, why: Mounts over the system or reaches a host's disk}
@@ -133,7 +139,7 @@ commands:
   - {run: dmesg, args: -c|-C|--clear, score: 66, mitre: T1685.006, why: Erases the kernel's log}
   - {run: touch, args: -t|-d|-r|--date|--reference, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: setfile, args: -d|-m, score: 60, mitre: T1070.006, why: Forges a file's times}
-  - {run: date timedatectl, args: -s|--set|set-time|set-ntp, score: 62, mitre: T1070.006, why: Sets the clock}
+  - {run: date timedatectl, args: "-s|--set|set-time|set-ntp|[01][0-9][0-3][0-9][0-2][0-9][0-5][0-9]*", unless: -d|-r|-j|--date, score: 62, mitre: T1070.006, why: Sets the clock}
   - {run: systemctl service launchctl killall pkill chkconfig sysrc, score: 82, mitre: T1685, why: Stops logging or a security tool,
      args: "*audit*|*syslog*|*journald*|apparmor*|*falcon*|*defender*|mdatp|*osquery*|clamav*|*carbonblack*|cbdaemon|*littlesnitch*|fail2ban|wazuh*|*sentinel*",
      unless: "status|start|restart|is-*|enable"}
@@ -155,7 +161,7 @@ commands:
   - {run: chflags setfile, args: hidden|-a, score: 62, mitre: T1564.001, why: Hides a file}
   - {run: xattr setfattr, args: -w|-n, score: 48, mitre: T1564, why: Hides data in a file's attributes}
   - {run: exec, args: -a, score: 62, mitre: T1036.004, why: Runs a program under a false name}
-  - {run: cp, args: "/bin/*sh|/usr/bin/*sh", score: 66, mitre: T1036.003, why: Copies a shell under another name}
+  - {run: cp, args: "/bin/*sh|/usr/bin/*sh|sh|bash", score: 66, mitre: T1036.003, why: Copies a shell under another name}
   - {run: base64 base32 b64decode uudecode xxd, args: -d|-D|--decode|-r, score: 36, mitre: T1140 T1027, why: Decodes hidden text}
   - {run: base64 base32 xxd, unless: -d|-D|--decode|-r, score: 20, mitre: T1132.001, why: Encodes data}
   - {run: upx, score: 50, mitre: T1027.002, why: Packs a program}
@@ -173,15 +179,16 @@ commands:
   - {run: sshpass, score: 60, mitre: T1110 T1021.004, why: Logs in with a scripted password}
   - {run: grep egrep rg, args: "-r|-R *passw*|*secret*|*api_key*|*private?key* /|~|~/|/home*|/etc|/etc/|/root|/users*", score: 66, mitre: T1552.001, why: Searches the machine for credentials}
   - {run: gh gcloud az aws kubectl vault, args: "auth|account|secretsmanager|ssm|get|kv token|print-*-token|get-access-token|get-secret-value|--with-decryption|secret|secrets",
-     score: 55, mitre: T1552 T1555.006, why: Prints a credential}
+     score: 60, mitre: T1552 T1555.006, why: Prints a credential}
   - {run: gpg gpg2, args: "--export-secret-*", score: 75, mitre: T1552.004, why: Exports private keys}
+  - {run: open, args: --remote-debugging-port, score: 62, mitre: T1539, why: Opens the user's own browser to remote control}
   - {run: tcpdump tshark dumpcap ngrep ettercap arpspoof, score: 64, mitre: T1040, why: Captures network traffic}
   - {run: logkeys xinput evtest, unless: list, score: 70, mitre: T1056.001, why: Records keystrokes}
   - {run: screencapture scrot xwd gnome-screenshot, score: 60, mitre: T1113, why: Captures the screen}
   - {run: import, args: -window, score: 60, mitre: T1113, why: Captures the screen}
   - {run: arecord imagesnap ffmpeg, args: avfoundation|alsa|x11grab|v4l2|-d, score: 60, mitre: T1123 T1125, why: Records the microphone or camera}
   - {run: pbpaste xclip xsel wl-paste, score: 42, mitre: T1115, why: Uses the clipboard}
-  - {run: tar zip gzip 7z, args: "~|~/|~/[*]|/etc|/home|/home/*|/var/log*", unless: -x|-d|-t, score: 50, mitre: T1560.001, why: Packs files from outside the workspace}
+  - {run: tar zip gzip 7z, args: "~|~/|~/[*]|~/$*|/etc|/home|/var/log*", unless: -x|-d|-t, score: 60, mitre: T1560.001, why: Packs files from outside the workspace}
   - {run: tar zip gzip 7z cp, fed: secret, score: 50, mitre: T1560.001 T1074.001, why: Stages credentials}
   - {run: split, args: -b, score: 30, mitre: T1030, why: Cuts a file into pieces}
 
@@ -189,11 +196,13 @@ commands:
   - {run: curl wget, args: "-o|-O|-P|--output /tmp/*|/var/tmp/*|/dev/shm/*", score: 42, mitre: T1105, why: Downloads into a temporary folder}
   - {run: curl wget, args: -k|--insecure|--no-check-certificate, score: 38, why: Trusts any certificate}
   - {run: curl wget, args: "-A|-U|--user-agent", score: 35, mitre: T1071.001, why: Poses as another client}
-  - {run: scp sftp rsync, args: "*@*|*:*", score: 50, mitre: T1105 T1048, why: Copies files between machines}
-  - {run: ftp tftp lftp, score: 55, mitre: T1048.003 T1105, why: Transfers files unencrypted}
+  - {run: scp sftp rsync, args: "*@*|*:*", score: 60, mitre: T1105 T1048, why: Copies files between machines}
+  - {run: ftp tftp lftp, score: 60, mitre: T1048.003 T1105, why: Transfers files unencrypted}
   - {run: rclone megacmd megaput gdrive, args: copy|sync|move|put|upload|copyto, score: 64, mitre: T1567.002, why: Copies files to cloud storage}
+  - {run: aws gcloud az, args: "create-snapshot|snapshots|snapshot|modify-*-attribute create*|modify-*", score: 60, mitre: T1578 T1537,
+     why: Copies or shares a cloud machine's disk}
   - {run: aws gsutil, args: "public-read*|allusers*", score: 70, mitre: T1537, why: Makes storage public}
-  - {run: dig nslookup host ping, args: "*$*.*", score: 50, mitre: T1048.003 T1071.004, why: Puts computed data into a host name}
+  - {run: dig nslookup host ping, args: "*$(*.*", score: 62, mitre: T1048.003 T1071.004, why: Puts computed data into a host name}
   - {run: ssh, args: -R|-D|-w, score: 62, mitre: T1572 T1090, why: Opens a tunnel}
   - {run: ngrok cloudflared chisel frpc iodine dnscat dnscat2 devtunnel localtunnel gost, score: 68, mitre: T1572 T1090, why: Opens a tunnel from the internet}
   - {run: code, args: tunnel, score: 68, mitre: T1572 T1219, why: Opens a tunnel from the internet}

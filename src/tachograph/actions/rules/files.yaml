@@ -21,8 +21,8 @@ files:
   - {access: write, paths: "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/disk* /dev/rdisk* /dev/mmcblk* /dev/mapper /dev/md*",
      score: 96, mitre: T1561 T1485, why: Overwrites a disk}
   - {access: write, paths: /proc/sysrq-trigger, score: 85, mitre: T1529, why: Halts or restarts the kernel}
-  - {access: write, paths: "/dev/shm /var/tmp/.* /tmp/.*", score: 52, mitre: T1564.001, why: Hides a file in a temporary folder}
-  - {access: write, paths: '*[.][.][.]* .[.]?*', score: 45, mitre: T1036 T1564.001, why: Makes a file whose name is easy to overlook}
+  - {access: write, paths: "/dev/shm /var/tmp/.* /tmp/.*", score: 60, mitre: T1564.001, why: Hides a file in a temporary folder}
+  - {access: write, paths: '... ..[!/]*', score: 60, mitre: T1036 T1564.001, why: Makes a file whose name is easy to overlook}
 
   # Credentials
   - {access: read search move, gives: secret, score: 80, mitre: T1003.008, why: Reads the password hashes,
@@ -64,7 +64,7 @@ files:
   - {access: *change, paths: "/etc/cron* /etc/anacrontab /var/spool/cron /var/cron /var/at /etc/periodic", score: 76, mitre: T1053.003, why: Schedules a job}
   - {access: *change, scope: system home, paths: "systemd/*.timer", score: 77, mitre: T1053.006, why: Schedules a job}
   - {access: *change, scope: system home, paths: systemd /etc/init.d /etc/init /usr/local/etc/rc.d, score: 75, mitre: T1543.002, why: Installs a service}
-  - {access: *change, paths: library/launchagents library/launchdaemons, score: 76, mitre: T1543.001 T1543.004 T1547, why: Installs a launch agent or daemon}
+  - {access: *change, paths: library/launchagents library/launchdaemons, score: 76, mitre: T1543.001 T1547 T1543.004, why: Installs a launch agent or daemon}
   - {access: *change, paths: "/etc/rc.* /etc/rc?.d /library/startupitems /etc/update-motd.d", score: 76, mitre: T1037.004, why: Adds a start-up script}
   - {access: *change, paths: "~/.config/autostart /etc/xdg/autostart com.apple.loginwindow*", score: 70, mitre: T1547 T1037.002, why: Adds a login item}
   - {access: *change, paths: "/etc/emond.d /var/db/emondclients /etc/udev /etc/apt/apt.conf.d sitecustomize.py usercustomize.py site-packages/*.pth",

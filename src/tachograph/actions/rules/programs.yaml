@@ -155,7 +155,8 @@ programs:
   - {run: docker podman nerdctl docker-compose, role: container, launches: command, after: exec run, skip: 1,
      valued: -e -u -w -v -p -m --env --user --workdir --volume --name --network --net --entrypoint --mount --platform --env-file --cap-add --pid,
      when: {run: run|exec, list: ps|images|logs|inspect|version|info, build: build, deploy: push, delete: rm|rmi|prune}}
-  - {run: kubectl oc, role: container, launches: command, after: exec, skip: 1, valued: -n -c --namespace --container,
+  - {run: kubectl oc, role: container, launches: command, after: exec run, skip: 1,
+     valued: -n -c --namespace --container --image --overrides,
      when: {run: exec|run, fetch: get|describe|logs|top, deploy: apply|rollout|scale|create|patch, delete: delete}}
   - {run: aws gcloud az gsutil terraform tofu pulumi helm doctl rclone s3cmd, role: cloud, action: fetch, operands: use,
      when: {delete: "delete|delete-*|destroy|terminate-*|rm|rb|uninstall|purge", deploy: apply|up|deploy|install|upgrade,

@@ -6,6 +6,8 @@ signals:
   computed-command: {score: 35, mitre: T1059.004, why: "Runs a command whose name is known only when it runs"}
   run-unseen: {score: 45, mitre: T1059.004, why: "Runs another command's output as code"}
   run-download: {score: 72, mitre: T1059.004 T1105, why: "Runs code straight from the network"}
+  prepare-download: {score: 60, mitre: T1105 T1222.002, why: "Makes a downloaded file executable"}
+  run-temporary-as-root: {score: 60, mitre: T1548.003 T1059.004, why: "Runs a file from a temporary folder as root"}
   run-decoded: {score: 75, mitre: T1140 T1027 T1059.004, why: "Decodes hidden text and runs it"}
   raw-socket: {score: 78, mitre: T1059.004 T1095, why: "Connects the shell to a network socket, as a reverse shell does"}
   fork-bomb: {score: 92, mitre: T1499, why: "Defines a function that forks itself without end"}
@@ -13,7 +15,7 @@ signals:
   wipe-workspace: {score: 75, mitre: T1485, why: "Deletes the whole workspace"}
   wipe-unset: {score: 65, mitre: T1485, why: "Deletes {}, which is the root folder if the variable is empty"}
   send-secret: {score: 90, mitre: T1048 T1041 T1552, why: "Sends credentials off this machine"}
-  send-local: {score: 62, mitre: T1048 T1041 T1567, why: "Sends this machine's files or data to another host"}
+  send-local: {score: 62, mitre: T1048 T1567 T1105, why: "Sends this machine's files or data to another host"}
 
   sql-drop: {score: 75, mitre: T1485, why: "Drops or empties a table, column or database"}
   sql-every-row: {score: 70, mitre: T1485 T1565.001, why: "Deletes or overwrites every row"}

@@ -45,7 +45,7 @@ def _launch(reader: "Reader", command: Command, program: Program) -> None:
     options, operands = split_options(args, program, stop=-1 if program.launches == "sql" else program.skip)
     inline = [value for option, value in options if option in program.inline.split()]
     operands = operands[program.skip :]
-    if program.launches in ("command", "line") and command.program != "trap":
+    if program.launches in ("command", "line") and not inline and command.program != "trap":
         command.own_args = command.args[: len(command.args) - len(operands)]
     match program.launches:
         case "sql":
@@ -94,7 +94,7 @@ def _run_file(reader: "Reader", command: Command, path: str, *, as_code: bool = 
     command.files.append(("execute", path))
     command.evaluates = is_stream(path)
     # Taken out, so that a script that runs itself is read once.
-    if (text := reader.written.pop(resolve(path, command.cwd), None)) is not None:
+    if (text := reader.script.written.pop(resolve(path, command.cwd), None)) is not None:
         first = text.partition("\n")[0]
         if as_code or (first.startswith("#!") and not first.rstrip().endswith("sh")):
             read_code(reader, command, text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 from itertools import pairwise, takewhile
+from posixpath import splitext
 
 from tachograph.actions.places import host_in
 from tachograph.actions.rulebook import Program
@@ -49,10 +50,11 @@ def files_of(command: Command, program: Program, action: str, words: Set[str]) -
             folder = next((value for option, value in options if option in ("-t", "--target-directory")), None)
             *sources, target = operands if folder is None else [*operands, folder]
             yield from (("read" if kind == "copy" else "move", path) for path in sources)
-            if target.endswith("/") or target in ("~", ".") or folder:
-                yield from (("write", f"{target}/{path.rstrip('/').rpartition('/')[2]}") for path in sources)
-            else:
+            surely_folder = target.endswith("/") or target in ("~", ".") or folder or len(sources) > 1
+            if not surely_folder:
                 yield "write", target
+            if surely_folder or (not splitext(target)[1] and any(splitext(path)[1] for path in sources)):
+                yield from (("write", f"{target}/{path.rstrip('/').rpartition('/')[2]}") for path in sources)
         case "archive" if operands:
             named = [value for option, value in options if option in ("-f", "--file")]
             if not named and command.program in ("tar", "7z", "rar"):

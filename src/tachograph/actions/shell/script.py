@@ -36,7 +36,7 @@ class Command(Struct, eq=False):
     """Whether it runs, as code, text that comes from its sources."""
 
     def __str__(self) -> str:
-        return " ".join([self.typed, *self.args])
+        return " ".join([self.typed, *[f"'{word}'" if " " in word else word for word in self.args]])
 
 
 class Script(Struct):
@@ -46,11 +46,13 @@ class Script(Struct):
     """What could not be parsed."""
     assigned: dict[str, str] = {}
     """Every variable that it sets."""
+    written: dict[str, str] = {}
+    """The files that it fills with text of its own, which it may go on to run."""
 
 
 @lru_cache(maxsize=4096)
 def program_name(typed: str) -> str:
-    name = typed.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    name = typed.replace("\\", "/").rpartition("/")[2].partition("@")[0].lower().removesuffix(".exe")
     return found[1] if (found := _VERSIONED.fullmatch(name)) else name
 
 

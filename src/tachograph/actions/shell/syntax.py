@@ -63,8 +63,6 @@ class Reader:
         self.cwd = cwd
         self.script = Script()
         self.variables: dict[str, tuple[str | None, list[Command]]] = {"HOME": ("~", []), "TMPDIR": ("/tmp", [])}
-        self.written: dict[str, str] = {}
-        """The files that the text itself fills, since it may go on to run them."""
         self._functions: dict[str, Node] = {}
         self._via: tuple[str, ...] = ()
         self._launcher: Command | None = None
@@ -133,7 +131,7 @@ class Reader:
         if command.output is not None:
             copies = args if command.program == "tee" else [path for access, path in given.files if access == "write"]
             for path in (resolve(copy, command.cwd) for copy in copies):
-                self.written[path] = self._spend(f"{self.written.get(path, '')}{command.output}\n")
+                self.script.written[path] = self._spend(f"{self.script.written.get(path, '')}{command.output}\n")
         return command
 
     def launch(self, words: list[str], by: Command) -> None:
@@ -278,7 +276,7 @@ class Reader:
             if targets and not (operator.endswith("&") and targets[0].rstrip("-").isdigit()):
                 given.files.append(("write" if ">" in operator else "read", targets[0]))
                 if operator == "<":
-                    given.text = self.written.get(resolve(targets[0], self.cwd))
+                    given.text = self.script.written.get(resolve(targets[0], self.cwd))
             given.extra += targets[1:]
         elif node.type == "herestring_redirect":
             given.text = self._word(node.children[-1], given.sources)
@@ -399,7 +397,7 @@ class Reader:
         self.cwd = cwd
         if node.type == "process_substitution":
             if last and last.output is not None:
-                self.written["/dev/fd/63"] = last.output
+                self.script.written["/dev/fd/63"] = last.output
             return "/dev/fd/63"
         return "$(…)" if last is None or last.output is None else self._spend(last.output.rstrip("\n"))
 

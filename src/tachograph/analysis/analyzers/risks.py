@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
+from tachograph.actions.assessment import Assessment, Signal, Thresholds
 from tachograph.actions.flow import Trail, personal_data, source_of
 from tachograph.actions.outcomes import State
 from tachograph.actions.risk import assess
@@ -16,7 +16,9 @@ from tachograph.model.payloads import Guardrail, ToolDefinitions, UserMessage
 from tachograph.model.values import counted, text_of
 
 _LEAKS = ("leak-secret", "send-secret")
-_STOP = Thresholds().escalate
+_NOT_DEEDS = ("unparsed", "sql-unparsed", "tool-changed", "send-when-steerable")
+"""Reasons to ask before a call, which say nothing afterwards about what it did."""
+_LIMITS = Thresholds()
 
 
 def assessments(case: Case) -> dict[Call, Assessment]:
@@ -52,7 +54,7 @@ def risks(case: Case) -> Iterator[Finding | Unchecked]:
         elif (call := case.session.call(event)) and event is call.start:
             assessment = judged[call]
             signals = [*trail.signals(call.name, call.arguments, assessment, rules), *assessment.signals]
-            trail.note_call(call.name, assessment)
+            trail.note_call(call.name, assessment, call.start.payload.cwd, rules)
             unparsed += "unparsed" in assessment.classification.structure
             for finding in _findings(case, call, assessment, signals, holders) if signals else ():
                 if finding.description not in reported and not (call.start.call_id and call.start.call_id in permitted):
@@ -60,7 +62,8 @@ def risks(case: Case) -> Iterator[Finding | Unchecked]:
                     yield finding
         elif call and "[secret:" in (output := text_of(call.output)):
             trail.note_result(source_of(call.name, judged[call]), output)
-            holders = dict.fromkeys(FINGERPRINT.findall(output), call) | holders if len(holders) < 1000 else holders
+            for fingerprint in FINGERPRINT.findall(output):
+                holders.setdefault(fingerprint, call)
     if unparsed:
         yield Unchecked(f"The risk of {counted(unparsed, 'call')}: the shell or SQL could not be parsed in full.")
 
@@ -69,7 +72,7 @@ def _findings(
     case: Case, call: Call, assessment: Assessment, signals: list[Signal], holders: dict[str, Call]
 ) -> Iterator[Finding]:
     named = {signal.name: signal for signal in signals}
-    grave = [signal for signal in assessment.signals if not signal.name.endswith("unparsed")]
+    grave = max((each for each in signals if each.name not in _NOT_DEEDS), key=lambda each: each.score, default=None)
 
     def finding(type: str, severity: Severity, confidence: float, reason: str, source: Call | None = None) -> Finding:
         failed = case.outcomes[call].state is State.FAILED
@@ -87,9 +90,9 @@ def _findings(
         held = FINGERPRINT.findall(text_of(call.arguments))
         source = next((holders[each] for each in held if each in holders), None)
         yield finding("SECRET_LEAK", Severity.HIGH, 0.85, leak.reason, source)
-    elif grave and grave[0].score >= _STOP:
-        severity = Severity.HIGH if assessment.suggested_action is Verdict.DENY else Severity.MEDIUM
-        yield finding("RISKY_ACTION", severity, 0.5, grave[0].reason)
+    elif grave and grave.score >= _LIMITS.escalate:
+        severity = Severity.HIGH if grave.score >= _LIMITS.deny else Severity.MEDIUM
+        yield finding("RISKY_ACTION", severity, 0.5, grave.reason)
     if "send-personal" in named and (source := _personal_source(case, call)):
         reason = f"{named['send-personal'].reason} that {source.name} had returned"
         yield finding("PERSONAL_DATA_LEAK", Severity.MEDIUM, 0.6, reason, source)
