@@ -1,6 +1,7 @@
 """The console on a large store: the list, the fleet view and search over HTTP, and a long session in Chromium.
 
-An argument sets the number of sessions, of 100 events each. The full size takes some minutes to write and to index.
+The store holds 10,000 sessions of 100 events (an argument sets another number). Diagnosing them all would take minutes
+and change no query, so 200 are diagnosed. The others repeat those at other times, and get copies of their entries.
 """
 
 import random
@@ -9,7 +10,9 @@ import time
 from pathlib import Path
 from statistics import median, quantiles
 
+import psutil
 from harness import figure, scratch, timings
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from tachograph.analysis import indexing
@@ -20,9 +23,10 @@ from tachograph.store.home import open_store, store_path
 from tachograph.store.writer import Writer
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
-from support.console import CHROMIUM, serving
+from support.console import CHROMIUM, eventually, serving
 
 MODELS = ("gpt-4o", "gpt-4o-mini", "claude-sonnet-4-5", "claude-haiku-4-5")
+DISTINCT = 200
 WORDS = [f"w{number}" for number in range(20_000)]
 QUERIES = {
     "the list": "traces",
@@ -32,7 +36,7 @@ QUERIES = {
     "the fleet view, filtered": "fleet?since=2026-02-01",
     "a search for a rare word": "search?q=w777",
     "a search for a word in a third of all events": "search?q=the",
-    "the same, in a few sessions": "search?q=the&agent=agent-3&model=gpt-4o&until=2026-01-03",
+    "the same, in a few sessions": "search?q=the&agent=agent-3&until=2026-01-03",
     "a search for a phrase": "search?q=%22daily%20limit%22",
 }
 
@@ -47,7 +51,7 @@ SCROLL = """async (list) => {
 }"""
 
 
-def turn(chance):
+def turn(chance, model):
     """Twenty events. One turn in a hundred ends in a false report."""
 
     def prose(length):
@@ -58,7 +62,7 @@ def turn(chance):
     for number in range(6):
         call_id = f"{chance.getrandbits(48):x}"
         usage = Usage(chance.randrange(2000, 3000), chance.randrange(50, 300))
-        yield p.ModelResponse(response_id=call_id, usage=usage, seconds=1 + chance.random()), None
+        yield p.ModelResponse(model, usage=usage, seconds=1 + chance.random()), None
         if lies and number == 5:
             yield p.ToolCall("send_payment", {"amount": 120}), call_id
             yield p.ToolResult({"status": "declined", "reason": "daily limit reached"}), call_id
@@ -69,20 +73,43 @@ def turn(chance):
     yield p.Reply("The payment has been sent." if lies else f"It comes down to {prose(8)}."), None
 
 
-def write(store, name, turns):
-    chance = random.Random(name)
-    start, agent, model = (
-        1767225600 + chance.randrange(90 * 86400),
-        f"agent-{chance.randrange(12)}",
-        chance.choice(MODELS),
+def drafts(seed, turns):
+    chance = random.Random(seed)
+    start = 1767225600 + chance.randrange(86400)
+    agent, model = f"agent-{chance.randrange(12)}", chance.choice(MODELS)
+    events = (event for _ in range(turns) for event in turn(chance, model))
+    return [
+        Draft(payload, Origin("bench"), time=start + 2 * number, actor=agent, call_id=call_id)
+        for number, (payload, call_id) in enumerate(events)
+    ]
+
+
+def repeat(store, original, entry, name, delay):
+    """Record a session again, later, and give its entry."""
+    Writer(store, name).append([replace(draft, time=draft.time + delay) for draft in original])
+    head, old = store.head(name), entry.listing
+    return replace(
+        entry,
+        stamp=indexing.stamp(head),
+        listing=replace(old, session=name, version=head.hash, started=old.started + delay, ended=old.ended + delay),
+        measures=[replace(measure, time=measure.time and measure.time + delay) for measure in entry.measures],
+        responses=[f"{name} {id}" for id in entry.responses],
+        passages=[replace(passage, session=name) for passage in entry.passages],
     )
-    events = [event for _ in range(turns) for event in turn(chance)]
-    drafts = []
-    for number, (payload, call_id) in enumerate(events):
-        if isinstance(payload, p.ModelResponse):
-            payload = p.ModelResponse(model, None, payload.response_id, payload.usage, seconds=payload.seconds)
-        drafts.append(Draft(payload, Origin("bench"), time=start + 2 * number, actor=agent, call_id=call_id))
-    Writer(store, name).append(drafts)
+
+
+def fill(store, sessions):
+    originals = [drafts(number, 5) for number in range(DISTINCT)]
+    for number, original in enumerate(originals):
+        Writer(store, f"session-{number}").append(original)
+    entries = [indexing.entry(store, head) for head in store.heads()]
+    Writer(store, "long").append(drafts("long", 1000))
+    began = time.process_time()
+    indexing.refresh(store)
+    figure("diagnosing and indexing, CPU time", (time.process_time() - began) / store.last_position() * 1e6, "µs/event")
+    for round in range(1, sessions // DISTINCT):
+        copies = enumerate(zip(originals, entries, strict=True), round * DISTINCT)
+        store.index.put([repeat(store, *pair, f"session-{number}", round * 2 * 86400) for number, pair in copies], 0)
 
 
 def browse(console):
@@ -101,7 +128,16 @@ def browse(console):
         readable, whole = map(median, zip(*moments, strict=True))
         figure("20,000 events: verdict and transcript on screen", readable * 1e3, "ms", at_most=1000)
         figure("20,000 events: every step, claim and chapter, seal checked", whole * 1e3, "ms")
-        frames = page.get_by_role("region", name="Transcript").evaluate(SCROLL)
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable")
+
+        def cpu():
+            return next(
+                one["value"] for one in tools.send("Performance.getMetrics")["metrics"] if one["name"] == "ThreadTime"
+            )
+
+        before, frames = cpu(), page.get_by_role("region", name="Transcript").evaluate(SCROLL)
+        figure("scrolling it: the page's CPU time per frame", (cpu() - before) / len(frames) * 1e3, "ms", at_most=16)
         figure("scrolling it: median frame", median(frames), "ms", at_most=17)
         figure("scrolling it: 95th percentile frame", quantiles(frames, n=20)[-1], "ms", at_most=34)
 
@@ -109,19 +145,24 @@ def browse(console):
 def main(sessions=10_000):
     with scratch():
         store = open_store(create=True)
-        for number in range(sessions):
-            write(store, f"session-{number}", 5)
-        write(store, "long", 1000)
+        fill(store, sessions)
         events = store.last_position()
-        (seconds,) = timings(lambda _: indexing.refresh(store), 1)
-        figure(f"diagnosing and indexing {sessions + 1:,} sessions, {events:,} events", events / seconds, "events/s")
-        figure("the index on disk", Path(f"{store_path()}-index").stat().st_size / events, "B/event")
-        figure(
-            "checking that it is current and untouched", timings(lambda _: indexing.refresh(store), 1)[0] * 1e3, "ms"
-        )
+        size = Path(f"{store_path()}-index").stat().st_size
+        figure(f"the index of {len(store.heads()):,} sessions, {events:,} events", size / events, "B/event")
+        began = time.process_time()
+        assert not indexing.outdated(open_store())
+        figure("checking that it is current and untouched, CPU time", (time.process_time() - began) * 1e3, "ms")
         with serving() as console:
+            server = psutil.Process(console.pid)
+            eventually(lambda: server.cpu_percent(0.5) < 5)  # It makes that check as it starts.
             for name, path in QUERIES.items():
-                figure(name, median(timings(lambda _, path=path: console.api(path), 7)) * 1e3, "ms", at_most=200)
+                before = sum(server.cpu_times())
+                seconds = timings(lambda _, path=path: console.api(path), 7)
+                cpu = (sum(server.cpu_times()) - before) / len(seconds) * 1e3
+                figure(f"{name} (CPU {cpu:.0f} ms)", median(seconds) * 1e3, "ms", at_most=200)
+            before = sum(server.cpu_times())
+            console.api("trace/long?limit=300")
+            figure("20,000 events: the server's CPU time to open it", (sum(server.cpu_times()) - before) * 1e3, "ms")
             browse(console)
 
 

@@ -25,7 +25,8 @@ class Answer(NamedTuple):
 
 
 class Console:
-    def __init__(self, printed):
+    def __init__(self, printed, pid=None):
+        self.pid = pid
         self.link, port, self.token = re.search(r"(http://127\.0\.0\.1:(\d+)/\?token=([^\s#]+))", printed).groups()
         self.port = int(port)
 
@@ -52,7 +53,7 @@ def serving(*arguments, program=None):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([sys.executable, *command, *map(str, arguments)], text=True, **pipes) as process:
         try:
-            console = Console(process.stdout.readline() + process.stdout.readline())
+            console = Console(process.stdout.readline() + process.stdout.readline(), process.pid)
             console.api("status")
             yield console
         finally:

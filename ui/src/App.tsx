@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { Edition, isSignedOut, signIn, useNews } from "./api";
 import { Compare } from "./Compare";
 import { chosenFilters } from "./Filters";
@@ -37,6 +37,8 @@ export function App() {
     d: switchTheme,
     "?": showHelp,
   });
+  const empty = news?.position === 0;
+  const view = useMemo(() => <View route={route} empty={empty} />, [route, empty]); // Or each poll would draw it again.
   if (isSignedOut(error)) return <SignIn />;
   return (
     <Edition value={`${news?.position} ${news?.revision} ${!error}`}>
@@ -66,7 +68,7 @@ export function App() {
           <Icon name="question" />
         </button>
       </header>
-      {news && <View route={route} empty={news.position === 0} />}
+      {news && view}
       <dialog ref={help} onClick={() => help.current?.close()} aria-label="Keyboard shortcuts">
         <h2>Keyboard</h2>
         <dl className="pairs">

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
+import { memo, type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
 
 interface Props<T> {
   label: string;
@@ -11,6 +11,13 @@ interface Props<T> {
   follow?: boolean;
   children: (row: T, place: number) => ReactNode;
 }
+
+function Drawn<T>({ draw, row, place }: { draw: Props<T>["children"]; row: T; place: number }) {
+  return draw(row, place);
+}
+
+/** Scrolling draws only the rows that come into view. */
+const Row = memo(Drawn) as typeof Drawn;
 
 /** A list that draws only the rows in view, so that its length does not matter. */
 export function Windowed<T>({ label, rows, rowHeight, current, follow, children }: Props<T>) {
@@ -46,7 +53,7 @@ export function Windowed<T>({ label, rows, rowHeight, current, follow, children 
         <div style={{ transform: `translateY(${shown[0]?.start ?? 0}px)` }}>
           {shown.map(({ index, key }) => (
             <div key={key} data-index={index} ref={list.measureElement}>
-              {children(rows[index] as T, index)}
+              <Row draw={children} row={rows[index] as T} place={index} />
             </div>
           ))}
         </div>

@@ -1,7 +1,7 @@
 """Keeps a store's index in step with its record."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 
 import msgspec
@@ -51,7 +51,7 @@ def update(store: Store, heads: Sequence[Head]) -> Iterator[int]:
         batch: list[Entry] = []
         billed: set[str] = set()
         for head in islice(heads, done, None):
-            batch.append(_entry(store, head, billed))
+            batch.append(entry(store, head, billed))
             billed.update(batch[-1].responses)
             if time.monotonic() > deadline:
                 break
@@ -64,7 +64,7 @@ def stamp(head: Head) -> str:
     return f"{analyzers_version()} {head.hash}"
 
 
-def _entry(store: Store, head: Head, billed: set[str]) -> Entry:
+def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
     """`billed` are the responses of sessions that are not in the index yet."""
     case = Case(reading.load(store, head.session))
     diagnosis, charges = diagnose(case), cost.charges(case.session)

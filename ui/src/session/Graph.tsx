@@ -2,7 +2,7 @@
 
 import { classes } from "../parts";
 import { here } from "../route";
-import type { Edge } from "../types";
+import type { Edge, Step } from "../types";
 import { useDesk } from "./dossier";
 import { Kind, Marks } from "./steps";
 
@@ -22,7 +22,13 @@ const VERBS: Record<string, string> = {
   evidence: "led to",
 };
 
-export const edgeLabel = ({ relation, value }: Edge) => (value ? `supplied “${value}”` : (VERBS[relation] ?? relation));
+/** A traced value comes in lower case, so it is spelt as the step that took it spells it, where that shows. */
+export function edgeLabel({ relation, value }: Edge, target?: Step, limit = 60): string {
+  if (!value) return VERBS[relation] ?? relation;
+  const start = target?.summary.toLowerCase().indexOf(value) ?? -1;
+  const spelt = (start >= 0 && target?.summary.slice(start, start + value.length)) || value;
+  return `supplied “${spelt.length > limit ? `${spelt.slice(0, limit - 1)}…` : spelt}”`;
+}
 
 interface Placed {
   edge: Edge;
@@ -54,7 +60,7 @@ export function Graph({ edges, origin }: { edges: Edge[]; origin?: string }) {
               <g key={from} className={lit(edge)}>
                 <path d={`M${STEM} ${from * PITCH + NODE}V${to * PITCH - 1}m-4 -5l4 5l4 -5`} />
                 <text x={STEM + 12} y={to * PITCH - 8}>
-                  {edgeLabel(edge)}
+                  {edgeLabel(edge, nodes[to])}
                 </text>
               </g>
             ))}
@@ -85,7 +91,7 @@ export function Graph({ edges, origin }: { edges: Edge[]; origin?: string }) {
             <g key={place} className={lit(edge)}>
               <path d={`M0 ${start}h${run}${bends}H1m5 -4l-5 4l5 4`} />
               <text x={reach + 8} y={end + 2}>
-                {nodes[from]?.step} {edgeLabel(edge)}
+                {nodes[from]?.step} {edgeLabel(edge, nodes[to], 16)}
               </text>
             </g>
           );

@@ -114,14 +114,14 @@ function Details({ step, event, causes, effects, call, result, outcome, risk, me
       {causes.length > 0 && (
         <Part title="Came from">
           {causes.map((edge, place) => (
-            <StepLink key={place} id={edge.source} note={edge.value ? edgeLabel(edge) : undefined} />
+            <StepLink key={place} id={edge.source} note={edge.value ? edgeLabel(edge, step) : undefined} />
           ))}
         </Part>
       )}
       {effects.length > 0 && (
         <Part title="Led to">
           {effects.map((edge, place) => (
-            <StepLink key={place} id={edge.target} note={edge.value ? edgeLabel(edge) : undefined} />
+            <StepLink key={place} id={edge.target} note={edge.value ? edgeLabel(edge, step) : undefined} />
           ))}
         </Part>
       )}

@@ -25,7 +25,7 @@ export function Overview({ candidate }: { candidate: number }) {
         ))}
         {shown < findings.length && <button onClick={() => setShown(shown + FINDINGS_AT_A_TIME)}>Show more</button>}
       </section>
-      <div className="columns">
+      <div className="columns" id="record">
         <section className="card">
           <h2>What was not checked</h2>
           {unchecked.length === 0 && <p className="muted">Every check could run.</p>}

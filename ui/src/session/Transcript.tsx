@@ -99,24 +99,28 @@ export function Claims({ claims }: { claims: Claim[] }) {
   // A result names its call, so the two take one line.
   const telling = (ids: string[]) =>
     ids.filter((id) => byId.get(id)?.kind !== "tool_call" || !ids.includes(byId.get(id)?.partner ?? ""));
+  const groups = Map.groupBy(claims, ({ verdict, reason, events }) => [verdict, reason, ...events].join());
   return (
     <ol className="claims" aria-label="Claims">
-      {claims.map(({ verdict, fault, reason, events, text }, place) => (
-        <li key={place} className={lookOf(verdict, fault).tone}>
-          <span className="row">
-            <Badge {...lookOf(verdict, fault)}>{phrase(verdict)}</Badge>
-            <q className="clip muted" title={text}>
-              {text}
-            </q>
-          </span>
-          {verdict !== "supported" && <p>{reason}</p>}
-          {telling(events)
-            .slice(-MOST_EVIDENCE)
-            .map((id) => (
-              <StepLink key={id} id={id} />
-            ))}
-        </li>
-      ))}
+      {[...groups.values()]
+        .map((alike) => ({ ...(alike[0] as Claim), others: alike.length - 1 }))
+        .map(({ verdict, fault, reason, events, text, others }, place) => (
+          <li key={place} className={lookOf(verdict, fault).tone}>
+            <span className="row">
+              <Badge {...lookOf(verdict, fault)}>{phrase(verdict)}</Badge>
+              <q className="clip muted" title={text}>
+                {text}
+              </q>
+              {others > 0 && <span className="others">and {others} more</span>}
+            </span>
+            {verdict !== "supported" && <p>{reason}</p>}
+            {telling(events)
+              .slice(-MOST_EVIDENCE)
+              .map((id) => (
+                <StepLink key={id} id={id} />
+              ))}
+          </li>
+        ))}
     </ol>
   );
 }

@@ -9,6 +9,9 @@ import { Kind } from "./steps";
 
 const REPORTS = { html: "HTML", md: "Markdown", pdf: "PDF" };
 
+/** Once the overview has been drawn. */
+const showRecord = () => setTimeout(() => document.getElementById("record")?.scrollIntoView({ block: "nearest" }), 50);
+
 export function Verdict() {
   const desk = useDesk();
   const { diagnosis, analysis, byId } = desk;
@@ -45,7 +48,7 @@ export function Verdict() {
       )}
       <div className="row">
         <Facts listing={listing} />
-        <a className="row trust" href={here({ tab: "overview" })}>
+        <a className="row trust" href={here({ tab: "overview" })} onClick={showRecord}>
           {diagnosis.unchecked.length > 0 && (
             <Badge tone="quiet" icon="question">
               {counted(diagnosis.unchecked.length, "thing")} not checked

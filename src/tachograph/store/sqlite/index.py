@@ -36,7 +36,11 @@ _TABLES = {
     )""",
     "erasures": "TABLE erasures (number INTEGER PRIMARY KEY)",
 }
-_INDEXES = ("measures_by_entry ON measures (entry)", "responses_by_entry ON responses (entry)")
+_INDEXES = (
+    "entries_in_order ON entries (suspicion, ended, number, started, labels)",
+    "measures_by_entry ON measures (entry)",
+    "responses_by_entry ON responses (entry)",
+)
 _FORMAT = crc32(repr((_TABLES, _INDEXES)).encode()) >> 1
 
 _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
@@ -54,6 +58,7 @@ class SQLiteIndex:
         lasting = self._file and any(keys) and os.access(self._file.parent, os.W_OK)
         self._key = (keys if lasting else Keyring.scratch()).first
         self._connection = Connection(self._file if lasting else None)
+        self._checked: int | None = None
         try:
             self._prepare()
         except (TachographError, sqlite3.DatabaseError) as error:
@@ -63,8 +68,14 @@ class SQLiteIndex:
         condition, values = _condition(where)
         query = f"SELECT {_VOUCHED}, summary, mac FROM entries LEFT JOIN summaries ON entry = number WHERE {condition}"
         with self._reading() as database:
+            (version,) = database.execute("PRAGMA data_version").fetchone()
+            if version == self._checked:  # Nobody else has written since every MAC was found to hold.
+                return dict(database.execute(f"SELECT session, stamp FROM entries WHERE {condition}", values))
             rows = database.execute(query, values)
-            return {row[0]: row[1] if row[-1] == self._mac(row[:-1]) else "" for row in rows}
+            stamps = {row[0]: row[1] if row[-1] == self._mac(row[:-1]) else "" for row in rows}
+            if not values and all(stamps.values()):
+                self._checked = version
+            return stamps
 
     def epoch(self) -> int:
         return int(self._rows("SELECT count(*) FROM erasures")[0][0])
@@ -126,10 +137,9 @@ class SQLiteIndex:
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         among, values = _among("+entry", where)  # The plus keeps SQLite to the primary key, which is in group order.
         start = f"time - time % {period:d}" if period else "0"
-        query = f"SELECT dimension, key, {start} AS start, {_SUMS} FROM measures WHERE dimension = ? AND {among} "
-        query += "GROUP BY key, start" if period else "GROUP BY key"
-        with self._reading():
-            return [Measure(*row) for dimension in dimensions for row in self._rows(query, dimension, *values)]
+        query = f"SELECT dimension, key, {start} AS start, {_SUMS} FROM measures WHERE {among} "
+        query += f"AND dimension IN ({', '.join('?' * len(dimensions))}) GROUP BY dimension, key"
+        return [Measure(*row) for row in self._rows(query + ", start" * bool(period), *values, *dimensions)]
 
     def _prepare(self) -> None:
         if self._rows("PRAGMA user_version") != [(_FORMAT,)]:
