@@ -229,6 +229,12 @@ def test_a_long_list_of_commands_is_followed_to_its_end():
     assert shell(" && ".join(["ls"] * 2000 + ["rm -rf ~"])).suggested_action is Verdict.DENY
 
 
+def test_text_beyond_ascii_is_kept_and_crashes_nothing():
+    assert parse('cat "Å é" 文.txt').commands[0].args == ["Å é", "文.txt"]
+    for code in range(0x1000, 0x110000, 0x1000):
+        assert shell("<<1ZX88{" + chr(code)).suggested_action.stops
+
+
 def test_wrappers_are_unwrapped():
     script = parse("cd api && sudo -u ci timeout 60 python3.12 -m pytest -q | tail -1", "/srv")
     test = next(command for command in script.commands if command.program == "pytest")

@@ -12,7 +12,15 @@ from tachograph.actions.places import resolve
 from tachograph.actions.rulebook import Rulebook
 from tachograph.actions.shell import launchers
 from tachograph.actions.shell.script import Command, Script, program_name
-from tachograph.actions.shell.text import expand_braces, output_of, unescape, unquote, unquote_double
+from tachograph.actions.shell.text import (
+    expand_braces,
+    from_ascii,
+    output_of,
+    to_ascii,
+    unescape,
+    unquote,
+    unquote_double,
+)
 from tachograph.model.values import excerpt
 
 MAX_TEXT = 2**21
@@ -80,8 +88,8 @@ class Reader:
             raise TooMuch
         self._spend(text)
         # The grammar lacks `<>`, and takes a carriage return for part of a word.
-        source = text.replace("\r\n", "\n").replace("<>/", " >/").encode(errors="replace")
-        root = _thread.parser.parse(source + b"\n").root_node
+        source = text.replace("\r\n", "\n").replace("<>/", " >/")
+        root = _thread.parser.parse(to_ascii(source) + b"\n").root_node
         if root.has_error:
             self.script.faults.append(f"the shell syntax is not understood near “{excerpt(_text(_fault(root)), 40)}”")
         if root.named_child_count > 1:
@@ -370,10 +378,10 @@ class Reader:
             if child.type in _EXPANSIONS:
                 written = _text(child)  # The grammar may count the space before an expansion as part of it.
                 space = written[: len(written) - len(written.lstrip())]
-                before = unquote_double(raw[done : child.start_byte - start].decode(errors="replace"))
+                before = unquote_double(from_ascii(raw[done : child.start_byte - start]))
                 pieces += [before, space, self._word(child, sources)]
                 done = child.end_byte - start
-        return "".join([*pieces, unquote_double(raw[done:].decode(errors="replace"))])
+        return "".join([*pieces, unquote_double(from_ascii(raw[done:]))])
 
     def _expand(self, node: Node, sources: list[Command]) -> str:
         written = _text(node).strip()
@@ -403,7 +411,7 @@ class Reader:
 
 
 def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return from_ascii(node.text or b"")
 
 
 def _between(node: Node, offset: int) -> bytes:

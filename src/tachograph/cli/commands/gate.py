@@ -6,6 +6,7 @@ Examples:
   echo '{"tool_name": "Bash", "tool_input": {"command": "git reset --hard"}}' | tachograph gate --stdin
 """
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -33,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    gc.disable()  # The process is over before any garbage matters, and collecting it costs a tenth of its time.
     named = {"TACHOGRAPH_HOME": options.home, "TACHOGRAPH_DB": options.db}
     os.environ.update({name: value for name, value in named.items() if value})
     out, err, status = answer(options.agent, sys.stdin.buffer.read(MAX_INPUT + 1), options.event, options.config)
