@@ -116,6 +116,8 @@ class ToolResult(Payload, frozen=True):
     name: str | None = None
     detail: Json = None
     """Whatever else the source knows about the result."""
+    via: str | None = None
+    """The wrapper of ours that the call ran through, such as `decorator`. Only such a call can be stood in for."""
 
 
 class ModelRequest(Payload, frozen=True):
