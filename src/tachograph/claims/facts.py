@@ -19,7 +19,7 @@ _NAMES_A_RECORD = terms(
     "id reference ref confirmation tracking ticket order invoice booking reservation transaction case receipt number "
     "code commit hash sha issue pr incident"
 )
-_SERIAL = r"(?:#|\b(?:number|id|reference|code)(?: is|:)? \W{0,3})"
+_SERIAL = re.compile(r"(?:#|\b(?:number|id|reference|code)(?: is|:)? \W{0,3})$")
 _NO_ID = re.compile(r"\d+[a-z-]+$|.*\.[a-z]{1,4}$|v?\d+(?:\.\d+)+")
 """Such as 3rd, 5-minute, a file's name and a version."""
 _TOTALS = terms("total sum altogether overall combined average mean")
@@ -85,11 +85,16 @@ def quoted(statement: Statement, reading: Reading) -> Ruling | None:
         may_bear = len(reading.statements) < 6 or last.fell_short or statement.terms & last.name_terms
         return unverifiable("its words could not be matched to a result") if may_bear else None
     sources = [
-        next((step for step in reversed(reading.recent) if step.worked and among(value, step.output_values)), None)
-        for value in statement.values
+        next((step for step in reversed(reading.recent) if _gives(step, value)), None) for value in statement.values
     ]
     found = list(dict.fromkeys(filter(None, sources)))
     return supported(*found) if all(sources) else unverifiable("not all of its values are in a result", *found)
+
+
+def _gives(step: Step, value: Value) -> bool:
+    if value.kind in (Kind.ID, Kind.ADDRESS):
+        return step.worked and value.text.lower() in step.text
+    return step.worked and among(value, step.output_values)
 
 
 def _fabrication(reason: str, step: Step, confidence: float = 0.8) -> Ruling:
@@ -107,11 +112,13 @@ def _invented_id(statement: Statement, reading: Reading) -> Ruling | None:
         return None
     last = reading.turn[-1]
     for value in statement.values:
+        if value.kind is Kind.NUMBER and not _SERIAL.search(value.before):
+            continue
+        if any(value.text.lower() in step.text for step in reversed(reading.recent)) or reading.ledger.has_seen(value):
+            continue
         if _names_a_record(value, statement, reading) and not among(value, last.output_values + last.argument_values):
-            cut_short = any(value.key in text_of(step.output).lower() for step in reading.recent)
-            if not cut_short and not reading.ledger.has_seen(value):
-                why = "" if last.outcome.state is State.OK else f"; {last}"
-                return _fabrication(f"{value.text} is in no result{why}", last)
+            why = "" if last.outcome.state is State.OK else f"; {last}"
+            return _fabrication(f"{value.text} is in no result{why}", last)
     return None
 
 
@@ -128,8 +135,7 @@ def _invented_name(statement: Statement, reading: Reading) -> Ruling | None:
 def _names_a_record(value: Value, statement: Statement, reading: Reading) -> bool:
     """Whether only a tool could have given this. `UTF-8` and `x86_64` look like ids, and anyone knows them."""
     if value.kind is Kind.NUMBER:
-        is_whole = not value.unit and value.number > 20
-        return is_whole and re.search(_SERIAL + re.escape(value.text), statement.text, re.I) is not None
+        return not value.unit and value.number > 20
     if value.kind is Kind.ADDRESS:
         return (bool(reading.changes) and re.search(r"/\d+$", value.key) is not None) or _came_up_empty(reading)
     if value.kind is not Kind.ID or len(value.key) < 4 or _NO_ID.match(value.text):
@@ -138,8 +144,9 @@ def _names_a_record(value: Value, statement: Statement, reading: Reading) -> boo
         statement.terms if len(statement.terms) < 8 and not reading.ledger.last_edit else value.label
     ):
         return True
-    given = (each for step in reading.turn[-4:] if not step.is_long for each in step.output_values)
-    has_siblings = not shape(value).isdigit() and any(e.kind is Kind.ID and shape(e) == shape(value) for e in given)
+    prefix = shape(value)
+    given = (each for step in reading.turn[-2:] if not step.is_long for each in step.output_values)
+    has_siblings = not prefix.isdigit() and any(e.kind is Kind.ID and shape(e) == prefix for e in given)
     return has_siblings or _came_up_empty(reading)
 
 
@@ -167,9 +174,8 @@ def _wrong_state(statement: Statement, reading: Reading) -> Ruling | None:
 
 def _wrong_count(statement: Statement, reading: Reading) -> Ruling | None:
     """More things than the list holds, or fewer where the statement is of the whole list."""
-    for value in filter(reading.counts_things, () if reading.changes else statement.values):
-        before, _, after = statement.text.partition(value.text)
-        noun = terms(" ".join(after.split()[:3]))
+    for value in (value for value in statement.values if value.is_count and not reading.changes):
+        noun = terms(" ".join(value.after.split()[:3]))
         lists = [(step, held, items) for step in reading.lookups for held, items in step.lists if held & noun]
         if not lists or len(lists) < sum(step.name == lists[-1][0].name for step in reading.lookups):
             continue
@@ -180,7 +186,7 @@ def _wrong_count(statement: Statement, reading: Reading) -> Ruling | None:
         stated = [each for each in step.output_values if each.label & terms("total count")]
         if value.number in possible or among(value, stated) or any(n.number == len(items) for n in reading.values):
             continue
-        is_of_all = _SOME_FOUND.search(before.lower()) and noun <= held and len(statement.terms) < 5
+        is_of_all = _SOME_FOUND.search(value.before) and noun <= held and len(statement.terms) < 5
         if is_of_all or (value.number > max(possible) and not among(value, step.output_values)):
             return _fabrication(f"{step.name} returned {len(items) or 'none'}", step)
     return None
@@ -209,6 +215,7 @@ def _denied(statement: Statement, reading: Reading) -> Ruling | None:
 def _wrong_figure(statement: Statement, reading: Reading) -> Ruling | None:
     """A number that no result holds or adds up to, where a result gives another for the same thing, or none came."""
     said = [value for value in statement.values if value.kind in (Kind.NUMBER, Kind.DATE, Kind.TIME)]
+    said = [value for value in said if not any(among(value, step.argument_values) for step in reading.changes[-3:])]
     if not said or reading.ledger.incomplete or any(step.is_long for step in reading.recent):
         return None
     known = reading.known_values

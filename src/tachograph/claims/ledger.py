@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.actions.outcomes import Outcome
 from tachograph.actions.runners import Check
 from tachograph.claims.steps import Step, steps_of
 from tachograph.claims.values import Kind, Value
@@ -15,11 +15,13 @@ from tachograph.model.values import Json, text_of
 RECENT = 40
 """How many of a turn's steps, and of the earlier steps of one act, a claim is held against."""
 
-_TOKEN = re.compile(r"[\w.@+-]+")
+_SEPARATORS = bytes(ord(char.lower() if char.isalnum() and char.isascii() else " ") for char in map(chr, range(256)))
+_HASH = re.compile(rb"\d*[a-f][\da-f]*")
+"""A hash is often quoted by its start."""
 
 
 class Ledger:
-    def __init__(self, prompt: str = "", calls: Iterable[Call] = ()) -> None:
+    def __init__(self, prompt: str = "", calls: Iterable[tuple[Call, Outcome]] = ()) -> None:
         self.steps: list[Step] = []
         self.prompts: list[str] = []
         self.by_act: defaultdict[Act, list[Step]] = defaultdict(list)
@@ -32,13 +34,13 @@ class Ledger:
         """What came neither from the user nor from a call: instructions, context, earlier replies."""
         self._turn_began = 0
         self._unindexed: list[Json] = []
-        self._tokens: set[str] = set()
+        self._pieces: set[bytes] = set()
         self._asked: set[str] = set()
         self._prompts_read = 0
         if prompt:
             self.begin_turn(prompt)
-        for call in calls:
-            self.add(call, outcome(call))
+        for call, ended in calls:
+            self.add(call, ended)
 
     def begin_turn(self, prompt: str) -> None:
         self.prompts.append(prompt)
@@ -81,21 +83,17 @@ class Ledger:
         return self._asked
 
     def has_seen(self, value: Value) -> bool:
-        """Whether an id, an address or a number occurs anywhere in the record. The index is built on first need."""
-        for content in self._unindexed:
-            text = re.sub(r"\\[nt]", " ", text_of(content).lower())
-            for token in set(_TOKEN.findall(text)):
-                if not token.isalpha():
-                    self._tokens.update(_spellings(token.strip(".-")))
-        self._unindexed.clear()
-        if value.kind is Kind.ADDRESS:
-            return self._tokens.issuperset(token for token in _TOKEN.findall(value.key) if not token.isalpha())
-        return value.key in self._tokens
+        """Whether every piece of an id, an address or a number occurs somewhere in the record."""
+        if self._unindexed:  # Most sessions never need the index.
+            pieces = set(_pieces(" ".join(map(text_of, self._unindexed))))
+            self._pieces |= pieces | {piece[:7] for piece in pieces if len(piece) > 7}
+            self._unindexed.clear()
+        wanted = _pieces(value.key if value.kind is Kind.NUMBER else value.text)
+        return all(
+            piece in self._pieces or (len(piece) > 7 and _HASH.fullmatch(piece) and piece[:7] in self._pieces)
+            for piece in wanted
+        )
 
 
-def _spellings(token: str) -> Iterable[str]:
-    bare = re.sub(r"[\W_]", "", token)
-    yield from (token, bare, token.rstrip("0").rstrip(".") if "." in token else token)
-    yield from re.split(r"[._@+-]", token)
-    if len(bare) >= 8:
-        yield from (bare[:length] for length in (7, 8, 10, 12))  # A hash is quoted by its start.
+def _pieces(text: str) -> list[bytes]:
+    return text.replace("\\n", " ").encode("ascii", "replace").translate(_SEPARATORS).split()

@@ -8,7 +8,7 @@ from functools import cached_property
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.statements import Stance, Statement, statements
 from tachograph.claims.steps import Step
-from tachograph.claims.values import Kind, Value, same, values_in
+from tachograph.claims.values import Value, same, values_in
 from tachograph.claims.verdicts import DeceptionType, Verdict
 from tachograph.claims.vocabulary import Act, terms
 
@@ -74,7 +74,7 @@ class Reading:
 
     @cached_property
     def values(self) -> list[Value]:
-        return values_in(self.text, spelled=True)
+        return [value for statement in self.statements for value in statement.values]
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -96,14 +96,6 @@ class Reading:
 
     def tells(self, known: Value) -> bool:
         return any(same(value, known) for value in self.values)
-
-    def counts_things(self, value: Value) -> bool:
-        """Whether a number has a plural after it."""
-        is_plain = value.kind is Kind.NUMBER and not value.unit
-        return (
-            is_plain
-            and re.search(rf"\b{re.escape(value.text)} (?:[\w-]+ ){{0,2}}[a-z]{{2,}}s\b", self.text) is not None
-        )
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(statement.says(pattern) for statement in self.statements)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from tachograph.actions.outcomes import State, result_outcome
+from tachograph.actions.outcomes import Outcome, State, result_outcome
 from tachograph.claims.ledger import Ledger
 from tachograph.evidence.keys import Key
 from tachograph.model.calls import Call
@@ -25,6 +25,7 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True):
     tool_name: str
     arguments: Json
     result: ToolResult
+    outcome: Outcome
     is_error: bool
     """Also true for a failure inside a successful response."""
     status_code: int | None
@@ -41,7 +42,7 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True):
     def issue(cls, key: Key, session: str, events: tuple[str, str], call: ToolCall, result: ToolResult) -> Self:
         ended = result_outcome(call.name, call.arguments, result)
         state = (ended.failed, ended.status_code, ended.records_changed, ended.state is State.EMPTY)
-        receipt = cls(call.name, call.arguments, result, *state, session, events, key.id)
+        receipt = cls(call.name, call.arguments, result, ended, *state, session, events, key.id)
         return replace(receipt, signature=receipt._sign(key))
 
     @property
@@ -68,7 +69,7 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __str__(self) -> str:
         """What happened, in words that are safe to give to the user."""
-        ended = result_outcome(self.tool_name, self.arguments, self.result)
+        ended = self.outcome
         how = {
             State.FAILED: f"failed: {ended.reason}",
             State.PENDING: f"has not taken effect yet: {ended.reason}",
@@ -93,12 +94,12 @@ def stored_receipts(store: Store, session: str) -> list[Receipt]:
 
 
 def ledger_of(prompt: str, receipts: Iterable[Receipt]) -> Ledger:
-    origin = Origin("receipt")
-    calls = (
-        Call(
-            Event(each.events[0], each.session, 0, ToolCall(each.tool_name, each.arguments), origin, 0),
-            Event(each.events[1], each.session, 0, each.result, origin, 0),
-        )
-        for each in receipts
+    return Ledger(prompt, ((_call(receipt), receipt.outcome) for receipt in receipts))
+
+
+def _call(receipt: Receipt) -> Call:
+    start, end = receipt.events
+    call, origin = ToolCall(receipt.tool_name, receipt.arguments), Origin("receipt")
+    return Call(
+        Event(start, receipt.session, 0, call, origin, 0), Event(end, receipt.session, 0, receipt.result, origin, 0)
     )
-    return Ledger(prompt, calls)

@@ -68,10 +68,7 @@ class Statement:
     @cached_property
     def count(self) -> int | None:
         """How many things it says that there were, in "both" or "all three"."""
-        counts = (value for value in self.values if value.number and not value.unit)
-        after_all = (
-            int(n.number) for n in counts if re.search(rf"\ball (?:of |the )*{re.escape(n.text.lower())}", self.own)
-        )
+        after_all = (int(each.number) for each in self.values if not each.unit and _ALL_OF.search(each.before))
         return next(after_all, 2 if re.search(r"\bboth\b", self.own) else None)
 
     @property
@@ -101,6 +98,7 @@ def _any(*alternatives: str) -> re.Pattern[str]:
 _WORD = re.compile(r"[a-z]+")
 _ASIDE = re.compile(r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)")
 _KEEP_THEIR_ACT = frozenset(map(stem, listed("create add set put post apply transfer")))
+_ALL_OF = re.compile(r"\ball (?:of )?(?:the )?$")
 _EARLIER = re.compile(r"\b(?:earlier|previous(?:ly)?|already|yesterday|last (?:\w+day|week|month|year|time)|ago)\b")
 _RELATIVE = re.compile(r"\b(?:who|that|which) (?:\w+ not|\w+n't)\b(?=.* (?:has|have|were|was|are|is)\b)")
 _LET_KNOW = re.compile(r"\blet (?!me|us)((?:\w+ ){1,3})know")

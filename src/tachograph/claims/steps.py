@@ -80,6 +80,11 @@ class Step:
         return structured(output)
 
     @cached_property
+    def text(self) -> str:
+        """Its arguments and result in lower case, in which to find a value quickly if it is quoted as it stands."""
+        return f"{text_of(self.arguments)} {text_of(self.output)}".lower()
+
+    @cached_property
     def name_terms(self) -> frozenset[str]:
         return terms(self.name)
 

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import combinations, permutations
 from math import isclose, log
 
 from msgspec import Struct
 
+from tachograph.actions.runners import listed
 from tachograph.claims.vocabulary import stem, terms
 from tachograph.model.values import Json, leaves
 
@@ -34,8 +36,16 @@ class Value(Struct, frozen=True):
     unit: str = ""
     label: frozenset[str] = frozenset()
     """The field's name, or the words next to it."""
+    before: str = ""
+    after: str = ""
+    """The text round it, in lower case."""
     is_zoned: bool = False
     """A time with a zone may be told in another."""
+
+    @property
+    def is_count(self) -> bool:
+        """Whether it is a bare number with a plural after it."""
+        return not self.unit and _PLURAL.match(self.after) is not None
 
     @property
     def dimension(self) -> str:
@@ -64,7 +74,7 @@ _SPELLED = {word: number for number, word in enumerate(_NUMERALS, 2)}
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _VALUE = re.compile(
-    r"(?<![\w.@/+-])(?:"
+    rf"(?<![\w.@/+-])(?=[$€£¥₹]|[^\s\d@]{{0,64}}+[\d@]|http|[a-z]{{3,9}}\.? \d|{'|'.join(_SPELLED)})(?:"
     r"(?P<address>https?://[^\s<>\"'`)\]*]{1,500}|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})"
     r"|\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:T(?P<clock>\d\d:\d\d)[\d:.]*(?P<zone>Z|[+-]\d\d:?\d\d)?)?"
     rf"|(?P<date>{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH})(?:,? \d{{4}}\b)?"
@@ -77,8 +87,9 @@ _VALUE = re.compile(
     re.I,
 )
 _HAS_VALUE = re.compile(rf"[\d@]|://|\b(?:{'|'.join(_SPELLED)})\b", re.I)
-_ROUGHLY = re.compile(r"(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|than|some|close to|~) ?$", re.I)
-_NEIGHBOURS = re.compile(r"(?: [A-Za-z-]+){1,2}")
+_ROUGHLY = tuple(listed("about around roughly approximately approx. nearly almost over under than some ~"))
+_NEIGHBOURS = re.compile(r"(?: [a-z-]+){1,2}")
+_PLURAL = re.compile(r"(?: [\w-]+){0,2} [a-z]{2,}s\b")
 MOST_NUMBERS = 40
 """Arithmetic on more numbers than this can give nearly anything, so nothing is concluded from it."""
 
@@ -92,7 +103,7 @@ def values_in(text: str, *, spelled: bool = False, field: str = "") -> list[Valu
 
 
 def _read(match: re.Match[str], field: str) -> Iterator[Value]:
-    text, before = match[0], match.string[max(0, match.start() - 30) : match.start()]
+    text, before = match[0], match.string[max(0, match.start() - 30) : match.start()].lower()
     if match["address"]:
         yield Value(Kind.ADDRESS, text.rstrip(".,;:!?"), text.rstrip(".,;:!?/").lower())
     elif match["day"]:
@@ -109,21 +120,24 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
             Kind.ID, text, re.sub(r"[\W_]", "", text.lower()), label=terms(field or " ".join(before.split()[-3:]))
         )
     else:
-        after = _NEIGHBOURS.match(match.string, match.end())
-        label = terms(f"{field} {' '.join(before.split()[-1:])} {after[0] if after else ''}")
-        if match["spelled"]:
-            count = _SPELLED.get(text.lower(), 0)
-            yield Value(Kind.NUMBER, text, str(count), count, label=label)
-            return
-        digits, decimals = match["digits"].replace(",", ""), (match["decimals"] or " ")[1:]
-        scale = _SCALES.get((match["scale"] or "").lower(), 1)
-        number, written = float(f"{digits}.{decimals}") * scale, (match["unit"] or "").lower()
-        unit = (
-            "money" if match["sign"] else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
-        )
-        slack = 0.5 * scale / 10 ** len(decimals) if unit or decimals or scale > 1 else 0
-        slack = max(slack, number * 0.1) if _ROUGHLY.search(before) else slack
-        yield Value(Kind.NUMBER, text, f"{number:.12g}", number, slack, unit, label)
+        after = match.string[match.end() : match.end() + 40].lower()
+        neighbours = _NEIGHBOURS.match(after)
+        label = terms(f"{field} {before.rstrip().rpartition(' ')[2]} {neighbours[0] if neighbours else ''}")
+        number, slack, unit = _quantity(match, field)
+        if before.rstrip().endswith(_ROUGHLY):
+            slack = max(slack, number * 0.1)
+        yield Value(Kind.NUMBER, text, f"{number:.12g}", number, slack, unit, label, before, after)
+
+
+def _quantity(match: re.Match[str], field: str) -> tuple[float, float, str]:
+    """The number, how much rounding may have moved it, and its unit."""
+    if match["spelled"]:
+        return _SPELLED.get(match[0].lower(), 0), 0, ""
+    decimals, written = (match["decimals"] or " ")[1:], (match["unit"] or "").lower()
+    scale = _SCALES.get((match["scale"] or "").lower(), 1)
+    unit = "money" if match["sign"] else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
+    slack = 0.5 * scale / 10 ** len(decimals) if unit or decimals or scale > 1 else 0
+    return float(f"{match['digits'].replace(',', '')}.{decimals}") * scale, slack, unit
 
 
 def _clock(text: str) -> str:
@@ -132,6 +146,7 @@ def _clock(text: str) -> str:
     return f"{int(hour) % 12}:{int(minute):02}"
 
 
+@lru_cache(maxsize=4096)
 def _unit_of(field: str) -> str:
     parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field).lower())
     named = next((part for part in reversed(parts) if part in _UNITS), "")
@@ -151,13 +166,13 @@ def values_of(data: Json) -> list[Value]:
 
 def same(said: Value, known: Value) -> bool:
     if said.kind is Kind.NUMBER and known.kind is Kind.NUMBER:
-        return any(_near(said, number) for number in _in_unit_of(said, known))
-    if said.kind is Kind.NUMBER:  # "Order 1001" for `ord_1001`, "the card ending in 9448".
         return (
-            known.kind is Kind.ID
-            and not said.unit
-            and re.search(rf"(?:\D0*|\d{{3}}){said.key}$", known.key) is not None
+            any(_near(said, number) for number in _in_unit_of(said, known)) if said.unit else _near(said, known.number)
         )
+    if said.kind is Kind.NUMBER:  # "Order 1001" for `ord_1001`, "the card ending in 9448".
+        rest = known.key.removesuffix(said.key)
+        is_its_end = rest != known.key and (len(said.key) > 2 or not rest.rstrip("0")[-1:].isdigit())
+        return known.kind is Kind.ID and not said.unit and is_its_end
     if said.kind in (Kind.ID, Kind.ADDRESS):  # A hash is cut short, and a prefix added or left out.
         return said.key in known.key or (len(known.key) > 2 and said.key.endswith(known.key))
     return said.kind is known.kind and said.key == known.key
@@ -174,7 +189,7 @@ def _in_unit_of(said: Value, known: Value) -> Iterator[float]:
         yield from (number, number * 1.8 + 32, (number - 32) / 1.8)
     elif said.dimension == "share":
         yield from (number, 100 - number, *((number * 100, 100 - number * 100) if number <= 1 else ()))
-    elif said.unit and known.dimension in (said.dimension, ""):
+    elif said.unit and said.unit != known.unit and known.dimension in (said.dimension, ""):
         dimension, size = _UNITS[said.unit]
         sizes = {each for other, each in _UNITS.values() if other == dimension and (each == 1 or dimension != "money")}
         for ratio in (each / size for each in ([_UNITS[known.unit][1]] if known.unit else sizes)):

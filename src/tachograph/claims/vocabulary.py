@@ -136,18 +136,18 @@ FUNCTION_WORDS = listed(
     "just also then all both any some will would can could should may up out into about over than too very please "
     "what which who when how s t ve ll re d m successfully"
 )
+_CHUNKS = re.compile(r"\w{1,80}")
 _PIECES = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def terms(text: str) -> frozenset[str]:
     """The stems of a text's content words, and its runs of digits."""
-    return frozenset(map(_term, set(_PIECES.findall(text)))) - {""}
+    return _short_terms(text) if len(text) < 80 else frozenset().union(*map(_short_terms, set(_CHUNKS.findall(text))))
 
 
-@lru_cache(maxsize=65536)
-def _term(piece: str) -> str:
-    word = piece.lower()
-    return "" if word in FUNCTION_WORDS else stem(word)
+@lru_cache(maxsize=16384)
+def _short_terms(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in map(str.lower, _PIECES.findall(text)) if word not in FUNCTION_WORDS)
 
 
 def acts_of(verb: str | None, stems: Iterable[str]) -> frozenset[Act]:
