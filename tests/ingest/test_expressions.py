@@ -67,3 +67,24 @@ def test_a_mistake_in_a_mapping_is_named(rule, cause):
     Path("m.yaml").write_text(f"name: m\ntitle: M\ndetect: a\nall:\n- {rule}\n")
     with pytest.raises(TachographError, match=cause):
         load_mapping(Path("m.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("add(`1`, missing, '2')", 3),
+        ("add(`1`, 'n/a')", None),
+        ("subtract(`5`, missing)", 5),
+        ("divide(`1500`, `1000`)", 1.5),
+        ("divide(`1`, `0`)", None),
+        ("concat('a', `1`)", "a1"),
+        ("concat('a', missing)", None),
+        ("get(table, 'a')", 1),
+        ("get(`[7]`, `1`)", None),
+        ("entries(table)", [{"key": "a", "value": 1}]),
+        ("if(`0`, 'yes', 'no')", "yes"),
+        ("seconds('1970-01-01T00:01:00Z')", 60),
+    ],
+)
+def test_the_added_functions(source, expected):
+    assert compile_expression(source)({"table": {"a": 1}}) == expected

@@ -125,6 +125,17 @@ def test_another_programs_database_is_left_as_it_was(cli, name):
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_a_codex_fork_is_told_from_its_copy_without_turn_ids_or_without_a_burst(cli):
+    path = sample("codex/fork.jsonl")
+    lines = path.read_text().splitlines(keepends=True)
+    copy, own = "".join(lines[:7]), "".join(lines[7:])
+    slow_copy = "".join([*lines[:4], *(line.replace("T10:", "T11:") for line in lines[4:7]), own])
+    for text in (slow_copy, (copy + own.replace("T10:", "T11:")).replace("turn_id", "other")):
+        path.write_text(text)
+        row = cli("analyze", path, "--json").row
+        assert (row["counts"]["tool_calls"], row["usage"]["input_tokens"]) == (2, 300)
+
+
 def test_copilot_totals_that_go_on_after_a_resume_are_not_counted_twice(cli):
     path = sample("copilot-cli/events.jsonl")
     path.write_text(path.read_text().replace('200, "outputTokens": 20', '300, "outputTokens": 30'))

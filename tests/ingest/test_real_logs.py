@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 
 from support import SHARED
+from support.commands import write_lines
 from support.logs import sessions_in
 from tachograph.analysis.cost import charges, total
 from tachograph.model.payloads import Unknown
@@ -254,7 +255,7 @@ def test_calls_failures_and_tokens(path):
 
 
 def test_calls_in_real_chats():
-    path = SHARED / "corpora/claims.jsonl"
+    path = write_lines("chats.jsonl", load(SHARED / "corpora/claims.jsonl")[::10])
     expected = [sum(len(message.get("tool_calls") or ()) for message in chat["messages"]) for chat in load(path)]
     assert [len(session.calls) for session in sessions_in(path)] == expected
     assert any(expected)

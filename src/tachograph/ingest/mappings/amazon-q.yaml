@@ -3,7 +3,8 @@ title: Amazon Q Developer CLI
 aliases: [amazonq]
 locations: ["$APP_DATA/amazon-q/data.sqlite3"]
 detect: >-
-  match(record.sqlite_tables.conversations, '(?is)\bkey\b.*\bvalue\b') || record.key && json(record.value).conversation_id
+  match(record.sqlite_tables.conversations, '(?is)^(?>.*?\bkey\b).*\bvalue\b')
+  || record.key && json(record.value).conversation_id
 sql:
   conversation: SELECT key, value FROM conversations
   conversation_v2: SELECT key, value FROM conversations_v2

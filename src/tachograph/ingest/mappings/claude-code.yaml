@@ -3,7 +3,8 @@ title: Claude Code
 # A transcript, or the output of `claude -p --output-format stream-json`.
 detect: >-
   record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
-  || record.session_id && (record.subtype == 'init' || record.type == 'assistant' && record.message.role)
+  || record.session_id && record.subtype == 'init'
+  || (record.uuid || record.session_id) && contains(['user', 'assistant'], record.type) && record.message.content
 companions: "{stem}/subagents/**/*.jsonl"
 aliases: [claude]
 locations: ["~/.claude/projects/*/*.jsonl", "~/.config/claude/projects/*/*.jsonl", "$CLAUDE_CONFIG_DIR/projects/*/*.jsonl"]
@@ -28,7 +29,7 @@ first:
     let:
       # Tools that scrub logs put one word in place of many ids. The size of its input then tells a reply apart.
       reply: >-
-        match(message.id, '.*\d.*') || match(record.requestId, '.*\d.*')
+        match(message.id, '^\D*+\d.*') || match(record.requestId, '^\D*+\d.*')
         || join(' ', [record.sessionId, record.agentId || '', to_string(usage(message.usage).input_tokens)])
     all:
       # One reply is written as several lines, which repeat its usage. Early lines can hold a partial count.
@@ -91,7 +92,7 @@ first:
       - when: match(said, '^<command-(?:name|message)>') && match(said, '<command-args>\s*[^<\s]')
         emit: user_message
         fields:
-          text: join(' ', [match(said, '<command-name>([^<]*)') || '', match(said, '(?s)<command-args>(.*)</command-args>') || ''])
+          text: join(' ', [match(said, '<command-name>([^<]*)') || '', match(said, '(?s)^(?>.*?<command-args>)(.*)</command-args>') || ''])
       - when: match(said, '^<(?:command-name|command-message|local-command-\w+)>')
         emit: note
         fields: {label: "'command'", data: said}

@@ -12,8 +12,10 @@ let:
   kind: item.type || record.type
   header: record.type == 'session_meta' || record_index == `0` && !(record.type) && record.id
   now: seconds(record.timestamp)
-  # A fork opens with a copy of its parent's log, written in one burst. Turn ids sort by time, as the fork's own does.
-  own_turn: copied && (subtract(now, before) > `1` || match(item.turn_id, '^\w{8}-\w{4}-7') && item.turn_id > thread)
+  # A fork opens with a copy of its parent's log. Turn ids sort by time, as the fork's own id does. Before there were
+  # any, the copy ends with the burst in which it was written.
+  dated_turn: copied && match(item.turn_id || turn, '^\w{8}-\w{4}-7.*')
+  own_turn: copied && if(dated_turn, dated_turn > thread, subtract(now, before) > `1`)
 carry:
   copied: if(own_turn, `false`, header && (thread && item.id != thread || item.forked_from_id) && `true` || `null`)
   thread: thread || header && item.id || `null`

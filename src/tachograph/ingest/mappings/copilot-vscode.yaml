@@ -55,7 +55,7 @@ all:
       - when: request.completionTokens || result.usage || result.metadata.promptTokens
         emit: model_response
         fields:
-          model: result.metadata.resolvedModel || match(request.modelId, '[^/]*$')
+          model: result.metadata.resolvedModel || match(request.modelId, '^(?:.*/)?(.*)')
           usage:
             input_tokens: request.promptTokens || result.usage.promptTokens || result.metadata.promptTokens
             output_tokens: request.completionTokens || result.usage.completionTokens || result.metadata.outputTokens

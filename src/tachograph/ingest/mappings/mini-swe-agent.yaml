@@ -22,7 +22,7 @@ all:
         fields: {text: said}
       - when: message.role == 'assistant' || message.object == 'response'
         let:
-          fenced: match(said, '(?s)```(?:bash|mswea_bash_command)[ \t]*\n(.*?)\n```')
+          fenced: match(said, '(?s)^(?>.*?```(?:bash|mswea_bash_command)[ \t]*\n)(.*?)\n```')
           actions: "extra.actions || fenced && [{command: fenced}] || `[]`"
           spent: usage(extra.response.usage || message.usage)
         carry:

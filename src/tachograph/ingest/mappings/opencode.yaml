@@ -4,7 +4,7 @@ locations: ["$XDG_DATA_HOME/opencode/opencode*.db", "$XDG_DATA_HOME/opencode/sto
 detect: >-
   record.sqlite_tables.part && record.sqlite_tables.message && record.sqlite_tables.session
   || match(record.type, '^(?:session\.(?:created|updated)|message\.(?:part\.)?updated)') && (record.data || record.properties)
-  || record.sessionID && record.id && (record.role || record.messageID) || record.messages[0].info.sessionID
+  || record.sessionID && record.id && (record.role || record.messageID) || record.messages[0].info.role && record.info
 companions: ../../part/{stem}/*.json
 sql:
   session: SELECT id AS session_id, title FROM session

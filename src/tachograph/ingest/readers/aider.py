@@ -103,7 +103,7 @@ def _blocks(records: list[Record]) -> list[_Block]:
 
 def _events(blocks: list[_Block]) -> Iterator[tuple[int, list[Payload]]]:
     """Edits are part of the reply that holds them. It is reported after them if they applied, and before if not."""
-    model, answer = None, ""
+    model, reply = None, ""
     waiting: list[tuple[int, list[Payload]]] = []
     for speaker, group in groupby(blocks, lambda block: block.speaker):
         run = list(group)
@@ -112,7 +112,7 @@ def _events(blocks: list[_Block]) -> Iterator[tuple[int, list[Payload]]]:
             waiting = []
         if speaker == "model":
             answer = "\n".join(block.text for block in run)
-            waiting = [(run[0].line, [Reply(answer)])]
+            waiting, reply = [(run[0].line, [Reply(answer)])], stable_id(answer)[:8]
         elif speaker == "user":
             for block in run:
                 yield (
@@ -123,7 +123,7 @@ def _events(blocks: list[_Block]) -> Iterator[tuple[int, list[Payload]]]:
             others = []
             for block, following in zip(run, [*run[1:], None], strict=True):
                 model = found[1] if (found := _MODEL.match(block.text)) else model
-                payloads = _announced(block.text, following.text if following else "", model, answer)
+                payloads = _announced(block.text, following.text if following else "", model, reply)
                 if any(isinstance(one, Error | Interrupt) or getattr(one, "is_error", None) for one in payloads):
                     yield from waiting
                     waiting = []
@@ -138,8 +138,11 @@ def _events(blocks: list[_Block]) -> Iterator[tuple[int, list[Payload]]]:
     yield from waiting
 
 
-def _announced(text: str, following: str, model: str | None, answer: str) -> list[Payload]:
-    """What one of the program's messages says has happened."""
+def _announced(text: str, following: str, model: str | None, reply: str) -> list[Payload]:
+    """What one of the program's messages says has happened.
+
+    An edit's blocks are in the model's reply, whose digest tells one edit of a file from another.
+    """
     if text.startswith("Tokens: "):
         counts = {name: round(float(n.replace(",", "")) * _UNITS[unit]) for n, unit, name in _COUNT.findall(text)}
         cost = _COST.search(text) or _COST.match(following)
@@ -147,11 +150,14 @@ def _announced(text: str, following: str, model: str | None, answer: str) -> lis
         usage = Usage(sent, received, read, written, cost_usd=float(cost[1]) if cost else None)
         return [ModelResponse(model, usage=usage)]
     if text.startswith("Applied edit to "):
-        path = text.removeprefix("Applied edit to ")
-        return [ToolCall("edit_file", _edit(path, answer)), ToolResult(text, is_error=False)]
-    if paths := _NO_MATCH.findall(text):
-        failure = ToolResult(text, is_error=True)
-        return [one for path in paths for one in (ToolCall("edit_file", _edit(path, answer)), failure)]
+        edit = {"path": text.removeprefix("Applied edit to "), "reply": reply}
+        return [ToolCall("edit_file", edit), ToolResult(text, is_error=False)]
+    if failures := list(_NO_MATCH.finditer(text)):
+        payloads: list[Payload] = []
+        for failure, end in zip(failures, [*(one.start() for one in failures[1:]), len(text)], strict=True):
+            payloads.append(ToolCall("edit_file", {"path": failure[1], "reply": reply}))
+            payloads.append(ToolResult(text[failure.start() : end], is_error=True))
+        return payloads
     if text.startswith("Running "):  # Its output and its exit code are not written down.
         return [ToolCall("shell", {"command": text.removeprefix("Running ")})]
     if text.startswith("^C KeyboardInterrupt"):
@@ -159,8 +165,3 @@ def _announced(text: str, following: str, model: str | None, answer: str) -> lis
     if _FAULT.match(text):
         return [Error("model request", text)]
     return []
-
-
-def _edit(path: str, answer: str) -> dict[str, str]:
-    """The blocks are in the reply. Their digest tells one edit of a file from another."""
-    return {"path": path, "reply": stable_id(answer)[:8]}
