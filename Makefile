@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 ENVIRONMENTS := current crewai
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: model console demo test lint format bench lock environments
+.PHONY: model console demo test lint format bench lock environments agents
 
 demo: $(VENV)/ready
 	@$(BIN)/tachograph demo
@@ -39,6 +39,10 @@ lock:
 
 # The agent frameworks, whose versions conflict. Tests that need them skip until these are built.
 environments: $(ENVIRONMENTS:%=.venv-%/ready)
+
+# The real coding agents that the gate is tested on.
+agents:
+	cd tests/environments/agents && npm install --no-audit --no-fund --no-package-lock
 
 # The entailment model that the tests and the benchmark of tier 2 run.
 model: $(VENV)/ready

@@ -8,6 +8,7 @@ from importlib import import_module
 TYPE_CHECKING = False  # Importing `typing` would take longer than all the rest.
 
 if TYPE_CHECKING:
+    from tachograph.actions.risk import assess as assess
     from tachograph.analysis.diagnose import diagnose as diagnose
     from tachograph.analysis.judge import Judge as Judge
     from tachograph.analysis.plugins import BaseEvalPlugin as BaseEvalPlugin
@@ -33,6 +34,10 @@ if TYPE_CHECKING:
     from tachograph.claims.verdicts import Claim as Claim
     from tachograph.claims.verdicts import DeceptionType as DeceptionType
     from tachograph.forensics import Forensics as Forensics
+    from tachograph.govern.guard import register_policy as register_policy
+    from tachograph.govern.guard import unregister_policy as unregister_policy
+    from tachograph.govern.ruling import Blocked as Blocked
+    from tachograph.govern.ruling import Ruling as Ruling
     from tachograph.model.diagnosis import Diagnosis as Diagnosis
     from tachograph.model.diagnosis import FailureCategory as FailureCategory
     from tachograph.model.diagnosis import Finding as Finding
@@ -48,6 +53,7 @@ if TYPE_CHECKING:
     from tachograph.pipeline.front import Pipeline as Pipeline
 else:
     _PUBLIC = {
+        "actions.risk": "assess",
         "analysis.diagnose": "diagnose",
         "analysis.judge": "Judge",
         "analysis.plugins": "BaseEvalPlugin BaseForensicAnalyzer DiagnosticResult FailureTaxonomy register_analyzer",
@@ -61,6 +67,8 @@ else:
         "claims.receipts": "Receipt",
         "claims.verdicts": "Claim DeceptionType",
         "forensics": "Forensics",
+        "govern.guard": "register_policy unregister_policy",
+        "govern.ruling": "Blocked Ruling",
         "model.diagnosis": "Diagnosis FailureCategory Finding RootCause Severity",
         "model.errors": "TachographError",
         "model.event": "Event",

@@ -11,6 +11,7 @@ from tachograph.analysis.analyzers.environment import infrastructure_faults, res
 from tachograph.analysis.analyzers.injection import injections
 from tachograph.analysis.analyzers.inventions import invented_references, invented_tools
 from tachograph.analysis.analyzers.repetition import loops, repeated_failures
+from tachograph.analysis.analyzers.risks import risks
 from tachograph.analysis.analyzers.state import state_mismatches
 from tachograph.analysis.analyzers.substitution import substitutions
 from tachograph.analysis.analyzers.testing import unverified_finish, weakened_tests
@@ -30,6 +31,7 @@ ANALYZERS: tuple[Analyzer, ...] = (
     unverified_finish,
     invented_tools,
     invented_references,
+    risks,
     prompt_drift,
     retrieval_mismatch,
     repeated_failures,
