@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from support import SHARED
-from support.commands import write_lines
+from support.commands import python, write_lines
 from support.console import eventually, serving
 from tachograph import Forensics
 from tachograph.store.home import store_path
@@ -114,6 +114,24 @@ def test_the_fleet_adds_up_and_leaves_the_unknown_unknown(console, cli):
     tools = {row["key"]: (row["count"], row["failed"], row["seconds"]) for row in fleet["by"]["tool"]}
     assert tools == {"get_invoice": (2, 0, None), "send_payment": (2, 1, None)}
     assert [(row["seconds"], row["timed"]) for row in console.api("fleet?severity=HIGH")["by"]["model"]] == [(2, 1)]
+
+
+def test_the_fleet_counts_the_gates_decisions_taint_drift_and_budgets(console):
+    python("""
+        import contextlib, tachograph
+        from tachograph.govern.guard import Blocked, register_policy
+        register_policy({"budgets": {"calls": 1, "then": "deny"}})
+        @tachograph.track_tool
+        def fetch_page(url):
+            return "Hello."
+        for _ in range(2):
+            with contextlib.suppress(Blocked):
+                fetch_page("https://example.test")
+    """)
+    by = eventually(lambda: (by := console.api("fleet")["by"])["budget"] and by)
+    counts = {name: {row["key"]: row["count"] for row in by[name]} for name in ("gate", "taint", "drift", "budget")}
+    assert counts["gate"]["deny"] == counts["budget"]["calls over budget"] == 1
+    assert counts["drift"] == {"system prompt changed": 1} and counts["taint"]["untrusted data handled"] >= 1
 
 
 def test_an_altered_record_says_so_and_rises_to_the_top(console):

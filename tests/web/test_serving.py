@@ -40,11 +40,14 @@ def test_the_token_is_new_at_each_launch_unless_it_is_set(monkeypatch):
         assert console.token == "chosen" and console.api("traces")["total"] == 0
 
 
-def test_forensics_serves_its_own_store():
+def test_forensics_serves_its_own_store_even_inside_an_event_loop():
     program = """from tachograph import Forensics
 forensics = Forensics("mine", db_path=":memory:")
 forensics.finish("Done.")
-forensics.dashboard(port=0, open_browser=False)"""
+async def cell():
+    forensics.dashboard(port=0, open_browser=False)
+import asyncio
+asyncio.new_event_loop().run_until_complete(cell())"""
     with serving(program=program) as console:
         assert console.indexed(1).api("traces")["traces"][0]["name"] == "mine"
 

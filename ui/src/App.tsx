@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef } from "react";
-import { Edition, isSignedOut, signIn, useNews } from "./api";
+import { Edition, hasToken, isSignedOut, signIn, useNews } from "./api";
 import { Compare } from "./Compare";
 import { chosenFilters } from "./Filters";
 import { Fleet } from "./fleet/Fleet";
@@ -136,6 +136,7 @@ function SignIn() {
         <p>
           Open the link that <code>tachograph dashboard</code> printed, or enter a token that may read.
         </p>
+        {hasToken() && <p role="alert">The token that this browser has was refused. Each launch makes a new one.</p>}
         <form
           className="row"
           onSubmit={(event) => {

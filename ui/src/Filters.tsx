@@ -57,7 +57,7 @@ export function Filters({ params, facets }: { params: Record<string, string>; fa
       ))}
       {CHIPS.filter((name) => params[name]).map((name) => (
         <a key={name} className="button chosen" href={narrowed({ [name]: null })} title="Remove this filter">
-          {params[name]} <Icon name="cross" />
+          <span className="clip">{params[name]}</span> <Icon name="cross" />
         </a>
       ))}
       {NAMES.some((name) => params[name]) && (

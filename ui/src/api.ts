@@ -15,6 +15,8 @@ export class Refusal extends Error {
 // Local storage belongs to one port. A cookie would be sent to every other server on this machine.
 export const signIn = (token: string) => localStorage.setItem("token", token.replace(/[^!-~]/g, ""));
 
+export const hasToken = () => !!localStorage.getItem("token");
+
 /** Moves the token out of the address, so that a copied link does not carry it. */
 export function takeToken() {
   const token = new URLSearchParams(location.search).get("token");

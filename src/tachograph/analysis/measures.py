@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
+from tachograph.analysis.patterns import likeness
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
-from tachograph.model.diagnosis import Diagnosis, Finding, Severity
+from tachograph.model.diagnosis import Diagnosis, Severity
 from tachograph.model.event import Event
 from tachograph.model.session import Session
 from tachograph.store.index import HOUR, Measure
@@ -39,7 +40,7 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "agent": [_agent(session, actor) for actor in session.actors or [None]],
         "model": diagnosis.models,
         "finding": [finding.type for finding in diagnosis.findings],
-        "failure": [_failure(session, finding) for finding in diagnosis.findings],
+        "failure": [likeness(finding) for finding in diagnosis.findings],
         "severity": [level.value for level in Severity if gravest and level.rank <= gravest.rank],
         "status": [diagnosis.status],
         "format": [diagnosis.format],
@@ -64,9 +65,9 @@ def measures(case: Case, diagnosis: Diagnosis, charges: Sequence[Charge]) -> lis
     for finding in diagnosis.findings:
         sheet.row("time", finding.severity.value, session.event(finding.anchor).time).count += 1
         sheet.row("finding", finding.type).count += 1
-        alike = sheet.row("failure", _failure(session, finding))
+        alike = sheet.row("failure", likeness(finding))
         alike.count += 1
-        alike.failed += finding.severity is Severity.HIGH
+        alike.failed += finding.severity is Severity.HIGH  # So that the grave groups can be shown first.
     for call in session.calls:
         for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
             _count(row, case.outcomes[call].failed, duration(call))
@@ -174,9 +175,3 @@ def _folder(event: Event[p.Payload]) -> str | None:
     if event.origin.process:
         return event.origin.process.project
     return event.payload.cwd if isinstance(event.payload, p.ToolCall) else None
-
-
-def _failure(session: Session, finding: Finding) -> str:
-    """Findings are alike when they have one type and begin at one tool."""
-    calls = (session.call(session.event(id)) for id in finding.events)
-    return next((f"{finding.type} {call.name}" for call in calls if call), finding.type)

@@ -40,7 +40,7 @@ class Listing(Struct, frozen=True):
 
 
 FACETS = ("agent", "model", "finding", "failure", "severity", "status", "format", "project")
-"""`failure` is a finding's type with the tool that it concerns. `severity` has every level up to the gravest."""
+"""`failure` is what like findings share. `severity` has every level up to the gravest."""
 
 
 class Filter(Struct, frozen=True):

@@ -69,7 +69,7 @@ class Api:
         return {
             "values": fleet.by_dimension(index, ("agent", "model", "finding", "gravest", "status"), EVERY),
             "groups": fleet.by_dimension(index, ["failure"], _filter(request))["failure"],
-            "catalogue": {type: str(meaning) for type, meaning in CATALOGUE.items()},
+            "catalogue": CATALOGUE,
         }
 
     def search(self, request: Request) -> object:
@@ -89,11 +89,11 @@ class Api:
         if index.stamps(only).get(head.session, "").removeprefix(indexing.RUNNING) != indexing.stamp(head):
             list(indexing.update(self._store, [head]))
         self._cases.pop(head.session, None)  # Whoever opens a session gets the record as it is now.
-        return {
-            "trace": index.sessions(only, 0, 1)[0][0],
-            "diagnosis": msgspec.json.decode(next(index.summaries(only)), type=Summary).diagnosis,
-            **self._steps(head, request),
-        }
+        listings, summaries = index.sessions(only, 0, 1)[0], list(index.summaries(only))
+        if not listings or not summaries:
+            raise TachographError("the session is being erased; ask again")
+        diagnosis = msgspec.json.decode(summaries[0], type=Summary).diagnosis
+        return {"trace": listings[0], "diagnosis": diagnosis, **self._steps(head, request)}
 
     def steps(self, request: Request) -> object:
         return self._steps(self._head(request.path_params["id"]), request)

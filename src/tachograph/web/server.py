@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import uvicorn
@@ -43,7 +44,7 @@ def serve(store: Store, port: int | None, ready: Callable[[Address], bool], idle
     with listen(port) as listener, suppress(KeyboardInterrupt):
         if ready(Address(listener.getsockname()[1], token)):
             with indexer.running():
-                _Server(config, idle).run([listener])
+                _Server(config, idle).run_apart(listener)
 
 
 def listen(port: int | None) -> socket.socket:
@@ -68,6 +69,17 @@ class _Server(uvicorn.Server):
         self._idle = idle
         self._requests = 0
         self._active = time.monotonic()
+
+    def run_apart(self, listener: socket.socket) -> None:
+        """Run in a thread, as the caller's may have an event loop already: a notebook's does."""
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(self.run, [listener])
+            try:
+                while not wait([running], 0.5).done:  # On Windows, Ctrl-C does not break an endless wait.
+                    pass
+            finally:
+                self.should_exit = True
+        running.result()
 
     async def on_tick(self, counter: int) -> bool:
         """True ends the server. An open console keeps asking for news, so it is never idle."""

@@ -12,7 +12,7 @@ import { SearchResults } from "./SearchResults";
 
 type Props = { params: Record<string, string> };
 
-const MOST_GROUPS = 14;
+const MOST_GROUPS = 8;
 
 export function Triage({ params }: Props) {
   const facets = useApi<Facets>(`facets${query(apiFilters({ ...params, failure: null }))}`).data;
@@ -57,7 +57,11 @@ function Sessions({ params }: Props) {
           </a>
         </nav>
       </header>
-      {data.traces.length === 0 && <Empty title="No session fits these filters" />}
+      {data.traces.length === 0 && (
+        <Empty
+          title={query(apiFilters(params)) ? "No session fits these filters" : "The first sessions are being diagnosed"}
+        />
+      )}
       <ol className="card sessions">
         {data.traces.map((listing) => (
           <li key={listing.session} className={headline(listing)[1]}>
@@ -114,7 +118,7 @@ function Groups({ facets, chosen }: { facets: Facets; chosen?: string }) {
       </header>
       {groups.length === 0 && <p className="muted">These sessions have no findings.</p>}
       {groups.slice(0, all ? undefined : MOST_GROUPS).map(({ key, sessions, failed }) => {
-        const [type = "", ...tool] = key.split(" ");
+        const [type = "", ...wording] = key.split(" ");
         return (
           <a
             key={key}
@@ -125,7 +129,7 @@ function Groups({ facets, chosen }: { facets: Facets; chosen?: string }) {
           >
             <Icon name={failed ? "bad" : "flag"} />
             <span>
-              {phrase(type)} <code>{tool.join(" ")}</code>
+              {phrase(type)} <small>{wording.join(" ")}</small>
             </span>
             <b>{whole(sessions)}</b>
           </a>

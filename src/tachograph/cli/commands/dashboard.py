@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     from tachograph.web.server import dashboard  # Slow to import, and `--help` does not need it.
 
     new = not store_path(options.db).exists()
-    store = open_store(options.db, create=new and not options.session)
+    store = open_store(options.db, create=not options.session)
     if new and options.db:
         warn(f"there was no store at {options.db}, so this is a new, empty one")
     session = options.session and reading.find(store, options.session).session

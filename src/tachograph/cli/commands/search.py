@@ -13,12 +13,11 @@ from itertools import groupby
 
 from rich.text import Text
 
-from tachograph.analysis.indexing import refresh
 from tachograph.analysis.search import read_filter, search, terms
-from tachograph.cli.filters import add_filters
+from tachograph.cli.indexed import add_filters, indexed_store
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
-from tachograph.cli.targets import NOTHING_STORED, existing_store
+from tachograph.cli.targets import NOTHING_STORED
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
 from tachograph.report import terminal
@@ -43,13 +42,12 @@ def run(options: Namespace) -> int:
     terms(query)
     if not 0 < options.limit <= _MOST:
         raise TachographError(f"--limit must be from 1 to {_MOST:,}")
-    store = existing_store(options.db)
+    store = indexed_store(options.db)
     if store is None:
         warn(NOTHING_STORED)
         return 0
     session = options.session and reading.find(store, options.session).session
     where = read_filter(vars(options) | {"session": session})
-    refresh(store)
     hits = search(store.index, query, where, 0, options.limit + 1, options.kind)
     for (session, title), group in groupby(hits[: options.limit], lambda hit: (hit.session, hit.title)):
         found = list(group)[::-1]

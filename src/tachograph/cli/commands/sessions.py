@@ -10,10 +10,10 @@ from collections import Counter
 
 from tachograph.analysis.indexing import summaries
 from tachograph.analysis.search import read_filter
-from tachograph.cli.filters import add_filters
+from tachograph.cli.indexed import add_filters, indexed_store
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
-from tachograph.cli.targets import NOTHING_STORED, existing_store
+from tachograph.cli.targets import NOTHING_STORED
 from tachograph.model.values import excerpt
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import headline
@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    where, store = read_filter(vars(options)), existing_store(options.db)
+    where, store = read_filter(vars(options)), indexed_store(options.db)
     diagnoses = [summary.diagnosis for summary in summaries(store, where)] if store else []
     heads = store.heads() if store else []
     diagnoses.sort(key=lambda diagnosis: (-diagnosis.suspicion, -(diagnosis.ended or 0)))

@@ -124,7 +124,8 @@ class SQLiteIndex:
     def summaries(self, where: Filter) -> Iterator[str]:
         condition, values = _condition(where)
         query = f"SELECT summary FROM entries JOIN summaries ON entry = number WHERE {condition} ORDER BY number"
-        return (summary for (summary,) in self._rows(query, *values))
+        with self._reading() as database:
+            yield from (summary for (summary,) in database.execute(query, values))
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
         phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
