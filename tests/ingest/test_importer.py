@@ -142,6 +142,13 @@ def test_a_streams_bookmark_holds_no_secret():
     assert secret not in store.bookmark("b")
 
 
+def test_a_secret_met_in_one_file_of_a_session_is_redacted_in_the_next(cli):
+    write_lines("logs/1.jsonl", [said("DB_PASSWORD=Zq8xT2mLp9vK")])
+    write_lines("logs/2.jsonl", [said("I typed Zq8xT2mLp9vK in.")])
+    assert cli("ingest", "logs", "--mapping", mapping_file(), "--json").row["new_events"] == 2
+    assert b"Zq8xT2mLp9vK" not in bytes_under(home())
+
+
 def test_a_followed_file_is_read_from_where_it_was_left_until_it_is_replaced(monkeypatch):
     store, opened = scratch_store(), []
     follower = Importer(store, find_mapping(str(mapping_file())), following=True)

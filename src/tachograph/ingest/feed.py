@@ -90,8 +90,12 @@ class Feed:
         *,
         bookmark: str | None = None,
         advance: Callable[[int], None] = lambda _: None,
+        writers: dict[str, Writer] | None = None,
     ) -> None:
-        """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format."""
+        """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format.
+
+        Feeds that share their `writers` also share what each session's redactor has learnt.
+        """
         self.store = store
         self.source: str = plain(source)
         self.mapping = mapping
@@ -103,7 +107,7 @@ class Feed:
         self._advance = advance
         self._unread: list[Record] = []
         self._held: list[Record] = []
-        self._writers: dict[str, Writer] = {}
+        self._writers = {} if writers is None else writers
         self._warned_of_time = False
         if bookmark and (saved := store.bookmark(bookmark)):
             self.position, self._progress = msgspec.json.decode(saved, type=tuple[Json, _Progress])

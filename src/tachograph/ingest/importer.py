@@ -17,6 +17,7 @@ from tachograph.ingest.mapping import Mapping, mapping_files, mappings
 from tachograph.model.event import stable_id
 from tachograph.model.values import counted
 from tachograph.store.protocol import Store
+from tachograph.store.writer import Writer
 
 __all__ = ["Imported", "Importer", "import_paths"]
 
@@ -41,11 +42,9 @@ def import_paths(
     if not imported.sessions:
         cause = f" ({imported.warnings[0]})" if imported.warnings else ""
         where = f"{', '.join(map(str, paths))}{cause}"
-        raise (
-            Unreadable(f"no session was found in {where}")
-            if imported.files
-            else UnknownFormat(f"no log was found in {where}")
-        )
+        if imported.files:
+            raise Unreadable(f"no session was found in {where}")
+        raise UnknownFormat(f"no log was found in {where}")
     return imported
 
 
@@ -86,6 +85,7 @@ class Importer:
         self._advance = advance
         self._following = following
         self._cursors: dict[Path, _Cursor] = {}
+        self._writers: dict[str, Writer] = {}
         self._rules = mapping.digest if mapping else stable_id(*(path.read_bytes() for path in mapping_files()))
 
     def read(self, files: Iterable[Path], required: Iterable[Path] = ()) -> Imported:
@@ -146,7 +146,8 @@ class Importer:
             records = records_after(resolved, cursor.line, cursor.end)
         else:
             log = open_log(path, self._formats)
-            cursor, records = _Cursor(Feed(self.store, str(resolved), log.mapping, advance=self._advance)), log.records
+            feed = Feed(self.store, str(resolved), log.mapping, advance=self._advance, writers=self._writers)
+            cursor, records = _Cursor(feed), log.records
         cursor.feed.imported, mapping = imported, cursor.feed.mapping
         cursor.feed.push(self._tracked(records, cursor), last=True)
         if self._following and mapping and not mapping.reader and _before(resolved, cursor.end).endswith(b"\n"):

@@ -31,7 +31,7 @@ first:
   - when: kind == 'token_count'
     let: {inherited: forked && !counted}
     growth: {grown: item.info.total_token_usage}
-    carry: {counted: item.info.total_token_usage && `true`}
+    carry: {counted: grown.input_tokens && `true`}
     all:
       - when: "!copied && add(grown.input_tokens, grown.output_tokens) > `0`"
         let: {spent: inherited && item.info.last_token_usage || grown}
