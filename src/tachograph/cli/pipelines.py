@@ -9,7 +9,7 @@ from tachograph.cli.output import warn
 from tachograph.govern.policy import load_policy
 from tachograph.pipeline import config
 from tachograph.pipeline.ledger import log
-from tachograph.store import settings
+from tachograph.store import central, settings
 from tachograph.store.privacy import Redaction, Retention
 
 
@@ -31,6 +31,7 @@ def check_sections() -> None:
     load_policy()
     settings.section("redaction", Redaction)
     settings.section("retention", Retention)
+    central.configured()
 
 
 class _Warnings(logging.Handler):

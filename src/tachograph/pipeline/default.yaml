@@ -24,6 +24,13 @@
 #  rules:
 #    - {when: {run: git, args: push}, then: escalate}
 
+# A fleet's one record.
+#store:
+#  # On each machine that records:
+#  push_url: https://tachograph.example.com   # where `tachograph push` sends; the token goes in TACHOGRAPH_STORE__TOKEN
+#  # On the servers, for every command that reads or keeps the record:
+#  url: clickhouse://tachograph@ch1:8123,ch2:8123/tachograph?cluster=fleet   # and TACHOGRAPH_STORE__PASSWORD
+
 #redaction:
 #  personal: true            # redact personal data before it is stored, as secrets always are
 

@@ -15,7 +15,7 @@ from tachograph.pipeline.ledger import Ledger, key_of
 from tachograph.pipeline.parts import Local
 from tachograph.pipeline.sinks.base import Sink
 from tachograph.pipeline.sources.base import Intake
-from tachograph.store.home import store_path
+from tachograph.store.home import is_url, store_path
 from tachograph.store.protocol import Store
 
 _TICK_SECONDS = 0.1
@@ -138,7 +138,7 @@ class Flow:
 
 def own_files(plans: list[Plan], db_path: str | Path | None) -> list[Path]:
     """The store and the sinks' output. Raises if a sink would write over the store or over its own source."""
-    store = store_path(db_path)
+    store = store_path(None if is_url(db_path) else db_path)
     for plan in plans:
         taken = {store.resolve(), *([plan.source.file.resolve()] if isinstance(plan.source, Local) else [])}
         for sink in plan.sinks:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from tachograph.evidence.keys import Keyring
+from tachograph.model.errors import TachographError
 from tachograph.store.protocol import Store
 from tachograph.store.sqlite import SQLiteStore
 
@@ -23,7 +24,23 @@ def key_path() -> Path:
 
 def store_path(db_path: str | os.PathLike[str] | None = None) -> Path:
     """The file that is named, or else `TACHOGRAPH_DB`, or else the one in the home folder."""
-    return Path(db_path or os.environ.get("TACHOGRAPH_DB") or home() / "tachograph.db").expanduser().absolute()
+    named = db_path or os.environ.get("TACHOGRAPH_DB")
+    if is_url(named):
+        raise TachographError("a machine records into a file, not a URL; `tachograph push` ships it from there")
+    return Path(named or home() / "tachograph.db").expanduser().absolute()
+
+
+def is_url(db_path: object) -> bool:
+    return isinstance(db_path, str) and "://" in db_path
+
+
+def store_label(db_path: str | os.PathLike[str] | None = None) -> str:
+    """For showing: the path, or the URL without its user and password."""
+    return (
+        f"clickhouse://{str(db_path).partition('://')[2].rpartition('@')[2]}"
+        if is_url(db_path)
+        else str(store_path(db_path))
+    )
 
 
 def open_store(db_path: str | os.PathLike[str] | None = None, *, create: bool = False) -> Store:

@@ -17,7 +17,7 @@ from tachograph.pipeline.config import Config, Plan
 from tachograph.pipeline.delivery import backlog, place_of
 from tachograph.pipeline.ledger import Ledger
 from tachograph.report import terminal
-from tachograph.store.home import key_path, store_path
+from tachograph.store.home import key_path, store_label
 from tachograph.store.protocol import Store
 
 
@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
         logs[found.mapping.name] = logs.get(found.mapping.name, 0) + len(found.files)
     status = {
         "store": {
-            "path": str(store_path(options.db)),
+            "path": store_label(options.db),
             "exists": store is not None,
             "sessions": len(heads),
             "events": sum(head.length for head in heads),
