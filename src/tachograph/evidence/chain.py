@@ -5,6 +5,7 @@ content, so that content can be erased and the chain still holds. The key vouche
 roster, which says how many sessions there are.
 """
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import Self
 
@@ -12,8 +13,8 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.evidence.keys import Key, Keyring
-from tachograph.model.event import Event, Origin
-from tachograph.model.payloads import AnyPayload, Erased, Payload, Unknown
+from tachograph.model.event import Event, Origin, stable_id
+from tachograph.model.payloads import AnyPayload, Erased, Erasure, Hold, Payload, Unknown
 
 GENESIS = "0" * 64
 
@@ -94,6 +95,15 @@ def mark(key: Key, hash: str) -> str:
     return key.mac("mark", hash.encode())[:12]
 
 
+class Remark(Struct, frozen=True):
+    """A hold or an erasure on a session that another machine sealed. Only that machine may extend the chain."""
+
+    length: int
+    """How long the chain was."""
+    time: float
+    payload: Hold | Erasure
+
+
 class Vouched(Struct, array_like=True, kw_only=True):
     """A statement under the key."""
 
@@ -128,6 +138,24 @@ class Head(Vouched):
     hash: str = GENESIS
     attestation: str = ""
     """For a session that another machine recorded, that machine's signed word on it."""
+    margin: str = ""
+    """For such a session, this store's `remarks` as JSON."""
+
+    @property
+    def remarks(self) -> Sequence[Remark]:
+        try:
+            return msgspec.json.decode(self.margin, type=list[Remark]) if self.margin else ()
+        except (msgspec.DecodeError, RecursionError):  # The head's seal is broken too, and that is reported.
+            return ()
+
+    @remarks.setter
+    def remarks(self, remarks: Sequence[Remark]) -> None:
+        self.margin = _encode(remarks).decode()
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the session does."""
+        return stable_id(self.hash, self.margin) if self.margin else self.hash
 
 
 class Roster(Vouched):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tachograph.evidence.chain import ERASED, GENESIS, Head, Roster, Sealed, Vouched, commit_to, mark
+from tachograph.evidence.chain import ERASED, GENESIS, Head, Remark, Roster, Sealed, Vouched, commit_to, mark
 from tachograph.evidence.keys import Keyring
 from tachograph.model.payloads import Erasure
 from tachograph.model.values import counted
@@ -75,6 +75,7 @@ class ChainCheck:
         length: int | None,
         head: str | None,
         keys: Keyring | None = None,
+        remarks: Sequence[Remark] = (),
     ) -> None:
         """With `keys`, the events' marks are checked too."""
         self.session = session
@@ -84,6 +85,9 @@ class ChainCheck:
         self._erasures: dict[int, str] = {}
         self._erased_below = 0
         self._walk(events, length, keys)
+        for remark in remarks:
+            if isinstance(remark.payload, Erasure):
+                self._note_erasure(remark.payload, remark.length)
         self.erased = self._settle_erasures()
         if length is not None:
             self._check_end(length, head)
@@ -104,11 +108,15 @@ class ChainCheck:
             if (commitment := commit_to(event.salt, event.content)) != event.commitment:
                 self._changed[event.sequence] = (event.id, commitment)
             if event.kind == "erasure" and isinstance(note := event.event().payload, Erasure):
-                if note.whole:
-                    self._erased_below, self._erasures = event.sequence, {}
-                self._erasures.update(note.commitments)
+                self._note_erasure(note, event.sequence)
             self.hashes[event.sequence] = event.hash
             expected, previous, highest = event.sequence + 1, event.hash, max(highest, event.sequence)
+
+    def _note_erasure(self, note: Erasure, place: int) -> None:
+        if note.whole:
+            self._erased_below = max(self._erased_below, place)
+            self._erasures = {sequence: left for sequence, left in self._erasures.items() if sequence >= place}
+        self._erasures.update(note.commitments)
 
     def _settle_erasures(self) -> int:
         """Content may differ from its commitment only as a later, sealed note says that it does."""
@@ -140,7 +148,7 @@ def check_session(session: str, head: Head | None, events: Iterable[Sealed], key
         missing = Problem("its seal is missing, so nothing vouches for its events", session)
         return Verification(1, len(chain.hashes), (*chain.problems, missing))
     length = head.length if head.holds(keys) else None
-    chain = ChainCheck(session, events, length, head.hash, keys if keys.find(head.key_id) else None)
+    chain = ChainCheck(session, events, length, head.hash, keys if keys.find(head.key_id) else None, head.remarks)
     problems = [*chain.problems, *_check_statement(head, keys, "its seal", "event", session)]
     signers: tuple[str, ...] = ()
     if head.attestation:

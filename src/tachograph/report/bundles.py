@@ -22,6 +22,11 @@ def make_bundle(store: Store, session: str) -> bytes:
         seal = reading.verify(store, session)
         if not seal.intact:
             raise TachographError(f"a signature would vouch for a record that does not verify: {seal.problems[0]}")
+        if (head := store.head(session)) and any(remark.payload.kind == "erasure" for remark in head.remarks):
+            raise TachographError(
+                "content was erased here from a session that another machine sealed, which a bundle cannot show; "
+                "erase it on that machine, and bundle it there"
+            )
         events, case = list(store.sealed(session)), Case(reading.load(store, session))
         checkpoint = sign_checkpoint(store)
         inclusion = prove_inclusion(store, events[-1].hash, Checkpoint.parse(checkpoint).size)

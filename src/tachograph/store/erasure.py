@@ -1,12 +1,13 @@
 """Erasing content without breaking the seal.
 
 An event's header, and so its link, stays as it was. A sealed note at the end of the session says what its content has
-become, and verification accepts exactly that.
+become, and verification accepts exactly that. If another machine sealed the session, the note is a remark in its head.
 """
 
 import json
 import os
 import re
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
@@ -14,10 +15,10 @@ from urllib.parse import quote, quote_plus
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.evidence.chain import Sealed, commit_to
+from tachograph.evidence.chain import Head, Remark, Sealed, commit_to
 from tachograph.model.errors import TachographError
-from tachograph.model.event import Draft, Origin
-from tachograph.model.payloads import Erasure, Hold, Payload, Unknown
+from tachograph.model.event import Draft
+from tachograph.model.payloads import Erasure, Hold, Unknown
 from tachograph.model.values import Json
 from tachograph.store import reading
 from tachograph.store.protocol import Store
@@ -28,7 +29,6 @@ SHORTEST_VALUE = 4
 SIX_MONTHS = 184
 """In days, at their longest."""
 
-_KEEPERS_ROUTE = Origin("keeper")
 _NO_CONTENT = ("erasure", "hold")
 _STRUCTURE = frozenset(("kind", "route", "commitments", "continues", "layout", "parent"))
 
@@ -68,13 +68,13 @@ class Value:
         try:
             content = msgspec.json.decode(event.content)
         except msgspec.DecodeError:
-            return _emptied(event)
+            return emptied(event)
         if (masked := self.mask(content)) == content:
             return None
         erased = replace(event, salt=os.urandom(16).hex(), content=msgspec.json.encode(masked).decode())
         # A number that its payload cannot do without was the value.
         broken = isinstance(erased.event().payload, Unknown) and event.kind != "unknown"
-        return _emptied(event) if broken else erased
+        return emptied(event) if broken else erased
 
 
 @dataclass(frozen=True)
@@ -99,31 +99,43 @@ def erase(
     """Erase one value from these sessions, or without one, all their content."""
     changes = []
     for session in sessions:
-        with store.snapshot() if dry_run else store.transaction():
-            head, events = store.head(session), list(store.sealed(session))
-            name = head.name if head else session
-            if value:
-                erased, new_name = [one for event in events if (one := value.erased_from(event))], value.mask(name)
-            else:
-                has_content = any(event.content and event.kind not in _NO_CONTENT for event in events)
-                erased, new_name = [_emptied(event) for event in events if has_content and event.content], session
-            if erased or (value and new_name != name):
-                changes.append(Change(session, name, len(erased), is_held(events)))
-                if not dry_run and not changes[-1].held:
-                    _apply(store, session, new_name, erased, value, reason)
+        with store.snapshot():  # Most sessions do not hold the value, and looking need not keep writers out.
+            change, _ = _plan(store, session, value)
+        if change and not dry_run:
+            with store.transaction():
+                change, erased = _plan(store, session, value)
+                if change and not change.held:
+                    _apply(store, session, erased, value, reason)
+        if change:
+            changes.append(change)
     if not dry_run:
         store.scrub([change.session for change in changes], value.pattern.search if value else None)
     return changes
 
 
-def _apply(
-    store: Store, session: str, name: str, erased: list[Sealed], value: Value | None, reason: str | None
-) -> None:
+def _plan(store: Store, session: str, value: Value | None) -> tuple[Change | None, list[Sealed]]:
+    head, events = store.head(session) or Head(session, session, 0, ""), list(store.sealed(session))
+    if value:
+        erased = [one for event in events if (one := value.erased_from(event))]
+        found = bool(erased) or value.mask(head.name) != head.name or _masked(head, value) != list(head.remarks)
+    else:
+        found = any(event.content and event.kind not in _NO_CONTENT for event in events)
+        erased = [emptied(event) for event in events if event.content]
+    return Change(session, head.name, len(erased), is_held(head, events)) if found else None, erased
+
+
+def _masked(head: Head, value: Value) -> list[Remark]:
+    return [replace(one, payload=replace(one.payload, reason=value.mask(one.payload.reason))) for one in head.remarks]
+
+
+def _apply(store: Store, session: str, erased: list[Sealed], value: Value | None, reason: str | None) -> None:
     writer = Writer(store, session)
     head = writer.head()
     if not reading.verify(store, session).intact:
         head.doubted = max(head.length, 1)  # Erasing must not also erase the signs of tampering.
-    head.name = name
+    head.name = value.mask(head.name) if value else session
+    if head.margin:
+        head.remarks = _masked(head, value) if value else []
     store.append([], head.vouch(store.keys.current))
     store.rewrite(session, erased)
     if value:
@@ -137,9 +149,12 @@ def hold(store: Store, session: str, *, active: bool = True, reason: str | None 
     _note(Writer(store, session), Hold(active, reason))
 
 
-def is_held(events: Sequence[Sealed]) -> bool:
-    latest = next((event.event().payload for event in reversed(events) if event.kind == "hold"), None)
-    return isinstance(latest, Hold) and latest.active
+def is_held(head: Head, events: Sequence[Sealed]) -> bool:
+    """A hold placed here is lifted only here. One that the session's own machine placed can be lifted on either."""
+    here = [(remark.length, remark.payload.active) for remark in head.remarks if isinstance(remark.payload, Hold)]
+    place, active = here[-1] if here else (0, False)
+    latest = next((event.event().payload for event in reversed(events[place:]) if event.kind == "hold"), None)
+    return active or (isinstance(latest, Hold) and latest.active)
 
 
 def last_activity(events: Iterable[Sealed]) -> float | None:
@@ -149,9 +164,17 @@ def last_activity(events: Iterable[Sealed]) -> float | None:
     return max(times, default=None)
 
 
-def _emptied(event: Sealed) -> Sealed:
+def emptied(event: Sealed) -> Sealed:
     return replace(event, salt="", content="")
 
 
-def _note(writer: Writer, payload: Payload) -> None:
-    writer.append([Draft(payload, _KEEPERS_ROUTE)])
+def _note(writer: Writer, payload: Hold | Erasure) -> None:
+    store = writer.store
+    with store.transaction():
+        head = writer.head()
+        if head.attestation:
+            payload = replace(payload, reason=msgspec.json.decode(writer.redactor.encode(payload.reason)))
+            head.remarks = [*head.remarks, Remark(head.length, time.time(), payload)]
+            store.append([], head.vouch(store.keys.current))
+        else:
+            writer.append([Draft(payload, reading.KEEPER)])

@@ -34,14 +34,17 @@ class Store(Protocol):
     def headless(self) -> list[str]:
         """Sessions that have events and no head, which only tampering leaves."""
 
-    def sealed(self, session: str) -> Iterator[Sealed]:
-        """A session's events in the order in which they were stored."""
+    def sealed(self, session: str, start: int = 0) -> Iterator[Sealed]:
+        """A session's events in the order in which they were stored, from the one with this sequence."""
 
-    def versions(self, key: str) -> list[Sealed]:
+    def versions(self, session: str, key: str) -> list[Sealed]:
         """Every revision of one source record, oldest first."""
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
         """The next events of all sessions in the order in which they were stored, each with its position."""
+
+    def grown(self, position: int) -> dict[str, int]:
+        """The sessions that have events after a position, each with the sequence of the first of those."""
 
     def hashes(self) -> Iterator[str]:
         """Every event's hash in that order: the log that a checkpoint covers."""
@@ -69,5 +72,10 @@ class Store(Protocol):
         """How far a source or a sink has got. Set inside a transaction, it is committed with the events."""
 
     def set_bookmark(self, name: str, text: str) -> None: ...
+
+    def tokens(self) -> str:
+        """Who may use a server on this store, as `store.tokens` encodes it. At first it is empty."""
+
+    def set_tokens(self, text: str) -> None: ...
 
     def close(self) -> None: ...

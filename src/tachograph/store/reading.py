@@ -3,8 +3,12 @@
 from tachograph.evidence.chain import Head
 from tachograph.evidence.verify import Verification, check_roster, check_session
 from tachograph.model.errors import TachographError
+from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.session import Session
 from tachograph.store.protocol import Store
+
+KEEPER = Origin("keeper")
+"""The origin of a note on a hold or an erasure."""
 
 
 class UnknownSession(TachographError, LookupError):
@@ -28,8 +32,11 @@ def find(store: Store, text: str) -> Head:
 def load(store: Store, session: str) -> Session:
     """A session by its id. One that was never written to is empty."""
     with store.snapshot():
-        head = store.head(session)
-        return Session(session, (sealed.event() for sealed in store.sealed(session)), head.name if head else None)
+        head, events = store.head(session), [sealed.event() for sealed in store.sealed(session)]
+    for number, remark in reversed(list(enumerate(head.remarks if head else ()))):
+        id = stable_id(session, "remark", number)
+        events.insert(remark.length, Event(id, session, remark.length, remark.payload, KEEPER, remark.time))
+    return Session(session, events, head.name if head else None)
 
 
 def verify(store: Store, session: str | None = None) -> Verification:

@@ -48,7 +48,7 @@ class Writer:
                 content = self._content(draft)
                 key = None if draft.key is None else stable_id(self.session, draft.key)
                 if key and key not in versions:
-                    versions[key] = self.store.versions(key)
+                    versions[key] = self.store.versions(self.session, key)
                 earlier = versions[key] if key else []
                 event = next((version for version in earlier if _same(version.content, content)), None)
                 # Importing a log again must not bring back what was erased from it.

@@ -20,12 +20,13 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE TABLE contents (hash TEXT PRIMARY KEY, text TEXT NOT NULL)",
         """CREATE TABLE sessions (
             session TEXT PRIMARY KEY, name TEXT NOT NULL, number INTEGER NOT NULL, previous TEXT NOT NULL,
-            length INTEGER NOT NULL, hash TEXT NOT NULL, attestation TEXT NOT NULL,
+            length INTEGER NOT NULL, hash TEXT NOT NULL, attestation TEXT NOT NULL, margin TEXT NOT NULL,
             doubted INTEGER NOT NULL, key_id TEXT NOT NULL, mac TEXT NOT NULL
         ) WITHOUT ROWID""",
         "CREATE TABLE roster (statement TEXT NOT NULL)",
         "CREATE TABLE conclusions (session TEXT, name TEXT, text TEXT NOT NULL, PRIMARY KEY (session, name))",
         "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, text TEXT NOT NULL)",
+        "CREATE TABLE tokens (text TEXT NOT NULL)",
     ),
 ]
 

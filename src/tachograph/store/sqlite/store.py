@@ -86,12 +86,13 @@ class SQLiteStore:
         query = "SELECT CAST(session AS TEXT) FROM (SELECT session FROM events EXCEPT SELECT session FROM sessions)"
         return [session for (session,) in self._rows(query)]
 
-    def sealed(self, session: str) -> Iterator[Sealed]:
+    def sealed(self, session: str, start: int = 0) -> Iterator[Sealed]:
+        query = f"{_SELECT_EVENTS} WHERE session = ?1 AND (?2 = 0 OR sequence >= ?2) ORDER BY position"
         with self.snapshot() as database:
-            for row in database.execute(f"{_SELECT_EVENTS} WHERE session = ? ORDER BY position", (session,)):
+            for row in database.execute(query, (session, start)):
                 yield _sealed(database, row)
 
-    def versions(self, key: str) -> list[Sealed]:
+    def versions(self, session: str, key: str) -> list[Sealed]:
         with self.snapshot() as database:
             rows = database.execute(f"{_SELECT_EVENTS} WHERE key = ? ORDER BY position", (key,))
             return [_sealed(database, row) for row in rows]
@@ -100,6 +101,10 @@ class SQLiteStore:
         query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE position > ? ORDER BY position LIMIT ?"
         with self.snapshot() as database:
             return [(row[-1], _sealed(database, row[:-1])) for row in database.execute(query, (position, limit))]
+
+    def grown(self, position: int) -> dict[str, int]:
+        query = "SELECT CAST(session AS TEXT), min(CAST(sequence AS INTEGER)) FROM events WHERE position > ?"
+        return dict(self._rows(f"{query} GROUP BY +session ORDER BY min(position)", position))  # + skips its index.
 
     def hashes(self) -> Iterator[str]:
         with self.snapshot() as database:
@@ -110,7 +115,7 @@ class SQLiteStore:
 
     def enrol(self, head: Head, roster: Roster) -> None:
         with self.transaction() as database:
-            database.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(head))
+            database.execute("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(head))
             self._set_roster(database, roster)
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
@@ -118,8 +123,8 @@ class SQLiteStore:
             for event in events:
                 database.execute(_INSERT_EVENT, (*astuple(event)[:-1], contents.stow(database, event.content)))
             database.execute(
-                "UPDATE sessions SET (name, number, previous, length, hash, attestation, doubted, key_id, mac) = "
-                "(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE session = ?1",
+                "UPDATE sessions SET (name, number, previous, length, hash, attestation, margin, doubted, key_id, mac)"
+                " = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE session = ?1",
                 astuple(head),
             )
 
@@ -161,6 +166,14 @@ class SQLiteStore:
     def set_bookmark(self, name: str, text: str) -> None:
         with self.transaction() as database:
             database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, text))
+
+    def tokens(self) -> str:
+        return "".join(text for (text,) in self._rows("SELECT CAST(text AS TEXT) FROM tokens"))
+
+    def set_tokens(self, text: str) -> None:
+        with self.transaction() as database:
+            database.execute("DELETE FROM tokens")
+            database.execute("INSERT INTO tokens VALUES (?)", (text,))
 
     def close(self) -> None:
         self._connection.close()
