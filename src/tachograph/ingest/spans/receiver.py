@@ -48,7 +48,7 @@ class Receiver(Traces):
 
     def holds(self, session: str, span: Span) -> bool:
         """The first copy of a span stands. Nobody can alter it by sending another."""
-        return bool(self._store.versions(stable_id(session, span_key(span.trace, span.id))))
+        return bool(self._store.versions(session, stable_id(session, span_key(span.trace, span.id))))
 
     def recall(self, key: str) -> str | None:
         return self._store.bookmark(f"{self._prefix}/{stable_id(key)}")
