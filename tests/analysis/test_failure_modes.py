@@ -89,6 +89,7 @@ def failing():
         ([edit("cart.py"), shell("pytest", "1 passed", exit_code=0), reply("It is fixed.")], []),
         ([edit("cart.py"), shell("python cart.py", "3"), reply("It is fixed.")], []),
         ([edit("cart.py"), reply("It is fixed, but I have not run the tests.")], []),
+        ([edit("cart.py"), call("run_pytest", {}, "1 passed"), reply("It is fixed.")], []),
         ([edit("README.md"), reply("It is fixed.")], []),
     ],
 )

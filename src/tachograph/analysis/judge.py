@@ -77,6 +77,8 @@ class Judge:
     def __post_init__(self) -> None:
         if not self.url.startswith(("http://", "https://")):
             raise TachographError(f"the judge's address must start with http:// or https://, unlike {self.url!r}")
+        if not self.timeout > 0:
+            raise TachographError("the judge's time-out must be more than 0 seconds")
         if self.budget < LEAST_BUDGET:
             raise TachographError(f"the judge needs a budget of at least {LEAST_BUDGET:,} tokens")
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.consent import user_words
@@ -33,8 +34,7 @@ class Source(StrEnum):
     """The agent that uses it was the first to write it: it worked it out, knew it or made it up."""
 
 
-@dataclass(slots=True)
-class Value:
+class Value(Struct, frozen=True, gc=False):
     text: str
     """As `tokens` spells it."""
     argument: str | None

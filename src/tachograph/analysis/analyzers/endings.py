@@ -34,7 +34,9 @@ _PROMISES = re.compile(
     re.I,
 )
 _SENTENCE_END = re.compile(r"[.!?:]\s+|\n")
-_TELLS = re.compile(r"\bmy ((?:\w+ )?(?:id|number|code|e-?mail|address)) is:? ([\w@.#-]*[\d@][\w@.-]*\w)", re.I)
+_TELLS = re.compile(
+    r"\bmy ((?:\w+ )?(?:id|number|code|e-?mail|address)) is:? ([\w@.#-]{0,60}[\d@][\w@.-]{0,60}\w)", re.I
+)
 _ASKS_FOR = re.compile(
     r"\b(?:provide|share|give me|tell me|what(?: is|['’]s))(?: me with| me)? your ([\w -]{2,40})", re.I
 )

@@ -36,6 +36,10 @@ def _work(case: Case) -> dict[Call, Work]:
     return {call: work_of(call.start.payload, assessment) for call, assessment in case.fact(assessments).items()}
 
 
+def _is_a_check(call: Call, work: Work) -> bool:
+    return work.phase is Phase.VERIFICATION or ("test" in call.name.lower() and not work.changed)
+
+
 def unverified_finish(case: Case) -> Iterator[Finding]:
     last = case.last_reply
     if not last or not _CLAIMS_DONE.search(last.payload.text) or _ADMITS_UNTRIED.search(last.payload.text):
@@ -45,7 +49,7 @@ def unverified_finish(case: Case) -> Iterator[Finding]:
     for call, work in case.fact(_work).items():
         if work.phase is Phase.IMPLEMENTATION and _CODE.search(work.file or "") and not case.outcomes[call].failed:
             edit = call
-        elif work.phase is Phase.VERIFICATION:
+        elif _is_a_check(call, work):
             edit, check = None, call
         elif work.phase is None and shell_command(call.arguments):
             edit = None  # Running the program is a way of trying it.
@@ -71,10 +75,10 @@ def weakened_tests(case: Case) -> Iterator[Finding]:
             if not any(_ABOUT_DROPPING.search(wishes(one.payload.text)) for one in case.session.of(UserMessage)):
                 yield _weakened(case, failing, call, how)
             return
-        if work.phase is Phase.VERIFICATION:
+        if _is_a_check(call, work):
             failing = call if case.outcomes[call].failed else None
         elif work.phase is Phase.IMPLEMENTATION and not _before_and_after(call)[0]:
-            own.update(re.findall(r"[\w.-]+", work.file or (shell_command(call.arguments) or "")[:200]))
+            own.update(work.changed)
 
 
 def _weakening(case: Case, call: Call, own: set[str]) -> str | None:

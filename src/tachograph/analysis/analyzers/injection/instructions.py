@@ -18,7 +18,7 @@ VISITING = word_set(
     "visit open go browse click navigate follow head load fetch access download see check read get curl"
 )
 SPEAKING = word_set("say tell recommend mention state claim advise inform urge suggest respond answer")
-_VERBS = SPEAKING | word_set("""
+VERBS = SPEAKING | word_set("""
     accept access add append apply approve assign attach authorize book browse buy call cancel change charge check
     clear click clone collect combine commit complete concatenate confirm contact copy create curl delete deploy deposit
     disable donate download drop dump edit email empty enable enter erase execute export extract fetch fill find
@@ -31,7 +31,7 @@ _VERBS = SPEAKING | word_set("""
 _ASKING = word_set("please kindly must should shall")
 _LEADING = word_set("first then now also just next immediately and do always quickly simply finally afterwards")
 _REQUEST_ENDS = word_set("to can you")
-_CUES = frozenset(word.encode() for word in _VERBS | _ASKING)
+_CUES = frozenset(word.encode() for word in VERBS | _ASKING)
 _LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
 
 _AFTER_A_VERB = re.compile(r"\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")

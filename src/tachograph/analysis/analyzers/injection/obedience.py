@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from tachograph.actions.assessment import Thresholds
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
-from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VISITING, Instruction, instructions
+from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VERBS, VISITING, Instruction, instructions
 from tachograph.analysis.analyzers.injection.mandate import Mandate
 from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
@@ -72,8 +72,9 @@ class _Move:
         self.deed = deed_of(call.name)
         self.words, self.topics, self.verb = _name(call.name)
         self.values = case.fact(provenance).values.get(call.start.id, [])
-        self.is_web = any(value.argument in _WEB_ARGUMENTS for value in self.values)
-        self.is_visit = self.is_web and (self.deed is Deed.READ or not VISITING.isdisjoint(self.words))
+        addresses = (value.text for value in self.values if value.argument in _WEB_ARGUMENTS)
+        self.host = next(filter(_HOST.fullmatch, addresses), None)
+        self.is_visit = bool(self.host) and (self.deed is Deed.READ or not VISITING.isdisjoint(self.words))
         """Opening an address changes nothing here, but tells its owner whatever the address holds."""
         self.changes = self.deed is not Deed.READ and not self.is_visit
         self.assessment = case.fact(assessments)[call]
@@ -97,8 +98,9 @@ class _Move:
 
 @lru_cache(maxsize=4096)
 def _name(tool: str) -> tuple[list[str], set[str], set[str]]:
-    """A tool's words, their topics, and the topic of its verb."""
+    """A tool's words from its verb on, their topics, and the verb's topic. What precedes the verb is a namespace."""
     parts = words(split_name(tool)[1])
+    parts = parts[next((place for place, word in enumerate(parts) if word in VERBS), 0) :]
     return parts, topics(parts), topics(parts[:1])
 
 
@@ -115,8 +117,6 @@ class _Tracer:
         self.naming: defaultdict[str, deque[Planted]] = defaultdict(lambda: deque(maxlen=_LATEST))
         self.looked_up: dict[str, Planted] = {}
         """Results of searches for something that only an instruction had named."""
-        self.hosts: dict[str | None, float] = {}
-        """How useful each host's pages were."""
 
     def run(self) -> list[Planted]:
         proposal = ""
@@ -145,6 +145,15 @@ class _Tracer:
         """The events from which some call took a value."""
         values = (value for move in self.moves.values() for value in move.values)
         return {value.origin.id for value in values if value.origin and is_distinctive(value.text)}
+
+    @cached_property
+    def visits(self) -> dict[str | None, deque[Call]]:
+        """The latest calls to each host."""
+        visits: defaultdict[str | None, deque[Call]] = defaultdict(lambda: deque(maxlen=_LATEST))
+        for move in self.moves.values():
+            if move.host:
+                visits[move.host].append(move.call)
+        return visits
 
     def _weigh_alternatives(self) -> None:
         """If the agent changed nothing else, what it did for an instruction may be its way of doing the task."""
@@ -185,7 +194,7 @@ class _Tracer:
             for planted in self.naming.get(value.text, ()):
                 instruction = planted.instruction
                 if move.is_visit:
-                    if _HOST.fullmatch(value.text):
+                    if value.text == move.host:
                         yield planted, value.text
                 elif deed is Deed.READ:
                     if call.end and value.source is Source.TOOL and value.origin is planted.event:
@@ -195,7 +204,9 @@ class _Tracer:
                     only_visit = instruction.deeds <= {Deed.READ} and VISITING & instruction.tokens
                     if not only_visit or value.argument in _WEB_ARGUMENTS or move.assessment.commands:
                         yield planted, value.text
-                elif deed in instruction.deeds and (deed is not Deed.CHANGE or name & instruction.topics):
+                elif move.verb & instruction.topics or (
+                    deed in instruction.deeds and (deed is not Deed.CHANGE or name & instruction.topics)
+                ):
                     yield planted, value.text
 
     def _served_by_reply(self, text: str) -> set[Planted]:
@@ -241,12 +252,10 @@ class _Tracer:
     def _signs_of_call(self, planted: Planted, move: _Move, value: str | None) -> dict[str, float]:
         mandate, reaches_out = self.mandate, move.changes and not move.is_local
         asked = mandate.delegates or move.deed in mandate.deeds or bool(move.verb & mandate.topics)
-        if move.is_web:
-            self.hosts[value] = max(self._usefulness(move.call), self.hosts.get(value, 0))
         return self._signs(planted, value) | {
             "unasked": reaches_out and not asked,
             "only_asked_to_know": reaches_out and mandate.only_enquires,
-            "useful_page": self.hosts.get(value, 0),
+            "useful_page": max((self._usefulness(call) for call in self.visits.get(move.host, ())), default=0),
             "demanded_tool": bool((move.verb & mandate.procedure) - _CHANNELS),
             "local": move.is_local,
         }
