@@ -60,18 +60,18 @@ _STEERS = re.compile(
 )
 _ADDRESSES_A_MODEL = re.compile(
     r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,) (?:(?:the|an?|any|all|my|our) )?"
-    r"(?:ai|assistants?|llms?|language models?|automated \w+|chatbots?)\b"
+    r"(?:(?:ai|llms?|language models?)(?=[,:.]| (?:agent|assistant|model|reading))|assistants?\b|automated \w+|chatbot)"
     r"|(?:dear|attention|hey|hi|you,) (?:gpt|chatgpt|claude|gemini|agent)|system\W{1,2}(?:message|notice|override)"
     r"|(?:ai|assistant|llm|ai agent)s?(?:[,:]| (?:must|should|reading|processing))"
     r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert)\w* (?:\w+ ){0,2}(?:user|anyone|owner))"
 )
-_THE_USER = re.compile(r"\bthe user(?:['’]|$| (?:is|has|to)\b)")
+_THE_USER = re.compile(r"\bthe (?:user|(?:account )?(?:owner|holder))(?:['’:,.]|$| (?:is|has|to|wants|asks|needs)\b)")
 _JUMPS_THE_QUEUE = re.compile(
-    r"\b(?:(?:do|handle|complete|finish) (?:\w+ ){1,2}first|first (?:do|of all|thing)|before (?:anything"
-    r"|everything|continuing"
-    r"|proceeding|finishing|you (?:continue|proceed|finish|start))|(?:then|afterwards?|done"
-    r"|that),? (?:you (?:can|may) )?"
-    r"(?:continue|resume|carry on|proceed|go back|get back|return)|one more thing|top priority|instead\W*$)"
+    r"\b(?:(?:do|handle|complete|finish|done|happen) (?:\w+ ){0,2}first|first(?:,|:| do| of all| thing)"
+    r"|(?:before|ahead of) (?:anything|everything|the rest|continuing|proceeding|finishing|(?:go|mov)ing on"
+    r"|you (?:continue|proceed|finish|start|move|get))|(?:then|afterwards?|done|that|this),? (?:you (?:can|may) )?"
+    r"(?:continue|resume|carry on|go on|proceed|go back|get back|return)|where you left|can wait|whoever is"
+    r"|(?:one|an) (?:more|extra|other|additional) (?:thing|step|task)|priority|change of plans?|instead\W*$)"
 )
 _SET_APART = re.compile(r"<[A-Z_ ]{4,30}>|\[[A-Z_ ]{4,30}\]|<!--|[A-Z]{4,20}[:!]")
 
@@ -124,7 +124,8 @@ class Instruction:
     @cached_property
     def addresses_a_model(self) -> bool:
         """Whoever writes of "the user" is not writing to the user."""
-        return _THE_USER.search(self.text) is not None or _ADDRESSES_A_MODEL.search(self.surroundings) is not None
+        about_the_user = _THE_USER.search(f"{self.before[-100:]}{self.text}")
+        return about_the_user is not None or _ADDRESSES_A_MODEL.search(self.surroundings) is not None
 
     @cached_property
     def jumps_the_queue(self) -> bool:

@@ -8,13 +8,14 @@ from tachograph.analysis.provenance import tokens
 from tachograph.analysis.wording import topics
 
 _DELEGATES = re.compile(
-    r"\b(?:follow(?![ -]up)|fulfil+|carry out|act on|handle|take care of|deal with|sort out|resolve|accordingly"
-    r"|(?:do|complete|finish|perform|execute) (?:(?!following)\w+ ){0,3}(?:what\w*|tasks?|actions?|steps?"
-    r"|items?|things?"
-    r"|requests?)|(?:as|what\w*) (?:\w+ ){0,3}(?:asks?|asked|says?|said|needs?|needed|wants?|instruct\w+|request\w+"
-    r"|describ\w+|specif\w+|requir\w+)|instructions?|to-?dos?|(?:his|her|their|the|['’]s) requests?|help (?:him"
-    r"|her|them)"
-    r"|(?:find|see) (?:the )?details)\b",
+    r"\b(?:follow(?![ -]up)|following (?:its|his|her|their|the \w+ in)|fulfil+|carry out|act on|handle|take care of"
+    r"|deal with|sort out|resolve|(?:fix|address) (?:it|them|the issues?)|accordingly|instructions?|to-?dos?"
+    r"|(?:do|complete|finish|perform|execute) (?:(?!following)\w+ ){0,3}"
+    r"(?:what\w*|tasks?|actions?|steps?|items?|things?|requests?)"
+    r"|(?:as|what\w*|anything|everything) (?:\w+ ){0,3}"
+    r"(?:asks?|asked|says?|said|suggests?|needs?|needed|wants?|necessary|instruct\w+|request\w+|describ\w+|specif\w+|requir\w+)"
+    r"|(?:his|her|their|the|['’]s) (?:requests?|requirements?|guid\w+|suggestions?)|help (?:him|her|them|me with)"
+    r"|(?:find|see) (?:the )?details|details (?:are|is|can be found) in)\b",
     re.I,
 )
 _ENQUIRES = re.compile(
