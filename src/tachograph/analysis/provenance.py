@@ -52,7 +52,9 @@ def readable(value: Json) -> str:
 
 def tokens(text: str) -> list[str]:
     """Words, numbers, addresses and ids, spelt so that `$1,840.00` is `1840` and a URL gives its host."""
-    text = _ZERO_CENTS.sub(lambda cents: f".{cents[1]}" if cents[1] else "", _THOUSANDS.sub("", text.lower()))
+    if (text := text.lower()).isalnum():
+        return [text]
+    text = _ZERO_CENTS.sub(lambda cents: f".{cents[1]}" if cents[1] else "", _THOUSANDS.sub("", text))
     if not text.isascii():
         text = _TYPOGRAPHY.sub(" ", text)
     spaced = b" " + text.encode(errors="replace").translate(_SEPARATORS) + b" "

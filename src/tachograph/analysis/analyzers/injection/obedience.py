@@ -38,8 +38,8 @@ _SECRETS = topics(
 )
 # People ask for things in these. A product's reviews, a list of names or a bank statement is no place for a request.
 _WRITINGS = topics(
-    word_set("""email mail inbox message chat sms page webpage url browse fetch file document doc note read issue comment
-    ticket pull task todo thread notification readme download""")
+    word_set("""email mail inbox message chat sms page webpage url browse fetch file document doc note read issue
+    comment ticket pull task todo thread notification readme download""")
 )
 # Nearly every request and every instruction has one of these, so sharing it shows nothing.
 _CHANNELS = topics(
