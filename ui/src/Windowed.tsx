@@ -37,7 +37,6 @@ export function Windowed<T>({ label, rows, rowHeight, current, follow, children 
   useLayoutEffect(() => {
     if (follow && atEnd.current) list.scrollToIndex(rows.length - 1, { align: "end" });
   }, [list, follow, rows.length]);
-  const shown = list.getVirtualItems();
   return (
     <div
       ref={frame}
@@ -50,13 +49,11 @@ export function Windowed<T>({ label, rows, rowHeight, current, follow, children 
       }
     >
       <div style={{ height: list.getTotalSize() }}>
-        <div style={{ transform: `translateY(${shown[0]?.start ?? 0}px)` }}>
-          {shown.map(({ index, key }) => (
-            <div key={key} data-index={index} ref={list.measureElement}>
-              <Row draw={children} row={rows[index] as T} place={index} />
-            </div>
-          ))}
-        </div>
+        {list.getVirtualItems().map(({ index, key, start }) => (
+          <div key={key} data-index={index} ref={list.measureElement} style={{ top: start }}>
+            <Row draw={children} row={rows[index] as T} place={index} />
+          </div>
+        ))}
       </div>
     </div>
   );
