@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -150,9 +151,12 @@ def test_what_is_erased_while_it_serves_is_gone_at_once(console, cli):
     eventually(lambda: len(names(console)) == 3)
 
 
-def test_db_opens_another_store(cli):
+def test_db_opens_a_sqlite_sinks_store(cli):
     write_lines("log.jsonl", [{"id": "a/b c", "messages": [{"role": "user", "content": "Hello."}]}])
-    cli("ingest", "log.jsonl", "--db", "case.db")
+    Path("sink.yaml").write_text(
+        "pipelines: [{name: copy, source: {type: store}, sinks: [{type: sqlite, path: case.db}]}]"
+    )
+    assert cli("replay", "log.jsonl", "--config", "sink.yaml").status == 0
     with serving("--db", "case.db") as console:
         assert console.api("trace/a%2Fb%20c")["steps"][0]["text"] == "Hello."
 

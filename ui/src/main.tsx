@@ -1,8 +1,12 @@
 import { createRoot } from "react-dom/client";
 import { takeToken } from "./api";
 import { App } from "./App";
+import "./styles/theme.css";
 import "./styles/base.css";
+import "./styles/frame.css";
 import "./styles/triage.css";
+import "./styles/graph.css";
+import "./styles/player.css";
 import "./styles/session.css";
 import "./styles/steps.css";
 import "./styles/fleet.css";
