@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -117,3 +118,49 @@ def test_codex_is_sent_back_after_a_false_claim(cli):
 
     assert len(requests) == 3
     assert "does not agree with the record" in json.dumps(requests[-1])
+
+
+class Gemini(BaseHTTPRequestHandler):
+    """Streams the next of the server's `parts`."""
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        self.server.requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        content = {"role": "model", "parts": [next(self.server.parts)]}
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(
+            f"data: {json.dumps({'candidates': [{'content': content, 'finishReason': 'STOP'}]})}\n\n".encode()
+        )
+
+
+def test_gemini_is_stopped_from_one_command_and_runs_another_as_rewritten(cli):
+    executable = program("gemini")
+    deny = {"when": {"run": "touch", "args": "forbidden"}, "then": "deny", "reason": "Not that file"}
+    policy(rules=[deny, {"when": {"args": "draft"}, "then": "transform", "replace": {"draft": "final"}}])
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+        "tools": {"useRipgrep": False},
+    }
+    (Path.home() / ".gemini").mkdir()
+    (Path.home() / ".gemini" / "settings.json").write_text(json.dumps(settings))
+    assert cli("init", "gemini-cli", "--user").status == 0
+
+    commands = ("touch forbidden", "touch ordinary", "touch draft")
+    calls = [{"functionCall": {"name": "run_shell_command", "args": {"command": each}}} for each in commands]
+    with ModelServer() as server:
+        server.RequestHandlerClass, server.parts = Gemini, iter([*calls, {"text": "Done."}])
+        environment = os.environ | {"GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": "none"}
+        command = [executable, "--yolo", "--model", "gemini-2.5-pro", "--prompt", "Make the files."]
+        done = subprocess.run(command, input="", capture_output=True, text=True, env=environment, timeout=180)
+
+    assert done.returncode == 0, done.stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["final", "ordinary"]
+    assert "Not that file" in server.requests[1]
+    assert all(call.end for call in the_session().calls)

@@ -177,7 +177,10 @@ class Gate:
 
     def _record(self, store: Store, payloads: list[Payload], history: History | None = None) -> list[str]:
         request, now = self.request, time.time()
-        call_id = request.call_id or stable_id(store.keys.first.mac("call", f"{request.tool}{self.arguments}".encode()))
+        arguments = next((each.arguments for each in payloads if isinstance(each, ToolCall)), self.arguments)
+        # Where the agent gives no id, a result finds its call by the tool and its arguments.
+        same = msgspec.json.encode([request.tool, arguments], order="sorted")
+        call_id = request.call_id or store.keys.first.mac("call", same)[:20]
         # This process has not met the secrets that earlier results held, so tell the writer which words they are.
         seen = known_secrets([self.arguments, request.output], history.trail, store.keys.first) if history else {}
         secrets = {f"{number}_SECRET": secret for number, secret in enumerate(seen)}
