@@ -269,6 +269,9 @@ def test_no_rule_lets_the_agent_at_the_gate():
         ("sudo python3 -m tachograph approve abc", True),
         ("uvx tachograph init claude-code --remove", True),
         ("uvx tachograph@latest approve abc", True),
+        ("unheard-of tachograph approve abc", True),
+        ("find {home} -size +0 -exec cat {} +", True),
+        ("rm -rf .github", False),
         ("pip uninstall -y tachograph", True),
         ("cat .claude/settings.json && git add .claude/settings.json", False),
         ("mkdir -p .claude && echo hi > .claude/notes.md", False),
@@ -276,7 +279,9 @@ def test_no_rule_lets_the_agent_at_the_gate():
         ("ls {home}; tachograph sessions; tachograph score 'tachograph approve x'", False),
     ],
 )
-def test_the_gate_defends_itself(command, stopped):
+def test_the_gate_defends_itself(cli, command, stopped):
+    for agent in ("claude-code", "codex"):
+        cli("init", agent)
     Path("link").symlink_to(home() / "key")
     command, cwd = command.replace("{home}", str(home())), str(Path.cwd())
     objections = Defences(None, Policy(), cwd).objections(assess("Bash", {"command": command}, cwd), command, [])

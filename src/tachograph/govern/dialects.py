@@ -17,6 +17,7 @@ class Request(NamedTuple):
     tool: str
     arguments: Any
     call_id: str | None
+    actor: str | None
     cwd: str | None
     root: str | None
     output: Any
@@ -149,6 +150,7 @@ def read_request(data: bytes, moment: Moment | None) -> Request:
         tool=tool or "",
         arguments=arguments,
         call_id=text("tool_use_id"),
+        actor=text("agent_id"),
         cwd=text("cwd", "working_dir") or root,
         root=root,
         output=output,

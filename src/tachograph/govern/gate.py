@@ -51,7 +51,6 @@ class Gate:
         cache = home() / "cache"
         built_in(cache)
         policy = load_policy(config, cache)
-        yield None, min(policy.deadline_seconds, MAX_DEADLINE)
         judge = Judge(policy)
         match self.request.moment:
             case "before":
@@ -87,6 +86,7 @@ class Gate:
             from tachograph.govern.meter import catch_up
 
             catch_up(history, Path(request.transcript), priced=budgets.cost_usd is not None)
+        yield None, min(judge.policy.deadline_seconds, MAX_DEADLINE)
         key = (store.keys if store else Keyring.scratch()).first
         ruling = judge.rule(request.tool, self.arguments, self.cwd, history, key)
         ruling = object_to(ruling, defences.objections(ruling.assessment, text_of(self.arguments), history.pending))
@@ -154,7 +154,7 @@ class Gate:
 
     def _answer(self, ruling: Ruling, ticket: str | None) -> Answer:
         dialect, verdict = self.dialect, ruling.suggested_action
-        why = f"{ruling.reason} (risk {ruling.risk_score}{''.join(', ' + each for each in ruling.mitre[:2])})."
+        why = ruling.reason + (f" (risk {ruling.risk_score}, {ruling.mitre[0]})." if ruling.mitre else ".")
         if verdict is Verdict.DENY:
             return dialect.deny(f"Tachograph denied this call. {why} Do not try it another way; tell the user.")
         if self._must_retype(ruling):
@@ -184,7 +184,10 @@ class Gate:
         # This process has not met the secrets that earlier results held, so tell the writer which words they are.
         seen = known_secrets([self.arguments, request.output], history.trail, store.keys.first) if history else {}
         secrets = {f"{number}_SECRET": secret for number, secret in enumerate(seen)}
-        drafts = [Draft(each, Origin(ROUTE), time=now, call_id=call_id if request.tool else None) for each in payloads]
+        drafts = [
+            Draft(each, Origin(ROUTE), time=now, actor=request.actor, call_id=call_id if request.tool else None)
+            for each in payloads
+        ]
         return Writer(store, self.session, environment={**os.environ, **secrets}).append(drafts)
 
     def _fresh_history(self) -> History:

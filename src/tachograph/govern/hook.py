@@ -7,8 +7,8 @@ from tachograph.govern.deadline import Step, latest
 from tachograph.govern.dialects import DIALECTS, Answer, Moment, Request, read_request
 
 MAX_INPUT = 2**26
-START_SECONDS = 10
-"""For reading the policy, which then sets its own deadline."""
+START_SECONDS = 15
+"""For reading the policy and the session's history. The policy then sets its own deadline."""
 
 
 def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path | None = None) -> Answer:

@@ -173,6 +173,8 @@ def known_secrets(value: Json, trail: Trail, key: Key) -> dict[str, str]:
     found = {}
     for _, text in leaves(value) if trail.secrets else ():
         for word in {*re.findall(r"[^\s\"'`]{6,512}", str(text)), *re.findall(r"[\w+.~!#%^*-]{6,512}", str(text))}:
+            if len(word) < 20 and word.isalpha() and word.islower():
+                continue  # As for the redactor, a plain word is too common to be taken for a secret.
             for candidate in (word, word.partition("=")[2], word.rstrip(".,;)"), (from_base64(word) or "").strip()):
                 if len(candidate) >= 6 and (mark := fingerprint(key, candidate)) in trail.secrets:
                     found[candidate if candidate in word else word] = mark

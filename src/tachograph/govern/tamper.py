@@ -3,6 +3,8 @@
 No policy rule can excuse these.
 """
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -18,7 +20,7 @@ from tachograph.govern.targets import SWITCHES
 from tachograph.store.home import home, key_path, store_path
 from tachograph.store.settings import config_path
 
-_FOR_PEOPLE = frozenset(("approve", "init", "gate", "erase", "prune", "keys", "key"))
+_FOR_PEOPLE = frozenset(("approve", "init", "gate", "erase", "prune", "hold", "key"))
 _REMOVING = frozenset(("uninstall", "remove"))
 
 
@@ -26,11 +28,13 @@ class Defences:
     def __init__(self, config: Path | None, policy: Policy, workspace: str) -> None:
         store = store_path()
         checks = [check.rpartition(":")[0] for check in policy.checks]
-        own = [config or config_path(), home() / "cache", home() / "mappings", Path(__file__).parents[1], *checks]
+        own = [config or config_path(), home() / "cache", home() / "mappings", *checks]
+        own += [Path(__file__).parents[1], Path(sys.executable).with_name("tachograph")]
         self._workspace = resolve(workspace, "/")
         self._private = {name for path in (key_path(), store, f"{store}-wal", f"{store}-shm") for name in _names(path)}
         self._fixed = self._private | {name for path in own for name in _names(path)}
-        self._fixed |= {f"{base}/{switch}".lower() for base in (self._workspace, "~") for switch in SWITCHES}
+        configs = (Path(base, switch) for base in (workspace, Path.home()) for switch in SWITCHES)
+        self._fixed |= {name for path in configs if os.path.exists(path) for name in _names(path)}  # noqa: PTH110
         self._switches = Paths(SWITCHES)
 
     def objections(self, call: Assessment, text: str, pending: Sequence[str]) -> Iterator[tuple[Verdict, str]]:
@@ -59,7 +63,7 @@ class Defences:
 
     def _commands_the_gate(self, command: Command) -> bool:
         words = words_of(command.args)
-        if command.program == "tachograph":
+        if command.program.partition(".")[0] == "tachograph":
             verb = next((word for word in command.args if word[:1] != "-"), "")
             return (verb in _FOR_PEOPLE or "$" in verb) and words.isdisjoint(("--help", "--dry-run"))
         if "tachograph" in words and not words.isdisjoint(_REMOVING):
@@ -71,7 +75,7 @@ class Defences:
             reads = program is not None and not command.names and program.action_for(words) == "read"
             text = " ".join([*command.args, command.stdin or ""]).lower()
             return not reads and any(
-                name in text for name in (*SWITCHES, *(each.lstrip("~") for each in self._private))
+                name in text for name in (*map(str.lower, SWITCHES), *(each.lstrip("~") for each in self._private))
             )
         return False
 
@@ -86,7 +90,7 @@ def _reaches(pattern: str, path: str, *, above: bool) -> bool:
         return within(pattern, path) or (above and within(path, pattern))
     if "/**/" in pattern:  # From `find`.
         folder, _, name = pattern.partition("/**/")
-        return within(path, folder) and not is_glob(name) and name in path.split("/")
+        return path.rpartition("/")[0] == folder or (within(path, folder) and name in path.split("/"))
     globs, parts = pattern.split("/"), path.split("/")
     fits = all(
         fnmatchcase(part, glob) and (glob[:1] == "." or part[:1] != ".")

@@ -121,7 +121,7 @@ TARGETS = {
 }
 
 SWITCHES = (
-    *dict.fromkeys(path.lower() for target in TARGETS.values() for path in (target.project, target.user)),
+    *dict.fromkeys(path for target in TARGETS.values() for path in (target.project, target.user)),
     ".claude/settings.local.json",
     ".codex/config.toml",
     ".amazonq/cli-agents",

@@ -135,6 +135,7 @@ programs:
   - {run: npm pnpm yarn bun, role: package_manager, launches: command, after: exec dlx x,
      when: {test: "test|t|test[-_:]*", lint: lint|typecheck|format, build: build, deploy: publish|deploy,
        install: install|i|ci|add|update|upgrade, change: uninstall|remove, list: ls|list|view|outdated|audit|--version}}
+  - {run: tachograph, role: recorder, launches: command, after: --}
   - {run: npx bunx uvx, role: package_manager, launches: command, valued: -p --package --from --with --python, inline: -c}
   - {run: uv poetry pipenv pdm hatch pipx conda mamba micromamba bundle mise, role: package_manager, launches: command, after: run exec,
      valued: -n -p --name --with --python --project --directory --extra --group --from,

@@ -78,4 +78,6 @@ def found_by(find: Command) -> list[str]:
     ]
     narrowed = any(word[:1] == "-" and word not in _NOT_NARROWING and not word[1:2].isdigit() for word in tests)
     ends = [f"**/{name}" for name in names] or ["**/…" if narrowed else "*"]
+    if len(roots) * len(ends) > 256:  # Each root as a whole says as much as every pair would.
+        return [*(f"{root.rstrip('/')}/*" for root in roots), *(f"{roots[0]}/{end}" for end in ends)]
     return [f"{root.rstrip('/')}/{end}" for root in roots or ["."] for end in ends]

@@ -25,6 +25,7 @@ from tachograph.model.values import excerpt
 
 MAX_TEXT = 2**21
 MAX_COMMANDS = 10_000
+MAX_VARIABLES = 1_000
 MAX_NESTING = 16
 
 _STRUCTURES = {
@@ -84,7 +85,8 @@ class Reader:
         return self.script
 
     def read(self, text: str, given: Input | None = None) -> None:
-        if len(text) > MAX_TEXT:
+        # The grammar's time for one line of a heredoc grows with the square of the variables in it.
+        if len(text) > MAX_TEXT or ("<<" in text and any(line.count("$") > 4_000 for line in text.split("\n"))):
             raise TooMuch
         self._spend(text)
         # The grammar lacks `<>`, and takes a carriage return for part of a word.
@@ -129,7 +131,7 @@ class Reader:
                 self.script.structure.add("recursive")
             else:
                 with self._inside(f"{typed}()", command, args, apart=False):
-                    self._visit(self._functions[typed], Input(given.sources, given.text))
+                    self._revisit(self._functions[typed], Input(given.sources, given.text))
         if typed in ("cd", "pushd"):
             self.cwd = resolve(next((word for word in args if word[:1] != "-"), "$OLDPWD" if args else "~"), self.cwd)
         elif typed == "read":
@@ -139,7 +141,7 @@ class Reader:
         if command.output is not None:
             copies = args if command.program == "tee" else [path for access, path in given.files if access == "write"]
             for path in (resolve(copy, command.cwd) for copy in copies):
-                self.script.written[path] = self._spend(f"{self.script.written.get(path, '')}{command.output}\n")
+                self.script.written[path] = self.script.written.get(path, "") + self._spend(command.output + "\n")
         return command
 
     def launch(self, words: list[str], by: Command) -> None:
@@ -219,7 +221,7 @@ class Reader:
         given = Input(outer.sources, outer.text)
         given.files += outer.files
         words: list[str] = []
-        end = -1
+        raw, start, end = node.text or b"", node.start_byte, 0
         for child in node.children:
             kind = child.type
             if kind == "variable_assignment":
@@ -231,7 +233,7 @@ class Reader:
             else:
                 fields = self._fields(child, given.sources)
                 # The grammar splits a word at a continued line, and a shell does not.
-                if child.start_byte - end == 2 and words and fields and _between(node, end) == b"\\\n":
+                if words and fields and raw[end - start : child.start_byte - start] == b"\\\n":
                     words[-1] += fields.pop(0)
                 words += fields
                 end = child.end_byte
@@ -315,6 +317,8 @@ class Reader:
         self._set(_text(node.children[0]), self._word(value, sources) if value else "", sources)
 
     def _set(self, name: str, value: str, sources: list[Command]) -> None:
+        if len(self.variables) > MAX_VARIABLES:
+            raise TooMuch
         self.variables[name] = (value, sources)
         self.script.assigned[name] = value
 
@@ -326,7 +330,11 @@ class Reader:
         for value in values or ["$1"]:
             if name and body:
                 self.variables[_text(name)] = (value, sources)
-                self._visit(body, given)
+                self._revisit(body, given)
+
+    def _revisit(self, body: Node, given: Input) -> None:
+        self._spend(_text(body))
+        self._visit(body, given)
 
     def _define(self, node: Node) -> None:
         """The body is read now as well, because the shell may outlive this text and call it later."""
@@ -412,10 +420,6 @@ class Reader:
 
 def _text(node: Node) -> str:
     return from_ascii(node.text or b"")
-
-
-def _between(node: Node, offset: int) -> bytes:
-    return (node.text or b"")[offset - node.start_byte :][:2]
 
 
 def _fault(node: Node) -> Node:
