@@ -247,6 +247,6 @@ def test_other_requests_are_left_alone(chat):
 
 def test_a_stand_in_answers_without_the_network(chat, monkeypatch):
     body = {"choices": [{"message": {"content": "Recorded"}, "finish_reason": "stop"}]}
-    monkeypatch.setattr(http, "stand_in", lambda request, _, httpx: httpx.Response(200, json=body))
+    monkeypatch.setattr(http, "stand_in", lambda call: setattr(call, "answer", call.httpx.Response(200, json=body)))
     assert chat.ask([user("Hi")], Answer("Live")) == {"content": "Recorded"}
     assert (chat.server.requests, chat.texts(Reply)) == ([], ["Recorded"])

@@ -12,7 +12,9 @@ from tachograph.model.values import Json, plain, text_of
 
 
 class AgentRun(Run):
-    def __init__(self, name: str | None, task: Json = None, recorder: Recorder | None = None) -> None:
+    def __init__(
+        self, name: str | None, task: Json = None, recorder: Recorder | None = None, *, by_framework: bool = True
+    ) -> None:
         """A `task` that is text is what the agent was asked. Without a recorder, it records where it is called."""
         outer = scopes.choosing(recorder) if recorder else scopes.for_agent()
         self.outermost = not outer.in_agent
@@ -21,7 +23,9 @@ class AgentRun(Run):
         if name and self.handed_over:
             start = Handoff(name, text_of(plain(task)))
         outer.recorder.ledger.last_reply = ""
-        super().__init__(outer.inside(outer.record(start), actor=name or outer.actor, in_agent=True, call=None))
+        inner = outer.inside(outer.record(start), actor=name or outer.actor, in_agent=True, call=None)
+        inner.by_framework = by_framework
+        super().__init__(inner)
         if isinstance(task, str) and task:
             if self.outermost:
                 self.inner.record(UserMessage(task))

@@ -31,6 +31,7 @@ class ToolRun(Run):
         read: Callable[[Any], ToolResult] = ToolResult,
         deliver: Callable[[ToolResult], Any] | None = None,
         holder: str | None = None,
+        function: Any = None,
     ) -> None:
         """`read` makes a result of what the route returns, and `deliver` does the reverse.
 
@@ -41,6 +42,8 @@ class ToolRun(Run):
         self.arguments: Json = plain(arguments)
         self.via = via
         """The route: `decorator`, `mcp`, `langchain`, `openai-agents`, `crewai` and so on."""
+        self.function = function
+        """The program's own, where the route knows it."""
         self.result: ToolResult | None = None
         self.end_id = ""
         self.beneath: ToolResult | None = None
@@ -118,7 +121,7 @@ class ToolRun(Run):
             result = replace(result, raised=beneath.raised or result.raised, is_error=is_error)
         # Watchers keep the result, and the program may go on to change its output.
         output = plain(result.output) if self.scope.watchers or policy.guard() else result.output
-        self.result = replace(result, output=output, seconds=seconds)
+        self.result = replace(result, output=output, seconds=seconds, via=self.via)
         told = self._same_as.scope.watchers if self._same_as else ()
         if self._same_as:
             self._same_as.beneath = self.result

@@ -6,17 +6,37 @@ It reads bodies only. Headers and the URL's query, where the credentials are, ne
 import weakref
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
 from tachograph.capture import scope
 from tachograph.capture.harmless import harmless
 from tachograph.capture.patching import when_imported
-from tachograph.model.payloads import ModelRequest, Raised
+from tachograph.model.payloads import Raised
+from tachograph.model.values import Json
 
-stand_in: Callable[[ModelRequest, Any, Any], Any] | None = None
-"""The seam for answering from a record. It is given a request (with its whole history), the library's own `Request`
-and the library. It may return a `Response` of that library to use instead of the network's, or raise."""
+
+@dataclass
+class Outgoing:
+    """A request that is about to be sent."""
+
+    httpx: Any
+    """The library that sends it."""
+    request: Any
+    body: dict[str, Json] | None
+    """None unless it is a call to a model that is recorded."""
+    answer: Any = None
+    """A `Response` to give the program, or an exception to raise, instead of sending it."""
+
+    def substitute(self) -> Any:
+        if isinstance(self.answer, BaseException):
+            raise self.answer
+        return self.answer
+
+
+stand_in: Callable[[Outgoing], None] | None = None
+"""The seam for answering from a record. It sees every request before that is recorded, and may change or answer it."""
 
 _ENDPOINTS = ("/chat/completions", "/responses", "/v1/messages", ":rawPredict", ":streamRawPredict")
 _PROVIDERS = ("azure", "openrouter", "groq", "anthropic", "deepseek", "mistral", "together", "fireworks", "google")
@@ -42,20 +62,22 @@ def _patch(httpx: Any) -> None:
 
     @wraps(send)
     def tapped_send(client: Any, request: Any, **options: Any) -> Any:
-        if not (tap := _tap(httpx, request)):
-            return send(client, request, **options)
+        call, tap = _begin(httpx, request)
+        if not tap:
+            return call.substitute() or send(client, call.request, **options)
         with tap:
-            response = tap.substitute() or send(client, request, **options)
+            response = call.substitute() or send(client, call.request, **options)
             if not options.get("stream"):
                 response.read()
         return tap.watch(response, tapped)
 
     @wraps(send_async)
     async def tapped_send_async(client: Any, request: Any, **options: Any) -> Any:
-        if not (tap := _tap(httpx, request)):
-            return await send_async(client, request, **options)
+        call, tap = _begin(httpx, request)
+        if not tap:
+            return call.substitute() or await send_async(client, call.request, **options)
         with tap:
-            response = tap.substitute() or await send_async(client, request, **options)
+            response = call.substitute() or await send_async(client, call.request, **options)
             if not options.get("stream"):
                 await response.aread()
         return tap.watch(response, tapped_async)
@@ -63,15 +85,28 @@ def _patch(httpx: Any) -> None:
     httpx.Client.send, httpx.AsyncClient.send = tapped_send, tapped_send_async
 
 
-def _tap(httpx: Any, request: Any) -> "_Tap | None":
+def is_for_a_model(request: Any) -> bool:
+    return bool(request.method == "POST" and request.url.path.endswith(_ENDPOINTS))
+
+
+def _begin(httpx: Any, request: Any) -> "tuple[Outgoing, _Tap | None]":
+    call = Outgoing(httpx, request, _body(request))
+    if stand_in:
+        stand_in(call)  # Not contained: a fault in it must not let the request through.
     with harmless:
-        if request.method == "POST" and request.url.path.endswith(_ENDPOINTS) and scope.tapped():
+        return call, _Tap(httpx, call.request, call.body) if call.body else None
+    return call, None
+
+
+def _body(request: Any) -> dict[str, Json] | None:
+    with harmless:
+        if is_for_a_model(request) and scope.tapped():
             from tachograph.capture.streams import json_or_text
 
             body = json_or_text(request.content.decode(errors="replace")) if hasattr(request, "_content") else None
             # Other services have such paths too.
             if isinstance(body, dict) and ("model" in body or "messages" in body or "prompt" in body):
-                return _Tap(httpx, request, body)
+                return body
     return None
 
 
@@ -89,14 +124,11 @@ class _Tap:
 
         asked = request_of(body, _provider(request.url), request.url.path)
         self._exchange = Exchange(scope_for(asked), asked)
-        self._httpx, self._request = httpx, request
+        self._httpx = httpx
         self._status = 0
         self._headers: dict[str, str] = {}
         self.chunks: list[bytes] = []
         self._over = False
-
-    def substitute(self) -> Any:
-        return stand_in(self._exchange.request, self._request, self._httpx) if stand_in else None
 
     def __enter__(self) -> None:
         pass

@@ -15,19 +15,19 @@ def install() -> None:
 
 
 def _patch(module: Any) -> None:
-    def deliver(result: ToolResult) -> object:
-        blocks = (
-            result.output if isinstance(result.output, list) else [{"type": "text", "text": text_of(result.output)}]
-        )
-        structured = (result.detail or {}).get("structured_content")
-        fields = {"content": blocks, "structuredContent": structured, "isError": bool(result.is_error)}
-        return import_module("mcp.types").CallToolResult.model_validate(fields)
-
     def begin(_: object, /, name: str, arguments: object = None, *__: object, **___: object) -> ToolRun | None:
         where = scope.tapped()
-        return ToolRun(where, name, arguments or {}, "mcp", None, result_of, deliver, "arguments") if where else None
+        return ToolRun(where, name, arguments or {}, "mcp", None, result_of, answer_of, "arguments") if where else None
 
     follow(module.ClientSession, "call_tool", begin)
+
+
+def answer_of(result: ToolResult) -> object:
+    """What `call_tool` would have returned."""
+    blocks = result.output if isinstance(result.output, list) else [{"type": "text", "text": text_of(result.output)}]
+    structured = (result.detail or {}).get("structured_content")
+    fields = {"content": blocks, "structuredContent": structured, "isError": bool(result.is_error)}
+    return import_module("mcp.types").CallToolResult.model_validate(fields)
 
 
 def result_of(answer: object) -> ToolResult:

@@ -31,6 +31,14 @@ class _ThisThread(threading.local):
 
 _thread = _ThisThread()
 
+
+class _Diversion:
+    recorder: "Recorder | None" = None
+    """While this is set, every other recorder is a front on it. A rerun must not add to the session that it reruns."""
+
+
+diversion = _Diversion()
+
 written: dict[tuple[str, str], None] = {}
 """The store and the id of each session that this process wrote to, in order."""
 
@@ -51,7 +59,7 @@ class Recorder:
         self.name = str(name)
         self.actor = None if actor is None else str(actor)
         self.project = project_folder()
-        self.ledger = Ledger()
+        self._ledger = Ledger()
         self._db_path = db_path if db_path == ":memory:" else store_path(db_path)
         self._origin = Origin(route)
         self._writer: Writer | None = None
@@ -64,6 +72,10 @@ class Recorder:
         self._limiter: content.Limiter | None = None
 
     @property
+    def ledger(self) -> Ledger:
+        return (diversion.recorder or self)._ledger
+
+    @property
     def session(self) -> str | None:
         """The session's id, or None where nothing can be recorded."""
         with suppress(Exception):  # The write that meets the same fault reports it.
@@ -73,6 +85,8 @@ class Recorder:
     @property
     def writer(self) -> Writer:
         """Opened on first use. Unlike the recording methods, this raises if the store cannot be used."""
+        if diversion.recorder and diversion.recorder is not self:
+            return diversion.recorder.writer
         if self._writer is None:
             store = open_store(self._db_path, create=True)
             writer = Writer(store, named_session(store, self.project, self.name), self.name, os.environ)
@@ -94,6 +108,8 @@ class Recorder:
         self, request: ModelRequest, *, call_id: str, parent: str | None = None, actor: str | None = None
     ) -> str:
         """Give it the whole history in `messages`. Only what its conversation's last request lacked is stored."""
+        if diversion.recorder and diversion.recorder is not self:
+            return diversion.recorder.record_request(request, call_id=call_id, parent=parent, actor=actor or self.actor)
         history = History(plain(request.messages or []))
         # Conversations can take turns. Each is known by the message on which its last request ended.
         endings = [msgspec.json.encode(message) for message in history.messages[:-_MOST_NEW_MESSAGES:-1]]
@@ -126,6 +142,8 @@ class Recorder:
 
     def write(self, drafts: list[Draft]) -> list[str]:
         """Commit several events together."""
+        if diversion.recorder and diversion.recorder is not self:
+            return diversion.recorder.write(drafts)
         if self._off:
             return [""] * len(drafts)
         if _thread.deferred is not None:

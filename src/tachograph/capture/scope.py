@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.capture.recorder import Recorder
+from tachograph.capture.recorder import Recorder, diversion
 from tachograph.model.payloads import Payload
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ class Scope(Struct, eq=False):
     call: "ToolRun | None" = None
     """The tool call whose code is running."""
     in_agent: bool = False
+    by_framework: bool = False
+    """True inside an agent whose tools a framework runs, so that all of them are followed."""
     chosen: bool = False
     """True when the program chose the session. Otherwise an agent that starts here may be given another."""
     worker: object = None
@@ -168,6 +170,19 @@ def session(
     """Record all that happens inside the block in the session with this name."""
     with within(choosing(named(name, agent, db_path))) as scope:
         yield scope.recorder
+
+
+@contextmanager
+def diverted(recorder: Recorder) -> Iterator[None]:
+    """Record the whole process in one session, whichever sessions its code names."""
+    global everywhere
+    before = everywhere, diversion.recorder
+    everywhere, diversion.recorder = True, recorder
+    try:
+        with within(Scope(recorder, chosen=True)):
+            yield
+    finally:
+        everywhere, diversion.recorder = before
 
 
 @contextmanager

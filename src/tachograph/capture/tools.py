@@ -9,7 +9,10 @@ from tachograph.capture.agents import AgentRun
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.runs import F, Run, followed
 
-_Begin = Callable[[str, dict[str, Any]], Run]
+_Begin = Callable[[Any, str, dict[str, Any]], Run]
+
+tracked: set[str] = set()
+"""The name of each tool that has been decorated."""
 
 
 @overload
@@ -18,7 +21,11 @@ def track_tool(function: F, /, *, name: str | None = None) -> F: ...
 def track_tool(function: str | None = None, /, *, name: str | None = None) -> Callable[[F], F]: ...
 def track_tool(function: Any = None, /, *, name: str | None = None) -> Any:
     """Record each call of a function as a tool call: its start before it runs, and its result or exception after."""
-    return _decorate(function, name, lambda name, arguments: ToolRun(scope.current(), name, arguments))
+    return _decorate(function, name, _begin_tool)
+
+
+def _begin_tool(function: Any, name: str, arguments: dict[str, Any]) -> Run:
+    return ToolRun(scope.current(), name, arguments, function=function)
 
 
 @overload
@@ -30,11 +37,11 @@ def track_agent(
 def track_agent(function: Any = None, /, *, name: str | None = None, session: str | None = None) -> Any:
     """Record each call of a function as an agent's run. The text it is given is its task; returned, its answer."""
 
-    def begin(name: str, arguments: dict[str, Any]) -> Run:
+    def begin(_: Any, name: str, arguments: dict[str, Any]) -> Run:
         texts = [value for value in arguments.values() if isinstance(value, str)]
         # Among several texts, such as a user's id and their question, the task is the one with the most words.
         task = max(texts, key=lambda text: len(text.split())) if texts else arguments
-        return AgentRun(name, task, scope.named(session) if session else None)
+        return AgentRun(name, task, scope.named(session) if session else None, by_framework=False)
 
     return _decorate(function, name, begin)
 
@@ -45,8 +52,10 @@ def _decorate(function: Any, name: str | None, begin: _Begin) -> Any:
     if isinstance(function, staticmethod | classmethod):
         return type(function)(_decorate(function.__func__, name, begin))
     label: str = name or getattr(getattr(function, "func", function), "__name__", None) or type(function).__name__
+    if begin is _begin_tool:
+        tracked.add(label)
     by_name = _namer(function)
-    return followed(function, lambda *args, **kwargs: begin(label, by_name(args, kwargs)))
+    return followed(function, lambda *args, **kwargs: begin(function, label, by_name(args, kwargs)))
 
 
 def _namer(function: Any) -> Callable[[tuple[Any, ...], dict[str, Any]], dict[str, Any]]:

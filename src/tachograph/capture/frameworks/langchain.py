@@ -191,9 +191,8 @@ def _begin_tool(tool: Any, /, tool_input: Any, *_: Any, **options: Any) -> ToolR
 
     def deliver(result: ToolResult) -> object:
         content = result.output if isinstance(result.output, list) else text_of(result.output)
-        return ToolMessage(
-            content, tool_call_id=call_id, name=tool.name, status="error" if result.is_error else "success"
-        )
+        status = "error" if result.is_error else "success"
+        return ToolMessage(content, tool_call_id=call_id, name=tool.name, status=status, artifact=result.detail)
 
     # Injected arguments, such as the graph's whole state, are not the model's.
     arguments = tool._filter_injected_args(tool_input) if isinstance(tool_input, dict) else tool_input

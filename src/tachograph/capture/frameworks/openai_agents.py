@@ -132,10 +132,16 @@ def _stream_ended(run: _Run, task: "asyncio.Task[Any]") -> None:
 
 def _begin_tool(*, function_tool: Any, context: Any, arguments: str, **_: Any) -> ToolRun | None:
     def read(answer: Any) -> ToolResult:
-        return ToolResult(answer.output, is_error=answer.is_sdk_generated_error or None)
+        # The SDK shows the model `str` of an object of the program's, which its fields would not give again.
+        output = answer.output
+        members = output if isinstance(output, list) and output else [output]
+        as_fields = type(members[0]).__module__.startswith("agents.") or plain(output) == output
+        detail = None if as_fields else {"shown": str(output)}
+        return ToolResult(output, is_error=answer.is_sdk_generated_error or None, detail=detail)
 
     def deliver(result: ToolResult) -> object:
-        return agents.tool._FunctionToolInvocationResult(result.output, bool(result.is_error))
+        output = (result.detail or {}).get("shown", result.output)
+        return agents.tool._FunctionToolInvocationResult(output, bool(result.is_error))
 
     if where := scope.tapped():
         call_id = getattr(context, "tool_call_id", None)

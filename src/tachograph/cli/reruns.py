@@ -1,0 +1,37 @@
+"""What the commands that rerun a session share."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tachograph.cli.options import add_db
+from tachograph.model.errors import TachographError
+
+
+def add_rerun(parser: ArgumentParser) -> None:
+    text = "what may differ in a request: times, ids, field:NAME or a regular expression; may be repeated"
+    parser.add_argument("--ignore", action="append", default=[], metavar="RULE", help=text)
+    text = "go ahead although tools that were not tracked will really run"
+    parser.add_argument("--allow-untracked", action="store_true", help=text)
+    text = "let this tool really run; * is a wildcard; may be repeated"
+    parser.add_argument("--allow-tool", action="append", default=[], metavar="NAME", help=text)
+    add_db(parser)
+    parser.usage = "%(prog)s SESSION [options] -- COMMAND"
+    _take_command(parser)
+
+
+def _take_command(parser: ArgumentParser) -> None:
+    """argparse cannot have options between one positional argument and a remainder."""
+    parse = parser.parse_args
+
+    def parse_with_command(arguments: list[str]) -> Namespace:
+        split = arguments.index("--") if "--" in arguments else len(arguments)
+        options = parse(arguments[:split], Namespace(command=arguments[split + 1 :]))
+        if not options.command:
+            raise TachographError(f"name the command to run, as in `{parser.prog} SESSION -- python agent.py`")
+        return options
+
+    parser.parse_args = parse_with_command  # type: ignore[method-assign, assignment]
+
+
+def rules_of(options: Namespace) -> dict[str, Any]:
+    return {"ignore": options.ignore, "allow_untracked": options.allow_untracked, "allow_tools": options.allow_tool}

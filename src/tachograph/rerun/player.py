@@ -1,0 +1,285 @@
+"""Answers a running program from a tape, at the seams of `capture`."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tachograph.capture import calls, frameworks, http, scope, tools
+from tachograph.capture.calls import ToolRun
+from tachograph.capture.exchange import request_of
+from tachograph.capture.http import Outgoing
+from tachograph.capture.ledger import same_name
+from tachograph.model.errors import TachographError
+from tachograph.model.payloads import Gap, ModelRequest, ModelResponse, ToolResult
+from tachograph.model.values import Json, excerpt
+from tachograph.rerun import revival
+from tachograph.rerun.fork import Fork
+from tachograph.rerun.matching import RULES, Matcher
+from tachograph.rerun.tape import Entry, Tape, label_of, model_request
+
+STUB = "ok (stubbed: the tool was not run)"
+
+_MOST_COMPARED = 32
+_MOST_WEIGHED = 50
+
+
+class Rules(Struct, frozen=True):
+    """What the user allows. `Rerun` describes each."""
+
+    ignore: tuple[str, ...] = ()
+    fork: Fork | None = None
+    live: bool = False
+    allow_tools: tuple[str, ...] = ()
+    allow_untracked: bool = False
+    stubs: dict[str, Any] = {}
+
+    def allows(self, tool: str) -> bool:
+        return any(fnmatchcase(tool, pattern) for pattern in self.allow_tools)
+
+
+class Order(Struct, frozen=True):
+    """What a command's Python is told: the rules, and the session to record in."""
+
+    rules: Rules
+    name: str
+    project: str
+
+
+class Divergence(Struct, frozen=True):
+    step: int | None
+    """The recorded step that was due. None when the record holds nothing more of the kind."""
+    text: str
+
+
+class Progress(Struct, frozen=True, omit_defaults=True):
+    """One thing that happened. A program in another process reports these through a file."""
+
+    answered: tuple[int, ...] = ()
+    """The steps of the calls that were answered from the record."""
+    changed: bool = False
+    """The fork's change took effect."""
+    live: bool = False
+    stubbed: str | None = None
+    ran: str | None = None
+    divergence: Divergence | None = None
+
+
+class Stopped(BaseException):
+    """Ends the program. It is no `Exception`, which an SDK would retry and an agent would report to its model."""
+
+
+class Player:
+    def __init__(self, tape: Tape, rules: Rules, report: Callable[[Progress], None]) -> None:
+        self._tape, self._rules, self._report = tape, rules, report
+        self._matcher = Matcher(rules.ignore)
+        self._lock = threading.RLock()
+        self._waiting: defaultdict[str | None, dict[Entry, None]] = defaultdict(dict)
+        """The calls that have not been made yet, in order, by tool."""
+        self._alike: defaultdict[bytes, dict[Entry, None]] = defaultdict(dict)
+        """The same, by `_key`."""
+        self._made: dict[bytes, Entry] = {}
+        self._by_start = {entry.start.id: entry for entry in tape.entries}
+        self._by_call_id = {entry.start.call_id: entry for entry in tape.entries}
+        for entry in tape.entries:
+            self._waiting[entry.tool][entry] = self._alike[_key(entry.tool, entry.request)][entry] = None
+        self._changed_call = rules.fork.call_on(tape) if rules.fork else None
+        self._gone_live = False
+        self._stopped = False
+
+    @contextmanager
+    def standing_in(self) -> Iterator[None]:
+        if http.stand_in or calls.stand_in:
+            raise TachographError("another rerun is under way in this process")
+        frameworks.install()
+        http.stand_in, calls.stand_in = self._on_request, self._on_tool
+        try:
+            yield
+        finally:
+            http.stand_in = calls.stand_in = None
+
+    def _on_request(self, call: Outgoing) -> None:
+        if call.body:
+            call.answer = self._safely(lambda: self._answer_model(call, call.body or {}))
+        elif _is_an_sdks(call.request) and not self._may_reach_out():
+            text = f"the program sent {call.request.method} {call.request.url.path}, which no record holds"
+            call.answer = self._safely(lambda: self._stop(None, f"{text}; --allow-untracked lets it through"))
+
+    def _on_tool(self, run: ToolRun) -> ToolResult | BaseException | None:
+        return self._safely(lambda: self._answer_tool(run))  # type: ignore[no-any-return]
+
+    def _safely(self, answer: Callable[[], Any]) -> Any:
+        """Once it has stopped, and after a fault of our own, nothing more is let through."""
+        with self._lock:
+            try:
+                return self._stop(None, "") if self._stopped else answer()
+            except Exception as error:
+                return self._stop(None, f"the record could not be played ({type(error).__name__}: {error})")
+
+    def _stop(self, step: int | None, text: str) -> Stopped:
+        self._stopped = True
+        self._report(Progress(divergence=Divergence(step, text)))
+        return Stopped("the rerun diverged from its record")
+
+    def _may_reach_out(self) -> bool:
+        """Inside a tool that is running, the user has allowed it."""
+        return self._rules.live or self._rules.allow_untracked or self._gone_live or bool(scope.current().call)
+
+    def _answer_model(self, call: Outgoing, body: dict[str, Json]) -> Any:
+        asked, fork = request_of(body, path=call.request.url.path), self._rules.fork
+        request = model_request(asked, asked.messages or [])
+        entry = self._find(None, request)
+        if entry and isinstance(entry.answer, ModelResponse) and not (fork and entry.end_step >= fork.at):
+            self._use(entry)
+            answer = replace(entry.answer, output=self._matcher.restored(entry.answer.output))
+            return revival.response_of(answer, call, streamed=bool(body.get("stream")) or "stream" in request["api"])
+        if not (self._rules.live or (fork and (entry or self._has_reached(fork)))):
+            return self._diverged(None, request, entry)
+        if unstubbed := self._unstubbed(request.get("tools") or request.get("functions") or ()):
+            text = f"a live model would be offered {', '.join(unstubbed)}, not known to be tracked and so free to run"
+            return self._stop(entry.step if entry else None, f"{text}; track it, or pass --allow-untracked")
+        changed = fork.changed_request(body, request["api"], replacing=not self._changed_call) if fork else body
+        if changed != body:
+            headers = {name: value for name, value in call.request.headers.items() if name != "content-length"}
+            old, call.body = call.request, changed
+            call.request = call.httpx.Request("POST", old.url, headers=headers, json=changed, extensions=old.extensions)
+        self._gone_live = True
+        self._report(Progress(live=True, changed=changed != body))
+        return None
+
+    def _has_reached(self, fork: Fork) -> bool:
+        return self._gone_live or not any(entry.end_step < fork.at for entry in islice(self._waiting[None], 1))
+
+    def _unstubbed(self, offered: Iterable[Json]) -> list[str]:
+        """The tools on offer that a live model could have the program really run."""
+        if self._rules.allow_untracked or scope.current().by_framework:
+            return []
+        own = (one for one in offered if "input_schema" in one or one.get("type") in (None, "function", "custom"))
+        names = (str((one.get("function") or one.get("custom") or one).get("name")) for one in own)
+        known = {*self._tape.tracked, *tools.tracked}
+        return [name for name in names if not (self._rules.allows(name) or any(same_name(name, one) for one in known))]
+
+    def _answer_tool(self, run: ToolRun) -> ToolResult | BaseException | None:
+        asked = run.scope.recorder.ledger.known(run.call_id)
+        name, request = asked.name if asked else run.name, {"arguments": run.arguments}
+        entry = self._find(name, request, run.call_id)
+        fork, target = self._rules.fork, self._changed_call
+        # A tool that is asked the same thing again must not undo the change.
+        again = target and name == target.tool and request == target.request and (not entry or entry.step > target.step)
+        if fork and target and (entry is target or again):
+            self._use(entry)
+            self._gone_live = True
+            self._report(Progress(changed=True))
+            return revival.result_of(self._restored(fork.changed_result(_result_in(target))), run)
+        if self._rules.allows(name) or self._rules.allows(run.name):
+            self._take(entry)
+            self._report(Progress(ran=name, answered=(entry.step,) if entry else ()))
+            return None
+        departed = self._rules.live or bool(fork and self._has_reached(fork))
+        if entry and (result := _result_in(entry)):
+            self._use(entry, run)
+            return revival.result_of(self._restored(result), run)
+        if departed and (result := _result_in(self._made.get(_key(name, request)))):
+            return revival.result_of(self._restored(result), run)
+        if not departed and name not in self._rules.stubs:
+            return self._diverged(name, request, entry)
+        self._report(Progress(stubbed=name))
+        run.inner.record(Gap(1, f"{name} was stubbed, so its result is not the tool's own"))
+        return revival.result_of(ToolResult(self._rules.stubs.get(name, STUB)), run)
+
+    def _restored(self, result: ToolResult) -> ToolResult:
+        restored = self._matcher.restored
+        return replace(result, output=restored(result.output), detail=restored(result.detail))
+
+    def _find(self, tool: str | None, request: dict[str, Json], call_id: str | None = None) -> Entry | None:
+        """By content. Among calls that are alike, the model's id decides, and then their order."""
+        waiting, same_id = self._waiting[tool], self._by_call_id.get(call_id) if call_id else None
+        if same_id in waiting and same_id and self._matcher.fits(same_id.request, request):
+            return same_id
+        exact = (entry for entry in self._alike.get(_key(tool, request), ()) if entry.request == request)
+        return next(exact, None) or next((one for one in waiting if self._matcher.fits(one.request, request)), None)
+
+    def _take(self, entry: Entry | None) -> None:
+        if entry:
+            key = _key(entry.tool, entry.request)
+            self._waiting[entry.tool].pop(entry, None)
+            self._alike[key].pop(entry, None)
+            self._made[key] = entry
+
+    def _use(self, entry: Entry | None, run: ToolRun | None = None) -> None:
+        if not entry:
+            return
+        inside = self._tape.inside(entry)
+        entries = [entry, *(self._by_start[event.id] for event in inside if event.id in self._by_start)]
+        for each in entries:
+            self._take(each)
+        self._report(Progress(answered=tuple(each.step for each in entries)))
+        if run:
+            self._copy(entry, run)
+
+    def _copy(self, entry: Entry, run: ToolRun) -> None:
+        """What a tool did while it ran is a part of its answer."""
+        recorder, session, ids = run.scope.recorder, self._tape.session, {entry.start.id: run.id}
+        for event in self._tape.inside(entry):
+            parent = session.parent(event)
+            place: Any = {"call_id": event.call_id, "parent": parent and ids.get(parent.id), "actor": event.actor}
+            if isinstance(event.payload, ModelRequest):
+                messages = session.history(event)  # type: ignore[arg-type]
+                whole = replace(event.payload, messages=messages, continues=None, layout=None)
+                ids[event.id] = recorder.record_request(whole, **place)
+            else:
+                ids[event.id] = recorder.record(event.payload, **place)
+
+    def _diverged(self, tool: str | None, request: dict[str, Json], unanswered: Entry | None) -> Stopped:
+        if unanswered:
+            return self._stop(unanswered.step, f"the record has no answer to this {unanswered.label}")
+        if nearest := self._nearest(tool, request):
+            lines = [line for one in self._matcher.differences(nearest.request, request) for line in one.lines()]
+            lines += (f"{hint} would accept this" for hint in islice(self._hints(nearest, request), 1))
+            heading = f"the {nearest.label} differs (- recorded, + now)"
+            return self._stop(nearest.step, "\n  ".join([heading, *lines]))
+        due = min((one for calls in self._waiting.values() for one in calls if one.expected), key=_step, default=None)
+        sent = request["messages"][-1:] if tool is None else request["arguments"]
+        held = f"has a {due.label} next" if due else "has ended"
+        return self._stop(
+            due.step if due else None,
+            f"the program made another {label_of(tool)}, where the record {held}\n  + {excerpt(sent, 300)}",
+        )
+
+    def _nearest(self, tool: str | None, request: dict[str, Json]) -> Entry | None:
+        """Several conversations can be under way at once, so the next in the record need not be the one."""
+
+        def distance(entry: Entry) -> int:
+            return len(self._matcher.differences(entry.request, request, _MOST_WEIGHED))
+
+        return min(islice(self._waiting[tool], _MOST_COMPARED), key=distance, default=None)
+
+    def _hints(self, entry: Entry, request: dict[str, Json]) -> Iterator[str]:
+        for rules in (*([rule] for rule in RULES), [*RULES]):
+            if Matcher([*self._matcher.rules, *rules]).fits(entry.request, request):
+                yield " ".join(f"--ignore {rule}" for rule in rules)
+
+
+def _step(entry: Entry) -> int:
+    return entry.step
+
+
+def _result_in(entry: Entry | None) -> ToolResult | None:
+    return entry.answer if entry and isinstance(entry.answer, ToolResult) else None
+
+
+def _key(tool: str | None, request: dict[str, Json]) -> bytes:
+    """Equal requests have equal keys. A conversation's last message tells its turns apart."""
+    return msgspec.json.encode([tool, request["messages"][-1:] if tool is None else request], order="sorted")
+
+
+def _is_an_sdks(request: Any) -> bool:
+    """The OpenAI, Anthropic and Groq SDKs mark their requests, among which are embeddings, images and files."""
+    return "x-stainless-lang" in request.headers or http.is_for_a_model(request)

@@ -1,0 +1,124 @@
+"""From what the record holds back to what the program had: responses, return values and exceptions."""
+
+import ast
+import inspect
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, get_args, get_type_hints, is_typeddict
+
+import msgspec
+from msgspec.structs import replace
+
+from tachograph.capture import mcp
+from tachograph.capture.calls import ToolRun
+from tachograph.capture.exchange import DROPPED
+from tachograph.capture.http import Outgoing
+from tachograph.model.payloads import ModelResponse, Raised, ToolResult
+from tachograph.model.values import Json, text_of
+from tachograph.rerun.streaming import stream_of
+
+_JSON = (dict, list, float)
+
+
+def response_of(recorded: ModelResponse, call: Outgoing, *, streamed: bool) -> Any:
+    """A `Response` of the library that sends the call, or the exception that came in its place."""
+    body, raised, status = recorded.output, recorded.raised, 200
+    if raised and raised.type.startswith("HTTP "):
+        status, raised = int(raised.type.removeprefix("HTTP ")), None
+    elif raised and isinstance(body, dict) and body.get("error") and raised.type == "model error":
+        raised = None
+    if raised and not (streamed and body):
+        return exception_of(raised)
+    kind, content = "application/json", text_of(body).encode()
+    if streamed and status == 200 and isinstance(body, dict):
+        kind, content = "text/event-stream", stream_of(body, whole=recorded.stop_reason != DROPPED)
+    stream = type("RecordedStream", (_Body, call.httpx.SyncByteStream, call.httpx.AsyncByteStream), {})
+    # An SDK that tries again after an error need not wait.
+    headers = {"content-type": kind, "retry-after-ms": "1"}
+    response = call.httpx.Response(status, headers=headers, stream=stream(content, raised), request=call.request)
+    response.elapsed = timedelta()
+    return response
+
+
+class _Body:
+    def __init__(self, content: bytes, raised: Raised | None) -> None:
+        self._content, self._raised = content, raised
+
+    def __iter__(self) -> Iterator[bytes]:
+        return _then_raising([self._content], self._raised)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for chunk in self:
+            yield chunk
+
+
+def _then_raising(items: list[Any], raised: Raised | None) -> Iterator[Any]:
+    yield from items
+    if raised:
+        raise exception_of(raised)
+
+
+def result_of(recorded: ToolResult, run: ToolRun) -> ToolResult | BaseException:
+    output = recorded.output
+    if inspect.isgeneratorfunction(run.function) or inspect.isasyncgenfunction(run.function):
+        kind = next(iter(get_args(_returned_by(run.function))), Any)
+        items = [_typed(item, kind) for item in (output if isinstance(output, list) else [output])]
+        return replace(recorded, output=_then_raising(items, recorded.raised))
+    if recorded.raised and output is None:  # With an output, a framework caught it and told the model.
+        return exception_of(recorded.raised)
+    if run.via == "proxy" and "mcp.types" in sys.modules:
+        return replace(recorded, output=mcp.answer_of(recorded))
+    return replace(recorded, output=_typed(output, _returned_by(run.function))) if run.function else recorded
+
+
+def _returned_by(function: Any) -> Any:
+    with suppress(NameError, TypeError):
+        return get_type_hints(function).get("return", Any)
+    return Any
+
+
+def _typed(value: Json, kind: Any) -> Any:
+    """The record holds JSON. The tool's annotation tells what that was made from."""
+
+    def other(kind: Any, fields: Json) -> Any:
+        return kind.model_validate(fields) if hasattr(kind, "model_validate") else kind(fields)
+
+    # The record has bytes as text, and a conversion would take that for base64.
+    if kind is bytes and isinstance(value, str):
+        return value.encode()
+    with suppress(TypeError, ValueError, NameError, msgspec.ValidationError):
+        typed = msgspec.convert(value, kind, dec_hook=other, str_keys=True)
+        # A TypedDict would lose its other keys and their order, and a whole number would become a float.
+        return value if is_typeddict(kind) or (typed == value and type(typed) in _JSON) else typed
+    return value
+
+
+def exception_of(raised: Raised) -> BaseException:
+    """One of the recorded class, with the recorded text. Nothing is imported on a record's word."""
+    module, _, name = raised.type.rpartition(".")
+    error: BaseException
+    kind = _loaded(raised.type) or type(name, (Exception,), {"__module__": module or "builtins"})
+    # A KeyError shows its argument's repr.
+    for argument in (str, ast.literal_eval):
+        with suppress(Exception):
+            if str(error := kind(argument(raised.message))) == raised.message:
+                return error
+    members = {"__module__": kind.__module__, "__qualname__": kind.__qualname__, "__str__": lambda _: raised.message}
+    for base in (kind, Exception):
+        with suppress(TypeError):  # Some classes cannot be extended, or made without their arguments.
+            twin: type[BaseException] = type(kind.__name__, (base,), members)
+            error = twin.__new__(twin, raised.message)
+            break
+    return error
+
+
+def _loaded(name: str) -> type[BaseException] | None:
+    """A script's classes are in `__main__` when it is run, and in a module when a test imports it."""
+    kinds: list[type[BaseException]] = [BaseException]
+    for kind in kinds:
+        kinds += type.__subclasses__(kind)
+    exact = (one for one in kinds if name == f"{one.__module__}.{one.__qualname__}".removeprefix("builtins."))
+    moved = (one for one in kinds if name == f"__main__.{one.__qualname__}")
+    return next(exact, None) or next(moved, None)
