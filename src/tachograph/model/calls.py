@@ -91,7 +91,16 @@ def pair(
 
 def once(events: Iterable[Event[Payload]]) -> Iterator[Event[Payload]]:
     """Leave out a call's start or end when another route, such as a hook before the transcript, already gave it."""
-    routes: dict[tuple[type, str], str] = {}
+    events = list(events)
+    # A transcript knows more of a result than a hook does, such as the exit code. Only the gate knows that it blocked.
+    routes: dict[tuple[type, str], str] = {
+        (ToolResult, event.call_id): event.origin.route
+        for event in reversed(events)
+        if event.call_id
+        and isinstance(event.payload, ToolResult)
+        and not event.origin.trace
+        and (event.origin.route != "hook" or event.payload.is_error)
+    }
     for event in events:
         ends_or_starts = isinstance(event.payload, ToolCall | ToolResult | ModelRequest | ModelResponse)
         if event.call_id and ends_or_starts and not event.origin.trace:  # `reconcile` sees to spans.

@@ -165,7 +165,8 @@ class Session:
 
 def _in_order(events: list[Event[Payload]]) -> list[Event[Payload]]:
     """Interleave the sources (a subagent has its own file) by time, keeping each one's own order, as clocks jump."""
-    clocks: dict[tuple[str, str | None], float] = {}
+    # What has no time at the top of a source goes with that source's first time, not with another source's last.
+    clocks = {(each.origin.route, each.origin.file): each.time for each in reversed(events) if each.time is not None}
     moments: dict[str, float] = {}
     now = float("-inf")
     for event in events:
