@@ -51,6 +51,9 @@ if TYPE_CHECKING:
     from tachograph.pipeline.enricher import SessionEvent as SessionEvent
     from tachograph.pipeline.enricher import event_to_sse as event_to_sse
     from tachograph.pipeline.front import Pipeline as Pipeline
+    from tachograph.rerun.fork import Fork as Fork
+    from tachograph.rerun.front import Diverged as Diverged
+    from tachograph.rerun.front import Rerun as Rerun
 else:
     _PUBLIC = {
         "actions.risk": "assess",
@@ -76,6 +79,8 @@ else:
         "model.usage": "Usage",
         "pipeline.enricher": "Enricher SessionEvent event_to_sse",
         "pipeline.front": "Pipeline",
+        "rerun.fork": "Fork",
+        "rerun.front": "Diverged Rerun",
     }
     _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
     __all__ = sorted(_HOMES)

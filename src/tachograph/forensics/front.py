@@ -190,13 +190,15 @@ class Forensics:
 
     def replay_diff(self, original_session: str, replay_session: str) -> dict[str, Json]:
         """Raises `LookupError` if either session has no events."""
-        from tachograph.rerun.diff import align
+        from tachograph.analysis.diagnose import diagnose
+        from tachograph.rerun.diff import align, compare
 
         original, replay = self._load(original_session), self._load(replay_session)
         for session in (original, replay):
             if not session.events:
                 raise reading.UnknownSession(f"no session {session.name!r} is stored")
-        return view.replay_diff(original, replay, align(original, replay))
+        comparison = compare(original, replay, (diagnose(original), diagnose(replay)))
+        return view.replay_diff(original, replay, align(original, replay), comparison)
 
     def _id(self, name: str) -> str:
         return named_session(self.recorder.writer.store, self.recorder.project, name)

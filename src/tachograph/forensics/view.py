@@ -27,7 +27,7 @@ from tachograph.model.session import Session
 from tachograph.model.values import Json
 
 if TYPE_CHECKING:
-    from tachograph.rerun.diff import Pair
+    from tachograph.rerun.diff import Comparison, Pair
 
 
 @dataclass(frozen=True)
@@ -143,11 +143,13 @@ def replay_config(session: Session) -> dict[str, Json]:
     }
 
 
-def replay_diff(original: Session, replay: Session, pairs: Sequence["Pair"]) -> dict[str, Json]:
+def replay_diff(
+    original: Session, replay: Session, pairs: Sequence["Pair"], comparison: "Comparison"
+) -> dict[str, Json]:
     steps = {event.event_id: _step(event) for session in (original, replay) for event in events(session)}
     divergences = []
     for number, pair in enumerate(pairs, 1):
-        if not pair.same:
+        if not (pair.same or pair.follows):
             sides = {
                 side: steps[event.id] for side, event in (("original", pair.first), ("replay", pair.second)) if event
             }
@@ -162,6 +164,7 @@ def replay_diff(original: Session, replay: Session, pairs: Sequence["Pair"]) -> 
         "replay_decisions": sum(pair.second is not None for pair in pairs),
         "matching": not divergences,
         "divergences": divergences,
+        **msgspec.to_builtins(comparison),
     }
 
 
