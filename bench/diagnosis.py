@@ -49,16 +49,17 @@ def turn(number, chance):
     yield p.Reply(f"I refunded $59 for order {order} to {account}. The tests pass."), None
 
 
-def events(size):
-    chance, origin = random.Random(1), Origin("chat")
-    steps = islice((step for number in count() for step in turn(number, chance)), size)
+def events(size, seed=0):
+    chance, origin = random.Random(seed), Origin("chat")
+    steps = islice((step for number in count(seed * 10_000) for step in turn(number, chance)), size)
     return [Event(f"e{n}", "s", n, payload, origin, 0, call_id=call_id) for n, (payload, call_id) in enumerate(steps)]
 
 
-def seconds(size, runs):
-    """The least CPU time of several runs, each from a fresh Session, so that nothing is already worked out."""
-    recorded, times = events(size), []
-    for _ in range(runs):
+def seconds(size, seeds):
+    """The least CPU time of several runs. Each has ids of its own, so that no cache answers from the run before."""
+    times = []
+    for seed in seeds:
+        recorded = events(size, seed)
         gc.collect()
         began = time.process_time()
         diagnosis = diagnose(Session("s", recorded))
@@ -70,7 +71,7 @@ def seconds(size, runs):
 
 def main():
     with scratch():
-        small, large = seconds(10_000, 3), seconds(100_000, 2)
+        small, large = seconds(10_000, range(3)), seconds(100_000, range(3, 5))
     figure("diagnose 10,000 events", small, "s", at_most=1)
     figure("diagnose 100,000 events", large, "s")
     figure("ten times the events take", large / small, "times", at_most=12)
