@@ -44,10 +44,10 @@ def response_of(recorded: ModelResponse, call: Outgoing, *, streamed: bool) -> A
 
 class _Body:
     def __init__(self, content: bytes, raised: Raised | None) -> None:
-        self._content, self._raised = content, raised
+        self._chunks = _then_raising([content], raised)  # As on a socket, what has been read is gone.
 
     def __iter__(self) -> Iterator[bytes]:
-        return _then_raising([self._content], self._raised)
+        return self._chunks
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         for chunk in self:
@@ -103,7 +103,8 @@ def exception_of(raised: Raised) -> BaseException:
     # A KeyError shows its argument's repr.
     for argument in (str, ast.literal_eval):
         with suppress(Exception):
-            if str(error := kind(argument(raised.message))) == raised.message:
+            error = kind(argument(raised.message))
+            if str(error) == raised.message:
                 return error
     members = {"__module__": kind.__module__, "__qualname__": kind.__qualname__, "__str__": lambda _: raised.message}
     for base in (kind, Exception):
