@@ -20,7 +20,7 @@ from tachograph.store import reading
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_db(parser)
+    add_db(parser, local=True)
     add_json(parser)
 
 
