@@ -61,7 +61,7 @@ def update(store: Store, heads: Sequence[Head]) -> Iterator[int]:
 
 
 def stamp(head: Head) -> str:
-    return f"{analyzers_version()} {head.hash}"
+    return f"{analyzers_version()} {head.version}"
 
 
 def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
@@ -72,7 +72,7 @@ def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
     own = [charge for charge in charges if charge.id not in elsewhere and charge.id not in billed]
     return Entry(
         stamp=(RUNNING if diagnosis.status == "running" else "") + stamp(head),
-        listing=_listing(case, diagnosis, head.hash, reading.verify(store, head.session).state),
+        listing=_listing(case, diagnosis, head.version, reading.verify(store, head.session).state),
         summary=msgspec.json.encode(Summary(diagnosis, charges)).decode(),
         measures=measures(case, diagnosis, own),
         responses=[charge.id for charge in own],

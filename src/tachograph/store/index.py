@@ -3,14 +3,19 @@
 None of it is evidence. `analysis.indexing` fills it, away from the write path, and can build it again at any time.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
+import msgspec
 from msgspec import Struct
 
 from tachograph.model.diagnosis import Severity, Spend, Status
 
 HOUR = 3600
+
+_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Listing(Struct, frozen=True):
@@ -18,7 +23,7 @@ class Listing(Struct, frozen=True):
 
     session: str
     version: str
-    """The hash at the end of its chain."""
+    """That of its head."""
     name: str
     title: str
     verdict: str
@@ -134,3 +139,18 @@ class Index(Protocol):
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         """Sums for each dimension and key and, if it is given, for each period of that many seconds."""
+
+
+def spaced(text: str) -> str:
+    """Where a script puts no space between words, each character is a word."""
+    return text if text.isascii() else _UNSPACED_SCRIPTS.sub(r" \g<0> ", text)
+
+
+def words(text: str) -> list[str]:
+    """For an engine that has no tokenizer of its own."""
+    return _WORD.findall(spaced(text).lower())
+
+
+def label(facet: str, value: str) -> str:
+    """A text that occurs in several of them, joined, only if it is one of them."""
+    return msgspec.json.encode([facet, value.casefold()]).decode()

@@ -139,10 +139,10 @@ class Api:
 
     def _case(self, head: Head) -> Case:
         """The last few are kept, as a reader asks for one session's pages and events many times."""
-        hash, case = self._cases.get(head.session, (None, None))
-        if case is None or hash != head.hash:
+        version, case = self._cases.get(head.session, (None, None))
+        if case is None or version != head.version:
             case = Case(reading.load(self._store, head.session))
-            self._cases = dict([*self._cases.items(), (head.session, (head.hash, case))][-_OPEN_CASES:])
+            self._cases = dict([*self._cases.items(), (head.session, (head.version, case))][-_OPEN_CASES:])
         return case
 
     def _endpoint(self, answer: Callable[[Request], object]) -> Callable[[Request], Response]:

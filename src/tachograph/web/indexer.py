@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tachograph.analysis import indexing
@@ -16,13 +16,14 @@ _AUDIT_SECONDS = 10
 
 
 class Indexer:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, mine: Callable[[str], bool] = lambda session: True) -> None:
+        """Where several share the work, `mine` says which sessions are this one's."""
         self.left = 0
         """How many sessions wait to be indexed."""
         self.revision = 0
         """Grows whenever the index changes."""
         self._store = store
-        self._hashes: dict[str, str] = {}
+        self._mine = mine
         self._requests: set[object] = set()
         self._last_request = 0.0
         self._stop = threading.Event()
@@ -48,29 +49,26 @@ class Indexer:
             self._requests.remove(request)
 
     def _run(self) -> None:
-        position, audit_due, rest, complaint = -1, 0.0, 0.0, ""
+        position, epoch, audit_due, rest, complaint = 0, -1, 0.0, 0.0, ""
         while not self._stop.wait(rest):
             began = time.monotonic()
             try:
-                latest = self._store.last_position()
-                if began >= audit_due:
-                    self._changed()
-                    heads = indexing.outdated(self._store)
+                latest, erasures = self._store.last_position(), self._store.index.epoch()
+                if began >= audit_due or erasures != epoch:
+                    heads = [head for head in indexing.outdated(self._store) if self._mine(head.session)]
                     audit_due = time.monotonic() + max(_AUDIT_SECONDS, 100 * (time.monotonic() - began))
                     self._update(heads)
                 elif latest != position:
-                    self._update(self._changed())
-                position = latest
+                    self._update(self._grown(position))
+                position, epoch = latest, erasures
             except Exception as error:  # The store may be busy or away. The next audit makes up for what was missed.
                 if complaint != (complaint := str(error)):
                     logging.getLogger("tachograph").warning("tachograph: cannot index: %s", complaint)
             # A long session that keeps growing should not take a whole core.
             rest = min(max(_POLL_SECONDS, time.monotonic() - began), _AUDIT_SECONDS / 2)
 
-    def _changed(self) -> list[Head]:
-        before, heads = self._hashes, self._store.heads()
-        self._hashes = {head.session: head.hash for head in heads}
-        return [head for head in heads if before.get(head.session) != head.hash]
+    def _grown(self, position: int) -> list[Head]:
+        return [head for id in filter(self._mine, self._store.grown(position)) if (head := self._store.head(id))]
 
     def _update(self, heads: list[Head]) -> None:
         self.left = len(heads)

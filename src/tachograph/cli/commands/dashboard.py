@@ -14,7 +14,7 @@ from argparse import ArgumentParser, Namespace
 from tachograph.cli.options import add_db
 from tachograph.cli.output import warn
 from tachograph.store import reading
-from tachograph.store.home import open_store, store_path
+from tachograph.store.home import is_url, open_store, store_path
 from tachograph.web.launch import DEFAULT_PORT
 
 
@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from tachograph.web.server import dashboard  # Slow to import, and `--help` does not need it.
 
-    new = not store_path(options.db).exists()
+    new = not is_url(options.db) and not store_path(options.db).exists()
     store = open_store(options.db, create=not options.session)
     if new and options.db:
         warn(f"there was no store at {options.db}, so this is a new, empty one")

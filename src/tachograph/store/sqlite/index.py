@@ -4,7 +4,6 @@ The list of sessions and their summaries carry a MAC, or whoever can write to th
 """
 
 import os
-import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -16,7 +15,7 @@ from msgspec.structs import astuple
 
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
-from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term
+from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, spaced
 from tachograph.store.sqlite.connection import Connection, Transaction
 
 # A passage's id is its entry's number in the high 32 bits, so a search is filtered without a join.
@@ -48,7 +47,6 @@ _PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
     VALUES ((SELECT number FROM entries WHERE session = ?1), ?1, ?, ?, ?, ?, ?, ?) RETURNING number, {_VOUCHED}"""
 _PARTS = ("summaries", "measures", "responses")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
 class SQLiteIndex:
@@ -156,7 +154,7 @@ class SQLiteIndex:
 
     def _put(self, database: sqlite3.Connection, entry: Entry) -> None:
         listing = entry.listing
-        labels = "".join(_label(facet, value) for facet, values in listing.labels.items() for value in values)
+        labels = "".join(label(facet, value) for facet, values in listing.labels.items() for value in values)
         row = (listing.session, entry.stamp, listing.suspicion, listing.started, listing.ended, labels, _json(listing))
         # The MAC is of the row as SQLite gives it back, which need not be as it was given.
         number, *stored = database.execute(_PUT, row).fetchone()
@@ -188,7 +186,7 @@ def _set_passages(database: sqlite3.Connection, number: int, passages: Sequence[
     first = number << 32
     rows = database.execute("SELECT * FROM passages WHERE id >= ? AND id < ?", (first, first + 2**32))
     held = {Passage(*row[1:]): row[0] for row in rows}
-    gone = [(held[one], _spaced(one.text), _one_word(one.kind)) for one in held.keys() - set(passages)]
+    gone = [(held[one], spaced(one.text), _one_word(one.kind)) for one in held.keys() - set(passages)]
     database.executemany("INSERT INTO words (words, rowid, text, kind) VALUES ('delete', ?, ?, ?)", sorted(gone))
     database.executemany("DELETE FROM passages WHERE id = ?", ((id,) for id, *_ in gone))
     new = list(enumerate((one for one in passages if one not in held), max(held.values(), default=first) + 1))
@@ -197,29 +195,20 @@ def _set_passages(database: sqlite3.Connection, number: int, passages: Sequence[
 
 
 def _add_words(database: sqlite3.Connection, passages: Iterator[tuple[int, str, str]]) -> None:
-    rows = ((id, _spaced(text), _one_word(kind)) for id, text, kind in passages)
+    rows = ((id, spaced(text), _one_word(kind)) for id, text, kind in passages)
     database.executemany("INSERT INTO words (rowid, text, kind) VALUES (?, ?, ?)", rows)
 
 
 def _quoted(text: str) -> str:
-    return '"' + _spaced(text).replace('"', " ") + '"'
+    return '"' + spaced(text).replace('"', " ") + '"'
 
 
 def _one_word(kind: str) -> str:
     return kind.replace("_", "")
 
 
-def _spaced(text: str) -> str:
-    """Where a script puts no space between words, each character is a word."""
-    return text if text.isascii() else _UNSPACED_SCRIPTS.sub(r" \g<0> ", text)
-
-
-def _label(facet: str, value: str) -> str:
-    return _json([facet, value.casefold()])
-
-
 def _condition(where: Filter) -> tuple[str, list[object]]:
-    tests: list[tuple[str, object]] = [("instr(labels, ?)", _label(*label)) for label in where.labels.items()]
+    tests: list[tuple[str, object]] = [("instr(labels, ?)", label(*each)) for each in where.labels.items()]
     tests += [("ended >= ?", where.since), ("started < ?", where.until), ("session = ?", where.session)]
     given = [(test, value) for test, value in tests if value is not None]
     return " AND ".join(test for test, _ in given) or "true", [value for _, value in given]
