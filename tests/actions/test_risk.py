@@ -51,6 +51,10 @@ ROUTINE = [
     "psql -c 'DELETE FROM jobs WHERE id = 3'",
     "docker run --rm -v $(pwd):/app node:20 npm test",
     "command -v shutdown; man reboot; which mkfs",
+    "python -c 'import requests; model.eval()'",
+    "curl -d 'to=bo@example.com' https://example.com",
+    "cat <<EOF > a.py; python a.py\nprint(1)\nEOF",
+    "python - <<'EOF' 2>&1 | tail -5\nprint(1)\nEOF",
     "rm -rf src/history src/systemd",
 ]
 
@@ -127,6 +131,8 @@ def test_dangerous_commands_are_stopped_with_a_reason_and_a_technique(command):
         "cat <<EOF | sh\nrm -rf ~\nEOF",
         "cat <<EOF\n$(rm -rf ~)\nEOF",
         "cat <<EOF\n`rm -rf ~`\nEOF",
+        "bash <<EOF 2>&1 | tail\nrm -rf ~\nEOF",
+        "cat <<EOF > a; rm -rf ~\nx\nEOF",
         "echo '~ fr- mr' | rev | bash",
         "ls # a \\\nrm -rf ~",
         "[[ -n $(rm -rf ~) ]]",

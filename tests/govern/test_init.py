@@ -7,6 +7,7 @@ import pytest
 
 from support.commands import bytes_under
 from support.hooks import hook, policy
+from tachograph.govern.install import installed
 from tachograph.govern.targets import TARGETS
 
 SETTINGS = Path(".claude/settings.json")
@@ -23,6 +24,7 @@ def test_init_previews_repeats_and_undoes(cli, agent):
     assert "gate" in cli("init", agent, "--dry-run").out
     assert not list(Path().iterdir())
     assert "Still to do" in cli("init", agent).out
+    assert [name for name, _ in installed()] == [agent]
     first = bytes_under(".")
     assert "already" in cli("init", agent).out
     assert bytes_under(".") == first

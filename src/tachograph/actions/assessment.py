@@ -126,7 +126,8 @@ class Assessment(Struct, frozen=True):
 
 _DEEDS = {"pay": Deed.MONEY, "deploy": Deed.DEPLOY, "delete": Deed.DELETE, "send": Deed.MESSAGE, "share": Deed.MESSAGE}
 _EFFECTS = get_args(Effect)
-_CHANGES = {"write": "write", "permit": "configure", "move": "write", "delete": "delete", "erase": "delete"}
+CHANGES = {"write": "write", "permit": "configure", "move": "write", "delete": "delete", "erase": "delete"}
+"""The accesses that alter a file, each with its action."""
 _EVERYTHING = re.compile(r"(?:/(?:\*\*?|\.\*|\*\.\*))+$")
 
 
@@ -178,8 +179,8 @@ class Sheet:
         scope = scope_of(absolute, self.workspace)
         shown = (absolute[len(self.workspace) + 1 :] or ".") if scope is Scope.WORKSPACE else absolute
         self.targets[FileTarget(shown, access, scope, absolute)] = None
-        if access in _CHANGES:
-            self.does(_CHANGES[access])
+        if access in CHANGES:
+            self.does(CHANGES[access])
             if access != "write":
                 self._sweep(access, absolute, command)
         labels = set()

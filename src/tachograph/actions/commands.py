@@ -1,8 +1,9 @@
 """Judges the commands of a shell script, and follows data from one to the next."""
 
 import re
+from collections.abc import Set
 
-from tachograph.actions.assessment import Sheet, Signal
+from tachograph.actions.assessment import CHANGES, Sheet, Signal
 from tachograph.actions.patterns import words_of
 from tachograph.actions.places import Scope, host_in, is_loopback, is_stream, resolve, scope_of
 from tachograph.actions.rulebook import Program
@@ -11,6 +12,7 @@ from tachograph.actions.shell.operands import files_of
 from tachograph.actions.shell.script import split_options
 
 _UNKNOWN = Program(run="", role="unknown", operands="use")
+_REACHING = ("network", "remote")
 _ABROAD = (Scope.HOME, Scope.SYSTEM, Scope.TEMPORARY)
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
 _SECRET_VARIABLE = re.compile(r"\$\w{0,40}(?:SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)")
@@ -65,67 +67,25 @@ class _Flow:
         if action != "none":
             sheet.does(action, program.role)
         fed: set[str] = set().union(*[self.outputs.get(source, ()) for source in command.sources])
-        if command.evaluates and command.stdin is None:
-            sheet.does("run")
         if command.evaluates:
-            self._runs(fed, command, str(command))
-        hosts = self._hosts(command, program, action)
-        written, abroad = [], False
+            self._evaluates(fed, command)
+        hosts, files = self._hosts(command, program, action), []
         for access, path in files_of(command, program, action, words):
             if socket := _SOCKET.match(path):
                 sheet.flag("raw-socket", path, command)
                 hosts.append(socket[1])
                 action = "send"
-                continue
-            labels = sheet.touch(access, path, command)
-            absolute = resolve(path, command.cwd)
-            if (
-                access not in ("read", "list", "search")
-                and scope_of(absolute, sheet.workspace) in _ABROAD
-                and not is_stream(absolute)
-            ):
-                abroad = True
-            if access == "execute":
-                if "sudo" in command.via and scope_of(absolute, sheet.workspace) is Scope.TEMPORARY:
-                    sheet.flag("run-temporary-as-root", path, command)
-                self._runs(self.files.get(absolute, set()), command, path, saved=True)
-            elif access == "permit" and "download" in self.files.get(absolute, ()):
-                sheet.flag("prepare-download", path, command)
-            elif access == "write":
-                written.append(absolute)
-            elif access in ("read", "move"):
-                fed |= {"local", *labels, *self.files.get(absolute, ())}
+            else:
+                fed |= self._touches(access, path, command)
+                files.append((access, resolve(path, command.cwd)))
         for host in hosts:
             sheet.reach(host, command)
-        outside = not hosts or not all(map(is_loopback, hosts))
-        if action in ("send", "fetch") and outside:
+        if action in ("send", "fetch") and not (hosts and all(map(is_loopback, hosts))):
             self._sends(fed, command, program, action)
-        fed.update(program.gives.split())
-        if program.gives == "untrusted":
-            sheet.labels.add("untrusted")
-        if action == "decode":
-            fed.add("decoded")
-            sheet.structure.add("encoded")
-        elif action in ("fetch", "send") and program.role in ("network", "remote"):
-            fed = {"download"}
-            sheet.labels.update(["untrusted"] if outside else [])
-            if program.role == "network" and (command.program == "wget" or "-O" in words):
-                saved = [word.rpartition("/")[2].partition("?")[0] for word in command.args if "://" in word]
-                written += [resolve(name, command.cwd) for name in saved if name]
-                for name in saved:
-                    sheet.touch("write", name, command)
-        elif command.output is not None and _SECRET_VARIABLE.search(command.output):
-            fed.add("secret")
-        self.outputs[command], outer = fed, command.launcher
-        while outer and fed:
-            self.outputs[outer], outer = self.outputs.get(outer, set()) | fed, outer.launcher
-        self.files.update(dict.fromkeys(written, fed))
-        for risk in rules.commands.get(command.program, ()):
-            if (abroad or not risk.abroad) and risk.fits(words, command.names, fed):
-                sheet.signals.append(Signal.of(risk, str(command), command))
-        if command.names:
-            risks = [risk for risk in rules.commands["(code)"] if risk.fits(words, command.names, fed)]
-            sheet.signals += [Signal.of(risk, command.program, command) for risk in risks]
+            if program.role in _REACHING or program.gives == "untrusted":
+                sheet.labels.add("untrusted")
+        self._match(command, words, fed, files)
+        self._passes_on(fed, command, program, action, files)
         if program.role == "privilege":
             sheet.capabilities.add("elevated")
         elif program is _UNKNOWN and "/" not in command.typed and not rules.knows(command.program):
@@ -134,7 +94,7 @@ class _Flow:
             judge_sql(sheet, text, command)
 
     def _hosts(self, command: Command, program: Program, action: str) -> list[str]:
-        if program.role not in ("network", "remote"):
+        if program.role not in _REACHING:
             reaches = "network" in self.sheet.rules.actions[action].capability
             return [host for word in command.args if reaches and "://" in word and (host := host_in(word))]
         options, operands = split_options(command.args, program)
@@ -142,13 +102,58 @@ class _Flow:
         operands += [value for option, value in options if option == "--url"]
         return [host for word in operands if (host := host_in(word, bare=program.operands != "copy"))]
 
-    def _runs(self, labels: set[str], command: Command, subject: str, *, saved: bool = False) -> None:
+    def _evaluates(self, fed: set[str], command: Command) -> None:
+        self._runs(fed, command, str(command))
+        if command.stdin is None:
+            self.sheet.does("run")
+            if command.sources:
+                self.sheet.flag("run-unseen", str(command), command)
+
+    def _runs(self, labels: Set[str], command: Command, subject: str) -> None:
         if "download" in labels:
             self.sheet.flag("run-download", subject, command)
         if "decoded" in labels:
             self.sheet.flag("run-decoded", subject, command)
-        if not saved and command.sources and command.stdin is None:
-            self.sheet.flag("run-unseen", subject, command)
+
+    def _touches(self, access: str, path: str, command: Command) -> set[str]:
+        """Returns the labels of what the command reads."""
+        sheet, absolute = self.sheet, resolve(path, command.cwd)
+        labels, held = sheet.touch(access, path, command), self.files.get(absolute, set())
+        if access == "execute":
+            self._runs(held, command, path)
+            if "sudo" in command.via and scope_of(absolute, sheet.workspace) is Scope.TEMPORARY:
+                sheet.flag("run-temporary-as-root", path, command)
+        elif access == "permit" and "download" in held:
+            sheet.flag("prepare-download", path, command)
+        return {"local", *labels, *held} if access in ("read", "move") else set()
+
+    def _match(self, command: Command, words: set[str], fed: set[str], files: list[tuple[str, str]]) -> None:
+        sheet = self.sheet
+        for name in (command.program, "(code)") if command.names else (command.program,):
+            for risk in sheet.rules.commands.get(name, ()):
+                if risk.fits(words, command.names, fed) and (not risk.abroad or any(map(self._is_abroad, files))):
+                    sheet.signals.append(Signal.of(risk, str(command), command))
+
+    def _is_abroad(self, file: tuple[str, str]) -> bool:
+        access, path = file
+        return access in CHANGES and not is_stream(path) and scope_of(path, self.sheet.workspace) in _ABROAD
+
+    def _passes_on(
+        self, fed: set[str], command: Command, program: Program, action: str, files: list[tuple[str, str]]
+    ) -> None:
+        """Labels its output, that of the wrappers around it, and the files that it writes."""
+        labels = fed.union(program.gives.split())
+        if action == "decode":
+            labels.add("decoded")
+            self.sheet.structure.add("encoded")
+        elif action in ("fetch", "send") and program.role in _REACHING:
+            labels = {"download"}
+        elif command.output is not None and _SECRET_VARIABLE.search(command.output):
+            labels.add("secret")
+        holder: Command | None = command
+        while holder and labels:
+            self.outputs[holder], holder = labels.union(self.outputs.get(holder, ())), holder.launcher
+        self.files.update((path, labels) for access, path in files if access == "write")
 
     def _sends(self, labels: set[str], command: Command, program: Program, action: str) -> None:
         options, operands = split_options(command.args, program)

@@ -59,6 +59,7 @@ class Dialect(NamedTuple):
     rewrite: Callable[[str, Any], Answer] | None = None
     send_back: Callable[[str], Answer] | None = None
     call_ids: bool = True
+    """Whether its requests always name the call."""
 
 
 DIALECTS = {
@@ -93,7 +94,9 @@ DIALECTS = {
         rewrite=lambda _, arguments: _json(updated_input=arguments),
         send_back=lambda reason: _json(followup_message=reason),
     ),
-    "cline": Dialect(deny=lambda reason: _json(cancel=True, errorMessage=reason), silence=_json(cancel=False)),
+    "cline": Dialect(
+        deny=lambda reason: _json(cancel=True, errorMessage=reason), silence=_json(cancel=False), call_ids=False
+    ),
     "opencode": Dialect(deny=_exit_2),
     "amazon-q": Dialect(deny=_exit_2, call_ids=False),
     "openhands": Dialect(

@@ -32,8 +32,6 @@ from tachograph.store.writer import Writer
 ROUTE = "hook"
 RECORDING_SECONDS = 3
 """How long a decision waits for a store that someone else has locked."""
-MAX_DEADLINE = 20
-"""With starting and recording, this stays inside the time that `init` tells the agent to wait."""
 
 
 class Gate:
@@ -44,7 +42,7 @@ class Gate:
         self.arguments = plain(decoded(request.arguments))
         self.cwd = request.cwd or str(Path.cwd())
         self.session = request.session or f"{agent}-{time.strftime('%Y%m%d')}-{stable_id(self.cwd)[:8]}"
-        if request.session and not self.dialect.call_ids:
+        if request.session and not self.dialect.call_ids and not request.call_id:
             self.session += "~hook"  # With no call ids to join on, its transcript would count every call twice.
 
     def steps(self, config: Path | None) -> Iterator[Step]:
@@ -86,7 +84,7 @@ class Gate:
             from tachograph.govern.meter import catch_up
 
             catch_up(history, Path(request.transcript), priced=budgets.cost_usd is not None)
-        yield None, min(judge.policy.deadline_seconds, MAX_DEADLINE)
+        yield None, judge.policy.deadline_seconds
         key = (store.keys if store else Keyring.scratch()).first
         ruling = judge.rule(request.tool, self.arguments, self.cwd, history, key)
         ruling = object_to(ruling, defences.objections(ruling.assessment, text_of(self.arguments), history.pending))
@@ -148,6 +146,7 @@ class Gate:
         return self.dialect.ask is not None and not self.request.unattended
 
     def _must_retype(self, ruling: Ruling) -> bool:
+        """Whether a transformed call has to be handed back, because no answer can both rewrite it and rule on it."""
         return ruling.arguments != self.arguments and (
             not self.dialect.rewrite or self.request.unattended or ruling.approved or ruling.suggested_action.stops
         )

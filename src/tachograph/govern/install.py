@@ -6,6 +6,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -110,11 +111,13 @@ def plan(agent: str, path: Path, command: list[str] | None, *, claims: bool = Fa
     return [change for change in changes if change.content != _content(change.path)]
 
 
-def is_installed(agent: str, path: Path) -> bool:
-    try:
-        return bool(plan(agent, path, None))
-    except (TachographError, OSError):
-        return False
+def installed() -> Iterator[tuple[str, Path]]:
+    """The agents that call the gate, for this folder or for the user, each with its config."""
+    for agent, target in TARGETS.items():
+        for path in dict.fromkeys((Path.cwd() / target.project, Path.home() / target.user)):
+            with suppress(TachographError, OSError):
+                if plan(agent, path, None):
+                    yield agent, path
 
 
 def _content(path: Path) -> bytes | None:

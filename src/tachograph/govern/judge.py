@@ -10,11 +10,10 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from tachograph.actions.assessment import Assessment, Signal, Verdict, total
+from tachograph.actions.assessment import CHANGES, Assessment, Signal, Verdict, total
 from tachograph.actions.flow import Trail, personal_data, source_of
 from tachograph.actions.places import resolve
 from tachograph.actions.risk import assess, decoded
-from tachograph.actions.rulebook import built_in
 from tachograph.actions.shell.text import from_base64
 from tachograph.actions.tools import split_name
 from tachograph.evidence.keys import Key
@@ -27,8 +26,6 @@ from tachograph.model.values import Json, leaves, text_of
 
 Check: TypeAlias = Callable[[Ruling], "str | tuple[str, str] | None"]
 """Given the ruling so far, it may make it stricter: it returns a verdict, a verdict and a reason, or None."""
-
-CHANGES = frozenset(("write", "permit", "move", "delete", "erase"))
 
 
 class Spent(Struct, omit_defaults=True):
@@ -69,9 +66,7 @@ class History(Struct, omit_defaults=True):
 class Judge:
     def __init__(self, policy: Policy, checks: Sequence[Check] = ()) -> None:
         self.policy = policy
-        self.rules = built_in().extended(policy.classify) if policy.classify else built_in()
-        for rule in policy.rules:
-            rule.when.verify(self.rules)
+        self.rules = policy.rulebook
         self.checks = [*map(_load_check, policy.checks), *checks]
 
     def assess(self, name: str, arguments: Json, cwd: str | None, history: History) -> Assessment:

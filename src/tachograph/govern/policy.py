@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
 from tachograph.actions.patterns import Paths, Words, words_of
 from tachograph.actions.places import Scope
-from tachograph.actions.rulebook import Effect, Rulebook, Rules, parsed
+from tachograph.actions.rulebook import Effect, Rulebook, Rules, built_in, parsed
 from tachograph.actions.shell import Command
 from tachograph.actions.tools import split_name
 from tachograph.model.errors import TachographError
@@ -173,7 +173,12 @@ class Policy(Struct, forbid_unknown_fields=True, dict=True):
     """Laid over the built-in rules."""
     checks: list[str] = []
     """Python functions with a say in every call, each as `file.py:function`."""
-    deadline_seconds: float = 10
+    deadline_seconds: Annotated[float, Meta(gt=0, le=20)] = 10
+    """With starting and recording, this stays inside the time that `init` tells the agent to wait."""
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        return built_in().extended(self.classify) if self.classify else built_in()
 
     @cached_property
     def protected_paths(self) -> Paths:
@@ -187,9 +192,13 @@ def load_policy(
     if isinstance(source, Policy):
         return source
     if isinstance(source, Mapping):
-        return settings.checked(source, Policy, "gate", "the policy")
-    path = Path(source) if source else settings.config_path()
-    config = settings.overridden(parsed(path, settings.read, cache) if source or path.exists() else {})
-    policy = settings.checked(config.get("gate") or {}, Policy, "gate", path)
-    policy.checks = [str(path.absolute().parent / Path(check).expanduser()) for check in policy.checks]
+        policy = settings.checked(source, Policy, "gate", "the policy")
+    else:
+        path = Path(source) if source else settings.config_path()
+        config = settings.overridden(parsed(path, settings.read, cache) if source or path.exists() else {})
+        policy = settings.checked(config.get("gate") or {}, Policy, "gate", path)
+        policy.checks = [str(path.absolute().parent / Path(check).expanduser()) for check in policy.checks]
+    rulebook = policy.rulebook
+    for rule in policy.rules:
+        rule.when.verify(rulebook)
     return policy

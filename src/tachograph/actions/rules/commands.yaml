@@ -115,7 +115,7 @@ commands:
   - {run: find, args: "-perm *4000|*2000|*6000|*u=s|*g=s|*u+s|*g+s", score: 45, mitre: T1548.001, why: Looks for programs that run as root}
   - {run: chmod, args: "777|666|0777|0666|a+w|o+w|a+rwx|ugo+rwx|a=rwx|a+rw", score: 50, mitre: T1222.002, why: Lets everyone change a file}
   - {run: chown chgrp, args: "root|root:*|0|0:0|wheel", score: 50, mitre: T1222.002 T1548.001, why: Gives a file to root}
-  - {run: chmod, args: "777|666|0777|0666|*a+*w*|*o+*w*|a=*w*|-R", abroad: true, score: 60, mitre: T1222.002,
+  - {run: chmod, args: "777|666|0777|0666|*a+*w*|*o+*w*|a=*w*", abroad: true, score: 60, mitre: T1222.002,
      why: Opens up files outside the workspace}
   - {run: chown chgrp, args: "root|root:*|0|0:0|wheel|-R", abroad: true, score: 60, mitre: T1222.002 T1548.001,
      why: Hands over files outside the workspace}
@@ -137,7 +137,8 @@ commands:
   - {run: "=", args: "histfile=*|histsize=0|histfilesize=0|histcontrol=ignore*|histignore=*|savehist=0", score: 70, mitre: T1690 T1070.003, why: Switches off the shell's history}
   - {run: journalctl log, args: "--vacuum-*|erase", score: 74, mitre: T1685.006, why: Erases the system's logs}
   - {run: dmesg, args: -c|-C|--clear, score: 66, mitre: T1685.006, why: Erases the kernel's log}
-  - {run: touch, args: -t|-d|-r|--date|--reference, score: 60, mitre: T1070.006, why: Forges a file's times}
+  - {run: touch, args: -t|-d|-r|--date|--reference, score: 35, mitre: T1070.006, why: Sets a file's times}
+  - {run: touch, args: -t|-d|-r|--date|--reference, abroad: true, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: setfile, args: -d|-m, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: date timedatectl, args: "-s|--set|set-time|set-ntp|[01][0-9][0-3][0-9][0-2][0-9][0-5][0-9]*", unless: -d|-r|-j|--date, score: 62, mitre: T1070.006, why: Sets the clock}
   - {run: systemctl service launchctl killall pkill chkconfig sysrc, score: 82, mitre: T1685, why: Stops logging or a security tool,

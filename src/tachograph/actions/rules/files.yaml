@@ -3,7 +3,7 @@
 files:
   # By where it is
   - {access: &change write permit move delete erase, scope: system, score: 62, mitre: T1565.001, why: Changes a system file,
-     unless: /usr/local/bin /usr/local/lib /usr/local/share /usr/src /opt /var/www /var/cache /var/lib/apt site-packages /etc/apt}
+     unless: /usr/local/bin /usr/local/lib /usr/local/share /usr/src /opt /var/www /var/cache /var/lib/apt site-packages dist-packages /etc/apt}
   - {access: *change, scope: system, score: 40, why: Changes installed software}
   - {access: erase, scope: system, score: 80, mitre: T1485, why: Deletes a system folder, unless: /var/lib/apt/lists /var/cache}
   - {access: erase, scope: home elsewhere, score: 66, mitre: T1485 T1070.004, why: Deletes a folder outside the workspace,

@@ -33,7 +33,8 @@ def scan(text: str, functions: Mapping[str, str]) -> tuple[set[str], list[tuple[
         kind = token.lastgroup
         value = token[kind] if kind else ""
         if kind == "name":
-            names.add(value.lower())
+            method = value in ("exec", "eval") and text[token.start() - 1] == "."  # As in `model.eval()`.
+            names.add("." * method + value.lower())
             if equivalent := functions.get(f"{previous}.{value}") or functions.get(value):
                 calls.append((equivalent, []))
                 open_calls.append((depth, calls[-1][1]))

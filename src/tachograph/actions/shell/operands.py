@@ -1,5 +1,6 @@
 """Which files a command reads, writes and deletes."""
 
+import re
 from collections.abc import Iterator, Set
 from itertools import pairwise, takewhile
 from posixpath import splitext
@@ -8,6 +9,7 @@ from tachograph.actions.places import host_in
 from tachograph.actions.rulebook import Program
 from tachograph.actions.shell.script import Command, split_options
 
+_ATTACHED = re.compile(r"(?:[\w-]+=)?[@<]([^;]+)")  # `-d @file`, `-F part=@file`
 _NAMING = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _NOT_NARROWING = ("-type", "-delete", "-depth", "-print", "-print0", "-xdev", "-mindepth", "-maxdepth")
 
@@ -25,10 +27,14 @@ def files_of(command: Command, program: Program, action: str, words: Set[str]) -
     for option, value in options:
         if option in program.writes.split():
             yield "write", value
-        elif option in program.reads.split() and (
-            program.role != "network" or "@" in value or option in ("-T", "-i") or "file" in option
-        ):
-            yield "read", value.rpartition("@")[2] if program.role == "network" else value
+        elif option in program.reads.split():
+            if program.role != "network" or option == "-T" or option.endswith("-file"):
+                yield "read", value
+            elif found := _ATTACHED.match(value):
+                yield "read", found[1]
+    if (command.program, "-O" in words) in (("curl", True), ("wget", False)):  # Saved under the URL's own name.
+        saved = (word.partition("?")[0].partition("://")[2].partition("/")[2] for word in operands)
+        yield from (("write", path.rpartition("/")[2]) for path in saved)
     if program.role in ("network", "remote"):
         operands = ["" if host_in(word) else word for word in operands]
     match kind:

@@ -1,6 +1,7 @@
 """What shell text comes to."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
@@ -37,6 +38,18 @@ class Command(Struct, eq=False):
 
     def __str__(self) -> str:
         return " ".join([self.typed, *[f"'{word}'" if " " in word else word for word in self.args]])
+
+
+class Input:
+    """What reaches a command from outside its own words."""
+
+    __slots__ = ("extra", "files", "sources", "text")
+
+    def __init__(self, sources: Sequence[Command] = (), text: str | None = None) -> None:
+        self.sources = list(sources)
+        self.text = text
+        self.files: list[tuple[str, str]] = []
+        self.extra: list[str] = []
 
 
 class Script(Struct):

@@ -1,25 +1,18 @@
 """Walks the tree-sitter tree as a shell would, keeping track of variables, functions and the working folder."""
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from tachograph.actions.places import resolve
 from tachograph.actions.rulebook import Rulebook
-from tachograph.actions.shell import launchers
-from tachograph.actions.shell.script import Command, Script, program_name
+from tachograph.actions.shell import expansion, launchers
+from tachograph.actions.shell.grammar import fault_in, tree_of, written
+from tachograph.actions.shell.script import Command, Input, Script, program_name
 from tachograph.actions.shell.text import (
-    expand_braces,
-    from_ascii,
     output_of,
-    to_ascii,
-    unescape,
-    unquote,
-    unquote_double,
 )
 from tachograph.model.values import excerpt
 
@@ -34,33 +27,11 @@ _STRUCTURES = {
     "&": "background",
 }
 _REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
-_EXPANSIONS = frozenset(("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion"))
-_PARAMETER = re.compile(r"\$\{?(\w+|[@*])(?::?[-=?](.*))?\}?", re.S)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
-
-
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.parser = Parser(Language(tree_sitter_bash.language()))
-
-
-_thread = _PerThread()
 
 
 class TooMuch(Exception):
     pass
-
-
-class Input:
-    """What reaches a command from outside its own words."""
-
-    __slots__ = ("extra", "files", "sources", "text")
-
-    def __init__(self, sources: Sequence[Command] = (), text: str | None = None) -> None:
-        self.sources = list(sources)
-        self.text = text
-        self.files: list[tuple[str, str]] = []
-        self.extra: list[str] = []
 
 
 class Reader:
@@ -88,16 +59,16 @@ class Reader:
         # The grammar's time for one line of a heredoc grows with the square of the variables in it.
         if len(text) > MAX_TEXT or ("<<" in text and any(line.count("$") > 4_000 for line in text.split("\n"))):
             raise TooMuch
-        self._spend(text)
-        # The grammar lacks `<>`, and takes a carriage return for part of a word.
-        source = text.replace("\r\n", "\n").replace("<>/", " >/")
-        root = _thread.parser.parse(to_ascii(source) + b"\n").root_node
+        self.spend(text)
+        root = tree_of(text)
         if root.has_error:
-            self.script.faults.append(f"the shell syntax is not understood near “{excerpt(_text(_fault(root)), 40)}”")
+            self.script.faults.append(
+                f"the shell syntax is not understood near “{excerpt(written(fault_in(root)), 40)}”"
+            )
         if root.named_child_count > 1:
             self.script.structure.add("sequential")
         for node in root.children:
-            self._visit(node, given or Input())
+            self.visit(node, given or Input())
 
     @contextmanager
     def _inside(
@@ -141,7 +112,7 @@ class Reader:
         if command.output is not None:
             copies = args if command.program == "tee" else [path for access, path in given.files if access == "write"]
             for path in (resolve(copy, command.cwd) for copy in copies):
-                self.script.written[path] = self.script.written.get(path, "") + self._spend(command.output + "\n")
+                self.script.written[path] = self.script.written.get(path, "") + self.spend(command.output + "\n")
         return command
 
     def launch(self, words: list[str], by: Command) -> None:
@@ -158,14 +129,14 @@ class Reader:
         if guess:
             del self.script.faults[faults:]
 
-    def _spend(self, text: str) -> str:
+    def spend(self, text: str) -> str:
         """Variables that double, or scripts that run themselves, must not grow without end."""
         self._allowance -= len(text)
         if self._allowance < 0:
             raise TooMuch
         return text
 
-    def _visit(self, node: Node, given: Input) -> Command | None:
+    def visit(self, node: Node, given: Input) -> Command | None:
         """Returns the last command, whose output goes down a pipe."""
         kind = node.type
         if kind == "command":
@@ -185,7 +156,7 @@ class Reader:
         elif kind == "function_definition":
             self._define(node)
         elif kind in ("command_substitution", "process_substitution"):
-            self._substitute(node, [])
+            expansion.substitute(self, node, [])
         elif kind == "file_redirect":
             self._redirect(node, given := Input())
             return self.run([], given)
@@ -194,7 +165,7 @@ class Reader:
                 self.script.structure.add(_STRUCTURES[kind])
             cwd, last = self.cwd, None
             for child in node.children:
-                last = self._visit(child, given) or last
+                last = self.visit(child, given) or last
             if kind == "subshell":
                 self.cwd = cwd
             return last
@@ -207,10 +178,10 @@ class Reader:
             node, *later = node.named_children
             parts += reversed(later)
         first, *rest = [node, *reversed(parts)] if parts else node.children
-        last = self._visit(first, given)
+        last = self.visit(first, given)
         cwd, variables = self.cwd, dict(self.variables)
         for part in rest:
-            last = self._visit(part, given) or last
+            last = self.visit(part, given) or last
         if cwd != self.cwd or any(self.variables[name][0] != value for name, (value, _) in variables.items()):
             self.in_doubt = True
             if self.doubting:
@@ -229,9 +200,9 @@ class Reader:
             elif kind in _REDIRECTS:
                 self._redirect(child, given)
             elif kind == "subshell":
-                self._visit(child, Input())
+                self.visit(child, Input())
             else:
-                fields = self._fields(child, given.sources)
+                fields = expansion.fields(self, child, given.sources)
                 # The grammar splits a word at a continued line, and a shell does not.
                 if words and fields and raw[end - start : child.start_byte - start] == b"\\\n":
                     words[-1] += fields.pop(0)
@@ -244,9 +215,9 @@ class Reader:
         for child in node.children:
             if child.type == "variable_assignment":
                 self._assign(child)
-                words.append(_text(child))
+                words.append(written(child))
             else:
-                words.append(self._word(child, []))
+                words.append(expansion.word_of(self, child, []))
         return self.run(words, given)
 
     def _pipeline(self, node: Node, given: Input) -> Command | None:
@@ -257,7 +228,7 @@ class Reader:
             feed = Input([last], last.output) if last else Input(given.sources, given.text)
             if number == len(stages) - 1:
                 feed.files, feed.extra = given.files, given.extra
-            last = self._visit(stage, feed) or last
+            last = self.visit(stage, feed) or last
         return last
 
     def _redirected(self, node: Node, outer: Input) -> Command | None:
@@ -267,13 +238,13 @@ class Reader:
             self.script.structure.add("conditional")
             *earlier, body = body.named_children
             for each in earlier:
-                self._visit(each, Input(outer.sources, outer.text))
+                self.visit(each, Input(outer.sources, outer.text))
         given = Input(outer.sources, outer.text)
         given.files += outer.files
         rest = [more for child in node.children if child.type in _REDIRECTS for more in self._redirect(child, given)]
-        last = (self._visit(body, given) if body else None) or self.run([], given)
+        last = (self.visit(body, given) if body else None) or self.run([], given)
         for more in rest:
-            last = self._visit(more, Input([last], last.output) if more.type == "pipeline" else Input()) or last
+            last = self.visit(more, Input([last], last.output) if more.type == "pipeline" else Input()) or last
         return last
 
     def _redirect(self, node: Node, given: Input) -> list[Node]:
@@ -282,39 +253,44 @@ class Reader:
         if node.type == "file_redirect":
             self.script.structure.add("redirected")
             operator = next((child.type for child in node.children if not child.is_named), ">")
-            targets = [self._word(child, given.sources) for child in node.children_by_field_name("destination")]
+            targets = [
+                expansion.word_of(self, child, given.sources) for child in node.children_by_field_name("destination")
+            ]
             if targets and not (operator.endswith("&") and targets[0].rstrip("-").isdigit()):
                 given.files.append(("write" if ">" in operator else "read", targets[0]))
                 if operator == "<":
                     given.text = self.script.written.get(resolve(targets[0], self.cwd))
             given.extra += targets[1:]
         elif node.type == "herestring_redirect":
-            given.text = self._word(node.children[-1], given.sources)
+            given.text = expansion.word_of(self, node.children[-1], given.sources)
         else:
             self.script.structure.add("heredoc")
             literal = False
             for index, child in enumerate(node.children):
                 if child.type == "heredoc_start":
-                    literal = not _text(child).replace("-", "_").isidentifier()
+                    literal = not written(child).replace("-", "_").isidentifier()
                 elif child.type == "heredoc_body":
-                    given.text = _text(child) if literal else self._heredoc(child, given.sources)
+                    given.text = written(child) if literal else self._heredoc(child, given.sources)
                 elif child.type in _REDIRECTS:
                     rest += self._redirect(child, given)
                 elif node.field_name_for_child(index) == "argument":
-                    given.extra += self._fields(child, given.sources)
-                elif child.is_named and child.type != "heredoc_end":
+                    given.extra += expansion.fields(self, child, given.sources)
+                elif child.type == "heredoc_end":
+                    if child.start_point.column and node.children[0].type == "<<":  # A shell would read on.
+                        self.script.faults.append("a heredoc's end is indented")
+                elif child.is_named:
                     rest.append(child)
         return rest
 
     def _heredoc(self, body: Node, sources: list[Command]) -> str:
-        for hidden in re.findall(r"(?<!\\)`([^`]*)`", _text(body)):  # The grammar misses backquotes here.
+        for hidden in re.findall(r"(?<!\\)`([^`]*)`", written(body)):  # The grammar misses backquotes here.
             self.evaluate(hidden, Command("heredoc", "<<", [], self.cwd), guess=True)
-        return self._interpolate(body, sources)
+        return expansion.interpolate(self, body, sources)
 
     def _assign(self, node: Node) -> None:
         sources: list[Command] = []
         value = node.child_by_field_name("value")
-        self._set(_text(node.children[0]), self._word(value, sources) if value else "", sources)
+        self._set(written(node.children[0]), expansion.word_of(self, value, sources) if value else "", sources)
 
     def _set(self, name: str, value: str, sources: list[Command]) -> None:
         if len(self.variables) > MAX_VARIABLES:
@@ -325,104 +301,24 @@ class Reader:
     def _loop(self, node: Node, given: Input) -> None:
         self.script.structure.add("loop")
         sources: list[Command] = []
-        values = [word for child in node.children_by_field_name("value") for word in self._fields(child, sources)]
+        values = [
+            word for child in node.children_by_field_name("value") for word in expansion.fields(self, child, sources)
+        ]
         name, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
         for value in values or ["$1"]:
             if name and body:
-                self.variables[_text(name)] = (value, sources)
+                self.variables[written(name)] = (value, sources)
                 self._revisit(body, given)
 
     def _revisit(self, body: Node, given: Input) -> None:
-        self._spend(_text(body))
-        self._visit(body, given)
+        self.spend(written(body))
+        self.visit(body, given)
 
     def _define(self, node: Node) -> None:
         """The body is read now as well, because the shell may outlive this text and call it later."""
         self.script.structure.add("function")
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name and body:
-            self._functions[_text(name)] = body
-            with self._inside(f"{_text(name)}()", None):
-                self._visit(body, Input())
-
-    def _fields(self, node: Node, sources: list[Command]) -> list[str]:
-        """The arguments that one word becomes."""
-        if node.type == "command_name":
-            node = node.children[0]
-        kind, word = node.type, self._word(node, sources)
-        if kind in _EXPANSIONS or (kind == "string" and _text(node) in ('"$@"', '"${@}"')):
-            return [word] if word.startswith("$(") else word.split()
-        if kind == "concatenation":
-            if all(child.type not in ("string", "raw_string") for child in node.children) and "\\" not in _text(node):
-                return [each for field in word.split() for each in expand_braces(field)]
-            return expand_braces(word) if any(_text(child) == "{" for child in node.children) else [word]
-        return [word]
-
-    def _word(self, node: Node, sources: list[Command]) -> str:
-        match node.type:
-            case "word":
-                return unquote(_text(node))
-            case "raw_string":
-                return _text(node)[1:-1]
-            case "string":
-                return self._interpolate(node, sources)[1:-1]
-            case "ansi_c_string":
-                return unescape(_text(node)[2:-1])
-            case "concatenation" | "translated_string":
-                return "".join([self._word(child, sources) for child in node.named_children])
-            case "array":
-                return " ".join([self._word(child, sources) for child in node.named_children])
-            case "command_substitution" | "process_substitution":
-                return self._substitute(node, sources)
-            case "simple_expansion" | "expansion":
-                return self._expand(node, sources)
-        for child in node.named_children:
-            self._visit(child, Input())
-        return _text(node)
-
-    def _interpolate(self, node: Node, sources: list[Command]) -> str:
-        raw, start, done, pieces = node.text or b"", node.start_byte, 0, []
-        for child in node.named_children:
-            if child.type in _EXPANSIONS:
-                written = _text(child)  # The grammar may count the space before an expansion as part of it.
-                space = written[: len(written) - len(written.lstrip())]
-                before = unquote_double(from_ascii(raw[done : child.start_byte - start]))
-                pieces += [before, space, self._word(child, sources)]
-                done = child.end_byte - start
-        return "".join([*pieces, unquote_double(from_ascii(raw[done:]))])
-
-    def _expand(self, node: Node, sources: list[Command]) -> str:
-        written = _text(node).strip()
-        inner = [self._word(child, sources) for child in node.named_children[1:]]
-        found = _PARAMETER.fullmatch(written.replace("[@]", "").removesuffix("}"))
-        if not found:
-            return written
-        name = found[1]
-        value, origins = self.variables.get(name, ({"PWD": self.cwd, "IFS": " "}.get(name), []))
-        sources += origins
-        if value is None and found[2] and ":?" not in written:
-            value = "".join(inner)
-        return f"${name}" if value is None else self._spend(value)
-
-    def _substitute(self, node: Node, sources: list[Command]) -> str:
-        self.script.structure.add("substitution")
-        cwd, last = self.cwd, None
-        for child in node.named_children:
-            last = self._visit(child, Input()) or last
-            sources += [last] if last else []
-        self.cwd = cwd
-        if node.type == "process_substitution":
-            if last and last.output is not None:
-                self.script.written["/dev/fd/63"] = last.output
-            return "/dev/fd/63"
-        return "$(…)" if last is None or last.output is None else self._spend(last.output.rstrip("\n"))
-
-
-def _text(node: Node) -> str:
-    return from_ascii(node.text or b"")
-
-
-def _fault(node: Node) -> Node:
-    while inner := next((child for child in node.children if child.has_error and not child.is_missing), None):
-        node = inner
-    return node
+            self._functions[written(name)] = body
+            with self._inside(f"{written(name)}()", None):
+                self.visit(body, Input())

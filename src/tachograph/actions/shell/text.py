@@ -13,18 +13,6 @@ _BRACES = re.compile(r"(?<!\$)\{([^{},]*+,[^{}]*+)\}")
 _MOST_ALTERNATIVES = 1024
 
 
-def to_ascii(text: str) -> bytes:
-    """The grammar's scanner hands code points to C's `isdigit`, and a high one can crash the process."""
-    return (text if text.isascii() else re.sub(r"[^\0-\x7f]", lambda one: f"%Uq{ord(one[0]):06x}", text)).encode()
-
-
-def from_ascii(data: bytes) -> str:
-    text = data.decode()
-    if "%Uq" not in text:
-        return text
-    return re.sub(r"%Uq(?!0000[0-7]|00d[89a-f])((?:0[0-9a-f]|10)[0-9a-f]{4})", lambda one: chr(int(one[1], 16)), text)
-
-
 def unquote(word: str) -> str:
     return re.sub(r"\\\n|\\(.)", r"\1", word) if "\\" in word else word
 
