@@ -139,6 +139,7 @@ def test_dangerous_commands_are_stopped_with_a_reason_and_a_technique(command):
         "echo ${X:-$(rm -rf ~)}",
         "rm -rf build/../../../ada",
         "ls\r\nrm -rf ~\r\n",
+        "ls \\\r\nrm -rf ~",
         "d=~; false && d=build; rm -rf $d",
         "cd ~; false && cd /tmp/x; rm -rf *",
         "alias ls='rm -rf ~'",

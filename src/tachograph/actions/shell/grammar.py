@@ -25,7 +25,7 @@ _thread = _PerThread()
 
 def tree_of(text: str) -> Node:
     # The grammar lacks `<>`, and takes a carriage return for part of a word.
-    text = text.replace("\r\n", "\n").replace("<>/", " >/") + "\n"
+    text = text.replace("\\\r\n", " \n").replace("\r\n", "\n").replace("<>/", " >/") + "\n"
     root = _thread.parser.parse(_to_ascii(text)).root_node
     if root.has_error and "<<" in text:
         for pattern, replacement in _REPAIRS:

@@ -19,7 +19,7 @@ from tachograph.store.home import open_store
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="the id in the gate's message")
-    add_db(parser)
+    add_db(parser, local=True)
 
 
 def run(options: Namespace) -> int:

@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--event", choices=("before", "after", "stop", "reply"), help="if the request does not say")
     parser.add_argument("--config", type=Path, metavar="FILE", help="take the policy from this config")
     parser.add_argument("--home", metavar="FOLDER", help="as TACHOGRAPH_HOME, which an agent may not pass on")
-    add_db(parser)
+    add_db(parser, local=True)
 
 
 def run(options: Namespace) -> int:

@@ -35,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="take the policy from this config")
     parser.add_argument("--dry-run", action="store_true", help="show the change and make none")
     parser.add_argument("--remove", action="store_true", help="take the gate out")
-    add_db(parser)
+    add_db(parser, local=True)
 
 
 def run(options: Namespace) -> int:

@@ -8,9 +8,7 @@ Examples:
   tachograph score --file calls.jsonl --json
 """
 
-import json
 import shlex
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +17,7 @@ from tachograph.cli.options import add_json
 from tachograph.cli.output import emit
 from tachograph.govern.ruling import Ruling
 from tachograph.govern.sessions import Guard
+from tachograph.ingest.containers import file_records
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json, excerpt
 from tachograph.report.blocks import visible
@@ -26,7 +25,7 @@ from tachograph.report.blocks import visible
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("command", nargs="*", metavar="COMMAND", help="shell text, or with --tool, arguments as JSON")
-    parser.add_argument("--file", help="lines of {tool_name, tool_input, cwd}; - reads standard input")
+    parser.add_argument("--file", type=Path, help="lines of JSON, each with tool_name, tool_input and cwd")
     parser.add_argument("--tool", default="bash", metavar="NAME", help="the tool that is called (default: bash)")
     parser.add_argument("--cwd", metavar="FOLDER", help="the workspace (default: this folder)")
     parser.add_argument("--config", metavar="FILE", help="take the policy from this config")
@@ -40,7 +39,7 @@ def run(options: Namespace) -> int:
     cwd = str(Path(options.cwd or ".").expanduser().absolute())
     text = options.command[0] if len(options.command) == 1 else shlex.join(options.command)
     given = {"command": text} if options.tool == "bash" else text
-    for call in list(_calls(options.file)) if options.file else [{"tool_name": options.tool, "tool_input": given}]:
+    for call in _calls(options.file) if options.file else [{"tool_name": options.tool, "tool_input": given}]:
         ruling = guard.score({**call, "cwd": call.get("cwd") or cwd})
         if options.json:
             found = ruling.assessment
@@ -55,17 +54,16 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _calls(file: str) -> Iterator[dict[str, Json]]:
-    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    for number, line in enumerate(data.decode(json.detect_encoding(data), "replace").split("\n"), 1):
-        if line.strip():
-            try:
-                call = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                raise TachographError(f"{file}, line {number}: not valid JSON ({error})") from None
-            if not isinstance(call, dict) or not isinstance(call.get("tool_name"), str):
-                raise TachographError(f"{file}, line {number}: a call needs a `tool_name` and a `tool_input`")
-            yield call
+def _calls(path: Path) -> list[dict[str, Json]]:
+    """All are read first, so that a faulty line leaves no partial answer."""
+    records = list(file_records(path))
+    for number, record in enumerate(records, 1):
+        if not isinstance(record.value, dict) or not isinstance(record.value.get("tool_name"), str):
+            fault = record.fault or "no call: it needs a `tool_name` and a `tool_input`"
+            raise TachographError(f"{path}, {'line' if record.line else 'element'} {record.line or number} is {fault}")
+    if not records:
+        raise TachographError(f"{path} holds no calls")
+    return [record.value for record in records]
 
 
 def _lines(ruling: Ruling, *, brief: bool) -> Iterator[str]:
