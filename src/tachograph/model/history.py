@@ -11,17 +11,20 @@ class History:
 
     def __init__(self, messages: list[Json]) -> None:
         self.messages = messages
-        self._encoded = [msgspec.json.encode(message) for message in messages]
+        self.encoded = [msgspec.json.encode(message) for message in messages]
 
     def since(self, earlier: "History") -> tuple[list[Json], list[tuple[int, int]]]:
         """The `messages` and `layout` of a request that continues the earlier one."""
-        places = {encoded: place for place, encoded in reversed(list(enumerate(earlier._encoded)))}
+        kept = len(earlier.encoded)
+        if kept and self.encoded[:kept] == earlier.encoded:  # As it usually is, and much quicker to find.
+            return self.messages[kept:], [(0, len(self.messages))]
+        places = {encoded: place for place, encoded in reversed(list(enumerate(earlier.encoded)))}
         new: list[Json] = []
         layout: list[tuple[int, int]] = []
-        for message, encoded in zip(self.messages, self._encoded, strict=True):
+        for message, encoded in zip(self.messages, self.encoded, strict=True):
             start, stop = layout[-1] if layout else (0, 0)
             # Stay in the current slice where possible: the same message can occur many times.
-            place = stop if earlier._encoded[stop : stop + 1] == [encoded] else places.get(encoded)
+            place = stop if earlier.encoded[stop : stop + 1] == [encoded] else places.get(encoded)
             if place is None:
                 place = len(earlier.messages) + len(new)
                 new.append(message)
