@@ -1,6 +1,8 @@
 """Runs the analyzers on a session and puts their results together."""
 
-from collections.abc import Callable, Iterable, Sequence
+import gc
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from msgspec.structs import replace
@@ -30,8 +32,9 @@ def diagnose(
     case = subject if isinstance(subject, Case) else Case(subject)
     session = case.session
     results = _Results(case)
-    for analyzer in analyzers:
-        results.gather(analyzer.__name__, partial(analyzer, case))
+    with _no_collection():
+        for analyzer in analyzers:
+            results.gather(analyzer.__name__, partial(analyzer, case))
     results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
     ranked = ranking.causes(case, results.findings)
     if judge:
@@ -67,6 +70,18 @@ def diagnose(
         agents=session.actors,
         models=tuple(dict.fromkeys(call.model for call in session.model_calls if call.model)),
     )
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """The analyzers make many objects and no garbage. Searching them for cycles grows faster than the session."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Results:
