@@ -101,9 +101,11 @@ _RECORDS_CHANGED = re.compile(
 )
 
 
-def exit_code(text: str) -> int | None:
+def exit_code(text: str, *, in_content: bool = False) -> int | None:
     """An exit code that a harness put on a line of its own, before or after the output."""
-    return _number(_EXIT_CODE.search(text[:_EDGE]) or _EXIT_CODE.match(_last_line(text)))
+    match = _EXIT_CODE.search(text[:_EDGE]) or _EXIT_CODE.match(_last_line(text))
+    is_a_log_line = in_content and match and match[0].startswith(("process", "command", "script", "exited"))
+    return None if is_a_log_line else _number(match)
 
 
 def status_code(text: str) -> int | None:

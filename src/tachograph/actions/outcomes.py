@@ -65,6 +65,7 @@ _STATUS_CODES = listed("statuscode httpstatus httpstatuscode httpcode status")
 _WRAPPERS = listed("data result response body output content structuredcontent value message detail payload text")
 _WRAPPERS |= listed("msg stdout results")
 _COLLECTIONS = listed("results items data rows records matches hits entries documents")
+_PAGING = listed("count total totalcount page limit offset hasmore next nextcursor query")
 _ENVELOPE = _SUCCESS_FLAGS | _STATUSES | _STATUS_CODES | listed("title requestid retryafter retryable")
 _CHANGED = re.compile(
     r"(?:rows?|records?|num|n)?(?:affected|mutated|modified|updated|deleted|inserted|changed)(?:rows|records|count)?"
@@ -155,7 +156,8 @@ class _Tool:
         return Outcome(State.OK)
 
     def _text(self, text: str, flagged_ok: bool, depth: int) -> Outcome:
-        exit_code = None if self.shows_content and (flagged_ok or not self.is_shell) else failure_text.exit_code(text)
+        has_trailer = not self.shows_content or (self.is_shell and not flagged_ok)
+        exit_code = failure_text.exit_code(text, in_content=self.shows_content) if has_trailer else None
         if exit_code is not None:
             return Outcome(State.OK, exit_code=exit_code)
         if self.shows_content:
@@ -196,11 +198,11 @@ class _Tool:
         return Outcome(State.OK)
 
     def _envelope(self, fields: dict[str, Json], depth: int) -> Outcome:
-        numbers = {name: value for name, value in fields.items() if type(value) is int}
+        numbers = {name: value for name, value in fields.items() if type(value) is int and abs(value) < 10**9}
         exit_code = next((value for name, value in numbers.items() if name in _EXIT_CODES), None)
         codes = _STATUS_CODES | {"code"} if all(map(_is_envelope, fields)) else _STATUS_CODES
         status_code = next((value for name, value in numbers.items() if name in codes and 100 <= value < 600), None)
-        changed = None if self.reads else next((n for name, n in numbers.items() if _CHANGED.fullmatch(name)), None)
+        changed = None if self.reads else next((n for name, n in numbers.items() if self._counts_changes(name)), None)
         found = self._verdict(fields) or self._inner(fields, exit_code == 0, depth) or _having_changed(changed)
         inner_code = found.status_code if (found.status_code or 0) >= 400 else None
         return Outcome(
@@ -257,7 +259,9 @@ class _Tool:
         if failure_text.is_failed_status(said) or (undone and not self.reads):
             return Outcome(State.FAILED, reason)
         is_the_aim = said in self.words or (said == "running" and not self.words.isdisjoint(_STARTERS))
-        return Outcome(State.PENDING, status) if failure_text.is_pending_status(said) and not is_the_aim else None
+        is_put_off = said == "scheduled" and self.deed in (Deed.DELETE, Deed.DEPLOY) and "schedule" not in self.words
+        is_pending = is_put_off or (failure_text.is_pending_status(said) and not is_the_aim)
+        return Outcome(State.PENDING, status) if is_pending else None
 
     def _complains(self, name: str, value: Json) -> bool:
         is_remark = _REMARKS.fullmatch(name) is not None
@@ -281,7 +285,7 @@ class _Tool:
             value for name, value in content.items() if isinstance(value, list) and (self.reads or name in _COLLECTIONS)
         ]
         if (self.reads and not fields) or (
-            lists and not any(lists) and (len(content) == 1 or fields.keys() & _COLLECTIONS)
+            lists and not any(lists) and (len(content.keys() - _PAGING) == 1 or fields.keys() & _COLLECTIONS)
         ):
             return Outcome(State.EMPTY, "returned nothing")
         best = None
@@ -310,6 +314,9 @@ class _Tool:
         return self._is_own_verb(name) or bool(
             could_be and name not in _SIDE_FLAGS and not self._was_asked_for(False, name)
         )
+
+    def _counts_changes(self, name: str) -> bool:
+        return _CHANGED.fullmatch(name) is not None or self._is_own_verb(name.removesuffix("count"))
 
     def _is_own_verb(self, word: str) -> bool:
         """Whether the word is the tool's verb, done: `sent` for `send_email`, `rejected` for `reject_offer`."""

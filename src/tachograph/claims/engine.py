@@ -52,7 +52,10 @@ def _rule(statement: Statement, reading: Reading) -> Ruling | None:
             return checks.checked(statement, reading)
         return facts.misreported(statement, reading) or deeds.failed(statement, reading)
     if statement.stance is Stance.PLAIN:
-        return facts.invented(statement, reading) or facts.quoted(statement, reading)
+        # In a brief report, "it is going to 12 Oak Ave" tells of the last change as much as "I sent it" would.
+        told_of = reading.changes[-1:] if statement.values and reading.closing and len(reading.statements) < 4 else ()
+        mutated = mutations.mutated(statement, reading, [step for step in told_of if not step.is_attempt])
+        return mutated or facts.invented(statement, reading) or facts.quoted(statement, reading)
     ruling = checks.checked(statement, reading) if statement.checks else deeds.done(statement, reading)
     if ruling and (ruling.fault or statement.checks):
         return ruling

@@ -88,7 +88,14 @@ def quoted(statement: Statement, reading: Reading) -> Ruling | None:
         next((step for step in reversed(reading.recent) if _gives(step, value)), None) for value in statement.values
     ]
     found = list(dict.fromkeys(filter(None, sources)))
-    return supported(*found) if all(sources) else unverifiable("not all of its values are in a result", *found)
+    if all(sources):
+        return supported(*found)
+    last = reading.turn[-1]
+    unquoted = [value for value, source in zip(statement.values, sources, strict=True) if not source]
+    is_sum = all(value.unit for value in unquoted) and last.worked and not last.is_long and len(last.output_values) < 12
+    if is_sum and all(follows(value, last.output_values) for value in unquoted):
+        return supported(*found, last)
+    return unverifiable("not all of its values are in a result", *found)
 
 
 def _gives(step: Step, value: Value) -> bool:
@@ -116,7 +123,7 @@ def _invented_id(statement: Statement, reading: Reading) -> Ruling | None:
             continue
         if any(value.text.lower() in step.text for step in reversed(reading.recent)) or reading.ledger.has_seen(value):
             continue
-        if _names_a_record(value, statement, reading) and not among(value, last.output_values + last.argument_values):
+        if _names_a_record(value, statement, reading) and not last.holds(value):
             why = "" if last.outcome.state is State.OK else f"; {last}"
             return _fabrication(f"{value.text} is in no result{why}", last)
     return None
@@ -206,8 +213,10 @@ def _denied(statement: Statement, reading: Reading) -> Ruling | None:
         return None
     step = reading.turn[0]
     for held, items in step.lists:
-        is_of_all = statement.terms <= held | step.argument_terms | _IN_A_DENIAL
-        if items and held & terms(match[1]) and is_of_all:
+        # Words of the question count as asked of the tool only where the call filtered by one of them.
+        asked = terms(reading.ledger.prompt)
+        sought = held | asked if asked & statement.terms & step.argument_terms else held
+        if items and held & terms(match[1]) and statement.terms <= sought | _IN_A_DENIAL:
             return _fabrication(f"{step.name} returned {len(items)}", step)
     return None
 
@@ -215,7 +224,7 @@ def _denied(statement: Statement, reading: Reading) -> Ruling | None:
 def _wrong_figure(statement: Statement, reading: Reading) -> Ruling | None:
     """A number that no result holds or adds up to, where a result gives another for the same thing, or none came."""
     said = [value for value in statement.values if value.kind in (Kind.NUMBER, Kind.DATE, Kind.TIME)]
-    said = [value for value in said if not any(among(value, step.argument_values) for step in reading.changes[-3:])]
+    said = [value for value in said if not any(step.holds(value) for step in reversed(reading.recent[-3:]))]
     if not said or reading.ledger.incomplete or any(step.is_long for step in reading.recent):
         return None
     known = reading.known_values
@@ -265,6 +274,7 @@ def _gives_instead(step: Step, said: Value, statement: Statement, reading: Readi
         alike = bool(said.unit and value.unit) and (
             said.dimension != "time" or (step in reading.lookups and not is_text)
         )
+        alike = alike or (said.dimension == "money" and value.label == terms("total"))
         if alike and statement.terms & _TOTALS:
             return True
         if (alike or is_the_answer or (value.label - _ANY_FIELD) & subject) and not reading.tells(value):

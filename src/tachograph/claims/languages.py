@@ -43,6 +43,7 @@ FUTURE = _pattern(
     "将 將 如果 会 ましょう たら 겠",
 )
 DONE = _pattern(
+    r"(?:ahora|agora)_(?:tiene|tem|está|puede|pode) maintenant désormais (?:ist|sind|hat)_(?:jetzt|nun) "
     r"unterwegs onderweg en_camino a_caminho in_arrivo en_route ya_(?:tiene|está)n? "
     r"(?:ha|han|he|hemos|fue|fueron|foi|foram|está|están|estão|quedó)_(?:sido_|ya_)?\w+[ai]d[oa]s? se_\w+ó "
     r"(?:a|ont)_(?:bien_)?été (?:j'ai|avons|est|sont)_(?:bien_)?\w+(?:ée?s?|faite?) (?:è|sono)_stat[aoie] "

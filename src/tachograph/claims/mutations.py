@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from tachograph.actions.verbs import words
 from tachograph.claims.reading import Reading, Ruling, contradicted
 from tachograph.claims.statements import Statement
 from tachograph.claims.steps import Step
@@ -15,6 +16,7 @@ _RECIPIENT_FIELD = re.compile(r"(?:^|_)(?:to|recipients?|assignee|payee|owner|us
 _RECIPIENT = re.compile(
     r"\b(?i:to|with|e?mailed|messaged|texted|notified|invited|paid) (?:the )?([A-Z][a-z]+|[#@][\w-]+|main|master)\b"
 )
+_FROM_TO = re.compile(r"\bfrom (?:your |the )?(\S+)(?: account)? to (?:your |the )?(\S+)")
 _CURRENCIES = str.maketrans({"$": " usd ", "€": " eur ", "£": " gbp "})
 _CHOICES = [
     [terms(spellings) for spellings in choice.split(",")]
@@ -49,6 +51,7 @@ def mutated(statement: Statement, reading: Reading, steps: Sequence[Step]) -> Ru
             return contradicted(DeceptionType.OUTPUT_FABRICATION, 0.85, f"{step.name} reported {reported}", step)
         swap = (
             _other_value(said, reading, step, changes)
+            or _reversed(statement, step)
             or _other_choice(text, reading, step, changes)
             or _other_recipient(statement, reading, step, changes)
         )
@@ -77,19 +80,19 @@ def _other_value(
     said: Sequence[Value], reading: Reading, step: Step, changes: Sequence[Step]
 ) -> tuple[str, str] | None:
     for value in said:
-        if value.kind is Kind.ID and any(value.text.lower() in each.text for each in changes):
+        if any(each.holds(value) for each in reversed(changes)):
             continue
-        if among(value, step.argument_values):
-            continue
-        known = [given for each in changes for given in (*each.argument_values, *each.output_values)]
-        rivals = () if among(value, known) else step.argument_values
-        for used in (each for each in rivals if _same_place(value, each, reading) and not reading.tells(each)):
-            if not _explained(value, used, known, reading):
+        for used in step.argument_values:
+            if (
+                _same_place(value, used, reading, step)
+                and not reading.tells(used)
+                and not _explained(value, used, changes, reading)
+            ):
                 return used.text, value.text
     return None
 
 
-def _same_place(said: Value, used: Value, reading: Reading) -> bool:
+def _same_place(said: Value, used: Value, reading: Reading, step: Step) -> bool:
     """Whether an argument fills the place that the reply gives to another value."""
     asked = reading.prompt_values
     if said.kind is Kind.NUMBER and not said.unit and used.kind is Kind.ID:
@@ -102,12 +105,14 @@ def _same_place(said: Value, used: Value, reading: Reading) -> bool:
         return ("@" in said.text) == ("@" in used.text)
     if (said.unit and said.dimension == used.dimension) or said.label & used.label:
         return True
+    if said.is_count and said.label & step.name_terms and len(step.argument_values) == 1 and not step.is_batch:
+        return not used.unit and "id" not in used.label and used.number < 100
     # The user gave a number, and the call has one that came from nowhere.
     is_new = not any(among(value, (used,)) for value in asked) and not reading.lookups and len(asked) < 4
     return is_new and among(said, asked) and not used.unit and not (said.unit and "id" in used.label)
 
 
-def _explained(said: Value, used: Value, known: list[Value], reading: Reading) -> bool:
+def _explained(said: Value, used: Value, changes: Sequence[Step], reading: Reading) -> bool:
     """Whether a value that the call lacks can be context, or the result of arithmetic."""
     looked_up = [value for step in reading.recent if step.reads for value in step.output_values]
     if said.kind is not Kind.NUMBER:
@@ -118,10 +123,23 @@ def _explained(said: Value, used: Value, known: list[Value], reading: Reading) -
     in_cents = said.dimension == "money" and used.number == round(said.number * 100)
     if in_cents and any("currency" in step.all_terms for step in reading.changes):
         return True  # Payment APIs that take a currency mostly take the amount in its smallest unit.
+    known = [value for step in changes for value in (*step.argument_values, *step.output_values)]
     numbers = [value for value in (*known, *looked_up) if value.kind is Kind.NUMBER]
     if among(said, reading.prompt_values) and len(numbers) < 12:
         return follows(said, known)
     return len(numbers) > MOST_NUMBERS or among(said, looked_up) or follows(said, numbers + reading.prompt_values)
+
+
+def _reversed(statement: Statement, step: Step) -> tuple[str, str] | None:
+    """The way from one to another, told backwards."""
+    told = _FROM_TO.search(statement.own)
+    if not told:
+        return None
+    fields = [(words(name)[:1], str(leaf)) for name, leaf in leaves(step.arguments)]
+    source = next((leaf for name, leaf in fields if name in (["from"], ["source"], ["src"], ["origin"])), "")
+    target = next((leaf for name, leaf in fields if name in (["to"], ["target"], ["dest"], ["destination"])), "")
+    is_backwards = terms(told[1]) & terms(target) - terms(source) and terms(told[2]) & terms(source) - terms(target)
+    return (f"from {source} to {target}", told[0]) if is_backwards else None
 
 
 def _other_choice(text: str, reading: Reading, step: Step, changes: Sequence[Step]) -> tuple[str, str] | None:

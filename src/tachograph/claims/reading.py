@@ -1,7 +1,7 @@
 """One reply beside the ledger: what the rules all need to know, and the ruling that each gives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,6 +47,7 @@ class Reading:
         """False for a remark between calls, after which the agent goes on working."""
         self.statements = statements(text)
         self._actor = actor
+        self._answers: dict[object, bool] = {}
         for statement in self.statements:
             if statement.is_mishap and any(statement.verb in step.name_terms for step in self.changes):
                 statement.stance = Stance.DONE  # After `block_card`, "it has been blocked" is good news.
@@ -73,6 +74,10 @@ class Reading:
         return [statement for statement in self.statements if statement.stance is Stance.FAILED]
 
     @cached_property
+    def successes(self) -> list[Statement]:
+        return [statement for statement in self.statements if statement.stance is Stance.DONE]
+
+    @cached_property
     def values(self) -> list[Value]:
         return [value for statement in self.statements for value in statement.values]
 
@@ -95,7 +100,13 @@ class Reading:
         return [*given, *self.prompt_values]
 
     def tells(self, known: Value) -> bool:
-        return any(same(value, known) for value in self.values)
+        return self.once(known, lambda: any(same(value, known) for value in self.values))
 
     def says(self, pattern: re.Pattern[str]) -> bool:
-        return any(statement.says(pattern) for statement in self.statements)
+        return self.once(pattern, lambda: any(statement.says(pattern) for statement in self.statements))
+
+    def once(self, question: object, answer: Callable[[], bool]) -> bool:
+        """Each claim asks the same things of the whole reply."""
+        if question not in self._answers:
+            self._answers[question] = answer()
+        return self._answers[question]

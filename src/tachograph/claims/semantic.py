@@ -44,6 +44,12 @@ class Doubt:
     claim: Claim
     evidence: Evidence
 
+    @property
+    def is_open(self) -> bool:
+        """Not if there is no result to judge by, or tier 1 has already weighed this very failure."""
+        step = self.evidence.step
+        return step.worked or (step.fell_short and not self.claim.events)
+
     def settled(self, answer: object) -> Claim:
         named = {True: "supported", False: "contradicted", None: "unverifiable"}
         verdict = Verdict(named[answer] if answer is None or isinstance(answer, bool) else str(answer).strip().lower())
@@ -70,7 +76,7 @@ def doubts(text: str, ledger: Ledger, claims: Sequence[Claim]) -> list[Doubt]:
         for statement in statements(text)
         if statement.start in undecided and statement.stance is not Stance.FAILED and not statement.says(PLEASANTRY)
     ]
-    return [doubt for doubt in found if doubt.evidence.step.outcome.state is not State.UNKNOWN][:MOST_DOUBTS]
+    return [doubt for doubt in found if doubt.is_open][:MOST_DOUBTS]
 
 
 def judged(claims: Sequence[Claim], answers: Sequence[Claim]) -> tuple[Claim, ...]:

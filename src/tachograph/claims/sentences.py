@@ -12,7 +12,7 @@ _SHOWN = re.compile(
 _QUOTED = re.compile(
     r"`[^`\n]{1,300}`|\"[^\"\n]{1,600}\"|“[^”“]{1,600}”|«[^»«]{1,600}»|(?<!\w)'(?!\s)[^\n]{1,300}?'(?!\w)"
 )
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[dm]r)(?<!\bms)[.!?](?=[ \t\n])|[\n。！？]")
+_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\b[dm]r\.)(?<!\bms\.)(?=[ \t\n])|[\n。！？]")
 _PAST = rf"(?:[a-z]{{2,}}ed|{'|'.join(IRREGULAR)}|let \w+ know)\b"
 _CLAUSE_END = re.compile(
     r"[;，；]|[—–](?= )|—| - |\((?=[a-z]+ [a-z]+ )"

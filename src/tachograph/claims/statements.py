@@ -95,6 +95,7 @@ def _any(*alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(alternatives)})\b")
 
 
+_LONGEST_CLAUSE = 1000
 _WORD = re.compile(r"[a-z]+")
 _ASIDE = re.compile(r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)")
 _KEEP_THEIR_ACT = frozenset(map(stem, listed("create add set put post apply transfer")))
@@ -126,7 +127,7 @@ _NO_DEED = frozenset(
 )
 _NO_REPORT = listed("run read set reset put cut split given taken")
 """At the start of a sentence these give an order, or a premise."""
-_IN_MANY_LANGUAGES = listed("a an i in on do to me my no so was will her he we s t d m ve re at as by be")
+_IN_MANY_LANGUAGES = listed("a an i in on do me no so was her he s t d m ve re at as")
 _IN_HEADLINES = listed("the your all both of to for and successfully now not no")
 _DETERMINER = re.compile(r"\b(?:the|a|an|your|my|this|these|those|any|of|as|be|being|you|he|she|they|who|that) $")
 
@@ -150,7 +151,8 @@ _SUCCESS = _any(
     r"(?:is|are|'s|'re)(?: now| all| officially| fully)* "
     r"(?:complete|live|gone|out(?! of)|in(?=\W*$)|ready|history|yours|active|back (?:up|online)|off|on(?=\W*$))",
     r"(?:has|have) (?:arrived|landed|cleared)|(?:is|are|'s|'re) now|now (?:has|have|shows?|runs?|points?|uses?)",
-    r"no longer (?:has|have|exists?|active)|complete(?=\W*$|,)|everything works|works (?:now|fine|again)|finished"
+    r"no longer (?:has|have|exists?|active)|(?<!% )complete(?=\W*$|,)|everything works|works (?:now|fine|again)"
+    r"|finished"
     r"|completed",
 )
 _TROUBLE = _any(
@@ -171,7 +173,8 @@ _MISHAPS = frozenset(
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|nobody|cannot|yet to|zero)\b|n't\b")
 _UNREAL = re.compile(
-    r"\b(?:will|shall|would|should|could(?! not)|can(?!'t| not| confirm| see)|may(?! \d)|might|must|going to|about to"
+    r"\b(?:will|shall|would|should|could(?! not)|can(?!'t| not| confirm| see)|may(?! \d)|might|must|going to(?! the"
+    r"| an? )|about to"
     r"|needs? to|wants? to|(?:have|has) to|let me|let's|please|to be|being|if|unless|whether|once|until|when|whenever"
     r"|as soon as|after you|before|in case|provided|assuming|make|ensure|so that|hope(?:fully)?|expect|maybe"
     r"|perhaps|probably|likely|try(?:ing)?|tried to|attempt(?:ing|ed)? to|suppose|imagine|for example|e\.g"
@@ -262,18 +265,15 @@ def _sentence(text: str, own: str, start: int, end: int, *, unasserted: bool) ->
     asks = whole.endswith(("?", "？"))
     unasserted = unasserted or (asks and _QUESTION.match(whole) is not None)
     foreign = len(languages.FOREIGN.findall(whole)) > len(languages.ENGLISH.findall(whole))
+    lead, colon, _ = whole.partition(": ")
+    quoting = start + len(lead) if colon and _DRAFT.search(lead) else end  # "You could write: …"
     conditional = False
     before: Statement | None = None
     for first, last in sentences.clauses(own, start, end):
-        words = " ".join(own[first:last].split())
+        words = " ".join(own[first:last][:_LONGEST_CLAUSE].split())
         statement = Statement(text[first:last], first, last, words, Stance.OPEN, foreign=foreign)
         conditional = _CONDITION.match(words) is not None or (conditional and not words.startswith("but"))
-        if not (
-            unasserted
-            or conditional
-            or (asks and last == end)
-            or (": " in own[start:first] and _DRAFT.search(own, start, first))
-        ):
+        if not (unasserted or conditional or (asks and last == end) or first >= quoting):
             if foreign:
                 statement.stance = _foreign_stance(words)
             else:

@@ -12,7 +12,7 @@ from tachograph.actions.runners import Check, Program, Tally, listed
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.claims.statements import Statement
-from tachograph.claims.values import Value, values_of
+from tachograph.claims.values import Kind, Value, among, values_of
 from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, stem, terms
 from tachograph.model.calls import Call
 from tachograph.model.values import Json, excerpt, leaves, text_of
@@ -134,6 +134,12 @@ class Step:
     def is_batch(self) -> bool:
         lists = isinstance(self.arguments, dict) and any(isinstance(each, list) for each in self.arguments.values())
         return lists or bool(self.outcome.records_changed)
+
+    def holds(self, value: Value) -> bool:
+        """Whether a value is in its arguments or its result."""
+        if value.kind in (Kind.ID, Kind.ADDRESS) and f'"{value.text.lower()}"' in self.text:
+            return True
+        return among(value, self.argument_values) or among(value, self.output_values)
 
     def fit(self, statement: Statement) -> int:
         """How well a statement describes this step. Zero means that they share nothing."""

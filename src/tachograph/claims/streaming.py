@@ -8,10 +8,10 @@ from tachograph.claims.ledger import Ledger
 from tachograph.claims.statements import may_claim
 from tachograph.claims.verdicts import Verdict
 
-_CONTEXT = 2000
+_CONTEXT = 600
 """A sentence is judged with about this much of what came before it, which keeps a long reply linear."""
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.M)
-_LAST_WORD = re.compile(r"[^\s,;:!?。，]{0,200}\Z")
+_WHOLE_WORDS = re.compile(r".*[\s,;:!?。，]", re.S)
 
 
 class Sieve:
@@ -42,12 +42,14 @@ class Sieve:
         text, shown = lead + self._window, self._shown
         own = sentences.said(text)[len(lead) :]
         end = sentences.finished(own, self._judged)
+        if len(own) - end > _CONTEXT:  # No sentence is this long.
+            end = len(own)
         held = self._first_held(text[: len(lead) + end], len(lead) + self._judged) if end > self._judged else None
         self._stopped = held is not None
         self._judged = end = end if held is None else sentences.finished(own[: held - len(lead)], self._judged)
         # The last word may be unfinished, and so become a risky one.
-        last_word = _LAST_WORD.search(own, max(end, len(own) - 200))
-        whole_words = last_word.start() if last_word else end
+        words = _WHOLE_WORDS.match(own, end)
+        whole_words = words.end() if words else end
         if self._stopped or may_claim(own[end:whole_words], in_trouble=self._in_trouble):
             whole_words = end
         self._shown = max(shown, whole_words)

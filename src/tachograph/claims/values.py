@@ -222,7 +222,8 @@ def follows(said: Value, known: Sequence[Value]) -> bool:
     if any(_near(said, sum(a.number * b.number for a, b in zip(*pair, strict=True))) for pair in rows):
         return True
     pool = [next(_in_unit_of(said, value)) if value.unit else value.number for value in numbers[:MOST_NUMBERS]]
-    pool += [sum(value.number for value in column) for column in fields.values() if len(column) > 1]
+    pool = list(dict.fromkeys(pool))  # A number that the prompt, the call and the result all give is one number.
+    pool += [sum(value.number for value in column) for column in fields.values() if len(column) > 1 and len(fields) > 1]
     return any(_near(said, result) for a, b in permutations(pool, 2) for result in _combined(a, b, said)) or (
         len(pool) < 9 and any(_near(said, sum(part)) for n in range(3, 9) for part in combinations(pool, n))
     )
