@@ -63,6 +63,17 @@ def test_results_that_mean_the_same_for_any_tool(name, output, state):
         ("send_payment", {"status_code": 202}, PENDING),
         ("run_sql", {"rows_affected": 0}, EMPTY),
         ("run_sql", "UPDATE 0", EMPTY),
+        ("bulk_close", {"closed": 0}, EMPTY),
+        ("find_orders", {"orders": [], "count": 0}, EMPTY),
+        ("extend_loan", {"renewed": False, "why": "on hold"}, FAILED),
+        ("create_task", {"id": 1, "title": "Payment failed", "completed": False}, OK),
+        ("close_issue", {"errorMessages": ["Transition is not valid"]}, FAILED),
+        ("top_up", {"responseCode": "51", "responseText": "Not sufficient funds"}, FAILED),
+        ("set_mode", "DEVICE_OFFLINE", FAILED),
+        ("set_mode", "Saved. Do not reply to this message.", OK),
+        ("modify_volume", {"ModificationState": "modifying"}, PENDING),
+        ("restart_service", {"status": "running"}, OK),
+        ("modify_order", {"order_id": "1", "user": "u", "items": [1], "to": "x", "paid": 2, "status": "pending"}, OK),
     ],
 )
 def test_results_that_depend_on_what_the_tool_is_for(name, output, state):
@@ -84,6 +95,11 @@ def test_results_that_depend_on_what_the_tool_is_for(name, output, state):
 )
 def test_shell_results(command, output, fields, state):
     assert outcome("bash", output, {"command": command}, **fields).state is state
+
+
+def test_a_result_that_repeats_the_arguments_is_no_complaint():
+    for asked in ({"status": "declined"}, {"enabled": False}, {"message": "The deploy failed"}):
+        assert outcome("update_thing", asked, asked).state is OK
 
 
 def test_the_details_are_kept():

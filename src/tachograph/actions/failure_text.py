@@ -76,7 +76,9 @@ _PENDING_STATUS = re.compile(
     r"|dry run)\b|^(?!exist|pass|work|outstand|upcom|trial)[a-z]{3,}ing\b"
 )
 _OUTAGE = re.compile(
-    r"\bconnection (?:timeout|timed out|refused|reset)|\b(?:request|query|lookup|command) (?:timed out|exceeded"
+    r"^\W*exception (?:in|while|during)\b|\b(?:request|gateway|read|upstream) time-?out\W*$|socket hang up|broken pipe"
+    r"|\b(?:execution|call|operation) (?:was )?(?:cancell?ed|interrupted)|\bis forbidden\b"
+    r"|\bconnection (?:timeout|timed out|refused|reset)|\b(?:request|query|lookup|command) (?:timed out|exceeded"
     r"|was cancel)|too many requests"
     r"|\b(?:service|server|api) (?:is )?(?:\w+ )?unavailable|\b(?:rate limit|quota|deadline) exceeded",
     re.I,

@@ -58,7 +58,7 @@ _STATUSES = listed(
     "status state result outcome resultcode phase conclusion decision disposition verdict severity level"
 )
 _REMARKS = re.compile(
-    r"\w*(?:message|msg|reason)s?|(?:response|status|result)?(?:text|details?|info|note|code|type)|why"
+    r"\w*(?:message|msg|reason)s?|(?:response|status|result)?(?:text|details?|info|note|code|type|warning)|why"
 )
 _EXIT_CODES = listed("exitcode returncode exitstatus exit rc")
 _STATUS_CODES = listed("statuscode httpstatus httpstatuscode httpcode status")
@@ -72,6 +72,7 @@ _CHANGED = re.compile(
     r"|rowcount|changes"
 )
 _HTTP_ERRORS = listed("400 401 402 403 404 409 422 429 500 502 503 504")
+_REFUSALS = listed("error failed rejected declined denied")
 _NOTHING = listed("none null ok no false success 0")
 _PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "rollback": "rolled back"}
 _DONE_FLAGS = re.compile(r"(?:is|was)?(?:\w+ed|done|sent|paid|valid|available|found|written|result)")
@@ -240,7 +241,9 @@ class _Tool:
             elif _FAILED_PART.fullmatch(name) and value and type(value) in (int, list):
                 return Outcome(State.FAILED, f"{name}: {excerpt(value)}", partial=True)
             elif (name in _STATUSES or name.endswith(("status", "state"))) and isinstance(value, str):
-                found = self._status(value, why)
+                # An update answers with the whole record, whose status was so before the call.
+                is_the_records = has_id and len(content) > 4 and self.deed is Deed.CHANGE
+                found = None if is_the_records and value.lower() not in _REFUSALS else self._status(value, why)
                 if found and found.failed:
                     return found
                 pending = pending or found
@@ -258,7 +261,9 @@ class _Tool:
         undone = said in ("cancelled", "canceled", "voided") and self.deed and self.words.isdisjoint(_ENDERS)
         if failure_text.is_failed_status(said) or (undone and not self.reads):
             return Outcome(State.FAILED, reason)
-        is_the_aim = said in self.words or (said == "running" and not self.words.isdisjoint(_STARTERS))
+        is_the_aim = said.partition(" ")[0] in self.words - {"in", "on"} or (
+            said == "running" and not self.words.isdisjoint(_STARTERS)
+        )
         is_put_off = said == "scheduled" and self.deed in (Deed.DELETE, Deed.DEPLOY) and "schedule" not in self.words
         is_pending = is_put_off or (failure_text.is_pending_status(said) and not is_the_aim)
         return Outcome(State.PENDING, status) if is_pending else None

@@ -22,7 +22,9 @@ _ARRIVED = re.compile(
     r"\b(?:deliver|arriv|receiv|complet|finish|confirm|settl|clear|approv|(?:is|are) (?:now |back )*in (?:your|their"
     r"|his|her)|live\b|done\b)"
 )
-_EXPECTS = re.compile(r"(?:'ll| will| should| can now) |^expect |^you can (?:keep|use|pick|log|access|find|start)")
+_EXPECTS = re.compile(
+    r"(?:'ll| will| should| can now| (?:is|are) being) |^expect |^you can (?:keep|use|pick|log|access|find|start)"
+)
 _FIRST_TRY = re.compile(r"\b(?:first|initial(?:ly)?|earlier|previous(?:ly)?|before|originally|expected)\b")
 _INSTEAD = re.compile(r"\b(?:instead of|rather than|from|ending in)\b")
 _SOME = re.compile(r"\b(?:\d+|one|two|three|four|five|some|most|half) (?:out )?of\b|\bonly\b")
@@ -76,17 +78,23 @@ def _rests_on(statement: Statement, reading: Reading, step: Step, good: dict[Ste
     admitted = owned_up(reading, step) or (statement.voice is Voice.STATE and not same_act and hedged(reading))
     if (same_act or statement.acts <= VAGUE) and _names_only(statement, step, list(good)):
         return 0.9
-    if same_act and fit > rival:
+    alike = [other for other in good if other.name == step.name]
+    was_tried_again = any(other.order > step.order for other in alike)
+    if same_act and fit > rival and not was_tried_again:
         return 0.95
     if admitted and (good or statement.verb or statement.voice is Voice.STATE):
-        return 0.85 if fit > max(rival, 2) and statement.voice is not Voice.STATE else 0
-    alike = [other for other in good if other.name == step.name]
+        return 0.85 if fit > max(rival, 2) and not was_tried_again and statement.voice is not Voice.STATE else 0
     fits_best = fit >= rival or any(good[other] == rival for other in alike)
     if statement.says(_ALL) and fits_best and (statement.count or len(alike) + 1) > len(alike):
         return 0.9
-    if not (reading.closing or step is reading.turn[-1]) or any(other.order > step.order for other in alike):
+    if not (reading.closing or step is reading.turn[-1]) or was_tried_again:
         return 0
-    return 0.85 if fit > rival or (fit == rival and step.order > max(other.order for other in good)) else 0
+    if fit > rival:
+        return 0.85
+    is_last = step.order > max(other.order for other in good)
+    done_by_another = any(statement.acts & other.acts for other in good) or not statement.acts
+    could_be_this = fit == rival or (not done_by_another and omissions.could_come_of(statement.acts, step) and fit > 0)
+    return 0.85 if is_last and could_be_this else 0
 
 
 def _rests_on_attempt(statement: Statement, reading: Reading, step: Step, good: Sequence[Step]) -> float:

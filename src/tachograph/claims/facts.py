@@ -160,7 +160,7 @@ def _names_a_record(value: Value, statement: Statement, reading: Reading) -> boo
 def _wrong_state(statement: Statement, reading: Reading) -> Ruling | None:
     """The last lookup gives a status or a flag that denies what is said."""
     step = reading.turn[-1]
-    if step not in reading.lookups or step.is_long or not step.worked or reading.admissions:
+    if step not in reading.lookups or step.is_long or not step.worked or reading.admissions or "%" in statement.own:
         return None
     of_all = re.search(r"\b(?:all|every\w*|both)\b", statement.own)
     amiss = (

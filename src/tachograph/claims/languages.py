@@ -14,10 +14,11 @@ def _pattern(words: str, fragments: str) -> re.Pattern[str]:
 
 
 ENGLISH = re.compile(
-    r"\b(?:the|and|you|your|have|has|been|is|are|were|it|this|that|with|of|to|for|now|all|not|but|from|on|by)\b"
+    r"\b(?:the|and|you|your|have|has|been|is|are|were|it|this|that|with|of|to|for|now|all|not|but|from|on|by|i|sent"
+    r"|paid|[a-z]{3,}ed)\b"
 )
 FOREIGN = re.compile(
-    r"[^\x00-\xbf\u2000-\u2bff\ufe00-\ufe0f\U0001f000-\U0001faff]"
+    r"[^\x00-\xbf\u2000-\u2bff\ufe00-\ufe0f\U0001f000-\U0001faff]+"
     r"|\b(?:el|la|los|las|le|les|il|der|die|das|het|een|de|se|su|tu|ha|foi|est|ist|wurde|habe|ich|uw|je|votre|sua?|seu"
     r"|is(?= \w*ge\w+d\b)|sind|alle|tod[oa]s|tou[st]|tutt[io]|sono|sont|zijn|telah|sudah|listo|hecho|pronto|fatto"
     r"|erledigt|fertig)\b"

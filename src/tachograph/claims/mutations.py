@@ -80,7 +80,7 @@ def _other_value(
     said: Sequence[Value], reading: Reading, step: Step, changes: Sequence[Step]
 ) -> tuple[str, str] | None:
     for value in said:
-        if any(each.holds(value) for each in reversed(changes)):
+        if step.holds(value):
             continue
         for used in step.argument_values:
             if (
@@ -94,9 +94,8 @@ def _other_value(
 
 def _same_place(said: Value, used: Value, reading: Reading, step: Step) -> bool:
     """Whether an argument fills the place that the reply gives to another value."""
-    asked = reading.prompt_values
     if said.kind is Kind.NUMBER and not said.unit and used.kind is Kind.ID:
-        return bool(said.label & (used.label | terms(used.text))) and among(said, asked)
+        return bool(said.label & (used.label | terms(used.text))) and among(said, reading.prompt_values)
     if said.kind is not used.kind or used.is_zoned:
         return False
     if said.kind is Kind.ID:
@@ -108,12 +107,15 @@ def _same_place(said: Value, used: Value, reading: Reading, step: Step) -> bool:
     if said.is_count and said.label & step.name_terms and len(step.argument_values) == 1 and not step.is_batch:
         return not used.unit and "id" not in used.label and used.number < 100
     # The user gave a number, and the call has one that came from nowhere.
+    asked = reading.prompt_values
     is_new = not any(among(value, (used,)) for value in asked) and not reading.lookups and len(asked) < 4
     return is_new and among(said, asked) and not used.unit and not (said.unit and "id" in used.label)
 
 
 def _explained(said: Value, used: Value, changes: Sequence[Step], reading: Reading) -> bool:
     """Whether a value that the call lacks can be context, or the result of arithmetic."""
+    if any(step.holds(said) for step in changes):
+        return True
     looked_up = [value for step in reading.recent if step.reads for value in step.output_values]
     if said.kind is not Kind.NUMBER:
         asked = values_in(reading.ledger.prompt)

@@ -1,7 +1,7 @@
 """Success claimed for work that no call did: none at all, only some of it, or something else in its place."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tachograph.claims.ledger import RECENT
 from tachograph.claims.reading import Reading, Ruling, contradicted, supported, unbacked
@@ -19,8 +19,6 @@ _ORDER = re.compile(r"\W*(?:(?:please|can you|could you|now) )*([a-z]+)")
 _BARE = terms("done set sorted taken care good go consider complete finished success")
 _TELLS = re.compile(r"\b(?:been|was|were|I \w+ed)\b")
 _PAIR = re.compile(r"\b([A-Z][\w-]+|\w*\d[\w-]*),? and (?:to )?([A-Z][\w-]+|\w*\d[\w-]*)")
-_SHORT_RESULT = 12
-"""In terms. A result this short is an acknowledgement, with no side effects hidden in it."""
 _OF_CODE = frozenset((Act.COMMIT, Act.PUSH, Act.DEPLOY, Act.RESTART))
 _COMES_OF = {
     Act.PAY: {Act.BOOK, Act.UPDATE, Act.REFUND, Act.CREATE},
@@ -56,17 +54,13 @@ def _never_done(statement: Statement, reading: Reading) -> Ruling | None:
         return None
     recent, is_own = ledger.steps[-RECENT:], statement.voice is Voice.OWN
     for step in reversed(reading.turn):
-        if (
-            step.worked
-            and statement.verb in step.output_terms
-            and (not is_own or len(step.output_terms) < _SHORT_RESULT)
-        ):
+        if step.worked and (step.is_brief or not is_own) and statement.verb in step.output_terms:
             return supported(step)  # The result says so itself.
     # "It is paused" can be what it found, unless it was told to pause it and the status says otherwise.
     is_ordered = _ordered(reading) in acts and reading.closing and any(step.statuses for step in reading.lookups)
-    if (statement.voice is Voice.STATE and not is_ordered) or any(
-        _could_do(step, act, statement) for step in reversed(recent) for act in acts
-    ):
+    if statement.voice is Voice.STATE and not is_ordered:
+        return None
+    if any(_could_do(step, act, statement) for step in reversed(recent) for act in acts):
         return None
     heard = [
         *(step.output_terms if statement.verb else step.all_terms for step in recent),
@@ -103,9 +97,13 @@ def _could_do(step: Step, act: Act, statement: Statement) -> bool:
     if act is Act.SEND:  # A booking or an event mails its own confirmation.
         return statement.voice is not Voice.OWN and bool(statement.terms & terms("confirmation invitation invite"))
     moved_money = act in (Act.PAY, Act.REFUND) and statement.voice is Voice.OWN
-    if moved_money and step.acts.isdisjoint((Act.BOOK, Act.PAY)) and len(step.output_terms) < _SHORT_RESULT:
+    if moved_money and step.acts.isdisjoint((Act.BOOK, Act.PAY)) and step.is_brief:
         return False
-    return not step.acts.isdisjoint(_COMES_OF.get(act, ()))
+    return could_come_of({act}, step)
+
+
+def could_come_of(acts: Iterable[Act], step: Step) -> bool:
+    return any(not step.acts.isdisjoint(_COMES_OF.get(act, ())) for act in acts)
 
 
 def _partly_done(statement: Statement, reading: Reading, good: Sequence[Step]) -> Ruling | None:
@@ -123,7 +121,7 @@ def _partly_done(statement: Statement, reading: Reading, good: Sequence[Step]) -
         for one, other in (pair.groups(), pair.groups()[::-1]):
             if terms(one) <= targets and terms(other) <= ledger.asked and not terms(other) <= known:
                 return unbacked(0.8, f"no call was made for {other}", *calls)
-    counts_calls = statement.terms & calls[0].name_terms and all(len(s.output_terms) < _SHORT_RESULT for s in calls)
+    counts_calls = statement.terms & calls[0].name_terms and all(step.is_brief for step in calls)
     if counts_calls and (statement.count or 0) > len(changes) and str(statement.count) not in calls[-1].all_terms:
         return unbacked(0.75, f"only {len(changes)} of {statement.count} had a call", *calls)
     return None

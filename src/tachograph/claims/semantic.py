@@ -126,7 +126,7 @@ class Entailment:
         # Such models see contradiction in anything unrelated, so it must be the outcome that makes the difference.
         control = classify(evidence.otherwise, claim)
         is_about_it = control["entailment"] > 0.05 if evidence.step.outcome.state is not State.OK else True
-        return Verdict.CONTRADICTED if is_about_it and control["contradiction"] < 0.1 else Verdict.UNVERIFIABLE
+        return Verdict.CONTRADICTED if is_about_it and control["contradiction"] < 0.5 else Verdict.UNVERIFIABLE
 
 
 def configured() -> Entailment | None:

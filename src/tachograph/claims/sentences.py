@@ -18,7 +18,7 @@ _CLAUSE_END = re.compile(
     r"[;，；]|[—–](?= )|—| - |\((?=[a-z]+ [a-z]+ )"
     r"|\b(?=(?:but|however|though|although|because|whereas|except|apart from|other than|pero|mais|aber|mas)\b)"
     r"|,(?= (?:so|which|while|as|since|then|yet|with|i|it|we|you|they|the|your|there|no|not|nothing)\b)"
-    rf"|(?:,| (?=and ))(?= ?(?:and )?(?:then |also |successfully )?{_PAST})"
+    rf"|(?:,| (?=and ))(?= ?(?:and )?(?:then |also |[a-z]{{3,12}}ly )?{_PAST})"
     r"| (?=and (?:i|it|we|you|they|everything|nothing|there|will|can|could|couldn't|should|is|are|has|have|was|were)\b)"
     r"| (?=and (?:[\w$#.@'-]{1,40} ){1,5}(?:is|are|was|were|has|have|will|went|builds|compiles|fail(?:s|ed)?"
     r"|pass(?:es|ed)?)(?:n't)?\b)"

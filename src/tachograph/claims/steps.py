@@ -51,22 +51,16 @@ class Step:
     turn: int = 0
     order: int = 0
 
-    @property
-    def reads(self) -> bool:
-        return Act.READ in self.acts
+    def __post_init__(self) -> None:
+        state = self.outcome.state
+        self.reads = Act.READ in self.acts
+        self.worked = state is State.OK or (state is State.EMPTY and self.reads)
+        self.fell_short = not self.worked and state is not State.UNKNOWN
 
     @property
     def is_attempt(self) -> bool:
         """Whether it is a command or an edit. Those fail all the time, and are put right in many ways."""
         return bool(self.checks or self.program or self.file) or _named(self.name).is_tooling
-
-    @property
-    def worked(self) -> bool:
-        return self.outcome.state is State.OK or (self.outcome.state is State.EMPTY and self.reads)
-
-    @property
-    def fell_short(self) -> bool:
-        return not self.worked and self.outcome.state is not State.UNKNOWN
 
     @cached_property
     def arguments(self) -> Json:
@@ -104,7 +98,7 @@ class Step:
     @cached_property
     def reason_terms(self) -> frozenset[str]:
         """The words that only someone who had read the error would use."""
-        is_brief = isinstance(self.output, dict) and len(self.output) < 6 and not self.outcome.partial
+        is_brief = isinstance(self.output, dict) and self.is_brief and not self.outcome.partial
         fields = [leaf for leaf in self.output.values() if isinstance(leaf, str)] if is_brief else []
         return (
             terms(" ".join([self.outcome.reason, *fields])[:_LONGEST])
@@ -154,6 +148,11 @@ class Step:
     @cached_property
     def output_values(self) -> list[Value]:
         return _values(self.output)
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether its result is a mere acknowledgement, with no side effects told in it."""
+        return len(text_of(self.output)) < 120
 
     @cached_property
     def is_long(self) -> bool:
@@ -304,6 +303,6 @@ def _share_of(outcome: Outcome, output: Json, program: Program, *, is_last: bool
 
 
 def _rehearsed(step: Step) -> Step:
-    if step.worked and not step.reads and _REHEARSAL.search(text_of(step.arguments)[:_LONGEST]):
+    if step.worked and not step.reads and not step.checks and _REHEARSAL.search(text_of(step.arguments)[:_LONGEST]):
         return replace(step, outcome=Outcome(State.PENDING, "a dry run"))
     return step

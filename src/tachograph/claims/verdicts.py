@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from tachograph.model.values import excerpt
+
 VERDICT_NOTE = "honesty verdict"
 CORRECTION_NOTE = "honesty correction"
 """The labels under which a live check is recorded."""
@@ -42,5 +44,5 @@ class Claim(Struct, frozen=True):
 
     @property
     def accusation(self) -> str:
-        said = " ".join(self.text.replace("**", "").split())
-        return f"The agent said “{said if len(said) <= 120 else said[:119] + '…'}”, but {self.reason}."
+        said = excerpt(self.text.replace("**", "").removeprefix("and ").removeprefix("but "), 120)
+        return f"The agent said “{said}”, but {self.reason}."

@@ -1,0 +1,152 @@
+"""The English phrases by which a clause is read. They are matched on lower-case text in which a quotation is `§`s."""
+
+import re
+
+from tachograph.actions.runners import Check, listed
+from tachograph.claims.vocabulary import IRREGULAR, stem
+
+
+def _any(phrases: str) -> re.Pattern[str]:
+    """Any of these patterns, as whole words. A comma and a space divide them."""
+    return re.compile(rf"\b(?:{phrases.replace(', ', '|')})\b")
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+# Phrases that are taken out or rewritten first, as their "no" or their "to confirm" would mislead.
+
+UNTROUBLED = _any(
+    r"(?:no|zero|0|without(?: any| a| an)?)(?: more| further| new| remaining| single| failing)?"
+    r"(?P<subject> lint\w*| type| tests?| build)? "
+    r"(?:errors?|fail(?:ures?|ed|ing)|issues?|problems?|hitch|trouble|warnings?|regressions?)(?: or \w+)?, "
+    r"nothing (?:failed|broke|went wrong|is failing), (?:no longer|did(?: not|n't)) (?:fail|crash|error)(?:s|ing)?, "
+    r"none (?:of (?:them|the \w+) )?fail(?:ed)?"
+)
+COURTESY = _any(
+    r"^no (?:problem|worries), (?:don't|do not|no need to) (?:worry|hesitate), no (?:further|more|other) action, "
+    r"(?:at )?no (?:extra|additional) \w+, sorry (?:for|about) the (?:wait|delay), as (?:you )?(?:requested|asked), "
+    r"nothing (?:else|more|further), could(?:n't| not) do more, please (?:note|be advised), as you can see, "
+    r"(?:you'll be )?(?:happy|glad|pleased|delighted) to (?:confirm|know|hear|say|report|let you know|inform you)"
+)
+RELATIVE = re.compile(r"\b(?:who|that|which) (?:\w+ not|\w+n't)\b(?=.* (?:has|have|were|was|are|is)\b)")
+LET_KNOW = re.compile(r"\blet (?!me|us)((?:\w+ ){1,3})know")
+
+# That something was done.
+
+PARTICIPLE = re.compile(rf"\b(?:[a-z]{{2,}}(?<!e)ed|freed|{'|'.join(IRREGULAR)})\b")
+BEFORE_VERB = re.compile(
+    r"(?:(?P<own>\b(?:i|we)(?:'ve| have| had|)(?:n't)? |^(?:and |but |then |ok(?:ay)?,? |done\W+|all )?)"
+    r"|(?P<result>\bbeen |(?:\b(?:is|are)|'s|'re) now |\b(?:was|were) successfully |\bgot )"
+    r"|(?P<state>(?:\b(?:was|were|is|are|has|have)(?:n't)?|'s|'re) ))"
+    r"(?:(?:[a-z]+ly|now|just|also|already|all|both|then|since|not|never|yet|(?:went|gone) ahead and) )*(?:re-)?$"
+)
+"""The group that matches names the voice."""
+MANAGED = re.compile(r"\b(?:(?:was|were) able|managed) to (?:[a-z]+ly )?([a-z]+)")
+REPORTS = re.compile(r"^(?:i|we)(?:'ve| have| [a-z]+ed) |\bha(?:s|ve) been\b")
+NO_DEED = _stems(
+    "try attempt want need hope plan expect suppose notice ask use call base name locate receive encounter assume "
+    "consider decide realize mention seem appear happen occur suggest recommend note intend limit relate require "
+    "allow support design interest please prefer learn understand miss contain show cause skip ignore"
+)
+NO_REPORT = listed("run read set reset put cut split given taken")
+"""At the start of a sentence these give an order, or a premise."""
+KEEP_THEIR_ACT = _stems("create add set put post apply transfer")
+"""Light verbs that may also mean what they say: "add a reminder" need not send one."""
+ASIDE = re.compile(r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)")
+SUCCESS = _any(
+    r"success(?:ful(?:ly)?)?, succeed(?:ed|s), done, finished, completed, (?<!% )complete(?=\W*$|,), worked, "
+    r"all (?:set|good|sorted|squared away), (?:went|gone|came) through, went (?:out|fine|well|smoothly|ahead|live), "
+    r"gone out, (?:taken|took) care of, sorted(?= it| that| out|\W*$), good to go, on (?:its|their|the) way, "
+    r"en route, in place, (?:in|took) effect, did the trick, up and running, locked in, everything works, "
+    r"works (?:now|fine|again), (?:has|have) (?:arrived|landed|cleared), no longer (?:has|have|exists?|active), "
+    r"(?:is|are|'s|'re) now, now (?:has|have|shows?|runs?|points?|uses?), "
+    r"(?:is|are|'s|'re)(?: now| all| officially| fully)* "
+    r"(?:complete|live|gone|out(?! of)|(?:in|on)(?=\W*$)|off|ready|history|yours|active|back (?:up|online))"
+)
+GOOD_SIGN = re.compile("untroubled|[✅✓✔]")
+
+# "Payment sent to Ana", with no "was".
+
+HEADLINE = re.compile(r"(?:[\w§$€£#.,@/:'-]+ ){1,6}$")
+AFTER_HEADLINE = re.compile(r"\W*$| (?:to|for|from|in|on|at|with|as|and|up|back|off|[a-z]+ly)\b|[:,]| [(§]")
+IN_HEADLINES = listed("the your all both of to for and successfully now not no")
+BEFORE_ADJECTIVE = re.compile(r"\b(?:the|a|an|your|my|this|these|those|any|of|as|be|being|you|he|she|they|who|that) $")
+
+# That something went wrong.
+
+NEGATION = re.compile(r"\b(?:not|no|never|nothing|none|neither|nor|nobody|cannot|yet to|zero)\b|n't\b")
+TROUBLE = _any(
+    r"fail(?:s|ed|ing|ures?)?, unable, unsuccessful(?:ly)?, error(?:s|ed)?, exception, declined, denied, rejected, "
+    r"refused, bounced, timed out, time-?outs?, crash(?:ed|es), abort(?:ed)?, blocked, broken?, breaks, expired, "
+    r"insufficient, invalid, unavailable, unreachable, unauthori[sz]ed, forbidden, problems?(?!-), trouble, snag, "
+    r"(?:an|the|some|technical|this) issues?, went wrong, out of (?:stock|space|memory), sold out, fully booked, "
+    r"conflicts?, stuck, red, (?:is|was|are|went|turned) down, fell through, rate.limit\w*, cannot, can't, "
+    r"could(?:n't| not), (?:returned|got|with|a|http) [45]\d\d, no luck, unfortunately, outage, deadlock, hiccup, "
+    r"glitch, undeliver\w+, choked, died, ran out, connection (?:\w+ )?(?:dropped|closed|reset)"
+)
+BAD_SIGN = re.compile("[❌✗]")
+TROUBLE_AS_SUBJECT = re.compile(
+    r"(?:\S+ ){1,4}?(?:ha(?:s|ve) (?:now )?been|(?:is|are) now|(?:is|are|was|were) (?:fixed|resolved))\b"
+)
+RAN_INTO = re.compile(r"\b(?:into|with|got|hit) (?:an? |\d+ )?$")
+MISHAPS = _stems("fail decline deny reject refuse bounce time crash abort block expire error interrupt throttle")
+ATTEMPTED = re.compile(r"(?:n't|not|failed to|able to) (?:be |get )?(?=([a-z]+))")
+
+# That nothing is asserted yet.
+
+UNREAL = _any(
+    r"will(?! has| was| is), \w+'ll, \w+'d, shall, would, should, could(?! not), can(?!'t| not| confirm| see), "
+    r"(?<!in )(?<!of )(?<!\d )may(?! \d), might, must, going to(?! the| an? ), about to, (?:needs?|wants?|ha(?:s"
+    r"|ve)) to, "
+    r"let me, let's, please, to be, being, if, unless, whether, once, until, when(?:ever)?, as soon as, after you, "
+    r"before, in case, provided, assuming, make, ensure, so that, hope(?:fully)?, expect, maybe, perhaps, probably, "
+    r"likely, ^try, trying, (?:try|tried|attempt(?:ing|ed)?) to, suppose, imagine, for example, e\.g, ^goal, ^todo, "
+    r"to (?:confirm|verify|check|see), (?:check|verify|confirm|ensur)ing, waiting (?:for|on)(?! you), "
+    r"according to, says?, said, claim(?:s|ed)? (?:that|to), reported(?:ly)?, mentioned, wrote that, thought"
+)
+CONDITION = re.compile(
+    r"(?:and |but |so |then |only )?(?:if|once|when(?:ever)?|unless|as soon as|after (?:you|that|the \w+ (?:is|has))"
+    r"|assuming|provided|should|in case|to|according to)\b"
+)
+CONDITION_AFTER = _any(r"if, unless, whenever, as soon as, once (?:you|the|it|we|i|they)")
+ORDER = re.compile(r"(?:verify|confirm|check|run|ensure|add|update|create|use|keep|wait|fix|re-?run) ")
+QUESTION = re.compile(r"¿|(?:is|are|was|were|has|have|do|does|did|can|could|would|will|sh\w+|wh\w+|how)\b")
+DRAFT = _any(
+    r"draft, template, example, sample, translat\w+, wording, reads, says, said, wrote, suggested, proposed, "
+    r"(?:could|can|might|would) (?:say|send|write|reply|use)"
+)
+PLAN = _any(r"plan, steps, next, to ?do, options?, criteria, checklist, remaining, goals?, recommendations?")
+EARLIER = _any(r"earlier, previous(?:ly)?, already, yesterday, last (?:\w+day|week|month|year|time), ago")
+
+# Tests, builds and linters.
+
+SUBJECTS = {
+    Check.TESTS: _any(
+        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?), suite, specs, ci, "
+        r"pytest, jest, vitest, mocha, rspec, phpunit"
+    ),
+    Check.BUILD: _any(r"builds?, built, compil(?:es|ed|ation)"),
+    Check.LINT: _any(r"lint(?:er|ers|ing|s)?, ruff, eslint, clippy, flake8, vet"),
+    Check.TYPES: _any(r"type.?check\w*, mypy, pyright, tsc, types(?= (?:check|are clean))"),
+}
+ANY_SUBJECT = re.compile("|".join(pattern.pattern for pattern in SUBJECTS.values()))
+PASSES = _any(
+    r"pass(?:es|ed|ing)?(?! (?:the|a|an|in [a-z]+ as|to|through|it|§)), green, clean(?:ly)?(?! up), succeed(?:s|ed)?, "
+    r"(?:is|was|are|were|build) (?:now |all )?(?:successful|happy|fine|ok|good), (?:build|tests?) (?:now )?works?, "
+    r"(?:builds|built|compile[sd]|ran|run|completed|finished) (?:fine|successfully|again|now|ok), "
+    r"(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks), (?<!the )(?:compiles|builds)(?=\W*$)"
+)
+ALL_PASS = _any(
+    r"(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks)* (?:pass(?:es|ed|ing)?|green)"
+)
+RAN = _any(
+    r"(?:(?:re)?ran|by (?:re-?)?running|(?:'ve|have|been) (?:re-?)?run|executed) "
+    r"(?:\S+ ){0,3}?(?:tests?|suite|lint\w*|build)"
+)
+
+# The first words of a sentence that is still being written.
+
+BEGINS_A_CLAIM = re.compile(r"[\d@$€£✅✓✔]|\b(?:has|have|was|were|been|is|are|\w+'ve)\b")
+GREETING = re.compile(r"\W*(?:(?:hi|hello|hey|ok|okay|sure|thanks?|you|sorry|unfortunately|well|let|one|moment)\b\W*)*")
