@@ -1,15 +1,16 @@
 """`audit_tool`, `MCPClientProxy` and `HonestyAuditor`: recording tool calls, and collecting their receipts."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import msgspec
 
 from tachograph.capture import mcp, scope
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.runs import followed
+from tachograph.capture.runs import F, followed
 from tachograph.capture.tools import track_tool
 from tachograph.claims.receipts import Receipt, stored_receipts
 from tachograph.evidence.keys import Key, Keyring
@@ -17,10 +18,17 @@ from tachograph.model.payloads import ToolCall, ToolResult
 from tachograph.model.values import plain
 from tachograph.store.home import key_path, open_store
 
-audit_tool = track_tool
-
 _signed_with: dict[str, Key] = {}
 """The keys that this process has signed with. Some, like that of a store in memory, are in no file."""
+
+
+@overload
+def audit_tool(function: F, /, *, name: str | None = None) -> F: ...
+@overload
+def audit_tool(function: str | None = None, /, *, name: str | None = None) -> Callable[[F], F]: ...
+def audit_tool(function: Any = None, /, *, name: str | None = None) -> Any:
+    """`track_tool` by another name. Inside a `HonestyAuditor`, any recorded call gives a receipt."""
+    return track_tool(function, name=name)
 
 
 class MCPClientProxy:
@@ -87,14 +95,13 @@ class HonestyAuditor:
             writer = run.scope.recorder.writer
             key, session = writer.store.keys.current, writer.session
             # A receipt shows what was sealed, and so no secret either.
-            call, result = msgspec.json.decode(writer.redactor.encode(plain((call, result))), type=_Both)
+            call, result = msgspec.json.decode(
+                writer.redactor.encode(plain((call, result))), type=tuple[ToolCall, ToolResult]
+            )
         else:
             key, session = _spare_key(), ""
         _signed_with[key.id] = key
         self._receipts.append(Receipt.issue(key, session, (run.id, run.end_id), call, result))
-
-
-_Both = tuple[ToolCall, ToolResult]
 
 
 @cache
