@@ -1,16 +1,50 @@
-"""Takes in a session that another machine sealed, with its chain unchanged."""
+"""Takes in sessions that other machines sealed, with their chains unchanged.
 
+A session belongs to the key that signed it. It grows only by events that link onto its head, under a note which that
+key has signed too, so a part that is sent twice adds nothing and nobody can overwrite another's session.
+"""
+
+import time
 from collections.abc import Sequence
+from math import isfinite
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.evidence import bundle
 from tachograph.evidence.attestation import Attestation
-from tachograph.evidence.chain import Sealed, mark
+from tachograph.evidence.chain import ERASED, Head, Remark, Sealed, mark
+from tachograph.evidence.verify import ChainCheck
 from tachograph.model.errors import TachographError
+from tachograph.model.payloads import Erasure
+from tachograph.store.erasure import emptied, is_held
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
+
+
+class Part(Struct, frozen=True):
+    """A stretch of one chain. If it has a note of erasure it starts at the first event, as the note may touch any."""
+
+    name: str
+    attestation: str
+    """Of its last event."""
+    events: list[Sealed]
+
+    @property
+    def erases(self) -> bool:
+        return any(event.kind == "erasure" for event in self.events)
+
+
+class Receipt(Struct, frozen=True):
+    length: int = 0
+    """Of the stored chain. If that is short of the part's start, send from there."""
+    added: int = 0
+    refusal: str | None = None
+
+
+class _Refused(Exception):
+    """Raised before anything of the part is written."""
 
 
 def import_bundle(store: Store, path: Path) -> tuple[str, int]:
@@ -18,32 +52,101 @@ def import_bundle(store: Store, path: Path) -> tuple[str, int]:
     found = bundle.read(path)
     if not found.verification.intact:
         raise TachographError(f"{path} was not imported, as it has been altered: {found.verification.problems[0]}")
-    return found.manifest.session, adopt(store, found.name, found.events, found.note)
+    (receipt,) = adopt(store, [Part(found.name, found.note, found.events)])
+    if receipt.refusal:
+        raise TachographError(f"session {found.manifest.session} was not imported: {receipt.refusal}")
+    return found.manifest.session, receipt.added
 
 
-def adopt(store: Store, name: str, events: Sequence[Sealed], attestation: str) -> int:
-    """`events` are a whole chain that has been verified against the attestation. Returns how many were new."""
-    session = events[0].session
+def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
+    """Commit those that are sound, all at once."""
+    flaws = [_flaw(part) for part in parts]  # Before other writers are kept waiting.
+    receipts = []
     with store.transaction():
-        head = Writer(store, session, name).head()
-        stored = list(store.sealed(session))
-        if any(ours.hash != theirs.hash for ours, theirs in zip(stored, events, strict=False)):
-            raise TachographError(f"another record of session {session} is already stored; use another store (--db)")
-        if len(events) <= len(stored):
-            return 0
-        if stored and _signer(head.attestation) != _signer(attestation):
-            raise TachographError(f"session {session} is stored under another signer, so this one cannot extend it")
-        erased = [theirs for ours, theirs in zip(stored, events, strict=False) if ours.content != theirs.content]
-        if erased:
-            store.rewrite(session, erased)
-        new = [replace(event, mark=mark(store.keys.current, event.hash)) for event in events[len(stored) :]]
-        head.length, head.hash, head.attestation = len(events), events[-1].hash, attestation
-        store.append(new, head.vouch(store.keys.current))
-    if erased:
-        store.scrub([session])
-    return len(new)
+        for part, flaw in zip(parts, flaws, strict=True):
+            try:
+                receipts.append(Receipt(refusal=flaw) if flaw else _extend(store, part))
+            except _Refused as refusal:
+                receipts.append(Receipt(refusal=str(refusal)))
+    # Also for a part that added nothing, which may be sent again because this failed.
+    taken = (part for part, receipt in zip(parts, receipts, strict=True) if not receipt.refusal)
+    if erased := [part.events[0].session for part in taken if part.erases]:
+        store.scrub(erased)
+    return receipts
 
 
-def _signer(note: str) -> str | None:
-    attestation = Attestation.open(note)
-    return attestation.public_key if attestation else None
+def _flaw(part: Part) -> str | None:
+    """All that can be checked without the store. The first event's own link cannot."""
+    attested, events = Attestation.open(part.attestation), part.events
+    if attested is None:
+        return "its signature does not hold"
+    start = attested.length - len(events)
+    if not events or start < 0 or not attested.session or events[-1].hash != attested.head:
+        return "its events are not those that were signed"
+    for number, event in enumerate(events):
+        placed = (event.session, event.sequence) == (attested.session, start + number)
+        storable = "" not in (event.key, event.supersedes) and isfinite(event.recorded)
+        if not (placed and storable and (not number or _follows(event, events[number - 1].hash))):
+            return f"event {start + number} was changed or moved"
+    if part.erases:
+        problems = ChainCheck(attested.session, events, attested.length, attested.head).problems
+        return f"event {problems[0].sequence}: {problems[0].reason}" if problems else None
+    return next((f"event {event.sequence}: its content was changed" for event in events if not event.is_original), None)
+
+
+def _extend(store: Store, part: Part) -> Receipt:
+    session, start, last = part.events[0].session, part.events[0].sequence, part.events[-1]
+    stored = store.head(session) or Head(session, part.name, 0, "")
+    if start > stored.length:
+        return Receipt(stored.length)
+    new = part.events[stored.length - start :]
+    if new:
+        fits = _follows(new[0], stored.hash)
+    else:
+        fits = stored.hash == last.hash or any(ours.hash == last.hash for ours in store.sealed(session, last.sequence))
+    if not fits:
+        raise _Refused("another record with that id is already stored")
+    if not new:
+        return Receipt(stored.length)
+    owner = Attestation.open(stored.attestation)
+    if stored.length and not (owner and owner.signer.signed(part.attestation)):
+        raise _Refused("it is stored under another signer, so this one cannot extend it")
+    notes = [note for event in new if event.kind == "erasure" and isinstance(note := event.event().payload, Erasure)]
+    if notes and is_held(stored, []):
+        raise _Refused("it is on hold in the receiving store, so its erasure and all after it must wait")
+    head = Writer(store, session, part.name).head()
+    if notes and head.length:
+        _erase_likewise(store, head, part, notes)
+    head.length, head.hash, head.attestation = last.sequence + 1, last.hash, part.attestation
+    key = store.keys.current
+    store.append([replace(event, mark=mark(key, event.hash)) for event in new], head.vouch(key))
+    return Receipt(head.length, len(new))
+
+
+def _erase_likewise(store: Store, head: Head, part: Part, notes: Sequence[Erasure]) -> None:
+    """Erase what the sender has. An event that lost one thing there and another here is emptied, so neither returns."""
+    there = _touched([(len(part.events), note) for note in notes], head.length)
+    notes_here = [(remark.length, remark.payload) for remark in head.remarks if isinstance(remark.payload, Erasure)]
+    here = _touched(notes_here, head.length)
+    changed, both = [], []
+    for ours, theirs in zip(store.sealed(head.session), part.events, strict=False):
+        if ours.sequence in there and ours.sequence not in here:
+            changed.append(theirs)
+        # A note keeps what it says of other events, unless those are all emptied as well.
+        elif ours.sequence in there and ours.content and (ours.kind != "erasure" or not theirs.content):
+            both.append(emptied(ours))
+    store.rewrite(head.session, changed + both)
+    if both:
+        note = Erasure(commitments=[(event.sequence, ERASED) for event in both], reason="also erased by its sender")
+        head.remarks = [*head.remarks, Remark(head.length, time.time(), note)]
+    head.name = head.session if notes_here and head.name != part.name else part.name
+
+
+def _touched(notes: Sequence[tuple[int, Erasure]], length: int) -> set[int]:
+    """The events that notes erased from, given the place of each note."""
+    below = max((place for place, note in notes if note.whole), default=0)
+    return {*range(min(below, length)), *(sequence for _, note in notes for sequence, _ in note.commitments)}
+
+
+def _follows(event: Sealed, hash: str) -> bool:
+    return event.link(hash) == event.hash

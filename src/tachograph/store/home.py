@@ -47,6 +47,13 @@ def open_store(db_path: str | os.PathLike[str] | None = None, *, create: bool = 
     """Writers pass `create`, which makes the store and the key if they are missing."""
     if db_path == ":memory:":
         return scratch_store()
+    if is_url(db_path):
+        # A program that only records imports none of this.
+        from tachograph.store.central import configured
+        from tachograph.store.clickhouse import ClickHouseStore, Client
+
+        client = Client(str(db_path), configured().password)
+        return ClickHouseStore(client, Keyring.load(key_path(), create=create), create=create)
     return SQLiteStore(store_path(db_path), Keyring.load(key_path(), create=create), create=create)
 
 

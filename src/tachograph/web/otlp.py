@@ -1,7 +1,6 @@
 """The OTLP/HTTP receiver for traces. It answers only after the commit."""
 
 import json
-import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
@@ -17,7 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -27,6 +26,7 @@ from tachograph.ingest.spans.span import Span
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.store.protocol import Store
+from tachograph.web.bodies import inflated, read_body
 
 PATH = "/v1/traces"
 MAX_BODY_SIZE = 64 * 2**20
@@ -64,10 +64,10 @@ def traces_route(
             receiver = receiver_for(await run_in_threadpool(identify, request))
             if kind not in (_PROTOBUF, _JSON):
                 raise HTTPException(415, f"the content type must be {_PROTOBUF} or {_JSON}")
-            body = await _body(request)
-            encoding = request.headers.get("content-encoding", "").strip().lower()
+            body = await read_body(request, MAX_BODY_SIZE)
             with during():
-                answer = await run_in_threadpool(lambda: _store(receiver, _spans(_inflated(body, encoding), kind)))
+                spans = await run_in_threadpool(lambda: _spans(inflated(body, request, MAX_BODY_SIZE), kind))
+                answer = await run_in_threadpool(_store, receiver, spans)
         except HTTPException as error:
             return _refusal(kind, error.status_code, error.detail, dict(error.headers or {}))
         except TachographError as error:  # The store is busy or full. This is a status on which clients try again.
@@ -75,38 +75,6 @@ def traces_route(
         return Response(answer.SerializeToString() if kind == _PROTOBUF else MessageToJson(answer), media_type=kind)
 
     return Route(PATH, receive, methods=["POST"])
-
-
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            _check_size(body)
-    except ClientDisconnect:
-        raise HTTPException(400, "the body was cut short") from None
-    return bytes(body)
-
-
-def _inflated(body: bytes, encoding: str) -> bytes:
-    if encoding in ("", "identity"):
-        return body
-    if encoding not in ("gzip", "deflate"):
-        raise HTTPException(415, "the content encoding must be gzip, deflate or none")
-    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # Either header.
-    try:
-        inflated = stream.decompress(body, MAX_BODY_SIZE + 1)
-    except zlib.error:
-        inflated = b""
-    _check_size(inflated)
-    if not stream.eof or stream.unused_data:
-        raise HTTPException(400, f"the body is not one whole {encoding} stream")
-    return inflated
-
-
-def _check_size(body: bytes | bytearray) -> None:
-    if len(body) > MAX_BODY_SIZE:
-        raise HTTPException(413, f"the body is over the limit of {MAX_BODY_SIZE // 2**20} MiB")
 
 
 def _spans(body: bytes, kind: str) -> list[Span]:

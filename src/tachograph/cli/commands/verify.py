@@ -5,6 +5,7 @@ It names the session and the event of each edit, insertion, move or deletion, an
 Examples:
   tachograph verify
   tachograph verify --checkpoint monday.txt
+  tachograph verify --key machines.pub
   tachograph verify incident.zip --key signer.pub
 """
 
@@ -19,9 +20,11 @@ from tachograph.cli.keeping import read_text
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.evidence import bundle
+from tachograph.evidence.attestation import Attestation
 from tachograph.evidence.notes import PublicKey
 from tachograph.evidence.verify import Problem, Verification
 from tachograph.model.errors import TachographError
+from tachograph.model.values import counted
 from tachograph.report.blocks import visible
 from tachograph.store import reading
 from tachograph.store.checkpoints import check_growth
@@ -66,14 +69,18 @@ def _bundle(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verificat
 def _store(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verification, str]:
     store = open_store(options.db)
     with store.snapshot():
-        result = reading.verify(store, reading.find(store, options.session).session if options.session else None)
+        only = reading.find(store, options.session) if options.session else None
+        result = reading.verify(store, only.session if only else None)
+        heads = ([only] if only else store.heads()) if trusted else []
         problems = list(check_growth(store, read_text(options.checkpoint), trusted)) if options.checkpoint else []
-    strangers = set(result.signers) - {key.fingerprint for key in trusted} if trusted else ()
-    problems += [
-        Problem(f"some sessions are signed by {one}, not by a key to trust", altered=False) for one in strangers
-    ]
-    remark = "The store has only grown since the checkpoint." if options.checkpoint else ""
-    return Verification.joined([result, Verification(0, 0, tuple(problems))]), remark
+    strangers = set(result.signers) - {key.fingerprint for key in trusted}
+    for head in heads if strangers else ():
+        if (attested := Attestation.open(head.attestation)) and (signer := attested.signer.fingerprint) in strangers:
+            problems.append(Problem(f"is signed by {signer}, not by a key to trust", head.session, altered=False))
+    remarks = ["The store has only grown since the checkpoint."] if options.checkpoint else []
+    if result.signers and (unsigned := sum(not head.attestation for head in heads)):
+        remarks.append(f"For {counted(unsigned, 'session')} that no machine signed, only this store's key vouches.")
+    return Verification.joined([result, Verification(0, 0, tuple(problems))]), " ".join(remarks)
 
 
 def _keys(text: str) -> list[PublicKey]:

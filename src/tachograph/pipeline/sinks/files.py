@@ -100,4 +100,5 @@ def _extend(copy: Store, store: Store, session: str, events: list[Sealed]) -> No
         head.length, head.hash = new[-1].sequence + 1, new[-1].hash
         head.doubted = head.doubted or (original.doubted if original.holds(store.keys) else head.length)
         head.attestation = original.attestation if head.length == original.length else head.attestation
+        head.margin = original.margin
         copy.append(new, head.vouch(store.keys.current))

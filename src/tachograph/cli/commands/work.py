@@ -1,0 +1,38 @@
+"""Diagnose a fleet's new and changed sessions, for its lists, search and totals.
+
+Workers split the sessions by a hash of their ids. Run one for each share.
+
+Examples:
+  tachograph work --share 1/4
+  tachograph work --once
+"""
+
+import threading
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+
+from tachograph.analysis import indexing
+from tachograph.cli.keeping import open_with_key
+from tachograph.cli.options import add_db
+from tachograph.cli.shares import add_share
+from tachograph.model.values import counted
+from tachograph.web.indexer import Indexer
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_share(parser)
+    parser.add_argument("--once", action="store_true", help="stop when the sessions stored by now are done")
+    add_db(parser)
+
+
+def run(options: Namespace) -> int:
+    store = open_with_key(options.db)
+    if options.once:
+        heads = [head for head in indexing.outdated(store) if options.share(head.session)]
+        list(indexing.update(store, heads))
+        print(f"Diagnosed {counted(len(heads), 'session')}.")
+    else:
+        with Indexer(store, options.share).running(), suppress(KeyboardInterrupt):
+            print("Diagnosing sessions as they come. Press Ctrl-C to stop.", flush=True)
+            threading.Event().wait()
+    return 0

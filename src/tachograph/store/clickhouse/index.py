@@ -1,0 +1,147 @@
+"""The `Index` protocol on ClickHouse. A session's rows share a shard, so each shard filters and sums its own."""
+
+import os
+import time
+from collections.abc import Collection, Iterator, Sequence
+from hashlib import sha256
+
+import msgspec
+from msgspec.structs import asdict
+
+from tachograph.store.clickhouse import schema
+from tachograph.store.clickhouse.client import Client, literal, literals
+from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, words
+from tachograph.store.protocol import Store
+
+_PARTS = ("measures", "passages", "responses")
+_VOUCHED = ("session", "edition", "stamp", "suspicion", "started", "ended")
+_SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
+_EPOCH = "index/epoch"
+_PAGE = 5000
+
+
+class ClickHouseIndex:
+    def __init__(self, client: Client, store: Store) -> None:
+        self._client = client
+        self._store = store
+        self._tables = {name: schema.table(client, name) for name in ("entries", *_PARTS)}
+
+    def stamps(self, where: Filter) -> dict[str, str]:
+        digest = "lower(hex(SHA256(concat(labels, listing, summary))))"
+        rows = self._client.rows(f"SELECT {', '.join(_VOUCHED)}, {digest}, mac {self._entries(where)}")
+        return {row[0]: row[2] if row[-1] == self._mac(row[:-1]) else "" for row in rows}
+
+    def epoch(self) -> int:
+        return int(self._store.bookmark(_EPOCH) or 0)
+
+    def put(self, entries: Sequence[Entry], epoch: int) -> bool:
+        """An entry's own row goes last, and makes its other rows count."""
+        if epoch != self.epoch():
+            return False
+        rows: dict[str, list[dict[str, object]]] = {name: [] for name in (*_PARTS, "entries")}
+        for entry in entries:
+            session = entry.listing.session
+            own = {"session": session, "written": time.time_ns(), "edition": int.from_bytes(os.urandom(7))}
+            rows["measures"] += [asdict(measure) | own for measure in entry.measures]
+            rows["passages"] += [
+                {**asdict(passage), **own, "number": number, "words": _phrase(passage.text)}
+                for number, passage in enumerate(entry.passages)
+            ]
+            rows["responses"] += [{"session": session, "id": id} for id in entry.responses]
+            rows["entries"].append(self._row(entry, own))
+        for name, some in rows.items():
+            self._client.insert(self._tables[name], some)
+        if epoch != self.epoch():  # An erasure may have swept the tables just before these rows came.
+            self._delete([entry.listing.session for entry in entries])
+            return False
+        return True
+
+    def forget(self, sessions: Collection[str]) -> None:
+        with self._store.transaction():
+            self._store.set_bookmark(_EPOCH, str(self.epoch() + 1))
+        self._delete(sessions)
+
+    def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
+        if not responses:
+            return set()
+        others = f"id IN ({literals(responses)}) AND session != {literal(apart_from)}"
+        return {id for (id,) in self._client.rows(f"SELECT id FROM ${self._tables['responses']} WHERE {others}")}
+
+    def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
+        order = f"{'' if newest else 'suspicion DESC, '}ended DESC, session"
+        page = self._client.rows(f"SELECT listing {self._entries(where)} ORDER BY {order} LIMIT {offset:d}, {limit:d}")
+        total = sum(count for (count,) in self._client.rows(f"SELECT count() {self._entries(where)}"))
+        return [msgspec.json.decode(text, type=Listing) for (text,) in page], total
+
+    def summaries(self, where: Filter) -> Iterator[str]:
+        sessions = [
+            session for (session,) in self._client.rows(f"SELECT session {self._entries(where)} ORDER BY written")
+        ]
+        for start in range(0, len(sessions), _PAGE):
+            page = f"{self._entries(where)} AND session IN ({literals(sessions[start : start + _PAGE])})"
+            yield from (summary for (summary,) in self._client.rows(f"SELECT summary {page} ORDER BY written"))
+
+    def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
+        phrases = (_phrase(term.text)[: -1 if term.prefix else None] for term in terms)
+        tests = [f"position(words, {literal(phrase)}) > 0" for phrase in phrases]
+        tests += [f"kind = {literal(kind)}"] if kind else []
+        passages = f"FROM ${self._tables['passages']} WHERE {_current('(session, edition)', where)}"
+        # The texts are fetched afterwards, or a common word would have every one of them read.
+        order = "ORDER BY written DESC, session, number DESC"
+        query = f"SELECT session, number {passages} AND {' AND '.join(tests)} {order} LIMIT {offset:d}, {limit:d}"
+        if found := ", ".join(f"({literal(session)}, {number})" for session, number in self._client.rows(query)):
+            query = f"SELECT session, event, kind, text {passages} AND (session, number) IN ({found}, ('', 0)) {order}"
+            return [Passage(*row) for row in self._client.rows(query)]
+        return []
+
+    def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
+        start = f"time - time % {period:d}" if period else "time * 0"
+        query = (
+            f"SELECT dimension, key, {start} AS start, {_SUMS} FROM ${self._tables['measures']} "
+            f"WHERE dimension IN ({literals(dimensions)}) AND {_current('edition', where)} "
+            "GROUP BY dimension, key, start ORDER BY dimension, key, start"
+        )
+        return msgspec.convert(self._client.rows(query), list[Measure])
+
+    def _entries(self, where: Filter) -> str:
+        return f"FROM ${self._tables['entries']} FINAL WHERE {_condition(where)}"
+
+    def _row(self, entry: Entry, own: dict[str, object]) -> dict[str, object]:
+        listing = entry.listing
+        texts = {
+            "labels": "".join(label(facet, value) for facet, values in listing.labels.items() for value in values),
+            "listing": msgspec.json.encode(listing).decode(),
+            "summary": entry.summary,
+        }
+        numbers = {name: _millionths(getattr(listing, name)) for name in ("suspicion", "started", "ended")}
+        row = {**own, **texts, **numbers, "stamp": entry.stamp}
+        digest = sha256("".join(texts.values()).encode()).hexdigest()
+        return row | {"mac": self._mac([*(row[name] for name in _VOUCHED), digest])}
+
+    def _mac(self, row: Sequence[object]) -> str:
+        return self._store.keys.first.mac("index", msgspec.json.encode(row))
+
+    def _delete(self, sessions: Collection[str]) -> None:
+        if sessions:
+            self._client.delete({f"{name}_shard": f"session IN ({literals(sessions)})" for name in self._tables})
+
+
+def _condition(where: Filter) -> str:
+    tests = [f"position(labels, {literal(label(*each))}) > 0" for each in where.labels.items()]
+    for test, moment in (("ended >=", where.since), ("started <", where.until)):
+        tests += [] if moment is None else [f"{test} {_millionths(moment)}"]
+    tests += [] if where.session is None else [f"session = {literal(where.session)}"]
+    return " AND ".join(tests) or "1"
+
+
+def _current(columns: str, where: Filter) -> str:
+    return f"{columns} IN (SELECT {columns.strip('()')} FROM $entries_shard FINAL WHERE {_condition(where)})"
+
+
+def _millionths(number: float | None) -> int | None:
+    """A whole number comes back exactly as it was sent."""
+    return None if number is None else round(max(-9e12, min(9e12, number)) * 1e6)
+
+
+def _phrase(text: str) -> str:
+    return f" {' '.join(words(text))} "

@@ -1,0 +1,65 @@
+"""Who may send to a server, and who may read from it. The store keeps only each token's hash."""
+
+import re
+import secrets
+import time
+from hashlib import sha256
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from tachograph.model.errors import TachographError
+from tachograph.store.protocol import Store
+
+Right = Literal["send", "read"]
+
+
+class Grant(Struct, frozen=True):
+    name: str
+    """Whose it is. OpenTelemetry sessions belong to the name, so they outlive a token."""
+    right: Right
+    created: float
+    digest: str
+
+
+def grants(store: Store) -> list[Grant]:
+    try:
+        return msgspec.json.decode(store.tokens() or "[]", type=list[Grant])
+    except msgspec.DecodeError:
+        raise TachographError("the store's list of tokens was altered, and cannot be read") from None
+
+
+def issue(store: Store, name: str, right: Right) -> str:
+    if not re.fullmatch(r"\w[\w.@-]{0,99}", name):
+        raise TachographError("a token's name is up to 100 letters, digits, dots, dashes and @ signs")
+    token = f"tacho_{right}_{secrets.token_hex(24)}"
+    with store.transaction():
+        held = grants(store)
+        if any(grant.name.casefold() == name.casefold() for grant in held):
+            raise TachographError(f"there is a token named {name} already; revoke it first")
+        _keep(store, [*held, Grant(name, right, time.time(), _digest(token))])
+    return token
+
+
+def revoke(store: Store, name: str) -> None:
+    with store.transaction():
+        held = grants(store)
+        left = [grant for grant in held if grant.name.casefold() != name.casefold()]
+        if left == held:
+            raise TachographError(f"there is no token named {name}")
+        _keep(store, left)
+
+
+def find(store: Store, token: str) -> Grant | None:
+    digest = _digest(token)
+    return next((grant for grant in grants(store) if secrets.compare_digest(grant.digest, digest)), None)
+
+
+def _digest(token: str) -> str:
+    """A token is 192 random bits, so a slow or salted hash would add nothing."""
+    return sha256(token.encode()).hexdigest()
+
+
+def _keep(store: Store, held: list[Grant]) -> None:
+    store.set_tokens(msgspec.json.encode(held).decode())

@@ -1,0 +1,234 @@
+"""What every store must do. Each test runs on SQLite, on a cluster of two shards and on chdb."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from support.fleet import Machine, chain, say
+from support.spans import otlp, payment
+from tachograph import Forensics
+from tachograph.analysis import indexing
+from tachograph.analysis.search import search
+from tachograph.ingest.spans.envelopes import from_json
+from tachograph.ingest.spans.receiver import Receiver
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import ModelResponse, Reply
+from tachograph.model.usage import Usage
+from tachograph.store import reading, tokens
+from tachograph.store.adoption import adopt
+from tachograph.store.checkpoints import check_growth, sign_checkpoint
+from tachograph.store.erasure import Value, erase, hold
+from tachograph.store.home import open_store
+from tachograph.store.index import EVERY, Filter
+from tachograph.store.shipping import Shipper
+from tachograph.store.writer import Writer
+from tachograph.web import fleet
+
+AWKWARD = ["it's \\' \\\\ $events", "'); DROP TABLE x --", "ab\0\r\n\t", "東京 😀 \u2028", "{x} %s ?1 \\N"]
+
+
+def push_own(central):
+    Shipper(open_store(), "central", lambda parts: adopt(central, parts)).push()
+
+
+def found(store, query, where=EVERY, kind=None):
+    return sorted(match for hit in search(store.index, query, where, 0, 50, kind) for match in hit.snippet[1::2])
+
+
+def test_what_is_written_comes_back_exactly_and_in_order(store):
+    times = [None, 0.1 + 0.2, 1767225599.9999998, 1e-300, -5.0]
+    for text, time in zip(AWKWARD, times, strict=True):
+        Writer(store, text, f"name {text}").append([Draft(Reply(text), Origin("log"), time=time)])
+    say(store, AWKWARD[0], "more")
+    assert [head.session for head in store.heads()] == AWKWARD
+    for text, time in zip(AWKWARD, times, strict=True):
+        event = reading.load(store, text).events[0]
+        assert (event.payload.text, event.time) == (text, time)
+        assert reading.find(store, f"name {text[:2]}").session == reading.find(store, text[:2]).session == text
+    assert (str(reading.verify(store)), store.headless()) == ("Intact: the seal holds for 6 events in 5 sessions.", [])
+    rows = store.since(0, 10)
+    assert [event.session for _, event in rows] == [*AWKWARD, AWKWARD[0]]
+    assert list(store.hashes()) == [event.hash for _, event in rows]
+    assert store.since(rows[1][0], 2) == rows[2:4] and store.last_position() == rows[-1][0]
+    assert store.grown(rows[3][0]) == {AWKWARD[4]: 0, AWKWARD[0]: 1}
+    assert list(store.sealed(AWKWARD[0], 1)) == [rows[-1][1]]
+
+
+def test_a_keyed_record_counts_once_and_a_failed_transaction_not_at_all(store):
+    writer = Writer(store, "s")
+    first, revised = ([Draft(Reply(text), Origin("log"), "k")] for text in ("a", "b"))
+    with store.transaction():
+        assert writer.append(first) == writer.append(first)
+    checkpoint = sign_checkpoint(store)
+    with suppress(KeyError), store.transaction():
+        say(store, "other", "lost")
+        store.set_bookmark("place", "lost")
+        assert len(reading.load(store, "other").events) == 1 and store.bookmark("place") == "lost"
+        raise KeyError
+    assert writer.append([*first, *revised]) == writer.append([*first, *revised])
+    assert [event.payload.text for event in reading.load(store, "s").events] == ["b"]
+    assert (store.head("other"), store.bookmark("place"), reading.verify(store).events) == (None, None, 2)
+    assert not list(check_growth(store, checkpoint))
+
+
+def test_writers_with_a_store_each_make_one_chain(db, store):
+    def write(number):
+        own = open_store(db)
+        for turn in range(4):
+            say(own, "shared" if turn % 2 else f"own-{number}", f"{number} {turn}")
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, range(3)))
+    assert str(reading.verify(store)) == "Intact: the seal holds for 12 events in 4 sessions."
+
+
+def test_a_snapshot_is_not_disturbed_by_later_commits(db, store):
+    say(store, "a", "one")
+    with store.snapshot():
+        assert len(store.heads()) == 1
+        for session in "ab":
+            say(open_store(db), session, "two")
+        assert str(reading.verify(store)) == "Intact: the seal holds for 1 event in 1 session."
+
+
+def test_spans_sent_again_to_another_server_count_once(db, store):
+    spans = list(from_json(otlp(payment())["resourceSpans"]))
+    Receiver(store, "app").receive(spans[:3])
+    Receiver(open_store(db), "app").receive(spans)
+    (head,) = store.heads()
+    Receiver(store, "app").receive(spans)
+    assert store.heads() == [head] and reading.verify(store).intact
+    indexing.refresh(store)
+    (listing,), _ = store.index.sessions(EVERY, 0, 5)
+    assert (listing.tool_calls, listing.failed_tool_calls, listing.usage.input_tokens) == (2, 1, 300)
+
+
+def test_diagnoses_lists_and_totals_are_those_of_the_machine(cli, db, store):
+    def figures(store, where):
+        text = msgspec.json.encode(fleet.figures(store.index, where))
+        return json.loads(text, parse_float=lambda number: round(float(number), 9))
+
+    cli("demo")
+    push_own(store)
+    local = open_store()
+    for command in (["sessions"], ["stats"], ["analyze", *(head.session for head in local.heads())]):
+        here, there = cli(*command, "--json"), cli(*command, "--json", "--db", db)
+        assert here.rows and sorted(here.out.splitlines()) == sorted(there.out.splitlines())
+    middle = local.index.sessions(EVERY, 0, 5, newest=True)[0][1].started - 1e-5
+    for where in (EVERY, Filter({"severity": "high"}), Filter({"agent": "Coding-Agent"}), Filter(since=middle)):
+        assert 0 < len(store.index.stamps(where)) == len(local.index.stamps(where))
+        assert figures(store, where) == figures(local, where)
+        for newest in (True, False):
+            assert store.index.sessions(where, 1, 2, newest) == local.index.sessions(where, 1, 2, newest)
+    assert store.index.sessions(Filter(until=0), 0, 5) == ([], 0) and indexing.outdated(store) == []
+
+
+def test_search_and_totals_follow_a_session_that_grows(store):
+    first, second = Forensics("first", "billing"), Forensics("second", "support")
+    first.user_message("Refund order 5512 to Zoë's account HF-77310.")
+    first.tool_call("refund", {"order": 5512}, {"log": "Permission denied"})
+    second.user_message("明日の東京の天気は? Was the permission for refunds denied?")
+    for forensics, responses in ((first, "a"), (second, "ab"), (second, "c")):
+        for id in responses:  # As a fork repeats its parent's.
+            forensics.recorder.record(ModelResponse("m", response_id=id, usage=Usage(10, 1, cost_usd=1.0)))
+        push_own(store)
+        indexing.refresh(store)
+    assert [(one.cost_usd, one.input_tokens) for one in store.index.measures(["model"], EVERY)] == [(3, 30)]
+    for query, matches in {
+        "REFUND": ["Refund", "refund"],
+        "refund*": ["Refund", "refund", "refund"],
+        "hf-773*": ["HF-773"],
+        "ZOË": ["Zoë"],
+        "東京": ["東京"],
+        "京東": [],
+        "denied permission": ["Permission", "denied", "denied", "permission"],
+        '"permission denied"': ["Permission denied"],
+        "x') OR 1 --": [],
+    }.items():
+        assert found(store, query) == matches, query
+    assert found(store, "permission", Filter({"agent": "support"})) == ["permission"]
+    assert found(store, "permission", kind="tool_result") == ["Permission"]
+    pages = [search(store.index, "permission", EVERY, offset, 1) for offset in range(3)]
+    assert len({hit.event for page in pages for hit in page}) == 2 and pages[2] == []
+
+
+def test_erasure_reaches_all_that_is_kept_and_the_machine_can_go_on(store, kept_bytes):
+    machine, secret = Machine("laptop"), "zzyzxqv"
+    machine.say("pushed", f"about {secret}", "harmless", name=f"for {secret}")
+    machine.say("held", f"{secret} again")
+    machine.push(store)
+    say(store, "own", f"also {secret}")
+    store.keep_conclusion("own", "judge", f"it said {secret}")
+    store.set_bookmark(f"file/{secret}", "7")
+    store.set_bookmark("other", "8")
+    token = tokens.issue(store, "ana", "read")
+    hold(store, "held", reason=f"dispute with {secret}")
+    indexing.refresh(store)
+    checkpoint, epoch = sign_checkpoint(store), store.index.epoch()
+    assert secret.encode() in kept_bytes()
+
+    changes = erase(store, ["pushed", "held"], Value(secret), dry_run=True)
+    assert [(change.session, change.held) for change in changes] == [("pushed", False), ("held", True)]
+    hold(store, "held", active=False)
+    erase(store, ["pushed", "held", "own"], Value(secret), "request 88")
+    assert secret.encode() not in kept_bytes() and not store.index.put([], epoch)
+
+    machine.say("pushed", "later")
+    assert machine.push(store, again=True).added == 1
+    indexing.refresh(store)
+    assert secret.encode() not in kept_bytes()
+    kinds = [getattr(event.payload, "text", event.kind) for event in reading.load(store, "pushed").events]
+    assert kinds == ["about [erased]", "harmless", "erasure", "later"]
+    assert found(store, "harmless") == ["harmless"] and store.bookmark("other") == "8" and tokens.find(store, token)
+    seal = reading.verify(store)
+    assert (seal.intact, seal.erased) == (True, 3) and not list(check_growth(store, checkpoint))
+
+
+def test_an_erasure_on_the_machine_follows_its_session(store, kept_bytes):
+    machine = Machine("laptop")
+    machine.say("s", "keep", "zzyzxqv", name="zzyzxqv")
+    machine.push(store)
+    indexing.refresh(store)
+    erase(machine.store, ["s"], Value("zzyzxqv"))
+    assert machine.push(store).added == 1
+    assert chain(store, "s") == chain(machine.store, "s") and reading.verify(store).intact
+    assert b"zzyzxqv" not in kept_bytes()
+
+
+def test_commands_work_on_the_store_that_the_config_names(cli, db, store, monkeypatch):
+    machine = Machine("laptop")
+    for session, time in (("old", 1e9), ("new", None)):
+        Writer(machine.store, session).append([Draft(Reply(f"{session} words"), Origin("log"), time=time)])
+    machine.push(store)
+    monkeypatch.setenv(*(("TACHOGRAPH_STORE__URL", db) if "://" in db else ("TACHOGRAPH_DB", db)))
+    assert cli("prune", "--days", 365, "--json").row == {"session": "old", "events": 1, "held": False}
+    shares = [cli("work", "--once", "--share", f"{number}/2").out for number in (1, 2, 2)]
+    assert sum(int(said.split()[1]) for said in shares) == 2 and indexing.outdated(store) == []
+    assert [hit["session"] for hit in cli("search", "words", "--json").rows] == ["new"]
+    assert cli("status", "--json").row["store"]["sessions"] == 2
+    assert cli("bundle", "new", "-o", "new.zip").status == cli("verify", "new.zip").status == 0
+    assert "bundle it there" in cli("bundle", "old", "-o", "old.zip").err
+    Path("machines.pub").write_text("\n".join(machine.public_keys))
+    assert cli("verify", "--key", "machines.pub").status == 0
+    stranger = cli("verify", "--key", Machine("other").public_keys[0])
+    assert stranger.status == 1 and "session new: is signed by" in stranger.out
+
+
+@pytest.mark.parametrize(
+    ("table", "condition", "problem"),
+    [
+        ("events", "session = 'b' AND sequence = 1", "session b, event 1: 1 event deleted here"),
+        ("heads", "'b'", "session b: was removed"),
+    ],
+)
+def test_removal_is_named(store, delete, table, condition, problem):
+    machine = Machine("laptop")
+    for session in "abc":
+        machine.say(session, "one", "two", "three")
+    machine.push(store)
+    delete(table, condition)
+    assert problem in map(str, reading.verify(store).problems)
