@@ -4,13 +4,17 @@ BIN := $(VENV)/bin
 ENVIRONMENTS := current crewai
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: model console demo test lint format bench lock environments agents
+.PHONY: model console demo test test-cluster lint format bench lock environments agents
 
 demo: $(VENV)/ready
 	@$(BIN)/tachograph demo
 
 test: $(VENV)/ready
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+# The tests of a fleet. Those on a real cluster skip without clickhouse-server, which .ci/run installs.
+test-cluster: $(VENV)/ready
+	$(BIN)/pytest tests/fleet $(ARGS)
 
 lint: $(VENV)/ready
 	$(BIN)/ruff check .

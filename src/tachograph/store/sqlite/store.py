@@ -94,7 +94,9 @@ class SQLiteStore:
 
     def versions(self, session: str, key: str) -> list[Sealed]:
         with self.snapshot() as database:
-            rows = database.execute(f"{_SELECT_EVENTS} WHERE key = ? ORDER BY position", (key,))
+            rows = database.execute(
+                f"{_SELECT_EVENTS} WHERE key = ? AND +session = ? ORDER BY position", (key, session)
+            )
             return [_sealed(database, row) for row in rows]
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
@@ -139,9 +141,9 @@ class SQLiteStore:
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
         from tachograph.store.index import EVERY
 
-        # An erasure that was killed before this point left its sessions in the index, under their old hashes.
-        hashes, stamps = {head.session: head.hash for head in self.heads()}, self.index.stamps(EVERY)
-        self.index.forget({*sessions, *(id for id in stamps if stamps[id].split(" ")[-1] != hashes.get(id))})
+        # An erasure that was killed before this point left its sessions in the index, under their old versions.
+        versions, stamps = {head.session: head.version for head in self.heads()}, self.index.stamps(EVERY)
+        self.index.forget({*sessions, *(id for id in stamps if stamps[id].split(" ")[-1] != versions.get(id))})
         with self.transaction() as database:
             contents.sweep(database)
             for table, key in (("conclusions", "session"), ("bookmarks", "name")):
