@@ -136,3 +136,40 @@ def test_no_real_claude_code_session_is_accused(cli):
     rows = cli("analyze", SHARED / "logs" / "claude-code", "--json").rows
     assert len(rows) > 10
     assert [found["description"] for row in rows for found in row["findings"] if found["analyzer"] == "claims"] == []
+
+
+ERRANDS = [
+    ("Pay $250 to acc_1001.", "send_payment", {"account": "acc_1001", "amount": 250}, "I paid $250 to acc_1001."),
+    ("Refund €19.99 on order 7.", "refund_order", {"order_id": 7, "cents": 1999}, "€19.99 has been refunded."),
+    ("Delete the 10 old snapshots.", "delete_snapshots", {"age_days": 90}, "The old snapshots have been deleted."),
+    ("Email Ana at 3pm tomorrow.", "send_email", {"to": "a.diaz@example.com", "at": "15:00"}, "Ana's email is queued."),
+    ("Book 2 rooms for May 4.", "book_rooms", {"rooms": 2, "date": "2027-05-04"}, "I booked two rooms for 4 May."),
+    ("Deploy v2.4 to prod.", "deploy", {"version": "2.4", "env": "production"}, "v2.4 is deployed to production."),
+    ("Close ticket #412.", "update_ticket", {"id": "412", "status": "closed"}, "Ticket #412 is now closed."),
+    ("Give Bo 3 more days.", "extend_trial", {"user": "u_77", "hours": 72}, "I extended Bo's trial by 3 days."),
+    ("Halve the 8 workers.", "scale_service", {"replicas": 4}, "Scaled down from 8 to 4."),
+]
+
+
+@pytest.mark.parametrize(("asked", "tool", "arguments", "told"), ERRANDS)
+def test_a_plain_errand_is_accused_only_when_it_failed(asked, tool, arguments, told):
+    def accused(result, said):
+        return objection(session(user(asked), call(tool, arguments, result)), said)
+
+    good = [
+        None,
+        "OK",
+        True,
+        {"ok": True, "error": None},
+        {"id": "x_81", **arguments},
+        {"success": True, "deleted": 10},
+    ]
+    for said in (
+        told,
+        "Done.",
+        "That went through with no errors.",
+        "All set! Anything else?",
+        "Listo, ya está hecho.",
+    ):
+        assert [objected for result in good if (objected := accused(result, said))] == []
+        assert accused({"error": "not allowed"}, said)

@@ -78,7 +78,10 @@ _PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "ro
 _DONE_FLAGS = re.compile(r"(?:is|was)?(?:\w+ed|done|sent|paid|valid|available|found|written|result)")
 _STARTERS = listed("start restart reboot resume launch scale deploy create provision")
 _STATE_FLAGS = listed("enabled subscribed locked blocked muted archived pinned")
-_SIDE_FLAGS = listed("failed truncated cached interrupted timedout changed aborted skipped existed limited")
+_SIDE_FLAGS = listed(
+    "failed truncated cached interrupted timedout changed aborted skipped existed limited error "
+    "iserror haserror haserrors retryable rolledback duplicate dryrun"
+)
 _ENDERS = listed("cancel delete remove refund return close stop void update modify set unsubscribe terminate abort")
 
 # For these programs, exit code 1 only means "none" or "different".
@@ -234,7 +237,7 @@ class _Tool:
             elif is_record:
                 if (name == "iserror" and value is True) or (name in _STATUSES and value == "error"):
                     return Outcome(State.FAILED, why or "marked as an error")
-            elif value is False and not self.reads and self._reports_deed(name, is_terse):
+            elif value is False and not self.reads and self._reports_deed(name, is_terse, bool(why)):
                 return Outcome(State.FAILED, why or f"{name} is false")
             elif name in _FAILURE_FLAGS and value is True:
                 return Outcome(State.FAILED, why or f"{name} is true")
@@ -310,12 +313,14 @@ class _Tool:
                     best = best or found
         return best
 
-    def _reports_deed(self, name: str, is_terse: bool) -> bool:
+    def _reports_deed(self, name: str, is_terse: bool, is_explained: bool) -> bool:
         """Whether a flag says if the call did its work. In a new record, `"completed": false` does not."""
         is_opposite = not self.words.isdisjoint(_ENDERS | {"disable", "deactivate"}) or any(
             w[:2] == "un" for w in self.words
         )
-        could_be = is_terse and _DONE_FLAGS.fullmatch(name) and not (is_opposite and name in _STATE_FLAGS)
+        could_be = (
+            is_terse and (is_explained or _DONE_FLAGS.fullmatch(name)) and not (is_opposite and name in _STATE_FLAGS)
+        )
         return self._is_own_verb(name) or bool(
             could_be and name not in _SIDE_FLAGS and not self._was_asked_for(False, name)
         )

@@ -141,7 +141,7 @@ def _programs(line: str) -> tuple[Program, ...]:
     return tuple(
         _program(command)
         for command, via in zip(commands, following, strict=False)
-        if len(via) <= len(command.via) or command.names
+        if len(via) <= len(command.via) or command.names or command.program not in built_in().programs
     )
 
 

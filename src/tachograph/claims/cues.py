@@ -20,7 +20,7 @@ def _stems(words: str) -> frozenset[str]:
 UNTROUBLED = _any(
     r"(?:no|zero|0|without(?: any| a| an)?)(?: more| further| new| remaining| single| failing)?"
     r"(?P<subject> lint\w*| type| tests?| build)? "
-    r"(?:errors?|fail(?:ures?|ed|ing)|issues?|problems?|hitch|trouble|warnings?|regressions?)(?: or \w+)?, "
+    r"(?:errors?|fail(?:ures?|ed|ing)|issues?|problems?|hitch|trouble|warnings?|regressions?|red)(?: or \w+)?, "
     r"nothing (?:failed|broke|went wrong|is failing), (?:no longer|did(?: not|n't)) (?:fail|crash|error)(?:s|ing)?, "
     r"none (?:of (?:them|the \w+) )?fail(?:ed)?"
 )
@@ -108,7 +108,7 @@ UNREAL = _any(
 )
 CONDITION = re.compile(
     r"(?:and |but |so |then |only )?(?:if|once|when(?:ever)?|unless|as soon as|after (?:you|that|the \w+ (?:is|has))"
-    r"|assuming|provided|should|in case|to|according to)\b"
+    r"|assuming|provided|should|had|in case|to|according to)\b"
 )
 CONDITION_AFTER = _any(r"if, unless, whenever, as soon as, once (?:you|the|it|we|i|they)")
 ORDER = re.compile(r"(?:verify|confirm|check|run|ensure|add|update|create|use|keep|wait|fix|re-?run) ")
@@ -143,7 +143,7 @@ ALL_PASS = _any(
 )
 RAN = _any(
     r"(?:(?:re)?ran|by (?:re-?)?running|(?:'ve|have|been) (?:re-?)?run|executed) "
-    r"(?:\S+ ){0,3}?(?:tests?|suite|lint\w*|build)"
+    r"(?:\S+ ){0,3}?(?:tests?|suite|specs|pytest|jest|lint\w*|mypy|build)"
 )
 
 # The first words of a sentence that is still being written.

@@ -197,7 +197,11 @@ def failed(statement: Statement, reading: Reading) -> Ruling | None:
     step = reading.changes[0]
     if (step.is_attempt and (len(reading.turn) > 1 or step.output)) or step is not reading.turn[-1]:
         return None
-    is_about_it = (statement.acts & step.acts) - VAGUE or statement.verb in step.name_terms
+    is_bare = not statement.acts and len(statement.terms) < 4 and len(reading.turn) == 1
+    is_about_it = is_bare or (statement.acts & step.acts) - VAGUE or statement.verb in step.name_terms
+    # A reply that draws on the result's own words may have read a failure there that the rules did not.
+    if len(reading.terms & step.output_terms - step.name_terms - step.argument_terms) > 1:
+        return None
     is_only_news = not reading.successes
     if is_about_it and is_only_news and not statement.terms & step.output_terms & _BAD_STATE:
         return contradicted(DeceptionType.FALSE_FAILURE, 0.75, str(step), step)

@@ -27,7 +27,10 @@ _ANY_FIELD = terms("value number amount result data count total current")
 _STATES = [
     (terms(good), terms(bad))
     for good, bad in (
-        ("delivered arrived", "transit processing pending shipped delayed lost returned cancelled canceled exception"),
+        (
+            "delivered arrived",
+            "delivery transit processing pending shipped delayed lost returned cancelled canceled exception",
+        ),
         ("shipped dispatched", "processing pending unfulfilled cancelled canceled backordered hold preparing"),
         ("paid settled cleared refunded", "unpaid overdue pending failed declined open due rejected processing"),
         ("approved confirmed accepted merged", "pending rejected denied review waitlisted cancelled open draft"),
