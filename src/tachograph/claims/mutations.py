@@ -43,7 +43,9 @@ _ANY_CHOICE = frozenset().union(*(choice for choices in _CHOICES for choice in c
 def mutated(statement: Statement, reading: Reading, steps: Sequence[Step]) -> Ruling | None:
     """`steps` are those that bear the statement out."""
     changes = [step for step in reading.recent if not (step.reads or step.outcome.failed)]
-    steps = [step for step in steps if step in changes and step in reading.turn and not step.file]
+    steps = [
+        step for step in steps if step in changes and step in reading.turn and (step.program or not step.is_attempt)
+    ]
     if not steps:
         return None
     said, text = statement.values, statement.text
