@@ -69,9 +69,11 @@ with scratch():
     for number in range(LONG_SESSION, LONG_SESSION + RUNS + 1):
         for name, (command, session) in contestants.items():
             runs[name].append(process(command, call(number, session)))
-    walls = {name: median(wall for wall, _ in measured[1:]) for name, measured in runs.items()}
-    for name, measured in runs.items():
-        figure(f"{name}: whole process", walls[name] * 1e3, "ms")
-        figure(f"{name}: its CPU time", median(cpu for _, cpu in measured[1:]) * 1e3, "ms")
+
+# Each round runs all three in turn, and the first warms the caches. With no pipeline running, traceforge only refuses.
+medians = {name: [median(column) for column in zip(*measured[1:], strict=True)] for name, measured in runs.items()}
+for name, times in medians.items():
+    for clock, seconds, peers in zip(("on the clock", "in CPU time"), times, medians["traceforge"], strict=True):
+        figure(f"{name}: whole process, {clock}", seconds * 1e3, "ms")
         if name != "traceforge":
-            figure(f"{name}: faster than traceforge by", walls["traceforge"] / walls[name], "×", at_least=5)
+            figure(f"{name}: faster, {clock}", peers / seconds, "×", at_least=5)
