@@ -206,7 +206,9 @@ class Feed:
                 else:
                     self._append_standalone(session, record, drafts)
             if self._bookmark and position is not None:
-                memory = Redactor(self.store.keys.first).encode(plain(self._progress.memory))
+                writer = self._writers.get(self._progress.session or "")
+                redactor = writer.redactor if writer else Redactor(self.store.keys.first)
+                memory = redactor.encode(plain(self._progress.memory))
                 saved = (position, replace(self._progress, memory=msgspec.Raw(memory)))
                 self.store.set_bookmark(self._bookmark, msgspec.json.encode(saved).decode())
         self.position = self.position if position is None else position

@@ -93,7 +93,7 @@ first:
 
   - when: contains(['function_call', 'custom_tool_call', 'local_shell_call', 'tool_search_call'], kind)
     let:
-      name: item.name || match(kind, '(.*)_call')
+      name: item.name || match(kind, '^(.*)_call')
       given: not_null(json(item.arguments), item.input, item.action)
     remember:
       calls: {key: item.call_id, value: name}

@@ -6,7 +6,7 @@ detect: >-
 
 # A record is an event, or an evaluation's line with all the events of one run.
 standalone: type(record.history) == 'array'
-session: record.instance_id || match(file, '([^/]+)/events/\d+\.json$')
+session: record.instance_id || match(file, '(?:^|/)([^/]+)/events/\d+\.json$')
 each: record.history || [record]
 as: event
 let:

@@ -7,7 +7,7 @@ detect: >-
 companions: events/*.json
 
 # A conversation is a folder with its state and a file for each event.
-session: match(file, '([^/]+)/(?:base_state|events/event-[^/]+)\.json$')
+session: match(file, '(?:^|/)([^/]+)/(?:base_state|events/event-[^/]+)\.json$')
 position: to_number(match(file, '/events/event-0*(\d+)[^/]*$'))
 key: record.id
 time: record.timestamp
