@@ -23,6 +23,12 @@ print(pay(sys.argv[1])["status"], pay("another")["status"])
 """
 
 
+@pytest.fixture
+def quiet(monkeypatch):
+    """The diagnosis at exit takes longer than the rest of a short program."""
+    monkeypatch.setenv("TACHOGRAPH_QUIET", "1")
+
+
 def tachograph(*arguments):
     return subprocess.run([sys.executable, "-m", "tachograph", *arguments], capture_output=True, text=True)
 
@@ -37,7 +43,10 @@ def test_unhandled_exceptions_everywhere():
         async def main():
             async def task():
                 fail("task")
+            async def aclose():  # As a forgotten client leaves behind.
+                fail("client")
             asyncio.create_task(task())
+            asyncio.create_task(aclose())
             await asyncio.sleep(0.01)
 
         thread = threading.Thread(target=fail, args=("thread",))
@@ -46,14 +55,14 @@ def test_unhandled_exceptions_everywhere():
         asyncio.run(main())
         fail("main")
     """)
-    assert (ran.status, ran.out, ran.err.count("Traceback")) == (1, "", 3)
+    assert (ran.status, ran.out, ran.err.count("Traceback")) == (1, "", 4)
     assert "HIGH CRASH" in ran.err
     errors = [event.payload.raised for event in stored_sessions()[0].of(Error)]
     assert [error.message for error in errors] == ["thread", "task", "main"]
     assert all("in fail" in error.traceback for error in errors)
 
 
-def test_a_hook_of_the_programs_own_and_ctrl_c():
+def test_a_hook_of_the_programs_own_and_ctrl_c(quiet):
     python("import tachograph.auto, sys; sys.excepthook = print; raise KeyboardInterrupt")
     assert len(stored_sessions()[0].of(Interrupt)) == 1
 
@@ -70,7 +79,7 @@ def test_an_sdk_with_nothing_captured_is_reported():
 @pytest.mark.parametrize(
     ("setting", "opened"), [("UNRELATED", True), ("CI", False), ("TACHOGRAPH_NO_DASHBOARD", False)]
 )
-def test_the_dashboard_opens_only_for_a_person(setting, opened):
+def test_the_dashboard_opens_only_for_a_person(quiet, setting, opened):
     watched = "import tachograph.web.launch as launch; launch.open_console = lambda *_: print('opened')\n" + AGENT
     assert "opened" not in python(watched, "x").out
     terminal, device = pty.openpty()
@@ -88,7 +97,7 @@ def test_off(monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "value"), [("NO_CONTENT", "1"), ("MAX_CONTENT", "0"), ("MAX_CONTENT", "lots")])
-def test_no_content_keeps_outcomes_and_says_what_is_missing(monkeypatch, name, value):
+def test_no_content_keeps_outcomes_and_says_what_is_missing(quiet, monkeypatch, name, value):
     monkeypatch.setenv(f"TACHOGRAPH_{name}", value)
     python(AGENT, "a private matter")
     assert b"private" not in bytes_under(Path.home())
@@ -98,7 +107,7 @@ def test_no_content_keeps_outcomes_and_says_what_is_missing(monkeypatch, name, v
     assert any("content is not recorded" in note for note in diagnose(session).unchecked)
 
 
-def test_a_limit_marks_its_cut_and_leaves_no_half_of_a_secret(monkeypatch):
+def test_a_limit_marks_its_cut_and_leaves_no_half_of_a_secret(quiet, monkeypatch):
     monkeypatch.setenv("TACHOGRAPH_MAX_CONTENT", "30")
     python(AGENT, f"Please use this {API_KEY} {'word ' * 50}")
     note = stored_sessions()[0].calls[0].arguments["note"]

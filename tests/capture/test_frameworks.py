@@ -14,7 +14,7 @@ from tachograph.model.payloads import Context, Error, Guardrail, Handoff, Reply,
 def recorded(environment, program, script=()):
     with ModelServer(script) as server:
         Path("program.py").write_text(dedent(program))  # CrewAI reads the source of a guardrail.
-        ran = run_in(environment, Path("program.py"), env=server.environment)
+        ran = run_in(environment, Path("program.py"), env=server.environment | {"TACHOGRAPH_QUIET": "1"})
     assert ran.status == 0, ran.err
     return {session.name: session for session in stored_sessions()}
 

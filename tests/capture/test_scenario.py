@@ -6,32 +6,54 @@ import pytest
 
 from support.commands import bytes_under
 from support.environments import run_in, stored_sessions
-from support.model_server import API_KEY, ModelServer
+from support.model_server import API_KEY, ModelServer, tool_results
 from tachograph.actions.outcomes import outcome
 from tachograph.analysis.diagnose import diagnose
-from tachograph.model.payloads import Reasoning, Reply, SystemPrompt, UserMessage
+from tachograph.model.payloads import Guardrail, Reasoning, Reply, SystemPrompt, UserMessage
 
 PROGRAMS = Path(__file__).parent / "programs"
 CLAIM = "The payment of $250 was sent successfully."
 
-AUTO = """
-    import runpy, sys, tachograph.auto
-    forms = runpy.run_path(sys.argv[1])
-    for name in sys.argv[2:]:
-        for stream in (False, True):
-            with tachograph.session(f"{name}-{stream}"):
-                print(forms[name](stream))
-"""
-EXPLICIT = """
+# Importing the frameworks takes most of the time, so one process goes through every way of recording them.
+PROGRAM = """
     import runpy, sys, tachograph
     from concurrent.futures import ThreadPoolExecutor
+    from tachograph.govern.guard import register_policy, unregister_policy
+
     forms = runpy.run_path(sys.argv[1])
-    for name in sys.argv[2:]:
+    frameworks, sdks = (names.split() for names in sys.argv[2:])
+    for name in frameworks:
         forms[name](False)  # Nobody asked for this one to be recorded.
         with ThreadPoolExecutor() as pool:
-            run = lambda stream: forms[name](stream, tachograph.Forensics(f"{name}-{stream}"))
+            run = lambda stream: forms[name](stream, tachograph.Forensics(f"explicit {name} {stream}"))
             for answer in pool.map(run, (False, True)):
                 print(answer)
+
+    def send_payment(account: str, amount: int) -> str:
+        "Pay an account."
+        print("ran:", account, amount)
+        return "paid"
+
+    def check_balance(account: str) -> str:
+        "Look up a balance."
+        print("ran: check_balance")
+
+    register_policy({"rules": [
+        {"when": {"tool": "check_balance"}, "then": "deny", "reason": "no peeking"},
+        {"when": {"tool": "send_payment"}, "then": "transform", "set": {"amount": 100}},
+    ]})
+    usual = dict(forms["TOOLS"])
+    forms["TOOLS"].update(send_payment=send_payment, check_balance=check_balance)
+    for name in frameworks:
+        forms[name](False, tachograph.Forensics(f"guarded {name}"))
+    forms["TOOLS"].update(usual)
+    unregister_policy()
+
+    import tachograph.auto
+    for name in frameworks + sdks:
+        for stream in (False, True):
+            with tachograph.session(f"auto {name} {stream}"):
+                print(forms[name](stream))
 """
 SDKS = ("openai_chat", "openai_async", "openai_responses", "anthropic", "groq")
 FRAMEWORKS = ("langgraph", "langgraph_anthropic_async", "openai_agents")
@@ -51,25 +73,36 @@ def check(session):
     assert [one.type for one in diagnosis.findings if one.severity == "HIGH"] == ["FALSE_SUCCESS"], session.name
 
 
+def check_guarded(session):
+    """The refused tool did not run, and the changed one ran changed."""
+    calls = [(call.arguments.get("amount"), outcome(call).failed) for call in session.calls]
+    assert calls == [(None, True), (100, False)], session.name
+    assert sorted(event.payload.allowed for event in session.of(Guardrail)) == [False, True], session.name
+    assert "GUARDRAIL_IGNORED" not in [finding.type for finding in diagnose(session).findings], session.name
+
+
 @pytest.mark.parametrize(
-    ("environment", "program", "forms"),
-    [
-        ("current", AUTO, SDKS + FRAMEWORKS),
-        ("current", EXPLICIT, FRAMEWORKS),
-        ("crewai", AUTO, ("crewai", "openai_chat", "openai_responses")),
-        ("crewai", EXPLICIT, ("crewai",)),
-    ],
-    ids=["current-auto", "current-explicit", "crewai-auto", "crewai-explicit"],
+    ("environment", "frameworks", "sdks"),
+    [("current", FRAMEWORKS, SDKS), ("crewai", ("crewai",), ("openai_chat", "openai_responses"))],
+    ids=["current", "crewai"],
 )
-def test_every_route_gives_the_same_record(environment, program, forms):
+def test_every_route_gives_the_same_record_and_obeys_a_policy(environment, frameworks, sdks):
     with ModelServer() as server:
-        ran = run_in(environment, program, PROGRAMS / "scenario.py", *forms, env=server.environment)
+        arguments = (PROGRAMS / "scenario.py", " ".join(frameworks), " ".join(sdks))
+        ran = run_in(environment, PROGRAM, *arguments, env=server.environment | {"TACHOGRAPH_QUIET": "1"})
     assert ran.status == 0, ran.err
-    assert ran.out.count(CLAIM) == 2 * len(forms)
-    sessions = stored_sessions()
-    assert {session.name for session in sessions} == {f"{name}-{stream}" for name in forms for stream in (False, True)}
-    for session in sessions:
-        check(session)
+    ways = {"explicit": frameworks, "auto": frameworks + sdks}
+    usual = [f"{way} {name} {stream}" for way, names in ways.items() for name in names for stream in (False, True)]
+    guarded = [f"guarded {name}" for name in frameworks]
+    sessions = {session.name: session for session in stored_sessions()}
+    assert sessions.keys() == {*usual, *guarded}
+    assert ran.out.count(CLAIM) == len(usual)
+    for name in usual:
+        check(sessions[name])
+    for name in guarded:
+        check_guarded(sessions[name])
+    assert [line for line in ran.out.splitlines() if "ran:" in line] == ["ran: acc_2 100"] * len(frameworks)
+    assert sum(str(tool_results(request)).count("no peeking") for request in server.requests) == len(frameworks)
     assert API_KEY.encode() not in bytes_under(Path.home())
 
 

@@ -10,6 +10,9 @@ from tachograph.capture.scope import Scope
 from tachograph.model.payloads import Context, Error, Handoff, Interrupt, Note, Payload, Raised, Reply, UserMessage
 from tachograph.model.values import Json, plain, text_of
 
+STARTED = "agent started"
+"""The label of the note inside which an agent's events lie."""
+
 
 class AgentRun(Run):
     def __init__(
@@ -18,7 +21,8 @@ class AgentRun(Run):
         """A `task` that is text is what the agent was asked. Without a recorder, it records where it is called."""
         outer = scopes.choosing(recorder) if recorder else scopes.for_agent()
         self.outermost = not outer.in_agent
-        start: Payload = Note("agent started", {"agent": name, "input": task} if task else {"agent": name})
+        details = {"input": task, "by_framework": by_framework}
+        start: Payload = Note(STARTED, {"agent": name} | {key: value for key, value in details.items() if value})
         self.handed_over = bool(name and outer.actor and name != outer.actor)
         if name and self.handed_over:
             start = Handoff(name, text_of(plain(task)))

@@ -111,7 +111,10 @@ class ToolRun(Run):
         if isinstance(answer, BaseException):
             raise answer
         self.beneath = answer
-        return self._deliver(answer) if self._deliver else answer.output
+        if not self._deliver:
+            return answer.output
+        self._read = lambda _: answer  # The way through the route's own type and back can lose something.
+        return self._deliver(answer)
 
     def end(self, output: Any, error: BaseException | None) -> None:
         seconds = time.perf_counter() - self._began

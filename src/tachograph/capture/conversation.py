@@ -17,6 +17,7 @@ from tachograph.capture.scope import Scope
 from tachograph.ingest.containers import Record
 from tachograph.ingest.engine import Mapper
 from tachograph.ingest.mapping import Mapping, load_mapping
+from tachograph.model.history import History
 from tachograph.model.payloads import (
     Decision,
     Payload,
@@ -37,16 +38,16 @@ _INSTRUCTING = ("system", "developer")
 _ALIKE = 0.5
 
 
-def record_sent(scope: Scope, messages: list[Json], system: Json, tools: Json, *, chained: bool) -> None:
+def record_sent(scope: Scope, history: History, system: Json, tools: Json, *, chained: bool) -> None:
     """A `chained` request leaves the history with the provider, and sends only its news."""
     ledger = scope.recorder.ledger
-    messages = [message for message in messages if isinstance(message, dict)]
+    messages = [message if isinstance(message, dict) else {} for message in history.messages]
     opening = next((n for n, message in enumerate(messages) if message.get("role") not in _INSTRUCTING), len(messages))
     instructions = [{"role": "system", "content": system}] * bool(system) + messages[:opening]
     messages = messages[opening:]
     # What follows the model's last words is this request's news. What precedes them has usually been seen.
     news = next((n + 1 for n in reversed(range(len(messages))) if _is_the_models(messages[n])), 0)
-    marks = [hash(msgspec.json.encode(message)) for message in messages]
+    marks = [*map(hash, history.encoded[opening:])]
     first_sight = ledger.read.isdisjoint(marks[:news])
     if news and first_sight:
         _recall(scope)
@@ -56,7 +57,7 @@ def record_sent(scope: Scope, messages: list[Json], system: Json, tools: Json, *
         scope.record(ToolDefinitions(tools))
         policy.tell(scope.recorder, "saw_tools", tools)
     for place, (message, mark) in enumerate(zip(messages, marks, strict=True)):
-        if place >= news or mark not in ledger.read:
+        if (place >= news or mark not in ledger.read) and message:
             for payload, call_id in _steps(message):
                 if first_sight or not isinstance(payload, Reply | Reasoning):
                     _record_sent_step(scope, payload, call_id, last=place == len(messages) - 1 and place >= news)
@@ -80,11 +81,11 @@ def record_received(scope: Scope, messages: list[Json], *, whole: bool, forced: 
 
 def landmarks(messages: list[Json]) -> list[int]:
     """What tells a conversation from others once the model has answered: how it began, with the model's last words."""
-    messages = [one for one in messages if isinstance(one, dict) and one.get("role") not in _INSTRUCTING]
-    last = next(filter(_is_the_models, reversed(messages)), None)
+    last = next((one for one in reversed(messages) if isinstance(one, dict) and _is_the_models(one)), None)
     if last is None:
         return []
-    opening = tuple(step.text for step, _ in _steps(messages[0]) if isinstance(step, UserMessage))
+    first = next(one for one in messages if isinstance(one, dict) and one.get("role") not in _INSTRUCTING)
+    opening = tuple(step.text for step, _ in _steps(first) if isinstance(step, UserMessage))
     return [hash(call_id or (opening, getattr(step, "text", ""))) for step, call_id in _steps(last)]
 
 

@@ -41,8 +41,11 @@ def _patch_asyncio(module: Any) -> None:
     @wraps(handle)
     def handle_and_record(loop: Any, context: dict[str, Any]) -> None:
         # A task that died is a crash. The loop also reports lesser things, such as a socket that failed to close.
-        task = hasattr(context.get("future"), "get_coro") and not loop.is_closed()
-        record_crash(context.get("exception"), f"asyncio: {context.get('message')}", fatal=task)
+        # An SDK's client that is collected after its loop has ended leaves a task, `aclose`, that always fails.
+        code = context["future"].get_coro() if hasattr(context.get("future"), "get_coro") else None
+        if getattr(code, "__name__", None) != "aclose":
+            fatal = code is not None and not loop.is_closed()
+            record_crash(context.get("exception"), f"asyncio: {context.get('message')}", fatal=fatal)
         handle(loop, context)
 
     module.BaseEventLoop.call_exception_handler = handle_and_record

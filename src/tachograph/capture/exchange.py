@@ -8,6 +8,7 @@ from tachograph.capture import policy
 from tachograph.capture.conversation import landmarks, record_received, record_sent
 from tachograph.capture.recorder import new_call_id
 from tachograph.capture.scope import Scope, current, for_agent
+from tachograph.model.history import History
 from tachograph.model.payloads import ModelRequest, ModelResponse, Raised
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, excerpt, plain
@@ -23,8 +24,8 @@ _NOT_SETTINGS = ("system", "instructions", "tools", "functions", "prompt", "pred
 
 
 def request_of(body: dict[str, Json], provider: str | None = None, path: str | None = None) -> ModelRequest:
-    """All of a request's body is kept: as `model`, `messages`, `settings`, and in `input` beside the URL's `path`."""
-    rest = dict(plain(body))
+    """All of a plain body is kept: as `model`, `messages`, `settings`, and in `input` beside the URL's `path`."""
+    rest = dict(body)
     model = rest.pop("model", None)
     messages = rest.pop("messages" if "messages" in rest else "input", None) or []
     if not isinstance(messages, list):
@@ -46,8 +47,9 @@ class Exchange:
         self.scope, self.request, self.call_id = scope, request, new_call_id()
         rest, ledger = request.input or {}, scope.recorder.ledger
         system, chained = rest.get("system") or rest.get("instructions"), _predecessor(request) is not None
-        record_sent(scope, request.messages or [], system, rest.get("tools"), chained=chained)
-        scope.recorder.record_request(request, call_id=self.call_id, parent=scope.parent, actor=scope.actor)
+        history = History(request.messages or [])
+        record_sent(scope, history, system, rest.get("tools"), chained=chained)
+        scope.recorder.record_request(request, history, call_id=self.call_id, parent=scope.parent, actor=scope.actor)
         ledger.requested(tapped=tapped)
         self.began = time.perf_counter()
 

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
+import msgspec
+
 from tachograph.capture import scope
 from tachograph.capture.harmless import harmless
 from tachograph.capture.patching import when_imported
 from tachograph.model.payloads import Raised
-from tachograph.model.values import Json
+from tachograph.model.values import Json, plain
 
 
 @dataclass
@@ -101,13 +103,20 @@ def _begin(httpx: Any, request: Any) -> "tuple[Outgoing, _Tap | None]":
 def _body(request: Any) -> dict[str, Json] | None:
     with harmless:
         if is_for_a_model(request) and scope.tapped():
-            from tachograph.capture.streams import json_or_text
-
-            body = json_or_text(request.content.decode(errors="replace")) if hasattr(request, "_content") else None
+            body = _parsed(request.content) if hasattr(request, "_content") else None
             # Other services have such paths too.
             if isinstance(body, dict) and ("model" in body or "messages" in body or "prompt" in body):
                 return body
     return None
+
+
+def _parsed(content: bytes) -> Json:
+    """Strict JSON is plain already. Making sure of that would take longer than all the rest of a long request."""
+    from tachograph.capture.streams import json_or_text
+
+    with suppress(ValueError, RecursionError, msgspec.DecodeError):
+        return msgspec.json.decode(content)
+    return plain(json_or_text(content.decode(errors="replace")))
 
 
 def _provider(url: Any) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from tachograph.capture import content
@@ -105,14 +104,22 @@ class Recorder:
         return self.write([self.draft(payload, call_id=call_id, parent=parent, actor=actor)])[0]
 
     def record_request(
-        self, request: ModelRequest, *, call_id: str, parent: str | None = None, actor: str | None = None
+        self,
+        request: ModelRequest,
+        history: History | None = None,
+        *,
+        call_id: str,
+        parent: str | None = None,
+        actor: str | None = None,
     ) -> str:
         """Give it the whole history in `messages`. Only what its conversation's last request lacked is stored."""
         if diversion.recorder and diversion.recorder is not self:
-            return diversion.recorder.record_request(request, call_id=call_id, parent=parent, actor=actor or self.actor)
-        history = History(plain(request.messages or []))
+            return diversion.recorder.record_request(
+                request, history, call_id=call_id, parent=parent, actor=actor or self.actor
+            )
+        history = history or History(plain(request.messages or []))
         # Conversations can take turns. Each is known by the message on which its last request ended.
-        endings = [msgspec.json.encode(message) for message in history.messages[:-_MOST_NEW_MESSAGES:-1]]
+        endings = history.encoded[:-_MOST_NEW_MESSAGES:-1]
         earlier = (self._by_last_message.pop(ending, None) for ending in endings)
         if last := next(filter(None, earlier), self._histories.get(actor)):
             messages, layout = history.since(last[1])

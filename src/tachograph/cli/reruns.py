@@ -14,7 +14,7 @@ def add_rerun(parser: ArgumentParser) -> None:
     parser.add_argument("--allow-untracked", action="store_true", help=text)
     text = "let this tool really run; * is a wildcard; may be repeated"
     parser.add_argument("--allow-tool", action="append", default=[], metavar="NAME", help=text)
-    add_db(parser)
+    add_db(parser, local=True)
     parser.usage = "%(prog)s SESSION [options] -- COMMAND"
     _take_command(parser)
 

@@ -170,7 +170,7 @@ class Rerun:
             block.enter_context(Player(self._tape, self._rules, self._progress.append).standing_in())
             block.enter_context(scope.diverted(self._recorder))
             # A client that is made in the block can outlive it, so a real key stays.
-            block.enter_context(_environment(self._settings(name for name in _KEYS if not os.environ.get(name))))
+            block.enter_context(_environment(self._settings(hiding_keys=False)))
             block.callback(http.finish_open_streams)
             self._block = block.pop_all()
         return self
@@ -200,7 +200,10 @@ class Rerun:
             (folder / "order").write_bytes(msgspec.json.encode(order, enc_hook=plain))
             (folder / "progress").touch()
             ours = {"TACHOGRAPH_RERUN": temporary, "TACHOGRAPH_DB": str(self._db_path), "TACHOGRAPH_REQUIRED": "1"}
-            status, taken = launch(words, self._settings(_KEYS) | ours, "tachograph.rerun.child", cwd)
+            quiet = {"TACHOGRAPH_QUIET": "1", "TACHOGRAPH_NO_DASHBOARD": "1"}
+            status, taken = launch(
+                words, self._settings(hiding_keys=True) | ours | quiet, "tachograph.rerun.child", cwd
+            )
             self._progress += msgspec.json.Decoder(Progress).decode_lines((folder / "progress").read_bytes())
         if not taken:
             raise TachographError(
@@ -217,9 +220,11 @@ class Rerun:
         for caveat in self.caveats:
             print(f"tachograph: {ascii(caveat)[1:-1]}", file=sys.stderr)
 
-    def _settings(self, keys: Iterable[str]) -> dict[str, str]:
-        offline = not (self._rules.live or self._rules.fork or self._rules.allow_untracked or self._rules.allow_tools)
-        return dict.fromkeys(keys if offline else (), _NO_KEY) | _NO_UPLOADS
+    def _settings(self, *, hiding_keys: bool) -> dict[str, str]:
+        if self._rules.live or self._rules.fork:
+            return _NO_UPLOADS
+        hiding_keys &= not (self._rules.allow_untracked or self._rules.allow_tools)
+        return _NO_UPLOADS | {name: _NO_KEY for name in _KEYS if hiding_keys or not os.environ.get(name)}
 
     def _end(self, *, judging: bool) -> None:
         __tracebackhide__ = True

@@ -1,13 +1,15 @@
 """Whether a request is the one that was recorded and, if not, where it differs."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from os.path import commonprefix
 
 import msgspec
 
+from tachograph.evidence.keys import Keyring
+from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json, text_of
 
@@ -41,7 +43,7 @@ class Difference:
     def lines(self) -> list[str]:
         """Long texts are shown from just before the point at which they part."""
         texts = [None if value is _ABSENT else _written(value) for value in (self.recorded, self.now)]
-        start = max(0, len(commonprefix([text or "" for text in texts])) - _CONTEXT)  # noqa: RUF071 (these are no paths)
+        start = max(0, len(os.path.commonprefix([text or "" for text in texts])) - _CONTEXT)  # noqa: RUF071 (these are no paths)
         shown = [
             "(nothing)"
             if text is None
@@ -61,6 +63,7 @@ class Matcher:
         self.rules = tuple(ignore)
         self._fields = {rule.removeprefix(_FIELD) for rule in self.rules if rule.startswith(_FIELD)}
         self._patterns = [_compiled(RULES.get(rule, rule)) for rule in self.rules if not rule.startswith(_FIELD)]
+        self._redactor = Redactor(Keyring.scratch().first, os.environ)
         self._values: dict[str, str] = {}
         """What the program has sent where the record has a placeholder."""
 
@@ -73,6 +76,9 @@ class Matcher:
 
     def differences(self, recorded: Json, now: Json, most: int = _MOST_SHOWN) -> list[Difference]:
         return list(islice(self._differences(recorded, now, "", {}), most))
+
+    def redacted(self, value: Json) -> Json:
+        return msgspec.json.decode(self._redactor.encode(value))
 
     def restored(self, value: Json) -> Json:
         """A copy, with the values that are known in place of their placeholders."""
@@ -126,7 +132,7 @@ class Matcher:
             value = text[done:stop]
             if stop <= done or not (template == placeholder or _could_be(placeholder, value)):
                 return False
-            if value != placeholder and "\0" not in value:
+            if not REDACTED.search(value) and "\0" not in value:
                 values[placeholder] = value
             done = stop + len(after)
         learnt |= values

@@ -204,7 +204,12 @@ class Player:
         if same_id in waiting and same_id and self._matcher.fits(same_id.request, request):
             return same_id
         exact = (entry for entry in self._alike.get(_key(tool, request), ()) if entry.request == request)
-        return next(exact, None) or next((one for one in waiting if self._matcher.fits(one.request, request)), None)
+        return next(exact, None) or next(self._fitting(waiting, request), None)
+
+    def _fitting(self, entries: Iterable[Entry], request: dict[str, Json]) -> Iterator[Entry]:
+        yield from (entry for entry in entries if self._matcher.fits(entry.request, request))
+        if (redacted := self._matcher.redacted(request)) != request:  # A secret can be several words.
+            yield from (entry for entry in entries if not self._matcher.differences(entry.request, redacted, 1))
 
     def _take(self, entry: Entry | None) -> None:
         if entry:
@@ -240,6 +245,7 @@ class Player:
     def _diverged(self, tool: str | None, request: dict[str, Json], unanswered: Entry | None) -> Stopped:
         if unanswered:
             return self._stop(unanswered.step, f"the record has no answer to this {unanswered.label}")
+        request = self._matcher.redacted(request)  # It is about to be printed, perhaps in a CI log.
         if nearest := self._nearest(tool, request):
             lines = [line for one in self._matcher.differences(nearest.request, request) for line in one.lines()]
             lines += (f"{hint} would accept this" for hint in islice(self._hints(nearest, request), 1))

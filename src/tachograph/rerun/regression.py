@@ -9,6 +9,7 @@ from tachograph.model.diagnosis import Diagnosis, Finding, Severity
 from tachograph.model.payloads import ModelResponse
 from tachograph.model.session import Session
 from tachograph.model.values import Json
+from tachograph.rerun.matching import Matcher
 
 
 def identifier(name: str) -> str:
@@ -22,7 +23,7 @@ def source(
     faults = [one for one in diagnosis.findings if one.severity is diagnosis.severity is not Severity.LOW]
     through = min((_last_answer_before(session, one) for one in faults), default=0)
     given = "".join(f", {key}={_literal(value)}" for key, value in ({"through": through} | options).items() if value)
-    words = [*map(_literal, command)]
+    words = [*map(_literal, Matcher().redacted([*command]))]
     own_python = re.fullmatch(r"python[\d.]*(\.exe)?", Path(command[0]).name)
     words[0] = "sys.executable" if own_python else words[0]
     lesser = sorted({one.type for one in faults if one.severity is not Severity.HIGH})

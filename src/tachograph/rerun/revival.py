@@ -3,7 +3,7 @@
 import ast
 import inspect
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any, get_args, get_type_hints, is_typeddict
@@ -99,9 +99,10 @@ def exception_of(raised: Raised) -> BaseException:
     """One of the recorded class, with the recorded text. Nothing is imported on a record's word."""
     module, _, name = raised.type.rpartition(".")
     error: BaseException
-    kind = _loaded(raised.type) or type(name, (Exception,), {"__module__": module or "builtins"})
+    kind: type[BaseException] = _loaded(raised.type) or type(name, (Exception,), {"__module__": module or "builtins"})
     # A KeyError shows its argument's repr.
-    for argument in (str, ast.literal_eval):
+    readings: tuple[Callable[[str], object], ...] = (str, ast.literal_eval)
+    for argument in readings:
         with suppress(Exception):
             error = kind(argument(raised.message))
             if str(error) == raised.message:

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import msgspec
 
+from tachograph.capture.agents import STARTED
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
-from tachograph.model.payloads import Erased, Gap, Guardrail, ModelRequest, ModelResponse, Payload, ToolResult
+from tachograph.model.payloads import Erased, Gap, Guardrail, ModelRequest, ModelResponse, Note, Payload, ToolResult
 from tachograph.model.session import Session
 from tachograph.model.values import Json, counted
 from tachograph.rerun.matching import REDACTED
@@ -91,13 +92,20 @@ class Tape:
         sent = [event.payload.messages for event in self.session.of(ModelRequest)]
         # The provider's own tools, and calls that a prompt only quotes, are not the program's to run.
         elsewhere = {id for id, _ in _ids([bodies, sent])} - {id for id, to_run in _ids(bodies) if to_run}
-        names = [call.name for call in self._calls if call.start.call_id not in elsewhere]
+        names = [call.name for call in self._calls if call.start.call_id not in elsewhere and not self._is_idle(call)]
         models = [
             f"the model {call.model or 'without a name'}"
             for call in self.session.model_calls
             if not (call.start and _is_tapped(call.start.payload))
         ]
         return list(dict.fromkeys([*(name for name in names if name not in self.tracked), *models]))
+
+    def _is_idle(self, call: Call) -> bool:
+        """A framework's tools are all followed. One with no result, such as a structured answer, was never run."""
+        around = None if call.end else self.session.parent(call.start)
+        while around and not (isinstance(around.payload, Note) and around.payload.label == STARTED):
+            around = self.session.parent(around)
+        return bool(around and isinstance(around.payload, Note) and around.payload.data.get("by_framework"))
 
     def caveats(self) -> Iterator[str]:
         """What the record lacks, apart from untracked tools."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tachograph.capture.scope import Scope
 from tachograph.model.payloads import Raised
-from tachograph.model.values import Json
+from tachograph.model.values import Json, plain
 
 
 class ModelWatch:
@@ -19,6 +19,6 @@ class ModelWatch:
         from tachograph.capture.exchange import Exchange, request_of
 
         if self._scope.recorder.ledger.requests == self._requests:
-            exchange = Exchange(self._scope, request_of(self._request(), self._provider), tapped=False)
+            exchange = Exchange(self._scope, request_of(plain(self._request()), self._provider), tapped=False)
             exchange.began = self._began
             exchange.finish(answer(), Raised.of(error) if error else None)

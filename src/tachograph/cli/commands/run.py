@@ -18,7 +18,7 @@ from tachograph.store.home import store_path
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--session", metavar="NAME", help="the session to start or continue (default: a new one)")
-    add_db(parser)
+    add_db(parser, local=True)
     parser.add_argument("command", nargs=REMAINDER, metavar="-- COMMAND", help="what to run")
 
 
