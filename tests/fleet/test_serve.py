@@ -4,6 +4,8 @@ import gzip
 import json
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from shutil import which
 
 import pytest
@@ -13,12 +15,14 @@ from starlette.testclient import TestClient
 from support.clickhouse import free_ports
 from support.commands import bytes_under
 from support.console import CHROMIUM, eventually
-from support.fleet import Machine, Served
+from support.fleet import Machine, Served, say
 from support.spans import otlp, payment
 from tachograph.store import reading, tokens
-from tachograph.store.home import home, open_store
+from tachograph.store.home import home, open_store, scratch_store
+from tachograph.store.shipping import Shipper
 from tachograph.web import central
 from tachograph.web.indexer import Indexer
+from tachograph.web.sender import Sender
 
 OPEN = {"/": 200, "/healthz": 200, "/static": 200}
 
@@ -73,6 +77,20 @@ def test_a_machine_and_a_tracer_send_and_a_reader_sees_both(cli, rights, monkeyp
         assert refused.status == 2 and "401" in refused.err
     assert [row["name"] for row in cli("token", "--json").rows] == ["reader", "other"]
     assert rights["read"].encode() not in bytes_under(home()) and cli("verify").status == 0
+
+
+def test_senders_that_share_a_commit_each_get_their_own_answer(rights):
+    def push(number):
+        store = scratch_store()
+        say(store, "contested", "mine")
+        say(store, f"own-{number}", *["x"] * number)
+        with closing(Sender(server.url, rights["send"])) as sender:
+            shipper = Shipper(store, "central", sender.send)
+            shipper.push()
+        return shipper.added - number, list(shipper.refused)
+
+    with Served("--no-work") as server, ThreadPoolExecutor(12) as pool:
+        assert sorted(pool.map(push, range(1, 13))) == [(0, ["contested"])] * 11 + [(1, [])]
 
 
 def test_a_follower_waits_for_the_server_and_for_events(rights):

@@ -1,5 +1,6 @@
 """A fleet's server: the console and both receivers, behind tokens. All that it knows is in the store."""
 
+import asyncio
 import logging
 import socket
 import ssl
@@ -7,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -20,7 +22,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from tachograph.model.errors import TachographError
 from tachograph.store import tokens
-from tachograph.store.adoption import Part, adopt
+from tachograph.store.adoption import Part, Receipt, adopt
 from tachograph.store.protocol import Store
 from tachograph.store.shipping import BATCH_PARTS, MAX_PART_SIZE
 from tachograph.web import otlp, sender
@@ -37,6 +39,35 @@ _AWAY = "the store is away; try again"
 _NEWS_SECONDS = 10
 
 
+class _Commits:
+    """Requests that arrive during one commit share the next, as a store takes far fewer commits than events."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = asyncio.Lock()
+        self._waiting: list[tuple[list[Part], asyncio.Future[list[Receipt]]]] = []
+
+    async def adopt(self, parts: list[Part]) -> list[Receipt]:
+        self._waiting.append((parts, answer := asyncio.get_running_loop().create_future()))
+        async with self._lock:
+            if not answer.done():
+                await self._commit()
+        return await answer
+
+    async def _commit(self) -> None:
+        requests, self._waiting = self._waiting, []
+        try:
+            receipts = iter(
+                await run_in_threadpool(adopt, self._store, [one for parts, _ in requests for one in parts])
+            )
+        except Exception as error:
+            for _, answer in requests:
+                answer.set_exception(error)
+        else:
+            for parts, answer in requests:
+                answer.set_result(list(islice(receipts, len(parts))))
+
+
 class Server:
     """The ASGI application."""
 
@@ -44,6 +75,7 @@ class Server:
         self._store = store
         self._indexer = indexer
         self._answers: Counter[tuple[str, int]] = Counter()
+        self._commits = _Commits(store)
         self._added = 0
         self._complaint = ""
         routes = [
@@ -87,7 +119,8 @@ class Server:
     async def _events(self, request: Request) -> Response:
         """It answers only after the commit."""
         body = await read_body(request, MAX_BODY_SIZE)
-        receipts = await run_in_threadpool(lambda: adopt(self._store, _parts(inflated(body, request, MAX_BODY_SIZE))))
+        parts = await run_in_threadpool(lambda: _parts(inflated(body, request, MAX_BODY_SIZE)))
+        receipts = await self._commits.adopt(parts)
         self._added += sum(receipt.added for receipt in receipts)
         return Response(msgspec.json.encode(receipts), media_type="application/json")
 

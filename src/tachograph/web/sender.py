@@ -16,8 +16,8 @@ PATH = "/v1/events"
 _TIMEOUT = httpx2.Timeout(300, connect=10)
 
 
-class Away(TachographError):
-    """The server or its store is, and may come back."""
+class Rejected(TachographError):
+    """Sending the same again would not help."""
 
 
 class Sender:
@@ -38,13 +38,14 @@ class Sender:
             "Content-Type": "application/msgpack",
             "Content-Encoding": "gzip",
         }
-        self._client = httpx2.Client(headers=headers, timeout=_TIMEOUT)
+        # A proxy that the environment names would see all of a plain request.
+        self._client = httpx2.Client(headers=headers, timeout=_TIMEOUT, trust_env=address.scheme == "https")
 
     def send(self, parts: list[Part]) -> list[Receipt]:
         try:
             response = self._client.post(self.url + PATH, content=gzip.compress(msgspec.msgpack.encode(parts), 1))
         except httpx2.HTTPError as error:
-            raise Away(f"cannot reach {self.url}: {error}") from None
+            raise TachographError(f"cannot reach {self.url}: {error}") from None
         with suppress(msgspec.DecodeError):
             receipts = msgspec.json.decode(response.content, type=list[Receipt])
             if response.status_code == 200 and len(receipts) == len(parts):
@@ -53,7 +54,7 @@ class Sender:
         with suppress(msgspec.DecodeError, KeyError):
             reason = msgspec.json.decode(response.content, type=dict[str, str])["error"]
         passing = response.status_code >= 500 or response.status_code in (408, 429)
-        raise (Away if passing else TachographError)(f"{self.url} answered {response.status_code}: {reason}")
+        raise (TachographError if passing else Rejected)(f"{self.url} answered {response.status_code}: {reason}")
 
     def close(self) -> None:
         self._client.close()

@@ -20,7 +20,7 @@ from tachograph.model.values import counted
 from tachograph.store import central
 from tachograph.store.home import open_store
 from tachograph.store.shipping import Shipper
-from tachograph.web.sender import Away, Sender
+from tachograph.web.sender import Rejected, Sender
 
 _LONGEST_WAIT = 30
 _REFUSAL_SECONDS = 300
@@ -68,7 +68,9 @@ def _follow(shipper: Shipper, every: float) -> None:
         try:
             shipper.push()
             wait, complaint = every, ""
-        except Away as error:
+        except Rejected:
+            raise
+        except TachographError as error:  # The server is away, or either store is busy.
             wait = max(every, min(2 * wait, _LONGEST_WAIT))
             if complaint != (complaint := str(error)):
                 warn(f"{complaint}; nothing is lost, and it will be sent again")

@@ -1,0 +1,160 @@
+"""A fleet on a two-shard ClickHouse cluster: ingest, CPU and bytes per event, and the console on a large store.
+
+Four machines push 100,000 events through two servers, and those are diagnosed. The engine then copies their rows, under
+other ids and on other days, until the store holds a million events. An argument sets another number, such as 10000000.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+import psutil
+from console import drafts
+from harness import figure, scratch, timings
+
+from tachograph.store import reading, tokens
+from tachograph.store.clickhouse import Client
+from tachograph.store.home import open_store
+from tachograph.store.writer import Writer
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+from support import clickhouse
+from support.fleet import Machine, Served, say
+from support.spans import otlp, payment
+
+PUSHED, TURNS = 100_000, 10
+SESSIONS = PUSHED // (20 * TURNS)
+QUERIES = {
+    "fleet totals": ("fleet", 1000),
+    "fleet totals, filtered": ("fleet?model=gpt-4o&since=2026-01-03", 1000),
+    "the list": ("traces", None),
+    "a search for a rare word": ("search?q=w777", None),
+    "a search for a common word, in one agent's sessions": ("search?q=the&agent=agent-3", None),
+}
+
+
+def cpu(processes):
+    return sum(sum(psutil.Process(process.pid).cpu_times()[:2]) for process in processes)
+
+
+def children_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def per_event(name, seconds):
+    figure(f"CPU: {name}", seconds / PUSHED * 1e6, "µs/event")
+
+
+def ingest(store, db, servers, shards):
+    machines = [Machine(f"machine-{number}") for number in range(4)]
+    for number in range(SESSIONS):
+        Writer(machines[number % 4].store, f"session-{number}").append(drafts(number, TURNS))
+    content = sum(len(event.content) for event in machines[0].store.sealed("session-0")) / (20 * TURNS)
+    figure("an event's content", content, "B")
+    granted = [tokens.issue(store, machine.home.name, "send") for machine in machines]
+    serving = [server.process for server in servers]
+    before, began = (children_cpu(), cpu(serving), cpu(shards)), time.perf_counter()
+    pushes = [machine.command(granted[n], "push", servers[n % 2].url) for n, machine in enumerate(machines)]
+    for push in pushes:
+        push.communicate()
+    figure("ingest, from the start of 4 pushes to the last answer", PUSHED / (time.perf_counter() - began), "events/s")
+    assert store.last_position() == PUSHED
+    per_event("push, with its start", children_cpu() - before[0])
+    per_event("serve", cpu(serving) - before[1])
+    per_event("ClickHouse, taking events", cpu(shards) - before[2])
+
+    before = children_cpu(), cpu(shards)
+    subprocess.run([sys.executable, "-m", "tachograph", "work", "--once", "--db", db], check=True, capture_output=True)
+    per_event("a worker", children_cpu() - before[0])
+    per_event("ClickHouse, for that worker", cpu(shards) - before[1])
+    began = time.process_time()
+    assert reading.verify(store).intact
+    per_event("verify", time.process_time() - began)
+
+
+def sizes(client):
+    query = f"SELECT table, sum(bytes_on_disk) FROM system.parts WHERE active AND database = '{client.database}'"
+    rows = [row for host in (0, 1) for row in client.rows(f"{query} GROUP BY table", host=host)]
+    record = sum(size for table, size in rows if table in ("events_shard", "ledger"))
+    figure("on disk: the record", record / PUSHED, "B/event")
+    figure("on disk: the index", (sum(size for _, size in rows) - record) / PUSHED, "B/event")
+
+
+def multiply(client, times):
+    """The copies' seals do not hold, which no query that is timed here depends on."""
+    for copy in range(1, times):
+        session, delay = f"lower(hex(sipHash64(concat(session, '{copy}'))))", copy * 86400
+        changed = {
+            "session": session,
+            "position": f"position + {copy * PUSHED}",
+            "edition": f"edition + {copy}",
+            "started": f"started + {delay * 10**6}",
+            "ended": f"ended + {delay * 10**6}",
+        }
+        for table in ("events", "entries", "measures", "passages"):
+            columns = [name for name, *_ in client.rows(f"DESCRIBE TABLE ${table}_shard")]
+            dated = {"time": f"if(time = 0, 0, time + {delay})"} if table == "measures" else {}
+            values = ", ".join((changed | dated).get(name, name) for name in columns)
+            for host in (0, 1):
+                originals = f"${table}_shard WHERE session >= 'session-'"
+                client.run(f"INSERT INTO ${table}_shard SELECT {values} FROM {originals}", host=host)
+        name = session.replace("session", "name")
+        heads = f"kind, {name}, label, concat('[\"', {name}, substring(text, 3 + length(name))), version FROM $ledger"
+        client.run(f"INSERT INTO $ledger SELECT {heads} WHERE kind = 'head' AND name >= 'session-'")
+
+
+def read(server, token, shards):
+    def ask(path):
+        answer = server.ask(f"/api/{path}", token)
+        assert answer.status == 200, answer.body
+        return answer.json
+
+    def measure(name, action, at_most):
+        before = cpu([server.process, *shards])
+        figure(name, median(timings(action, 5)) * 1e3, "ms", at_most=at_most)
+        figure("  its CPU time, in the server and both shards", (cpu([server.process, *shards]) - before) * 200, "ms")
+
+    figure("sessions in the list", ask("traces")["total"], "")
+    figure("events in the totals", sum(row["count"] for row in ask("fleet")["by"]["format"]), "")
+    measure(f"opening a session of {20 * TURNS} events", lambda run: ask(f"trace/session-{run * 31}"), 1000)
+    for name, (path, at_most) in QUERIES.items():
+        measure(name, lambda _, path=path: ask(path), at_most)
+
+
+def small_writes(store, server):
+    figure("commits of one event", 1 / median(timings(lambda run: say(store, "brief", f"{run}"), 40)), "/s")
+    token = tokens.issue(store, "tracer", "send")
+
+    def post(run):
+        spans = json.dumps(otlp(span for trace in range(50) for span in payment(f"{run} {trace}")))
+        assert server.ask("/v1/traces", token, spans, Content_Type="application/json").status == 200
+
+    figure("OTLP, in requests of 50 new traces of 6 spans", 300 / median(timings(post, 3)), "spans/s")
+
+
+def main(events):
+    with scratch() as folder, ExitStack() as stack:
+        engine = stack.enter_context(clickhouse.cluster(folder))
+        db, shards = engine.url("bench"), [node.process for node in engine.nodes]
+        store, client = open_store(db, create=True), Client(db)
+        servers = [stack.enter_context(Served("--db", db, "--no-work")) for _ in range(2)]
+        ingest(store, db, servers, shards)
+        sizes(client)
+        small_writes(store, servers[0])
+        multiply(client, events // PUSHED)
+        figure("events in the store", client.rows("SELECT count() FROM $events")[0][0], "")
+        while any(client.rows("SELECT count() FROM system.merges", host=host)[0][0] for host in (0, 1)):
+            time.sleep(1)
+        read(servers[0], tokens.issue(store, "reader", "read"), shards)
+
+
+if __name__ == "__main__":
+    if clickhouse.SERVER:
+        main(int(sys.argv[1]) if sys.argv[1:] else 1_000_000)
+    else:
+        print("skipped: needs clickhouse-server")
