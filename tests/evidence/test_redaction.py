@@ -125,3 +125,59 @@ def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch
     monkeypatch.setattr(redaction, "_shapes_hinted", lambda _: range(len(redaction.SHAPES)))
     assert hinted == [Redactor(key).encode(value) for value in values]
     assert sum(secret not in text for text in hinted) > len(values) / 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(prefix + "{}" for prefix in ("dop_v1_", "dckr_pat_", "sbp_", "GOCSPX-", "hvs.", "ntn_", "nvapi-", "sk_")),
+        *(name + "={}" for name in ("OPENAI_KEY", "SECRET_KEY_BASE", "GITHUB_PAT", "DB_PASSWORD_2", "_auth", "x;Pwd")),
+        "https://api.telegram.org/bot123456789:AA{}/getMe",
+        "<password>{}</password>",
+        '<add key="ApiKey" value="{}"/>',
+        "machine example.com login bo password {}",
+        "aws configure set aws_secret_access_key {}",
+        'password    = "{}"',
+        'api_key: str = "{}"',
+        'os.getenv("API_KEY", "{}")',
+        'get(url, auth=("bo", "{}"))',
+        "- name: DB_PASSWORD\n  value: {}",
+        "client-key-data: {}",
+        "sshpass -p {} ssh host",
+        "docker login -u bo -p {} example.com",
+        "CREATE USER bo IDENTIFIED BY '{}';",
+        "my api key is {}",
+        "**Token:** `{}`",
+        "\x1b[32mAPI_KEY\x1b[0m={}",
+        "DB_PASSWORD=a&b;{}",
+        'password="a\\"b{}"',
+        "postgres://bo:a/b{}@db/main",
+    ],
+)
+def test_a_secret_is_found_in_code_files_commands_and_prose(text):
+    redacted = redact(text.format(TAIL))
+    assert TAIL not in redacted
+    assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"token": "USDC", "amount": 5, "authorization": "approved", "has_password": "yes"},
+        {"required": ["password", "username"], "secrets": ["DB_URL", "API_KEY"]},
+        {"cookie": "^0.7.1", "credentials": "same-origin", "forgot_password": "Forgot your password?"},
+        {"idempotency_key": TAIL, "token_id": TAIL, "PUBLIC_KEY": TAIL, "SORT_KEY": "created_at"},
+        f"CACHE_KEY={TAIL} KEY_ID={TAIL} next_page_token is {TAIL}",
+        "cat: /etc/passwd: Permission denied",
+        "tests/test_auth.py::test_password::test_reset PASSED, test_token: FAILED",
+        "if password==other_value:",
+        "def sign(private_key: rsa.RSAPrivateKey, signing_key: Ed25519PrivateKey): # sk-ecdsa-sha2-nistp256",
+        "GOOGLE_APPLICATION_CREDENTIALS=/home/bo/key.json MAX_TOKEN=4096",
+        'Authorization: Bearer YOUR_API_KEY, or api_key="your-api-key-here"',
+        "http://localhost:3000?email=bo@example.com",
+        "-----BEGIN PRIVATE KEY----- is the line that the file starts with",
+        "The token ServiceAccountTokenProvider expired; send token 0x6B175474E89094C44Da98b954EedeAC495271d0F",
+    ],
+)
+def test_what_only_sounds_like_a_secret_is_left_alone(value):
+    assert redact(value) == value

@@ -32,16 +32,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = _run(name, rest)
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # As with `| head`.
         return 0
     except KeyboardInterrupt:
         return 130
-    except (TachographError, OSError) as error:
+    except Exception as error:
         from tachograph.cli.output import warn
 
-        warn(f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error))
+        warn(_explained(error))
         return 2
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, TachographError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this input; what was stored so far is kept"
+    if os.environ.get("TACHOGRAPH_STRICT"):
+        raise error
+    return f"a fault in Tachograph itself ({type(error).__name__}: {error}); set TACHOGRAPH_STRICT=1 to see where"
 
 
 def command_names() -> list[str]:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 import msgspec
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from tachograph.evidence.clues import Clues
 from tachograph.evidence.keys import Key
-from tachograph.evidence.secrets import SHAPES, is_placeholder, names_secret
+from tachograph.evidence.secrets import SHAPES, holds_secret, is_placeholder, looks_random, names_secret
 from tachograph.model.values import Json
 
 FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
@@ -20,15 +22,19 @@ _REMEMBERED = 256
 
 
 class Redactor:
-    """Redacts one session. A secret that it has met once is found again later, even bare in a sentence."""
+    """Redacts one session. A secret that it has met once is found again later, even bare in a sentence.
+
+    So is one that another redactor has met, once this one has merged the other's `clues`.
+    """
 
     def __init__(self, key: Key, environment: Mapping[str, str] | None = None, *, personal: bool = False) -> None:
         self._key = key
         self._personal = personal
         self._known: dict[str, str] = {}
+        self.clues = Clues(key)
         for name, value in (environment or {}).items():
-            if names_secret(name) and not is_placeholder(value) and not value.startswith("/"):
-                self._fingerprint(value)
+            if holds_secret(name, value):
+                self._remember(value)
 
     def encode(self, value: Json) -> str:
         """A plain value as JSON, with no secret in it."""
@@ -36,6 +42,8 @@ class Redactor:
         if _shapes_hinted(data):
             value = self._walk(value)
             data = msgspec.json.encode(value)
+        for encoded in self.clues.find(data):
+            self._remember(msgspec.json.decode(b'"%b"' % encoded))
         text = data.decode()
         if any(encoded in text for encoded in self._known.values()):
             value = self._recall(value)
@@ -46,26 +54,35 @@ class Redactor:
             text = msgspec.json.encode(without_personal_data(value, self._key)).decode()
         return text
 
-    def _walk(self, value: Json, secret: bool = False) -> Json:
+    def in_hindsight(self, text: str) -> str:
+        """What `encode` gave earlier, without the secrets that have been learnt since."""
+        if any(encoded in text for encoded in self._known.values()):
+            with suppress(msgspec.DecodeError):
+                return msgspec.json.encode(self._recall(msgspec.json.decode(text))).decode()
+        return text
+
+    def _walk(self, value: Json, name: str = "", listed: bool = False) -> Json:
+        """`name` is what the value stands under."""
         if isinstance(value, str):
-            if secret and not is_placeholder(value):
+            if name and holds_secret(name, value):
                 scheme = _SCHEME.match(value)
                 start = scheme.end() if scheme else 0
                 return value if is_placeholder(value[start:]) else value[:start] + self._fingerprint(value[start:])
             return self._scan(value)
         if isinstance(value, list):
-            if len(value) == 2 and _is_name(value[0]):  # A header as a pair, or an option and its value.
-                return [value[0], self._walk(value[1], secret=True)]
-            flagged = [secret, *(secret or (_is_name(member) and member.startswith("--")) for member in value)]
-            return [self._walk(member, flag) for member, flag in zip(value, flagged, strict=False)]
+            # A header as a pair. Two names, such as the required fields of a form, are none.
+            if len(value) == 2 and _is_name(value[0]) and (listed or looks_random(str(value[1])[:100])):
+                return [value[0], self._walk(value[1], value[0])]
+            names = [name, *(member if _is_name(member) and member.startswith("--") else name for member in value)]
+            return [self._walk(member, under, listed=True) for member, under in zip(value, names, strict=False)]
         if isinstance(value, dict):
-            named = _is_name(value.get("name") or value.get("key"))  # {"name": "Authorization", "value": …}
+            label = value.get("name") or value.get("key")  # {"name": "Authorization", "value": …}
+            label = label if isinstance(label, str) and " " not in label else name
             redacted = {}
-            for name, member in value.items():
-                if isinstance(member, int) and len(str(member)) >= 4 and "pass" in name.lower() and names_secret(name):
+            for key, member in value.items():
+                if isinstance(member, int) and len(str(member)) >= 4 and "pass" in key.lower() and names_secret(key):
                     member = str(member)
-                inherited = (named or secret) and name.lower().endswith("value")
-                redacted[self._scan(name)] = self._walk(member, inherited or names_secret(name))
+                redacted[self._scan(key)] = self._walk(member, label if label and key[-5:].lower() == "value" else key)
             return redacted
         return value
 
@@ -87,13 +104,17 @@ class Redactor:
         return value
 
     def _fingerprint(self, secret: str) -> str:
-        data = secret.encode(errors="backslashreplace")
+        self._remember(secret)
+        if secret in self._known:
+            self.clues.add(self._known[secret].encode())
+        return fingerprint(self._key, secret)
+
+    def _remember(self, secret: str) -> None:
         # A short or wordy secret, such as `password`, would blot out innocent text if it were sought everywhere.
         if 8 <= len(secret) <= 4096 and secret not in self._known and not re.fullmatch(r"[A-Za-z_ -]{,19}", secret):
             if len(self._known) >= _REMEMBERED:
                 del self._known[next(iter(self._known))]
-            self._known[secret] = msgspec.json.encode(data.decode()).decode()[1:-1]
-        return fingerprint(self._key, secret)
+            self._known[secret] = msgspec.json.encode(secret.encode(errors="backslashreplace").decode()).decode()[1:-1]
 
 
 def fingerprint(key: Key, secret: str) -> str:

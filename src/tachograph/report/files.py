@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import Report
+from tachograph.store.files import replacing
 
 _RENDERERS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".pdf": "pdf"}
 
@@ -15,4 +16,5 @@ def save(reports: Iterable[Report], path: Path, suffix: str | None = None) -> No
     if renderer is None:
         raise TachographError(f"cannot tell a report's form from {path.name}: end it with {', '.join(_RENDERERS)}")
     rendered: str | bytes = import_module(f"tachograph.report.{renderer}").render(reports)
-    path.write_bytes(rendered.encode() if isinstance(rendered, str) else rendered)
+    with replacing(path) as file:
+        file.write(rendered.encode() if isinstance(rendered, str) else rendered)

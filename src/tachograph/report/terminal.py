@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -61,7 +62,7 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
             case Paragraph():
                 yield text(block.text, block.tone)
             case Items():
-                yield _grid([Text("•"), text(item)] for item in block.items)
+                yield _Columns([Text("•"), text(item)] for item in block.items)
             case Table():
                 yield table(block.columns, block.rows)
             case Diff():
@@ -74,7 +75,7 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
                 yield _indent(_blocks(block.blocks))
 
 
-def _steps(block: Steps) -> Grid:
+def _steps(block: Steps) -> RenderableType:
     several = any(step.actor for step in block.steps)
     rows = []
     for index, step in enumerate(block.steps):
@@ -86,15 +87,24 @@ def _steps(block: Steps) -> Grid:
         rows.append(
             [*cells, text(step.label, step.tone), text(step.summary, "quiet" if step.tone == "quiet" else "plain")]
         )
-    return _grid(rows)
+    return _Columns(rows)
 
 
-def _grid(rows: Iterable[Sequence[Text]]) -> Grid:
-    """Only the last column wraps."""
-    rows = list(rows)
-    grid = Grid.grid(padding=(0, 1))
-    for index in range(len(rows[0]) if rows else 0):
-        grid.add_column(justify="left" if index else "right", no_wrap=index < len(rows[0]) - 1, overflow="fold")
-    for row in rows:
-        grid.add_row(*row)
-    return grid
+class _Columns:
+    """Only the last column wraps. Rich's own table takes ten times as long, which tells on a long timeline."""
+
+    def __init__(self, rows: Iterable[Sequence[Text]]) -> None:
+        self._rows = list(rows)
+
+    def __rich_console__(self, screen: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        widths = [max(cell.cell_len for cell in column) for column in zip(*self._rows, strict=True)][:-1]
+        margin = sum(widths) + len(widths)
+        room = max(options.max_width - margin, 10)
+        for *cells, last in self._rows:
+            for index, (cell, width) in enumerate(zip(cells, widths, strict=True)):
+                gap = " " * (width - cell.cell_len)
+                yield Segment(f"{cell.plain}{gap} " if index else f"{gap}{cell.plain} ", screen.get_style(cell.style))
+            fits = last.cell_len <= room and last.plain.isprintable()
+            for index, line in enumerate([last] if fits else last.wrap(screen, room, overflow="fold")):
+                yield Segment(" " * margin * bool(index) + line.plain, screen.get_style(last.style))
+                yield Segment.line()

@@ -22,7 +22,7 @@ from tachograph.model.payloads import Erasure, Hold, Unknown
 from tachograph.model.values import Json
 from tachograph.store import reading
 from tachograph.store.protocol import Store
-from tachograph.store.writer import Writer
+from tachograph.store.writer import Writer, clues_bookmark
 
 MASK = "[erased]"
 SHORTEST_VALUE = 4
@@ -143,6 +143,7 @@ def _apply(store: Store, session: str, erased: list[Sealed], value: Value | None
         _note(writer, Erasure(commitments=commitments, reason=value.mask(reason)))
     else:
         _note(writer, Erasure(whole=True, reason=reason))
+        store.set_bookmark(clues_bookmark(session), "")
 
 
 def hold(store: Store, session: str, *, active: bool = True, reason: str | None = None) -> None:

@@ -35,12 +35,17 @@ class Writer:
         self.session = session
         self.added = 0
         self.redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
+        self._left_at: str | None = None
+        self._kept_clues = ""
         self._name: str = msgspec.json.decode(self.redactor.encode(plain(name or session)))
 
     def append(self, drafts: Sequence[Draft], *, revise: bool = True) -> list[str]:
         """Store those that are new, and return the id of each, new or not."""
         with self.store.transaction():
             head = self.head()
+            if head.hash != self._left_at:  # Another writer may have met secrets since.
+                self._kept_clues = (head.length and self.store.bookmark(clues_bookmark(self.session))) or ""
+                self.redactor.clues.merge(self._kept_clues)
             ids: list[str] = []
             new: list[Sealed] = []
             versions: dict[str, list[Sealed]] = {}
@@ -50,7 +55,7 @@ class Writer:
                 if key and key not in versions:
                     versions[key] = self.store.versions(self.session, key)
                 earlier = versions[key] if key else []
-                event = next((version for version in earlier if _same(version.content, content)), None)
+                event = next((version for version in earlier if self._same(version.content, content)), None)
                 # Importing a log again must not bring back what was erased from it.
                 event = event or next((version for version in earlier if not version.is_original), None)
                 if event is None:
@@ -62,6 +67,10 @@ class Writer:
                 ids.append(event.id)
             if new:
                 self.store.append(new, head.vouch(self.store.keys.current))
+            if self.redactor.clues.text != self._kept_clues:
+                self._kept_clues = self.redactor.clues.text
+                self.store.set_bookmark(clues_bookmark(self.session), self._kept_clues)
+            self._left_at = head.hash
         self.added += len(new)
         return ids
 
@@ -81,6 +90,11 @@ class Writer:
         if len(content) > MAX_EVENT_SIZE:
             raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
         return content
+
+    def _same(self, stored: str, content: str) -> bool:
+        """A record is the same record when its file has been moved, or a word in it has since proved a secret."""
+        ours = _without_origin(content)
+        return _without_origin(stored) == ours or _without_origin(self.redactor.in_hindsight(stored)) == ours
 
     def _seal(self, draft: Draft, content: str, key: str | None, earlier: list[Sealed], head: Head) -> Sealed:
         """Make the next link of the chain, and move the head onto it."""
@@ -118,6 +132,10 @@ class Writer:
         return head
 
 
+def clues_bookmark(session: str) -> str:
+    return f"clues/{session}"
+
+
 def _redacts_personal(store: Store) -> bool:
     """Read once for each store that is opened, as an import can make thousands of writers."""
     if store not in _personal:
@@ -125,6 +143,5 @@ def _redacts_personal(store: Store) -> bool:
     return _personal[store]
 
 
-def _same(content: str, other: str) -> bool:
-    """A record is the same record when its file has been moved or copied."""
-    return content.rpartition(',"origin":{')[0] == other.rpartition(',"origin":{')[0]
+def _without_origin(content: str) -> str:
+    return content.rpartition(',"origin":{')[0]

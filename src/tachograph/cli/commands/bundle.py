@@ -14,6 +14,7 @@ from tachograph.cli.options import add_db
 from tachograph.evidence.notes import Signer
 from tachograph.report.bundles import make_bundle
 from tachograph.store import reading
+from tachograph.store.files import replacing
 from tachograph.store.home import open_store
 
 
@@ -25,7 +26,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     store = open_store(options.db)
-    options.output.write_bytes(make_bundle(store, reading.find(store, options.session).session))
+    bundle = make_bundle(store, reading.find(store, options.session).session)
+    with replacing(options.output) as file:
+        file.write(bundle)
     print(f"Wrote {options.output}, signed by {Signer(store.keys.current).public.fingerprint}.")
     print("Send the recipient your public key (`tachograph key`) by another channel.")
     return 0

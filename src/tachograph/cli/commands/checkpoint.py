@@ -16,6 +16,7 @@ from tachograph.cli.options import add_db
 from tachograph.cli.output import warn
 from tachograph.store import reading
 from tachograph.store.checkpoints import sign_checkpoint
+from tachograph.store.files import replacing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,7 +29,8 @@ def run(options: Namespace) -> int:
     with store.snapshot():
         seal, note = reading.verify(store), sign_checkpoint(store).encode()
     if options.output:
-        options.output.write_bytes(note)
+        with replacing(options.output) as file:
+            file.write(note)
         print(f"Wrote {options.output}. Keep it where the users of this machine cannot change it.")
     else:
         sys.stdout.buffer.write(note)

@@ -25,10 +25,17 @@ class Connection:
         self._database: sqlite3.Connection | None = None
         with _registry_lock:
             _connections.add(self)
-            if path and not path.exists():
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with suppress(FileExistsError):  # SQLite would make it readable by everyone.
-                    os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            self.create()
+
+    def create(self) -> None:
+        if self.path and not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):  # SQLite would make it readable by everyone.
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._database is not None and self._database.in_transaction
 
     @property
     def database(self) -> sqlite3.Connection:
@@ -61,6 +68,17 @@ class Connection:
                     raise sqlite3.OperationalError("another program is in the middle of reading it")
         except sqlite3.Error as error:
             raise TachographError(f"erased bytes remain in {self.path}, as {error}; run the command again") from error
+
+    def explain(self, error: sqlite3.Error) -> str:
+        cause = str(error)
+        if is_damage(error):
+            cause = f"it is damaged ({error}); restore it from a backup, or move it away to start a new one"
+        elif self.path and "disk I/O" in cause:  # All that SQLite says when there is no room for its shared memory.
+            import shutil  # Slow to import.
+
+            with suppress(OSError):
+                cause = cause if shutil.disk_usage(self.path.parent).free > 2**20 else "the disk is full"
+        return f"cannot use the store {self.path or 'in a temporary file'}: {cause}"
 
     def close(self) -> None:
         """The next use opens it again."""
@@ -109,7 +127,13 @@ class Transaction:
         finally:
             self._connection.lock.release()
         if isinstance(error, sqlite3.Error):
-            raise TachographError(f"cannot use the store {self._connection.path or 'in memory'}: {error}") from error
+            raise TachographError(self._connection.explain(error)) from error
+
+
+def is_damage(error: BaseException | None) -> bool:
+    """Whether SQLite found the file's content at fault, and not the disk or another process."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 _held: list[Connection] = []

@@ -132,9 +132,11 @@ class SQLiteStore:
 
     def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
         with self.transaction() as database:
-            positions = dict(database.execute("SELECT sequence, position FROM events WHERE session = ?", (session,)))
+            # Tampering may have spoilt or doubled a sequence, and the content must go all the same.
+            rows = database.execute(f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?", (session,))
+            positions = {(Sealed(*row[:-1]).sequence, Sealed(*row[:-1]).hash): row[-1] for row in rows}
             for event in events:
-                row = (event.salt, contents.stow(database, event.content), positions[event.sequence])
+                row = (event.salt, contents.stow(database, event.content), positions[event.sequence, event.hash])
                 database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", row)
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
 
