@@ -6,6 +6,16 @@ from pathlib import Path
 
 from tachograph.model.errors import TachographError
 
+GROUPS = {
+    "Investigate": "demo analyze sessions show search stats diff report dashboard export",
+    "Bring sessions in": "detect ingest run watch replay mapping",
+    "Stop harm": "init approve score gate",
+    "Reproduce": "rerun fixture",
+    "Evidence": "verify checkpoint bundle key erase prune hold",
+    "A fleet": "serve push token work",
+    "Set-up": "status config completion",
+}
+
 
 def answer(word: str, names: Sequence[str]) -> str:
     if word == "--version":
@@ -19,14 +29,15 @@ def answer(word: str, names: Sequence[str]) -> str:
     return "\n".join(
         [
             "usage: tachograph COMMAND [options]\n",
-            "The sealed recorder and investigator for AI agents. Start with `tachograph demo`.\n",
-            *(f"  {name:<12}{_summary(name)}" for name in names),
+            "The sealed recorder and investigator for AI agents. Start with `tachograph demo`.",
+            *(f"\n{title}:" + "".join(map(_line, group.split())) for title, group in GROUPS.items()),
             "\n`tachograph COMMAND --help` gives a command's options, with examples.",
         ]
     )
 
 
-def _summary(name: str) -> str:
+def _line(name: str) -> str:
     """The first line of the command's docstring, read without importing it."""
     with (Path(__file__).parent / "commands" / f"{name}.py").open(encoding="utf-8") as source:
-        return source.readline().strip().strip('"')
+        summary = source.readline().strip('"\n')
+    return f"\n  {name:<12}{summary}"
