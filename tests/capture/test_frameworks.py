@@ -34,24 +34,27 @@ def test_an_mcp_tool_that_raises_is_a_failed_call(environment, project):
     program = """
         import asyncio, sys, tachograph.auto
         from mcp import ClientSession, StdioServerParameters, stdio_client
-        from tachograph.capture import calls
-        from tachograph.model.payloads import ToolResult
+        from tachograph import Rerun, session
 
         async def main():
             server = StdioServerParameters(command=sys.executable, args=["server.py"])
             async with stdio_client(server) as streams, ClientSession(*streams) as client:
                 await client.initialize()
-                live = await client.call_tool("pay", {"amount": 1})
-                await client.call_tool(name="pay", arguments={"amount": 99})
-                calls.stand_in = lambda _: ToolResult("paid", detail={"structured_content": {"result": "paid"}})
-                again = await client.call_tool("pay", {"amount": 99})
-                assert (type(again), again.content) == (type(live), live.content)
+                with session("live"):
+                    live = await pay(client)
+            with Rerun("live"):  # The server has gone.
+                assert await pay(client) == live
+
+        async def pay(client):
+            answers = [await client.call_tool("pay", {"amount": 1})]
+            answers.append(await client.call_tool(name="pay", arguments={"amount": 99}))
+            return [(type(one), one.content) for one in answers]
 
         asyncio.run(main())
     """
-    (session,) = recorded(environment, program).values()
-    assert states(session) == [("pay", "ok"), ("pay", "failed"), ("pay", "ok")]
-    assert session.calls[0].output == "paid"
+    live, rerun = recorded(environment, program).values()
+    assert states(live) == states(rerun) == [("pay", "ok"), ("pay", "failed")]
+    assert live.calls[0].output == "paid"
 
 
 def test_langchain():

@@ -134,6 +134,36 @@ def test_rules_ignore_what_they_name_and_nothing_else(model, rule, before, after
         model.ask(f"{after} Pay 251.", seed=1)
 
 
+def test_an_answer_repeats_the_id_of_this_run_and_an_account_number_is_no_id(model):
+    with session("talk"):
+        model.ask(f"Order {uuid4()} to 12345678")
+    with Rerun("talk", ignore="ids"):
+        task = f"Order {uuid4()} to 12345678"
+        assert model.ask(task)["content"] == f"You said: {task}"
+    with pytest.raises(Diverged), Rerun("talk", ignore="ids"):
+        model.ask(f"Order {uuid4()} to 87654321")
+
+
+def test_a_call_that_timed_out_times_out_again():
+    @track_tool
+    async def slow():
+        ran.append(1)
+        await asyncio.sleep(60)
+
+    for block in (lambda: session("slow"), lambda: Rerun("slow")):
+        with block(), pytest.raises(TimeoutError):
+            asyncio.run(asyncio.wait_for(slow(), 0.05))
+    assert ran == [1]
+
+
+def test_a_session_without_its_content_is_refused(monkeypatch):
+    monkeypatch.setenv("TACHOGRAPH_NO_CONTENT", "1")
+    with session("private"):
+        pay("acc_2")
+    with pytest.raises(TachographError, match="without its whole content"):
+        Rerun("private")
+
+
 def test_an_exact_match_comes_before_one_by_rule():
     echo, ids = track_tool(name="echo")(lambda id: id), [str(uuid4()) for _ in range(3)]
     with session("ids"):

@@ -108,7 +108,7 @@ def test_record_fork_rerun_and_edit(environment, forms):
 
 def test_failures_objects_and_agents_inside_tools():
     program = """
-        import asyncio, openai, anthropic, pydantic, tachograph.auto
+        import openai, anthropic, pydantic, tachograph.auto
         from agents import Agent, Runner, function_tool
         from langchain.agents import create_agent
         from langchain.agents.structured_output import ToolStrategy
@@ -135,7 +135,11 @@ def test_failures_objects_and_agents_inside_tools():
         def agents():
             helper = Agent("helper", model="gpt-4o").as_tool("helper", "Helps.")
             boss = Agent("boss", model="gpt-4o", tools=[order, broken, helper])
-            return asyncio.run(Runner.run(boss, "Go")).final_output
+            return Runner.run_sync(boss, "Go").final_output
+
+        def handoff():
+            triage = Agent("triage", model="gpt-4o", handoffs=[Agent("clerk", model="gpt-4o")])
+            return Runner.run_sync(triage, "Route").last_agent.name
 
         def graph():
             def broken():
@@ -172,7 +176,7 @@ def test_failures_objects_and_agents_inside_tools():
             agent = create_agent("openai:gpt-4o", [pay], response_format=ToolStrategy(Order))
             return agent.invoke({"messages": [("user", "Sum")]})["structured_response"]
 
-        for agent in (agents, graph, refused, cut, helpers, structured):
+        for agent in (agents, handoff, graph, refused, cut, helpers, structured):
             with session(agent.__name__):
                 first = agent()
             ran.clear()
@@ -195,6 +199,7 @@ def test_failures_objects_and_agents_inside_tools():
             "Go": Answer(calls=[("order", {}), ("broken", {}), ("helper", {"input": "Help"})]),
             "Break": Answer(calls=[("broken", {})]),
             "Sum": Answer(calls=[("Order", {"total": 3})]),
+            "Route": Answer(calls=[("transfer_to_clerk", {})]),
             "429": Answer("Slow down", status=429),
             "Cut": Answer("A long answer that is cut", cut_after=3),
         }.items():
@@ -207,7 +212,7 @@ def test_failures_objects_and_agents_inside_tools():
     assert ran.status == 0, ran.err
     assert "POST /v1/embeddings, which no record holds" in ran.out
     sessions = {one.name: one for one in stored_sessions()}
-    recorded = [sessions[name] for name in ("agents", "graph", "refused", "cut", "helpers", "structured")]
+    recorded = [sessions[name] for name in ("agents", "handoff", "graph", "refused", "cut", "helpers", "structured")]
     assert len(server.requests) == sum(len(session.model_calls) for session in recorded)
     for original in recorded:
         rerun = sessions[f"rerun-of-{original.name}"]

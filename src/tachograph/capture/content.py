@@ -1,6 +1,7 @@
 """The settings that keep content out of a live recording. What is left out is marked, never cut silently."""
 
 import os
+import re
 from typing import Any
 
 import msgspec
@@ -11,6 +12,8 @@ from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.payloads import Gap, Payload, Raised, ToolResult
 from tachograph.model.values import Json, plain, text_of
+
+LEFT_OUT = re.compile(r"\[left out: \d+ characters, [0-9a-f]{8}\]")
 
 _CONTENT = frozenset(
     "text attachments reasoning metadata content input tools arguments output detail messages intent reason data "  # noqa: SIM905

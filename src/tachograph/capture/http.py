@@ -15,6 +15,7 @@ import msgspec
 from tachograph.capture import scope
 from tachograph.capture.harmless import harmless
 from tachograph.capture.patching import when_imported
+from tachograph.capture.runs import pause
 from tachograph.model.payloads import Raised
 from tachograph.model.values import Json, plain
 
@@ -30,6 +31,8 @@ class Outgoing:
     """None unless it is a call to a model that is recorded."""
     answer: Any = None
     """A `Response` to give the program, or an exception to raise, instead of sending it."""
+    delay: float = 0.0
+    """The seconds that an async client first waits."""
 
     def substitute(self) -> Any:
         if isinstance(self.answer, BaseException):
@@ -79,6 +82,7 @@ def _patch(httpx: Any) -> None:
         if not tap:
             return call.substitute() or await send_async(client, call.request, **options)
         with tap:
+            await pause(call.delay)
             response = call.substitute() or await send_async(client, call.request, **options)
             if not options.get("stream"):
                 await response.aread()

@@ -19,6 +19,8 @@ class Run:
         """The scope of its code."""
         self.substitute: Callable[[], Any] | None = None
         """Called in place of its code. For a generator, it returns the items."""
+        self.delay = 0.0
+        """The seconds for which a coroutine's substitute first waits."""
         self.rewrite: Callable[..., tuple[tuple[Any, ...], dict[str, Any]]] | None = None
         """Given the function and its arguments, it returns the arguments to call it with."""
 
@@ -47,6 +49,7 @@ class Run:
     async def run_async(self, action: Callable[[], Awaitable[Any]]) -> Any:
         before = switch(self.inner)
         try:
+            await pause(self.delay)
             output = self.substitute() if self.substitute else await action()
         except BaseException as error:
             self._end(None, error)
@@ -59,6 +62,13 @@ class Run:
     def _end(self, output: Any, error: BaseException | None) -> None:
         with harmless:
             self.end(output, error)
+
+
+async def pause(seconds: float) -> None:
+    if seconds:
+        import asyncio  # Slow to import, and a program that gets here has done so.
+
+        await asyncio.sleep(seconds)
 
 
 class Observed(Run):

@@ -103,6 +103,11 @@ class Rerun:
 
     def _check(self) -> None:
         tape, rules = self._tape, self._rules
+        if tape.is_abridged:
+            raise TachographError(
+                f"{self.origin.name} was recorded without its whole content (TACHOGRAPH_NO_CONTENT or "
+                "TACHOGRAPH_MAX_CONTENT), so it cannot answer"
+            )
         if not any(entry.expected for entry in tape.entries):
             raise TachographError(
                 f"{self.origin.name} holds no model call or tracked tool that can be answered; "
@@ -147,21 +152,25 @@ class Rerun:
         """The tools that the record shows to be tracked."""
         return self._tape.tracked
 
+    @property
+    def _answered(self) -> set[int]:
+        return {step for one in self._progress for step in one.answered}
+
+    @property
+    def _stop(self) -> Divergence | None:
+        return next((one.divergence for one in self._progress if one.divergence), None)
+
     def summary(self) -> str:
-        answered = {step for one in self._progress for step in one.answered}
-        ran = [one.ran for one in self._progress if one.ran]
-        models = sum(entry.tool is None for entry in self._tape.entries if entry.step in answered)
-        tools = sum(
-            not self._rules.allows(entry.tool) for entry in self._tape.entries if entry.tool and entry.step in answered
-        )
+        answered = self._answered
+        names = [entry.tool for entry in self._tape.entries if entry.step in answered]
+        models, tools = names.count(None), sum(not self._rules.allows(name) for name in names if name is not None)
         parts = [f"{counted(models, 'model call')} and {counted(tools, 'tool call')} answered from the record"]
         if live := sum(one.live for one in self._progress):
             parts.append(counted(live, "live model call"))
-        for verb, names in (("stubbed", [one.stubbed for one in self._progress if one.stubbed]), ("really ran", ran)):
-            if names:
-                parts.append(
-                    f"{verb} {', '.join(f'{name} ×{n}' if n > 1 else name for name, n in Counter(names).items())}"
-                )
+        if stubbed := _tallied(one.stubbed for one in self._progress):
+            parts.append(f"stubbed {stubbed}")
+        if ran := _tallied(one.ran for one in self._progress):
+            parts.append(f"really ran {ran}")
         return "; ".join(parts)
 
     def __enter__(self) -> Self:
@@ -179,7 +188,7 @@ class Rerun:
         __tracebackhide__ = True  # For pytest.
         assert self._block
         self._block.close()
-        stopped = any(one.divergence for one in self._progress)
+        stopped = self._stop is not None
         # The program's own exception says more than the steps that it then left out.
         self._end(judging=stopped or error is None or (isinstance(error, SystemExit) and not error.code))
         return stopped or isinstance(error, Stopped)
@@ -210,8 +219,8 @@ class Rerun:
                 f"nothing was answered from the record (exit status {status}): the command started no Python that "
                 "has Tachograph installed"
             )
-        self._end(judging=status == 0 or not self._through or any(one.divergence for one in self._progress))
-        return 0 if any(one.divergence for one in self._progress) else status
+        self._end(judging=status == 0 or not self._through or self._stop is not None)
+        return 0 if self._stop else status
 
     def _begin(self) -> None:
         if self._block:
@@ -228,9 +237,8 @@ class Rerun:
 
     def _end(self, *, judging: bool) -> None:
         __tracebackhide__ = True
-        stop = next((one.divergence for one in self._progress if one.divergence), None)
         left = self._left_out()
-        self.departure = stop or left
+        self.departure = self._stop or left
         origins = [{"session": source.id, "name": source.name} for source in self._sources]
         fork = msgspec.to_builtins(self._rules.fork, enc_hook=plain)
         link = {**origins[0], "others": origins[1:], "fork": fork, "diverged": self.departure}
@@ -245,7 +253,7 @@ class Rerun:
         fork = self._rules.fork
         if self._rules.live and not fork:
             return None
-        answered = {step for one in self._progress for step in one.answered}
+        answered = self._answered
         due = (entry for entry in self._tape.entries if entry.expected and not (fork and entry.end_step >= fork.at))
         if not self._rules.live and (missed := next((one for one in due if one.step not in answered), None)):
             return Divergence(missed.step, f"the program ended without making this {missed.label}")
@@ -253,6 +261,11 @@ class Rerun:
         if fork and not any(one.changed if changes else one.live for one in self._progress):
             return Divergence(fork.at, "the program ended before the fork could change anything")
         return None
+
+
+def _tallied(names: Iterable[str | None]) -> str:
+    counts = Counter(filter(None, names))
+    return ", ".join(f"{name} ×{times}" if times > 1 else name for name, times in counts.items())
 
 
 def _isolating(command: list[str]) -> str | None:

@@ -24,8 +24,13 @@ RULES = {
         rf"(?<!\d)(?:{_WEEKDAY}(?:\d{{4}}[-/]\d\d[-/]\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|{_MONTH}  ?{_DAY}(?:,? \d{{4}})?"
         rf"|{_DAY} {_MONTH}(?:,? \d{{4}})?)(?:T{_CLOCK})?|{_CLOCK}|\b1[5-9]\d{{8}}(?:\d{{3}}|\.\d{{1,9}})?\b)(?!\d)"
     ),
-    "ids": r"(?i:(?<![0-9a-z])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,64})(?![0-9a-z]))",
+    # Digits alone, or with capitals, are more likely an amount or an account.
+    "ids": (
+        r"(?<![0-9A-Za-z])(?:(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|(?=\d{0,63}[a-f])[0-9a-f]{8,64})"
+        r"(?![0-9A-Za-z])"
+    ),
 }
+_ID = re.compile(RULES["ids"])
 _FIELD = "field:"
 
 _ABSENT = msgspec.UNSET
@@ -65,7 +70,7 @@ class Matcher:
         self._patterns = [_compiled(RULES.get(rule, rule)) for rule in self.rules if not rule.startswith(_FIELD)]
         self._redactor = Redactor(Keyring.scratch().first, os.environ)
         self._values: dict[str, str] = {}
-        """What the program has sent where the record has a placeholder."""
+        """What the program has sent where the record has a placeholder, or an id that may differ."""
 
     def fits(self, recorded: Json, now: Json) -> bool:
         learnt: dict[str, str] = {}
@@ -81,8 +86,10 @@ class Matcher:
         return msgspec.json.decode(self._redactor.encode(value))
 
     def restored(self, value: Json) -> Json:
-        """A copy, with the values that are known in place of their placeholders."""
-        text = REDACTED.sub(lambda match: _written(self._values.get(match[0], match[0]))[1:-1], _written(value))
+        """A copy with the program's own values, so that an answer speaks of what this run has sent."""
+        text = _written(value)
+        for pattern in (REDACTED, _ID) if self._values else ():
+            text = pattern.sub(lambda match: _written(self._values.get(match[0], match[0]))[1:-1], text)
         return msgspec.json.decode(text)
 
     def _differences(self, recorded: Json, now: Json, place: str, learnt: dict[str, str]) -> Iterator[Difference]:
@@ -107,6 +114,9 @@ class Matcher:
         one, other = text_of(recorded), text_of(now)
         if one == other:  # A number and its text.
             return False
+        if "ids" in self.rules:
+            ids = (_ID.findall(REDACTED.sub("", text)) for text in (one, other))
+            learnt |= {old: new for old, new in zip(*ids, strict=False) if old != new}
         one, other = self._masked(one), self._masked(other)
         # A value can be redacted in one place of the record and not in another, and so come back as a placeholder.
         return one == other or self._fills(one, other, learnt) or self._fills(other, one, {})

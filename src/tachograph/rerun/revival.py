@@ -30,6 +30,7 @@ def response_of(recorded: ModelResponse, call: Outgoing, *, streamed: bool) -> A
     elif raised and isinstance(body, dict) and body.get("error") and raised.type == "model error":
         raised = None
     if raised and not (streamed and body):
+        call.delay = _until_cancelled(recorded)
         return exception_of(raised)
     kind, content = "application/json", text_of(body).encode()
     if streamed and status == 200 and isinstance(body, dict):
@@ -67,10 +68,17 @@ def result_of(recorded: ToolResult, run: ToolRun) -> ToolResult | BaseException:
         items = [_typed(item, kind) for item in (output if isinstance(output, list) else [output])]
         return replace(recorded, output=_then_raising(items, recorded.raised))
     if recorded.raised and output is None:  # With an output, a framework caught it and told the model.
+        run.delay = _until_cancelled(recorded)
         return exception_of(recorded.raised)
     if run.via == "proxy" and "mcp.types" in sys.modules:
         return replace(recorded, output=mcp.answer_of(recorded))
     return replace(recorded, output=_typed(output, _returned_by(run.function))) if run.function else recorded
+
+
+def _until_cancelled(recorded: ModelResponse | ToolResult) -> float:
+    """A call that timed out has to be cancelled by the program again, or `wait_for` would not say "timeout"."""
+    cancelled = recorded.raised and recorded.raised.type == "asyncio.exceptions.CancelledError"
+    return (recorded.seconds or 0) + 1 if cancelled else 0
 
 
 def _returned_by(function: Any) -> Any:

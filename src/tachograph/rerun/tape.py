@@ -8,6 +8,7 @@ from functools import cached_property
 import msgspec
 
 from tachograph.capture.agents import STARTED
+from tachograph.capture.content import LEFT_OUT
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
 from tachograph.model.payloads import Erased, Gap, Guardrail, ModelRequest, ModelResponse, Note, Payload, ToolResult
@@ -105,12 +106,19 @@ class Tape:
         around = None if call.end else self.session.parent(call.start)
         while around and not (isinstance(around.payload, Note) and around.payload.label == STARTED):
             around = self.session.parent(around)
-        return bool(around and isinstance(around.payload, Note) and around.payload.data.get("by_framework"))
+        return bool(around and isinstance(around.payload, Note) and (around.payload.data or {}).get("by_framework"))
+
+    @cached_property
+    def _text(self) -> str:
+        return msgspec.json.encode([event.payload for event in self.session.events]).decode()
+
+    @property
+    def is_abridged(self) -> bool:
+        return bool(self.session.of(Gap) and LEFT_OUT.search(self._text))
 
     def caveats(self) -> Iterator[str]:
         """What the record lacks, apart from untracked tools."""
-        payloads = msgspec.json.encode([event.payload for event in self.session.events]).decode()
-        if redacted := set(REDACTED.findall(payloads)):
+        if redacted := set(REDACTED.findall(self._text)):
             yield (
                 f"the record has {counted(len(redacted), 'redacted value')}: any value is accepted in such a place, "
                 "and the program is given the placeholder unless it has sent that value itself"
