@@ -1,5 +1,6 @@
 """What is kept of a session's diagnosis, and the version of the code that made it."""
 
+import os
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -22,8 +23,13 @@ class Summary(Struct, frozen=True):
         return cls(diagnose(session), charges(session))
 
 
-@cache
 def analyzers_version() -> str:
+    """Names all that decides a diagnosis, apart from the session."""
+    return f"{_code_version()} {os.environ.get('TACHOGRAPH_SEMANTIC', '').strip()}".rstrip()
+
+
+@cache
+def _code_version() -> str:
     """A hash of the code, data and plugins behind a diagnosis, so that nobody has to remember to raise a number."""
     root = Path(__file__).parent.parent
     digest = sha256(fingerprint().encode() + (root / "store" / "index.py").read_bytes())
