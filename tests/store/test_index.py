@@ -132,7 +132,7 @@ def test_it_is_private_rebuilt_at_will_and_idle_when_nothing_changed(cli):
     index_file().unlink()
     assert cli("sessions", "--json").out == before
     index_file().write_text("not a database" * 100)
-    assert "delete it" in cli("sessions").err
+    assert cli("sessions", "--json").out == before
 
 
 def test_without_the_key_nothing_kept_is_trusted_or_written(cli, recorded):

@@ -6,6 +6,7 @@ The list of sessions and their summaries carry a MAC, or whoever can write to th
 import os
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -16,7 +17,7 @@ from msgspec.structs import astuple
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, spaced
-from tachograph.store.sqlite.connection import Connection, Transaction
+from tachograph.store.sqlite.connection import Connection, Transaction, is_damage
 
 # A passage's id is its entry's number in the high 32 bits, so a search is filtered without a join.
 _TABLES = {
@@ -49,6 +50,10 @@ _PARTS = ("summaries", "measures", "responses")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
 
 
+class _Damaged(TachographError):
+    pass
+
+
 class SQLiteIndex:
     def __init__(self, store: Path | None, keys: Keyring) -> None:
         """Without a key to vouch for it, or a place to write it, the index lasts only as long as this object."""
@@ -58,7 +63,8 @@ class SQLiteIndex:
         self._connection = Connection(self._file if lasting else None)
         self._checked: int | None = None
         try:
-            self._prepare()
+            with suppress(_Damaged):
+                self._prepare()
         except (TachographError, sqlite3.DatabaseError) as error:
             raise TachographError(f"cannot use the index {self._file}; delete it to rebuild it ({error})") from error
 
@@ -88,11 +94,10 @@ class SQLiteIndex:
 
     def forget(self, sessions: Collection[str]) -> None:
         if self._file and self._connection.path is None:  # There may be one from when the key was here.
-            for ending in ("", "-wal", "-shm"):
-                Path(f"{self._file}{ending}").unlink(missing_ok=True)
+            self._delete_files()
         with self._connection.lock:
             with self._writing() as database:
-                database.executemany("DELETE FROM entries WHERE session = ?", ((one,) for one in sessions))
+                database.executemany("DELETE FROM entries WHERE session IS ?", ((one,) for one in sessions))
                 for table, entry in {**dict.fromkeys(_PARTS, "entry"), "passages": "id >> 32"}.items():
                     database.execute(f"DELETE FROM {table} WHERE {entry} NOT IN (SELECT number FROM entries)")
                 database.execute("INSERT INTO erasures VALUES (NULL)")
@@ -170,11 +175,33 @@ class SQLiteIndex:
     def _mac(self, row: Sequence[object]) -> str:
         return self._key.mac("index", msgspec.msgpack.encode([float(v) if type(v) is int else v for v in row]))
 
-    def _reading(self) -> Transaction:
-        return Transaction(self._connection, "BEGIN")
+    def _reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._transaction("BEGIN")
 
-    def _writing(self) -> Transaction:
-        return Transaction(self._connection, "BEGIN IMMEDIATE")
+    def _writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        """All that the index holds can be worked out again, so a damaged one is replaced by an empty one."""
+        with self._connection.lock:
+            outermost = not self._connection.in_transaction
+            try:
+                with Transaction(self._connection, begin) as database:
+                    yield database
+            except TachographError as error:
+                if not (outermost and (is_damage(error.__cause__) or type(error.__cause__) is sqlite3.IntegrityError)):
+                    raise
+                self._connection.close()
+                self._delete_files()
+                self._connection.create()
+                self._checked = None
+                self._prepare()
+                raise _Damaged(f"the index {self._file} was damaged and will be built anew; try again") from error
+
+    def _delete_files(self) -> None:
+        for ending in ("", "-wal", "-shm") if self._file else ():
+            Path(f"{self._file}{ending}").unlink(missing_ok=True)
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         with self._reading() as database:
