@@ -21,10 +21,10 @@ from tachograph.cli.pipelines import add_config, check_sections, load_config
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json, counted, plain
 from tachograph.pipeline.config import locate
-from tachograph.pipeline.encodings import private
 from tachograph.pipeline.parts import site_of
 from tachograph.report.blocks import visible
 from tachograph.store import settings
+from tachograph.store.files import private
 
 _SECRET_WORDS = ("secret", "password", "token", "headers")
 

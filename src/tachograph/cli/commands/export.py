@@ -22,6 +22,7 @@ from tachograph.model.session import Session
 from tachograph.model.values import counted
 from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import Enricher, SessionEvent
+from tachograph.store.files import replacing
 from tachograph.store.home import is_url, store_path
 
 _FORMATS = ("jsonl", "csv", "parquet", "otlp", "otlp-proto")
@@ -60,7 +61,7 @@ def run(options: Namespace) -> int:
     if output is None:
         _write(form, sessions, enricher, sys.stdout.buffer)
         return 0
-    with encodings.replacing(output) as file:
+    with replacing(output) as file:
         _write(form, sessions, enricher, file)
     print(f"Wrote {counted(len(targets), 'session')} to {output}.", file=sys.stderr)
     return 0
