@@ -21,7 +21,9 @@ from tachograph.store.protocol import Store
 RUNNING = "running "
 """Starts the stamp of a session that has not ended. Its status can change without a new event."""
 
-_BATCH_SECONDS = 0.25
+BATCH_SECONDS = 0.25
+FLEET_BATCH_SECONDS = 3.0
+"""On ClickHouse a batch costs much the same whatever its size."""
 
 
 def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
@@ -43,11 +45,11 @@ def outdated(store: Store) -> list[Head]:
     return [head for head in heads if stamps.get(head.session) != stamp(head)]
 
 
-def update(store: Store, heads: Sequence[Head]) -> Iterator[int]:
+def update(store: Store, heads: Sequence[Head], seconds: float = BATCH_SECONDS) -> Iterator[int]:
     """Index these sessions in batches, which readers see as they come. After each it yields how many are left."""
     done = 0
     while done < len(heads):
-        epoch, deadline = store.index.epoch(), time.monotonic() + _BATCH_SECONDS
+        epoch, deadline = store.index.epoch(), time.monotonic() + seconds
         batch: list[Entry] = []
         billed: set[str] = set()
         for head in islice(heads, done, None):

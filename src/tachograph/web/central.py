@@ -20,6 +20,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
+from tachograph.analysis.indexing import FLEET_BATCH_SECONDS
 from tachograph.model.errors import TachographError
 from tachograph.store import tokens
 from tachograph.store.adoption import Part, Receipt, adopt
@@ -48,7 +49,8 @@ class _Commits:
         self._waiting: list[tuple[list[Part], asyncio.Future[list[Receipt]]]] = []
 
     async def adopt(self, parts: list[Part]) -> list[Receipt]:
-        self._waiting.append((parts, answer := asyncio.get_running_loop().create_future()))
+        answer: asyncio.Future[list[Receipt]] = asyncio.Future()
+        self._waiting.append((parts, answer))
         async with self._lock:
             if not answer.done():
                 await self._commit()
@@ -173,7 +175,7 @@ def serve(
         if not sender.is_loopback(host):
             raise TachographError(f"a server beyond loopback needs authentication, and there is no token yet; {advice}")
         logging.getLogger("tachograph").warning("tachograph: nobody can send or read without a token; %s", advice)
-    indexer = Indexer(store, mine) if mine else Indexer(store)
+    indexer = Indexer(store, mine, FLEET_BATCH_SECONDS) if mine else Indexer(store)
     certificate, key = tls or (None, None)
     config = uvicorn.Config(
         Server(store, indexer),

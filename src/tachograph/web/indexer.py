@@ -16,7 +16,12 @@ _AUDIT_SECONDS = 10
 
 
 class Indexer:
-    def __init__(self, store: Store, mine: Callable[[str], bool] = lambda session: True) -> None:
+    def __init__(
+        self,
+        store: Store,
+        mine: Callable[[str], bool] = lambda session: True,
+        batch_seconds: float = indexing.BATCH_SECONDS,
+    ) -> None:
         """Where several share the work, `mine` says which sessions are this one's."""
         self.left = 0
         """How many sessions wait to be indexed."""
@@ -24,6 +29,7 @@ class Indexer:
         """Grows whenever the index changes."""
         self._store = store
         self._mine = mine
+        self._batch_seconds = batch_seconds
         self._requests: set[object] = set()
         self._last_request = 0.0
         self._stop = threading.Event()
@@ -73,7 +79,7 @@ class Indexer:
     def _update(self, heads: list[Head]) -> None:
         self.left = len(heads)
         self._give_way()
-        for left in indexing.update(self._store, heads):
+        for left in indexing.update(self._store, heads, self._batch_seconds):
             self.left, self.revision = left, self.revision + 1
             self._give_way()
             if self._stop.is_set():

@@ -29,10 +29,10 @@ def run(options: Namespace) -> int:
     store = open_with_key(options.db)
     if options.once:
         heads = [head for head in indexing.outdated(store) if options.share(head.session)]
-        list(indexing.update(store, heads))
+        list(indexing.update(store, heads, indexing.FLEET_BATCH_SECONDS))
         print(f"Diagnosed {counted(len(heads), 'session')}.")
     else:
-        with Indexer(store, options.share).running(), suppress(KeyboardInterrupt):
+        with Indexer(store, options.share, indexing.FLEET_BATCH_SECONDS).running(), suppress(KeyboardInterrupt):
             print("Diagnosing sessions as they come. Press Ctrl-C to stop.", flush=True)
             threading.Event().wait()
     return 0
