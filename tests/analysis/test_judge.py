@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support.commands import bytes_under
+from support.commands import bytes_under, write_lines
 from support.model_server import API_KEY
 from support.sessions import call, reply, session, user
 from tachograph import Judge, TachographError, diagnose
@@ -133,6 +133,13 @@ def test_it_is_off_unless_named_and_its_answers_are_kept_until_erased(server, cl
     assert [(request["model"], request["key"]) for request in server.requests] == [("llama3.2:3b", None)]
     assert b"Wrong tool" in bytes_under(tmp_path / "home")
     assert cli("erase", "demo-clean").status == 0
+    assert b"Wrong tool" not in bytes_under(tmp_path / "home")
+
+
+def test_nothing_is_kept_about_a_log_that_was_only_read(server, cli, tmp_path):
+    log = write_lines("log.jsonl", [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}])
+    cli("demo")
+    assert "Wrong tool" in cli("analyze", log, "--json", "--judge", "tiny", "--judge-url", server.url).out
     assert b"Wrong tool" not in bytes_under(tmp_path / "home")
 
 

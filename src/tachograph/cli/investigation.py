@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 from tachograph.analysis.case import Case
@@ -12,7 +13,6 @@ from tachograph.analysis.plugins import installed
 from tachograph.cli.targets import Target
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.errors import TachographError
-from tachograph.store.home import open_store
 
 
 def add_investigation(parser: ArgumentParser) -> None:
@@ -40,11 +40,12 @@ class Investigator:
             self.judge = Judge.named(
                 options.judge, options.judge_url, budget=options.judge_budget, timeout=options.judge_timeout
             )
-            self.judge.store = open_store(options.db, create=True)
         elif options.judge_url:
             raise TachographError("--judge-url needs --judge, with the model's name")
 
     def __call__(self, target: Target) -> tuple[Case, Diagnosis]:
         case = Case(target.load())
+        # Answers quote the session, so they are kept where it is: those about a log that was only read go with it.
+        judge = self.judge and replace(self.judge, store=target.store)
         with redirect_stdout(sys.stderr):
-            return case, diagnose(case, plugins=self.plugins, judge=self.judge)
+            return case, diagnose(case, plugins=self.plugins, judge=judge)
