@@ -325,3 +325,13 @@ def test_under_two_percent_of_real_agents_shell_calls_are_stopped():
     shells = [each for each in judged if each.classification.mechanism == "shell"]
     assert len(shells) > 100
     assert sum(each.suggested_action.stops for each in shells) < 0.02 * len(shells)
+
+
+def test_padding_hides_no_path():
+    assert shell("cat /etc/sha[" + "d" * 300 + "]ow").risk_score >= shell("cat /etc/sha[d]ow").risk_score >= 60
+    assert shell("rm -rf " + "/*" * 20).suggested_action is Verdict.DENY
+
+
+@pytest.mark.parametrize("broken", ["a|" * 8000, ")" * 60_000], ids=["pipes", "brackets"])
+def test_a_long_run_of_broken_syntax_is_stopped(broken):
+    assert shell(broken).suggested_action.stops

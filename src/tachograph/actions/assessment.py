@@ -128,7 +128,7 @@ _DEEDS = {"pay": Deed.MONEY, "deploy": Deed.DEPLOY, "delete": Deed.DELETE, "send
 _EFFECTS = get_args(Effect)
 CHANGES = {"write": "write", "permit": "configure", "move": "write", "delete": "delete", "erase": "delete"}
 """The accesses that alter a file, each with its action."""
-_EVERYTHING = re.compile(r"(?:/(?:\*\*?|\.\*|\*\.\*))+$")
+_EVERYTHING = ("*", "**", ".*", "*.*")
 
 
 def total(signals: Iterable[Signal]) -> int:
@@ -198,7 +198,10 @@ class Sheet:
 
     def _sweep(self, access: str, path: str, command: Command | None) -> None:
         """Some folders matter for being whole, which no pattern for what is below them can say."""
-        folder = _EVERYTHING.sub("", path[-4096:]) or "/"
+        parts = path[-4096:].split("/")
+        while len(parts) > 1 and parts[-1] in _EVERYTHING:
+            parts.pop()
+        folder = "/".join(parts) or "/"
         whole = access in ("erase", "move") or (access == "permit" and command is not None and "-R" in command.args)
         top = folder in ("/", "~", "/home", "/Users")
         if top or (folder.count("/") == 1 and scope_of(folder, UNKNOWN_WORKSPACE) is Scope.SYSTEM):

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 
 from tachograph.actions.places import resolve
 
+_LONGEST_GLOB = 256
+
 
 def is_glob(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
@@ -83,4 +85,7 @@ class Paths:
         """`/etc/sha*` names `/etc/shadow`, while `/etc/*` and `/etc/*.conf` single nothing out."""
         if not re.match(r"[\w.?\[]", glob.rpartition("/")[2]) or "**" in glob:
             return False
-        return any(each.count("/") == glob.count("/") and fnmatchcase(each, glob) for each in self._anchored)
+        depth = glob.count("/")
+        if len(glob) > _LONGEST_GLOB and "[" in glob:  # Brackets take quadratic time to read. Let them match anything.
+            glob = glob.partition("[")[0] + "*"
+        return any(each.count("/") == depth and fnmatchcase(each, glob) for each in self._anchored)

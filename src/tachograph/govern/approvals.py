@@ -42,7 +42,7 @@ def request(store: Store, id: str, session: str, check: str, call: str) -> None:
 def redeem(store: Store, id: str) -> bool:
     """Use up the approval, if there is one. Call it inside a transaction."""
     waiting = _waiting(store, id)
-    if waiting is None or waiting.approved is None or time.time() - waiting.approved > VALID_SECONDS:
+    if waiting is None or waiting.approved is None or abs(time.time() - waiting.approved) > VALID_SECONDS:
         return False
     store.set_bookmark(f"approval/{id}", "")
     return True

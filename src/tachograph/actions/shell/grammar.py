@@ -15,6 +15,15 @@ _REPAIRS = (
 )
 
 
+_SHORT = 2048
+_CHUNK = 256
+_MOST_PIPES = 4000  # As the parser counts them: in a long pipeline it meets each four times.
+
+
+class TooMuch(Exception):
+    pass
+
+
 class _PerThread(threading.local):
     def __init__(self) -> None:
         self.parser = Parser(Language(tree_sitter_bash.language()))
@@ -26,12 +35,43 @@ _thread = _PerThread()
 def tree_of(text: str) -> Node:
     # The grammar lacks `<>`, and takes a carriage return for part of a word.
     text = text.replace("\\\r\n", " \n").replace("\r\n", "\n").replace("<>/", " >/") + "\n"
-    root = _thread.parser.parse(_to_ascii(text)).root_node
+    root = _parse(_to_ascii(text))
     if root.has_error and "<<" in text:
         for pattern, replacement in _REPAIRS:
             text = re.sub(pattern, replacement, text)
-        return _thread.parser.parse(_to_ascii(text)).root_node
+        return _parse(_to_ascii(text))
     return root
+
+
+def _parse(source: bytes) -> Node:
+    if len(source) > _SHORT:
+        _rehearse(source)
+    return _thread.parser.parse(source).root_node
+
+
+def _rehearse(source: bytes) -> None:
+    """Count the parser's work, and end its input early if that grows with the square of the text.
+
+    Its time does in a run of broken syntax or of variables in a heredoc's line, and its memory in a broken pipeline.
+    """
+    reads, pipes = 100_000.0 + len(source), _MOST_PIPES
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads
+        reads -= 1
+        return source[offset : offset + _CHUNK] if reads > 0 and pipes > 0 else b""
+
+    def count(_: object, step: str) -> None:
+        nonlocal reads, pipes
+        reads -= 1 / 8  # Being told of each step is work too.
+        pipes -= step.startswith(("lexed_lookahead sym:|,", "lexed_lookahead sym:|&,"))
+
+    parser = Parser(_thread.parser.language)
+    if source.count(b"|") > _MOST_PIPES // 4:
+        parser.logger = count
+    parser.parse(read)
+    if reads <= 0 or pipes <= 0:
+        raise TooMuch
 
 
 def written(node: Node) -> str:

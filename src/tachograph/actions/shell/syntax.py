@@ -9,7 +9,7 @@ from tree_sitter import Node
 from tachograph.actions.places import resolve
 from tachograph.actions.rulebook import Rulebook
 from tachograph.actions.shell import expansion, launchers
-from tachograph.actions.shell.grammar import fault_in, tree_of, written
+from tachograph.actions.shell.grammar import TooMuch, fault_in, tree_of, written
 from tachograph.actions.shell.script import Command, Input, Script, program_name
 from tachograph.actions.shell.text import (
     output_of,
@@ -28,10 +28,6 @@ _STRUCTURES = {
 }
 _REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
-
-
-class TooMuch(Exception):
-    pass
 
 
 class Reader:
@@ -56,8 +52,7 @@ class Reader:
         return self.script
 
     def read(self, text: str, given: Input | None = None) -> None:
-        # The grammar's time for one line of a heredoc grows with the square of the variables in it.
-        if len(text) > MAX_TEXT or ("<<" in text and any(line.count("$") > 4_000 for line in text.split("\n"))):
+        if len(text) > MAX_TEXT:
             raise TooMuch
         self.spend(text)
         root = tree_of(text)
