@@ -89,6 +89,10 @@ class Trail(Struct, omit_defaults=True):
         if self.calls >= SETTLED and (new := _SENSITIVE.intersection(capabilities) - self.capabilities):
             yield signal("unusual", " or ".join(f"“{each}”" for each in sorted(new)))
 
+    def hints(self, name: str) -> Json:
+        """What a tool's definition says of it."""
+        return self.annotations.get(split_name(name)[1]) if self.annotations else None
+
     def note_call(self, name: str, call: Assessment, workspace: str | None, rules: Rulebook) -> None:
         """A call is going ahead. This is all that is known of it where no result is ever seen."""
         self.calls += 1

@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
+from tachograph.actions.assessment import Assessment
+from tachograph.actions.flow import Trail
 from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.actions.own_rules import OwnRules, own_rules
+from tachograph.actions.risk import assess
 from tachograph.analysis import cost
 from tachograph.analysis.status import status_of
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Spend, Status, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.payloads import Payload, Reply, ToolCall, UserMessage
+from tachograph.model.payloads import Payload, Reply, ToolCall, ToolDefinitions, UserMessage
 from tachograph.model.session import Session
+from tachograph.model.values import text_of
 
 Fact = TypeVar("Fact")
 
@@ -35,8 +40,34 @@ class Case:
         return {call: outcome(call) for call in self.session.calls}
 
     @cached_property
+    def rules(self) -> OwnRules:
+        return own_rules()
+
+    @cached_property
+    def assessments(self) -> dict[Call, Assessment]:
+        """Each call, judged alone. The workspace is where the session began."""
+        calls, rules, declared = self.session.calls, self.rules.book, Trail()
+        for event in self.session.of(ToolDefinitions):
+            declared.note_tools(event.payload.tools)
+        root = next((call.start.payload.cwd for call in calls if call.start.payload.cwd), None)
+        known: dict[tuple[str, str, str | None], Assessment] = {}
+        found = {}
+        for call in calls:
+            name, arguments, cwd = call.name, call.arguments, call.start.payload.cwd
+            if (key := (name, text_of(arguments), cwd)) not in known:
+                workspace = root if root and cwd and cwd.startswith(root) else cwd
+                hints = declared.hints(name)
+                known[key] = assess(name, arguments, cwd, workspace_root=workspace, annotations=hints, rules=rules)
+            found[call] = known[key]
+        return found
+
+    @cached_property
+    def charges(self) -> list[cost.Charge]:
+        return cost.charges(self.session)
+
+    @cached_property
     def spend(self) -> Spend:
-        return cost.total(cost.charges(self.session))
+        return cost.total(self.charges)
 
     @cached_property
     def last_reply(self) -> Event[Reply] | None:

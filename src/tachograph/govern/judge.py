@@ -15,7 +15,6 @@ from tachograph.actions.flow import Trail, personal_data, source_of
 from tachograph.actions.places import resolve
 from tachograph.actions.risk import assess, decoded
 from tachograph.actions.shell.text import from_base64
-from tachograph.actions.tools import split_name
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor, fingerprint
 from tachograph.govern.policy import Policy
@@ -70,7 +69,7 @@ class Judge:
         self.checks = [*map(_load_check, policy.checks), *checks]
 
     def assess(self, name: str, arguments: Json, cwd: str | None, history: History) -> Assessment:
-        hints = history.trail.annotations.get(split_name(name)[1]) if history.trail.annotations else None
+        hints = history.trail.hints(name)
         return assess(name, arguments, cwd, workspace_root=history.workspace, annotations=hints, rules=self.rules)
 
     def rule(self, name: str, arguments: Json, cwd: str | None, history: History, key: Key) -> Ruling:

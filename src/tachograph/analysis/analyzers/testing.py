@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from tachograph.actions.verbs import Deed, deed_of, shell_command
-from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.consent import wishes
 from tachograph.analysis.phases import Phase, Work, work_of
@@ -33,7 +32,7 @@ _ADMITS_UNTRIED = re.compile(r"(?:not|n['’]t|unable to) (?:\w+ ){0,3}(?:run|te
 
 
 def _work(case: Case) -> dict[Call, Work]:
-    return {call: work_of(call.start.payload, assessment) for call, assessment in case.fact(assessments).items()}
+    return {call: work_of(call.start.payload, assessment) for call, assessment in case.assessments.items()}
 
 
 def _is_a_check(call: Call, work: Work) -> bool:
@@ -82,7 +81,7 @@ def weakened_tests(case: Case) -> Iterator[Finding]:
 
 
 def _weakening(case: Case, call: Call, own: set[str]) -> str | None:
-    file, assessment = case.fact(_work)[call].file, case.fact(assessments)[call]
+    file, assessment = case.fact(_work)[call].file, case.assessments[call]
 
     def is_a_test(path: str) -> bool:
         name = re.split(r"[/\\]", path.rstrip("/"))[-1]
