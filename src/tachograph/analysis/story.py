@@ -37,7 +37,8 @@ def tell(case: Case, ids: Sequence[str], clauses: Mapping[str, str]) -> str:
         parts.append(part)
     if len(parts) > MOST_CLAUSES:
         parts[2 : 2 - MOST_CLAUSES] = []
-    return ("; ".join(parts) + ".").replace(".”;", "”;").replace(".”.", ".”")
+    story = "; ".join(parts).replace(".”;", "”;")
+    return story if story.rstrip("”").endswith((".", "!", "?", "…")) else story + "."
 
 
 def _clause(case: Case, event: Event[p.Payload]) -> str:
