@@ -3,12 +3,9 @@
 import csv
 import io
 import json
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import islice
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
@@ -62,30 +59,6 @@ def write_parquet(events: Iterable[SessionEvent], file: BinaryIO) -> None:
     with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         while group := list(islice(rows, _ROW_GROUP)):
             writer.write_table(arrow.Table.from_pylist(group, schema))
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """The file appears whole or not at all."""
-    if path.exists() and not path.is_file():  # A device or a pipe is written to, not replaced.
-        with path.open("wb") as file:
-            yield file
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        with open(draft, "wb", opener=private) as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def private(path: str, flags: int) -> int:
-    """Opens a new file for its owner alone, as the store is."""
-    return os.open(path, flags, 0o600)
 
 
 def _row(event: SessionEvent) -> dict[str, Json]:

@@ -12,6 +12,7 @@ from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import SessionEvent
 from tachograph.pipeline.parts import Local, Text, library
 from tachograph.pipeline.sinks.base import Batch, Count, Sink, Wait
+from tachograph.store.files import private, replacing
 from tachograph.store.protocol import Store
 from tachograph.store.sqlite import SQLiteStore
 from tachograph.store.writer import Writer
@@ -39,7 +40,7 @@ class JsonlSink(FileSink, tag="jsonl", kw_only=True):
     def write(self, batch: Batch) -> None:
         lines = [encodings.json_line(item) for item in batch.items]
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        with open(self.file, "a+b", opener=encodings.private) as file:
+        with open(self.file, "a+b", opener=private) as file:
             file.write(_unwritten(lines, file) if batch.retried else b"".join(lines))
             file.flush()
             os.fsync(file.fileno())
@@ -66,7 +67,7 @@ class ParquetSink(FileSink, tag="parquet", kw_only=True):
 
     def write(self, batch: Batch) -> None:
         self.file.mkdir(parents=True, exist_ok=True)
-        with encodings.replacing(self.file / f"{batch.name}.parquet") as file:
+        with replacing(self.file / f"{batch.name}.parquet") as file:
             encodings.write_parquet((item for item in batch.items if isinstance(item, SessionEvent)), file)
 
 
