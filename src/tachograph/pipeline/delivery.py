@@ -195,8 +195,8 @@ class Delivery:
         if finished and self.sink.wants("turn_summaries"):
             self._place.unsettled |= dict.fromkeys(self._taught, (now, now))
         for session, (first, last) in list(self._place.unsettled.items()):
-            quiet = flush or now - last >= QUIET_SECONDS
-            if (quiet or now - first >= _PATIENCE_SECONDS) and (cursor := self._cursor(session)):
+            quiet = flush or abs(now - last) >= QUIET_SECONDS  # The clock may have been set back.
+            if (quiet or abs(now - first) >= _PATIENCE_SECONDS) and (cursor := self._cursor(session)):
                 if quiet and self.sink.wants("turn_summaries"):
                     self._close_turns(session, cursor, finished)
                 if self.sink.wants("findings"):
