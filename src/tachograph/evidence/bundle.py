@@ -75,7 +75,8 @@ def pack(manifest: Manifest, files: Mapping[str, bytes], signer: Signer) -> byte
     buffer = BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in {MANIFEST: note.encode(), **files}.items():
-            archive.writestr(name, data)
+            # With no date: the manifest has that, and ZIP refuses the one of a clock that was never set.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -22,6 +23,36 @@ _personal: WeakKeyDictionary[Store, bool] = WeakKeyDictionary()
 
 class Conflict(Exception):
     """A draft has the key of a stored event and other content, and revisions were not allowed."""
+
+
+class _Versions:
+    """The revisions of one source record, oldest first. A record that streams in can have thousands."""
+
+    def __init__(self, stored: Sequence[Sealed]) -> None:
+        self.all: list[Sealed] = []
+        self._by_content: dict[str, Sealed] = {}
+        self._stored = stored
+        for event in stored:
+            self.add(event)
+
+    def add(self, event: Sealed) -> None:
+        self.all.append(event)
+        self._by_content.setdefault(_without_origin(event.content), event)
+
+    def standing_for(self, content: str, redactor: Redactor) -> Sealed | None:
+        """A record is the same record when its file has been moved, or a word in it has since proved a secret."""
+        ours = _without_origin(content)
+        found = self._by_content.get(ours)
+        if found is None and "[secret:" in ours:
+            opening = ours.partition("[secret:")[0]
+            alike = (event for event in self.all if event.content.startswith(opening))
+            found = next((one for one in alike if _without_origin(redactor.in_hindsight(one.content)) == ours), None)
+        return found or self._erased
+
+    @cached_property
+    def _erased(self) -> Sealed | None:
+        """Importing a log again must not bring back what was erased from it."""
+        return next((event for event in self._stored if not event.is_original), None)
 
 
 class Writer:
@@ -48,21 +79,20 @@ class Writer:
                 self.redactor.clues.merge(self._kept_clues)
             ids: list[str] = []
             new: list[Sealed] = []
-            versions: dict[str, list[Sealed]] = {}
+            versions: dict[str, _Versions] = {}
             for draft in drafts:
                 content = self._content(draft)
                 key = None if draft.key is None else stable_id(self.session, draft.key)
                 if key and key not in versions:
-                    versions[key] = self.store.versions(self.session, key)
-                earlier = versions[key] if key else []
-                event = next((version for version in earlier if self._same(version.content, content)), None)
-                # Importing a log again must not bring back what was erased from it.
-                event = event or next((version for version in earlier if not version.is_original), None)
+                    versions[key] = _Versions(self.store.versions(self.session, key))
+                earlier = versions[key] if key else None
+                event = earlier.standing_for(content, self.redactor) if earlier else None
                 if event is None:
-                    if earlier and not revise:
+                    if earlier and earlier.all and not revise:
                         raise Conflict(draft.key)
-                    event = self._seal(draft, content, key, earlier, head)
-                    earlier.append(event)
+                    event = self._seal(draft, content, key, earlier.all if earlier else [], head)
+                    if earlier:
+                        earlier.add(event)
                     new.append(event)
                 ids.append(event.id)
             if new:
@@ -83,18 +113,13 @@ class Writer:
 
     def _content(self, draft: Draft) -> str:
         fields = {"payload": draft.payload, "actor": draft.actor, "call_id": draft.call_id, "parent": draft.parent}
-        # The origin comes last, where `_same` cuts it off.
+        # The origin comes last, where `_without_origin` cuts it off.
         values: Json = {name: plain(value) for name, value in fields.items() if value is not None}
         values["origin"] = plain(draft.origin)
         content = self.redactor.encode(values)
         if len(content) > MAX_EVENT_SIZE:
             raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
         return content
-
-    def _same(self, stored: str, content: str) -> bool:
-        """A record is the same record when its file has been moved, or a word in it has since proved a secret."""
-        ours = _without_origin(content)
-        return _without_origin(stored) == ours or _without_origin(self.redactor.in_hindsight(stored)) == ours
 
     def _seal(self, draft: Draft, content: str, key: str | None, earlier: list[Sealed], head: Head) -> Sealed:
         """Make the next link of the chain, and move the head onto it."""
