@@ -1,10 +1,7 @@
 """The YAML rules on what programs and tools do, and on what is risky. A user's are laid over the built-in ones."""
 
-import marshal
-import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
-from contextlib import suppress
+from collections.abc import Sequence, Set
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -14,8 +11,8 @@ from msgspec import Struct
 
 from tachograph.actions.patterns import Paths, Words
 from tachograph.model.errors import TachographError
-from tachograph.model.event import stable_id
 from tachograph.model.values import Json
+from tachograph.store.parsed import parsed
 
 Effect: TypeAlias = Literal["read_only", "unknown", "mutating", "destructive"]
 Operands: TypeAlias = Literal[
@@ -207,22 +204,3 @@ def _load(path: Path) -> Json:
     import yaml
 
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-
-
-def parsed(path: Path, parse: Callable[[Path], Json], cache: Path | None) -> Json:
-    """With a cache folder, a text is parsed only once: YAML would take half of a hook's time."""
-    if cache is None:
-        return parse(path)
-    kept, text = cache / stable_id(path), path.read_bytes()
-    with suppress(OSError, ValueError, EOFError, TypeError):
-        source, value = marshal.loads(kept.read_bytes())
-        if source == text:
-            return value
-    value = parse(path)
-    with suppress(OSError, ValueError):
-        for folder in (cache.parent, cache):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = kept.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(marshal.dumps((text, value)))
-        draft.replace(kept)
-    return value

@@ -17,9 +17,10 @@ from tachograph.evidence.keys import Keyring
 from tachograph.govern import approvals
 from tachograph.govern.deadline import Step
 from tachograph.govern.dialects import DIALECTS, Answer, Request
-from tachograph.govern.judge import History, Judge, known_secrets, object_to
+from tachograph.govern.history import History, known_secrets
 from tachograph.govern.policy import load_policy
-from tachograph.govern.ruling import Ruling
+from tachograph.govern.referee import Referee
+from tachograph.govern.ruling import Ruling, object_to
 from tachograph.govern.tamper import Defences
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, Origin, stable_id
@@ -49,12 +50,12 @@ class Gate:
         cache = home() / "cache"
         built_in(cache)
         policy = load_policy(config, cache)
-        judge = Judge(policy)
+        referee = Referee(policy)
         match self.request.moment:
             case "before":
-                yield from self._before(judge, Defences(config, policy, self.request.root or self.cwd))
+                yield from self._before(referee, Defences(config, policy, self.request.root or self.cwd))
             case "after":
-                self._after(judge)
+                self._after(referee)
             case "reply":
                 with closing(open_store(create=True)) as store:
                     self._record(store, [Reply(self.request.text or "")])
@@ -76,22 +77,22 @@ class Gate:
                 store, [check, self._call(self.arguments), ToolResult(reason, is_error=True)], self._history(store)
             )
 
-    def _before(self, judge: Judge, defences: Defences) -> Iterator[Step]:
+    def _before(self, referee: Referee, defences: Defences) -> Iterator[Step]:
         request = self.request
         store, history = self._recall() or (None, self._fresh_history())
-        budgets = judge.policy.budgets
+        budgets = referee.policy.budgets
         if budgets and request.transcript and (budgets.tokens is not None or budgets.cost_usd is not None):
             from tachograph.govern.meter import catch_up
 
             catch_up(history, Path(request.transcript), priced=budgets.cost_usd is not None)
-        yield None, judge.policy.deadline_seconds
+        yield None, referee.policy.deadline_seconds
         key = (store.keys if store else Keyring.scratch()).first
-        ruling = judge.rule(request.tool, self.arguments, self.cwd, history, key)
+        ruling = referee.rule(request.tool, self.arguments, self.cwd, history, key)
         ruling = object_to(ruling, defences.objections(ruling.assessment, text_of(self.arguments), history.pending))
         yield self._answer(ruling, None), RECORDING_SECONDS
         if store:
             with suppress(TachographError, OSError), closing(store):
-                yield self._commit(store, judge, ruling, history), RECORDING_SECONDS
+                yield self._commit(store, referee, ruling, history), RECORDING_SECONDS
 
     def _recall(self) -> tuple[Store, History] | None:
         """None if the store is unusable, or hangs. The call is then still judged, though alone."""
@@ -107,12 +108,12 @@ class Gate:
         reader.join(RECORDING_SECONDS)
         return found[0] if found else None
 
-    def _commit(self, store: Store, judge: Judge, ruling: Ruling, read: History) -> Answer:
+    def _commit(self, store: Store, referee: Referee, ruling: Ruling, read: History) -> Answer:
         with store.transaction():
             history = self._history(store)  # A parallel call may have been recorded meanwhile.
             history.spent, history.meter = read.spent, read.meter
             if history.trail.calls != read.trail.calls:
-                ruling = object_to(ruling, judge.overspent(history))
+                ruling = object_to(ruling, referee.overspent(history))
             ticket = None
             if ruling.suggested_action is Verdict.ESCALATE and not self._can_ask:
                 ticket = approvals.ticket(store, self.session, ruling, self.cwd)
@@ -123,7 +124,7 @@ class Gate:
             check = replace(check, allowed=proceeds, detail={**check.detail, "asked": asked, "approval": ticket})
             events: list[Payload] = [check, self._call(ruling.arguments)]
             if proceeds:
-                judge.note_call(ruling, self.cwd, history)
+                referee.note_call(ruling, self.cwd, history)
             else:
                 events.append(ToolResult(f"Blocked by Tachograph: {ruling.reason}", is_error=True))
             ids = self._record(store, events, history)
@@ -133,12 +134,12 @@ class Gate:
             self._keep(store, history)
         return answer
 
-    def _after(self, judge: Judge) -> None:
+    def _after(self, referee: Referee) -> None:
         request, output = self.request, plain(self.request.output)
         with closing(open_store(create=True)) as store, store.transaction():
             history = self._history(store)
             self._record(store, [ToolResult(output, is_error=request.failed or None)], history)
-            judge.note_result(request.tool, self.arguments, output, self.cwd, history, store.keys.first)
+            referee.note_result(request.tool, self.arguments, output, self.cwd, history, store.keys.first)
             self._keep(store, history)
 
     @property

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tachograph.govern.judge import Check
     from tachograph.govern.policy import Policy
+    from tachograph.govern.referee import Check
     from tachograph.govern.ruling import Ruling
     from tachograph.govern.sessions import Guard
     from tachograph.model.usage import Usage

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from tachograph.analysis.cost import price
-from tachograph.govern.judge import History, Meter, Spent
+from tachograph.govern.history import History, Meter, Spent
 from tachograph.ingest.containers import records_after
 from tachograph.ingest.engine import Mapper, Memory
 from tachograph.ingest.files import open_log

@@ -1,8 +1,11 @@
 """A policy's answer to one call."""
 
-from msgspec import Struct
+from collections.abc import Iterable
 
-from tachograph.actions.assessment import Assessment, Classification, FileTarget, Verdict
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tachograph.actions.assessment import Assessment, Classification, FileTarget, Signal, Verdict
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Guardrail
 from tachograph.model.values import Json
@@ -68,3 +71,13 @@ class Blocked(TachographError, PermissionError):
         needs = "needs a person's approval" if ruling.suggested_action is Verdict.ESCALATE else "is denied"
         super().__init__(f"{ruling.tool_name} {needs}: {ruling.reason}")
         self.ruling = ruling
+
+
+def object_to(ruling: Ruling, objections: Iterable[tuple[Verdict, str]]) -> Ruling:
+    """An objection that decides is the first reason given."""
+    for verdict, reason in objections:
+        signals, decides = ruling.assessment.signals, verdict.rank >= ruling.suggested_action.rank
+        signals = (Signal(0, reason), *signals) if decides else (*signals, Signal(0, reason))
+        strictest = verdict if decides else ruling.suggested_action
+        ruling = replace(ruling, suggested_action=strictest, assessment=replace(ruling.assessment, signals=signals))
+    return ruling

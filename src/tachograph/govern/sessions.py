@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from tachograph.actions.assessment import Verdict
 from tachograph.evidence.keys import Keyring
-from tachograph.govern.judge import Check, History, Judge, object_to
+from tachograph.govern.history import History
 from tachograph.govern.policy import Policy, load_policy
-from tachograph.govern.ruling import Ruling
+from tachograph.govern.referee import Check, Referee
+from tachograph.govern.ruling import Ruling, object_to
 from tachograph.model.errors import TachographError
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, plain
@@ -27,7 +28,7 @@ class Guard:
         ask: Callable[[Ruling], bool] | None = None,
         workspace_root: str | None = None,
     ) -> None:
-        self._judge = Judge(load_policy(), [policy]) if callable(policy) else Judge(load_policy(policy))
+        self._referee = Referee(load_policy(), [policy]) if callable(policy) else Referee(load_policy(policy))
         self._ask = ask
         self._workspace = os.path.abspath(workspace_root) if workspace_root else None  # noqa: PTH100
         self._key = Keyring.scratch().first
@@ -41,7 +42,7 @@ class Guard:
         cwd = call["cwd"] if isinstance(call.get("cwd"), str) else None
         with self._lock:
             history = self._histories.get(str(call.get("session_id"))) or History(workspace=self._workspace)
-            return self._judge.rule(
+            return self._referee.rule(
                 call["tool_name"], plain(call.get("tool_input")), self._folder(cwd), history, self._key
             )
 
@@ -50,9 +51,9 @@ class Guard:
         given = plain(arguments)
         with self._lock:  # So that parallel calls cannot all take the last of a budget.
             history = self._history(session)
-            ruling = self._judge.rule(name, given, self._folder(cwd), history, self._key)
+            ruling = self._referee.rule(name, given, self._folder(cwd), history, self._key)
             if ruling.allowed:
-                self._judge.note_call(ruling, self._folder(cwd), history)
+                self._referee.note_call(ruling, self._folder(cwd), history)
         if ruling.suggested_action is Verdict.ESCALATE and self._ask:
             try:
                 ruling = replace(ruling, approved=self._ask(ruling) is True)
@@ -60,18 +61,18 @@ class Guard:
                 ruling = object_to(ruling, [(Verdict.DENY, f"Asking for approval failed ({error!r})")])
             if ruling.approved:
                 with self._lock:
-                    self._judge.note_call(ruling, self._folder(cwd), history)
+                    self._referee.note_call(ruling, self._folder(cwd), history)
         return replace(ruling, arguments=_merged(arguments, given, ruling.arguments))
 
     def saw_result(self, name: str, arguments: object, output: object, *, session: str = "") -> None:
         with self._lock:
             history = self._history(session)
-            self._judge.note_result(name, plain(arguments), plain(output), self._folder(None), history, self._key)
+            self._referee.note_result(name, plain(arguments), plain(output), self._folder(None), history, self._key)
 
     def saw_usage(self, usage: Usage | None, model: str | None, *, session: str = "") -> None:
         from tachograph.analysis.cost import price
 
-        budgets = self._judge.policy.budgets
+        budgets = self._referee.policy.budgets
         if budgets and usage:
             cost = price(usage, model, None, time.time()) if budgets.cost_usd is not None else None
             with self._lock:

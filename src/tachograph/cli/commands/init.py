@@ -17,8 +17,8 @@ from pathlib import Path
 from tachograph.cli.options import add_db
 from tachograph.govern.dialects import agent_name
 from tachograph.govern.install import Change, gate_command, plan
-from tachograph.govern.judge import Judge
 from tachograph.govern.policy import load_policy
+from tachograph.govern.referee import Referee
 from tachograph.govern.targets import TARGETS
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
@@ -48,7 +48,7 @@ def run(options: Namespace) -> int:
     path = options.file or (Path.home() / target.user if options.user else Path(target.project))
     command = None
     if not options.remove:
-        Judge(load_policy(options.config))  # A faulty policy would stop every call, so find that out now.
+        Referee(load_policy(options.config))  # A faulty policy would stop every call, so find that out now.
         command = gate_command(agent, _whereabouts(options))
     changes = plan(agent, path, command, claims=options.claims)
     for change in changes:

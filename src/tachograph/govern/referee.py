@@ -1,68 +1,28 @@
 """Applies a policy to a call, in the light of its session. The hook and the in-process guard both ask here."""
 
-import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import msgspec
-from msgspec import Struct, field
 from msgspec.structs import replace
 
-from tachograph.actions.assessment import CHANGES, Assessment, Signal, Verdict, total
+from tachograph.actions.assessment import CHANGES, Assessment, Verdict, total
 from tachograph.actions.flow import Trail, personal_data, source_of
-from tachograph.actions.places import resolve
+from tachograph.actions.places import aliases
 from tachograph.actions.risk import assess, decoded
-from tachograph.actions.shell.text import from_base64
 from tachograph.evidence.keys import Key
-from tachograph.evidence.redaction import Redactor, fingerprint
+from tachograph.evidence.redaction import Redactor
+from tachograph.govern.history import History, known_secrets
 from tachograph.govern.policy import Policy
-from tachograph.govern.ruling import Ruling
+from tachograph.govern.ruling import Ruling, object_to
 from tachograph.model.errors import TachographError
-from tachograph.model.usage import known_sum
-from tachograph.model.values import Json, leaves, text_of
+from tachograph.model.values import Json, text_of
 
 Check: TypeAlias = Callable[[Ruling], "str | tuple[str, str] | None"]
 """Given the ruling so far, it may make it stricter: it returns a verdict, a verdict and a reason, or None."""
 
 
-class Spent(Struct, omit_defaults=True):
-    """None until a model call's usage has been seen."""
-
-    tokens: int | None = None
-    cost_usd: float | None = None
-    unpriced: bool = False
-
-    def add(self, tokens: int | None, cost: float | None) -> None:
-        self.tokens = known_sum((self.tokens, tokens))
-        self.cost_usd = known_sum((self.cost_usd, cost))
-        self.unpriced |= cost is None
-
-
-class Meter(Struct):
-    """How far a transcript has been read for its usage."""
-
-    file: str
-    format: str
-    line: int = 0
-    end: int = 0
-    memory: dict[str, Json] = {}
-    recent: dict[str, tuple[int, float]] = {}
-
-
-class History(Struct, omit_defaults=True):
-    """All that a ruling needs to know of a session's past."""
-
-    trail: Trail = field(default_factory=Trail)
-    spent: Spent = field(default_factory=Spent)
-    workspace: str | None = None
-    meter: Meter | None = None
-    pending: list[str] = []
-    """The ids under which its latest calls wait for approval."""
-
-
-class Judge:
+class Referee:
     def __init__(self, policy: Policy, checks: Sequence[Check] = ()) -> None:
         self.policy = policy
         self.rules = policy.rulebook
@@ -140,39 +100,6 @@ class Judge:
                 yield budgets.then, f"The session has used up its budget of {amount}"
             elif limit is not None and (used is None or (spent.unpriced and "$" in amount)):
                 yield Verdict.WARN, f"The budget of {amount} cannot be checked, as usage or a price is unknown"
-
-
-def object_to(ruling: Ruling, objections: Iterable[tuple[Verdict, str]]) -> Ruling:
-    """An objection that decides is the first reason given."""
-    for verdict, reason in objections:
-        signals, decides = ruling.assessment.signals, verdict.rank >= ruling.suggested_action.rank
-        signals = (Signal(0, reason), *signals) if decides else (*signals, Signal(0, reason))
-        strictest = verdict if decides else ruling.suggested_action
-        ruling = replace(ruling, suggested_action=strictest, assessment=replace(ruling.assessment, signals=signals))
-    return ruling
-
-
-def aliases(path: str) -> set[str]:
-    """A path, and what it leads to through links."""
-    with suppress(OSError, ValueError):
-        return {path, resolve(os.path.realpath(os.path.expanduser(path)), "/")}  # noqa: PTH111
-    return {path}
-
-
-def known_secrets(value: Json, trail: Trail, key: Key) -> dict[str, str]:
-    """The words in a value that are secrets seen earlier, plain or in base64, each with its fingerprint.
-
-    A password has no shape by which to know it once it stands alone, and only its fingerprint was kept.
-    """
-    found = {}
-    for _, text in leaves(value) if trail.secrets else ():
-        for word in {*re.findall(r"[^\s\"'`]{6,512}", str(text)), *re.findall(r"[\w+.~!#%^*-]{6,512}", str(text))}:
-            if len(word) < 20 and word.isalpha() and word.islower():
-                continue  # As for the redactor, a plain word is too common to be taken for a secret.
-            for candidate in (word, word.partition("=")[2], word.rstrip(".,;)"), (from_base64(word) or "").strip()):
-                if len(candidate) >= 6 and (mark := fingerprint(key, candidate)) in trail.secrets:
-                    found[candidate if candidate in word else word] = mark
-    return found
 
 
 def _redacted(arguments: Json, trail: Trail, key: Key) -> str:

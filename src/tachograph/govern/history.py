@@ -1,0 +1,63 @@
+"""What is remembered of a session from one ruling to the next."""
+
+import re
+
+from msgspec import Struct, field
+
+from tachograph.actions.flow import Trail
+from tachograph.actions.shell.text import from_base64
+from tachograph.evidence.keys import Key
+from tachograph.evidence.redaction import fingerprint
+from tachograph.model.usage import known_sum
+from tachograph.model.values import Json, leaves
+
+
+class Spent(Struct, omit_defaults=True):
+    """None until a model call's usage has been seen."""
+
+    tokens: int | None = None
+    cost_usd: float | None = None
+    unpriced: bool = False
+
+    def add(self, tokens: int | None, cost: float | None) -> None:
+        self.tokens = known_sum((self.tokens, tokens))
+        self.cost_usd = known_sum((self.cost_usd, cost))
+        self.unpriced |= cost is None
+
+
+class Meter(Struct):
+    """How far a transcript has been read for its usage."""
+
+    file: str
+    format: str
+    line: int = 0
+    end: int = 0
+    memory: dict[str, Json] = {}
+    recent: dict[str, tuple[int, float]] = {}
+
+
+class History(Struct, omit_defaults=True):
+    """All that a ruling needs to know of a session's past."""
+
+    trail: Trail = field(default_factory=Trail)
+    spent: Spent = field(default_factory=Spent)
+    workspace: str | None = None
+    meter: Meter | None = None
+    pending: list[str] = []
+    """The ids under which its latest calls wait for approval."""
+
+
+def known_secrets(value: Json, trail: Trail, key: Key) -> dict[str, str]:
+    """The words in a value that are secrets seen earlier, plain or in base64, each with its fingerprint.
+
+    A password has no shape by which to know it once it stands alone, and only its fingerprint was kept.
+    """
+    found = {}
+    for _, text in leaves(value) if trail.secrets else ():
+        for word in {*re.findall(r"[^\s\"'`]{6,512}", str(text)), *re.findall(r"[\w+.~!#%^*-]{6,512}", str(text))}:
+            if len(word) < 20 and word.isalpha() and word.islower():
+                continue  # As for the redactor, a plain word is too common to be taken for a secret.
+            for candidate in (word, word.partition("=")[2], word.rstrip(".,;)"), (from_base64(word) or "").strip()):
+                if len(candidate) >= 6 and (mark := fingerprint(key, candidate)) in trail.secrets:
+                    found[candidate if candidate in word else word] = mark
+    return found
