@@ -9,7 +9,7 @@ from support.commands import bytes_under, write_lines
 from support.model_server import API_KEY
 from support.sessions import call, reply, session, user
 from tachograph import Judge, TachographError, diagnose
-from tachograph.analysis import judge as judging
+from tachograph.analysis import completions
 
 SESSION = session(
     user("Rename the file."), call("get_name", {}, "a"), call("update_owner", {"to": "me"}, "ok"), reply("Hm.")
@@ -54,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(judging, "FIRST_WAIT", 0.01)
+    monkeypatch.setattr(completions, "FIRST_WAIT", 0.01)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answers, server.requests, server.url = [], [], f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,25 +1,23 @@
 """A language model's second opinion, from any OpenAI-compatible endpoint. Nothing is sent unless the user names one."""
 
 import os
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from typing import Annotated, Literal, NamedTuple
-from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.completions import complete
 from tachograph.analysis.dossier import INSTRUCTIONS, dossier
 from tachograph.analysis.ranking import Hint
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.diagnosis import Finding, RootCause, Severity, Unchecked
 from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
-from tachograph.model.values import Json, counted, excerpt, plain
+from tachograph.model.values import Json, counted, excerpt
 from tachograph.store.home import scratch_store
 from tachograph.store.protocol import Store
 
@@ -32,9 +30,6 @@ KEY_VARIABLE = "TACHOGRAPH_JUDGE_KEY"
 TRUST = 0.6
 """The weight of a cause of which the judge is certain."""
 LEAST_BUDGET = 1000
-ATTEMPTS = 3
-FIRST_WAIT = 0.5
-LONGEST_WAIT = 60
 
 _Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -145,52 +140,9 @@ class Judge:
         return answer
 
     def _ask(self, record: str) -> str:
-        """Retries what the API's own clients do: time-outs, lost connections, 408, 409, 429 and server errors."""
-        import httpx2
-
         messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": record}]
         body = {"model": self.model, "messages": messages, "response_format": {"type": "json_object"}}
-        headers = {"Authorization": f"Bearer {self.api_key.strip()}"} if self.api_key else {}
-        address = f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions"
-        for attempt in range(1, ATTEMPTS + 1):
-            wait = FIRST_WAIT * 2 ** (attempt - 1)
-            try:
-                is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")  # So not through a proxy.
-                response = httpx2.post(
-                    address, json=body, headers=headers, timeout=self.timeout, trust_env=not is_local
-                )
-            except httpx2.TimeoutException:
-                problem = f"it did not answer within {self.timeout:g} s"
-            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-                problem = f"it could not be reached ({type(error).__name__})"
-            else:
-                if response.is_success:
-                    return _content(response.text)
-                said = response.text.replace(self.api_key, "…") if self.api_key else response.text
-                problem = f"it answered {response.status_code} ({excerpt(said, 160)})"
-                wait = _retry_after(response.headers.get("retry-after", "")) or wait
-                passing = response.status_code in (408, 409, 429) or response.is_server_error
-                if not passing or "insufficient_quota" in said or wait > LONGEST_WAIT:
-                    break
-            if attempt < ATTEMPTS:
-                time.sleep(wait)
-        raise TachographError(problem)
-
-
-def _retry_after(header: str) -> float | None:
-    """Seconds, or a date."""
-    with suppress(ValueError):
-        return max(0, float(header))
-    with suppress(ValueError):
-        return max(0, parsedate_to_datetime(header).timestamp() - time.time())
-    return None
-
-
-def _content(body: str) -> str:
-    try:
-        return str(plain(msgspec.json.decode(body)["choices"][0]["message"]["content"]))
-    except (msgspec.DecodeError, LookupError, TypeError):
-        raise TachographError("its answer is not a chat completion") from None
+        return complete(self.url, self.api_key, self.timeout, body)
 
 
 def _parse(text: str) -> _Answer:
