@@ -13,14 +13,16 @@ from typing import Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from tachograph.actions.assessment import Assessment
 from tachograph.actions.outcomes import Outcome, result_outcome
 from tachograph.actions.risk import assess
 from tachograph.analysis.case import Case
 from tachograph.analysis.phases import Phase, Work, work_of
+from tachograph.analysis.titles import headline, intent_of, sentences_of
 from tachograph.model import payloads as p
 from tachograph.model.event import Event, stable_id
 from tachograph.model.session import BOOKKEEPING
-from tachograph.model.values import counted, excerpt
+from tachograph.model.values import counted
 
 Visibility: TypeAlias = Literal["visible", "collapsed", "system"]
 
@@ -29,9 +31,6 @@ REFINED_SUMMARY = "turn summary"
 
 _GO_ON = re.compile(
     r"(?:(?:y|yes|yep|ok|okay|sure|please|thanks|go|on|ahead|continue|proceed|do|it|try|again|retry)\b\W*+)++", re.I
-)
-_INTENT = re.compile(
-    r"\b(?:let me|let['’]s|i['’]ll|i will|i need to|i['’]m going to) (?:now |also |first |just )?(?!know)(.+)", re.I
 )
 
 
@@ -138,8 +137,9 @@ class _Thread:
 class Structure:
     """Give it one session's events, in order."""
 
-    def __init__(self, workspace_root: str | None = None) -> None:
-        self._root = workspace_root
+    def __init__(self, workspace_root: str | None = None, case: Case | None = None) -> None:
+        """With the whole `case` at hand, no call is assessed and no result is read a second time."""
+        self._root, self._case = workspace_root, case
         self.activities: list[Activity] = []
         self.entries: dict[str, Entry] = {}
         """By event id."""
@@ -160,19 +160,17 @@ class Structure:
             return msgspec.structs.replace(twin.mark, visibility="system", boundary=None)
         if refined := refined_summary(payload):
             self._refined[refined.turn_id] = max(self._refined.get(refined.turn_id, refined), refined, key=_version)
-        work = None
-        if isinstance(payload, p.ToolCall):
-            work = work_of(payload, assess(payload.name, payload.arguments, payload.cwd, workspace_root=self._root))
+        work = work_of(payload, self._assessment(event, payload)) if isinstance(payload, p.ToolCall) else None
         entry = self.entries.get(event.supersedes or "") or self._place(event, work)
         self.entries[event.id] = entry
-        sentences = _sentences(payload)
-        entry.id, entry.time, entry.text, entry.work = event.id, event.time, _headline(sentences), work
-        entry.intent = _intent(sentences) if isinstance(payload, p.Reply) else ""
+        sentences = sentences_of(payload)
+        entry.id, entry.time, entry.text, entry.work = event.id, event.time, headline(sentences), work
+        entry.intent = intent_of(sentences) if isinstance(payload, p.Reply) else ""
         if isinstance(payload, p.ToolCall):
             entry.started = payload
         elif isinstance(payload, p.ToolResult):
             started = (entry.call and entry.call.started) or p.ToolCall(payload.name or "")
-            entry.outcome = result_outcome(started.name, started.arguments, payload)
+            entry.outcome = self._outcome(event, started, payload)
             if entry.call:
                 entry.call.outcome = entry.outcome
         if event.call_id and isinstance(payload, p.ToolCall | p.ToolResult):
@@ -216,6 +214,16 @@ class Structure:
         """The turns that may still grow."""
         return [thread.turns[-1][0].mark.turn_id for thread in self._threads.values()]
 
+    def _assessment(self, event: Event[p.Payload], started: p.ToolCall) -> Assessment:
+        if self._case and (call := self._case.session.call(event)):
+            return self._case.assessments[call]
+        return assess(started.name, started.arguments, started.cwd, workspace_root=self._root)
+
+    def _outcome(self, event: Event[p.Payload], started: p.ToolCall, result: p.ToolResult) -> Outcome:
+        if self._case and (call := self._case.session.call(event)) and call.end is event:
+            return self._case.outcomes[call]
+        return result_outcome(started.name, started.arguments, result)
+
     def _place(self, event: Event[p.Payload], work: Work | None) -> Entry:
         payload = event.payload
         if isinstance(payload, p.ToolResult) and (waiting := self._waiting[event.call_id or (event.actor,)]):
@@ -238,7 +246,7 @@ class Structure:
     def _advance(self, thread: _Thread, event: Event[p.Payload], work: Work | None) -> Mark:
         payload, phase = event.payload, work.phase if work else None
         asks = isinstance(payload, p.UserMessage)
-        speaks = isinstance(payload, p.Reply | p.Decision) and bool(_sentences(payload))
+        speaks = isinstance(payload, p.Reply | p.Decision) and bool(sentences_of(payload))
         boundary: Literal["activity", "step"] | None = None
         if not thread.activities:
             boundary = "activity"
@@ -271,7 +279,7 @@ class Structure:
 
 def structure(case: Case) -> Structure:
     """Use it as `case.fact(structure)`."""
-    found = Structure()
+    found = Structure(case=case)
     for event in case.session.events:
         found.add(event)
     return found
@@ -306,28 +314,6 @@ def _visibility(payload: p.Payload, entry: Entry) -> Visibility:
             return "collapsed"
     system = (*BOOKKEEPING, p.ModelRequest, p.SystemPrompt, p.ToolDefinitions)
     return "system" if isinstance(payload, system) else "visible"
-
-
-def _sentences(payload: p.Payload) -> list[str]:
-    if not isinstance(payload, p.UserMessage | p.Reply | p.Handoff | p.Decision):
-        return []
-    text = (payload.action if isinstance(payload, p.Decision) else payload.text).strip()[:600]
-    bare = re.sub(r"</?[a-z_-]+>|\*\*|`|^#+ ", "", text)
-    return [sentence for part in re.split(r"(?<=[.?!])\s|\n", bare) if (sentence := part.strip().rstrip(".:"))]
-
-
-def _headline(sentences: list[str]) -> str:
-    """The first sentence that says something, unlike "Perfect!"."""
-    return _titled(next((each for each in sentences if each.count(" ") > 1), sentences[0])) if sentences else ""
-
-
-def _intent(sentences: list[str]) -> str:
-    """From "Let me run the tests", "Run the tests"."""
-    return next((_titled(match[1]) for each in reversed(sentences) if (match := _INTENT.search(each))), "")
-
-
-def _titled(text: str) -> str:
-    return excerpt(text[:1].upper() + text[1:] if text.partition(" ")[0].isalpha() else text, 80)
 
 
 def _said(entries: list[Entry], *kinds: type[p.Payload]) -> str:
