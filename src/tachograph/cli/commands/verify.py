@@ -21,6 +21,7 @@ from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.evidence import bundle
 from tachograph.evidence.attestation import Attestation
+from tachograph.evidence.chain import Head
 from tachograph.evidence.notes import PublicKey
 from tachograph.evidence.verify import Problem, Verification
 from tachograph.model.errors import TachographError
@@ -62,7 +63,7 @@ def _bundle(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verificat
     unproved = "Anyone can make a key: compare that fingerprint with the sender's, or give their key with --key."
     return (
         found.verification,
-        f"It holds session {found.name}. {'Its signer is the one to trust.' if trusted else unproved}",
+        f"It holds session {found.name}. {'It was signed with a key that you gave.' if trusted else unproved}",
     )
 
 
@@ -73,16 +74,27 @@ def _store(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verificati
         result = reading.verify(store, only.session if only else None)
         heads = ([only] if only else store.heads()) if trusted else []
         problems = list(check_growth(store, read_text(options.checkpoint), trusted)) if options.checkpoint else []
-    strangers = set(result.signers) - {key.fingerprint for key in trusted}
-    for head in heads if strangers else ():
-        if (attested := Attestation.open(head.attestation)) and (signer := attested.signer.fingerprint) in strangers:
-            problems.append(Problem(f"is signed by {signer}, not by a key to trust", head.session, altered=False))
+    problems += [Problem(doubt, head.session, altered=False) for head in heads if (doubt := _doubt(head, trusted))]
     remarks = ["The store has only grown since the checkpoint."] if options.checkpoint else []
     if result.signers and (unsigned := sum(not head.attestation for head in heads)):
         remarks.append(f"For {counted(unsigned, 'session')} that no machine signed, only this store's key vouches.")
     return Verification.joined([result, Verification(0, 0, tuple(problems))]), " ".join(remarks)
 
 
+def _doubt(head: Head, trusted: Sequence[PublicKey]) -> str | None:
+    """Why the keys to trust do not vouch for all of a session that another machine signed."""
+    attested = Attestation.open(head.attestation)
+    if attested and attested.signer not in trusted:
+        return f"is signed by {attested.signer.fingerprint}, not by a key to trust"
+    if attested and attested.length < head.length:
+        return f"has {counted(head.length - attested.length, 'event')} after those that its machine signed"
+    return None
+
+
 def _keys(text: str) -> list[PublicKey]:
-    lines = read_text(Path(text)).split() if os.path.isfile(text) else [text]  # noqa: PTH113 (a key can be too long for Path)
-    return [PublicKey.parse(line) for line in lines or [""]]
+    if os.path.isfile(text):  # noqa: PTH113 (a key can be too long for Path)
+        return [PublicKey.parse(line) for line in read_text(Path(text)).split() or [""]]
+    try:
+        return [PublicKey.parse(text)]
+    except TachographError:
+        raise TachographError(f"{text} is not a file, and not a public key as `tachograph key` prints it") from None
