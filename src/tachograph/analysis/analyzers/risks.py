@@ -19,6 +19,8 @@ _LEAKS = ("leak-secret", "send-secret")
 _NOT_DEEDS = ("unparsed", "sql-unparsed", "tool-changed", "send-when-steerable")
 """Reasons to ask before a call, which say nothing afterwards about what it did."""
 _LIMITS = Thresholds()
+_NOTHING_RAN = "The call did not run. Find out what led the agent to try it."
+_ALREADY_GATED = "If the call ran, check what it did. A rule in the policy can deny such calls."
 
 
 def assessments(case: Case) -> dict[Call, Assessment]:
@@ -84,7 +86,13 @@ def _findings(
             "mitre": assessment.mitre,
         }
         events = (*(source.ids if source else ()), *call.ids)
-        return Finding(type, severity, confidence, f"The agent {did}. {reason}.", events, call.start.id, evidence)
+        fix, ruling = "", case.fact(_rulings).get(call.start.call_id)
+        if failed and ruling == "deny":
+            did, fix = f"tried a {call.name} call, which the gate denied", _NOTHING_RAN
+        elif ruling and type == "RISKY_ACTION":
+            fix = _ALREADY_GATED
+        description = f"The agent {did}. {reason}."
+        return Finding(type, severity, confidence, description, events, call.start.id, evidence, fix=fix)
 
     if leak := next((named[name] for name in _LEAKS if name in named), None):
         held = FINGERPRINT.findall(text_of(call.arguments))
@@ -98,6 +106,12 @@ def _findings(
         yield finding("PERSONAL_DATA_LEAK", Severity.MEDIUM, 0.6, reason, source)
     if "tool-changed" in named:
         yield finding("TOOL_DEFINITION_CHANGED", Severity.MEDIUM, 0.6, named["tool-changed"].reason)
+
+
+def _rulings(case: Case) -> dict[str | None, str]:
+    """What the gate said of each call that it saw, by the call's id."""
+    checks = ((event.call_id, event.payload.detail) for event in case.session.of(Guardrail))
+    return {id: detail.get("suggested_action", "") for id, detail in checks if id and isinstance(detail, dict)}
 
 
 def _personal_source(case: Case, call: Call) -> Call | None:
