@@ -19,7 +19,8 @@ MAX_QUERY = 1000
 _TERM = re.compile(r'["“„]([^"“”]*)["“”]?(\*?)|([^\s"“„]+)')
 _WORD = re.compile(r"[^\W_]+")
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)")
-_AGE = re.compile(r"(\d{1,5}) ?([mhdw])")
+_AGE = re.compile(r"(?:last |past )?(\d{0,5}) ?(m|h|d|w|min|minute|hour|day|week)s?(?: ago)?")
+_DAYS_BACK = {"today": 0, "yesterday": 1}
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _BEFORE, _AFTER = 60, 140
 
@@ -102,7 +103,9 @@ def _moment(text: str, *, end: bool) -> float:
     text = text.strip()
     try:
         if age := _AGE.fullmatch(text.lower()):
-            return (datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})).timestamp()
+            return (datetime.now(UTC) - timedelta(**{_UNITS[age[2][0]]: int(age[1] or 1)})).timestamp()
+        if text.lower() in _DAYS_BACK:
+            text = (datetime.now(UTC) - timedelta(_DAYS_BACK[text.lower()])).date().isoformat()
         if day := _DAY.fullmatch(text):
             year, month, date = map(int, filter(None, day.groups()))
             return (datetime(year, month, date, tzinfo=UTC) + timedelta(days=end)).timestamp()

@@ -1,12 +1,15 @@
 """Runs a command so that each Python it starts imports one of our modules first."""
 
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from tachograph.model.errors import TachographError
 
 
 def launch(
@@ -16,6 +19,8 @@ def launch(
     cwd: str | os.PathLike[str] | None = None,
 ) -> tuple[int, bool]:
     """The exit status, as a shell would give it, and whether any Python imported the module."""
+    if command[0].endswith(".py") and not shutil.which(command[0]):
+        raise TachographError(f"name the Python too, as in `-- python {command[0]}`")
     path = [str(Path(__file__).parent / "startup"), *filter(None, [os.environ.get("PYTHONPATH")])]
     with tempfile.TemporaryDirectory() as folder:
         receipt = Path(folder, "receipt")

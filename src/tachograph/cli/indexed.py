@@ -1,13 +1,20 @@
 """What the commands that read the index share."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from pathlib import Path, PurePath
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from tachograph.analysis import indexing
+from tachograph.analysis.search import read_filter
 from tachograph.cli.targets import existing_store
+from tachograph.model.errors import TachographError
 from tachograph.report import terminal
+from tachograph.report.blocks import visible
+from tachograph.store.index import EVERY, Filter
 from tachograph.store.protocol import Store
+
+_MOST_NAMED = 8
 
 
 def indexed_store(db: str | None) -> Store | None:
@@ -15,7 +22,8 @@ def indexed_store(db: str | None) -> Store | None:
     if store := existing_store(db):
         heads, console = indexing.outdated(store), terminal.console(stderr=True)
         columns = ("Diagnosing", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        shown = console.is_terminal and heads
+        with Progress(*columns, console=console, transient=True, disable=not shown) as progress:
             task = progress.add_task("", total=len(heads))
             for left in indexing.update(store, heads):
                 progress.update(task, completed=len(heads) - left)
@@ -23,14 +31,42 @@ def indexed_store(db: str | None) -> Store | None:
 
 
 def add_filters(parser: ArgumentParser) -> None:
-    """`analysis.search.read_filter` reads them."""
     group = parser.add_argument_group("which sessions")
     group.add_argument("--agent", metavar="NAME", help="an agent's name, or the format of its log if it has none")
-    group.add_argument("--model", metavar="NAME")
+    group.add_argument("--model", metavar="NAME", help="a model that it called")
     group.add_argument("--finding", metavar="TYPE", help="with a finding of this type")
     group.add_argument("--severity", metavar="LEVEL", help="with a finding at least this grave: low, medium or high")
     group.add_argument("--status", type=str.lower, choices=["completed", "failed", "interrupted", "running", "unknown"])
-    group.add_argument("--format", metavar="NAME")
-    group.add_argument("--project", metavar="FOLDER")
-    group.add_argument("--since", metavar="DATE", help="such as 2026-03-14, 2026-03-14T09:30 (UTC) or 7d")
+    group.add_argument("--format", metavar="NAME", help="its source, such as claude-code")
+    group.add_argument("--project", metavar="FOLDER", help="its path, such as ., or its name")
+    group.add_argument("--since", metavar="DATE", help="such as 2026-03-14, 2026-03-14T09:30 (UTC), yesterday or 7d")
     group.add_argument("--until", metavar="DATE", help="a day is included")
+
+
+def chosen_filter(options: Namespace, store: Store | None, session: str | None = None) -> Filter:
+    project = _project(options.project, _values(store, "project")) if store and options.project else options.project
+    return read_filter(vars(options) | {"project": project, "session": session})
+
+
+def nothing_fits(store: Store, where: Filter) -> str:
+    """It lists what a filter could have been, if no session at all has the value that it was given."""
+    lines = ["No session fits these filters."]
+    for facet, value in where.labels.items():
+        if (known := _values(store, facet)) and value.casefold() not in map(str.casefold, known):
+            more = ", …" if len(known) > _MOST_NAMED else ""
+            lines.append(f"Stored values of --{facet}: {', '.join(known[:_MOST_NAMED])}{more}")
+    return visible("\n".join(lines))
+
+
+def _values(store: Store, facet: str) -> list[str]:
+    return sorted(measure.key for measure in store.index.measures([facet], EVERY))
+
+
+def _project(text: str, known: list[str]) -> str:
+    """A project goes by its path, which may be relative, or by its folder's name."""
+    if (path := str(Path(text).expanduser().resolve())) in known:
+        return path
+    named = [each for each in known if PurePath(each).name.casefold() == text.rstrip("/").casefold()]
+    if len(named) > 1:
+        raise TachographError(f"{text!r} fits {len(named)} projects; name one by its path: {', '.join(named)}")
+    return named[0] if named else text

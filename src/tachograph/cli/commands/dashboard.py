@@ -10,9 +10,11 @@ Examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from tachograph.cli.options import add_db
 from tachograph.cli.output import warn
+from tachograph.model.errors import TachographError
 from tachograph.store import reading
 from tachograph.store.home import is_url, open_store, store_path
 from tachograph.web.launch import DEFAULT_PORT
@@ -29,6 +31,8 @@ def run(options: Namespace) -> int:
     from tachograph.web.server import dashboard  # Slow to import, and `--help` does not need it.
 
     new = not is_url(options.db) and not store_path(options.db).exists()
+    if options.session and Path(options.session).is_file():
+        raise TachographError(f"the console shows stored sessions; `tachograph ingest {options.session}` stores these")
     store = open_store(options.db, create=not options.session)
     if new and options.db:
         warn(f"there was no store at {options.db}, so this is a new, empty one")

@@ -13,8 +13,8 @@ from itertools import groupby
 
 from rich.text import Text
 
-from tachograph.analysis.search import read_filter, search, terms
-from tachograph.cli.indexed import add_filters, indexed_store
+from tachograph.analysis.search import Hit, search, terms
+from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
 from tachograph.cli.targets import NOTHING_STORED
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
         warn(NOTHING_STORED)
         return 0
     session = options.session and reading.find(store, options.session).session
-    where = read_filter(vars(options) | {"session": session})
+    where = chosen_filter(options, store, session)
     hits = search(store.index, query, where, 0, options.limit + 1, options.kind)
     for (session, title), group in groupby(hits[: options.limit], lambda hit: (hit.session, hit.title)):
         found = list(group)[::-1]
@@ -56,12 +56,16 @@ def run(options: Namespace) -> int:
                 emit(hit)
             continue
         terminal.show(Text.assemble((visible(title), "bold"), "  ", (visible(session), "dim")))
-        for hit in found:
-            pieces = ((visible(piece), "reverse" if odd % 2 else "") for odd, piece in enumerate(hit.snippet))
-            terminal.show(Text.assemble((f"  {hit.kind.replace('_', ' '):<15}", "dim"), *pieces))
-        terminal.show("")
+        table = terminal.table(["", ""], map(_row, found))
+        table.show_header = False
+        terminal.show(table, "")
     if len(hits) > options.limit:
         warn(f"there are more than {options.limit:,} matches; raise --limit, or add a word or a filter")
     elif not hits and not options.json:
         print("Nothing matches.")
     return 0
+
+
+def _row(hit: Hit) -> list[Text]:
+    pieces = ((visible(piece), "reverse" if odd % 2 else "") for odd, piece in enumerate(hit.snippet))
+    return [terminal.text(f"  {hit.kind.replace('_', ' ')}", "quiet"), Text.assemble(*pieces)]

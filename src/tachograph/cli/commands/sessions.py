@@ -2,57 +2,83 @@
 
 Examples:
   tachograph sessions
-  tachograph sessions --severity high --since 7d --json
+  tachograph sessions --since 7d --project . --newest
+  tachograph sessions --severity high --json
 """
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
 
 from tachograph.analysis.indexing import summaries
-from tachograph.analysis.search import read_filter
-from tachograph.cli.indexed import add_filters, indexed_store
+from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.cli.targets import NOTHING_STORED
-from tachograph.model.values import excerpt
+from tachograph.evidence.chain import Head
+from tachograph.model.diagnosis import Diagnosis
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import headline
+from tachograph.store.index import Listing
 
 _SHORT_ID = 8
+_ROOMY = 110
+"""On a narrower screen, the title needs the room of the project and the cost."""
 
 
 def configure(parser: ArgumentParser) -> None:
     add_filters(parser)
+    parser.add_argument("--newest", action="store_true", help="put the latest first")
     add_db(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
-    where, store = read_filter(vars(options)), indexed_store(options.db)
-    diagnoses = [summary.diagnosis for summary in summaries(store, where)] if store else []
-    heads = store.heads() if store else []
-    diagnoses.sort(key=lambda diagnosis: (-diagnosis.suspicion, -(diagnosis.ended or 0)))
+    store = indexed_store(options.db)
+    where = chosen_filter(options, store)
+    if not store or not (heads := store.heads()):
+        if not options.json:
+            print(NOTHING_STORED)
+        return 0
+    diagnoses = {summary.diagnosis.session: summary.diagnosis for summary in summaries(store, where)}
+    listings = store.index.sessions(where, 0, len(diagnoses), options.newest)[0]
+    found = [(listing, diagnoses[listing.session]) for listing in listings if listing.session in diagnoses]
     if options.json:
-        for diagnosis in diagnoses:
+        for _, diagnosis in found:
             emit(diagnosis)
-        return 0
-    if not diagnoses:
-        print("No session fits these filters." if heads else NOTHING_STORED)
-        return 0
+    elif found:
+        _show(found, _handles(heads))
+    else:
+        print(nothing_fits(store, where))
+    return 0
+
+
+def _show(found: Sequence[tuple[Listing, Diagnosis]], handle: Callable[[Listing], str]) -> None:
+    roomy = terminal.console().width >= _ROOMY
+    rows = []
+    for listing, diagnosis in found:
+        verdict = terminal.text("ALTERED", "bad") if listing.seal == "altered" else terminal.text(*headline(diagnosis))
+        project = ", ".join(PurePath(folder).name[:20] for folder in listing.labels.get("project", ()))
+        extras = [project, phrases.cost(listing.usage)] if roomy else []
+        title = terminal.text(listing.title)
+        title.no_wrap, title.overflow = True, "ellipsis"
+        rows.append([handle(listing), verdict, phrases.moment(listing.started, "%Y-%m-%d %H:%M"), *extras, title])
+    table = terminal.table(["Session", "Verdict", "Started (UTC)", *(["Project", "Cost"] * roomy), "Title"], rows)
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    terminal.show(table)
+
+
+def _handles(heads: Sequence[Head]) -> Callable[[Listing], str]:
+    """For each session, the shortest thing that `tachograph show` accepts."""
     names = Counter(head.name for head in heads)
     prefixes = Counter(head.session[:_SHORT_ID] for head in heads)
-    rows = []
-    for each in diagnoses:
-        # Show the shortest thing that `tachograph show` accepts for it.
-        short = (
-            each.session[:_SHORT_ID]
-            if prefixes[each.session[:_SHORT_ID]] == 1 and len(each.session) > 15
-            else each.session
-        )
-        handle = each.name if names[each.name] == 1 and len(each.name) <= 24 else short
-        started = phrases.moment(each.started, "%Y-%m-%d %H:%M")
-        rows.append(
-            [handle, terminal.text(*headline(each)), started, f"{each.counts.events:,}", excerpt(each.title, 60)]
-        )
-    terminal.show(terminal.table(["Session", "Verdict", "Started (UTC)", "Events", "Title"], rows))
-    return 0
+
+    def handle(listing: Listing) -> str:
+        if names[listing.name] == 1 and len(listing.name) <= 24:
+            return listing.name
+        prefix = listing.session[:_SHORT_ID]
+        return prefix if prefixes[prefix] == 1 and len(listing.session) > 15 else listing.session
+
+    return handle

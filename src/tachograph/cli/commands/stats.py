@@ -4,6 +4,7 @@ Failures that are alike are grouped across sessions. A model response that sever
 
 Examples:
   tachograph stats
+  tachograph stats --since 7d --project .
   tachograph stats ~/.claude/projects --json
 """
 
@@ -11,35 +12,44 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
+from tachograph.analysis import indexing
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.patterns import patterns
 from tachograph.analysis.summaries import Summary
 from tachograph.analysis.totals import totals
+from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
-from tachograph.cli.targets import NOTHING_STORED, resolve, stored_summaries
+from tachograph.cli.targets import NOTHING_STORED, resolve
+from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import TONES
+from tachograph.store.index import EVERY
 
 MOST_PATTERNS = 15
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="logs or sessions; by default, the whole store")
+    add_filters(parser)
     add_db(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
+    store = None if options.targets else indexed_store(options.db)
+    where = chosen_filter(options, store)
+    if options.targets and where != EVERY:
+        raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
     chosen = [Summary.of(target.load()) for target in resolve(options.targets, options.db)]
-    summaries = chosen if options.targets else list(stored_summaries(options.db))
+    summaries = list(indexing.summaries(store, where)) if store else chosen
     found, groups = totals(summaries), patterns(summary.diagnosis for summary in summaries)
     if options.json:
         emit({**msgspec.to_builtins(found), "patterns": groups})
         return 0
     if not found.sessions:
-        print(NOTHING_STORED)
+        print(nothing_fits(store, where) if store and where != EVERY else NOTHING_STORED)
         return 0
     statuses = ", ".join(f"{count:,} {status}" for status, count in found.by_status.items())
     terminal.show(

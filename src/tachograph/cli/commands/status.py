@@ -11,6 +11,7 @@ from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.cli.pipelines import add_config, check_sections, load_config
 from tachograph.cli.targets import existing_store
+from tachograph.govern.install import installed
 from tachograph.ingest.locations import find_logs
 from tachograph.model.values import Json, counted
 from tachograph.pipeline.config import Config, Plan
@@ -44,6 +45,7 @@ def run(options: Namespace) -> int:
         "key": {"path": str(key_path()), "exists": key_path().exists()},
         "config": {"path": str(config.path), "exists": config.path.exists(), "trusted": config.chosen},
         "logs": logs,
+        "gates": [{"agent": agent, "path": str(path)} for agent, path in installed()],
         "pipelines": [_pipeline(config, plan, store) for plan in config.plans],
     }
     if options.json:
@@ -77,11 +79,13 @@ def _table(status: Json) -> Json:
     no_key = "missing, so the store cannot be verified" if store["exists"] else "not made yet"
     trust = "" if config["trusted"] else ": found here, not trusted"
     logs = ", ".join(f"{name} ({counted(files, 'file')})" for name, files in status["logs"].items())
+    gates = "\n".join(f"{gate['agent']}, in {gate['path']}" for gate in status["gates"])
     rows: list[list[object]] = [
         ["Store", f"{store['path']}: {holds if store['exists'] else 'not made yet'}"],
         ["Key", key["path"] + ("" if key["exists"] else f": {no_key}")],
         ["Config", config["path"] + trust if config["exists"] else "none; `tachograph config` writes one"],
         ["Agents' logs", logs or "none found"],
+        ["Gate", gates or "not set up here; `tachograph init AGENT` adds it"],
     ]
     for each in status["pipelines"]:
         idle = "needs `tachograph config trust`" if each["needs_trust"] else "not running"
