@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from tachograph.actions.assessment import Assessment, Signal, Thresholds
 from tachograph.actions.flow import Trail, personal_data, source_of
 from tachograph.actions.outcomes import State
-from tachograph.actions.risk import assess
-from tachograph.actions.rulebook import built_in
-from tachograph.actions.tools import split_name
 from tachograph.analysis.case import Case
 from tachograph.evidence.redaction import FINGERPRINT
 from tachograph.model.calls import Call
@@ -24,26 +21,13 @@ _ALREADY_GATED = "If the call ran, check what it did. A rule in the policy can d
 
 
 def assessments(case: Case) -> dict[Call, Assessment]:
-    """Each call, judged alone. The workspace is where the session began."""
-    declared = Trail()
-    for event in case.session.of(ToolDefinitions):
-        declared.note_tools(event.payload.tools)
-    root = next((call.start.payload.cwd for call in case.session.calls if call.start.payload.cwd), None)
-    known: dict[tuple[str, str, str | None], Assessment] = {}
-    found = {}
-    for call in case.session.calls:
-        cwd = call.start.payload.cwd
-        key = (call.name, text_of(call.arguments), cwd)
-        if key not in known:
-            hints = declared.annotations.get(split_name(call.name)[1]) if declared.annotations else None
-            workspace = root if root and cwd and cwd.startswith(root) else cwd
-            known[key] = assess(call.name, call.arguments, cwd, workspace_root=workspace, annotations=hints)
-        found[call] = known[key]
-    return found
+    return case.assessments
 
 
 def risks(case: Case) -> Iterator[Finding | Unchecked]:
-    judged, rules, trail = case.fact(assessments), built_in(), Trail()
+    if case.rules.fault:
+        yield Unchecked(f"Your own risk rules were not applied: {case.rules.fault.rstrip('.')}.")
+    judged, rules, trail = case.assessments, case.rules.book, Trail()
     permitted = {
         event.call_id for event in case.session.of(Guardrail) if event.payload.allowed and event.payload.by == "user"
     }
