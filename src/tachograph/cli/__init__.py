@@ -22,9 +22,20 @@ class Parser(argparse.ArgumentParser):
         raise TachographError(f"{message} (see `{self.prog} --help`)")
 
 
+class _Formatter(argparse.HelpFormatter):
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        """Each paragraph fits the screen. The examples stay as they are, to be copied."""
+        fill = super()._fill_text
+        if text.startswith("examples:"):
+            return text
+        return "\n\n".join(fill(paragraph, width, indent) for paragraph in text.split("\n\n"))
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit 0: done. 1: a check failed. 2: wrong usage or unreadable input."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -80,7 +91,7 @@ def _run(name: str, arguments: Sequence[str]) -> int:
         f"tachograph {name}",
         description=description,
         epilog=examples and f"examples:{examples}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_Formatter,
     )
     command.configure(parser)
     return int(command.run(parser.parse_args(arguments)))

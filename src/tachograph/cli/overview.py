@@ -1,5 +1,6 @@
 """What `tachograph` says when it is given no command that it knows."""
 
+import textwrap
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -29,7 +30,7 @@ def answer(word: str, names: Sequence[str]) -> str:
     return "\n".join(
         [
             "usage: tachograph COMMAND [options]\n",
-            "The sealed recorder and investigator for AI agents. Start with `tachograph demo`.",
+            "The sealed recorder and investigator for AI agents. Try `tachograph demo`.",
             *(f"\n{title}:" + "".join(map(_line, group.split())) for title, group in GROUPS.items()),
             "\n`tachograph COMMAND --help` gives a command's options, with examples.",
         ]
@@ -40,4 +41,4 @@ def _line(name: str) -> str:
     """The first line of the command's docstring, read without importing it."""
     with (Path(__file__).parent / "commands" / f"{name}.py").open(encoding="utf-8") as source:
         summary = source.readline().strip('"\n')
-    return f"\n  {name:<12}{summary}"
+    return "\n" + textwrap.fill(summary, 80, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)

@@ -1,11 +1,9 @@
 """From what a user typed to sessions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tachograph.analysis.indexing import summaries
-from tachograph.analysis.summaries import Summary
 from tachograph.cli.output import report_warnings
 from tachograph.evidence.verify import Verification
 from tachograph.ingest.importer import import_paths
@@ -67,8 +65,3 @@ def _stored(text: str, db: str | None) -> Target:
 def existing_store(db: str | None) -> Store | None:
     """None before anything has been stored. A store that the user named must be there."""
     return open_store(db) if db or store_path().exists() else None
-
-
-def stored_summaries(db: str | None) -> Iterator[Summary]:
-    if store := existing_store(db):
-        yield from summaries(store)

@@ -81,10 +81,10 @@ def pack(manifest: Manifest, files: Mapping[str, bytes], signer: Signer) -> byte
 
 
 def is_bundle(path: Path) -> bool:
-    """By the first member's name, so that a damaged one is still refused as a bundle."""
+    """By the first member's name, so that a damaged or repacked one is still taken for a bundle."""
     with path.open("rb") as file:
-        start = file.read(30 + len(MANIFEST))
-    return start.startswith(b"PK") and start.endswith(MANIFEST.encode())
+        start = file.read(64)
+    return start.startswith(b"PK") and start[30:].startswith(tuple(name.encode() for name in MEMBERS))
 
 
 def read(path: Path, trusted: Sequence[PublicKey] = ()) -> Bundle:
@@ -116,6 +116,8 @@ def read(path: Path, trusted: Sequence[PublicKey] = ()) -> Bundle:
 def _members(path: Path) -> dict[str, bytes]:
     """Nothing is unpacked to disk, and nothing is inflated past the size that it declares."""
     try:
+        if path.is_dir():
+            raise ValueError("it is a folder; give the ZIP file itself")
         if path.stat().st_size > MAX_SIZE:
             raise ValueError(f"it is over the limit of {MAX_SIZE // 2**20} MB")
         with zipfile.ZipFile(path) as archive:

@@ -45,7 +45,7 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
         case p.ToolCall():
             call = case.session.call(event)
             summary = _line(payload.name, shell_command(payload.arguments) or payload.arguments)
-            return ("call", summary, "plain") if call and call.end else ("started, outcome unknown", summary, "warn")
+            return ("call", summary, "plain") if call and call.end else ("no result", summary, "warn")
         case p.ToolResult():
             call = case.session.call(event)
             shown = str(payload.raised) if payload.raised else payload.output
@@ -60,7 +60,8 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
         case p.ModelResponse():
             usage = payload.usage
             spent = usage and f"{phrases.tokens(usage.input_tokens)} in, {phrases.tokens(usage.output_tokens)} out"
-            return "model", _line(payload.model, spent, payload.output), "quiet"
+            text_only = payload.output if isinstance(payload.output, str) else None  # A body becomes the next steps.
+            return "model", _line(payload.model, spent, text_only), "quiet"
         case p.Handoff():
             return "handoff", _line(f"to {payload.to}", payload.text), "plain"
         case p.Guardrail(allowed=True):
