@@ -88,7 +88,7 @@ def sizes(client):
 def multiply(client, times):
     """The copies' seals do not hold, which no query that is timed here depends on."""
     for copy in range(1, times):
-        session, delay = f"lower(hex(sipHash64(concat(session, '{copy}'))))", copy * 86400
+        session, delay = f"lower(hex(sipHash64(concat(session, '/{copy}'))))", copy * 86400
         changed = {
             "session": session,
             "position": f"position + {copy * PUSHED}",
