@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from contextlib import suppress
 from enum import StrEnum
 from functools import lru_cache
 
@@ -85,10 +84,3 @@ def host_in(word: str, *, bare: bool = False) -> str | None:
 
 def is_loopback(host: str) -> bool:
     return _LOOPBACK.fullmatch(host) is not None
-
-
-def aliases(path: str) -> set[str]:
-    """A path, and what it leads to through links."""
-    with suppress(OSError, ValueError):
-        return {path, resolve(os.path.realpath(os.path.expanduser(path)), "/")}  # noqa: PTH111
-    return {path}

@@ -1,6 +1,8 @@
 """Applies a policy to a call, in the light of its session. The hook and the in-process guard both ask here."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 import msgspec
@@ -8,7 +10,7 @@ from msgspec.structs import replace
 
 from tachograph.actions.assessment import CHANGES, Assessment, Verdict, total
 from tachograph.actions.flow import Trail, personal_data, source_of
-from tachograph.actions.places import aliases
+from tachograph.actions.places import resolve
 from tachograph.actions.risk import assess, decoded
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor
@@ -100,6 +102,13 @@ class Referee:
                 yield budgets.then, f"The session has used up its budget of {amount}"
             elif limit is not None and (used is None or (spent.unpriced and "$" in amount)):
                 yield Verdict.WARN, f"The budget of {amount} cannot be checked, as usage or a price is unknown"
+
+
+def aliases(path: str) -> set[str]:
+    """A path, and what it leads to through links."""
+    with suppress(OSError, ValueError):
+        return {path, resolve(os.path.realpath(os.path.expanduser(path)), "/")}  # noqa: PTH111
+    return {path}
 
 
 def _redacted(arguments: Json, trail: Trail, key: Key) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from tachograph.actions.assessment import CHANGES, Assessment, FileTarget, Verdict
 from tachograph.actions.patterns import Paths, is_glob, words_of
-from tachograph.actions.places import aliases, resolve, within
+from tachograph.actions.places import resolve, within
 from tachograph.actions.rulebook import built_in
 from tachograph.actions.shell import Command
 from tachograph.govern.policy import Policy
+from tachograph.govern.referee import aliases
 from tachograph.govern.targets import SWITCHES
 from tachograph.store.home import home, key_path, store_path
 from tachograph.store.settings import config_path
