@@ -45,12 +45,20 @@ _NOUNS = _table(
 )
 _MAKING = frozenset(("create", "make", "send"))
 _HANDING_OVER = frozenset(("human", "agent", "agents", "assistant", "operator", "representative", "support"))
+_LONGEST_NAME = 40
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def words(text: str) -> list[str]:
     """The lower-case words of a sentence, a snake_case or a camelCase name."""
-    return [word.lower() for word in _WORD.findall(text)]
+    return list(_words_of_name(text) if len(text) <= _LONGEST_NAME else _words(text))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(str.lower, _WORD.findall(text)))
+
+
+_words_of_name = lru_cache(maxsize=4096)(_words)
 
 
 @lru_cache(maxsize=4096)
@@ -68,15 +76,18 @@ def deed_of(name: str) -> Deed | None:
 
 def deeds_in(text: str) -> set[Deed]:
     """Every deed that a sentence mentions, in any inflection."""
-    stems = {stem for word in words(text) for stem in _stems(word)}
-    return {table[stem] for table in (_VERBS, _NOUNS) for stem in stems if stem in table}
+    return {deed for word in words(text) for deed in _deeds_of_word(word)}
 
 
 def is_deed_word(word: str) -> bool:
-    return any(stem in _VERBS or stem in _NOUNS for stem in _stems(word))
+    return bool(_deeds_of_word(word))
 
 
 @lru_cache(maxsize=16384)
+def _deeds_of_word(word: str) -> tuple[Deed, ...]:
+    return tuple(table[stem] for table in (_VERBS, _NOUNS) for stem in _stems(word) if stem in table)
+
+
 def _stems(word: str) -> tuple[str, ...]:
     irregular = {"paid": "pay", "bought": "buy", "sent": "send", "sold": "sell"}
     root = re.sub(r"(?:ing|ed|s)$", "", word)

@@ -36,7 +36,8 @@ def diagnose(
         for analyzer in analyzers:
             results.gather(analyzer.__name__, partial(analyzer, case))
     results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
-    ranked = ranking.causes(case, results.findings)
+    with _no_collection():
+        ranked = ranking.causes(case, results.findings)
     if judge:
         opinion = judge.review(case, results.findings, ranked)
         results.gather("judge", lambda: opinion.results)
