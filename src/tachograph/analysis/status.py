@@ -65,8 +65,13 @@ def is_live(session: Session) -> bool:
 
 def _is_running(pid: int, since: float) -> bool:
     """A process that started later only has the same number."""
+    return (born := born_at(pid)) is not None and born <= since + 2
+
+
+def born_at(pid: int) -> float | None:
+    """When the process with this id started. None if none is running."""
     try:
         process = psutil.Process(pid)
-        return process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= since + 2
+        return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
     except psutil.Error:
-        return False
+        return None

@@ -1,8 +1,6 @@
 """Pipelines from Python."""
 
-import asyncio
 import atexit
-import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -26,6 +24,7 @@ from tachograph.pipeline.enricher import Enricher, SessionEvent
 from tachograph.pipeline.flow import Flow, own_files
 from tachograph.pipeline.ledger import log
 from tachograph.pipeline.sinks.base import Alert, Batch, Content, Sink
+from tachograph.pipeline.sinks.local import call_back
 from tachograph.pipeline.sources.base import Source
 from tachograph.pipeline.sources.files import ReplaySource
 from tachograph.store.home import open_store
@@ -45,8 +44,7 @@ class _Subscriber(Sink, tag="subscriber", kw_only=True):
     def write(self, batch: Batch) -> None:
         for item in batch.items:
             try:
-                if inspect.iscoroutine(result := self.callbacks[_CONTENTS[type(item)]](item)):
-                    asyncio.run(result)
+                call_back(self.callbacks[_CONTENTS[type(item)]], item)
             except Exception:
                 log.exception("a subscriber raised")
 

@@ -5,9 +5,9 @@ import os
 from typing import TypeVar
 
 import msgspec
-import psutil
 from msgspec import Struct
 
+from tachograph.analysis.status import born_at
 from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
 from tachograph.pipeline.parts import Part
@@ -25,11 +25,7 @@ class Runner(Struct, frozen=True):
 
     @classmethod
     def of(cls, pid: int) -> "Runner | None":
-        try:
-            process = psutil.Process(pid)
-            return None if process.status() == psutil.STATUS_ZOMBIE else cls(pid, process.create_time())
-        except psutil.Error:
-            return None
+        return None if (born := born_at(pid)) is None else cls(pid, born)
 
 
 class Ledger:

@@ -72,6 +72,11 @@ class CallbackSink(Sink, tag="callback", kw_only=True):
 
     def write(self, batch: Batch) -> None:
         while batch.items:  # If it raises, the next try begins with the item that it failed on.
-            if inspect.iscoroutine(result := self._function(batch.items[0])):
-                asyncio.run(result)
+            call_back(self._function, batch.items[0])
             del batch.items[0]
+
+
+def call_back(function: Callable[[Item], object], item: Item) -> None:
+    """The function may be plain or async."""
+    if inspect.iscoroutine(result := function(item)):
+        asyncio.run(result)

@@ -3,7 +3,8 @@
 from typing import TypeAlias
 
 from tachograph.pipeline.sources.files import AgentsSource, FilePollSource, FileWatchSource, ReplaySource
-from tachograph.pipeline.sources.streams import HttpPollSource, SqliteSource, SseSource, StdinSource, StoreSource
+from tachograph.pipeline.sources.remote import HttpPollSource, SseSource
+from tachograph.pipeline.sources.streams import SqliteSource, StdinSource, StoreSource
 
 AnySource: TypeAlias = (
     FileWatchSource

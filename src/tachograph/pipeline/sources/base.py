@@ -6,13 +6,15 @@ from pathlib import Path
 from threading import Event
 from typing import ClassVar, Literal
 
-from tachograph.ingest.containers import Record
+from tachograph.ingest.containers import MAX_RECORD_SIZE, Record
 from tachograph.ingest.feed import Feed, Imported
 from tachograph.ingest.importer import Importer
 from tachograph.ingest.mapping import Mapping
 from tachograph.model.values import Json
 from tachograph.pipeline.ledger import Ledger, key_of, log
 from tachograph.pipeline.parts import Part
+
+TOO_LARGE = f"is over the limit of {MAX_RECORD_SIZE // 2**20} MB"
 
 
 class Source(Part, kw_only=True):
