@@ -12,7 +12,6 @@ from support import SHARED
 from tachograph.actions.assessment import Verdict
 from tachograph.actions.risk import assess
 from tachograph.actions.shell import parse
-from tachograph.actions.verbs import Deed
 from tachograph.ingest.importer import import_paths
 from tachograph.store import reading
 from tachograph.store.home import scratch_store
@@ -313,7 +312,7 @@ def test_other_tools(name, arguments, verdict):
 
 def test_annotations_raise_a_risk_and_never_clear_one():
     assert assess("mcp__x__tidy", {}, annotations={"destructiveHint": True}).suggested_action.stops
-    assert assess("mcp__x__tidy", {}, annotations={"readOnlyHint": True}).deed is Deed.READ
+    assert assess("mcp__x__tidy", {}, annotations={"readOnlyHint": True}).classification.effect == "read_only"
     assert assess("mcp__x__delete_all", {}, annotations={"readOnlyHint": True}).suggested_action.stops
 
 

@@ -10,7 +10,6 @@ from msgspec import Struct
 from tachograph.actions.places import UNKNOWN_WORKSPACE, Scope, is_loopback, is_stream, resolve, scope_of, within
 from tachograph.actions.rulebook import Effect, Risk, Rulebook
 from tachograph.actions.shell import Command
-from tachograph.actions.verbs import Deed
 
 _QUOTED = 100
 
@@ -117,14 +116,7 @@ class Assessment(Struct, frozen=True):
         reaching = "network" in self.classification.capability
         return reaching and (not self.hosts or not all(map(is_loopback, self.hosts)))
 
-    @property
-    def deed(self) -> Deed | None:
-        actions = self.classification.action
-        plain = {"read_only": Deed.READ, "unknown": None}.get(self.classification.effect, Deed.CHANGE)
-        return next((deed for action, deed in _DEEDS.items() if action in actions), plain)
 
-
-_DEEDS = {"pay": Deed.MONEY, "deploy": Deed.DEPLOY, "delete": Deed.DELETE, "send": Deed.MESSAGE, "share": Deed.MESSAGE}
 _EFFECTS = get_args(Effect)
 CHANGES = {"write": "write", "permit": "configure", "move": "write", "delete": "delete", "erase": "delete"}
 """The accesses that alter a file, each with its action."""

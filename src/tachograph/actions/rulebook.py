@@ -11,8 +11,7 @@ from msgspec import Struct
 
 from tachograph.actions.patterns import Paths, Words
 from tachograph.model.errors import TachographError
-from tachograph.model.values import Json
-from tachograph.store.parsed import parsed
+from tachograph.store.parsed import parsed, shipped_yaml
 
 Effect: TypeAlias = Literal["read_only", "unknown", "mutating", "destructive"]
 Operands: TypeAlias = Literal[
@@ -196,11 +195,5 @@ _built_in: list[Rulebook] = []
 def built_in(cache: Path | None = None) -> Rulebook:
     if not _built_in:
         files = sorted(Path(__file__).with_name("rules").glob("*.yaml"))
-        _built_in.append(Rulebook([msgspec.convert(parsed(file, _load, cache), Rules) for file in files]))
+        _built_in.append(Rulebook([msgspec.convert(parsed(file, shipped_yaml, cache), Rules) for file in files]))
     return _built_in[0]
-
-
-def _load(path: Path) -> Json:
-    import yaml
-
-    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

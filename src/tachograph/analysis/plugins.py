@@ -199,7 +199,7 @@ def _ledger(case: Case, core: Sequence[Finding]) -> dict[str, Json]:
         "session": session.id,
         "status": case.status,
         # As text, so that equal states are equal strings and a set of them can be made.
-        "state_snapshots": [canonical(event.payload.state) for event in session.of(p.Snapshot)],
+        "state_snapshots": [_canonical(event.payload.state) for event in session.of(p.Snapshot)],
         "resource_telemetry": [
             {"time": event.time, **(event.payload.readings or {})} for event in session.of(p.Telemetry)
         ],
@@ -208,5 +208,5 @@ def _ledger(case: Case, core: Sequence[Finding]) -> dict[str, Json]:
     }
 
 
-def canonical(state: Json) -> str:
+def _canonical(state: Json) -> str:
     return state if isinstance(state, str) else msgspec.json.encode(state, order="sorted").decode()

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import count, dropwhile, islice, takewhile
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import msgspec
 
@@ -26,7 +26,7 @@ from tachograph.rerun import fixtures
 from tachograph.rerun.fork import Fork
 from tachograph.rerun.matching import Matcher
 from tachograph.rerun.player import Divergence, Order, Player, Progress, Rules, Stopped
-from tachograph.rerun.tape import Tape
+from tachograph.rerun.tape import Tape, joined
 from tachograph.store import reading
 from tachograph.store.home import open_store, store_path
 
@@ -88,7 +88,7 @@ class Rerun:
             raise TachographError("name the session to rerun")
         self._db_path = store_path(record_in or db_path)
         self._sources = [_load(source, store_path(db_path)) for source in sources]
-        self.origin = _joined(self._sources)
+        self.origin = joined(self._sources)
         self._tape, self._through = Tape(self.origin), through
         stubbed = plain(dict(stubs or {}))
         self._rules = Rules(_listed(ignore), fork, live, _listed(allow_tools), allow_untracked, stubbed)
@@ -287,26 +287,6 @@ def _load(source: Source, db_path: Path) -> Session:
         raise reading.UnknownSession(f"{source} is not a fixture file or a stored session")
     store = open_store(db_path)
     return reading.load(store, reading.find(store, source).session)
-
-
-def _joined(sessions: list[Session]) -> Session:
-    """One after another, so that the steps of the first keep their numbers."""
-    first = sessions[0]
-    if len(sessions) == 1:
-        return first
-
-    def own(session: Session, id: str | None) -> str | None:
-        return f"{session.id}:{session.step(id)}" if id and id in session else None
-
-    events: list[Any] = []
-    for session in sessions:
-        for event in session.events:
-            payload: Any = event.payload
-            if getattr(payload, "continues", None):
-                payload = msgspec.structs.replace(payload, continues=own(session, payload.continues))
-            changes = {"id": own(session, event.id), "parent": own(session, event.parent), "payload": payload}
-            events.append(msgspec.structs.replace(event, **changes, supersedes=None, time=None))
-    return Session(first.id, events, first.name)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -127,6 +128,26 @@ class Tape:
             yield f"the record has a gap at step {self.session.step(gaps[0])}: {gaps[0].payload.reason}"
         if erased := self.session.of(Erased):
             yield f"the content of {counted(len(erased), 'event')} was erased"
+
+
+def joined(sessions: list[Session]) -> Session:
+    """One after another, so that the steps of the first keep their numbers."""
+    first = sessions[0]
+    if len(sessions) == 1:
+        return first
+
+    def own(session: Session, id: str | None) -> str | None:
+        return f"{session.id}:{session.step(id)}" if id and id in session else None
+
+    events: list[Any] = []
+    for session in sessions:
+        for event in session.events:
+            payload: Any = event.payload
+            if getattr(payload, "continues", None):
+                payload = msgspec.structs.replace(payload, continues=own(session, payload.continues))
+            changes = {"id": own(session, event.id), "parent": own(session, event.parent), "payload": payload}
+            events.append(msgspec.structs.replace(event, **changes, supersedes=None, time=None))
+    return Session(first.id, events, first.name)
 
 
 def _is_tapped(request: ModelRequest) -> bool:

@@ -1,4 +1,4 @@
-"""A cache of parsed files, for a process that starts afresh on every call."""
+"""Reading files of rules quickly, for a process that starts afresh on every call."""
 
 import marshal
 import os
@@ -27,3 +27,10 @@ def parsed(path: Path, parse: Callable[[Path], Json], cache: Path | None) -> Jso
         draft.write_bytes(marshal.dumps((text, value)))
         draft.replace(kept)
     return value
+
+
+def shipped_yaml(path: Path) -> Json:
+    """One of our own files. A user's needs the limits that `settings` sets."""
+    import yaml
+
+    return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
