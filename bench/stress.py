@@ -1,6 +1,6 @@
 """Time on text that is built to be slow, and time and memory on a session of ten times the usual size.
 
-Name `expressions`, `texts` or `size` to run one part.
+Name `expressions`, `texts`, `builds` or `size` to run one part.
 """
 
 import io
@@ -24,6 +24,7 @@ from tachograph.store.writer import Writer
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 from support import expressions, hostile
+from support.commands import write_lines
 from support.load import log_line
 
 MEMORY_CAP = 2 * 2**30
@@ -47,17 +48,24 @@ def texts():
     with scratch():
         for place in hostile.PLACES:
             for pump in hostile.PUMPS:
-                if (long := shown(place, pump, 12_000)) > 0.25:
-                    growth[place, pump] = long / shown(place, pump, 3000)
+                if (long := seconds_for("show", hostile.log_with(place, pump, 12_000))) > 0.25:
+                    growth[place, pump] = long / seconds_for("show", hostile.log_with(place, pump, 3000))
     worst = max(growth, key=growth.get, default=None)
     figure("hostile texts, from a log to a report", len(hostile.PLACES) * len(hostile.PUMPS), "")
     figure(f"four times the text takes, at worst {worst}", growth.get(worst, 1), "times", at_most=8)
 
 
-def shown(place, pump, size):
-    log, began = hostile.log_with(place, pump, size), time.process_time()
+def builds():
+    with scratch():
+        for name, build in hostile.BUILDS.items():
+            _, few, many = (seconds_for("analyze", write_lines("log.jsonl", build(n))) for n in (1, 400, 1600))
+            figure(f"{name}: four times as much takes", many / few, "times", at_most=8)
+
+
+def seconds_for(command, log):
+    began = time.process_time()
     with redirect_stdout(io.StringIO()):
-        assert tachograph(["show", str(log)]) == 0
+        assert tachograph([command, str(log)]) == 0
     return time.process_time() - began
 
 
@@ -86,13 +94,13 @@ def fill(count):
 def capped(command):
     """Processor seconds and peak megabytes."""
     program = f"ulimit -d {MEMORY_CAP // 1024}; exec {shlex.quote(sys.executable)} -m tachograph {command}"
-    with subprocess.Popen(["sh", "-c", program], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(["sh", "-c", program], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 if __name__ == "__main__":
-    parts = {"size": size, "expressions": regular_expressions, "texts": texts}
+    parts = {"size": size, "expressions": regular_expressions, "texts": texts, "builds": builds}
     for name in sys.argv[1:] or parts:
         parts[name]()
