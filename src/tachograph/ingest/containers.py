@@ -5,7 +5,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
@@ -79,6 +79,13 @@ def parse(text: str) -> Json:
         return msgspec.json.decode(text)
     except msgspec.DecodeError:  # The slower parser takes NaN, raw control characters and halves of surrogate pairs.
         return _decoder.decode(text)
+
+
+def json_or_text(value: Json) -> Json:
+    """The value that a string of JSON holds. Anything else as it is."""
+    with suppress(ValueError, RecursionError):
+        return parse(value) if isinstance(value, str) else value
+    return value
 
 
 @contextmanager

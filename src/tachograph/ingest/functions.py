@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import msgspec
 
-from tachograph.ingest.containers import parse
+from tachograph.ingest.containers import json_or_text
 from tachograph.model.event import stable_id
 from tachograph.model.usage import Usage, known_sum
 from tachograph.model.values import Json, plain, text_of
@@ -56,13 +56,6 @@ def _subtract(value: Json, other: Json) -> float | None:
 def _divide(value: Json, by: Json) -> float | None:
     number, divisor = as_number(value), as_number(by)
     return number / divisor if number is not None and divisor else None
-
-
-def _json(value: Json) -> Json:
-    """The value that a string of JSON holds. Anything else as it is."""
-    with suppress(ValueError, RecursionError):
-        return parse(value) if isinstance(value, str) else value
-    return value
 
 
 def _text(value: Json) -> str | None:
@@ -137,7 +130,7 @@ FUNCTIONS: dict[str, Callable[..., Json]] = {
     "get": _get,
     "hash": _hash,
     "if": _if,
-    "json": _json,
+    "json": json_or_text,
     "lower": _lower,
     "match": _match,
     "seconds": to_time,
