@@ -116,7 +116,7 @@ def _body(request: Any) -> dict[str, Json] | None:
 
 def _parsed(content: bytes) -> Json:
     """Strict JSON is plain already. Making sure of that would take longer than all the rest of a long request."""
-    from tachograph.capture.streams import json_or_text
+    from tachograph.ingest.containers import json_or_text
 
     with suppress(ValueError, RecursionError, msgspec.DecodeError):
         return msgspec.json.decode(content)
@@ -167,7 +167,8 @@ class _Tap:
 
     def finish(self, error: BaseException | None = None) -> None:
         from tachograph.capture.exchange import message_of
-        from tachograph.capture.streams import assemble, json_or_text
+        from tachograph.capture.streams import assemble
+        from tachograph.ingest.containers import json_or_text
 
         if self._over:
             return

@@ -5,9 +5,8 @@ The record keeps that body and not the pieces: a secret that is split between tw
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-from tachograph.ingest.containers import parse
+from tachograph.ingest.containers import json_or_text
 from tachograph.model.values import Json
 
 # Some servers repeat these in each piece. Every other text is a fragment.
@@ -30,12 +29,6 @@ def _events(text: str) -> Iterator[dict[str, Json]]:
         event = json_or_text("\n".join(line[5:] for line in block.split("\n") if line.startswith("data:")))
         if isinstance(event, dict):
             yield event
-
-
-def json_or_text(text: str) -> Json:
-    with suppress(ValueError, RecursionError):
-        return parse(text)
-    return text
 
 
 class _Text(list[str]):

@@ -16,7 +16,7 @@ from tachograph.capture.patching import follow
 from tachograph.capture.recorder import Recorder
 from tachograph.capture.runs import Observed
 from tachograph.capture.scope import Scope
-from tachograph.capture.streams import json_or_text
+from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Reasoning, UserMessage
 from tachograph.model.values import plain, text_of
 
@@ -73,7 +73,7 @@ def _begin_tool(tool: Any, /, *args: Any, **kwargs: Any) -> ToolRun | None:
 
 def _begin_structured_tool(tool: Any, /, input: Any, *_: Any, **__: Any) -> ToolRun | None:
     where = scope.tapped()
-    arguments = json_or_text(input) if isinstance(input, str) else input
+    arguments = json_or_text(input)
     # Its own name for the route, as a structured tool can be a wrapper around the other kind.
     return ToolRun(where, tool.name, arguments, "crewai-structured", holder="input") if where else None
 

@@ -18,7 +18,7 @@ from tachograph.capture.patching import follow
 from tachograph.capture.recorder import Recorder
 from tachograph.capture.runs import Observed
 from tachograph.capture.scope import Scope
-from tachograph.capture.streams import json_or_text
+from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Handoff, Raised, ToolResult
 from tachograph.model.values import Json, plain, text_of
 

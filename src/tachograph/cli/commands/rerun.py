@@ -19,10 +19,10 @@ from pathlib import Path
 from msgspec import UNSET
 
 from tachograph.analysis.diagnose import diagnose
-from tachograph.capture.streams import json_or_text
 from tachograph.cli import comparisons
 from tachograph.cli.output import warn
 from tachograph.cli.reruns import add_rerun, rules_of
+from tachograph.ingest.containers import json_or_text
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted, excerpt
 from tachograph.report.blocks import visible
