@@ -119,3 +119,8 @@ def excerpt(value: Json, limit: int = 100) -> str:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 event`, `2,048 events`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def word_set(words: str) -> frozenset[str]:
+    """For writing a list of words as plain text."""
+    return frozenset(words.split())
