@@ -60,6 +60,7 @@ def belongings(project):
 def test_the_examples_run(page, belongings):
     for tag, code in blocks(page):
         if tag in INTERPRETERS:
+            assert not re.search(r"localhost|127\.0\.0\.1|--judge", code), "a block that needs a server is `no-run`"
             done = subprocess.run([*INTERPRETERS[tag], code], capture_output=True, text=True, input="", timeout=120)
             assert done.returncode == 0, f"{code}\n{done.stderr}"
             assert "Traceback" not in done.stderr, code

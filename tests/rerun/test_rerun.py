@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
@@ -121,6 +122,7 @@ def test_agents_that_ran_side_by_side_are_rerun_together(model):
         ("ids", f"Request {uuid4()} req_{uuid4().hex}", f"Request {uuid4()} req_{uuid4().hex}"),
         (r"ticket-\d+", "See ticket-1", "See ticket-22"),
     ],
+    ids=count(),
 )
 def test_rules_ignore_what_they_name_and_nothing_else(model, rule, before, after):
     with session("talk"):

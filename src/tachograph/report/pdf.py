@@ -20,7 +20,7 @@ def render(reports: Iterable[Report]) -> bytes:
     try:
         import typst
     except ImportError:
-        raise TachographError("a PDF needs the `pdf` extra: install Tachograph with `pip install '.[pdf]'`") from None
+        raise TachographError("a PDF needs the `pdf` extra, which `pip install typst` adds") from None
     reports = list(reports)
     missing: dict[int, str] = {}
     while True:
