@@ -75,12 +75,13 @@ def _held(value):
 
 
 @cache
-def _all_code():
-    return "".join(path.read_text() for path in SOURCE.rglob("*.py"))
+def _calls():
+    code = "".join(path.read_text() for path in SOURCE.rglob("*.py"))
+    return set(re.findall(rf"\b(\w++)\.({'|'.join(_FLAGS_AT)})\b", code))
 
 
 def _use_of(name):
-    return _use(set(re.findall(rf"\b{name}\.({'|'.join(_FLAGS_AT)})\b", _all_code())))
+    return _use({method for method in _FLAGS_AT if (name, method) in _calls()})
 
 
 def _use(methods):
