@@ -54,7 +54,7 @@ def _rehearse(source: bytes) -> None:
 
     Its time does in a run of broken syntax or of variables in a heredoc's line, and its memory in a broken pipeline.
     """
-    reads, pipes = 100_000.0 + len(source), _MOST_PIPES
+    reads, pipes = 20_000.0 + len(source), _MOST_PIPES
 
     def read(offset: int, _: object) -> bytes:
         nonlocal reads
