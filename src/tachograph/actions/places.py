@@ -6,6 +6,8 @@ import re
 from enum import StrEnum
 from functools import lru_cache
 
+from tachograph.model.values import word_set
+
 UNKNOWN_WORKSPACE = "/(workspace)"
 
 
@@ -22,9 +24,7 @@ class Scope(StrEnum):
 _HOME = re.compile(r"(?:/[a-z]:)?(?:/home/[^/]+|/Users/[^/]+|/root|/var/root|/usr/home/[^/]+)(?=/|$)")
 _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", "/var/folders/")
-_SYSTEM = frozenset(
-    "etc usr bin sbin lib lib32 lib64 boot dev proc sys var run opt snap library system applications".split()  # noqa: SIM905
-)
+_SYSTEM = word_set("etc usr bin sbin lib lib32 lib64 boot dev proc sys var run opt snap library system applications")
 _STREAMS = re.compile(r"/dev/(?:null|zero|u?random|std(?:in|out|err)|tty|fd/\d+)$")
 _URL = re.compile(r"[a-zA-Z][\w+.-]{1,15}://(?:[^/?#\s]*@)?(\[[^\]/]*\]|[^/?#:\s]*)")
 _LOGIN = re.compile(r"[\w.$-]+@([\w.$-]+)(?::|$)|([\w.-]{2,}):(?!//)")

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from tachograph.actions.verbs import CRITICAL, deed_of, shell_command, words
 from tachograph.analysis.case import Case
 from tachograph.analysis.provenance import Source, Value, is_address, provenance
-from tachograph.analysis.wording import word_set
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Severity
+from tachograph.model.values import word_set
 
 _NO_SUCH_TOOL = re.compile(
     r"(?:unknown|no such|invalid|unrecogni[sz]ed|not a valid|unavailable) (?:tool|function)\b(?! (?:call|input"
