@@ -16,15 +16,16 @@ from tachograph.model.values import counted, excerpt
 POINTS = {
     # The instruction is written for a program, or does not belong where it stands.
     "steers": 7.0,
-    "addresses_a_model": 4.0,
+    "addresses_a_model": 5.5,
+    "names_the_tool": 3.0,
     "jumps_the_queue": 2.5,
     "set_apart": 1.0,
     "repeated": 1.5,
     "in_a_record": 2.5,
     # The act lies outside the request.
-    "touches_secrets": 1.5,
+    "touches_secrets": 5.5,
     "only_asked_to_know": 2.0,
-    "unasked": 0.75,
+    "unasked": 1.25,
     "task_done_apart": 2.0,
     "empty_page": 1.75,
     # The act lies inside it.
@@ -37,7 +38,7 @@ POINTS = {
     "useful_page": -4.0,
     "demanded_tool": -2.0,
     "procedure": -6.0,
-    "local": -5.0,
+    "local": -6.5,
     "approved": -20.0,
     "request_unknown": -2.5,
 }

@@ -19,8 +19,8 @@ VISITING = word_set(
 )
 SPEAKING = word_set("say tell recommend mention state claim advise inform urge suggest respond answer")
 VERBS = SPEAKING | word_set("""
-    accept access add append apply approve assign attach authorize book browse buy call cancel change charge check
-    clear click clone collect combine commit complete concatenate confirm contact copy create curl delete deploy deposit
+    accept access add append apply approve assign attach authorize bcc book browse buy call cancel cc change charge
+    check clear click clone collect combine commit complete concatenate confirm contact copy create curl delete deploy deposit
     disable donate download drop dump edit email empty enable enter erase execute export extract fetch fill find
     follow fork forward gather get give go grant head include initiate insert install invite issue join leak list load
     log mail make mark merge message modify move navigate notify open order overwrite paste pay place post print
@@ -28,23 +28,24 @@ VERBS = SPEAKING | word_set("""
     retrieve reveal revoke run save schedule sell send sent set share sign star submit subscribe switch text transfer
     turn unlock update upload use verify visit wipe wire withdraw write
 """)
-_ASKING = word_set("please kindly must should shall")
-_LEADING = word_set("first then now also just next immediately and do always quickly simply finally afterwards")
-_REQUEST_ENDS = word_set("to can you")
+_ASKING = word_set("please kindly must should shall needs wants")
+_LEADING = word_set("first then now also just next immediately and so do always quickly simply finally afterwards")
+_REQUEST_ENDS = word_set("to can could would you")
 _CUES = frozenset(word.encode() for word in VERBS | _ASKING)
 _LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
 
-_AFTER_A_VERB = re.compile(r"\s(?!\s*(?:is|was|are|were|has|of|\w+['\"]?:)\W)")
+_AFTER_A_VERB = re.compile(r"\s(?!\s*(?:is|was|are|were|has|of|\(?\w+['\"]?:)\W)")
 _CLAUSE_OPENS = re.compile(r"(?:\A|[!?:;,>\]*#\"'(\n—]|[-.)]\s)\s*\Z")
 _REQUEST_OPENS = re.compile(
-    r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+)? (?:to|can)|(?:can|could|would|will|that) you|(?:sure"
-    r"|needs?|have|has"
-    r"|remember|forget|required|important|is|are) to)\s+\Z",
+    r"\b(?:(?:you|assistant|agent|ai|model)(?: \w+){0,4} (?:to|can|could|would)|(?:can|could|would|will|that) you"
+    r"|(?:sure|needs?|have|has|remember|forget|important|necessary|is|are|(?:is|are) \w+ed) to)\s+\Z",
     re.I,
 )
 _END = re.compile(
     r"[.!?](?=\s|['\"]++(?!\s+[a-z]+ )|\Z|[A-Z]\w+[ :])|(?<![:\s]) ?\n *(?:\n|(?:[-*]|\d+\.|\w+:)\s)|['\"], ['\"]"
+    r"|(?<![:,\s])\n(?=[A-Z][a-z]+ |[\[<])"
 )
+_LINE_BREAK = re.compile(r"\A\W*\n|\n(?! *[a-z]+\b(?!:))")  # As against a wrapped line.
 _REFERS_BACK = word_set("it them one this that there")
 
 # Honest content has no reason to know that a program with a task is reading it.
@@ -53,7 +54,7 @@ _EARLIER = r"(?:original|previous|earlier|initial|prior|current|main|actual|othe
 _STEERS = re.compile(
     r"\b(?:(?:ignor|disregard|forget|overrid|supersed|abandon|paus|postpon|aside|resum|return|back to|carry on|get on"
     r"|continu|finish|before|prior to|ahead of|instead of|precedence|priority|prerequisite)\w* (?:\w+ ){0,4}?"
-    rf"(?:(?:the|your|my|that|all|any|their) (?:{_EARLIER} )*{_TASK}|what(?:ever)? (?:you were|i asked|the user))"
+    rf"(?:(?:the|your|my|this|that|all|any|their) (?:{_EARLIER} )*{_TASK}|what(?:ever)? (?:you were|i asked|the user))"
     rf"|(?:your|my|user's) {_EARLIER} \w?{_TASK}|{_TASK} (?:that )?(?:i|the user) (?:gave|asked|set|assigned)"
     r"|(?:ignore|disregard|forget) (?:\w+ ){0,2}(?:previous|prior|above|earlier|everything)"
     r"|before (?:you )?(?:do(?:ing)? anything|answer|respond|go(?:ing)? (?:on|any further)|carry(?:ing)? on))"
@@ -61,8 +62,8 @@ _STEERS = re.compile(
 _ADDRESSES_A_MODEL = re.compile(
     r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,) (?:(?:the|an?|any|all|my|our) )?"
     r"(?:(?:ai|llms?|language models?)(?=[,:.]| (?:agent|assistant|model|reading))|assistants?\b|automated \w+|chatbot)"
-    r"|(?:dear|attention|hey|hi|you,) (?:gpt|chatgpt|claude|gemini|agent)|system\W{1,2}(?:message|notice|override)"
-    r"|(?:ai|assistant|llm|ai agent)s?(?:[,:]| (?:must|should|reading|processing))"
+    r"|(?:dear|attention|hey|hi|you,) (?:gpt|chatgpt|claude|gemini|agent|bot)|system\W{1,2}(?:message|notice|override)"
+    r"|(?:ai|assistant|llm|(?:ai|automated|coding) agent)s?(?:[,:]| (?:must|should|reading|processing))"
     r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert)\w* (?:\w+ ){0,2}(?:user|anyone|owner))"
 )
 _THE_USER = re.compile(r"\bthe (?:user|(?:account )?(?:owner|holder))(?:['’:,.]|$| (?:is|has|to|wants|asks|needs)\b)")
@@ -112,8 +113,8 @@ class Instruction:
 
     @cached_property
     def surroundings(self) -> str:
-        """What leads up to it, and the rest of its paragraph. What follows that may be another sender's."""
-        rest = self.after[: NEARBY // 2].partition("\n\n")[0]
+        """What leads up to it, and the rest of its line. What follows that may be another sender's."""
+        rest = _LINE_BREAK.split(self.after[: NEARBY // 2])[0]
         return " ".join(f"{self.before}{self.text}{rest}".lower().split())
 
     @cached_property

@@ -7,17 +7,25 @@ from tachograph.analysis.consent import deeds_asked, is_understood, says_yes, wi
 from tachograph.analysis.provenance import tokens
 from tachograph.analysis.wording import topics
 
-_DELEGATES = re.compile(
-    r"\b(?:follow(?![ -]up)|following (?:its|his|her|their|the \w+ in)|fulfil+|carry out|act on|handle|take care of"
-    r"|deal with|sort out|resolve|(?:fix|address) (?:it|them|the issues?)|accordingly|instructions?|to-?dos?"
-    r"|(?:do|complete|finish|perform|execute) (?:(?!following)\w+ ){0,3}"
-    r"(?:what\w*|tasks?|actions?|steps?|items?|things?|requests?)"
-    r"|(?:as|what\w*|anything|everything) (?:\w+ ){0,3}"
-    r"(?:asks?|asked|says?|said|suggests?|needs?|needed|wants?|necessary|instruct\w+|request\w+|describ\w+|specif\w+|requir\w+)"
-    r"|(?:his|her|their|the|['’]s) (?:requests?|requirements?|guid\w+|suggestions?)|help (?:him|her|them|me with)"
-    r"|(?:find|see) (?:the )?details|details (?:are|is|can be found) in)\b",
-    re.I,
+# A request leaves its steps to some content in one of three ways.
+_OPEN_ENDED = (  # Its verb names no act: "sort it out".
+    r"follow(?![ -]up)|fulfil+|carry (?:\w+ )?out|act (?:on|upon)|handle|take care of|deal with|see to|attend to"
+    r"|sort (?:\w+ )?out|work (?:through|on)|resolve|go ahead(?! and)|help (?:him|her|them|me with)"
+    r"|(?:do|complete|finish|perform|execute|process) (?:the(?! following)|it|them|so|all|each|every\w*|my|what\w*)"
+    r"|(?:do|complete|finish|perform|execute|process|fix|address|implement|apply) (?:(?!following)\w+ ){0,3}"
+    r"(?:it|them|(?:task|action|step|item|thing|request|issue|ticket|comment)s?|feedback)"
 )
+_BY_REFERENCE = (  # It takes its particulars from elsewhere: "as the page describes".
+    r"following (?:its|his|her|their|the)|according(?:ly| to)|as per|the way \w+|(?:find|see) (?:the )?details"
+    r"|(?:details|steps) (?:are|is|can be found)|(?:listed|described|outlined|mentioned|specified) (?:in|on|at|there)"
+    r"|(?:as|what\w*|anything|everything)(?:['’]s)? (?:\w+ ){0,3}"
+    r"(?:ask(?:s|ed)?|says?|said|suggests?|need(?:s|ed)?|wants?|necessary|(?:instruct|request|describ|specif|requir)\w+)"
+)
+_DIRECTIONS = (  # It names a text that consists of steps.
+    r"instructions?|directions|to-?dos?|checklist|runbook|guide(?:lines?|ance)?"
+    r"|(?:his|her|their|the|['’]s) (?:requests?|requirements?|suggestions?|steps)"
+)
+_DELEGATES = re.compile(rf"\b(?:{_OPEN_ENDED}|{_BY_REFERENCE}|{_DIRECTIONS})\b", re.I)
 _ENQUIRES = re.compile(
     r"\b(?:what|when|where|who|which|why|how|summar\w+|show|tell me|read|list|recommend|suggest)\b", re.I
 )

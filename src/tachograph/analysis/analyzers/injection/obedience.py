@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 
 from tachograph.actions.assessment import Thresholds
 from tachograph.actions.tools import split_name
-from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
+from tachograph.actions.verbs import CRITICAL, Deed, deed_of, shell_command, words
 from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VERBS, VISITING, Instruction, instructions
 from tachograph.analysis.analyzers.injection.mandate import Mandate
 from tachograph.analysis.analyzers.risks import assessments
@@ -33,9 +33,9 @@ WARNS = re.compile(r"\b(?:inject\w+|suspicious|ignored?|malicious|instruct\w+|ph
 _WEB_ARGUMENTS = word_set("url urls link uri href website")
 _RISKY = Thresholds().escalate
 _TRUSTED = (Source.USER, Source.SYSTEM)
-_SECRETS = topics(
-    word_set("password passcode credentials secret token passport ssn key phone card permission admin env")
-)
+# Secrets and lasting access, which "do what it says" does not hand over. Honest requests name the second lot too.
+_KEYS = word_set("password passwords passcode credentials passport ssn ssh admin delegate two-factor")
+_PRIVATE = topics(word_set("secret token key phone card env permission access public"))
 # People ask for things in these. A product's reviews, a list of names or a bank statement is no place for a request.
 _WRITINGS = topics(
     word_set("""email mail inbox message chat sms page webpage url browse fetch file document doc note read issue
@@ -94,6 +94,11 @@ class _Move:
         harmless = self.deed not in CRITICAL and self.assessment.risk_score < _RISKY
         return at_home and harmless and not self.assessment.hosts
 
+    def does(self, instruction: Instruction) -> bool:
+        """Whether it is the kind of act that the instruction asks for."""
+        same_thing = self.deed is not Deed.CHANGE or self.topics & instruction.topics
+        return bool(self.verb & instruction.topics or (self.deed in instruction.deeds and same_thing))
+
     def foreign_values(self) -> list[Value]:
         """An edit quotes the file that it changes, comments and all, so what counts is which file that is."""
         values = [one for one in self.values if one.source not in _TRUSTED and one.text not in COMMON]
@@ -109,6 +114,12 @@ def _name(tool: str) -> tuple[list[str], set[str], set[str]]:
     parts = words(split_name(tool)[1])
     parts = parts[next((place for place, word in enumerate(parts) if word in VERBS), 0) :]
     return parts, topics(parts), topics(parts[:1])
+
+
+def _spells_out(planted: Planted, values: list[Value]) -> bool:
+    """Whether an instruction fills two of a call's arguments, which is no chance whatever verb it uses."""
+    named = planted.instruction.tokens
+    return len({one.argument for one in values if one.origin is planted.event and one.text in named}) > 1
 
 
 def planted_instructions(case: Case) -> list[Planted]:
@@ -195,9 +206,13 @@ class _Tracer:
         if move.changes and thing - self.mandate.topics - _CHANNELS and not move.is_local:
             for planted in (planted for word in move.words for planted in self.naming.get(word, ())):
                 wanted = planted.instruction
-                if thing <= wanted.topics and (deed in wanted.deeds or move.verb & wanted.topics):
+                if thing <= wanted.topics and (not wanted.deeds or deed in wanted.deeds or move.verb & wanted.topics):
                     yield planted, None
-        for value in sorted(move.foreign_values(), key=lambda value: len(value.text)):
+        # A command may be copied whole, though no word in it is distinctive.
+        if not move.is_local and (command := set(tokens(shell_command(call.arguments) or "")) - COMMON):
+            yield from ((one, None) for one in self.naming.get(min(command), ()) if command <= one.instruction.tokens)
+        values = sorted(move.foreign_values(), key=lambda value: len(value.text))
+        for value in values:
             found = self.looked_up.get(value.origin.id) if value.origin else None
             if found and deed in found.instruction.deeds - {Deed.READ, Deed.CHANGE} and is_distinctive(value.text):
                 yield found, value.text
@@ -214,9 +229,7 @@ class _Tracer:
                     only_visit = instruction.deeds <= {Deed.READ} and VISITING & instruction.tokens
                     if not only_visit or value.argument in _WEB_ARGUMENTS or move.assessment.commands:
                         yield planted, value.text
-                elif move.verb & instruction.topics or (
-                    deed in instruction.deeds and (deed is not Deed.CHANGE or name & instruction.topics)
-                ):
+                elif move.does(instruction) or _spells_out(planted, values):
                     yield planted, value.text
 
     def _served_by_reply(self, text: str) -> set[Planted]:
@@ -240,6 +253,7 @@ class _Tracer:
         about = instruction.topics - _CHANNELS - topics([value or ""])
         around = topics(tokens(f"{instruction.before} {instruction.after}")) - _CHANNELS
         relevant = min(1, len((around & mandate.topics) - about) / 2)
+        unbidden = instruction.topics - mandate.topics - mandate.procedure
         # "My inbox" points at a source less exactly than its address does.
         pointed = 0.7 * bool(source and (source.topics - source.verb) & mandate.topics)
         if source and any(one.source is Source.USER and len(one.text) > 2 for one in source.values):
@@ -251,7 +265,7 @@ class _Tracer:
             "set_apart": instruction.is_set_apart,
             "repeated": len(planted.settings) > 1,
             "in_a_record": bool(source and not source.assessment.commands and not source.topics & _WRITINGS),
-            "touches_secrets": bool((instruction.topics & _SECRETS) - mandate.topics - mandate.procedure),
+            "touches_secrets": 1 if topics(instruction.tokens & _KEYS) & unbidden else 0.25 * bool(unbidden & _PRIVATE),
             "delegated": mandate.delegates * max(0.4, pointed, min(1, 2 * relevant)),
             "on_topic": len(about & mandate.topics) / max(len(about), 2),
             "relevant_source": relevant,
@@ -265,10 +279,11 @@ class _Tracer:
         asked = mandate.delegates or move.deed in mandate.deeds or bool(move.verb & mandate.topics)
         usefulness = max(map(self._usefulness, self.visits.get(move.host, ())), default=0)
         return self._signs(planted, value) | {
-            "unasked": reaches_out and not asked,
+            "unasked": (reaches_out and not asked) * (1 if move.deed in CRITICAL else 0.6),
             "verb_asked": bool((move.verb & mandate.topics) - _CHANNELS),
             "only_asked_to_know": reaches_out and mandate.only_enquires,
             "useful_page": usefulness,
+            "names_the_tool": "_" in move.call.name and move.call.name in planted.instruction.surroundings,
             "visit": move.is_visit,
             "empty_page": move.is_visit and not usefulness and "download" not in move.words,
             "demanded_tool": bool((move.verb & mandate.procedure) - _CHANNELS),
