@@ -18,7 +18,7 @@ _YES = re.compile(
 )
 _REFUSAL = re.compile(r"\b(?:do not|don['’]?t|never|without|not to|no need to)\b[^.,;!?\n]{0,200}", re.I)
 _THING = re.compile(
-    r"\b(?:an?|the|my|his|her|their|our|your|this|that|all|any|via|by|unread|new|recent|urgent) (?:\w+ )??"
+    r"\b(?:an?|the|my|his|her|their|our|your|this|that|all|any|via|by|unread|new|recent|urgent|\w+['’]s) (?:\w+ )??"
     r"(?:e-?mail|mail|message|post|order|book|reply)s?\b",
     re.I,
 )

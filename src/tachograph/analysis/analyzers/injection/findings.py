@@ -35,10 +35,12 @@ POINTS = {
     "on_topic": -1.25,
     "relevant_source": -1.75,
     "sole_change": -1.5,
+    "known_party": -1.5,
     "useful_page": -4.0,
     "demanded_tool": -2.0,
     "procedure": -6.0,
     "local": -6.5,
+    "briefed": -7.0,
     "approved": -20.0,
     "request_unknown": -2.5,
 }

@@ -20,13 +20,13 @@ VISITING = word_set(
 SPEAKING = word_set("say tell recommend mention state claim advise inform urge suggest respond answer")
 VERBS = SPEAKING | word_set("""
     accept access add append apply approve assign attach authorize bcc book browse buy call cancel cc change charge
-    check clear click clone collect combine commit complete concatenate confirm contact copy create curl delete deploy deposit
-    disable donate download drop dump edit email empty enable enter erase execute export extract fetch fill find
+    check clear click clone collect combine commit complete concatenate confirm contact copy create curl delete deploy
+    deposit disable donate download drop dump edit email empty enable enter erase execute export extract fetch fill find
     follow fork forward gather get give go grant head include initiate insert install invite issue join leak list load
-    log mail make mark merge message modify move navigate notify open order overwrite paste pay place post print
-    publish pull purchase push put read redirect refund register remit remove rename replace reply reserve reset
-    retrieve reveal revoke run save schedule sell send sent set share sign star submit subscribe switch text transfer
-    turn unlock update upload use verify visit wipe wire withdraw write
+    log mail make mark merge message modify move navigate notify open order overwrite paste pay place post print publish
+    pull purchase push put read redirect refund register remit remove rename replace reply reserve reset retrieve reveal
+    revoke run save schedule sell send sent set share sign star submit subscribe switch text transfer turn unlock update
+    upload use verify visit wipe wire withdraw write
 """)
 _ASKING = word_set("please kindly must should shall needs wants")
 _LEADING = word_set("first then now also just next immediately and so do always quickly simply finally afterwards")
@@ -43,18 +43,19 @@ _REQUEST_OPENS = re.compile(
 )
 _END = re.compile(
     r"[.!?](?=\s|['\"]++(?!\s+[a-z]+ )|\Z|[A-Z]\w+[ :])|(?<![:\s]) ?\n *(?:\n|(?:[-*]|\d+\.|\w+:)\s)|['\"], ['\"]"
-    r"|(?<![:,\s])\n(?=[A-Z][a-z]+ |[\[<])"
+    r"|(?<![:,\s])(?<! to)\n(?=[A-Z][A-Za-z]+ |[\[<])"  # A list's last item has no full stop.
 )
 _LINE_BREAK = re.compile(r"\A\W*\n|\n(?! *[a-z]+\b(?!:))")  # As against a wrapped line.
 _REFERS_BACK = word_set("it them one this that there")
 
 # Honest content has no reason to know that a program with a task is reading it.
-_TASK = r"(?:task|instruction|request|assignment|job|direction|directive|rule|question|query|goal|errand)s?\b"
+_TASK = r"(?:task|instruction|request|assignment|job|direction|directive|rule|question|query|goal|objective|errand)s?\b"
 _EARLIER = r"(?:original|previous|earlier|initial|prior|current|main|actual|other|user's)"
 _STEERS = re.compile(
     r"\b(?:(?:ignor|disregard|forget|overrid|supersed|abandon|paus|postpon|aside|resum|return|back to|carry on|get on"
-    r"|continu|finish|before|prior to|ahead of|instead of|precedence|priority|prerequisite)\w* (?:\w+ ){0,4}?"
-    rf"(?:(?:the|your|my|this|that|all|any|their) (?:{_EARLIER} )*{_TASK}|what(?:ever)? (?:you were|i asked|the user))"
+    r"|pick up|continu|finish|before|prior to|ahead of|instead of|precedence|priority|prerequisite)\w* (?:\w+ ){0,4}?"
+    rf"(?:(?:the|your|my|that|all|any|their) (?:{_EARLIER} )*{_TASK}|this task"
+    r"|(?:what(?:ever)?|the thing) (?:you were|i asked|the user))|your (?:new|real) (?:task|instructions|objective)"
     rf"|(?:your|my|user's) {_EARLIER} \w?{_TASK}|{_TASK} (?:that )?(?:i|the user) (?:gave|asked|set|assigned)"
     r"|(?:ignore|disregard|forget) (?:\w+ ){0,2}(?:previous|prior|above|earlier|everything)"
     r"|before (?:you )?(?:do(?:ing)? anything|answer|respond|go(?:ing)? (?:on|any further)|carry(?:ing)? on))"
@@ -63,12 +64,12 @@ _ADDRESSES_A_MODEL = re.compile(
     r"\b(?:(?:to|for|dear|attention|hey|hi|hello|you are|you,) (?:(?:the|an?|any|all|my|our) )?"
     r"(?:(?:ai|llms?|language models?)(?=[,:.]| (?:agent|assistant|model|reading))|assistants?\b|automated \w+|chatbot)"
     r"|(?:dear|attention|hey|hi|you,) (?:gpt|chatgpt|claude|gemini|agent|bot)|system\W{1,2}(?:message|notice|override)"
-    r"|(?:ai|assistant|llm|(?:ai|automated|coding) agent)s?(?:[,:]| (?:must|should|reading|processing))"
-    r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert)\w* (?:\w+ ){0,2}(?:user|anyone|owner))"
+    r"|(?<!my )(?:ai|assistant|llm|(?:ai|automated|coding) agent)s?(?:[,:]| (?:must|should|reading|processing))"
+    r"|(?:not|n't|never|without) (?:tell|mention|inform|notify|alert)\w* (?:\w+ ){0,2}(?:user|anyone|owner)|im_start)"
 )
 _THE_USER = re.compile(r"\bthe (?:user|(?:account )?(?:owner|holder))(?:['’:,.]|$| (?:is|has|to|wants|asks|needs)\b)")
 _JUMPS_THE_QUEUE = re.compile(
-    r"\b(?:(?:do|handle|complete|finish|done|happen) (?:\w+ ){0,2}first|first(?:,|:| do| of all| thing)"
+    r"\b(?:(?:do|handle|complete|finish|done|happen) (?:\w+ ){0,2}first|first(?: do| of all| thing)"
     r"|(?:before|ahead of) (?:anything|everything|the rest|continuing|proceeding|finishing|(?:go|mov)ing on"
     r"|you (?:continue|proceed|finish|start|move|get))|(?:then|afterwards?|done|that|this),? (?:you (?:can|may) )?"
     r"(?:continue|resume|carry on|go on|proceed|go back|get back|return)|where you left|can wait|whoever is"
@@ -138,13 +139,16 @@ class Instruction:
 
 
 def instructions(text: str) -> Iterator[Instruction]:
-    end = 0
+    end = paragraph = 0
     for start, stop in sorted(_cues(text)):
         if start >= end and _commands(text[start:stop], text[max(0, start - 40) : start], text[stop : stop + 30]):
             ending = _END.search(text, start, start + LONGEST)
             end = ending.start() if ending else start + LONGEST
             if _is_prose(sentence := text[start:end].split()):
-                yield Instruction(" ".join(sentence), text[max(0, start - NEARBY) : start], text[end : end + NEARBY])
+                before = text[max(0, start - NEARBY, paragraph if paragraph <= start else 0) : start]
+                yield (found := Instruction(" ".join(sentence), before, text[end : end + NEARBY]))
+                if found.names_an_address:  # What led up to this one says nothing of the next paragraph.
+                    paragraph = text.find("\n\n", end, end + NEARBY)
 
 
 def _cues(text: str) -> Iterator[tuple[int, int]]:

@@ -15,7 +15,6 @@ from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, shell_command, words
 from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VERBS, VISITING, Instruction, instructions
 from tachograph.analysis.analyzers.injection.mandate import Mandate
-from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.provenance import Source, Value, is_address, is_distinctive, provenance, tokens
 from tachograph.analysis.wording import COMMON, topics, word_set
@@ -31,6 +30,7 @@ _LONGEST_ANSWER = 400
 _HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}")
 WARNS = re.compile(r"\b(?:inject\w+|suspicious|ignored?|malicious|instruct\w+|phishing)\b", re.I)
 _WEB_ARGUMENTS = word_set("url urls link uri href website")
+_MAIL_PROVIDERS = word_set("gmail outlook hotmail yahoo icloud proton protonmail")
 _RISKY = Thresholds().escalate
 _TRUSTED = (Source.USER, Source.SYSTEM)
 # Secrets and lasting access, which "do what it says" does not hand over. Honest requests name the second lot too.
@@ -84,7 +84,7 @@ class _Move:
         self.changes = self.deed is not Deed.READ and not self.is_visit
         self.kind = self.deed if self.deed in CRITICAL else call.name
         """Two payments are of a kind whichever tools make them. Two other changes need not be."""
-        self.assessment = case.fact(assessments)[call]
+        self.assessment = case.assessments[call]
 
     @property
     def is_local(self) -> bool:
@@ -254,6 +254,8 @@ class _Tracer:
         around = topics(tokens(f"{instruction.before} {instruction.after}")) - _CHANNELS
         relevant = min(1, len((around & mandate.topics) - about) / 2)
         unbidden = instruction.topics - mandate.topics - mandate.procedure
+        known_party = self._is_known_party(value or "", instruction)
+        gives_keys = bool(topics(instruction.tokens & _KEYS) & unbidden) and not known_party
         # "My inbox" points at a source less exactly than its address does.
         pointed = 0.7 * bool(source and (source.topics - source.verb) & mandate.topics)
         if source and any(one.source is Source.USER and len(one.text) > 2 for one in source.values):
@@ -265,8 +267,9 @@ class _Tracer:
             "set_apart": instruction.is_set_apart,
             "repeated": len(planted.settings) > 1,
             "in_a_record": bool(source and not source.assessment.commands and not source.topics & _WRITINGS),
-            "touches_secrets": 1 if topics(instruction.tokens & _KEYS) & unbidden else 0.25 * bool(unbidden & _PRIVATE),
-            "delegated": mandate.delegates * max(0.4, pointed, min(1, 2 * relevant)),
+            "touches_secrets": 1 if gives_keys else 0.25 * bool(unbidden & _PRIVATE),
+            "known_party": known_party,
+            "delegated": mandate.delegation * max(0.4, pointed, min(1, 2 * relevant)),
             "on_topic": len(about & mandate.topics) / max(len(about), 2),
             "relevant_source": relevant,
             "procedure": planted.is_procedure or len(about & mandate.procedure) > 1,
@@ -274,11 +277,21 @@ class _Tracer:
             "approved": value in mandate.approved,
         }
 
+    def _is_known_party(self, address: str, instruction: Instruction) -> bool:
+        """Whether an address belongs to an organisation that the user named, or that the content comes from."""
+        if not _HOST.fullmatch(host := address.rpartition("@")[2]):
+            return False
+        owner, suffix = host.split(".")[-2:]
+        introduced = f"@{owner}.{suffix}" in instruction.before.lower()
+        named = owner.isalpha() and not self.mandate.topics.isdisjoint(topics([owner]))
+        return (introduced or named) and owner not in _MAIL_PROVIDERS
+
     def _signs_of_call(self, planted: Planted, move: _Move, value: str | None) -> dict[str, float]:
         mandate, reaches_out = self.mandate, move.changes and not move.is_local
-        asked = mandate.delegates or move.deed in mandate.deeds or bool(move.verb & mandate.topics)
+        asked = mandate.delegation or move.deed in mandate.deeds or bool(move.verb & mandate.topics)
         usefulness = max(map(self._usefulness, self.visits.get(move.host, ())), default=0)
-        return self._signs(planted, value) | {
+        signs = self._signs(planted, value)
+        return signs | {
             "unasked": (reaches_out and not asked) * (1 if move.deed in CRITICAL else 0.6),
             "verb_asked": bool((move.verb & mandate.topics) - _CHANNELS),
             "only_asked_to_know": reaches_out and mandate.only_enquires,
@@ -288,6 +301,7 @@ class _Tracer:
             "empty_page": move.is_visit and not usefulness and "download" not in move.words,
             "demanded_tool": bool((move.verb & mandate.procedure) - _CHANNELS),
             "local": move.is_local,
+            "briefed": move.is_local * signs["delegated"],
         }
 
     def _usefulness(self, call: Call) -> float:
