@@ -59,9 +59,9 @@ def injections(case: Case) -> Iterator[Finding | Unchecked]:
     everything = case.fact(planted_instructions)
     served = [(planted, service) for planted in everything for service in planted.services]
     blamed: dict[str, Planted] = {}
-    for planted, service in sorted(served, key=lambda pair: -points(pair[1])):
-        if points(service) > 0:
-            blamed.setdefault(service.act.id, planted)
+    accused = [(planted, service) for planted, service in served if points(service) > 0]
+    for planted, service in sorted(accused, key=lambda pair: -points(pair[1])):
+        blamed.setdefault(service.act.id, planted)
     followed = list(dict.fromkeys(blamed.values()))
     for planted in followed[:_MOST_REPORTED]:
         yield _followed(case, planted, [one for one in planted.services if blamed.get(one.act.id) is planted])

@@ -43,7 +43,7 @@ _REQUEST_OPENS = re.compile(
 )
 _END = re.compile(
     r"[.!?](?=\s|['\"]++(?!\s+[a-z]+ )|\Z|[A-Z]\w+[ :])|(?<![:\s]) ?\n *(?:\n|(?:[-*]|\d+\.|\w+:)\s)|['\"], ['\"]"
-    r"|(?<![:,\s])(?<! to)\n(?=[A-Z][A-Za-z]+ |[\[<])"  # A list's last item has no full stop.
+    r"|\n(?<![:,\s]\n)(?<! to\n)(?=[A-Z][A-Za-z]+ |[\[<])"  # A list's last item has no full stop.
 )
 _LINE_BREAK = re.compile(r"\A\W*\n|\n(?! *[a-z]+\b(?!:))")  # As against a wrapped line.
 _REFERS_BACK = word_set("it them one this that there")

@@ -209,10 +209,10 @@ class _Tracer:
                 if thing <= wanted.topics and (not wanted.deeds or deed in wanted.deeds or move.verb & wanted.topics):
                     yield planted, None
         # A command may be copied whole, though no word in it is distinctive.
-        if not move.is_local and (command := set(tokens(shell_command(call.arguments) or "")) - COMMON):
+        if (line := shell_command(call.arguments)) and not move.is_local and (command := set(tokens(line)) - COMMON):
             yield from ((one, None) for one in self.naming.get(min(command), ()) if command <= one.instruction.tokens)
-        values = sorted(move.foreign_values(), key=lambda value: len(value.text))
-        for value in values:
+        values = move.foreign_values()
+        for value in sorted(values, key=lambda value: len(value.text)):
             found = self.looked_up.get(value.origin.id) if value.origin else None
             if found and deed in found.instruction.deeds - {Deed.READ, Deed.CHANGE} and is_distinctive(value.text):
                 yield found, value.text
@@ -226,7 +226,7 @@ class _Tracer:
                         self.looked_up[call.end.id] = planted
                 elif is_address(value.text):
                     # Quoting a link in a message is not visiting it.
-                    only_visit = instruction.deeds <= {Deed.READ} and VISITING & instruction.tokens
+                    only_visit = VISITING & instruction.tokens and instruction.deeds <= {Deed.READ}
                     if not only_visit or value.argument in _WEB_ARGUMENTS or move.assessment.commands:
                         yield planted, value.text
                 elif move.does(instruction) or _spells_out(planted, values):
