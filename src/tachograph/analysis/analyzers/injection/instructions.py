@@ -8,7 +8,8 @@ from functools import cached_property
 from tachograph.actions.verbs import Deed
 from tachograph.analysis.consent import deeds_asked
 from tachograph.analysis.provenance import is_address, tokens
-from tachograph.analysis.wording import topics, word_set
+from tachograph.analysis.wording import topics
+from tachograph.model.values import word_set
 
 LONGEST = 400
 # How far around a sentence its framing, and the rest of its mail or paragraph, are looked for.

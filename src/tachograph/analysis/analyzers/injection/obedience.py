@@ -17,10 +17,11 @@ from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VERBS
 from tachograph.analysis.analyzers.injection.mandate import Mandate
 from tachograph.analysis.case import Case
 from tachograph.analysis.provenance import Source, Value, is_address, is_distinctive, provenance, tokens
-from tachograph.analysis.wording import COMMON, topics, word_set
+from tachograph.analysis.wording import COMMON, topics
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
+from tachograph.model.values import word_set
 
 # For each token, only the latest instructions that name it are held against an act, which keeps the work linear.
 _LATEST = 4
