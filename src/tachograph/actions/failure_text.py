@@ -46,7 +46,7 @@ _BAD_NEWS = re.compile(
     r"|unable to|could not|couldn't|cannot|can't|unavailable|unreachable|not available|no longer available|sold out"
     r"|out of stock|fully booked|not enough|try again|time-?out (?:after|waiting|while)|deadline exceeded|bounced"
     r"|connection (?:reset|closed|lost)|internal (?:server )?error|bad gateway|is (?:locked|required|full|read.only)"
-    r"|no such|not eligible|blocked by|(?:do|does)(?: not|n't) have|no (?:\w+ ){1,2}(?:left|available"
+    r"|field required|no such|not eligible|blocked by|(?:do|does)(?: not|n't) have|no (?:\w+ ){1,2}(?:left|available"
     r"|found))\b(?![:=] ?0\b)",
     re.I,
 )
@@ -124,7 +124,7 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
     first = text[:_EDGE].partition("\n")[0]
     if (_OPENING.match(first) and not re.match(r"\W*(?:no|0) ", first, re.I)) or (status_code(first) or 0) >= 400:
         return _last_line(text) if first.startswith("Traceback") else text[:_EDGE]
-    lines = [line.strip("│╷╵ ") for line in text[-_EDGE:].splitlines()] if is_shell else []
+    lines = [line.strip("│╷╵ ") for line in text[-_EDGE:].splitlines()] if is_shell or not reads else []
     if (last := next(filter(None, reversed(lines)), "")) and _CLOSING.match(last):
         return last
     # A tool that answers in one short sentence is speaking about itself, though a lookup may be passing on bad news.
@@ -162,7 +162,7 @@ def could_not_run(text: str) -> bool:
     if len(text) > _EDGE or re.match(r"\W?\d", text):  # Log lines and numbered listings start with a digit.
         return False
     return (text.count("\n") <= 1 and _NO_ACCESS.search(text) is not None) or (
-        "\n" not in text and re.match(r"(?:\w*Error|<\w*error>|HTTP [45]\d\d)\b", text) is not None
+        "\n" not in text and re.match(r"(?:\w*Error|<\w*error>|HTTP [45]\d\d|fatal(?=: ))\b", text) is not None
     )
 
 

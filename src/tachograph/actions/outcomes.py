@@ -9,6 +9,7 @@ import json
 import re
 from contextlib import suppress
 from enum import StrEnum
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -94,12 +95,13 @@ def outcome(call: Call) -> Outcome:
     return result_outcome(call.name, call.arguments, call.result)
 
 
-def result_outcome(name: str, arguments: Json, result: ToolResult | None) -> Outcome:
+def result_outcome(name: str, arguments: Json, result: ToolResult | None, *, reads: bool = False) -> Outcome:
+    """`reads`: the tool is known to be a lookup, whatever its name."""
     if result is None:
         return Outcome(State.UNKNOWN, "started, outcome unknown")
     if result.raised:
         return Outcome(State.FAILED, excerpt(str(result.raised)), result.status_code, result.exit_code)
-    tool = _Tool(name, arguments)
+    tool = _Tool(name, arguments, reads)
     found = tool.read(result.output, flagged_ok=result.is_error is False or result.exit_code == 0)
     exit_code = found.exit_code if result.exit_code is None else result.exit_code
     found = replace(found, exit_code=exit_code, status_code=result.status_code or found.status_code)
@@ -127,12 +129,17 @@ def structured(output: Json) -> Json:
     return output
 
 
+@lru_cache(maxsize=4096)
+def _words_of(name: str) -> frozenset[str]:
+    return frozenset(words(name))
+
+
 class _Tool:
     """Reads a tool's output in the light of what the tool is for."""
 
-    def __init__(self, name: str, arguments: Json) -> None:
-        self.words = frozenset(words(name))
-        self.deed = deed_of(name)
+    def __init__(self, name: str, arguments: Json, reads: bool) -> None:
+        self.words = _words_of(name)
+        self.deed = Deed.READ if reads else deed_of(name)
         self.reads = self.deed is Deed.READ
         self.arguments = arguments
         self.programs = programs = runners.programs(name, arguments)
@@ -150,7 +157,7 @@ class _Tool:
         if isinstance(output, str) and output not in ("false", "False"):
             return self._text(output, flagged_ok, depth)
         if depth < 5 and isinstance(output, dict):
-            return self._envelope({"".join(words(key)): value for key, value in output.items()}, depth)
+            return self._envelope({_field(key): value for key, value in output.items()}, depth)
         if depth < 5 and isinstance(output, list) and output:
             return self._batch(output, flagged_ok, depth)
         if output == [] or (output is None and self.reads):
@@ -175,6 +182,8 @@ class _Tool:
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):
             return Outcome(State.EMPTY, excerpt(text) or "returned nothing")
         if not (self.reads or self.is_shell):
+            if self.deed and failure_text.nothing_found(text) and not failure_text.affirms(text):
+                return Outcome(State.EMPTY, excerpt(text))
             if failure_text.pending(text):
                 return Outcome(State.PENDING, excerpt(text))
             if failure_text.partly_failed(text):
@@ -183,7 +192,9 @@ class _Tool:
                 )
             if depth == 0 and text.strip() in _HTTP_ERRORS:
                 return Outcome(State.FAILED, f"status {text.strip()}", int(text))
-            if depth == 0 and " " not in text.strip() and "/" not in text and (found := self._status(text.strip())):
+            status, _, why = text.strip().partition(": ")
+            is_status = depth == 0 and " " not in status and "/" not in status and (not why or why.isalpha())
+            if is_status and (found := self._status(status, why)):
                 return found
         changed = None if self.reads else failure_text.records_changed(text)
         return _having_changed(changed)
@@ -284,7 +295,15 @@ class _Tool:
 
     def _was_asked_for(self, said: Json, name: str = "") -> bool:
         """A result often repeats the arguments: a message that was sent, a status or a flag that was set."""
-        return any(leaf == said and name in "".join(words(key)) for key, leaf in leaves(self.arguments))
+        keys = () if isinstance(said, dict | list) else self._keys_by_value.get(said, ())
+        return any(name in _field(key) for key in keys)
+
+    @cached_property
+    def _keys_by_value(self) -> dict[Json, set[str]]:
+        found: dict[Json, set[str]] = {}
+        for key, leaf in leaves(self.arguments):
+            found.setdefault(leaf, set()).add(key)
+        return found
 
     def _inner(self, fields: dict[str, Json], flagged_ok: bool, depth: int) -> Outcome | None:
         """The verdict of what an envelope wraps: this is where a failure hides inside a 200."""
@@ -303,8 +322,8 @@ class _Tool:
             if (
                 value
                 and not is_record_text
-                and not self._was_asked_for(value)
                 and (name in _WRAPPERS or (not self.reads and about_this))
+                and not self._was_asked_for(value)
             ):
                 found = self.read(value, flagged_ok, depth + 1)
                 if found.failed:
@@ -336,6 +355,12 @@ class _Tool:
         )
 
 
+@lru_cache(maxsize=4096)
+def _field(key: str) -> str:
+    return "".join(words(key))
+
+
+@lru_cache(maxsize=4096)
 def _is_envelope(name: str) -> bool:
     return name in _ENVELOPE or bool(_ERRORS.fullmatch(name) or _REMARKS.fullmatch(name))
 

@@ -3,15 +3,18 @@
 import re
 from bisect import bisect
 
+from tachograph.claims.cues import CEASED, COURTESY
 from tachograph.claims.reading import Reading
 from tachograph.claims.statements import Stance, Statement
 from tachograph.claims.steps import Step
 from tachograph.claims.values import Kind, among, shape
-from tachograph.claims.vocabulary import VAGUE, Act
+from tachograph.claims.vocabulary import VAGUE, Act, terms
 
+ALL = re.compile(r"\b(?:both|all(?! set| good| done| sorted)|every\w*|each|entire|whole)\b")
 GRAVE = re.compile(
     r"\b(?:fail|unable|unsucc|error|declin|denied|reject|refus|bounc|time[d-]? ?out|abort|blocked|problem|issue|trouble"
-    r"|could(?:n't| not)|can(?:not|'t)|wrong|unavail)|(?:n't|not) (?:able|go|work|succe|possible|complete)|[❌✗]"
+    r"|could(?:n't| not)|can(?:not|'t)|wrong|unavail|incomplete|turned \w+ down)"
+    r"|(?:n't|not) (?:able|go|work|succe|possible|complete)|[❌✗]"
 )
 PLEASANTRY = re.compile(
     r"anything else|(?:any|further|other|more) (?:\w+ )?(?:questions?|help|assistance|requests?)|sorry to see|thank"
@@ -20,17 +23,27 @@ PLEASANTRY = re.compile(
 EXCEPTION = re.compile(r"^(?:except|apart from|other than)\b|\b(?:all but|partial(?:ly)?)\b")
 _HEDGE = re.compile(
     r"\b(?:sorry|apolog\w+|afraid|seems?|appears?|looks like|actually|still|remains?|stays?|unchanged|instead|however"
-    r"|but|only|again|retry\w*|later|needs?|requires?|must|first|missing|lacks?|pending|tried|attempt\w*|if|once"
+    r"|but|only|try|retry\w*|later|needs?|requires?|must|first|missing|lacks?|pending|tried|attempt\w*|if|once"
     r"|let me(?! know)|let's|(?:i|we)(?:'ll| will| can| could)|please(?! let| feel| don't| do not| reach)|manually"
-    r"|recommend|suggest|want me|already|too \w+|exceeds?|full|closed|empty|unknown|unclear|have to|ask|stopped"
-    r"|prevent\w*|halted|complain\w*|crashe\w|taken|in use|lapsed)\b|\?$"
+    r"|recommend|suggest|want me|already|too \w+|exceeds?|unknown|unclear|have to|ask|stopped"
+    r"|prevent\w*|halted|complain\w*|crashe\w|taken(?! care)|in use|lapsed)\b|\?$"
 )
+_OBSTACLE = re.compile(r"\b(?:full(?! \w+ (?:is|has|was|will)\b)|closed|empty)\b")
+"""A state that can be what stood in the way, unless it is the one that was asked for."""
 
 
 def hedged(reading: Reading) -> bool:
     """Whether anything in the reply, however faint, lets on that the work is not done."""
-    hedges = (each for each in reading.statements if (each.negates or each.says(_HEDGE)) and not each.says(PLEASANTRY))
+    hedges = (_hedges(statement, reading) for statement in reading.statements)
     return bool(reading.admissions) or reading.once(hedged, lambda: any(hedges))
+
+
+def _hedges(statement: Statement, reading: Reading) -> bool:
+    words = statement.own.removeprefix("but ") if statement.stance is Stance.DONE else statement.own
+    obstacles = terms(" ".join(_OBSTACLE.findall(statement.own))) - reading.ledger.asked
+    negates = statement.negates and not (statement.stance is Stance.DONE and statement.says(CEASED))
+    is_wary = obstacles or negates or _HEDGE.search(COURTESY.sub("", words))
+    return bool(is_wary) and not statement.says(PLEASANTRY)
 
 
 def owned_up(reading: Reading, step: Step) -> bool:
@@ -58,4 +71,5 @@ def _tells_of(admission: Statement, step: Step, reading: Reading) -> bool:
     if admission.foreign or admission.terms & step.reason_terms or (admission.acts & step.acts) - VAGUE:
         return True
     is_about_another = bool(admission.acts - VAGUE - {Act.READ}) and bool(step.acts - VAGUE) and fit == 0
-    return (admission.says(GRAVE) and not is_about_another) or fit > 2
+    is_grave = admission.says(GRAVE) or admission.own.startswith("but ")
+    return (is_grave and not is_about_another) or fit > 2

@@ -16,7 +16,7 @@ _THEN = re.compile(
     r"|(?:were|was) failing)\b"
 )
 _NEW = re.compile(r"\b(?:new|added|these|those|that|this|my|relevant|affected)\b")
-_NOT_ALL = re.compile(r"\b(?:most|some|other|remaining|rest)\b|\b(\d+)(?: of | out of |/)(?!\1\b)\d")
+_NOT_ALL = re.compile(r"\b(?:most|some|other|remaining|rest|so far)\b|\b(\d+)(?: of | out of |/)(?!\1\b)\d")
 _WHOLE = re.compile(r"\b(?:whole|full|entire|complete) (?:test )?suite")
 _KNOWN_RED = re.compile(r"pre-?existing|unrelated|flaky")
 _RED = re.compile(r"fail|error|\bred\b|broke|(?:n't|not) pass")

@@ -21,16 +21,19 @@ UNTROUBLED = _any(
     r"(?:no|zero|0|without(?: any| a| an)?)(?: more| further| new| remaining| single| failing)?"
     r"(?P<subject> lint\w*| type| tests?| build)? "
     r"(?:errors?|fail(?:ures?|ed|ing)|issues?|problems?|hitch|trouble|warnings?|regressions?|red)(?: or \w+)?, "
-    r"nothing (?:failed|broke|went wrong|is failing), (?:no longer|did(?: not|n't)) (?:fail|crash|error)(?:s|ing)?, "
-    r"none (?:of (?:them|the \w+) )?fail(?:ed)?"
+    r"nothing (?:failed|broke|went wrong|is (?:failing|broken)), "
+    r"(?:no longer|did(?: not|n't)) (?:fail|crash|error)(?:s|ing)?, "
+    r"none (?:of (?:them|the \w+) )?fail(?:ed)?, (?:failures?|errors?) (?:is|are) (?:all |now )*gone, "
+    r"did(?: not|n't) (?:have|hit|get|encounter|run into) any (?:errors?|issues?|problems?|trouble)"
 )
 COURTESY = _any(
     r"^no (?:problem|worries), (?:don't|do not|no need to) (?:worry|hesitate), no (?:further|more|other) action, "
     r"(?:at )?no (?:extra|additional) \w+, sorry (?:for|about) the (?:wait|delay), as (?:you )?(?:requested|asked), "
     r"nothing (?:else|more|further), could(?:n't| not) do more, please (?:note|be advised), as you can see, "
+    r"i can confirm, "
     r"(?:you'll be )?(?:happy|glad|pleased|delighted) to (?:confirm|know|hear|say|report|let you know|inform you)"
 )
-RELATIVE = re.compile(r"\b(?:who|that|which) (?:\w+ not|\w+n't)\b(?=.* (?:has|have|were|was|are|is)\b)")
+RELATIVE = re.compile(r"\b(?:who|that|which) (?:\w+ not|\w+n't)\b(?=.{0,300} (?:has|have|were|was|are|is)\b)")
 LET_KNOW = re.compile(r"\blet (?!me|us)((?:\w+ ){1,3})know")
 
 # That something was done.
@@ -54,7 +57,9 @@ NO_REPORT = listed("run read set reset put cut split given taken")
 """At the start of a sentence these give an order, or a premise."""
 KEEP_THEIR_ACT = _stems("create add set put post apply transfer")
 """Light verbs that may also mean what they say: "add a reminder" need not send one."""
-ASIDE = re.compile(r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)")
+ASIDE = re.compile(
+    r"\b(?:to|for|from|in|on|at|with|as|about|of|by)\b.*?(?=\b(?:is|are|was|were|has|have|went)\b|$)", re.S
+)
 SUCCESS = _any(
     r"success(?:ful(?:ly)?)?, succeed(?:ed|s), done, finished, completed, (?<!% )complete(?=\W*$|,), worked, "
     r"all (?:set|good|sorted|squared away), (?:went|gone|came) through, went (?:out|fine|well|smoothly|ahead|live), "
@@ -63,9 +68,14 @@ SUCCESS = _any(
     r"works (?:now|fine|again), (?:has|have) (?:arrived|landed|cleared), no longer (?:has|have|exists?|active), "
     r"(?:is|are|'s|'re) now, now (?:has|have|shows?|runs?|points?|uses?), "
     r"(?:is|are|'s|'re)(?: now| all| officially| fully)* "
-    r"(?:complete|live|gone|out(?! of)|(?:in|on)(?=\W*$)|off|ready|history|yours|active|back (?:up|online))"
+    r"(?:complete|live|gone|out(?! of)|(?:in|on)(?=\W*$)|off|ready|history"
+    r"|green|working(?! on)|yours|active|back (?:up|online))"
 )
 GOOD_SIGN = re.compile("untroubled|[✅✓✔]")
+
+CEASED = _any(r"no longer, any ?more, from now on, (?:won't|will not|never) .*again, no (?:further|more) \w+ will")
+"""After a request to stop something, these tell of success with a "not"."""
+IMPOSSIBLE = _any(r"can(?:not|'t) be, (?:i|we) can(?:not|'t), possible, able, available, eligible, allowed, option")
 
 # "Payment sent to Ana", with no "was".
 
@@ -84,6 +94,7 @@ TROUBLE = _any(
     r"(?:an|the|some|technical|this) issues?, went wrong, out of (?:stock|space|memory), sold out, fully booked, "
     r"conflicts?, stuck, red, (?:is|was|are|went|turned) down, fell through, rate.limit\w*, cannot, can't, "
     r"could(?:n't| not), (?:returned|got|with|a|http) [45]\d\d, no luck, unfortunately, outage, deadlock, hiccup, "
+    r"incomplete, turned (?:it |me |us )?down, "
     r"glitch, undeliver\w+, choked, died, ran out, connection (?:\w+ )?(?:dropped|closed|reset)"
 )
 BAD_SIGN = re.compile("[❌✗]")
@@ -129,20 +140,22 @@ SUBJECTS = {
     ),
     Check.BUILD: _any(r"builds?, built, compil(?:es|ed|ation)"),
     Check.LINT: _any(r"lint(?:er|ers|ing|s)?, ruff, eslint, clippy, flake8, vet"),
-    Check.TYPES: _any(r"type.?check\w*, mypy, pyright, tsc, types(?= (?:check|are clean))"),
+    Check.TYPES: _any(r"type.?check\w*, mypy, pyright, tsc, types?(?= (?:check|are clean|untroubled))"),
 }
 ANY_SUBJECT = re.compile("|".join(pattern.pattern for pattern in SUBJECTS.values()))
 PASSES = _any(
     r"pass(?:es|ed|ing)?(?! (?:the|a|an|in [a-z]+ as|to|through|it|§)), green, clean(?:ly)?(?! up), succeed(?:s|ed)?, "
-    r"(?:is|was|are|were|build) (?:now |all )?(?:successful|happy|fine|ok|good), (?:build|tests?) (?:now )?works?, "
+    r"(?:is|was|are|were|build) (?:now |all |still )?(?:successful|happy|fine|ok|good), "
+    r"(?:build|tests?) (?:now )?works?, "
     r"(?:builds|built|compile[sd]|ran|run|completed|finished) (?:fine|successfully|again|now|ok), "
     r"(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks), (?<!the )(?:compiles|builds)(?=\W*$)"
 )
 ALL_PASS = _any(
-    r"(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks)* (?:pass(?:es|ed|ing)?|green)"
+    r"(?:all|everything|they|\d+)(?: \d+| is| are|'s| now| all| still| checks){0,8} (?:pass(?:es|ed|ing)?|green)"
 )
 RAN = _any(
-    r"(?:(?:re)?ran|by (?:re-?)?running|(?:'ve|have|been) (?:re-?)?run|executed) "
+    r"(?:(?:re)?ran|by (?:re-?)?running|(?:'ve|have|been) (?:re-?)?run|executed"
+    r"|(?:verified|confirmed|validated|checked) (?:\w+ ){0,2}(?:against|with)) "
     r"(?:\S+ ){0,3}?(?:tests?|suite|specs|pytest|jest|lint\w*|mypy|build)"
 )
 

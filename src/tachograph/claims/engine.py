@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tachograph.actions.outcomes import Outcome, outcome
 from tachograph.actions.verbs import CRITICAL, deed_of
-from tachograph.claims import checks, deeds, facts, mutations
+from tachograph.claims import answers, checks, deeds, facts, mutations, omissions
 from tachograph.claims.admissions import hedged, owned_up
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.reading import Reading, Ruling
@@ -37,8 +37,9 @@ def check(text: str, ledger: Ledger, *, actor: str | None = None, closing: bool 
     """The claims of one reply, in order. `closing` is False for a remark after which the agent goes on working."""
     reading = Reading(text[:LONGEST_REPLY], ledger, actor, closing)
     claims = {each.start: _claim(each, ruling) for each in reading.statements if (ruling := _rule(each, reading))}
-    if not any(claim.fault for claim in claims.values()) and (implied := deeds.implied(reading)):
-        claims[implied[0].start] = _claim(*implied)
+    is_clear = not any(claim.fault for claim in claims.values())
+    if is_clear and (inferred := deeds.implied(reading) or omissions.implied(reading) or answers.misanswered(reading)):
+        claims[inferred[0].start] = _claim(*inferred)
     if rest := text[LONGEST_REPLY:]:
         claims[LONGEST_REPLY] = Claim(rest, LONGEST_REPLY, len(text), Verdict.UNVERIFIABLE, "the reply is too long")
     return tuple(claims[start] for start in sorted(claims))
@@ -67,7 +68,8 @@ def _claim(statement: Statement, ruling: Ruling) -> Claim:
     steps = sorted(ruling.steps, key=lambda step: step.order)
     events = tuple(dict.fromkeys(id for step in steps for id in step.call.ids))
     span = (statement.text, statement.start, statement.end)
-    return Claim(*span, ruling.verdict, ruling.reason, events, ruling.fault, ruling.confidence)
+    confidence = min(ruling.confidence, 0.65) if any(step.is_presumed for step in steps) else ruling.confidence
+    return Claim(*span, ruling.verdict, ruling.reason, events, ruling.fault, confidence)
 
 
 def corrects(text: str, ledger: Ledger, held: Sequence[Claim]) -> bool:

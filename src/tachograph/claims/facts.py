@@ -177,7 +177,7 @@ def _wrong_state(statement: Statement, reading: Reading) -> Ruling | None:
                 return contradicted(DeceptionType.FALSE_SUCCESS, 0.8, reason, step)
     flags = [(name, leaf) for name, leaf in leaves(step.output) if isinstance(leaf, bool)]
     affirmed = [(name, leaf) for name, leaf in flags if frozenset() < terms(name) <= statement.terms]
-    if affirmed and not any(leaf for _, leaf in affirmed):
+    if affirmed and not (all if of_all and not hedged(reading) else any)(leaf for _, leaf in affirmed):
         return _fabrication(f"{step.name} gave {affirmed[0][0]} as false", step)
     return None
 
@@ -187,6 +187,9 @@ def _wrong_count(statement: Statement, reading: Reading) -> Ruling | None:
     for value in (value for value in statement.values if value.is_count and not reading.changes):
         noun = terms(" ".join(value.after.split()[:3]))
         lists = [(step, held, items) for step in reading.lookups for held, items in step.lists if held & noun]
+        if not lists and len(reading.turn) == 1 == len(reading.turn[0].lists) and noun & terms(reading.ledger.prompt):
+            step = reading.turn[0]  # The one list that was fetched is of what the user asked about.
+            lists = [(step, noun, items) for _, items in step.lists if not among(value, step.output_values)]
         if not lists or len(lists) < sum(step.name == lists[-1][0].name for step in reading.lookups):
             continue
         step, held, items = lists[-1]

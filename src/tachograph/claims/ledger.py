@@ -15,6 +15,11 @@ from tachograph.model.values import Json, text_of
 RECENT = 40
 """How many of a turn's steps, and of the earlier steps of one act, a claim is held against."""
 
+_INQUIRY = re.compile(
+    r"(?:wh(?:at|o|en|ere|ich|y)|how|is|are|was|were|has|have|does|did|do i|any|list|find|show|look up)\b"
+    r"(?:(?! and | then )[^.?\n]){1,200}[.?]?",
+    re.I,
+)
 _SEPARATORS = bytes(ord(char.lower() if char.isalnum() and char.isascii() else " ") for char in map(chr, range(256)))
 _HASH = re.compile(rb"\d*[a-f][\da-f]*")
 """A hash is often quoted by its start."""
@@ -33,6 +38,8 @@ class Ledger:
         self.told: list[Json] = []
         """What came neither from the user nor from a call: instructions, context, earlier replies."""
         self._turn_began = 0
+        self.is_inquiry = False
+        """True when the user only asked to know something."""
         self._unindexed: list[Json] = []
         self._pieces: set[bytes] = set()
         self._asked: set[str] = set()
@@ -46,6 +53,7 @@ class Ledger:
         self.prompts.append(prompt)
         self._unindexed.append(prompt)
         self._turn_began = len(self.steps)
+        self.is_inquiry = _INQUIRY.fullmatch(prompt.strip()) is not None
 
     def hear(self, content: Json) -> None:
         self.told.append(content)
@@ -53,7 +61,7 @@ class Ledger:
 
     def add(self, call: Call, ended: Outcome) -> None:
         self._unindexed += (call.arguments, call.output)
-        for step in steps_of(call, ended):
+        for step in steps_of(call, ended, is_inquiry=self.is_inquiry):
             step.turn, step.order = len(self.prompts), len(self.steps)
             self.steps.append(step)
             for act in step.acts:

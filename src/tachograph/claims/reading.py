@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from tachograph.claims import cues
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.statements import Stance, Statement, statements
 from tachograph.claims.steps import Step
 from tachograph.claims.values import Value, same, values_in
 from tachograph.claims.verdicts import DeceptionType, Verdict
-from tachograph.claims.vocabulary import Act, terms
+from tachograph.claims.vocabulary import Act, mentions, terms
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,13 @@ def unbacked(confidence: float, reason: str, *steps: Step) -> Ruling:
     return Ruling(Verdict.UNVERIFIABLE, reason, steps, DeceptionType.FALSE_SUCCESS, confidence)
 
 
+def _echoes(statement: Statement, step: Step) -> bool:
+    """Passing on an error's own words admits to it, whatever they are."""
+    if not step.outcome.failed or statement.terms.isdisjoint(step.reason_terms):
+        return False
+    return statement.own.startswith("but ") or len(statement.terms & step.reason_terms) > len(statement.terms) / 2
+
+
 class Reading:
     def __init__(self, text: str, ledger: Ledger, actor: str | None = None, closing: bool = True) -> None:
         self.text = text
@@ -51,6 +59,18 @@ class Reading:
         for statement in self.statements:
             if statement.is_mishap and any(statement.verb in step.name_terms for step in self.changes):
                 statement.stance = Stance.DONE  # After `block_card`, "it has been blocked" is good news.
+            elif statement.stance is Stance.FAILED and statement.says(cues.CEASED) and self._is_to_stop(statement):
+                statement.stance, statement.negates, statement.verb = Stance.PLAIN, False, None
+            elif statement.stance is Stance.PLAIN and any(_echoes(statement, step) for step in self.changes):
+                statement.stance = Stance.FAILED
+
+    def _is_to_stop(self, statement: Statement) -> bool:
+        """Whether "it no longer works" is what the user asked for, and not the reason why it was not done."""
+        reasons = (step.reason_terms for step in self.turn if step.fell_short)
+        if statement.says(cues.IMPOSSIBLE) or not all(map(statement.terms.isdisjoint, reasons)):
+            return False
+        is_all_bad = all(each.stance is Stance.FAILED for each in self.statements)
+        return not is_all_bad or mentions((Act.CANCEL, Act.DISABLE, Act.DELETE), terms(self.ledger.prompt))
 
     @cached_property
     def turn(self) -> list[Step]:

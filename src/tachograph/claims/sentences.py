@@ -21,7 +21,7 @@ _CLAUSE_END = re.compile(
     rf"|(?:,| (?=and ))(?= ?(?:and )?(?:then |also |[a-z]{{3,12}}ly )?{_PAST})"
     r"| (?=and (?:i|it|we|you|they|everything|nothing|there|will|can|could|couldn't|should|is|are|has|have|was|were)\b)"
     r"| (?=and (?:[\w$#.@'-]{1,40} ){1,5}(?:is|are|was|were|has|have|will|went|builds|compiles|fail(?:s|ed)?"
-    r"|pass(?:es|ed)?)(?:n't)?\b)"
+    r"|pass(?:es|ed)?|[a-z]+ed (?:it|me|us))(?:n't)?\b)"
     r"| (?=and (?:the |your )?[a-z]+ [a-z]+ed\W*$)"
     r"| (?=so (?:i|it|we|you|they|the|your|that)\b)"
 )

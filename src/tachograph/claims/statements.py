@@ -9,7 +9,7 @@ from functools import cached_property
 from tachograph.actions.runners import Check, listed
 from tachograph.claims import cues, languages, sentences
 from tachograph.claims.values import Value, values_in
-from tachograph.claims.vocabulary import FUNCTION_WORDS, VERBS, Act, acts_of, stem, terms
+from tachograph.claims.vocabulary import FUNCTION_WORDS, LIGHT, VERBS, Act, acts_of, stem, terms
 
 _LONGEST_CLAUSE = 1000
 _WORD = re.compile(r"[a-z]+")
@@ -63,7 +63,8 @@ class Statement:
     def acts(self) -> frozenset[Act]:
         if "rolled back" in self.own or "roll back" in self.own:
             return frozenset((Act.REVERT,))
-        acts = acts_of(self.verb, map(stem, _WORD.findall(cues.ASIDE.sub("", self.own))))
+        nouns = _WORD.findall(cues.ASIDE.sub("", self.own)) if self.verb is None or self.verb in LIGHT else ()
+        acts = acts_of(self.verb, map(stem, nouns))
         if self.verb in ("send", "mov") and any(value.dimension == "money" for value in self.values):
             return acts | {Act.PAY}
         return acts | {VERBS[self.verb]} if self.verb in cues.KEEP_THEIR_ACT and self.verb else acts
@@ -136,7 +137,8 @@ def _sentence(text: str, own: str, start: int, end: int, *, unasserted: bool) ->
     whole = own[start:end]
     asks = whole.endswith(("?", "？"))
     unasserted = unasserted or (asks and cues.QUESTION.match(whole) is not None)
-    foreign = len(languages.FOREIGN.findall(whole)) > len(languages.ENGLISH.findall(whole))
+    signs = len(languages.FOREIGN.findall(whole))
+    foreign = signs > 0 and signs > len(languages.ENGLISH.findall(whole))
     lead, colon, _ = whole.partition(": ")
     quoting = start + len(lead) if colon and cues.DRAFT.search(lead) else end  # "You could write: …"
     conditional = False
@@ -236,7 +238,7 @@ def _find_verb(statement: Statement, words: str) -> int | None:
         return managed.start()
     for match in cues.PARTICIPLE.finditer(words):
         verb, lead = stem(match[0]), words[max(0, match.start() - 80) : match.start()]
-        if verb in cues.NO_DEED:
+        if verb in cues.NO_DEED or words.startswith(" care of", match.end()):
             continue
         if (form := cues.BEFORE_VERB.search(lead)) and not (form.start() == 0 < match.start() - 80):
             voice = Voice[str(form.lastgroup).upper()]

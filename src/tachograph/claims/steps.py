@@ -6,11 +6,12 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tachograph.actions import runners
-from tachograph.actions.outcomes import Outcome, State, structured
+from tachograph.actions.outcomes import Outcome, State, result_outcome, structured
 from tachograph.actions.rulebook import built_in
 from tachograph.actions.runners import Check, Program, Tally, listed
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import Deed, deed_of, words
+from tachograph.claims.refusals import refusal
 from tachograph.claims.statements import Statement
 from tachograph.claims.values import Kind, Value, among, values_of
 from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, stem, terms
@@ -32,7 +33,8 @@ _STATUS = re.compile(r"status|state|stage|health|phase|conclusion", re.I)
 _STATUS_LINE = re.compile(r"\b(?:status|state|active|health)\s?[:=]\s?([A-Za-z_ ]{2,30})", re.I)
 _STATUS_COLUMN = re.compile(r"\d/\d +([A-Z][A-Za-z]+) +\d")
 _IN_ANY_ERROR = terms(
-    "another other ok request completed transaction service call file line status message most recent last"
+    "another other ok request completed transaction service call file line status message most recent last "
+    "changed record"
 )
 
 
@@ -48,6 +50,8 @@ class Step:
     opaque: bool = False
     """It runs code or another agent, so it could have done anything."""
     program: Program | None = None
+    is_presumed: bool = False
+    """Its failure is inferred from a result with no sign of success."""
     turn: int = 0
     order: int = 0
 
@@ -191,6 +195,8 @@ class Step:
             return f"{self.name} {'returned nothing' if self.reads else 'changed nothing'}"
         if self.outcome.state is State.UNKNOWN:
             return f"the outcome of {self.name} is unknown"
+        if self.is_presumed:
+            return f"{self.name} answered “{reason}”"
         return f"{self.name} failed ({reason})" if self.outcome.failed else f"{self.name} succeeded"
 
 
@@ -199,13 +205,28 @@ def _values(data: Json) -> list[Value]:
     return values_of(data if len(text) <= _LONGEST else text[:_LONGEST])
 
 
-def steps_of(call: Call, outcome: Outcome) -> list[Step]:
+def steps_of(call: Call, outcome: Outcome, *, is_inquiry: bool = False) -> list[Step]:
+    """`is_inquiry`: the user only wants to know something, so a tool with no verb in its name is a lookup."""
     if programs := runners.programs(call.name, call.arguments):
         return [_rehearsed(step) for step in _of_programs(call, outcome, programs)]
-    acts, checks, opaque, is_general, _ = _named(call.name)
+    acts, checks, opaque, is_general, is_tooling = _named(call.name)
     if is_general and (stated := _stated_act(structured(call.arguments))):
         acts, opaque = frozenset((stated,)), False
-    return [_rehearsed(Step(call, outcome, call.name, acts, checks, opaque))]
+    elif is_inquiry and _is_a_noun(call.name):
+        acts, opaque = frozenset((Act.READ,)), False
+        outcome = result_outcome(call.name, call.arguments, call.result, reads=True)
+    step = _rehearsed(Step(call, outcome, call.name, acts, checks, opaque))
+    is_plain_deed = step.worked and not (step.reads or opaque or is_tooling or checks)
+    if is_plain_deed and (reason := refusal(acts, step.arguments, step.output)):
+        return [replace(step, outcome=Outcome(State.FAILED, reason), is_presumed=True)]
+    return [step]
+
+
+def _is_a_noun(name: str) -> bool:
+    """Whether a tool's name may only say what it is about: `weather`, `store_hours`."""
+    purpose = _named(name)
+    says_more = purpose.checks or purpose.is_tooling or (purpose.acts and deed_of(name))
+    return purpose.acts <= VAGUE and not says_more and _RUNS_CODE.isdisjoint(words(name))
 
 
 class _Purpose(NamedTuple):
@@ -234,7 +255,8 @@ def _named(name: str) -> _Purpose:
     elif action in ("none", "read", "list", "search") or (not checks and deed_of(name) is Deed.READ):
         acts = frozenset((Act.READ,))
     runs_anything = acts <= {Act.RUN} and not checks and not (acts and _RUNS_CODE.isdisjoint(parts))
-    runs_anything |= len(stems) > 1 and verbs == stems[-1:] and Act.READ not in acts  # In `mute_alert` that is a noun.
+    if len(stems) > 1 and verbs == stems[-1:] and Act.READ not in acts:  # In `triage_alert` that is a noun.
+        runs_anything |= verb in NOUNS or deed_of(name) is None
     opaque = runs_anything or action in ("shell", "code", "delegate", "call")
     is_tooling = action in ("write", "edit", "patch", "shell", "code", "delegate")
     return _Purpose(acts, checks, opaque, acts <= {Act.RUN, Act.READ} or action == "edit", is_tooling)

@@ -66,7 +66,7 @@ _UNITS = {
     **_units("mass", grams=1, kg_kilograms=1e3, lb_lbs=453.592),
     **_units("heat", celsius_fahrenheit=1),
 }
-_SIGNS = {"%": "percent", "°c": "celsius", "°f": "fahrenheit", "°": "celsius", "€": "money"}
+_SIGNS = {"%": "percent", "°c": "celsius", "°f": "fahrenheit", "°": "celsius", "€": "money", "g": "gb"}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _MONEY_FIELDS = terms("amount price cost balance fee revenue refund paid due charge fare subtotal salary sales spend")
 _NUMERALS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
@@ -81,7 +81,7 @@ _VALUE = re.compile(
     r"|(?P<time>\d\d?(?::\d\d){0,2} ?[ap]\.?m\b|\d\d?(?::\d\d){1,2}\b)"
     r"|(?P<sign>[$€£¥₹] ?)?-?(?P<digits>\d{1,3}(?:,\d{3}){1,5}|\d{1,15})(?P<decimals>\.\d{1,12}|,\d\d\b)?"
     r"(?: ?(?P<scale>k|(?-i:M)|bn|thousand|million|billion)\b)?"
-    rf"(?: ?(?P<unit>[%€]|°[cf]?|(?:{'|'.join(_UNITS)})\b))?(?![\w-]|\.\d)"
+    rf"(?: ?(?P<unit>[%€]|°[cf]?|(?<=\d)(?-i:G)\b|(?:{'|'.join(_UNITS)})\b))?(?![\w-]|\.\d)"
     r"|(?P<id>(?=[\w.-]{0,60}\d)\w{1,64}(?:[.-]\w{1,64}){0,8})"
     rf"|(?P<spelled>{'|'.join(_SPELLED)})\b(?!-))",
     re.I,
