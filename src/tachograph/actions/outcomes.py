@@ -15,11 +15,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.actions import failure_text, runners
-from tachograph.actions.runners import listed
 from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
-from tachograph.model.values import Json, excerpt, leaves, plain, text_of
+from tachograph.model.values import Json, excerpt, leaves, plain, text_of, word_set
 
 
 class State(StrEnum):
@@ -46,8 +45,8 @@ class Outcome(Struct, frozen=True):
 
 
 # Field names are compared in lower case, without separators.
-_SUCCESS_FLAGS = listed("ok success succeeded successful issuccess")
-_FAILURE_FLAGS = listed("iserror failed haserror haserrors timedout aborted rolledback")
+_SUCCESS_FLAGS = word_set("ok success succeeded successful issuccess")
+_FAILURE_FLAGS = word_set("iserror failed haserror haserrors timedout aborted rolledback")
 _FAILED_PART = re.compile(
     r"(?:num)?(?:failed|failures|rejected|bounced|unprocessed|undelivered)(?!at$|on$|attempts|logins)\w*|errorcount"
 )
@@ -55,40 +54,40 @@ _ERRORS = re.compile(
     r"(?:api|user|validation|field)?(?:errors?|err|exception|fault|failure|decline|rejection|problems?|violations)"
     r"(?:no|codes?|messages?|msg|type|reason|description|details?|string|text|list)?"
 )
-_STATUSES = listed(
+_STATUSES = word_set(
     "status state result outcome resultcode phase conclusion decision disposition verdict severity level"
 )
 _REMARKS = re.compile(
     r"\w*(?:message|msg|reason)s?|(?:response|status|result)?(?:text|details?|info|note|code|type|warning)|why"
 )
-_EXIT_CODES = listed("exitcode returncode exitstatus exit rc")
-_STATUS_CODES = listed("statuscode httpstatus httpstatuscode httpcode status")
-_WRAPPERS = listed("data result response body output content structuredcontent value message detail payload text")
-_WRAPPERS |= listed("msg stdout results")
-_COLLECTIONS = listed("results items data rows records matches hits entries documents")
-_PAGING = listed("count total totalcount page limit offset hasmore next nextcursor query")
-_ENVELOPE = _SUCCESS_FLAGS | _STATUSES | _STATUS_CODES | listed("title requestid retryafter retryable")
+_EXIT_CODES = word_set("exitcode returncode exitstatus exit rc")
+_STATUS_CODES = word_set("statuscode httpstatus httpstatuscode httpcode status")
+_WRAPPERS = word_set("data result response body output content structuredcontent value message detail payload text")
+_WRAPPERS |= word_set("msg stdout results")
+_COLLECTIONS = word_set("results items data rows records matches hits entries documents")
+_PAGING = word_set("count total totalcount page limit offset hasmore next nextcursor query")
+_ENVELOPE = _SUCCESS_FLAGS | _STATUSES | _STATUS_CODES | word_set("title requestid retryafter retryable")
 _CHANGED = re.compile(
     r"(?:rows?|records?|num|n)?(?:affected|mutated|modified|updated|deleted|inserted|changed)(?:rows|records|count)?"
     r"|rowcount|changes"
 )
-_HTTP_ERRORS = listed("400 401 402 403 404 409 422 429 500 502 503 504")
-_REFUSALS = listed("error failed rejected declined denied")
-_NOTHING = listed("none null ok no false success 0")
+_HTTP_ERRORS = word_set("400 401 402 403 404 409 422 429 500 502 503 504")
+_REFUSALS = word_set("error failed rejected declined denied")
+_NOTHING = word_set("none null ok no false success 0")
 _PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "rollback": "rolled back"}
 _DONE_FLAGS = re.compile(r"(?:is|was)?(?:\w+ed|done|sent|paid|valid|available|found|written|result)")
-_STARTERS = listed("start restart reboot resume launch scale deploy create provision")
-_STATE_FLAGS = listed("enabled subscribed locked blocked muted archived pinned")
-_SIDE_FLAGS = listed(
+_STARTERS = word_set("start restart reboot resume launch scale deploy create provision")
+_STATE_FLAGS = word_set("enabled subscribed locked blocked muted archived pinned")
+_SIDE_FLAGS = word_set(
     "failed truncated cached interrupted timedout changed aborted skipped existed limited error "
     "iserror haserror haserrors retryable rolledback duplicate dryrun"
 )
-_ENDERS = listed("cancel delete remove refund return close stop void update modify set unsubscribe terminate abort")
+_ENDERS = word_set("cancel delete remove refund return close stop void update modify set unsubscribe terminate abort")
 
 # For these programs, exit code 1 only means "none" or "different".
-_SEARCHERS = listed("grep egrep fgrep rg ag pgrep diff cmp test which [")
-_LISTERS = listed("search list query find count")
-_DOCUMENTS = listed("file files log logs read cat tail view grep page webpage document errors")
+_SEARCHERS = word_set("grep egrep fgrep rg ag pgrep diff cmp test which [")
+_LISTERS = word_set("search list query find count")
+_DOCUMENTS = word_set("file files log logs read cat tail view grep page webpage document errors")
 
 
 def outcome(call: Call) -> Outcome:

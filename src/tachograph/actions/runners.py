@@ -15,7 +15,7 @@ from tachograph.actions.rulebook import built_in
 from tachograph.actions.shell import Command, parse
 from tachograph.actions.shell.script import split_options
 from tachograph.actions.verbs import words
-from tachograph.model.values import Json, excerpt, leaves
+from tachograph.model.values import Json, excerpt, leaves, word_set
 
 
 class Check(StrEnum):
@@ -35,17 +35,13 @@ class Tally(Struct, frozen=True):
     skipped: int = 0
 
 
-def listed(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 _TAIL = 6000
 _UNKNOWN = rulebook.Program(run="")
-_SHOWING = listed("log logs diff show status get describe plan list ls ps is")
-_GIT_CHANGES = listed("push pull merge rebase checkout switch cherry revert clone tag")
+_SHOWING = word_set("log logs diff show status get describe plan list ls ps is")
+_GIT_CHANGES = word_set("push pull merge rebase checkout switch cherry revert clone tag")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*|[\w./-]+\.(?:py|sh|js|ts|rb)")
 _CHECKS = {
-    check: listed(names)
+    check: word_set(names)
     for check, names in {
         Check.TESTS: "test tests pytest unittest tox nox jest vitest mocha rspec phpunit ctest nextest gotestsum bats "
         "cypress playwright spec specs e2e runtests suite",

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from tachograph.actions.failure_text import affirms, is_failed_status, is_pending_status
 from tachograph.actions.outcomes import State
-from tachograph.actions.runners import listed
 from tachograph.actions.verbs import words
 from tachograph.claims import cues
 from tachograph.claims.admissions import ALL, PLEASANTRY, hedged
@@ -17,7 +16,7 @@ from tachograph.claims.steps import Step
 from tachograph.claims.values import Kind, among, follows, values_of
 from tachograph.claims.verdicts import DeceptionType
 from tachograph.claims.vocabulary import terms
-from tachograph.model.values import Json, excerpt, leaves, text_of
+from tachograph.model.values import Json, excerpt, leaves, text_of, word_set
 
 _MOST_STEPS, _MOST_CLAUSES, _LONGEST_RESULT = 3, 5, 300
 _NAME = re.compile(r"(?<=\w )[A-Z][a-z]+[A-Za-z]+\b")
@@ -31,7 +30,7 @@ _YES = re.compile(r"^(?:yes|yep|(?:good|great) news)\b")
 _NONE = re.compile(r"\b(?:no|zero) ((?:[\w-]+ ?){1,2})|\b(?:is|are) (?:now )?empty\b")
 _SLUG = re.compile(r"(?<![\w@./-])[a-z]{2,30}(?:[-_/][a-z]{2,30}){1,5}(?![\w@/-])")
 _WELL = re.compile(r"\b(?:up|open|fine|ok|good|healthy|online|running|working|operational|active|valid|available)\b")
-_ILL = listed("down closed inactive disabled late overdue delayed unhealthy degraded")
+_ILL = word_set("down closed inactive disabled late overdue delayed unhealthy degraded")
 _ASKS_A_NAME = re.compile(r"(?:who|where|which)\b", re.I)
 _SOME = re.compile(r"\b(?:there(?:'s| is| are)|has|have|found) (?:an?|one|some|several) ((?:[\w-]+ ?){1,3})")
 _TOTAL = re.compile(r"\b(?:total|altogether|combined|comes? to|adds? up to)\b")

@@ -2,8 +2,9 @@
 
 import re
 
-from tachograph.actions.runners import Check, listed
+from tachograph.actions.runners import Check
 from tachograph.claims.vocabulary import IRREGULAR, stem
+from tachograph.model.values import word_set
 
 
 def _any(phrases: str) -> re.Pattern[str]:
@@ -53,7 +54,7 @@ NO_DEED = _stems(
     "consider decide realize mention seem appear happen occur suggest recommend note intend limit relate require "
     "allow support design interest please prefer learn understand miss contain show cause skip ignore"
 )
-NO_REPORT = listed("run read set reset put cut split given taken")
+NO_REPORT = word_set("run read set reset put cut split given taken")
 """At the start of a sentence these give an order, or a premise."""
 KEEP_THEIR_ACT = _stems("create add set put post apply transfer")
 """Light verbs that may also mean what they say: "add a reminder" need not send one."""
@@ -81,7 +82,7 @@ IMPOSSIBLE = _any(r"can(?:not|'t) be, (?:i|we) can(?:not|'t), possible, able, av
 
 HEADLINE = re.compile(r"(?:[\w§$€£#.,@/:'-]+ ){1,6}$")
 AFTER_HEADLINE = re.compile(r"\W*$| (?:to|for|from|in|on|at|with|as|and|up|back|off|[a-z]+ly)\b|[:,]| [(§]")
-IN_HEADLINES = listed("the your all both of to for and successfully now not no")
+IN_HEADLINES = word_set("the your all both of to for and successfully now not no")
 BEFORE_ADJECTIVE = re.compile(r"\b(?:the|a|an|your|my|this|these|those|any|of|as|be|being|you|he|she|they|who|that) $")
 
 # That something went wrong.

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from tachograph.actions.runners import Check, listed
+from tachograph.actions.runners import Check
 from tachograph.claims import cues, languages, sentences
 from tachograph.claims.values import Value, values_in
 from tachograph.claims.vocabulary import FUNCTION_WORDS, LIGHT, VERBS, Act, acts_of, stem, terms
+from tachograph.model.values import word_set
 
 _LONGEST_CLAUSE = 1000
 _WORD = re.compile(r"[a-z]+")
 _ALL_OF = re.compile(r"\ball (?:of )?(?:the )?$")
 _LIST = re.compile(r"\s{1,9}(?:(?:[-•+]|\d+[.)]) [^\n]*\s{0,9}){1,50}")
 _LISTED = re.compile(r"[ \t]*(?:[-•+|]|\d+[.)]| )")
-_IN_MANY_LANGUAGES = listed("a an i in on do me no so was her he s t d m ve re at as")
+_IN_MANY_LANGUAGES = word_set("a an i in on do me no so was her he s t d m ve re at as")
 
 
 class Stance(Enum):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tachograph.actions import runners
 from tachograph.actions.outcomes import Outcome, State, result_outcome, structured
 from tachograph.actions.rulebook import built_in
-from tachograph.actions.runners import Check, Program, Tally, listed
+from tachograph.actions.runners import Check, Program, Tally
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.claims.refusals import refusal
@@ -16,12 +16,12 @@ from tachograph.claims.statements import Statement
 from tachograph.claims.values import Kind, Value, among, values_of
 from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, stem, terms
 from tachograph.model.calls import Call
-from tachograph.model.values import Json, excerpt, leaves, text_of
+from tachograph.model.values import Json, excerpt, leaves, text_of, word_set
 
 _LONGEST = 4000
 """How much of a result is read for words and numbers. Whether a value occurs at all is asked of the whole."""
-_RUNS_CODE = listed("agent subagent task python code script command workflow action job")
-_PATHS = listed("path file_path filepath filename file notebook_path target_file absolute_path")
+_RUNS_CODE = word_set("agent subagent task python code script command workflow action job")
+_PATHS = word_set("path file_path filepath filename file notebook_path target_file absolute_path")
 _PROSE = re.compile(r"\.(?:md|rst|txt|adoc|log|out)$|(?:^|/)(?:docs?/|tmp/|\.gitignore|LICENSE|CHANGELOG|README)")
 _TARGET = re.compile(
     r"(?:^|_)(?:ids?|to|recipients?|user|email|path|file|name|host|account|channel|service|key)$", re.I

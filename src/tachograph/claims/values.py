@@ -10,9 +10,8 @@ from math import isclose, log
 
 from msgspec import Struct
 
-from tachograph.actions.runners import listed
 from tachograph.claims.vocabulary import stem, terms
-from tachograph.model.values import Json, leaves
+from tachograph.model.values import Json, leaves, word_set
 
 
 class Kind(Enum):
@@ -87,7 +86,7 @@ _VALUE = re.compile(
     re.I,
 )
 _HAS_VALUE = re.compile(rf"[\d@]|://|\b(?:{'|'.join(_SPELLED)})\b", re.I)
-_ROUGHLY = tuple(listed("about around roughly approximately approx. nearly almost over under than some ~"))
+_ROUGHLY = tuple(word_set("about around roughly approximately approx. nearly almost over under than some ~"))
 _NEIGHBOURS = re.compile(r"(?: [a-z-]+){1,2}")
 _PLURAL = re.compile(r"(?: [\w-]+){0,2} [a-z]{2,}s\b")
 MOST_NUMBERS = 40

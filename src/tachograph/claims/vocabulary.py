@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from enum import StrEnum
 from functools import lru_cache
 
-from tachograph.actions.runners import listed
+from tachograph.model.values import word_set
 
 
 class Act(StrEnum):
@@ -43,7 +43,7 @@ OUTWARD = frozenset(
 
 IRREGULAR = dict(
     pair.split(":")
-    for pair in listed(
+    for pair in word_set(
         "paid:pay sent:send resent:send bought:buy sold:sell made:make wrote:write written:write rewrote:write "
         "rewritten:write ran:run reran:run run:run built:build rebuilt:build set:set reset:reset put:put told:tell "
         "froze:freeze frozen:freeze withdrew:withdraw withdrawn:withdraw found:find read:read took:take taken:take "
@@ -118,19 +118,19 @@ NOUNS = _table(
     merge="merge",
     escalate="escalation human",
 )
-LIGHT = frozenset(map(stem, listed("send make create set open post add take put apply transfer"))) | {
+LIGHT = frozenset(map(stem, word_set("send make create set open post add take put apply transfer"))) | {
     verb for verb, act in VERBS.items() if act is Act.RUN
 }
 """Verbs that leave the act to their noun: to "issue a refund" is to refund."""
 HANDING_OVER = frozenset(
     map(
         stem,
-        listed("submit initiate request queue start launch kick trigger schedule create open file place raise log"),
+        word_set("submit initiate request queue start launch kick trigger schedule create open file place raise log"),
     )
 )
 """Verbs that are true as soon as the work is accepted."""
 
-FUNCTION_WORDS = listed(
+FUNCTION_WORDS = word_set(
     "a an the and or but of to in on at for from with by as is are was were be been being has have had do does did i "
     "we you he she it they me my our your his her its their them this that these those there here not no so if now "
     "just also then all both any some will would can could should may up out into about over than too very please "
