@@ -28,6 +28,8 @@ _SHARDED = {
     ) ENGINE = ReplacingMergeTree(written) ORDER BY (session, number)""",
     "responses": "(session String, id String) ENGINE = ReplacingMergeTree ORDER BY (id, session)",
 }
+_GRANULES = {"entries": 16}
+"""The fewest rows that a query reads from each part. An entry is large, and opening a session wants only one."""
 _LEDGER = """ledger (kind String, name String, label String, text String, version UInt64)
     ENGINE = ReplacingMergeTree(version) ORDER BY (kind, name) SETTINGS index_granularity = 128"""
 
@@ -50,7 +52,7 @@ def create(client: Client) -> None:
     for host in range(len(client.hosts)):
         client.run(f"CREATE DATABASE IF NOT EXISTS {client.database}", host=host)
         for name, definition in _SHARDED.items():
-            local = f"${name}_shard {definition} SETTINGS index_granularity = 512"
+            local = f"${name}_shard {definition} SETTINGS index_granularity = {_GRANULES.get(name, 512)}"
             client.run(f"CREATE TABLE IF NOT EXISTS {local}", host=host)
             if client.cluster:
                 engine = f"Distributed('{client.cluster}', '{client.database}', '{name}_shard', sipHash64(session))"
