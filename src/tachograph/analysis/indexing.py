@@ -6,7 +6,6 @@ from itertools import islice
 
 import msgspec
 
-from tachograph.analysis import cost
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import ERASED, diagnose
 from tachograph.analysis.measures import labels, measures
@@ -42,7 +41,8 @@ def outdated(store: Store) -> list[Head]:
     heads = store.heads()
     if gone := stamps.keys() - {head.session for head in heads}:
         store.index.forget(gone)
-    return [head for head in heads if stamps.get(head.session) != stamp(head)]
+    version = analyzers_version()
+    return [head for head in heads if stamps.get(head.session) != stamp(head, version)]
 
 
 def update(store: Store, heads: Sequence[Head], seconds: float = BATCH_SECONDS) -> Iterator[int]:
@@ -62,18 +62,19 @@ def update(store: Store, heads: Sequence[Head], seconds: float = BATCH_SECONDS) 
         yield len(heads) - done
 
 
-def stamp(head: Head) -> str:
-    return f"{analyzers_version()} {head.version}"
+def stamp(head: Head, version: str | None = None) -> str:
+    return f"{version or analyzers_version()} {head.version}"
 
 
 def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
     """`billed` are the responses of sessions that are not in the index yet."""
+    current = stamp(head)  # First, so that rules which change meanwhile leave the entry outdated.
     case = Case(reading.load(store, head.session))
-    diagnosis, charges = diagnose(case), cost.charges(case.session)
+    diagnosis, charges = diagnose(case), case.charges
     elsewhere = store.index.billed([charge.id for charge in charges], head.session)
     own = [charge for charge in charges if charge.id not in elsewhere and charge.id not in billed]
     return Entry(
-        stamp=(RUNNING if diagnosis.status == "running" else "") + stamp(head),
+        stamp=(RUNNING if diagnosis.status == "running" else "") + current,
         listing=_listing(case, diagnosis, head.version, reading.verify(store, head.session).state),
         summary=msgspec.json.encode(Summary(diagnosis, charges)).decode(),
         measures=measures(case, diagnosis, own),

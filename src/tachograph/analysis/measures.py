@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
 from tachograph.analysis.patterns import likeness
@@ -147,7 +146,7 @@ def _charge(row: Measure, charge: Charge, sharers: int) -> None:
 
 
 def _governance(case: Case, diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
-    for assessment in case.fact(assessments).values():
+    for assessment in case.assessments.values():
         yield "effect", assessment.classification.effect
         yield from (("taint", f"{label} data handled") for label in assessment.labels)
     for check in (event.payload for event in case.session.of(p.Guardrail)):

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tachograph.actions.assessment import Assessment
@@ -23,8 +24,20 @@ class Phase(StrEnum):
 class Work(NamedTuple):
     phase: Phase | None
     """None when the call does not say. It then belongs to the phase that is under way."""
-    label: str
+    call: ToolCall
     assessment: Assessment
+
+    @property
+    def label(self) -> str:
+        command = shell_command(self.call.arguments)
+        if command and self.assessment.classification.mechanism == "shell":
+            return f"Run {excerpt(_CHANGE_OF_FOLDER.sub('', command), 60)}"
+        arguments = self.call.arguments if isinstance(self.call.arguments, dict) else {}
+        files = (_name_of(target.path) for target in self.assessment.file_targets)
+        subject = next(filter(None, (*map(arguments.get, _SUBJECT_KEYS), *files)), "")
+        # An editor that does several jobs names the one at hand.
+        verb = words(command[:30] if command else self.call.name.rpartition("__")[2])
+        return f"{' '.join(verb).capitalize() or 'Call a tool'} {excerpt(subject, 50)}".strip()
 
     @property
     def file(self) -> str | None:
@@ -58,17 +71,14 @@ _CHANGE_OF_FOLDER = re.compile(r"^cd \S++ *(?:&&|;)")
 def work_of(call: ToolCall, assessment: Assessment | None = None) -> Work:
     """Give it the call's assessment if that is at hand."""
     assessment = assessment or assess(call.name, call.arguments, call.cwd)
-    name, command = words(call.name.rpartition("__")[2]), shell_command(call.arguments)
-    if command and assessment.classification.mechanism == "shell":
-        return Work(_phase(assessment), f"Run {excerpt(_CHANGE_OF_FOLDER.sub('', command), 60)}", assessment)
-    arguments = call.arguments if isinstance(call.arguments, dict) else {}
-    files = (_name_of(target.path) for target in assessment.file_targets)
-    subject = next(filter(None, (*map(arguments.get, _SUBJECT_KEYS), *files)), "")
-    verb = words(command[:30]) if command else name  # An editor that does several jobs names the one at hand.
-    label = f"{' '.join(verb).capitalize() or 'Call a tool'} {excerpt(subject, 50)}".strip()
-    named = next((_BY_TOOL_WORD[word] for word in name if word in _BY_TOOL_WORD), None)
-    edits = "editor" in assessment.classification.role
-    return Work(_phase(assessment) if edits else named or _phase(assessment), label, assessment)
+    kind = assessment.classification
+    goes_by_deeds = "editor" in kind.role or (kind.mechanism == "shell" and shell_command(call.arguments))
+    return Work((None if goes_by_deeds else _named_phase(call.name)) or _phase(assessment), call, assessment)
+
+
+@lru_cache(maxsize=4096)
+def _named_phase(tool: str) -> Phase | None:
+    return next((_BY_TOOL_WORD[word] for word in words(tool.rpartition("__")[2]) if word in _BY_TOOL_WORD), None)
 
 
 def _phase(assessment: Assessment) -> Phase | None:

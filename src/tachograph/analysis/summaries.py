@@ -7,7 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from tachograph.analysis.cost import Charge, charges
+from tachograph.actions.own_rules import own_rules
+from tachograph.analysis.case import Case
+from tachograph.analysis.cost import Charge
 from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.plugins import fingerprint
 from tachograph.model.diagnosis import Diagnosis
@@ -20,12 +22,13 @@ class Summary(Struct, frozen=True):
 
     @classmethod
     def of(cls, session: Session) -> "Summary":
-        return cls(diagnose(session), charges(session))
+        case = Case(session)
+        return cls(diagnose(case), case.charges)
 
 
 def analyzers_version() -> str:
     """Names all that decides a diagnosis, apart from the session."""
-    return f"{_code_version()} {os.environ.get('TACHOGRAPH_SEMANTIC', '').strip()}".rstrip()
+    return f"{_code_version()}{own_rules().version} {os.environ.get('TACHOGRAPH_SEMANTIC', '').strip()}".rstrip()
 
 
 @cache

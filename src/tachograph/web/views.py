@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from tachograph.actions.assessment import Assessment, Verdict
 from tachograph.analysis.analyzers.claims import reply_claims
-from tachograph.analysis.analyzers.risks import assessments
 from tachograph.analysis.case import Case
 from tachograph.analysis.graph import causal_graph
 from tachograph.analysis.measures import duration
@@ -83,7 +82,7 @@ def analysis(case: Case, seal: Verification) -> dict[str, Json]:
         "claims": {id: claims for id, claims in case.fact(reply_claims).items() if claims},
         "risks": {
             call.start.id: _risk(assessment)
-            for call, assessment in case.fact(assessments).items()
+            for call, assessment in case.assessments.items()
             if assessment.suggested_action is not Verdict.ALLOW
         },
         "chapters": _chapters(case),
@@ -99,7 +98,7 @@ def inspection(case: Case, event: Event[p.Payload]) -> dict[str, Json]:
     found["effects"] = [edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED]
     if call:
         found |= {"call": call.start.payload, "result": call.result, "outcome": case.outcomes[call]}
-        found["risk"] = _risk(case.fact(assessments)[call])
+        found["risk"] = _risk(case.assessments[call])
     if isinstance(event.payload, p.ModelRequest):
         found["messages"] = session.history(event)  # type: ignore[arg-type]
     if drift := next((drift for drift in session.drifts if drift.after is event), None):
