@@ -216,6 +216,8 @@ def test_commands_work_on_the_store_that_the_config_names(cli, db, store, monkey
     assert cli("verify", "--key", "machines.pub").status == 0
     stranger = cli("verify", "--key", Machine("other").public_keys[0])
     assert stranger.status == 1 and "session new: is signed by" in stranger.out
+    say(store, "new", "added by the holder of the central key")
+    assert "1 event after those that its machine signed" in cli("verify", "--key", "machines.pub").out
 
 
 @pytest.mark.parametrize(
