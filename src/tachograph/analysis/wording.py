@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tachograph.model.values import word_set as word_set
+from tachograph.model.values import word_set
 
 COMMON = word_set("""
     a about above after again all also am an and any are as at be because been before being below best both but by can
