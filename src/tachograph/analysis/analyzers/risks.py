@@ -20,10 +20,6 @@ _NOTHING_RAN = "The call did not run. Find out what led the agent to try it."
 _ALREADY_GATED = "If the call ran, check what it did. A rule in the policy can deny such calls."
 
 
-def assessments(case: Case) -> dict[Call, Assessment]:
-    return case.assessments
-
-
 def risks(case: Case) -> Iterator[Finding | Unchecked]:
     if case.rules.fault:
         yield Unchecked(f"Your own risk rules were not applied: {case.rules.fault.rstrip('.')}.")
