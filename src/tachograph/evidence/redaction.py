@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
+from typing import Any
 
 import msgspec
-from ahocorasick_rs import BytesAhoCorasick, Implementation
+import re2
 
 from tachograph.evidence.clues import Clues
 from tachograph.evidence.keys import Key
@@ -14,9 +16,6 @@ from tachograph.model.values import Json
 
 FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
 
-# The hints for names are among those of the shapes.
-_HINTS = [(hint.encode(), number) for number, shape in enumerate(SHAPES) for hint in shape.hints]
-_FINDER = BytesAhoCorasick([hint for hint, _ in _HINTS], implementation=Implementation.DFA)
 _SCHEME = re.compile(r"(?i:bearer|basic|token) +")
 _REMEMBERED = 256
 
@@ -122,8 +121,17 @@ def fingerprint(key: Key, secret: str) -> str:
 
 
 def _shapes_hinted(data: bytes) -> list[int]:
-    found = _FINDER.find_matches_as_indexes(data.lower(), overlapping=True)
-    return sorted({_HINTS[hint][1] for hint, _, _ in found}) if found else []
+    return sorted(_hints().Match(data.lower()) or ())
+
+
+@cache
+def _hints() -> Any:
+    """Finds every shape's hints in one pass. The hints for names are among them."""
+    finder = re2.Set.SearchSet()
+    for shape in SHAPES:
+        finder.Add("|".join(map(re.escape, shape.hints)))
+    finder.Compile()
+    return finder
 
 
 def _is_name(value: Json) -> bool:
