@@ -40,7 +40,9 @@ class Connection:
     @property
     def database(self) -> sqlite3.Connection:
         if self._database is None:
-            database = sqlite3.connect(self.path or "", BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            database = sqlite3.connect(
+                self.path or "", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             self._database = database
             database.text_factory = lambda data: data.decode(errors="replace")
             # In WAL mode this commits to the operating system without waiting for the disk.
