@@ -13,8 +13,13 @@ from tachograph.report.blocks import Block, Card, Diff, Items, Paragraph, Report
 STYLES: dict[Tone, str] = {"bad": "red", "warn": "yellow", "good": "green", "quiet": "dim", "plain": ""}
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit 1, which means that a check failed.
+
+
 def console(*, stderr: bool = False) -> Console:
-    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    made = _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
         made.width = max(made.width, 160)  # Another program is reading, and wrapped lines would only hinder it.
     return made
