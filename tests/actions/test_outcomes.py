@@ -116,3 +116,7 @@ scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=12)
 @given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(names, inner), max_leaves=12))
 def test_an_error_flag_is_a_failure_whatever_comes_with_it(output):
     assert outcome("send", output, is_error=True).state is FAILED
+
+
+def test_a_tag_that_git_refuses_is_a_failed_call():
+    assert outcome("bash", "fatal: tag 'v2.0' already exists", {"command": "git tag v2.0"}).state is FAILED

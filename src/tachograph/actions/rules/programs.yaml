@@ -146,7 +146,7 @@ programs:
   - {run: git hg svn, role: version_control, action: change,
      when: {commit: commit, push: push, fetch: fetch|ls-remote, install: clone|pull,
        write: add|checkout|switch|restore|reset|merge|rebase|stash|apply|rm|mv|clean|cherry-pick|revert|init|-d|-D,
-       read: status|diff|log|show|blame|grep|branch|remote|rev-parse|rev-list|ls-files|ls-tree|describe|reflog|shortlog|tag|--version|--get|--list}}
+       read: status|diff|log|show|blame|grep|branch|remote|rev-parse|rev-list|ls-files|ls-tree|describe|reflog|shortlog|--version|--get|--list}}
   - {run: gh glab, role: forge, action: fetch, gives: untrusted,
      when: {deploy: release create, delete: delete, push: create|comment|merge|edit|close|review|-f|-F|post|patch|put}}
   - {run: twine vercel netlify fly flyctl heroku wrangler firebase serverless ansible-playbook, role: deployer,
