@@ -23,7 +23,7 @@ def cluster(tmp_path_factory):
 @pytest.fixture(scope="session")
 def chdb(tmp_path_factory):
     if not clickhouse.CHDB:
-        pytest.skip("needs chdb")
+        pytest.skip("needs chdb, which has no build for Python 3.15")
     with clickhouse.chdb(tmp_path_factory.mktemp("chdb")) as engine:
         yield engine
 

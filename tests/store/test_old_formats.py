@@ -1,4 +1,4 @@
-"""Each folder in `formats` is a store, with a key made for it, as one format wrote it. Add folders; never change one."""
+"""Each folder in `formats` is a store as one format wrote it, with a key made for it. Never change one."""
 
 import json
 import shutil

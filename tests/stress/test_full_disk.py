@@ -20,7 +20,7 @@ FULL, FREE = (300_000, resource.RLIM_INFINITY), (resource.RLIM_INFINITY, resourc
 COMMAND = """
     import resource, sys
     from tachograph.cli import main
-    resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]), -1))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]), resource.RLIM_INFINITY))
     sys.exit(main(sys.argv[2:]))
 """
 

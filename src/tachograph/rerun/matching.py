@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
+from operator import eq
 
 import msgspec
 
@@ -48,7 +49,8 @@ class Difference:
     def lines(self) -> list[str]:
         """Long texts are shown from just before the point at which they part."""
         texts = [None if value is _ABSENT else _written(value) for value in (self.recorded, self.now)]
-        start = max(0, len(os.path.commonprefix([text or "" for text in texts])) - _CONTEXT)  # noqa: RUF071 (these are no paths)
+        agreeing = takewhile(bool, map(eq, texts[0] or "", texts[1] or ""))
+        start = max(0, sum(agreeing) - _CONTEXT)
         shown = [
             "(nothing)"
             if text is None
