@@ -181,3 +181,17 @@ def test_a_secret_is_found_in_code_files_commands_and_prose(text):
 )
 def test_what_only_sounds_like_a_secret_is_left_alone(value):
     assert redact(value) == value
+
+
+@pytest.mark.parametrize(
+    ("setting", "secret"),
+    [
+        ("gh secret set DEPLOY --body '{}'", "swordfish"),
+        ("openssl enc -pass pass:{} -in a", "swordfish"),
+        ("send with {} today", "key-" + "3f" * 16),
+        ("send with {} today", "3f" * 16 + "-us12"),
+        ("password={}", "%sw0rdfish"),
+    ],
+)
+def test_secrets_in_commands_and_in_hex(setting, secret):
+    assert FINGERPRINT.sub("{}", redact(setting.format(secret))) == setting

@@ -100,7 +100,7 @@ _OF_NO_SECRET = re.compile(
 )
 _SECRET_NAME = re.compile(rf"(?:{_NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ ])pass|[-_]pwd)$", re.I)
 _PLACEHOLDER = re.compile(
-    r"\[secret:|\$[{(]|\$[A-Za-z_]+$|\{\{|\{\w*\}$|<[\w -]+>$|%[s(]|[*x.•…]+$"
+    r"\[secret:|\$[{(]|\$[A-Za-z_]+$|\{\{|\{\w*\}$|<[\w -]+>$|%s$|%\(|[*x.•…]+$"
     r"|(?:true|false|null|none|nil|undefined|required|optional|redacted|str|string|bytes|include|omit|same-origin"
     r"|yes|no|passed|failed|skipped|invalid|incorrect|missing|expired|approved|denied|pending|oauth2?|uint8array)$"
     r"|your[-_ ][a-z_ -]{1,40}$|\[[a-z]{1,12}\]$|<\|\w{1,40}\|>$|(?-i:[A-Z]{2,20}(?:_[A-Z]{2,20}){1,6})$"
@@ -254,6 +254,10 @@ SHAPES = (
         r"(?:(?i:(?:with|encrypted|login) password|identified by)|ConvertTo-SecureString) [\"']([^\"'\n]{1,256}+)[\"']",
         _is_given,
     ),
+    Shape(("secret set ",), r"secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =][\"']?([^\s\"']{4,}+)", _is_given),
+    Shape((" pass:",), r" -pass(?:in|out|word)? pass:[\"']?([^\s\"']{4,}+)", _is_given),
+    Shape(("key-",), r"\b(key-[\da-f]{32})\b"),
+    Shape(tuple(f"-us{digit}" for digit in range(1, 10)), r"\b([\da-f]{32}-us\d\d?)\b"),
     Shape(("<pass",), r"<(?i:pass(?:word|wd|phrase))>([^<\s]{1,256}+)</", _is_given),
     Shape((";pwd=",), r";(?i:pwd)=([^;\s\"']{1,256}+)", _is_given),
     Shape(("auth=(", "basicauth("), r"(?:auth=|BasicAuth)\([^,()\n]{1,64}+, ?[\"']([^\"'\n]{1,256}+)[\"']", _is_given),
