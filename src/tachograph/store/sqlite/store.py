@@ -134,10 +134,11 @@ class SQLiteStore:
         with self.transaction() as database:
             # Tampering may have spoilt or doubled a sequence, and the content must go all the same.
             rows = database.execute(f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?", (session,))
-            positions = {(Sealed(*row[:-1]).sequence, Sealed(*row[:-1]).hash): row[-1] for row in rows}
-            for event in events:
-                row = (event.salt, contents.stow(database, event.content), positions[event.sequence, event.hash])
-                database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", row)
+            changed = {(event.sequence, event.hash): event for event in events}
+            for position, link in [(row[-1], (old.sequence, old.hash)) for row in rows for old in [Sealed(*row[:-1])]]:
+                if event := changed.get(link):
+                    values = (event.salt, contents.stow(database, event.content), position)
+                    database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
 
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
