@@ -132,7 +132,7 @@ def _members(path: Path) -> dict[str, bytes]:
     except FileNotFoundError:
         raise
     except (ValueError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-        raise TachographError(f"{path} is not a sound bundle: {error or 'it ends early'}") from None
+        raise TachographError(f"{path} is not a sound bundle: {str(error) or 'it ends early'}") from None
 
 
 def _inflate(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
