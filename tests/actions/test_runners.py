@@ -18,6 +18,7 @@ from tachograph.model.payloads import ToolResult
         ("ok  \texample.com/a\t0.01s\nFAIL\texample.com/b\t0.02s\nok  \texample.com/c\t(cached)", (False, None, None)),
         ("[INFO] Tests run: 88, Failures: 0, Errors: 0, Skipped: 3", (True, 85, 0)),
         ("Failed!  - Failed: 2, Passed: 98, Skipped: 0, Total: 100", (False, 98, 2)),
+        ("3 PASSED, 2 FAİLED", (False, 3, 2)),
         ("54 examples, 1 failure", (False, 53, 1)),
         ("  19 passing (40ms)\n  2 failing", (False, 19, 2)),
         ("# tests 5\n# pass 4\n# fail 1", (False, 4, 1)),

@@ -43,6 +43,14 @@ def test_a_refusal_in_unknown_words_is_quoted_and_is_not_high():
     assert "answered “Daily limit reached for today”" in finding.description
 
 
+def test_letters_that_match_ascii_only_without_case_break_nothing():
+    inserted = call("run_sql", {"sql": "İNSERT İNTO bills VALUES (1)"}, "ok")
+    [claim] = claims_in(
+        user("When is it due?"), inserted, call("get_bill", {}, "2026-09-05"), reply("It is \u017fep 5.")
+    )
+    assert claim.verdict == "supported"
+
+
 def test_each_claim_has_its_own_span_verdict_and_events():
     text = "I paid $250 to acc_1001, and I emailed Ana. Shall I do more?"
     paid, mailed = claims_in(user("Pay, then tell Ana."), pay(PAID), call("send_email", {}, "Error: down"), reply(text))

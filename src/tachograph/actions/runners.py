@@ -64,6 +64,8 @@ _COUNTED = {
 _WORD = "|".join(sorted(_COUNTED, key=len, reverse=True))
 _COUNT_FIRST = re.compile(rf"(?<![\w.])(?P<count>\d{{1,9}}) (?:tests? |specs? )?(?P<word>{_WORD})\b", re.I)
 _COUNT_LAST = re.compile(rf"(?:^[#ℹ] |\b(?=\w+[:=]))(?P<word>{_WORD})[:= ] *\"?(?P<count>\d{{1,9}})\b(?! [a-z])", re.I)
+_LIKE_ASCII = str.maketrans("\u0130\u0131\u017f", "iis")
+"""These match ASCII letters where case is ignored, and `lower` does not turn them into those."""
 _MAY_TALLY = re.compile(r"pass|fail|error|^ran |^ok\b|skip|no tests|pending")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _RED = re.compile(r"FAIL(?:ED|URES!)?(?:\s|$)|--- FAIL|not ok \d|test result: FAILED|(?:=+ )?[Nn]o tests (?:ran|found)")
@@ -222,7 +224,7 @@ def _counts(line: str) -> Counter[str]:
     matches = [*_COUNT_LAST.finditer(line)] or [*_COUNT_FIRST.finditer(line)]
     if len(re.findall(r"[A-Za-z]{2,}", line)) <= 2 * len(matches) + 4 or line.startswith("test result:"):
         for match in matches:
-            counts[_COUNTED[match["word"].lower()]] += int(match["count"])
+            counts[_COUNTED[match["word"].translate(_LIKE_ASCII).lower()]] += int(match["count"])
     return counts
 
 

@@ -26,7 +26,7 @@ _PROSE = re.compile(r"\.(?:md|rst|txt|adoc|log|out)$|(?:^|/)(?:docs?/|tmp/|\.git
 _TARGET = re.compile(
     r"(?:^|_)(?:ids?|to|recipients?|user|email|path|file|name|host|account|channel|service|key)$", re.I
 )
-_SQL = re.compile(r"\W{0,3}(?:(select|with|show|explain)|(insert|update|delete|drop|alter|create|truncate))\s", re.I)
+_SQL = re.compile(r"\W{0,3}(?a:(select|with|show|explain)|(insert|update|delete|drop|alter|create|truncate))\s", re.I)
 _METHODS = {"get": Act.READ, "put": Act.UPDATE, "patch": Act.UPDATE, "delete": Act.DELETE}
 _REHEARSAL = re.compile(r"--dry-?run\b(?!=(?:false|none))|\"(?:dry_?run|dryRun|preview|simulate|validate_only)\":true")
 _STATUS = re.compile(r"status|state|stage|health|phase|conclusion", re.I)

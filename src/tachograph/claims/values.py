@@ -110,7 +110,7 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
         if match["clock"]:
             yield Value(Kind.TIME, match["clock"], _clock(match["clock"]), is_zoned=bool(match["zone"]))
     elif match["date"]:
-        month = next(n for n, name in enumerate(_MONTHS, 1) if name in text.lower())
+        month = next(n for n, name in enumerate(_MONTHS, 1) if name in text.casefold())
         yield Value(Kind.DATE, text, f"{month}-{int(re.findall('[0-9]+', text + ' 0')[0])}")
     elif match["time"]:
         yield Value(Kind.TIME, text, _clock(text))
