@@ -135,8 +135,9 @@ class SQLiteStore:
             # Tampering may have spoilt or doubled a sequence, and the content must go all the same.
             rows = database.execute(f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?", (session,))
             changed = {(event.sequence, event.hash): event for event in events}
-            for position, link in [(row[-1], (old.sequence, old.hash)) for row in rows for old in [Sealed(*row[:-1])]]:
-                if event := changed.get(link):
+            for *columns, position in rows.fetchall():
+                old = Sealed(*columns)
+                if event := changed.get((old.sequence, old.hash)):
                     values = (event.salt, contents.stow(database, event.content), position)
                     database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
