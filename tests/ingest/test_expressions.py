@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tachograph import TachographError
-from tachograph.ingest.expressions import compile_expression, to_time
+from tachograph.ingest.expressions import compile_expression
+from tachograph.ingest.functions import to_time
 from tachograph.ingest.mapping import load_mapping
 
 atoms = st.sampled_from(

@@ -46,7 +46,7 @@ _NOUNS = _table(
 _MAKING = frozenset(("create", "make", "send"))
 _HANDING_OVER = frozenset(("human", "agent", "agents", "assistant", "operator", "representative", "support"))
 _LONGEST_NAME = 40
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def words(text: str) -> list[str]:
@@ -55,7 +55,7 @@ def words(text: str) -> list[str]:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(map(str.lower, _WORD.findall(text)))
+    return tuple(map(str.lower, WORD.findall(text)))
 
 
 _words_of_name = lru_cache(maxsize=4096)(_words)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Set
 from enum import StrEnum
 from functools import lru_cache
 
+from tachograph.actions.verbs import WORD
 from tachograph.model.values import word_set
 
 
@@ -137,7 +138,6 @@ FUNCTION_WORDS = word_set(
     "what which who when how s t ve ll re d m successfully"
 )
 _CHUNKS = re.compile(r"\w{1,80}")
-_PIECES = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def terms(text: str) -> frozenset[str]:
@@ -147,7 +147,7 @@ def terms(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=16384)
 def _short_terms(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in map(str.lower, _PIECES.findall(text)) if word not in FUNCTION_WORDS)
+    return frozenset(stem(word) for word in map(str.lower, WORD.findall(text)) if word not in FUNCTION_WORDS)
 
 
 def acts_of(verb: str | None, stems: Iterable[str]) -> frozenset[Act]:

@@ -1,4 +1,4 @@
-"""Files as records. This is the one module that parses outside JSON, with the parser that takes what real logs hold."""
+"""Files as records, and a JSON parser that takes what real logs hold."""
 
 import json
 import re

@@ -15,10 +15,8 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 from jmespath.visitor import Options, TreeInterpreter
 
-from tachograph.ingest.functions import FUNCTIONS, is_true, to_time
+from tachograph.ingest.functions import FUNCTIONS, is_true
 from tachograph.model.values import Json
-
-__all__ = ["Expression", "compile_expression", "is_true", "to_time"]
 
 Expression: TypeAlias = Callable[[Json], Json]
 

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from tachograph.evidence.redaction import Redactor
 from tachograph.ingest.containers import Record
 from tachograph.ingest.engine import Mapper, Memory, made_up_id
-from tachograph.ingest.expressions import is_true
 from tachograph.ingest.files import SAMPLED_RECORDS, UnknownFormat, recognise
+from tachograph.ingest.functions import is_true
 from tachograph.ingest.mapping import Mapping, find_mapping, mappings
 from tachograph.ingest.readers import Finished
 from tachograph.model.event import Draft, Origin, stable_id

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 from tachograph.ingest import database
 from tachograph.ingest.containers import NotText, Record, file_records
-from tachograph.ingest.expressions import is_true
+from tachograph.ingest.functions import is_true
 from tachograph.ingest.mapping import Mapping, mappings
 from tachograph.model.errors import TachographError
 

@@ -183,11 +183,11 @@ class _PlainLoader(yaml.SafeLoader):
         return super().compose_node(parent, index)
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        lines: dict[str, int] = {}
+        seen: set[str] = set()
         for key, _ in node.value:
-            if str(key.value) in lines:
+            if str(key.value) in seen:
                 raise ValueError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}")
-            lines[str(key.value)] = key.start_mark.line
+            seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
 

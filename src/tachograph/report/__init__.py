@@ -1,1 +1,1 @@
-"""Reports. `outline` decides what a report says; the terminal, Markdown and HTML renderers decide how it looks."""
+"""Reports. `outline` decides what a report says; the terminal, Markdown, HTML and PDF renderers, how it looks."""

@@ -82,12 +82,11 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[RenderableType]:
 
 def _steps(block: Steps) -> RenderableType:
     several = any(step.actor for step in block.steps)
+    timed = block.role == "timeline" and any(step.time for step in block.steps[:9])
     rows = []
     for index, step in enumerate(block.steps):
         cells = [text(f"{'→ ' if block.role == 'chain' and index else ''}{step.number}", "quiet")]
-        cells += (
-            [text(step.time, "quiet")] if block.role == "timeline" and any(one.time for one in block.steps[:9]) else []
-        )
+        cells += [text(step.time, "quiet")] if timed else []
         cells += [text(step.actor[:16], "quiet")] if several else []
         rows.append(
             [*cells, text(step.label, step.tone), text(step.summary, "quiet" if step.tone == "quiet" else "plain")]

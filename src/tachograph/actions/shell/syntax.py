@@ -11,9 +11,7 @@ from tachograph.actions.rulebook import Rulebook
 from tachograph.actions.shell import expansion, launchers
 from tachograph.actions.shell.grammar import TooMuch, fault_in, tree_of, written
 from tachograph.actions.shell.script import Command, Input, Script, program_name
-from tachograph.actions.shell.text import (
-    output_of,
-)
+from tachograph.actions.shell.text import output_of
 from tachograph.model.values import excerpt
 
 MAX_TEXT = 2**21

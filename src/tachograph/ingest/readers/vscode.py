@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from tachograph.ingest.containers import Record
+from tachograph.ingest.spans.span import objects_in
 from tachograph.model.event import Origin
 from tachograph.model.values import Json, leaves, plain
 
@@ -23,7 +24,7 @@ def read(records: Iterator[Record], origin: Origin) -> Iterator[Record]:
         except (LookupError, TypeError, ValueError, AttributeError):
             faults.append(Record(None, record.line, fault="a change that does not fit the session"))
     if isinstance(session, dict):
-        for request in _objects(session.get("requests")):
+        for request in objects_in(session.get("requests")):
             request["steps"] = list(_steps(request))
         yield Record(session, size=size)
     yield from faults
@@ -52,22 +53,22 @@ def _patched(session: Json, change: Json) -> Json:
 
 def _steps(request: Json) -> Iterator[Json]:
     """The model's rounds hold arguments and output, and what the editor showed holds exit codes and refusals."""
-    items = _objects(request.get("response"))
+    items = objects_in(request.get("response"))
     invoked = [item for item in items if item.get("kind") == "toolInvocationSerialized"]
     # Some tools work through internal ones, which the model did not call.
     shown = {str(one.get("toolCallId")): one for one in invoked if not str(one.get("toolId")).endswith("_internal")}
     metadata = _member(request.get("result"), "metadata")
-    rounds = _objects(_member(metadata, "toolCallRounds"))
+    rounds = objects_in(_member(metadata, "toolCallRounds"))
     if not rounds:
         # The text of a request that is still running would come again in its rounds.
         yield from _shown_steps(items, shown, with_text="result" in request or bool(request.get("isCanceled")))
         return
-    ids = [_id(call) for round in rounds for call in _objects(round.get("toolCalls"))]
+    ids = [_id(call) for round in rounds for call in objects_in(round.get("toolCalls"))]
     known = set(ids)
     if known.isdisjoint(shown):  # Older versions made up ids of their own.
         shown = dict(zip(ids, shown.values(), strict=True)) if len(ids) == len(shown) else {}
     for number, round in enumerate(rounds, 1):
-        calls = _objects(round.get("toolCalls"))
+        calls = objects_in(round.get("toolCalls"))
         if number == len(rounds):  # A subagent's calls are in no round.
             yield from ({"key": id, "invocation": item} for id, item in shown.items() if id not in known)
         key = f"{request.get('requestId')}/{number}"
@@ -93,7 +94,7 @@ def _output(result: Json) -> str | None:
     """A result's parts are strings, or trees with the text at their leaves."""
     if result is None:
         return None
-    values = [plain(part.get("value")) for part in _objects(_member(result, "content"))]
+    values = [plain(part.get("value")) for part in objects_in(_member(result, "content"))]
     return "\n".join("".join(str(text) for name, text in leaves(value, "text") if name == "text") for value in values)
 
 
@@ -103,7 +104,3 @@ def _id(call: Json) -> str:
 
 def _member(value: Json, name: str) -> Json:
     return value.get(name) if isinstance(value, dict) else None
-
-
-def _objects(value: Json) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -4,14 +4,13 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-import yaml
-
 from tachograph.ingest.spans.messages import Message, messages_in
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, text_of
+from tachograph.store.parsed import shipped_yaml
 
-_TABLE = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+_TABLE = shipped_yaml(Path(__file__).with_suffix(".yaml"))
 _ROLES: dict[str, str] = {operation: role for role, operations in _TABLE["roles"].items() for operation in operations}
 _FIELDS = {name: (field, rank) for field, names in _TABLE["fields"].items() for rank, name in enumerate(names)}
 _NUMBERED = re.compile(r"(\D+)\.(\d{1,6})(?:\.([^.]+(?:\.[^.]+){0,20}))?")

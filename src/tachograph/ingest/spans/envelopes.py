@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from tachograph.ingest.expressions import to_time
+from tachograph.ingest.functions import to_time
 from tachograph.ingest.spans.span import Span, completed, fields_of, objects_in
 from tachograph.model.values import MAX_DEPTH, Json, text_of
 

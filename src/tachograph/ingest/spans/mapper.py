@@ -45,7 +45,7 @@ class Thread:
 class Exchange:
     """The messages of a model's span."""
 
-    __slots__ = ("before", "continues", "leaves", "received", "sent")
+    __slots__ = ("before", "continues", "leaves", "news", "received", "sent")
 
     def __init__(self, reading: Reading) -> None:
         sent = reading.messages("sent", "user") or reading.messages("input", "user")
@@ -56,6 +56,8 @@ class Exchange:
         end = start = next((i + 1 for i in reversed(range(len(sent))) if sent[i].role == "assistant"), 0)
         while start and sent[start - 1].role == "assistant":
             start -= 1
+        self.news = end
+        """Where the messages begin that came after the model last spoke."""
         self.before = start
         """How many messages the call before this one sent, if this one continues it."""
         self.continues = _fingerprints(sent[:start], sent[start:end], reading.span) if end else []
@@ -193,8 +195,7 @@ class _Drafts:
 
 def _quote_input(exchange: Exchange, out: _Drafts, *, recall: bool) -> None:
     """What came after the model last spoke is news. If its earlier calls are not known, recall the rest of the turn."""
-    sent = exchange.sent
-    news = next((i + 1 for i in reversed(range(len(sent))) if sent[i].role == "assistant"), 0)
+    sent, news = exchange.sent, exchange.news
     if recall and not any(map(_is_prompt, sent[news:])):
         turn = next((i for i in reversed(range(news)) if _is_prompt(sent[i])), 0)
         for message in sent[turn:news]:

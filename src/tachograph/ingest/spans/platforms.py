@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from tachograph.ingest.expressions import to_time
+from tachograph.ingest.functions import to_time
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number, objects_in
 from tachograph.model.payloads import Raised
 from tachograph.model.usage import known_sum
