@@ -57,6 +57,16 @@ def test_it_verifies_with_no_secret_and_no_store(incident, cli, monkeypatch):
     assert not home.exists()
 
 
+def test_a_member_that_runs_past_the_end_is_refused_with_a_reason(incident):
+    path = write(members())
+    data = bytearray(path.read_bytes())
+    entry = data.rindex(b"PK\1\2")
+    data[entry + 20 : entry + 28] = (2**20).to_bytes(4, "little") * 2  # Its sizes, packed and unpacked.
+    path.write_bytes(data)
+    with pytest.raises(TachographError, match=r"not a sound bundle: \w"):
+        bundle.read(path)
+
+
 def test_it_discloses_no_other_session(incident):
     everything = b"".join(members().values())
     assert b"unrelated" not in everything

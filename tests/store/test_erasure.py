@@ -66,6 +66,18 @@ def test_erasures_follow_one_another(cli, monkeypatch):
     assert cli("erase", "s").status == cli("verify").status == 0
 
 
+@pytest.mark.parametrize("what", [["s"], ["--value", "alpha"]])
+def test_a_row_that_was_doubled_is_erased_twice(cli, what):
+    Forensics("s").decision("pay 250 to alpha")
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("CREATE TEMP TABLE copies AS SELECT * FROM events")
+        database.execute("UPDATE copies SET position = NULL")
+        database.execute("INSERT INTO events SELECT * FROM copies")
+    assert cli("erase", *what).status == 0
+    assert b"alpha" not in bytes_under(home())
+    assert cli("verify").status == 1
+
+
 def test_erasing_does_not_launder_an_edit(cli):
     Forensics("s").decision("pay 250 to alpha")
     with closing(sqlite3.connect(store_path())) as database, database:
