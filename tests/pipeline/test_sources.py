@@ -100,6 +100,18 @@ def test_lines_written_just_before_a_rotation_are_not_lost(once, rotate):
     assert once() == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("rotate", [shutil.move, shutil.copy])
+@pytest.mark.parametrize("pattern", ["*", "*.jsonl"])
+def test_a_log_that_is_rotated_in_a_folder_is_read_whole_and_in_order(once, rotate, pattern):
+    append("logs/log.jsonl", said(1, 2))
+    configure({**LOG, "path": "logs", "pattern": pattern})
+    once()
+    append("logs/log.jsonl", said(3))
+    rotate("logs/log.jsonl", "logs/log.jsonl.1")
+    Path("logs/log.jsonl").write_text(as_lines(said(4)))
+    assert once() == [1, 2, 3, 4]
+
+
 def test_a_document_that_is_rewritten_adds_only_what_is_new(once):
     def write(count):
         messages = [{"role": "user", "content": f"message {number}"} for number in range(count)]

@@ -1,9 +1,9 @@
 """Sources that read files. The importer knows what is new in a file; these know when to ask it."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from tachograph.ingest.database import journal_of
@@ -11,9 +11,12 @@ from tachograph.ingest.files import files_in
 from tachograph.ingest.importer import import_paths
 from tachograph.ingest.locations import find_logs
 from tachograph.model.errors import TachographError
+from tachograph.model.event import stable_id
 from tachograph.pipeline.ledger import key_of
 from tachograph.pipeline.parts import Local, Seconds, Text
 from tachograph.pipeline.sources.base import Intake, Source
+
+_State = tuple[int, int, int, int]
 
 
 class _Files(Source, kw_only=True):
@@ -23,13 +26,17 @@ class _Files(Source, kw_only=True):
     def _states(self) -> dict[Path, object]:
         return {}
 
+    def is_due(self, intake: Intake, file: Path) -> bool:
+        """It has changed, and the pipeline does not write it."""
+        changed = self._states.get(file) != _with_journal(file) and not intake.stopping.is_set()
+        return changed and not any(_is_within(file.resolve(), own) for own in intake.own_files)
+
     def read_changed(self, intake: Intake, files: Iterable[Path]) -> None:
         """One at a time, so that the sinks can begin on the first of many."""
         for file in files:
-            state = _state(file), _state(journal_of(file))
-            if self._states.get(file) != state and not intake.stopping.is_set():
-                if not any(_is_within(file.resolve(), own) for own in intake.own_files):
-                    intake.admit(intake.importer.read([file]))
+            if self.is_due(intake, file):
+                state = _with_journal(file)
+                intake.admit(intake.importer.read([file]))
                 self._states[file] = state
 
 
@@ -42,10 +49,10 @@ class PathSource(Local, _Files, kw_only=True):
 
     def read(self, intake: Intake) -> None:
         if self.file.is_dir():
-            self.read_changed(intake, (file for file, _ in files_in([self.file]) if file.match(self.pattern)))
+            self._read_folder(intake)
             return
         state = _state(self.file)
-        self._finish_rotated(intake, state)
+        self._finish_rotated(intake, self.file, _listing)
         if state is None:
             intake.warn(f"{self.file} does not exist yet")
             return
@@ -55,19 +62,26 @@ class PathSource(Local, _Files, kw_only=True):
             expected = f"the format {intake.mapping.name}" if intake.mapping else "a known format"
             raise TachographError(f"what it holds so far is not in {expected}")
 
-    def _finish_rotated(self, intake: Intake, state: tuple[int, ...] | None) -> None:
+    def _finish_rotated(self, intake: Intake, file: Path, listing: Callable[[Path], dict[Path, _State]]) -> None:
         """A log that was renamed, or copied and cut short, may have gained lines since it was last read."""
-        name = f"{key_of(self)}/file"
+        name = f"{key_of(self)}/file" + ("" if file == self.file else f"/{stable_id(file)}")
         inode, size = last = intake.ledger.get(name, tuple[int, int]) or (0, 0)
-        now = (state or (0, 0))[:2]
+        now = (_state(file) or (0, 0))[:2]
         if inode and (now[0] != inode or now[1] < size):
             with suppress(OSError):
-                kin = {path: found for path in self.file.parent.iterdir() if (found := _state(path))}
-                moved = [path for path, found in kin.items() if found[0] == inode and path != self.file]
-                copy = self.file.with_name(f"{self.file.name}.1")
+                kin = listing(file.parent)
+                moved = [path for path, found in kin.items() if found[0] == inode and path != file]
+                copy = file.with_name(f"{file.name}.1")
                 self.read_changed(intake, (path for path in moved or [copy] if path in kin and kin[path][1] > size))
         if now != last:
             intake.ledger.set(name, now)
+
+    def _read_folder(self, intake: Intake) -> None:
+        listing = cache(_listing)
+        for file, _ in files_in([self.file]):
+            if file.match(self.pattern) and self.is_due(intake, file):
+                self._finish_rotated(intake, file, listing)
+                self.read_changed(intake, [file])
 
 
 class FileWatchSource(PathSource, tag="file_watch", kw_only=True):
@@ -130,12 +144,20 @@ class ReplaySource(Local, Source, tag="replay", kw_only=True):
             raise TachographError(f"{self.file} does not exist")
 
 
-def _state(path: Path) -> tuple[int, int, int, int] | None:
+def _state(path: Path) -> _State | None:
     try:
         stat = path.stat()
     except OSError:
         return None
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _with_journal(file: Path) -> tuple[_State | None, _State | None]:
+    return _state(file), _state(journal_of(file))
+
+
+def _listing(folder: Path) -> dict[Path, _State]:
+    return {path: found for path in folder.iterdir() if (found := _state(path))}
 
 
 def _is_within(file: Path, own: Path) -> bool:
