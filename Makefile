@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 
 .PHONY: model console demo test test-cluster lint format bench lock environments agents
 
-demo: $(VENV)/ready
+demo: $(VENV)/installed
 	@$(BIN)/tachograph demo
 
 test: $(VENV)/ready
@@ -57,7 +57,12 @@ model: $(VENV)/ready
 	$(BIN)/uv pip install --quiet --python .venv-$*/bin/python --requirement $< --editable .
 	@touch $@
 
-$(VENV)/ready: pyproject.toml requirements-dev.txt
+# The package alone, and then the development tools as well.
+$(VENV)/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	$(BIN)/pip install --quiet --constraint requirements-dev.txt --editable .
+	@touch $@
+
+$(VENV)/ready: $(VENV)/installed
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
 	@touch $@
