@@ -166,8 +166,27 @@ def test_a_followed_file_is_read_from_where_it_was_left_until_it_is_replaced(mon
     assert texts(store)[2:4] == ["three", "anew 0"]
 
 
-def test_a_rotated_log_is_not_a_second_session(cli):
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_nameless_log_met_at_its_first_line_is_one_session_and_the_next_like_it_another(restarted):
+    store = scratch_store()
+    path, follower = Path("chat.jsonl"), Importer(store, following=True)
+
+    def read(*said):
+        path.write_text("".join(json.dumps({"role": "user", "content": text}) + "\n" for text in said))
+        return (Importer(store) if restarted else follower).read([path])
+
+    (first,) = read("hello").sessions
+    assert read("hello", "one").sessions == {first: 1}
+    follower = Importer(store, following=True)
+    assert read("hello", "one", "two").sessions == {first: 1}
+    assert read("hello").events == 0
+    assert sorted(read("hello", "anew").sessions.values()) == [0, 2]
+
+
+@pytest.mark.parametrize("ending", [".jsonl", ".ndjson"])
+def test_a_rotated_log_is_not_a_second_session(cli, ending):
     path = sample("antigravity/transcript.jsonl")
+    path = path.rename(path.with_suffix(ending))
     cli("ingest", path)
     assert cli("ingest", path.rename(f"{path}.1"), "--json").row["new_events"] == 0
 

@@ -159,7 +159,9 @@ class Mapper:
 
 def made_up_id(source: str, *parts: object) -> str:
     """For a session that its source does not name. Rotating or compressing a log does not change it."""
-    source = re.sub(r"(?<=\w\.jsonl)(?:[.-][\d_-]+)?(?:\.gz|\.zst)?$|(?<=\w\.log)\.\d+$", "", source)
+    source = re.sub(
+        r"(?:(?<=\w\.jsonl)|(?<=\w\.ndjson))(?:[.-][\d_-]+)?(?:\.gz|\.zst)?$|(?<=\w\.log)\.\d+$", "", source
+    )
     return f"{PurePath(source).stem}-{stable_id(source, *parts)[:8]}"
 
 

@@ -91,10 +91,12 @@ class Feed:
         bookmark: str | None = None,
         advance: Callable[[int], None] = lambda _: None,
         writers: dict[str, Writer] | None = None,
+        rereadable: bool = False,
     ) -> None:
         """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format.
 
-        Feeds that share their `writers` also share what each session's redactor has learnt.
+        Feeds that share their `writers` also share what each session's redactor has learnt. A `rereadable` source
+        is pushed from its start again, to a new feed, for as long as its name is `provisional`.
         """
         self.store = store
         self.source: str = plain(source)
@@ -103,6 +105,9 @@ class Feed:
         """What has come of it so far. Put a new one here to count afresh."""
         self.position: Json = None
         self.mapper: Mapper | None = None
+        self.provisional = False
+        """Its session is named after one record, as there was no second."""
+        self._rereadable = rereadable
         self._bookmark = bookmark
         self._advance = advance
         self._unread: list[Record] = []
@@ -150,10 +155,21 @@ class Feed:
             session = next(named, None)
             if not (session or last or (len(shared) > 1 and recognise(shared, [mapping], self.source))):
                 return None
-            session = session or self._made_up_id(*(text_of(plain(record.value)) for record in shared[:2]))
+            session = session or self._named_after([text_of(plain(record.value)) for record in shared[:2]])
         opening = stable_id(text_of(plain(readable[0].value if readable else None)))
         self._progress = _Progress(mapping.name, opening, session)
         return Mapper(mapping, self.source, self._progress.memory)
+
+    def _named_after(self, opening: list[str]) -> str:
+        """A log that was first read with one record keeps that name as it grows. The next to open so does not."""
+        early, full = self._made_up_id(opening[0]), self._made_up_id(*opening)
+        self.provisional = early == full
+        if self.provisional or not (self._rereadable and self.store.head(early)):
+            return full
+        claim = f"grew/{stable_id(early)}"
+        if self.store.bookmark(claim) is None:
+            self.store.set_bookmark(claim, stable_id(full))
+        return early if self.store.bookmark(claim) == stable_id(full) else full
 
     def _store(self, mapper: Mapper, records: Iterable[Record], position: Json) -> None:
         batch: list[_Piece] = []

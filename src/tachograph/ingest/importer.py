@@ -146,11 +146,14 @@ class Importer:
             records = records_after(resolved, cursor.line, cursor.end)
         else:
             log = open_log(path, self._formats)
-            feed = Feed(self.store, str(resolved), log.mapping, advance=self._advance, writers=self._writers)
+            feed = Feed(
+                self.store, str(resolved), log.mapping, advance=self._advance, writers=self._writers, rereadable=True
+            )
             cursor, records = _Cursor(feed), log.records
         cursor.feed.imported, mapping = imported, cursor.feed.mapping
         cursor.feed.push(self._tracked(records, cursor), last=True)
-        if self._following and mapping and not mapping.reader and _before(resolved, cursor.end).endswith(b"\n"):
+        resumable = mapping and not mapping.reader and not cursor.feed.provisional
+        if self._following and resumable and _before(resolved, cursor.end).endswith(b"\n"):
             cursor.landmark = _landmark(resolved, cursor.end)
             self._cursors[resolved] = cursor
             if len(self._cursors) > _FOLLOWED_FILES:
