@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tachograph import Forensics
+from tachograph.report.markdown import escape
 
 HOSTILE = (
     "<script>alert(1)</script> <img src=//evil.test/x> ![a](http://evil.test/i) [bold red]x[/] **b** `c` | cell "
@@ -92,3 +93,8 @@ def test_a_report_of_an_unknown_form_writes_nothing(hostile, cli):
     ran = cli("report", "hostile", "-o", "r.docx")
     assert (ran.status, Path("r.docx").exists()) == (2, False)
     assert ".html" in ran.err
+
+
+@pytest.mark.parametrize("text", ["1. one", "12) twelve", "3.5 is a number", "# title", "- item"])
+def test_a_line_never_becomes_a_list_or_a_heading(text):
+    assert MarkdownIt().render(escape(text)) == f"<p>{text}</p>\n"

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from tachograph.report.blocks import Block, Card, Diff, Items, Paragraph, Report, Steps, Table, visible
 
 # An underscore inside a word is no emphasis, and escaping it would spoil names for those who read the source.
-_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.|^[#+=-]|(?<=^\d)[.)]|#$|\$(?!\d)")
+_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<!\w)_|_(?!\w)|:(?=//)|(?<=www)\.|^[#+=-]|#$|\$(?!\d)")
+_NUMBERED = re.compile(r"^\d{1,9}(?=[.)](?: |$))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -15,7 +16,8 @@ def render(reports: Iterable[Report]) -> str:
 
 
 def escape(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(visible(text).split())).translate(_ENTITIES)
+    line = _MARKUP.sub(r"\\\g<0>", " ".join(visible(text).split()))
+    return _NUMBERED.sub(r"\g<0>\\", line).translate(_ENTITIES)
 
 
 def _report(report: Report) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""Where sealed events are kept. `Writer` is the one way in; `reading` has the ways out."""
+"""Where sealed events are kept. Every new event is sealed by a `Writer`; `reading` has the ways out."""
