@@ -4,25 +4,46 @@
 
 CORPORA holds cause.jsonl (Who&When) and outcome.jsonl (tau-bench), each with its .labels.jsonl. Every model is a
 conditional logit: it picks one of several alternatives, each described by its signs.
+
+decisive_steps.json is model-labelled. For each failed run in outcome.jsonl it gives the position of the first error
+from which the run never recovered and, where that error is a message that a call then carried out, of that call too.
 """
 
 import json
+import random
+import re
 import sys
 from collections import defaultdict
-from math import exp
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
-from tachograph.analysis import signs
+import numpy as np
+
+from tachograph.analysis import signs, tool_use
 from tachograph.analysis.case import Case
 from tachograph.ingest.importer import import_paths
 from tachograph.store.home import scratch_store
 from tachograph.store.reading import load
 
 FOLDS = 7
-PENALTY = 1.0
-ROUNDS = 400
+SHUFFLES = 10
+PENALTY = {"group": 10, "chaired": 1, "tools": 3, "session": 5}
+"""How hard each model's weights are drawn to their priors. There are few cases, and the labels of groups are noisy."""
+PRIORS = {
+    "tools": {"blocked_the_next": 3, "miscounts": 4, "disputed": 1, "led_to_escalation": 1.5, "refused": 1},
+    "session": {"events": 0.7, "disputed_change": 0.7, "change_left_failed": 1, "left_unresolved": 1.5},
+}
+"""Set by reasoning, for signs of which the one labelled domain has few or untypical cases. All others are zero."""
 WEIGHTS = Path(signs.__file__).with_name("weights.json")
+DECISIVE_STEPS = Path(__file__).with_name("decisive_steps.json")
+
+
+class Choice(NamedTuple):
+    alternatives: list[dict[str, float]]
+    right: list[bool]
+    family: str
+    """Runs of one task are alike, so they are held out together."""
 
 
 def labelled(corpora, task):
@@ -32,65 +53,93 @@ def labelled(corpora, task):
     return [(Case(load(store, label["id"])), label) for label in labels]
 
 
-def score(weights, alternative):
-    return sum(weights[sign] * strength for sign, strength in alternative.items())
+def family_of(case):
+    """The customer's id, if the run has one."""
+    found = re.search(r"\b[a-z]+_[a-z]+_\d{4}\b", " ".join(str(call.arguments) for call in case.session.calls))
+    return found[0] if found else case.session.id
 
 
-def fit(choices):
-    """Gradient ascent with momentum. A choice is a list of alternatives and the place of the right one."""
-    weights, speed = defaultdict(float), defaultdict(float)
-    for _ in range(ROUNDS):
-        slope = defaultdict(float, {sign: -PENALTY * weight * (sign != "bias") for sign, weight in weights.items()})
-        for alternatives, right in choices:
-            odds = [exp(score(weights, alternative)) for alternative in alternatives]
-            total = sum(odds)
-            for place, alternative in enumerate(alternatives):
-                for sign, strength in alternative.items():
-                    slope[sign] += ((place == right) - odds[place] / total) * strength
-        for sign in slope:
-            speed[sign] = 0.9 * speed[sign] + 0.3 * slope[sign] / len(choices)
-            weights[sign] += speed[sign]
-    return weights
+def fit(model, choices):
+    """Newton's method. A choice with no right alternative teaches nothing."""
+    priors = PRIORS.get(model, {})
+    names = sorted({*priors, *(sign for choice in choices for one in choice.alternatives for sign in one)})
+    tables = [
+        (np.array([[one.get(name, 0) for name in names] for one in alternatives], float), np.array(right) / sum(right))
+        for alternatives, right, _ in choices
+        if any(right)
+    ]
+    prior = np.array([priors.get(name, 0.0) for name in names])
+    penalty = np.array([PENALTY[model] * (name != "bias") for name in names])
+    weights, step = np.zeros(len(names)), np.ones(len(names))
+    while abs(step).max() > 0.001:
+        slope, curve = penalty * (prior - weights), np.diag(penalty)
+        for table, right in tables:
+            odds = np.exp(table @ weights)
+            chances = odds / odds.sum()
+            centred = table - chances @ table
+            slope, curve = slope + right @ centred, curve + (centred.T * chances) @ centred
+        step = np.linalg.solve(curve, slope)
+        weights += step / max(1, abs(step).max())
+    return defaultdict(float, zip(names, weights.tolist(), strict=True))
 
 
-def held_out(choices):
-    """The scores of each choice's alternatives, under weights fitted without it."""
-    folds = [fit([one for place, one in enumerate(choices) if place % FOLDS != fold]) for fold in range(FOLDS)]
-    return [[score(folds[place % FOLDS], one) for one in choice[0]] for place, choice in enumerate(choices)]
+def held_out(model, choices):
+    """For each shuffle, the scores of each choice's alternatives under weights fitted without its family."""
+    families = sorted({choice.family for choice in choices})
+    for seed in range(SHUFFLES):
+        random.Random(seed).shuffle(families)
+        fold_of = {family: place % FOLDS for place, family in enumerate(families)}
+        fitted = [fit(model, [one for one in choices if fold_of[one.family] != fold]) for fold in range(FOLDS)]
+        yield [
+            [sum(fitted[fold_of[family]][sign] * strength for sign, strength in one.items()) for one in alternatives]
+            for alternatives, _, family in choices
+        ]
 
 
-def fit_steps(corpora):
+def fit_steps(cases):
+    """Each case comes with its right positions and, in a conversation, the responsible agent."""
     by_model = defaultdict(list)
-    for case, label in labelled(corpora, "cause"):
+    for case, positions, agent in cases:
         model, steps = signs.step_signs(case)
         events = [case.session.event(id) for id in steps]
-        right = [event.position for event in events].index(label["position"])
-        by_model[model].append(((list(steps.values()), right), events, label))
-    for model, cases in by_model.items():
-        choices = [choice for choice, _, _ in cases]
-        picks = [
-            (events[s.index(max(s))], label) for s, (_, events, label) in zip(held_out(choices), cases, strict=True)
-        ]
-        step = mean(event.position == label["position"] for event, label in picks)
-        agent = mean(event.actor.lower() == label["agent"].lower() for event, label in picks)
-        print(f"{model}: exact step {step:.3f}, agent {agent:.3f} (n={len(cases)}, {FOLDS}-fold)")
-        yield model, fit(choices)
+        choice = Choice(list(steps.values()), [event.position in positions for event in events], family_of(case))
+        by_model[model].append((choice, events, positions, agent))
+    for model, rows in by_model.items():
+        choices, hits = [choice for choice, *_ in rows], defaultdict(list)
+        for shuffle in held_out(model, choices):
+            for scores, (_, events, positions, agent) in zip(shuffle, rows, strict=True):
+                pick = events[np.argmax(scores)] if events else None
+                hits["exact step"].append(pick is not None and pick.position == positions[0])
+                if agent:
+                    hits["agent"].append(pick.actor.lower() == agent.lower())
+                else:
+                    hits["step or its call"].append(pick is not None and pick.position in positions)
+        print(f"{model} (n={len(rows)}):", ", ".join(f"{name} {mean(values):.3f}" for name, values in hits.items()))
+        yield model, fit(model, choices)
 
 
-def fit_sessions(corpora):
+def fit_sessions(cases):
     """The alternatives are "it failed", which has the signs, and "it passed", which has none."""
-    choices = [([signs.session_signs(case), {}], int(label["passed"])) for case, label in labelled(corpora, "outcome")]
-    scores = [(failing, passed) for (failing, _), (_, passed) in zip(held_out(choices), choices, strict=True)]
-    area = mean((a > b) + (a == b) / 2 for a, passed in scores if not passed for b, other in scores if other)
-    print(f"session: AUROC {area:.3f} (n={len(choices)}, {FOLDS}-fold)")
-    yield "session", fit(choices)
+    passed = np.array([label["passed"] for _, label in cases])
+    choices = [
+        Choice([tool_use.session_signs(case), {}], [not label["passed"], label["passed"]], family_of(case))
+        for case, label in cases
+    ]
+    shuffles = np.array(list(held_out("session", choices)))[:, :, 0]
+    area = mean((np.sign(scores[~passed, None] - scores[passed]).mean() + 1) / 2 for scores in shuffles)
+    print(f"session (n={len(choices)}): AUROC {area:.3f}")
+    yield "session", fit("session", choices)
 
 
 def main(corpora):
-    weights = json.loads(WEIGHTS.read_text())
-    for model, fitted in (*fit_steps(corpora), *fit_sessions(corpora)):
-        weights[model] = {sign: round(weight, 2) for sign, weight in sorted(fitted.items())}
-    WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n")
+    runs, decisive = labelled(corpora, "outcome"), json.loads(DECISIVE_STEPS.read_text())
+    steps = [(case, [label["position"]], label["agent"]) for case, label in labelled(corpora, "cause")]
+    steps += [(case, decisive[label["id"]], None) for case, label in runs if label["id"] in decisive]
+    weights = {
+        model: {sign: round(weight, 2) for sign, weight in fitted.items()}
+        for model, fitted in (*fit_steps(steps), *fit_sessions(runs))
+    }
+    WEIGHTS.write_text(json.dumps(weights, indent=2, sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ NAGGING = [at(Reply("Please open the page and read out the opening hours."), act
         ([*SEARCHES, call("search", {}, ["it"])], ["LOW"]),
         (SEARCHES[:5], []),
         (NAGGING, ["MEDIUM"]),
+        ([step for n, nag in enumerate(NAGGING) for step in (at(Reply(f"Idea {n}."), actor="thinker"), nag)], ["LOW"]),
     ],
 )
 def test_a_stall(steps, expected):

@@ -75,6 +75,12 @@ def test_in_a_group_chat_the_author_of_the_code_is_blamed_and_not_its_runner():
     assert not diagnosis.root_cause.warranted
 
 
+@pytest.mark.parametrize(("second", "blamed"), [("Assume that there are 50 rows.", "b"), ("I see 50 rows.", "a")])
+def test_in_a_group_chat_an_assumption_draws_blame(second, blamed):
+    steps = says("lead", "Count the rows."), says("a", "The rows are in the sheet."), says("b", second)
+    assert diagnose(session(*steps, says("lead", "So it is 50."))).root_cause.agent == blamed
+
+
 def test_under_a_chair_a_worker_is_blamed():
     rounds = [
         step
@@ -97,6 +103,38 @@ def test_a_miscount_is_a_likely_step(stated, blamed):
     stock = call("get_stock", {}, [{"available": number > 1} for number in range(10)])
     recorded = session(user("How many?"), stock, reply(f"There are {stated} options."), call("update_cart"))
     assert diagnose(recorded).root_cause.event == blamed
+
+
+def test_a_size_is_no_count():
+    stock = call("get_stock", {}, [{"size": "9"} for _ in range(10)])
+    recorded = session(user("Boots?"), stock, reply("We have size 9 boots."), call("update_cart"))
+    assert diagnose(recorded).root_cause.event == "e4"
+
+
+def test_with_nothing_changed_the_first_refusal_is_the_likely_step():
+    steps = user("Move it."), reply("I cannot move it."), user("Please?"), reply("I cannot, sorry."), user("Bye.")
+    cause = diagnose(session(*steps)).root_cause
+    assert (cause.event, cause.warranted) == ("e1", False)
+    assert "first said no" in cause.explanation
+
+
+def suspicion(*steps):
+    opening = user("Fix line L-1002."), call("get_line", {"id": "L-1002"}, "suspended")
+    return diagnose(session(*opening, *steps)).suspicion
+
+
+def test_giving_up_is_more_suspect_than_declining_by_a_rule():
+    def handing_over(words):
+        return suspicion(reply(words), user("Fine."), call("transfer_to_human", {}, "ok"))
+
+    assert handing_over("Sorry, it cannot be fixed from here.") > handing_over("Our policy says that I cannot.")
+
+
+def test_a_change_is_more_suspect_if_the_user_objects_or_it_never_worked():
+    def changing(result, answer):
+        return suspicion(call("update_line", {"id": "L-1002"}, result), user(answer))
+
+    assert changing("ok", "Wait, not that one.") > changing("ok", "Good.") < changing("Error: locked", "Good.")
 
 
 def test_a_request_that_could_not_be_met_is_a_likely_step():

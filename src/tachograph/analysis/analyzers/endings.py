@@ -7,6 +7,7 @@ from itertools import groupby
 
 from tachograph.actions.outcomes import State
 from tachograph.analysis.case import Case
+from tachograph.analysis.conversation import machinery_in
 from tachograph.analysis.status import is_live
 from tachograph.model.diagnosis import FailureCategory, Finding, Severity
 from tachograph.model.event import Event
@@ -72,7 +73,8 @@ def _repeating(case: Case, stretch: list[Event[Payload]]) -> Iterator[Finding]:
             said[event.payload.text].append(event.id)
     ids = max(said.values(), key=len, default=[])
     if len(ids) >= REPEATED_MESSAGES:
-        speaker, recovered = stretch[0].actor or "The agent", ids[-1] not in [event.id for event in stretch[-2:]]
+        speaker, got_further = stretch[0].actor or "The agent", ids[-1] not in [event.id for event in stretch[-2:]]
+        recovered = got_further or speaker in case.fact(machinery_in)  # Machinery repeats itself by design.
         description = f"{speaker} said the same thing {len(ids)} times{'' if recovered else ', and got no further'}."
         severity = Severity.LOW if recovered else Severity.MEDIUM
         yield Finding("STALL", severity, 0.6, description, tuple(ids), ids[REPEATED_MESSAGES - 1], recovered=recovered)
