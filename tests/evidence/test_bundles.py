@@ -13,6 +13,7 @@ from tachograph import Forensics, TachographError
 from tachograph.evidence import bundle
 from tachograph.evidence.keys import Key
 from tachograph.evidence.notes import PublicKey, Signer, text_of_note
+from tachograph.store.writer import Writer
 
 
 @pytest.fixture
@@ -179,6 +180,23 @@ def test_a_bad_bundle_is_refused_and_writes_nothing(incident, cli, monkeypatch, 
     assert cause in ran.err
     assert cli("sessions", "--json").out == ""
     assert cli("verify", "changed.zip").status != 0
+
+
+def test_an_altered_bundle_is_shown_as_altered(incident, cli, monkeypatch):
+    home = elsewhere(monkeypatch)
+    changed = write(members() | {"events.jsonl": members()["events.jsonl"].replace(b"ana@", b"bob@", 1)})
+    shown = cli("show", changed)
+    assert shown.out.startswith("ALTERED") and "has been altered" in shown.err
+    assert "bob@example.com" in shown.out and ", step 1 (event" in " ".join(shown.out.split())
+    ran = cli("analyze", changed, "b.zip", "--json", "--fail-on", "high")
+    assert (ran.status, sorted(row["integrity"] for row in ran.rows)) == (1, ["altered", "intact"])
+    assert not home.exists()
+
+
+def test_a_session_with_no_events_is_refused_in_a_sentence(incident, cli):
+    Writer(incident.recorder.writer.store, "empty").append([])
+    ran = cli("bundle", "empty", "-o", "empty.zip")
+    assert (ran.status, "holds no events" in ran.err) == (2, True)
 
 
 def test_the_manifest_names_no_session_by_a_name_that_could_need_erasing(incident):

@@ -76,7 +76,7 @@ def test_an_edit_on_a_shard_is_named(db, store, statement, problem):
     _, id, _ = say(store, "s", "a", "b", "c")
     Client(db).run(statement, host=rows_by_shard(db).index(3))
     assert [str(one) for one in eventually(lambda: reading.verify(store).problems)] == [
-        f"session s, event 1 ({id}): {problem}"
+        f"session s, step 2 (event {id}): {problem}"
     ]
 
 

@@ -223,7 +223,7 @@ def test_commands_work_on_the_store_that_the_config_names(cli, db, store, monkey
 @pytest.mark.parametrize(
     ("table", "condition", "problem"),
     [
-        ("events", "session = 'b' AND sequence = 1", "session b, event 1: 1 event deleted here"),
+        ("events", "session = 'b' AND sequence = 1", "session b, after step 1: 1 event deleted here"),
         ("heads", "'b'", "session b: was removed"),
     ],
 )

@@ -1,6 +1,7 @@
 """Someone can write to the database, and has no key."""
 
 import random
+import re
 import sqlite3
 from contextlib import closing
 
@@ -9,8 +10,11 @@ from msgspec.structs import astuple
 
 from tachograph import Forensics
 from tachograph.evidence.chain import GENESIS, commit_to
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import Reply
 from tachograph.store import reading
 from tachograph.store.home import key_path, open_store, store_path
+from tachograph.store.writer import Writer
 
 
 @pytest.fixture
@@ -36,34 +40,52 @@ def test_an_untouched_store_verifies(sessions, cli):
 
 
 @pytest.mark.parametrize(
-    ("statements", "sequence", "reason"),
+    ("statements", "place", "reason"),
     [
-        (["UPDATE events SET content = replace(content, '250', '25') WHERE {} AND sequence = 2"], 2, "content was"),
-        (["UPDATE events SET time = time + 1 WHERE {} AND sequence = 2"], 2, "changed"),
-        (["DELETE FROM events WHERE {} AND sequence = 0"], 0, "1 event deleted"),
-        (["DELETE FROM events WHERE {} AND sequence = 2"], 2, "1 event deleted"),
-        (["DELETE FROM events WHERE {} AND sequence >= 3"], 3, "2 events deleted from the end"),
-        (["DELETE FROM events WHERE {}"], 0, "5 events deleted"),
-        (["UPDATE events SET position = 99 WHERE {} AND sequence = 1"], 1, "out of order"),
-        (["UPDATE events SET sequence = 5 - sequence WHERE {} AND sequence IN (2, 3)"], 2, "out of order"),
+        (
+            ["UPDATE events SET content = replace(content, '250', '25') WHERE {} AND sequence = 2"],
+            "step 3 (",
+            "content was",
+        ),
+        (["UPDATE events SET time = time + 1 WHERE {} AND sequence = 2"], "step 3 (", "changed"),
+        (["DELETE FROM events WHERE {} AND sequence = 0"], "before step 1", "1 event deleted"),
+        (["DELETE FROM events WHERE {} AND sequence = 2"], "after step 2", "1 event deleted"),
+        (["DELETE FROM events WHERE {} AND sequence >= 3"], "after step 3", "2 events deleted from the end"),
+        (["DELETE FROM events WHERE {}"], "before step 1", "5 events deleted"),
+        (["UPDATE events SET position = 99 WHERE {} AND sequence = 1"], "step 5 (", "out of order"),
+        (["UPDATE events SET sequence = 5 - sequence WHERE {} AND sequence IN (2, 3)"], "step 4 (", "out of order"),
         (
             [
                 "CREATE TEMP TABLE copy AS SELECT * FROM events WHERE {} AND sequence = 4",
                 "UPDATE copy SET position = 99, sequence = 5",
                 "INSERT INTO events SELECT * FROM copy",
             ],
-            5,
+            "step 5 (",
             "inserted",
         ),
     ],
 )
-def test_verify_names_the_session_and_the_event(sessions, cli, statements, sequence, reason):
+def test_verify_names_the_session_and_the_step(sessions, cli, statements, place, reason):
     sql(*(statement.format(f"session = '{sessions[1]}'") for statement in statements))
     assert {problem.session for problem in problems()} == {sessions[1]}
     assert reason in problems()[0].reason
     ran = cli("verify")
     assert ran.status == 1
-    assert f"session {sessions[1]}, event {sequence}" in ran.out
+    assert f"session {sessions[1]}, {place}" in ran.out
+
+
+def test_the_step_is_the_report_s_even_where_the_chain_has_another_order(cli):
+    drafts = [
+        Draft(Reply("third"), Origin("log", "a"), time=3),
+        Draft(Reply("fir"), Origin("log", "b"), "k", time=1),
+        Draft(Reply("first"), Origin("log", "b"), "k", time=1),
+        Draft(Reply("second"), Origin("log", "b"), time=2),
+    ]
+    Writer(open_store(create=True), "s").append(drafts)
+    sql("UPDATE events SET content = replace(content, 'second', 'forged')")
+    (problem,) = cli("verify", "--json").row["problems"]
+    assert (problem["sequence"], problem["step"]) == (3, 2)
+    assert re.search(r"\b2\b.*forged", cli("show", "s").out)
 
 
 def test_editing_a_long_text_names_every_event_that_holds_it(sessions):

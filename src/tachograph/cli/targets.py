@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+from zipfile import is_zipfile
 
-from tachograph.cli.output import report_warnings
+from tachograph.cli.output import report_warnings, warn
 from tachograph.evidence.verify import Verification
 from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
@@ -12,6 +14,9 @@ from tachograph.model.session import Session
 from tachograph.store import reading
 from tachograph.store.home import open_store, scratch_store, store_path
 from tachograph.store.protocol import Store
+
+if TYPE_CHECKING:
+    from tachograph.evidence.bundle import Bundle
 
 NOTHING_STORED = "No sessions are stored yet. Try `tachograph demo`, or `tachograph ingest PATH` on your own logs."
 
@@ -32,16 +37,41 @@ class Target:
         return reading.verify(self.store, self.id) if self.stored or (head and head.attestation) else None
 
 
+@dataclass(frozen=True)
+class _Altered(Target):
+    """A bundle that no store would take in. That is when people most want to read it."""
+
+    found: "Bundle"
+
+    def load(self) -> Session:
+        return self.found.session
+
+    def verify(self) -> Verification:
+        return self.found.verification
+
+
 def resolve(texts: Sequence[str], db: str | None) -> list[Target]:
     """Files are read together, since one session can span several, and by the same path as a real import."""
     paths = [path for text in texts if text and _exists(path := Path(text).expanduser())]
     targets = [_stored(text, db) for text in texts if Path(text).expanduser() not in paths]
-    if paths:
+    altered = {path: found for path in paths if (found := _altered(path))}
+    if sound := [path for path in paths if path not in altered]:
         scratch = scratch_store()
-        imported = import_paths(scratch, paths)
+        imported = import_paths(scratch, sound)
         report_warnings(imported)
         targets += [Target(scratch, id, stored=False) for id in imported.sessions]
-    return targets
+    return [*targets, *altered.values()]
+
+
+def _altered(path: Path) -> Target | None:
+    if not (path.is_file() and is_zipfile(path)):
+        return None
+    from tachograph.evidence import bundle  # Its cryptography is slow to import.
+
+    if not bundle.is_bundle(path) or (found := bundle.read(path)).verification.intact:
+        return None
+    warn(f"{path} has been altered: {found.verification.problems[0]}")
+    return _Altered(scratch_store(), found.session.id, stored=False, found=found)
 
 
 def _exists(path: Path) -> bool:

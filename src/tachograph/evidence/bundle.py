@@ -21,6 +21,7 @@ from tachograph.evidence.checkpoint import Checkpoint
 from tachograph.evidence.notes import PublicKey, Signer, text_of_note
 from tachograph.evidence.verify import ChainCheck, Problem, Verification
 from tachograph.model.errors import TachographError
+from tachograph.model.session import Session
 
 FORMAT = "tachograph-bundle/1"
 MAX_SIZE = 2**30
@@ -57,8 +58,8 @@ class Bundle:
 
     note: str
     manifest: Manifest
-    name: str
     events: list[Sealed]
+    session: Session
     verification: Verification
 
 
@@ -110,7 +111,8 @@ def read(path: Path, trusted: Sequence[PublicKey] = ()) -> Bundle:
     if not _is_in_log(manifest, files[CHECKPOINT].decode(errors="replace")):
         problems.append(Problem("the checkpoint does not vouch for the session's last event"))
     verification = Verification(1, manifest.length, tuple(problems), chain.erased, (signer.fingerprint,))
-    return Bundle(note, manifest, _name(files[DIAGNOSIS]) or manifest.session, events, verification)
+    session = Session(manifest.session, (event.event() for event in events), _name(files[DIAGNOSIS]))
+    return Bundle(note, manifest, events, session, verification.with_steps(session))
 
 
 def _members(path: Path) -> dict[str, bytes]:

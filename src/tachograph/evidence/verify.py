@@ -1,14 +1,17 @@
 """Checks a record against its seal, and names the session and the event wherever they differ."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tachograph.evidence.chain import ERASED, GENESIS, Head, Remark, Roster, Sealed, Vouched, commit_to, mark
 from tachograph.evidence.keys import Keyring
 from tachograph.model.payloads import Erasure
+from tachograph.model.session import Session
 from tachograph.model.values import counted
 
 
@@ -19,10 +22,19 @@ class Problem(Struct, frozen=True):
     event: str | None = None
     altered: bool = True
     """False when nothing is known to be wrong, but the key that could vouch for it is not here."""
+    step: int | None = None
+    """The event's number in a report."""
+    after_step: int | None = None
+    """For an event that no report shows, such as a deleted one: the step that was sealed before it, or zero."""
 
     def __str__(self) -> str:
-        event = "" if self.sequence is None else f", event {self.sequence}" + (f" ({self.event})" if self.event else "")
-        return f"session {self.session}{event}: {self.reason}" if self.session else self.reason
+        place = ""
+        if self.step:
+            place = f", step {self.step}"
+        elif self.after_step is not None:
+            place = f", after step {self.after_step}" if self.after_step else ", before step 1"
+        event = f" (event {self.event})" if self.event else ""
+        return f"session {self.session}{place}{event}: {self.reason}" if self.session else self.reason
 
 
 class Verification(Struct, frozen=True):
@@ -43,6 +55,20 @@ class Verification(Struct, frozen=True):
             sum(part.erased for part in parts),
             tuple(dict.fromkeys(signer for part in parts for signer in part.signers)),
         )
+
+    def with_steps(self, session: Session) -> "Verification":
+        """Revisions, merged sources and deletions all make a report's steps differ from the chain's sequence."""
+        shown = sorted((event.sequence, step) for step, event in enumerate(session.events, 1))
+
+        def placed(problem: Problem) -> Problem:
+            if problem.sequence is None:
+                return problem
+            if problem.event and problem.event in session:
+                return replace(problem, step=session.step(problem.event))
+            earlier = bisect_left(shown, (problem.sequence,))
+            return replace(problem, after_step=shown[earlier - 1][1] if earlier else 0)
+
+        return replace(self, problems=tuple(map(placed, self.problems)))
 
     @property
     def intact(self) -> bool:
@@ -80,8 +106,9 @@ class ChainCheck:
         """With `keys`, the events' marks are checked too."""
         self.session = session
         self.hashes: dict[int, str] = {}
+        self._ids: dict[int, str] = {}
         self.problems: list[Problem] = []
-        self._changed: dict[int, tuple[str, str]] = {}
+        self._changed: dict[int, str] = {}
         self._erasures: dict[int, str] = {}
         self._erased_below = 0
         self._walk(events, length, keys)
@@ -106,10 +133,10 @@ class ChainCheck:
                 self._report("the chain was rewritten from here on", event.sequence, event.id)
                 keys = None  # Every later mark would say the same.
             if (commitment := commit_to(event.salt, event.content)) != event.commitment:
-                self._changed[event.sequence] = (event.id, commitment)
+                self._changed[event.sequence] = commitment
             if event.kind == "erasure" and isinstance(note := event.event().payload, Erasure):
                 self._note_erasure(note, event.sequence)
-            self.hashes[event.sequence] = event.hash
+            self.hashes[event.sequence], self._ids[event.sequence] = event.hash, event.id
             expected, previous, highest = event.sequence + 1, event.hash, max(highest, event.sequence)
 
     def _note_erasure(self, note: Erasure, place: int) -> None:
@@ -124,9 +151,8 @@ class ChainCheck:
             dict.fromkeys((number for number in self.hashes if number < self._erased_below), ERASED) | self._erasures
         )
         for sequence in sorted(noted.keys() | self._changed.keys()):
-            id, commitment = self._changed.get(sequence, (None, None))
-            if sequence in self.hashes and commitment != noted.get(sequence):
-                self._report("its content was changed", sequence, id)
+            if sequence in self.hashes and self._changed.get(sequence) != noted.get(sequence):
+                self._report("its content was changed", sequence, self._ids[sequence])
         return len(noted)
 
     def _check_end(self, length: int, head: str | None) -> None:
@@ -136,7 +162,7 @@ class ChainCheck:
                 place = "from the end" if after == length else "here"
                 self._report(f"{counted(after - before - 1, 'event')} deleted {place}", before + 1)
         if self.hashes.get(length - 1, head) != head:
-            self._report("is not the last event that was sealed", length - 1)
+            self._report("is not the last event that was sealed", length - 1, self._ids[length - 1])
 
     def _report(self, reason: str, sequence: int, event: str | None = None) -> None:
         self.problems.append(Problem(reason, self.session, sequence, event))

@@ -28,6 +28,8 @@ def make_bundle(store: Store, session: str) -> bytes:
                 "erase it on that machine, and bundle it there"
             )
         events, case = list(store.sealed(session)), Case(reading.load(store, session))
+        if not events:
+            raise TachographError(f"session {session} holds no events, so there is nothing to vouch for")
         checkpoint = sign_checkpoint(store)
         inclusion = prove_inclusion(store, events[-1].hash, Checkpoint.parse(checkpoint).size)
     diagnosis = diagnose(case)

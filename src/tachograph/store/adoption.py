@@ -52,7 +52,7 @@ def import_bundle(store: Store, path: Path) -> tuple[str, int]:
     found = bundle.read(path)
     if not found.verification.intact:
         raise TachographError(f"{path} was not imported, as it has been altered: {found.verification.problems[0]}")
-    (receipt,) = adopt(store, [Part(found.name, found.note, found.events)])
+    (receipt,) = adopt(store, [Part(found.session.name, found.note, found.events)])
     if receipt.refusal:
         raise TachographError(f"session {found.manifest.session} was not imported: {receipt.refusal}")
     return found.manifest.session, receipt.added
@@ -87,11 +87,11 @@ def _flaw(part: Part) -> str | None:
         placed = (event.session, event.sequence) == (attested.session, start + number)
         storable = "" not in (event.key, event.supersedes) and isfinite(event.recorded)
         if not (placed and storable and (not number or _follows(event, events[number - 1].hash))):
-            return f"event {start + number} was changed or moved"
+            return f"event {event.id} was changed or moved"
     if part.erases:
         problems = ChainCheck(attested.session, events, attested.length, attested.head).problems
-        return f"event {problems[0].sequence}: {problems[0].reason}" if problems else None
-    return next((f"event {event.sequence}: its content was changed" for event in events if not event.is_original), None)
+        return str(problems[0]) if problems else None
+    return next((f"event {event.id}: its content was changed" for event in events if not event.is_original), None)
 
 
 def _extend(store: Store, part: Part) -> Receipt:

@@ -43,9 +43,14 @@ def verify(store: Store, session: str | None = None) -> Verification:
     """Check one session by its id, or the whole store with its list of sessions."""
     with store.snapshot():
         if session is not None:
-            return check_session(session, store.head(session), store.sealed(session), store.keys)
+            return _check(store, session, store.head(session))
         listed = store.heads()
         parts = [Verification(0, 0, tuple(check_roster(store.roster(), listed, store.keys)))]
         heads = {head.session: head for head in listed} | dict.fromkeys(store.headless())
-        parts += [check_session(id, head, store.sealed(id), store.keys) for id, head in heads.items()]
+        parts += [_check(store, id, head) for id, head in heads.items()]
     return Verification.joined(parts)
+
+
+def _check(store: Store, session: str, head: Head | None) -> Verification:
+    found = check_session(session, head, store.sealed(session), store.keys)
+    return found if found.intact else found.with_steps(load(store, session))

@@ -1,6 +1,6 @@
 """Check that nobody has altered the record, or a bundle.
 
-It names the session and the event of each edit, insertion, move or deletion, and exits 1 if there is any.
+It names the session and the step of each edit, insertion, move or deletion, and exits 1 if there is any.
 
 Examples:
   tachograph verify
@@ -63,7 +63,7 @@ def _bundle(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verificat
     unproved = "Anyone can make a key: compare that fingerprint with the sender's, or give their key with --key."
     return (
         found.verification,
-        f"It holds session {found.name}. {'It was signed with a key that you gave.' if trusted else unproved}",
+        f"It holds session {found.session.name}. {'It was signed with a key that you gave.' if trusted else unproved}",
     )
 
 
