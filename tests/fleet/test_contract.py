@@ -199,6 +199,24 @@ def test_an_erasure_on_the_machine_follows_its_session(store, kept_bytes):
     assert b"zzyzxqv" not in kept_bytes()
 
 
+@pytest.mark.parametrize("where", ["machine", "centre"])
+def test_an_id_is_erased_on_either_side_and_the_session_goes_on(store, kept_bytes, where):
+    machine, sessions = Machine("laptop"), ["first", "for-zzyzxqv", "next", "zzyzxqv"]
+    for session in sessions:
+        machine.say(session, "one")
+    machine.push(store)
+    indexing.refresh(store)
+    checkpoint = sign_checkpoint(store)
+    machine.say("zzyzxqv", "two")
+    erase(machine.store if where == "machine" else store, sessions, Value("zzyzxqv"))
+    machine.say("zzyzxqv", "three")
+    assert not machine.push(store).refused
+    indexing.refresh(store)
+    assert b"zzyzxqv" not in kept_bytes() and len(store.heads()) == len(store.index.stamps(EVERY)) == 4
+    assert [event.payload.text for event in reading.load(store, "zzyzxqv").of(Reply)] == ["one", "two", "three"]
+    assert reading.verify(store).intact and not list(check_growth(store, checkpoint))
+
+
 def test_commands_work_on_the_store_that_the_config_names(cli, db, store, monkeypatch):
     machine = Machine("laptop")
     for session, time in (("old", 1e9), ("new", None)):

@@ -86,11 +86,31 @@ def test_erasing_does_not_launder_an_edit(cli):
     assert cli("verify").status == 1
 
 
-def test_what_cannot_be_erased_is_said(cli):
-    cli("ingest", chat("ana@example.com"))
-    ran = cli("erase", "--value", "ana@example.com")
-    assert ran.status == 1
-    assert "part of the id" in ran.err
+def test_a_value_is_erased_from_a_session_s_id(cli):
+    logs = [chat(name) for name in ("first", "ticket-ana@example.com", "next", "ana@example.com")]
+    for command in (["ingest", *logs], ["sessions"], ["checkpoint", "-o", "before.txt"]):
+        cli(*command)
+    erased = cli("erase", "--value", "ana@example.com", "--json")
+    ids = [row["session"] for row in erased.rows]
+    assert (erased.status, [id[:5] for id in ids]) == (0, ["anon-", "anon-"])
+    assert cli("ingest", *logs, "--json").row["new_events"] == 0
+    assert sorted(row["session"] for row in cli("sessions", "--json").rows) == sorted([*ids, "first", "next"])
+    assert b"example" not in bytes_under(home())
+    assert cli("verify", "--checkpoint", "before.txt").status == 0
+    assert cli("show", ids[1], "--json").rows == cli("show", "ana@example.com", "--json").rows != []
+    assert cli("bundle", ids[0], "-o", "b.zip").status == cli("verify", "b.zip").status == 0
+
+
+def test_erasing_an_id_does_not_launder_the_seals_that_name_it(cli):
+    cli("ingest", chat("ana@example.com"), chat("next"))
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("UPDATE sessions SET name = 'forged' WHERE session = 'next'")
+    cli("erase", "--value", "ana@example.com")
+    assert "session next: its seal was changed" in cli("verify").out
+
+
+def test_too_little_to_go_by_is_refused(cli):
+    cli("ingest", chat("s"))
     assert cli("erase", "--value", "a").status == cli("erase").status == 2
 
 

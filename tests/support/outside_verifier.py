@@ -46,7 +46,9 @@ def verify(path, public_key):
     events = [json.loads(line) for line in archive.read("events.jsonl").split(b"\n")[:-1]]
     previous, expected = "0" * 64, []
     for sequence, event in enumerate(events):
-        assert (event["session"], event["sequence"]) == (manifest["session"], sequence)
+        assert manifest["session"] in (event["session"], f"anon-{digest(event['session'])[:20]}")
+        assert event["sequence"] == sequence
+        event["session"] = manifest["session"]
         names = ["session", "sequence", "id", "key", "supersedes", "kind", "time", "recorded", "commitment"]
         header = json.dumps([event[name] for name in names], separators=(",", ":"), ensure_ascii=False)
         previous = digest(previous + header)

@@ -13,6 +13,7 @@ class Attestation(Struct, frozen=True):
     """As a note, it is one line of JSON. That line may have more fields, as a bundle's manifest does."""
 
     session: str
+    """Its pseudonym."""
     length: int
     head: str
     public_key: str

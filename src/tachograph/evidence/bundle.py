@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from tachograph.evidence import merkle
 from tachograph.evidence.attestation import Attestation
-from tachograph.evidence.chain import Sealed
+from tachograph.evidence.chain import Sealed, pseudonym
 from tachograph.evidence.checkpoint import Checkpoint
 from tachograph.evidence.notes import PublicKey, Signer, text_of_note
 from tachograph.evidence.verify import ChainCheck, Problem, Verification
@@ -105,13 +105,14 @@ def read(path: Path, trusted: Sequence[PublicKey] = ()) -> Bundle:
         problems.append(Problem(f"it was signed by {signer.fingerprint}, not by the key to trust", altered=False))
     changed = [name for name, data in files.items() if manifest.files.get(name) != sha256(data).hexdigest()]
     problems += [Problem(f"{name} was changed") for name in changed]
-    events = list(_events(files[EVENTS], manifest.session, problems))
-    chain = ChainCheck(manifest.session, events, manifest.length, manifest.head)
+    events = list(_events(files[EVENTS], problems))
+    id = events[0].session if events and pseudonym(events[0].session) == manifest.session else manifest.session
+    chain = ChainCheck(id, events, manifest.length, manifest.head)
     problems += chain.problems
     if not _is_in_log(manifest, files[CHECKPOINT].decode(errors="replace")):
         problems.append(Problem("the checkpoint does not vouch for the session's last event"))
     verification = Verification(1, manifest.length, tuple(problems), chain.erased, (signer.fingerprint,))
-    session = Session(manifest.session, (event.event() for event in events), _name(files[DIAGNOSIS]))
+    session = Session(id, (event.event() for event in events), _name(files[DIAGNOSIS]))
     return Bundle(note, manifest, events, session, verification.with_steps(session))
 
 
@@ -142,13 +143,13 @@ def _inflate(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         return file.read(member.file_size + 1)
 
 
-def _events(lines: bytes, session: str, problems: list[Problem]) -> Iterator[Sealed]:
+def _events(lines: bytes, problems: list[Problem]) -> Iterator[Sealed]:
     decode = msgspec.json.Decoder(_Line).decode
     for number, line in enumerate(BytesIO(lines), 1):
         try:
             yield Sealed(**msgspec.structs.asdict(decode(line)), mark="")
         except (ValueError, msgspec.DecodeError):
-            problems.append(Problem(f"line {number} of {EVENTS} is not an event", session))
+            problems.append(Problem(f"line {number} of {EVENTS} is not an event"))
             return
 
 

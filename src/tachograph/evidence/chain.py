@@ -5,7 +5,9 @@ content, so that content can be erased and the chain still holds. The key vouche
 roster, which says how many sessions there are.
 """
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import sha256
 from typing import Self
 
@@ -61,7 +63,8 @@ class Sealed(Struct, array_like=True, gc=False):
 
     def link(self, previous: str) -> str:
         """What `hash` must be, given the hash of the event before."""
-        return sha256(previous.encode() + _encode(msgspec.structs.astuple(self)[:9])).hexdigest()
+        header = (pseudonym(self.session), *msgspec.structs.astuple(self)[1:9])
+        return sha256(previous.encode() + _encode(header)).hexdigest()
 
     def event(self) -> Event[Payload]:
         try:
@@ -82,6 +85,12 @@ class Sealed(Struct, array_like=True, gc=False):
             content.parent,
             self.supersedes,
         )
+
+
+@lru_cache(maxsize=1024)
+def pseudonym(session: str) -> str:
+    """What links and signatures cover in place of a session's id, so that the id can be erased."""
+    return session if re.fullmatch(r"anon-[0-9a-f]{20}", session) else f"anon-{stable_id(session)}"
 
 
 def commit_to(salt: str, content: str) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.evidence.chain import ERASED, GENESIS, Head, Remark, Roster, Sealed, Vouched, commit_to, mark
+from tachograph.evidence.chain import ERASED, GENESIS, Head, Remark, Roster, Sealed, Vouched, commit_to, mark, pseudonym
 from tachograph.evidence.keys import Keyring
 from tachograph.model.payloads import Erasure
 from tachograph.model.session import Session
@@ -181,7 +181,11 @@ def check_session(session: str, head: Head | None, events: Iterable[Sealed], key
         from tachograph.evidence.attestation import Attestation  # Its cryptography is slow to import.
 
         attested = Attestation.open(head.attestation)
-        if attested and attested.session == session and chain.hashes.get(attested.length - 1) == attested.head:
+        if (
+            attested
+            and attested.session == pseudonym(session)
+            and chain.hashes.get(attested.length - 1) == attested.head
+        ):
             signers = (attested.signer.fingerprint,)
         else:
             problems.append(Problem("is not what the machine that recorded it signed", session))

@@ -7,6 +7,7 @@ import msgspec
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
 from tachograph.evidence import bundle
+from tachograph.evidence.chain import pseudonym
 from tachograph.evidence.checkpoint import Checkpoint
 from tachograph.evidence.notes import Signer
 from tachograph.model.errors import TachographError
@@ -41,6 +42,6 @@ def make_bundle(store: Store, session: str) -> bytes:
     }
     signer = Signer(store.keys.current)
     manifest = bundle.Manifest(
-        session, len(events), events[-1].hash, str(signer.public), bundle.FORMAT, time.time(), {}, inclusion
+        pseudonym(session), len(events), events[-1].hash, str(signer.public), bundle.FORMAT, time.time(), {}, inclusion
     )
     return bundle.pack(manifest, files, signer)

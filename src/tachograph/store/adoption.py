@@ -14,12 +14,13 @@ from msgspec.structs import replace
 
 from tachograph.evidence import bundle
 from tachograph.evidence.attestation import Attestation
-from tachograph.evidence.chain import ERASED, Head, Remark, Sealed, mark
+from tachograph.evidence.chain import ERASED, Head, Remark, Sealed, mark, pseudonym
 from tachograph.evidence.verify import ChainCheck
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Erasure
 from tachograph.store.erasure import emptied, is_held
 from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import head_of
 from tachograph.store.writer import Writer
 
 
@@ -54,8 +55,8 @@ def import_bundle(store: Store, path: Path) -> tuple[str, int]:
         raise TachographError(f"{path} was not imported, as it has been altered: {found.verification.problems[0]}")
     (receipt,) = adopt(store, [Part(found.session.name, found.note, found.events)])
     if receipt.refusal:
-        raise TachographError(f"session {found.manifest.session} was not imported: {receipt.refusal}")
-    return found.manifest.session, receipt.added
+        raise TachographError(f"session {found.session.id} was not imported: {receipt.refusal}")
+    return _stored(store, found.session.id).session, receipt.added
 
 
 def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
@@ -70,7 +71,7 @@ def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
                 receipts.append(Receipt(refusal=str(refusal)))
     # Also for a part that added nothing, which may be sent again because this failed.
     taken = (part for part, receipt in zip(parts, receipts, strict=True) if not receipt.refusal)
-    if erased := [part.events[0].session for part in taken if part.erases]:
+    if erased := [_stored(store, part.events[0].session).session for part in taken if part.erases]:
         store.scrub(erased)
     return receipts
 
@@ -80,30 +81,32 @@ def _flaw(part: Part) -> str | None:
     attested, events = Attestation.open(part.attestation), part.events
     if attested is None:
         return "its signature does not hold"
-    start = attested.length - len(events)
-    if not events or start < 0 or not attested.session or events[-1].hash != attested.head:
+    start, session = attested.length - len(events), events[0].session if events else ""
+    if not session or start < 0 or (pseudonym(session), events[-1].hash) != (attested.session, attested.head):
         return "its events are not those that were signed"
     for number, event in enumerate(events):
-        placed = (event.session, event.sequence) == (attested.session, start + number)
+        placed = (event.session, event.sequence) == (session, start + number)
         storable = "" not in (event.key, event.supersedes) and isfinite(event.recorded)
         if not (placed and storable and (not number or _follows(event, events[number - 1].hash))):
             return f"event {event.id} was changed or moved"
     if part.erases:
-        problems = ChainCheck(attested.session, events, attested.length, attested.head).problems
+        problems = ChainCheck(session, events, attested.length, attested.head).problems
         return str(problems[0]) if problems else None
     return next((f"event {event.id}: its content was changed" for event in events if not event.is_original), None)
 
 
 def _extend(store: Store, part: Part) -> Receipt:
     session, start, last = part.events[0].session, part.events[0].sequence, part.events[-1]
-    stored = store.head(session) or Head(session, part.name, 0, "")
+    stored = _stored(store, session)
     if start > stored.length:
         return Receipt(stored.length)
     new = part.events[stored.length - start :]
     if new:
         fits = _follows(new[0], stored.hash)
     else:
-        fits = stored.hash == last.hash or any(ours.hash == last.hash for ours in store.sealed(session, last.sequence))
+        fits = stored.hash == last.hash or last.hash in (
+            one.hash for one in store.sealed(stored.session, last.sequence)
+        )
     if not fits:
         raise _Refused("another record with that id is already stored")
     if not new:
@@ -119,8 +122,12 @@ def _extend(store: Store, part: Part) -> Receipt:
         _erase_likewise(store, head, part, notes)
     head.length, head.hash, head.attestation = last.sequence + 1, last.hash, part.attestation
     key = store.keys.current
-    store.append([replace(event, mark=mark(key, event.hash)) for event in new], head.vouch(key))
+    store.append([replace(event, session=head.session, mark=mark(key, event.hash)) for event in new], head.vouch(key))
     return Receipt(head.length, len(new))
+
+
+def _stored(store: Store, session: str) -> Head:
+    return head_of(store, session) or Head(session, session, 0, "")
 
 
 def _erase_likewise(store: Store, head: Head, part: Part, notes: Sequence[Erasure]) -> None:

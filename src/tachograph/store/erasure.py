@@ -9,19 +9,19 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.evidence.chain import Head, Remark, Sealed, commit_to
+from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft
 from tachograph.model.payloads import Erasure, Hold, Unknown
 from tachograph.model.values import Json
 from tachograph.store import reading
 from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import take_pseudonym
 from tachograph.store.writer import Writer, clues_bookmark
 
 MASK = "[erased]"
@@ -62,6 +62,10 @@ class Value:
             return self.pattern.sub(MASK, value)
         return MASK if type(value) is int and self.pattern.fullmatch(str(value)) else value
 
+    def names(self, session: str) -> bool:
+        """Whether it is in a session's id or name. In a pseudonym it can be only by chance."""
+        return pseudonym(session) != session and bool(self.pattern.search(session))
+
     def erased_from(self, event: Sealed) -> Sealed | None:
         if not self.pattern.search(event.content):
             return None
@@ -77,8 +81,7 @@ class Value:
         return emptied(event) if broken else erased
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(msgspec.Struct, frozen=True):
     """What erasing does to one session."""
 
     session: str
@@ -105,7 +108,7 @@ def erase(
             with store.transaction():
                 change, erased = _plan(store, session, value)
                 if change and not change.held:
-                    _apply(store, session, erased, value, reason)
+                    change = replace(change, session=_apply(store, session, erased, value, reason))
         if change:
             changes.append(change)
     if not dry_run:
@@ -117,7 +120,8 @@ def _plan(store: Store, session: str, value: Value | None) -> tuple[Change | Non
     head, events = store.head(session) or Head(session, session, 0, ""), list(store.sealed(session))
     if value:
         erased = [one for event in events if (one := value.erased_from(event))]
-        found = bool(erased) or value.mask(head.name) != head.name or _masked(head, value) != list(head.remarks)
+        named = value.names(session) or value.names(head.name)
+        found = bool(erased) or named or _masked(head, value) != list(head.remarks)
     else:
         found = any(event.content and event.kind not in _NO_CONTENT for event in events)
         erased = [emptied(event) for event in events if event.content]
@@ -128,7 +132,8 @@ def _masked(head: Head, value: Value) -> list[Remark]:
     return [replace(one, payload=replace(one.payload, reason=value.mask(one.payload.reason))) for one in head.remarks]
 
 
-def _apply(store: Store, session: str, erased: list[Sealed], value: Value | None, reason: str | None) -> None:
+def _apply(store: Store, session: str, erased: list[Sealed], value: Value | None, reason: str | None) -> str:
+    """Returns the session's id, which is its pseudonym if the value was in the id."""
     writer = Writer(store, session)
     head = writer.head()
     if not reading.verify(store, session).intact:
@@ -138,12 +143,15 @@ def _apply(store: Store, session: str, erased: list[Sealed], value: Value | None
         head.remarks = _masked(head, value) if value else []
     store.append([], head.vouch(store.keys.current))
     store.rewrite(session, erased)
+    if value and value.names(session):
+        take_pseudonym(store, head)
     if value:
         commitments = [(event.sequence, commit_to(event.salt, event.content)) for event in erased]
         _note(writer, Erasure(commitments=commitments, reason=value.mask(reason)))
     else:
         _note(writer, Erasure(whole=True, reason=reason))
         store.set_bookmark(clues_bookmark(session), "")
+    return head.session
 
 
 def hold(store: Store, session: str, *, active: bool = True, reason: str | None = None) -> None:

@@ -60,6 +60,9 @@ class Store(Protocol):
     def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
         """For erasure: replace these events' salt and content, and drop all that was derived from the session."""
 
+    def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
+        """For erasure: move a session to this head's id, and store the statements that name it."""
+
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
         """After an erasure's commit: unindex the sessions, drop kept texts that leak, and leave no old byte behind."""
 

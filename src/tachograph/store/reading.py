@@ -6,6 +6,7 @@ from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.session import Session
 from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import head_of
 
 KEEPER = Origin("keeper")
 """The origin of a note on a hold or an erasure."""
@@ -17,7 +18,7 @@ class UnknownSession(TachographError, LookupError):
 
 def find(store: Store, text: str) -> Head:
     """The session with this id, or else this name, or else this start of either."""
-    if head := store.head(text):
+    if head := head_of(store, text):
         return head
     starting = store.heads(text) if text else []
     matches = [head for head in starting if head.name == text] or starting
@@ -32,7 +33,9 @@ def find(store: Store, text: str) -> Head:
 def load(store: Store, session: str) -> Session:
     """A session by its id. One that was never written to is empty."""
     with store.snapshot():
-        head, events = store.head(session), [sealed.event() for sealed in store.sealed(session)]
+        head = head_of(store, session)
+        session = head.session if head else session
+        events = [sealed.event() for sealed in store.sealed(session)]
     for number, remark in reversed(list(enumerate(head.remarks if head else ()))):
         id = stable_id(session, "remark", number)
         events.insert(remark.length, Event(id, session, remark.length, remark.payload, KEEPER, remark.time))

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.evidence.attestation import Attestation
-from tachograph.evidence.chain import Head, Sealed, mark
+from tachograph.evidence.chain import Head, Sealed, mark, pseudonym
 from tachograph.evidence.notes import Signer, text_of_note
 from tachograph.model.event import stable_id
 from tachograph.store.adoption import Part, Receipt
@@ -48,6 +48,9 @@ class Shipper:
         with self._store.snapshot():
             place.unsent = self._store.grown(place.position) | place.unsent
             place.position = self._store.last_position()
+        for session in list(place.unsent):
+            if pseudonym(session) != session and pseudonym(session) in place.unsent:
+                del place.unsent[session]  # Its id was erased while it waited, and all of it goes under the new one.
         try:
             while sessions := [session for session in place.unsent if session not in self.refused]:
                 for batch in self._batches(sessions):
@@ -113,7 +116,8 @@ class Shipper:
     def _attest(self, last: Sealed) -> str:
         """Earlier keys sign as well, which hands a session that one of them began over to the current one."""
         *earlier, current = map(Signer, self._store.keys)
-        note = Attestation(last.session, last.sequence + 1, last.hash, str(current.public)).signed_by(current)
+        attestation = Attestation(pseudonym(last.session), last.sequence + 1, last.hash, str(current.public))
+        note = attestation.signed_by(current)
         text = text_of_note(note)
         return note + "".join(signer.sign(text).removeprefix(f"{text}\n") for signer in earlier)
 

@@ -8,13 +8,14 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
-from tachograph.evidence.chain import Head, Roster, Sealed, commit_to, mark
+from tachograph.evidence.chain import Head, Roster, Sealed, commit_to, mark, pseudonym
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, stable_id
 from tachograph.model.values import Json, plain
 from tachograph.store.privacy import redacts_personal
 from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import head_of, take_pseudonym
 
 MAX_EVENT_SIZE = 256 * 2**20
 
@@ -64,6 +65,8 @@ class Writer:
         """The secrets among `environment`'s variables are redacted wherever they turn up."""
         self.store = store
         self.session = session
+        """It becomes the session's pseudonym if the id proves to have been erased."""
+        self._seed = session
         self.added = 0
         self.redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
         self._left_at: str | None = None
@@ -82,7 +85,7 @@ class Writer:
             versions: dict[str, _Versions] = {}
             for draft in drafts:
                 content = self._content(draft)
-                key = None if draft.key is None else stable_id(self.session, draft.key)
+                key = None if draft.key is None else stable_id(self._seed, draft.key)
                 if key and key not in versions:
                     versions[key] = _Versions(self.store.versions(self.session, key))
                 earlier = versions[key] if key else None
@@ -105,10 +108,16 @@ class Writer:
         return ids
 
     def head(self) -> Head:
-        """The head to extend, inside a transaction. A new session is put on the roster."""
-        head = self.store.head(self.session) or self._enrol()
+        """The head to extend, inside a transaction. A new session is put on the roster.
+
+        A session that is written to under its pseudonym gives up its id. That is how an erasure reaches a copy.
+        """
+        head = head_of(self.store, self.session) or self._enrol()
         if not head.holds(self.store.keys):
             head.doubted = max(head.length, 1)  # A fresh seal must not launder what was done to the old one.
+        if head.session != self.session == pseudonym(head.session):
+            take_pseudonym(self.store, head)
+        self.session = head.session
         return head
 
     def _content(self, draft: Draft) -> str:
@@ -123,7 +132,7 @@ class Writer:
 
     def _seal(self, draft: Draft, content: str, key: str | None, earlier: list[Sealed], head: Head) -> Sealed:
         """Make the next link of the chain, and move the head onto it."""
-        id = stable_id(key, len(earlier)) if earlier else key or stable_id(self.session, "", head.length)
+        id = stable_id(key, len(earlier)) if earlier else key or stable_id(self._seed, "", head.length)
         salt = os.urandom(16).hex()
         event = Sealed(
             session=self.session,
@@ -158,7 +167,7 @@ class Writer:
 
 
 def clues_bookmark(session: str) -> str:
-    return f"clues/{session}"
+    return f"clues/{pseudonym(session)}"
 
 
 def _redacts_personal(store: Store) -> bool:

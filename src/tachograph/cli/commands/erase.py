@@ -1,7 +1,7 @@
 """Erase a session's content, or one value wherever it occurs.
 
 It is gone from the store, its write-ahead log, the search index and cached conclusions. A sealed note says that it was
-erased, and the store still verifies. Exits 1 if a hold, or a session's id, keeps any of it.
+erased, and the store still verifies. Exits 1 if a hold keeps any of it.
 
 Examples:
   tachograph erase order-123 --reason "request 88"
@@ -14,7 +14,6 @@ from argparse import ArgumentParser, Namespace
 
 from tachograph.cli.keeping import confirm, extent, open_with_key, report_changes
 from tachograph.cli.options import add_db, add_json
-from tachograph.cli.output import warn
 from tachograph.model.errors import TachographError
 from tachograph.store import reading
 from tachograph.store.erasure import Value, erase
@@ -43,7 +42,4 @@ def run(options: Namespace) -> int:
         confirm(f"Erase content from {extent(planned)}, for good?")
     changes = erase(store, sessions, value, options.reason, dry_run=options.dry_run)
     report_changes(changes, dry_run=options.dry_run, as_json=options.json)
-    in_ids = [session for session in sessions if value and value.pattern.search(session)]
-    for session in in_ids:
-        warn(f"the value is part of the id of session {session}, which every link of its chain covers; it stays there")
-    return int(bool(in_ids) or any(change.held for change in changes))
+    return int(any(change.held for change in changes))

@@ -5,6 +5,7 @@ import time
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
+from hashlib import sha256
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -118,3 +119,11 @@ def literal(text: str) -> str:
 
 def literals(texts: Iterable[str]) -> str:
     return ", ".join(map(literal, texts))
+
+
+SESSION_DIGEST = "lower(hex(SHA256(session)))"
+"""ClickHouse keeps the text of a deletion, so that must not name a session by an id that was erased."""
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()

@@ -3,13 +3,12 @@
 import os
 import time
 from collections.abc import Collection, Iterator, Sequence
-from hashlib import sha256
 
 import msgspec
 from msgspec.structs import asdict
 
 from tachograph.store.clickhouse import schema
-from tachograph.store.clickhouse.client import Client, literal, literals
+from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal, literals
 from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, words
 from tachograph.store.protocol import Store
 
@@ -27,8 +26,8 @@ class ClickHouseIndex:
         self._tables = {name: schema.table(client, name) for name in ("entries", *_PARTS)}
 
     def stamps(self, where: Filter) -> dict[str, str]:
-        digest = "lower(hex(SHA256(concat(labels, listing, summary))))"
-        rows = self._client.rows(f"SELECT {', '.join(_VOUCHED)}, {digest}, mac {self._entries(where)}")
+        texts = "lower(hex(SHA256(concat(labels, listing, summary))))"
+        rows = self._client.rows(f"SELECT {', '.join(_VOUCHED)}, {texts}, mac {self._entries(where)}")
         return {row[0]: row[2] if row[-1] == self._mac(row[:-1]) else "" for row in rows}
 
     def epoch(self) -> int:
@@ -115,15 +114,15 @@ class ClickHouseIndex:
         }
         numbers = {name: _millionths(getattr(listing, name)) for name in ("suspicion", "started", "ended")}
         row = {**own, **texts, **numbers, "stamp": entry.stamp}
-        digest = sha256("".join(texts.values()).encode()).hexdigest()
-        return row | {"mac": self._mac([*(row[name] for name in _VOUCHED), digest])}
+        return row | {"mac": self._mac([*(row[name] for name in _VOUCHED), digest("".join(texts.values()))])}
 
     def _mac(self, row: Sequence[object]) -> str:
         return self._store.keys.first.mac("index", msgspec.json.encode(row))
 
     def _delete(self, sessions: Collection[str]) -> None:
         if sessions:
-            self._client.delete({f"{name}_shard": f"session IN ({literals(sessions)})" for name in self._tables})
+            chosen = f"{SESSION_DIGEST} IN ({literals(map(digest, sessions))})"
+            self._client.delete({f"{name}_shard": chosen for name in self._tables})
 
 
 def _condition(where: Filter) -> str:

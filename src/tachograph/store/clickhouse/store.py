@@ -16,7 +16,7 @@ from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.clickhouse import ledger, schema
-from tachograph.store.clickhouse.client import Client, literal
+from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal
 from tachograph.store.clickhouse.index import ClickHouseIndex
 from tachograph.store.clickhouse.ledger import Ledger, Row, Rows, State
 
@@ -119,6 +119,7 @@ class ClickHouseStore:
     def headless(self) -> list[str]:
         with self.snapshot():
             listed, state = {head.session for head in self.heads()}, self._state()
+            listed |= {session for _, session in self._ledger.read("kind = 'rewritten'")[1]}  # Renamed, until a scrub.
             query = f"SELECT DISTINCT session FROM ${self._events} WHERE {_counted(state)}"
             return [session for (session,) in self._client.rows(query) if session not in listed]
 
@@ -183,6 +184,19 @@ class ClickHouseStore:
             for key, row in self._ledger.read(f"kind = 'conclusion' AND label = {literal(session)}")[1].items():
                 self._set(*key, "", row.label)
 
+    def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
+        with self.transaction() as view:
+            self.rewrite(session, [])
+            moved = view.events.pop(session).items()
+            view.events[head.session] = {position: replace(event, session=head.session) for position, event in moved}
+            self._set("head", session, "")
+            self.append([], head)
+            if following:  # No event of it is older than turn zero, so `scrub` deletes only its earlier heads.
+                self._set("rewritten", following.session, self._get("rewritten", following.session) or "0")
+                self.append([], following)
+            if roster:
+                self._set("roster", "", _json(roster))
+
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
         for (kind, name), row in self._ledger.read("kind IN ('conclusion', 'bookmark')")[1].items() if leaks else ():
             if leaks and leaks(f"{name} {row.text}"):
@@ -193,13 +207,17 @@ class ClickHouseStore:
         self.index.forget({*sessions, *turns})
         state, _ = self._ledger.read()
         void = f"turn <= {state.committed} AND NOT ({_counted(state)})"
-        self._client.delete({"events_shard": f"({void}) OR {ledger.before('turn', 'session', turns)}"})
+        earlier = ledger.before("turn", SESSION_DIGEST, {digest(session): turn for session, turn in turns.items()})
+        self._client.delete({"events_shard": f"({void}) OR {earlier}"})
         heads = "(kind = 'head' AND name IN (SELECT name FROM $ledger WHERE kind = 'rewritten'))"
-        self._client.delete({"ledger": self._ledger.superseded(f"kind = 'conclusion' OR {heads}")}, hosts=[0])
+        self._client.delete(
+            {"ledger": self._ledger.superseded(f"kind IN ('conclusion', 'roster') OR {heads}")}, hosts=[0]
+        )
         with self.transaction():
             for key, row in self._ledger.read("kind = 'rewritten'")[1].items():
                 if row == rewritten.get(key):
                     self._set(*key, "")
+        self._client.delete({"ledger": self._ledger.superseded("0")}, hosts=[0])  # That list named sessions too.
 
     def conclusion(self, session: str, name: str) -> str | None:
         return self._get("conclusion", _json([session, name]))

@@ -142,6 +142,16 @@ class SQLiteStore:
                     database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
 
+    def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
+        with self.transaction() as database:
+            self.rewrite(session, [])
+            for table in ("events", "sessions"):
+                database.execute(f"UPDATE {table} SET session = ? WHERE session = ?", (head.session, session))
+            for each in filter(None, (head, following)):
+                self.append([], each)
+            if roster:
+                self._set_roster(database, roster)
+
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
         from tachograph.store.index import EVERY
 
