@@ -195,3 +195,35 @@ def test_what_only_sounds_like_a_secret_is_left_alone(value):
 )
 def test_secrets_in_commands_and_in_hex(setting, secret):
     assert FINGERPRINT.sub("{}", redact(setting.format(secret))) == setting
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "user = User(email=email, password=hashed)",
+        "update(password=new_hash); connect(password=dbPassword)",
+        "chosen = form['new']\nUser.create(name=name, password=chosen)",
+        "def register(name: str, chosen: str):\n    save(password=chosen, name=name)",
+        'log(f"password={password!r} db_password={hashed}")',
+        {"boarding_pass": "BP-88213", "first_pass": "draft written", "tests_pass": "no"},
+        "boarding_pass=QX7Y21 'season_pass': 'gold'",
+    ],
+)
+def test_a_variable_or_a_ticket_is_no_password(value):
+    assert redact(value) == value
+
+
+@pytest.mark.parametrize(
+    ("setting", "secret"),
+    [
+        ("User(name=bob, password={})", "swordfish"),
+        ("host=db password={} dbname=shop", "hashbrown"),
+        ("DB_PASSWORD={}", "mysecretpassword"),
+        ("Server=db;Password={}}};", "{swordfish"),
+        ("JWT_SECRET={}", "supersecret"),
+        ('{{"smtp_pass": "{}"}}', "swordfish"),
+        ("ONBOARDING_PASS={}", "swordfish"),
+    ],
+)
+def test_a_password_that_looks_like_one_of_those_is_still_found(setting, secret):
+    assert redact(setting.format(secret)) == setting.format(redaction.fingerprint(Key(b"k" * 32), secret))

@@ -88,8 +88,13 @@ _WEAK_HINTS = (
     *("token" + after for after in " \t<>*(%`"),
 )
 
-# These tokens are places in a list or pieces of text.
-_HARMLESS_NAME = re.compile(r"(?:page|next|continuation|sync|cursor|cancel\w*|eos|bos|pad|unk|stop)[-_ ]?token$", re.I)
+# These tokens are places in a list or pieces of text, and these passes are tickets, rounds or verdicts.
+_HARMLESS_NAME = re.compile(
+    r"(?:page|next|continuation|sync|cursor|cancel\w*|eos|bos|pad|unk|stop)[-_ ]?token$"
+    r"|(?<![a-z])(?:boarding|season|day|annual|bus|rail|transit|travel|ski|parking|lounge|battle"
+    r"|first|second|third|final|single|multi|forward|backward|render|compiler|tests|checks|all|should|must)[-_ ]pass$",
+    re.I,
+)
 _WEAK_NAME = re.compile(
     r"(?:[A-Z\d]+_)*(?:KEY|TOKEN|SECRET|PASSWORD|[A-Z]{0,5}PASS|PWD|PAT|JWT)(?:_[A-Z\d]+)*"
     r"|(?i:pwd|jwt|(?:api_?key|password|secret|token)_?\d+|secret_key_base)"
@@ -113,6 +118,8 @@ _ADDRESS = re.compile(r"\[?https?://|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z]{2,}")
 _CODE = re.compile(
     r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|[\w.]+(?:Key|Token|Credentials?)$"
 )
+_ABOUT_SECRET = re.compile(rf"(?:^|_)(?:{_NAME}s?|pwd?|hash(?:ed)?|digest|(?:en|de)crypted)(?:_|$)", re.I)
+_BOUND = re.compile(r"(?<![\w.])([A-Za-z_]{1,40}+)(?: :?= |: (?:str|string|bytes)\b)")
 
 
 @lru_cache(maxsize=4096)
@@ -160,7 +167,7 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     if (
         ((_CODE.match(value[:200]) or value[0] == sign[-1]) and not _looks_generated(value))  # Also `==` and `::`.
         or _ADDRESS.match(value)
-        or (re.fullmatch(r"[A-Za-z_]+", value) and re.search(_NAME, value, re.I))
+        or _is_variable(value, match)
     ):
         return False
     if sign == "=":
@@ -169,6 +176,20 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     if name == "passwd" and value.istitle() and value.isalpha():  # The program of that name is speaking.
         return False
     return looks_random(value) or (is_password and sign.startswith(":") and len(value) >= 6)
+
+
+def _is_variable(value: str, match: re.Match[str]) -> bool:
+    """Its words speak of a secret, as `newPassword` and `hashed` do, or the same text defines it and passes it on."""
+    if not (variable := re.fullmatch(r"\{?([A-Za-z_]{1,60})(?:![rs])?", value)):  # Perhaps in a template.
+        return False
+    is_passed = match.string.startswith((",", ")", "}"), match.end())
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", variable[1])
+    return bool(_ABOUT_SECRET.search(words)) or (is_passed and variable[1] in _bound_in(match.string))
+
+
+@lru_cache(maxsize=1)
+def _bound_in(text: str) -> frozenset[str]:
+    return frozenset(_BOUND.findall(text))
 
 
 def _is_given(match: re.Match[str]) -> bool:
