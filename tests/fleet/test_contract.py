@@ -4,15 +4,17 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
 from support.fleet import Machine, chain, say
-from support.spans import otlp, payment
+from support.spans import otlp, payment, span, tool
 from tachograph import Forensics
 from tachograph.analysis import indexing
 from tachograph.analysis.search import search
+from tachograph.ingest.spans import receiver
 from tachograph.ingest.spans.envelopes import from_json
 from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.event import Draft, Origin
@@ -105,6 +107,24 @@ def test_spans_sent_again_to_another_server_count_once(db, store):
     indexing.refresh(store)
     (listing,), _ = store.index.sessions(EVERY, 0, 5)
     assert (listing.tool_calls, listing.failed_tool_calls, listing.usage.input_tokens) == (2, 1, 300)
+
+
+def test_a_trace_s_session_is_remembered_for_a_week_or_two(store, kept_bytes, monkeypatch):
+    def send(days, name, trace="long", **attributes):
+        with monkeypatch.context() as patch:
+            patch.setattr(receiver, "time", SimpleNamespace(time=lambda: days * 86400))
+            spans = [span(name, 0, 1, tool(name, {}, f"day {days}") | attributes, trace=trace)]
+            Receiver(store).receive(from_json(otlp(spans)["resourceSpans"]))
+
+    named = {"session.id": "order-7"}
+    send(706, "first", **named)
+    send(713, "late")
+    assert b"otlp/000100/" in kept_bytes().replace(b"\\", b"")
+    send(714, "first", **named)
+    (head,) = store.heads()
+    assert [call.output for call in reading.load(store, head.session).calls] == ["day 706", "day 713"]
+    store.scrub([])
+    assert b"otlp/000100/" not in kept_bytes().replace(b"\\", b"")
 
 
 def test_diagnoses_lists_and_totals_are_those_of_the_machine(cli, db, store):

@@ -27,12 +27,14 @@ class Content(Struct, frozen=True):
     """The part of an event that a commitment covers."""
 
     payload: AnyPayload
-    origin: Origin
     actor: str | None = None
     call_id: str | None = None
     parent: str | None = None
+    origin: Origin = Origin("unknown")
+    """It comes last, so that a writer can cut it off to compare the rest."""
 
 
+_ERASURE = Origin("erased")
 _decode_content = msgspec.json.Decoder(Content).decode
 
 
@@ -68,10 +70,10 @@ class Sealed(Struct, array_like=True, gc=False):
 
     def event(self) -> Event[Payload]:
         try:
-            content = _decode_content(self.content) if self.content else Content(Erased(self.kind), Origin("erased"))
+            content = _decode_content(self.content) if self.content else Content(Erased(self.kind), origin=_ERASURE)
         except (msgspec.DecodeError, RecursionError):
             # An altered record must still be readable, for that is when people most want to read it.
-            content = Content(Unknown(self.content), Origin("unknown"))
+            content = Content(Unknown(self.content))
         return Event(
             self.id,
             self.session,

@@ -21,7 +21,7 @@ from tachograph.model.payloads import Erasure
 from tachograph.store.erasure import emptied, is_held
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
-from tachograph.store.writer import Writer
+from tachograph.store.writer import Writer, expect_writers
 
 
 class Part(Struct, frozen=True):
@@ -64,6 +64,7 @@ def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
     flaws = [_flaw(part) for part in parts]  # Before other writers are kept waiting.
     receipts = []
     with store.transaction():
+        expect_writers(store, [part.events[0].session for part in parts if part.events])
         for part, flaw in zip(parts, flaws, strict=True):
             try:
                 receipts.append(Receipt(refusal=flaw) if flaw else _extend(store, part))

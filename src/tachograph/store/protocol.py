@@ -1,6 +1,6 @@
 """What a database must do to hold the record. It keeps what it is given; sealing and checking happen above it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
@@ -24,6 +24,9 @@ class Store(Protocol):
     def snapshot(self) -> AbstractContextManager[object]:
         """Read one consistent state while others go on writing."""
 
+    def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
+        """This transaction is about to ask for these. A store across a network fetches them in one go."""
+
     def roster(self) -> Roster | None: ...
 
     def head(self, session: str) -> Head | None: ...
@@ -37,8 +40,8 @@ class Store(Protocol):
     def sealed(self, session: str, start: int = 0) -> Iterator[Sealed]:
         """A session's events in the order in which they were stored, from the one with this sequence."""
 
-    def versions(self, session: str, key: str) -> list[Sealed]:
-        """Every revision of one source record, oldest first."""
+    def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
+        """Every revision of these source records, oldest first."""
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
         """The next events of all sessions in the order in which they were stored, each with its position."""
@@ -75,6 +78,9 @@ class Store(Protocol):
         """How far a source or a sink has got. Set inside a transaction, it is committed with the events."""
 
     def set_bookmark(self, name: str, text: str) -> None: ...
+
+    def drop_bookmarks(self, start: str, stop: str) -> None:
+        """Those whose names sort from `start` up to `stop`."""
 
     def tokens(self) -> str:
         """Who may use a server on this store, as `store.tokens` encodes it. At first it is empty."""

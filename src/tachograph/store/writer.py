@@ -2,17 +2,20 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from typing import cast
 from weakref import WeakKeyDictionary
 
 import msgspec
 
-from tachograph.evidence.chain import Head, Roster, Sealed, commit_to, mark, pseudonym
+from tachograph.evidence.chain import Content, Head, Roster, Sealed, commit_to, mark, pseudonym
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, stable_id
-from tachograph.model.values import Json, plain
+from tachograph.model.payloads import AnyPayload
+from tachograph.model.values import plain
 from tachograph.store.privacy import redacts_personal
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of, take_pseudonym
@@ -82,13 +85,10 @@ class Writer:
                 self.redactor.clues.merge(self._kept_clues)
             ids: list[str] = []
             new: list[Sealed] = []
-            versions: dict[str, _Versions] = {}
-            for draft in drafts:
-                content = self._content(draft)
-                key = None if draft.key is None else stable_id(self._seed, draft.key)
-                if key and key not in versions:
-                    versions[key] = _Versions(self.store.versions(self.session, key))
-                earlier = versions[key] if key else None
+            keys = [None if draft.key is None else stable_id(self._seed, draft.key) for draft in drafts]
+            versions = self._versions([key for key in keys if key])
+            for draft, key in zip(drafts, keys, strict=True):
+                content, earlier = self._content(draft), versions.get(key)
                 event = earlier.standing_for(content, self.redactor) if earlier else None
                 if event is None:
                     if earlier and earlier.all and not revise:
@@ -120,12 +120,19 @@ class Writer:
         self.session = head.session
         return head
 
+    def _versions(self, keys: Sequence[str]) -> dict[str | None, _Versions]:
+        """Of the records that are stored, or that come more than once. Most are neither."""
+        if not keys:
+            return {}
+        counts = Counter(keys)
+        stored: dict[str | None, list[Sealed]] = {key: [] for key, count in counts.items() if count > 1}
+        for event in self.store.versions(self.session, counts):
+            stored.setdefault(event.key, []).append(event)
+        return {key: _Versions(events) for key, events in stored.items()}
+
     def _content(self, draft: Draft) -> str:
-        fields = {"payload": draft.payload, "actor": draft.actor, "call_id": draft.call_id, "parent": draft.parent}
-        # The origin comes last, where `_without_origin` cuts it off.
-        values: Json = {name: plain(value) for name, value in fields.items() if value is not None}
-        values["origin"] = plain(draft.origin)
-        content = self.redactor.encode(values)
+        fields = Content(cast(AnyPayload, draft.payload), draft.actor, draft.call_id, draft.parent, draft.origin)
+        content = self.redactor.encode(plain(fields))
         if len(content) > MAX_EVENT_SIZE:
             raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
         return content
@@ -164,6 +171,11 @@ class Writer:
         head = Head(self.session, self._name, roster.count + 1, roster.last).vouch(keys.current)
         self.store.enrol(head, Roster(head.number, self.session, doubted=roster.doubted).vouch(keys.current))
         return head
+
+
+def expect_writers(store: Store, sessions: Collection[str]) -> None:
+    """Inside a transaction that is about to write to many sessions."""
+    store.read_ahead([*sessions, *map(pseudonym, sessions)], map(clues_bookmark, sessions))
 
 
 def clues_bookmark(session: str) -> str:

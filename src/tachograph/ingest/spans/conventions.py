@@ -85,10 +85,6 @@ class _Flat(dict[int, dict[str, Json]]):
         return [self[index] for index in sorted(self)]
 
 
-class _Branch(dict[str, Json]):
-    """Part of a row that is being nested, as opposed to a value that is an object."""
-
-
 def _fields(attributes: dict[str, Json]) -> dict[str, Json]:
     fields: dict[str, Json] = {}
     ranks: dict[str, int] = {}
@@ -133,19 +129,31 @@ def _cached_messages(row: tuple[tuple[str, str], ...], role: str) -> list[Messag
 
 
 def _nested(row: dict[str, Json]) -> Json:
-    tree = _Branch()
-    for path, value in row.items():
+    return row[""] if "" in row else _filled(_layout(tuple(row)), row)
+
+
+@lru_cache(maxsize=1024)
+def _layout(paths: tuple[str, ...]) -> Json:
+    """The tree that dotted paths describe, with each path in its value's place. Few of them differ."""
+    tree: dict[str, Json] = {}
+    for path in paths:
         node, (*steps, last) = tree, path.split(".")
         for step in steps:
-            if type(node.get(step)) is not _Branch:
-                node[step] = _Branch()
+            if type(node.get(step)) is not dict:
+                node[step] = {}
             node = node[step]
-        node[last] = value
-    return row[""] if "" in row else _listed(tree)
+        node[last] = path
+    return _listed(tree)
 
 
-def _listed(tree: _Branch) -> Json:
-    members = {key: _listed(member) if type(member) is _Branch else member for key, member in tree.items()}
+def _listed(tree: dict[str, Json]) -> Json:
+    members = {key: _listed(member) if type(member) is dict else member for key, member in tree.items()}
     if all(map(str.isdecimal, members)):
         return [members[key] for key in sorted(members, key=lambda key: key.zfill(9))]
     return members
+
+
+def _filled(layout: Json, row: dict[str, Json]) -> Json:
+    if type(layout) is list:
+        return [row[part] if type(part) is str else _filled(part, row) for part in layout]
+    return {key: row[part] if type(part) is str else _filled(part, row) for key, part in layout.items()}

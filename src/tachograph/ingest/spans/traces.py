@@ -1,6 +1,6 @@
 """Sorts spans into sessions: a conversation where the spans name one, and otherwise a trace."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -35,28 +35,32 @@ class Traces:
             traces.setdefault(span.trace, {}).setdefault(span.id, Reading(span))
         # A span is sent when it ends, so this is the order in which they would have come one by one.
         ordered = [sorted(trace.values(), key=_ending) for trace in traces.values()]
-        for readings in sorted(ordered, key=lambda readings: _ending(readings[0])):
-            if placed := self._place(readings):
+        ordered.sort(key=lambda readings: _ending(readings[0]))
+        names = {readings[0].span.trace: _first(readings, "session") for readings in ordered}
+        self.expect(names)
+        for readings, name in zip(ordered, names.values(), strict=True):
+            if placed := self._place(readings, name):
                 yield placed
             else:
                 self.unrelated += len(readings)
 
-    def _place(self, readings: list[Reading]) -> Placed | None:
+    def _place(self, readings: list[Reading], conversation: str | None) -> Placed | None:
         trace = readings[0].span.trace
-        name = _first(readings, "session") or trace
-        session = known = self.recall(f"trace/{trace}")
+        name = conversation or trace
+        session = self.recall(trace)
         if session is None:
             if not any(reading.role for reading in readings):
                 return None
-            continued = self.mapper.continued_session(readings) if name is trace else None
+            continued = None if conversation else self.mapper.continued_session(readings)
             session = continued or self.session_id(name, any(reading.role == "events" for reading in readings))
-            self.note(f"trace/{trace}", session)
+            self.note(trace, session)
         drafts = []
         carried = []
+        held = self.held(session, [reading.span for reading in readings])
         for reading in readings:
             if reading.role == "events" and (events := carried_in(reading.get("events"))) is not None:
                 carried += events
-            elif not (known and self.holds(session, reading.span)):
+            elif reading.span.id not in held:
                 drafts += self.mapper.drafts(reading, session)
 
         def first(id: str) -> str:
@@ -75,8 +79,12 @@ class Traces:
         """An export of ours must not be mixed into the session that it was made from."""
         return f"{name}~otlp" if exported else name
 
-    def holds(self, session: str, span: Span) -> bool:
-        return False
+    def expect(self, conversations: Mapping[str, str | None]) -> None:
+        """These traces are about to be placed, each with the conversation that it names."""
+
+    def held(self, session: str, spans: Iterable[Span]) -> Collection[str]:
+        """The ids of those that have come before."""
+        return ()
 
     def recall(self, key: str) -> str | None:
         return self._notes.get(key)

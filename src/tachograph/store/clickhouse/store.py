@@ -1,7 +1,7 @@
 """The `Store` protocol on ClickHouse."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +16,7 @@ from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.clickhouse import ledger, schema
-from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal
+from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal, literals
 from tachograph.store.clickhouse.index import ClickHouseIndex
 from tachograph.store.clickhouse.ledger import Ledger, Row, Rows, State
 
@@ -34,6 +34,8 @@ class _View:
     rows: dict[tuple[str, str], tuple[Row | None, State]] = field(default_factory=dict)
     """Each with the state in which it was read. A head's says which events go with it."""
     listed: bool = False
+    expected: set[str] = field(default_factory=set)
+    """The sessions that were read ahead."""
     writing: bool = False
     added: int = 0
     written: Rows = field(default_factory=dict)
@@ -95,6 +97,14 @@ class ClickHouseStore:
                 raise
             turn.give_up()
 
+    def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
+        with self.transaction() as view:
+            for kind, names in {"head": set(sessions), "bookmark": set(bookmarks)}.items():
+                if unread := [name for name in names if (kind, name) not in view.rows]:
+                    state = self._read(view, f"kind = '{kind}' AND name IN ({literals(unread)})")
+                    view.rows = {(kind, name): (None, state) for name in unread} | view.rows
+                view.expected.update(names if kind == "head" else ())
+
     def roster(self) -> Roster | None:
         with self.snapshot() as view:
             if not view.writing:
@@ -126,14 +136,14 @@ class ClickHouseStore:
     def sealed(self, session: str, start: int = 0) -> Iterator[Sealed]:
         return (event for _, event in self._placed(session, start))
 
-    def versions(self, session: str, key: str) -> list[Sealed]:
+    def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
         with self.snapshot() as view:
             known = self._keys_of(view, session)
-            if known.get(key, []) is None:
+            if any(known.get(key, []) is None for key in keys):
                 known.clear()
                 for event in self.sealed(session):
                     known[event.key] = [*(known.get(event.key) or ()), event] if event.key else []
-            return list(known.get(key) or ())
+            return sorted((event for key in keys for event in known.get(key) or ()), key=lambda event: event.sequence)
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
         state = self._state()
@@ -231,6 +241,11 @@ class ClickHouseStore:
     def set_bookmark(self, name: str, text: str) -> None:
         self._set("bookmark", name, text)
 
+    def drop_bookmarks(self, start: str, stop: str) -> None:
+        chosen = f"kind = 'bookmark' AND name >= {literal(start)} AND name < {literal(stop)}"
+        if self._client.rows(f"SELECT name FROM $ledger WHERE {chosen} LIMIT 1"):
+            self._client.delete({"ledger": chosen}, hosts=[0])
+
     def tokens(self) -> str:
         return self._get("tokens", "") or ""
 
@@ -286,10 +301,14 @@ class ClickHouseStore:
     def _keys_of(self, view: _View, session: str) -> dict[str | None, list[Sealed] | None]:
         """Most records are new, and their session's keys show that without its content."""
         if session not in view.versions:
-            stored, state = self._stored("head", session)
-            rows = self._select("key", f"session = {literal(session)} AND key != ''", state) if stored else []
-            pending = (event.key for event in view.events.get(session, {}).values())
-            view.versions[session] = dict.fromkeys([*(key for *_, key in rows), *pending])
+            state = self._stored("head", session)[1]
+            asked = {session, *view.expected} - view.versions.keys()
+            view.versions |= {
+                id: dict.fromkeys(event.key for event in view.events.get(id, {}).values()) for id in asked
+            }
+            if stored := [id for id in asked if view.rows["head", id][0]]:
+                for *_, id, key in self._select("session, key", f"session IN ({literals(stored)})", state):
+                    view.versions[id][key] = None
         return view.versions[session]
 
     def _placed(self, session: str, start: int = 0) -> list[tuple[int, Sealed]]:

@@ -1,7 +1,7 @@
 """The `Store` protocol on SQLite."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -67,6 +67,9 @@ class SQLiteStore:
     def snapshot(self) -> Transaction:
         return Transaction(self._connection, "BEGIN")
 
+    def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
+        pass
+
     def roster(self) -> Roster | None:
         rows = self._rows("SELECT CAST(statement AS TEXT) FROM roster")
         try:
@@ -92,11 +95,10 @@ class SQLiteStore:
             for row in database.execute(query, (session, start)):
                 yield _sealed(database, row)
 
-    def versions(self, session: str, key: str) -> list[Sealed]:
+    def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
+        query = f"{_SELECT_EVENTS} WHERE key IN (SELECT value FROM json_each(?)) AND +session = ? ORDER BY +position"
         with self.snapshot() as database:
-            rows = database.execute(
-                f"{_SELECT_EVENTS} WHERE key = ? AND +session = ? ORDER BY position", (key, session)
-            )
+            rows = database.execute(query, (msgspec.json.encode(list(keys)).decode(), session))
             return [_sealed(database, row) for row in rows]
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
@@ -122,8 +124,8 @@ class SQLiteStore:
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
         with self.transaction() as database:
-            for event in events:
-                database.execute(_INSERT_EVENT, (*astuple(event)[:-1], contents.stow(database, event.content)))
+            rows = [(*astuple(event)[:-1], contents.stow(database, event.content)) for event in events]
+            database.executemany(_INSERT_EVENT, rows)
             database.execute(
                 "UPDATE sessions SET (name, number, previous, length, hash, attestation, margin, doubted, key_id, mac)"
                 " = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE session = ?1",
@@ -182,6 +184,10 @@ class SQLiteStore:
     def set_bookmark(self, name: str, text: str) -> None:
         with self.transaction() as database:
             database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, text))
+
+    def drop_bookmarks(self, start: str, stop: str) -> None:
+        with self.transaction() as database:
+            database.execute("DELETE FROM bookmarks WHERE name >= ? AND name < ?", (start, stop))
 
     def tokens(self) -> str:
         return "".join(text for (text,) in self._rows("SELECT CAST(text AS TEXT) FROM tokens"))
