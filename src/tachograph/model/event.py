@@ -35,6 +35,8 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """The trace of the span that it came from."""
     quoted: bool | None = None
     """True when the span only tells of it, as a model call's messages tell of a tool call."""
+    abridged: bool | None = None
+    """True for a source that tells less of a session than another can. A reader is shown the fuller one."""
 
 
 class Draft(Struct, frozen=True):

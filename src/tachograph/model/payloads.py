@@ -146,6 +146,8 @@ class ModelResponse(Payload, frozen=True):
     stop_reason: str | None = None
     raised: Raised | None = None
     seconds: float | None = None
+    summed: bool | None = None
+    """True when the usage is the total of several requests, and so says nothing of the size of any one."""
 
 
 class Handoff(Payload, frozen=True):

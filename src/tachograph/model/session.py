@@ -24,6 +24,7 @@ from tachograph.model.payloads import (
     UserMessage,
 )
 from tachograph.model.prompts import Drift
+from tachograph.model.routes import merged
 from tachograph.model.spans import reconcile
 from tachograph.model.values import Json, excerpt
 
@@ -51,7 +52,7 @@ class Session:
         for event in events:
             first_id[event.id] = first_id.get(event.supersedes or "", event.id)
             latest[first_id[event.id]] = event
-        self.events = tuple(reconcile(_in_order(list(once(latest.values())))))
+        self.events = tuple(reconcile(_in_order(list(once(merged(latest.values()))))))
         latest |= {first_id[event.id]: event for event in self.events}
         self._by_id = {id: latest[first] for id, first in first_id.items()}
         self._index = {event.id: index for index, event in enumerate(self.events)}
