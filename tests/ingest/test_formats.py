@@ -3,8 +3,11 @@
 import gzip
 import json
 import random
+import re
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
@@ -12,6 +15,7 @@ import pytest
 
 from support.commands import bytes_under, write_lines
 from support.logs import FIXTURES, SAMPLES, sample, sessions_in
+from tachograph.analysis.cost import charges, total
 from tachograph.ingest.containers import file_records
 from tachograph.ingest.feed import Feed
 from tachograph.ingest.mapping import find_mapping, load_mapping, mapping_files, mappings
@@ -36,6 +40,7 @@ DIFFERENCES = {
     "langgraph/values.jsonl": PAYMENT,
     "microsoft-agents": NO_TOKENS,
     "mini-swe-agent/earliest.traj.json": NO_TOKENS,
+    "opencode/run.jsonl": {"asked": []},
     "semantic-kernel": PAYMENT,
 }
 LINE_BASED = [name for name in SAMPLES if name.endswith(".jsonl")]
@@ -148,6 +153,60 @@ def test_a_copilot_session_that_was_killed_has_its_output_and_no_input(cli):
     write_lines(path, [one.value for one in list(file_records(path)) if one.value["type"] != "session.shutdown"])
     usage = cli("analyze", path, "--json").row["usage"]
     assert (usage["input_tokens"], usage["output_tokens"], usage["cost_usd"]) == (None, 30, None)
+
+
+def test_a_copilot_subagents_prompt_is_no_change_of_its_parents():
+    (session,) = sessions_in(sample("copilot-cli/subagent.jsonl"))
+    assert (session.drifts, list(session.delegations), session.actors) == ((), ["a"], ("a",))
+
+
+def test_a_claude_transcript_may_open_with_any_number_of_summaries():
+    path = sample("claude-code/transcript.jsonl")
+    (plain,) = sessions_in(path)
+    path.write_text('{"type": "summary", "summary": "Earlier work", "leafUuid": "x"}\n' * 150 + path.read_text())
+    assert [(session.id, len(session.calls)) for session in sessions_in(path)] == [(plain.id, 2)]
+
+
+def test_a_gemini_journal_is_named_by_its_header():
+    assert [session.id for session in sessions_in(sample("gemini-cli/journal.jsonl"))] == ["gem-2"]
+
+
+@pytest.mark.parametrize(
+    ("full", "abridged", "ids"),
+    [
+        ("claude-code/transcript.jsonl", "claude-code/stream.jsonl", ("cc-1", "cc-2")),
+        ("codex/script.jsonl", "codex-exec/output.jsonl", ("codex-2", "exec-1")),
+        ("gemini-cli/journal.jsonl", "gemini-stream/output.jsonl", ("gem-2", "gem-3")),
+    ],
+)
+def test_what_an_agent_printed_adds_nothing_to_its_own_log(full, abridged, ids):
+    log, printed = sample(full), sample(abridged)
+    printed.write_text(printed.read_text().replace(ids[1], ids[0]))
+    for paths in ((log, printed), (printed, log)):
+        assert facts(*sessions_in(*paths)) == facts(*sessions_in(log))
+
+
+def test_a_cursor_chat_in_both_of_its_forms_is_one_session():
+    id, database = "0b5d1c1e-7a54-4d0c-9d57-3f6f0c1d2e3a", Path("state.vscdb")
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript((FIXTURES / "cursor/state.sql").read_text().replace("cur-1", id))
+    transcript = sample("cursor-transcript/transcript.jsonl", f"{id}/{id}.jsonl")
+    assert facts(*sessions_in(transcript, database)) == facts(*sessions_in(database))
+
+
+def test_an_opencode_fork_is_not_billed_again_for_its_copy():
+    path = sample("opencode/export.json")
+    Path("fork.json").write_text(re.sub(r'"(ses_\d|[mp]\d)"', r'"\1f"', path.read_text()))
+    parent, fork = sessions_in(path, Path("fork.json"))
+    assert total([*charges(parent), *charges(fork)]).input_tokens == total(charges(fork)).input_tokens == 300
+
+
+def test_a_call_that_openhands_refused_has_its_result():
+    folder = sample("openhands/c0ffee")
+    file = next(path for path in sorted(folder.glob("events/*")) if "ObservationEvent" in path.read_text())
+    refusal = {"kind": "UserRejectObservation", "rejection_reason": "Not that"}
+    write_lines(file, [json.loads(file.read_text()) | refusal])
+    assert "Not that" in [call.output for call in sessions_in(folder)[0].calls]
 
 
 def test_what_crewai_embeds_in_its_events_is_not_taken():

@@ -61,8 +61,9 @@ class Mapper:
         scope = {**self.memory.names, "record": record.value, "record_index": index, **self._about_file}
         self._emitters.clear()
         unordered = self.mapping.unordered or None
+        abridged = (self.mapping.abridged and is_true(self.mapping.abridged.of(scope))) or None
         for rule, place, payload in self._apply(self.mapping, scope, _Place(record.value, key, index)):
-            origin = Origin(self.mapping.name, self.file, place.position, record.line, unordered)
+            origin = Origin(self.mapping.name, self.file, place.position, record.line, unordered, abridged=abridged)
             own_key = self._own_key(rule, place.session, f"{place.key}/{payload.kind}")
             yield place.session, Draft(payload, origin, own_key, place.time, place.actor, place.call, place.parent)
 

@@ -120,6 +120,8 @@ class Mapping(Rule, kw_only=True):
     """A module in `readers` that reshapes the records before the rules see them."""
     unordered: bool = False
     """Records come in any order, and their times place them."""
+    abridged: Value | None = None
+    """True for a record of a form that tells less than the agent's own log, which is shown instead if both are read."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -85,6 +85,7 @@ all:
         emit: model_response
         fields:
           model: run.agent.model_name
+          summed: true
           usage:
             input_tokens: run.final_metrics.total_prompt_tokens
             output_tokens: run.final_metrics.total_completion_tokens

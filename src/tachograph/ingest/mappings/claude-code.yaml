@@ -5,19 +5,22 @@ detect: >-
   record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
   || record.session_id && record.subtype == 'init'
   || (record.uuid || record.session_id) && contains(['user', 'assistant'], record.type) && record.message.content
+  || record.type == 'summary' && record.leafUuid
 companions: "{stem}/subagents/**/*.jsonl"
 aliases: [claude]
 locations: ["~/.claude/projects/*/*.jsonl", "~/.config/claude/projects/*/*.jsonl", "$CLAUDE_CONFIG_DIR/projects/*/*.jsonl"]
+abridged: "!(record.sessionId) && record.session_id"
 
 session: record.sessionId || record.session_id
-key: record.uuid
+key: concat(printed || '', record.uuid)
 time: record.timestamp
 # A subagent's records carry its parent's session id. Old versions wrote them into the parent's file, without a name.
 actor: record.isSidechain && (record.agentId || 'subagent') || record.parent_tool_use_id
 let:
   message: record.message
+  printed: "!(record.sessionId) && record.session_id && 'printed/'"
 first:
-  - when: record.type == 'assistant' && record.isApiErrorMessage
+  - when: record.type == 'assistant' && (record.isApiErrorMessage || record.is_api_error_message)
     emit: error
     fields: {action: "'model request'", detail: text(message.content), fatal: true}
 
@@ -34,13 +37,17 @@ first:
     all:
       # One reply is written as several lines, which repeat its usage. Early lines can hold a partial count.
       - emit: model_response
-        key: reply
+        key: concat(printed || '', reply)
         largest: true
         fields:
           model: message.model
           provider: "'anthropic'"
           response_id: reply
           usage: usage(message.usage)
+      - when: printed && !(record.parent_tool_use_id)
+        carry:
+          shown: add(shown, subtract(message.usage.output_tokens, last.reply == reply && last.tokens))
+          last: {reply: reply, tokens: message.usage.output_tokens}
       - each: message.content
         as: block
         first:
@@ -65,6 +72,7 @@ first:
     as: block
     let:
       said: text(block)
+    carry: {begun: true}
     first:
       - when: block.type == 'tool_result'
         emit: tool_result
@@ -72,7 +80,7 @@ first:
         fields:
           output: content(block.content)
           is_error: block.is_error || `false`
-          agent: record.toolUseResult.agentId
+          agent: printed && record.tool_use_result.agentId && block.tool_use_id || record.toolUseResult.agentId
           # A task sent to the background has been accepted, not done.
           status_code: (record.toolUseResult.isAsync || record.toolUseResult.backgroundTaskId) && `202` || `null`
           detail: record.toolUseResult
@@ -99,7 +107,9 @@ first:
       - when: match(said, '^\s*<(system-reminder|task-notification|ide_\w+|bash-\w+|user-prompt-submit-hook)>')
         emit: context
         fields: {source: "match(said, '<([\\w-]+)>')", content: said}
-      - when: (record.isMeta && record.origin.kind != 'channel' || record.isSidechain || record.parent_tool_use_id) && said
+      - when: >-
+          (record.isMeta && record.origin.kind != 'channel' || record.isSynthetic || record.isSidechain
+          || record.parent_tool_use_id) && said
         emit: context
         fields: {source: "'harness'", content: said}
       - when: block.type == 'text' || type(block) == 'string'
@@ -112,10 +122,11 @@ first:
         emit: error
         fields: {action: "'model request, to be retried'", detail: record.error, fatal: false}
       - when: record.subtype == 'compact_boundary' || record.subtype == 'microcompact_boundary'
-        let: {about: record.compactMetadata || record.microcompactMetadata}
+        let: {about: record.compactMetadata || record.microcompactMetadata || record.compact_metadata}
         emit: compaction
-        fields: {trigger: about.trigger, tokens_before: about.preTokens}
-      - emit: note
+        fields: {trigger: about.trigger, tokens_before: about.preTokens || about.pre_tokens}
+      - carry: {model: record.subtype == 'init' && record.model || `null`}
+        emit: note
         fields: {label: record.subtype || 'system', data: record}
 
   - when: record.type == 'attachment'
@@ -139,17 +150,32 @@ first:
     fields: {text: record.aiTitle || record.customTitle}
 
   - when: record.type == 'result'
-    emit: end
-    fields:
-      status: (record.is_error || record.subtype != 'success') && 'failed' || 'completed'
-      reason: record.subtype
+    let: {rest: "subtract(record.usage.output_tokens, shown)"}
+    carry: {shown: 0}
+    all:
+      # A message is printed before its output has been counted.
+      - when: rest > `0` && last
+        emit: model_response
+        fields:
+          model: model
+          provider: "'anthropic'"
+          usage: {input_tokens: 0, output_tokens: rest}
+      - emit: end
+        fields:
+          status: (record.is_error || record.subtype != 'success') && 'failed' || 'completed'
+          reason: record.terminal_reason || record.subtype
   - when: record.type == 'stream_event'
     ignore: The finished message holds it.
+  - when: contains(['api-request', 'api-request-blob', 'call-started'], record.type)
+    ignore: It repeats the conversation.
 
-  # A `summary` can be about another session, so it is no title.
+  # A `summary` can be about another session, so it is no title. A file may open with hundreds, or hold nothing else.
+  - when: record.type == 'summary' && !begun
+    ignore: It is about an earlier session.
   - when: >-
       contains(['progress', 'summary', 'file-history-snapshot', 'queue-operation', 'last-prompt', 'permission-mode',
       'mode', 'agent-name', 'agent-setting', 'pr-link', 'tag', 'agent-color', 'worktree-state', 'content-replacement',
-      'attribution-snapshot', 'bridge-session', 'file-history-delta', 'rate_limit_event'], record.type)
+      'attribution-snapshot', 'bridge-session', 'file-history-delta', 'rate_limit_event', 'api-request-route',
+      'api-request-shape', 'atis-latch', 'cost-state', 'tools-used', 'tool_progress', 'tool_use_summary'], record.type)
     emit: note
     fields: {label: record.type, data: record.data || record}

@@ -1,6 +1,9 @@
 name: cline
 title: Cline
-locations: ["~/.cline/data/sessions/*/*.messages.json"]
+locations:
+  - ~/.cline/data/sessions/*/*.messages.json
+  - $CLINE_DIR/data/sessions/*/*.messages.json
+  - $CLINE_DATA_DIR/sessions/*/*.messages.json
 detect: record.sessionId && record.version && record.agent && type(record.messages) == 'array'
 
 session: record.sessionId
@@ -29,22 +32,36 @@ all:
         as: block
         first:
           - when: block.type == 'tool_use'
+            remember:
+              summaries: {key: block.id, value: block.name == 'submit_and_exit' && block.input.summary || `null`}
             call: block.id
             emit: tool_call
             fields: {name: block.name, arguments: block.input}
           # One call can do several things, and each says for itself whether it worked.
           - when: block.type == 'tool_result'
-            call: block.tool_use_id
-            emit: tool_result
-            fields:
-              output: content(block.content)
-              is_error: block.is_error || contains([json(block.content)][].success, `false`) || `null`
+            let: {parts: "[json(block.content)][]"}
+            all:
+              - call: block.tool_use_id
+                emit: tool_result
+                fields:
+                  output: content(block.content)
+                  is_error: block.is_error || contains(parts[].success, `false`) || `null`
+                  exit_code: match(text(parts[].error), '^Command exited with code (-?\d+)')
+              - when: get(summaries, block.tool_use_id) && !(block.is_error)
+                emit: reply
+                fields: {text: "get(summaries, block.tool_use_id)", final: true}
+          - when: message.metadata.displayRole == 'error'
+            emit: error
+            fields: {action: "'model request'", detail: text(block), fatal: true}
           - when: block.type == 'thinking' || block.type == 'redacted_thinking'
             emit: reasoning
             fields: {text: block.thinking}
           - when: block.type == 'file' || block.type == 'image'
             emit: context
             fields: {source: "'attachment'", content: block}
+          - when: message.role == 'user' && message.metadata.userRunSpan == `0`
+            emit: context
+            fields: {source: "'harness'", content: text(block)}
           - when: (block.type == 'text' || type(block) == 'string') && message.role == 'user'
             emit: user_message
             fields:

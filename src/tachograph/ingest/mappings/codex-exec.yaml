@@ -1,6 +1,7 @@
 name: codex-exec
 title: Codex CLI, the output of `codex exec --json`
 detect: record.type == 'thread.started' && record.thread_id
+abridged: true
 
 session: record.thread_id
 let:
@@ -14,7 +15,7 @@ first:
       - emit: tool_call
         fields:
           name: item.tool || kind == 'command_execution' && 'shell' || kind
-          arguments: "item.arguments || item.command && {command: item.command} || item.changes && {changes: item.changes} || {query: item.query}"
+          arguments: "item.arguments || item.command && {command: item.command} || item.changes && {changes: item.changes} || item.query && {query: item.query} || item.prompt"
       - when: record.type == 'item.completed'
         emit: tool_result
         fields:
@@ -27,13 +28,17 @@ first:
   - when: record.type == 'item.completed' && kind == 'reasoning'
     emit: reasoning
     fields: {text: item.text}
+  # This is the thread's running total, which a resumed run goes on from.
   - when: record.type == 'turn.completed'
+    key: "'usage'"
     emit: model_response
     fields:
+      summed: true
       usage:
         input_tokens: record.usage.input_tokens
         output_tokens: record.usage.output_tokens
         cache_read_tokens: record.usage.cached_input_tokens
+        reasoning_tokens: record.usage.reasoning_output_tokens
   - when: record.type == 'turn.failed' || record.type == 'error' || kind == 'error'
     emit: error
     fields: {detail: record.error || record.message || item.message, fatal: record.type == 'turn.failed'}

@@ -42,6 +42,7 @@ first:
             input_tokens: spent.input_tokens
             output_tokens: spent.output_tokens
             cache_read_tokens: spent.cached_input_tokens
+            cache_write_tokens: spent.cache_write_input_tokens
             reasoning_tokens: spent.reasoning_output_tokens
 
   - when: header && item.id == thread
@@ -69,6 +70,8 @@ first:
   - when: kind == 'message'
     let: {said: text(item.content)}
     first:
+      - when: record.metadata.compaction_output
+        ignore: The compaction holds this summary.
       - when: item.role == 'assistant'
         emit: reply
         fields: {text: said, final: item.phase == 'final_answer' || `null`}
@@ -85,6 +88,9 @@ first:
         fields: {label: "'in the role of the user'", data: said}
       - emit: user_message
         fields: {text: said}
+  - when: kind == 'agent_message' && item.author
+    emit: context
+    fields: {source: "concat('the agent ', item.author)", content: text(item.content)}
   - when: kind == 'reasoning'
     all:
       - when: text(item.summary) || text(item.content)
@@ -182,8 +188,13 @@ first:
       data: {model: item.model, cwd: item.cwd, approval_policy: item.approval_policy, sandbox: item.sandbox_policy}
   - when: match(kind, '^(?:agent_(?:message|reasoning)|context_compacted|item_(?:started|completed)|web_search_end)')
     ignore: It repeats what the model wrote.
+  - when: kind == 'token_usage_record'
+    ignore: The running total holds it.
   - when: record.record_type == 'state' || kind == 'compaction'
     ignore: It is empty or encrypted.
-  - when: record.type == 'event_msg' || contains(['session_meta', 'world_state', 'ghost_snapshot'], kind)
+  # The tools that a script may call are only named in prose, so `additional_tools` is no full list.
+  - when: >-
+      record.type == 'event_msg' || contains(['session_meta', 'world_state', 'ghost_snapshot', 'additional_tools',
+      'inter_agent_communication_metadata'], kind)
     emit: note
     fields: {label: kind, data: item}

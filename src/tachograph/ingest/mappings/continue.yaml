@@ -6,7 +6,7 @@ detect: record.sessionId && type(record.history) == 'array'
 session: record.sessionId
 key: "'session'"
 all:
-  - when: record.title
+  - when: record.title && !contains(['Untitled Session', 'New Session'], record.title)
     emit: title
     fields: {text: record.title}
   - each: record.history
@@ -50,7 +50,9 @@ all:
             fields:
               output: text(item.output[].content)
               is_error: item.status != 'done' || `null`
-              exit_code: match(item.output[0].status, 'exit code (-?\d+)')
+              exit_code: >-
+                match(item.output[0].status, 'exit code (-?\d+)')
+                || match(item.output[0].content, '^Error executing tool \w+: Error \(exit code (-?\d+)')
       - when: message.role == 'tool' && get(answered, message.toolCallId)
         ignore: The call's state holds it.
       - when: message.role == 'tool'
@@ -67,7 +69,8 @@ all:
     position: length(record.history)
     emit: model_response
     fields:
-      model: record.chatModelTitle
+      model: (record.history[].message.usage.model | [-1]) || record.chatModelTitle
+      summed: true
       usage:
         input_tokens: if(written > `0` || read > used.promptTokens, add(used.promptTokens, read, written), used.promptTokens)
         output_tokens: used.completionTokens

@@ -15,12 +15,16 @@ let:
 carry:
   model: data.newModel || data.selectedModel || kind == 'assistant.message' && data.model || `null`
   cwd: data.context.cwd
+remember:
+  agents: {key: kind == 'subagent.started' && record.agentId || `null`, value: data.toolCallId}
 session: kind == 'session.start' && data.sessionId
 key: record.id
 time: record.timestamp
-actor: data.parentToolCallId
+actor: data.parentToolCallId || get(agents, record.agentId) || record.agentId
 first:
-  - when: kind == 'user.message' && (data.parentToolCallId || match(data.source, '^(?:skill|system|agent|hook)'))
+  - when: record.ephemeral
+    ignore: It is only printed, and a later record holds it.
+  - when: kind == 'user.message' && (data.parentToolCallId || record.agentId || match(data.source, '^(?:skill|system|agent|hook)'))
     emit: context
     fields: {source: data.source, content: data.content}
   - when: kind == 'user.message'
@@ -33,13 +37,14 @@ first:
   - when: kind == 'assistant.message'
     all:
       # Until the shutdown supersedes it, the output so far is all that is known.
-      - when: data.outputTokens
+      - when: data.outputTokens && !itemised
         carry:
           written: add(written, data.outputTokens)
         key: concat('usage/', run || '', '/0')
         emit: model_response
         fields:
           model: model
+          summed: true
           usage: {output_tokens: written}
       - when: data.reasoningText
         emit: reasoning
@@ -69,21 +74,37 @@ first:
   - when: kind == 'tool.execution_complete'
     let:
       name: get(requested, data.toolCallId)
+      printed: match(name, 'bash|shell') && data.result.content
     call: data.toolCallId
     emit: tool_result
     fields:
       output: not_null(data.error.message, data.result.content, data.result, data.error)
       is_error: data.success == `false` || `null`
-      exit_code: match(match(name, 'bash|shell') && data.result.content, ' with exit code (-?\d+)>\s*$')
+      exit_code: not_null(data.shellExecution.exitCode, match(printed, ' with exit code (-?\d+)>\s*$'))
+      status_code: match(printed, '(?m)^<command (?:started in|with .{1,80} is still running)') && `202`
       agent: name == 'task' && data.toolCallId || `null`
 
+  - when: kind == 'session.usage_record'
+    carry: {itemised: true}
+    emit: model_response
+    fields:
+      model: data.usage.model
+      seconds: divide(data.usage.duration, `1000`)
+      usage:
+        input_tokens: data.usage.inputTokens
+        output_tokens: data.usage.outputTokens
+        cache_read_tokens: data.usage.cacheReadTokens
+        cache_write_tokens: data.usage.cacheWriteTokens
+        reasoning_tokens: data.usage.reasoningTokens
+  # Older versions have only these totals.
   # After a resume, some versions count from zero and some go on. Only the latter cover the output of both runs.
   - when: kind == 'session.shutdown'
     let:
       output: sum(values(data.modelMetrics)[].usage.outputTokens)
       earlier: output >= add(last_output, written) && last_metrics
     all:
-      - each: entries(data.modelMetrics)
+      - when: "!itemised"
+        each: entries(data.modelMetrics)
         let:
           now: item.value.usage
           then: get(earlier, item.key).usage
@@ -91,6 +112,7 @@ first:
         emit: model_response
         fields:
           model: item.key
+          summed: true
           usage:
             input_tokens: subtract(now.inputTokens, then.inputTokens)
             output_tokens: subtract(now.outputTokens, then.outputTokens)
@@ -103,6 +125,9 @@ first:
         emit: end
         fields: {status: "'failed'", reason: data.errorReason}
 
+  - when: kind == 'result'
+    emit: end
+    fields: {status: record.exitCode == `0` && 'completed' || 'failed'}
   - when: kind == 'abort'
     emit: interrupt
     fields: {text: data.reason}

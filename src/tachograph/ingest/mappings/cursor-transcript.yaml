@@ -2,9 +2,11 @@ name: cursor-transcript
 title: Cursor, agent transcripts
 locations: ["~/.cursor/projects/*/agent-transcripts/**/*.jsonl"]
 detect: record.role && type(record.message.content) == 'array' && !(record.content)
+abridged: true
 
 # These show what was attempted. They hold no ids, results, times or tokens.
-session: file_id
+# The file is named after the chat, as `state.vscdb` and the hooks know it.
+session: match(file, '/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl$') || file_id
 first:
   - when: record.role
     each: record.message.content

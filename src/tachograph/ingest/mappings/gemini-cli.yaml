@@ -7,6 +7,11 @@ detect: record.sessionId && record.projectHash || record.type == 'gemini' && rec
 # A record is the whole session, or a line of a journal: a header, a message that may replace one, or a change.
 session: record.sessionId
 all:
+  - when: record.sessionId && !(record.messages)
+    key: "'header'"
+    time: record.startTime
+    emit: note
+    fields: {label: "'session'", data: record}
   - when: record.summary || record."$set".summary
     key: "'title'"
     emit: title
@@ -16,7 +21,10 @@ all:
     emit: note
     fields: {label: "'rewound to a message'", data: record."$rewindTo"}
 
-  - each: record.messages || record."$set".messages || !(record.sessionId || record."$set" || record."$rewindTo") && [record] || `null`
+  # A `$patch` trims what the model will be sent from now on. What it was sent then stays.
+  - each: >-
+      record.messages || record."$set".messages
+      || !(record.sessionId || record."$set" || record."$rewindTo" || record."$patch") && [record] || `null`
     as: message
     let: {said: text(message.content)}
     key: message.id
@@ -64,14 +72,17 @@ all:
               - when: call.result || contains(['success', 'error', 'cancelled'], call.status)
                 let:
                   response: call.result[?functionResponse] | [0].functionResponse.response
+                  printed: call.name == 'run_shell_command' && response.output
                 time: call.timestamp
                 emit: tool_result
                 fields:
                   output: not_null(response.error, response.output, response, call.result, call.resultDisplay)
                   is_error: call.status == 'error' || call.status == 'cancelled' || `null`
-                  # A command that fails is still a success. Its code comes after its output.
+                  # A command that fails is still a success. Its code comes after its output, unless it is zero.
                   exit_code: >-
-                    match(call.name == 'run_shell_command' && response.output, '(?s)^.*\nExit Code: (-?\d+)')
+                    match(printed, '(?s)^.*\nExit Code: (-?\d+)')
+                    || match(printed, '\nProcess Group PGID: ') && !match(printed, '\n(?:Signal|Background PIDs): ') && `0`
+                    || `null`
 
       - when: message.type == 'error'
         emit: error

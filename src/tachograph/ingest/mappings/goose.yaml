@@ -16,44 +16,49 @@ sql:
   old_counters: >-
     SELECT *, id AS session_id FROM sessions WHERE NOT EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'usage_ledger')
 
-# Before the database, each session was a file of a header and its messages.
-session: record.session_id || !(record.query) && file_id
-time: record.created_timestamp || record.created
-first:
-  - when: record.role
-    each: json(record.content_json) || record.content || `null`
-    as: block
-    # Rows are written again under new ids when the history is compacted.
-    key: block.id || concat(record.role, record.created_timestamp || record.created, block.text || block.thinking)
-    first:
-      - when: block.type == 'toolRequest' || block.type == 'frontendToolRequest'
-        call: block.id
-        emit: tool_call
-        fields: {name: block.toolCall.value.name || 'invalid', arguments: block.toolCall.value.arguments}
-      # A failure can show at any of three levels.
-      - when: block.type == 'toolResponse'
-        let: {result: block.toolResult}
-        call: block.id
-        emit: tool_result
-        fields:
-          output: "result.error || content((result.value.content || result.value)[?annotations.audience != ['user']])"
-          is_error: result.status == 'error' || result.value.isError || `null`
-          exit_code: not_null(result.value.structuredContent.exit_code, result.value.exit_code)
-      - when: block.type == 'thinking' || block.type == 'redactedThinking' || block.type == 'reasoning'
-        emit: reasoning
-        fields: {text: block.thinking || block.text}
-      - when: block.type == 'image' || block.type == 'text' && json(record.metadata_json).userVisible == `false`
-        emit: context
-        fields: {source: "'harness'", content: block.text || block}
-      - when: block.type == 'text' && record.role == 'user'
-        emit: user_message
-        fields: {text: block.text}
-      - when: block.type == 'text'
-        emit: reply
-        fields: {text: block.text}
-      - when: match(block.type, '^(?:systemNotification|actionRequired|toolConfirmation|contextLength|summarization)')
-        emit: note
-        fields: {label: block.type, data: block}
+# Before the database, each session was a file of a header and its messages. An export is a header that holds them.
+session: record.session_id || record.conversation && record.id || !(record.query) && file_id
+time: record.created_timestamp
+all:
+  - each: record.conversation || record.role && [record] || `null`
+    as: message
+    let: {about: json(message.metadata_json) || message.metadata}
+    time: message.created
+    position: record.conversation && message_index
+    all:
+      - each: json(message.content_json) || message.content || `null`
+        as: block
+        # Rows are written again under new ids when the history is compacted.
+        key: block.id || concat(message.role, message.created_timestamp || message.created, block.text || block.thinking)
+        first:
+          - when: block.type == 'toolRequest' || block.type == 'frontendToolRequest'
+            call: block.id
+            emit: tool_call
+            fields: {name: block.toolCall.value.name || 'invalid', arguments: block.toolCall.value.arguments}
+          # A failure can show at any of three levels.
+          - when: block.type == 'toolResponse'
+            let: {result: block.toolResult}
+            call: block.id
+            emit: tool_result
+            fields:
+              output: "result.error || content((result.value.content || result.value)[?annotations.audience != ['user']])"
+              is_error: result.status == 'error' || result.value.isError || `null`
+              exit_code: not_null(result.value.structuredContent.exit_code, result.value.exit_code)
+          - when: block.type == 'thinking' || block.type == 'redactedThinking' || block.type == 'reasoning'
+            emit: reasoning
+            fields: {text: block.thinking || block.text}
+          - when: block.type == 'image' || block.type == 'text' && about.userVisible == `false`
+            emit: context
+            fields: {source: "'harness'", content: block.text || block}
+          - when: block.type == 'text' && message.role == 'user'
+            emit: user_message
+            fields: {text: block.text}
+          - when: block.type == 'text'
+            emit: reply
+            fields: {text: block.text}
+          - when: match(block.type, '^(?:systemNotification|actionRequired|toolConfirmation|contextLength|summarization)')
+            emit: note
+            fields: {label: block.type, data: block}
 
   - when: record.query == 'ledger'
     key: concat('ledger/', record.entry)
@@ -66,17 +71,20 @@ first:
         cache_read_tokens: record.cache_read_tokens
         cache_write_tokens: record.cache_write_tokens
         cost_usd: record.cost
-  - when: record.query || record.working_dir
+  - when: "!(record.role) && record.query != 'ledger'"
     key: "'session'"
-    all:
-      - when: record.name || record.description
-        emit: title
-        fields: {text: record.name || record.description}
-      - when: record.query != 'session' && record.accumulated_input_tokens > `0`
-        emit: model_response
-        fields:
-          model: json(record.model_config_json).model_name
-          usage:
-            input_tokens: record.accumulated_input_tokens
-            output_tokens: record.accumulated_output_tokens
-            cost_usd: record.accumulated_cost
+    first:
+      - when: record.query || record.working_dir
+        all:
+          - when: record.name || record.description
+            emit: title
+            fields: {text: record.name || record.description}
+          - when: record.query != 'session' && record.accumulated_input_tokens > `0`
+            emit: model_response
+            fields:
+              model: (json(record.model_config_json) || record.model_config).model_name
+              summed: true
+              usage:
+                input_tokens: record.accumulated_input_tokens
+                output_tokens: record.accumulated_output_tokens
+                cost_usd: record.accumulated_cost

@@ -3,7 +3,8 @@ title: LangGraph updates and values, and LangChain message lists
 fallback: true
 detect: >-
   [record, record.messages, record.*.messages[], record[-1].messages, record[-1].*.messages[]][]
-  | [?lc && match(id[-1], 'Message$') || type(not_null(data, @).additional_kwargs) == 'object']
+  | [?lc && match(id[-1], 'Message$') || type(not_null(data, @).additional_kwargs) == 'object'
+  || contains(['human', 'ai'], type) && content != `null`]
 
 # A record is a message, the whole state, or each node's update; with several stream modes, a list that ends in one.
 let:

@@ -14,8 +14,16 @@ all:
     let:
       said: text(message.content) || text(message.output[].content[]) || text(message.output)
       extra: message.extra
+      spent: usage(extra.response.usage || message.usage)
     position: record.messages && message_index
     time: extra.timestamp || message.timestamp
+    # A response that could not be understood is not among the messages. The complaint about it has its usage.
+    all:
+      - when: spent
+        emit: model_response
+        fields:
+          model: extra.response.model || message.model
+          usage: "extra.cost > `0` && merge(spent, {cost_usd: extra.cost}) || spent"
     first:
       - when: message.role == 'system'
         emit: system_prompt
@@ -24,16 +32,10 @@ all:
         let:
           fenced: match(said, '(?s)^(?>.*?```(?:bash|mswea_bash_command)[ \t]*\n)(.*?)\n```')
           actions: "extra.actions || fenced && [{command: fenced}] || `[]`"
-          spent: usage(extra.response.usage || message.usage)
         carry:
           open: actions[-1].tool_call_id || actions && 'command' || `false`
-          submitting: match(fenced, 'FINAL_OUTPUT') || `false`
+          submitting: match(actions[-1].command, 'FINAL_OUTPUT') || `false`
         all:
-          - when: spent
-            emit: model_response
-            fields:
-              model: extra.response.model || message.model
-              usage: "extra.cost > `0` && merge(spent, {cost_usd: extra.cost}) || spent"
           - when: message.reasoning_content
             emit: reasoning
             fields: {text: message.reasoning_content}
@@ -49,15 +51,18 @@ all:
               arguments: {command: item.command}
       # What follows a command is its result, whatever its role. The last command's is the submission.
       - when: open || message.role == 'tool' || message.call_id
-        let: {answered: message.tool_call_id || message.call_id || open}
+        let:
+          answered: message.tool_call_id || message.call_id || open
+          # The submission ends the run so abruptly that it is logged as a command that never ran.
+          submitted: submitting && record.info.exit_status == 'Submitted' && match(extra.exception_info, 'not executed')
         carry: {open: false}
         all:
           - call: answered
             emit: tool_result
             fields:
               output: not_null(extra.raw_output, said, '')
-              exit_code: not_null(extra.returncode, match(said, '^<returncode>(-?\d+)'))
-              is_error: extra.exception_info && `true` || `null`
+              exit_code: if(submitted, `0`, not_null(extra.returncode, match(said, '^<returncode>(-?\d+)')))
+              is_error: extra.exception_info && !submitted && `true` || `null`
           - when: submitting && !(record.info) && !match(said, '^<returncode>')
             emit: end
       - when: message.role == 'user' && !asked

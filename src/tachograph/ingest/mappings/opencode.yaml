@@ -5,6 +5,7 @@ detect: >-
   record.sqlite_tables.part && record.sqlite_tables.message && record.sqlite_tables.session
   || match(record.type, '^(?:session\.(?:created|updated)|message\.(?:part\.)?updated)') && (record.data || record.properties)
   || record.sessionID && record.id && (record.role || record.messageID) || record.messages[0].info.role && record.info
+  || record.sessionID && record.type && (record.part || record.error)
 companions: ../../part/{stem}/*.json
 sql:
   session: SELECT id AS session_id, title FROM session
@@ -15,13 +16,18 @@ sql:
     ) AS parts
     FROM message ORDER BY session_id, time_created, id
 
-# A record is a row, an event, an exported session, or one file of the older tree. All repeat whole objects.
+# A record is a row, an event, an exported session, one file of the older tree, or a line from `run --format json`.
+# All repeat whole objects.
 let:
-  event: record.type && !(record.sessionID) && (json(record.data) || record.properties)
+  event: record.part && record || record.type && !(record.sessionID) && (json(record.data) || record.properties)
   about: match(record.type, '^session\.(?:created|updated)') && event.info || record.messages && record.info
-  in_tree: record.sessionID && record
+  in_tree: record.sessionID && record.id && record
 session: record.session_id || event.sessionID || event.info.sessionID || event.part.sessionID || about.id || record.sessionID
+time: record.timestamp
 first:
+  - when: record.type == 'error' && record.error
+    emit: error
+    fields: {action: "'model request'", detail: record.error, fatal: true}
   - when: event && !about && !(event.info || event.part)
     emit: note
     fields: {label: record.type, data: event}
@@ -97,6 +103,8 @@ first:
                 emit: model_response
                 fields:
                   model: owner.model
+                  # A fork copies its parent's messages under new ids, but with their times.
+                  response_id: concat('opencode/', info.time.created, '/', hash(part.tokens))
                   usage:
                     input_tokens: add(part.tokens.input, part.tokens.cache.read, part.tokens.cache.write)
                     output_tokens: add(part.tokens.output, part.tokens.reasoning)

@@ -1,8 +1,8 @@
 name: openhands
 title: OpenHands 1.x and its SDK
-locations: ["~/.openhands/conversations/*/base_state.json", "~/.openhands/v1_conversations/*/base_state.json"]
+locations: ["~/.openhands/*conversations/*/base_state.json", "$OPENHANDS_CONVERSATIONS_DIR/*/base_state.json"]
 detect: >-
-  record.id && record.source && match(record.kind, '^[A-Z]\w+Event$')
+  record.id && record.source && match(record.kind, '^(?:[A-Z]\w+Event|UserRejectObservation|Condensation\w*)$')
   || record.agent && record.id && (record.stats.usage_to_metrics || match(file, '/base_state\.json$'))
 companions: events/*.json
 
@@ -23,6 +23,7 @@ first:
     emit: model_response
     fields:
       model: item.value.model_name
+      summed: true
       usage:
         input_tokens: used.prompt_tokens
         output_tokens: used.completion_tokens
@@ -79,6 +80,18 @@ first:
       - when: record.tool_name == 'finish'
         emit: reply
         fields: {text: text(seen.content) || seen.message, final: true}
+  # Another agent that OpenHands drives. Each change of state repeats the call.
+  - when: kind == 'ACPToolCallEvent'
+    key: record.tool_call_id
+    call: record.tool_call_id
+    all:
+      - emit: tool_call
+        fields: {name: record.tool_kind || record.title, arguments: record.raw_input}
+      - when: record.status == 'completed' || record.status == 'failed'
+        emit: tool_result
+        fields:
+          output: not_null(record.raw_output, record.content)
+          is_error: record.is_error || record.status == 'failed' || `null`
   - when: kind == 'AgentErrorEvent' || kind == 'UserRejectObservation'
     call: record.tool_call_id
     emit: tool_result
@@ -97,6 +110,6 @@ first:
       - emit: compaction
       - emit: context
         fields: {source: "'summary of the earlier conversation'", content: record.summary}
-  - when: match(kind, '^(?:ConversationStateUpdate|Condensation|Token|LLMCompletionLog|HookExecution|StreamingDelta)')
+  - when: match(kind, '^(?:ConversationStateUpdate|Condensation|Token|LLMCompletionLog|HookExecution|StreamingDelta|SecurityAnalysis)')
     emit: note
     fields: {label: record.key || kind, data: record.value}

@@ -85,6 +85,7 @@ all:
     emit: model_response
     fields:
       model: settings.agent.model.name
+      summed: true
       usage: {input_tokens: stats.tokens_sent, output_tokens: stats.tokens_received, cost_usd: stats.instance_cost}
   - when: record.info.exit_status
     position: length(record.trajectory)
