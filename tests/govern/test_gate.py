@@ -13,6 +13,7 @@ import pytest
 
 from support.commands import bytes_under, write_lines
 from support.hooks import decision, hook, policy, request
+from support.logs import sample
 from tachograph.actions.risk import assess
 from tachograph.analysis.diagnose import diagnose
 from tachograph.govern.policy import Policy
@@ -242,6 +243,37 @@ def test_a_false_claim_sends_the_agent_back_once():
     assert json.loads(hook(stop).out)["decision"] == "block"
     assert hook(stop | {"stop_hook_active": True}).out == ""
     assert hook(stop | {"last_assistant_message": "Two tests still fail."}).out == ""
+
+
+def test_a_false_claim_that_the_hook_caught_is_in_the_diagnosis(cli):
+    decision("pytest", tool_use_id="a")
+    hook(request("pytest", event="PostToolUseFailure", tool_use_id="a", error="Exit code 1\n2 failed, 3 passed"))
+    hook({"session_id": "s1", "hook_event_name": "Stop", "last_assistant_message": "All tests pass."})
+    assert [finding["type"] for finding in cli("analyze", "s1", "--json").row["findings"]] == ["FALSE_SUCCESS"]
+
+
+def test_an_event_that_is_no_call_gets_no_decision():
+    assert hook({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": "Hello"}) == (0, "", "")
+
+
+def test_openhands_names_no_transcript_and_no_reply_but_is_checked_and_joined(cli):
+    folder = sample("openhands/c0ffee", Path.home() / ".openhands/conversations/c0ffee")
+    last = folder / "events/event-00005-e5.json"
+    last.write_text(last.read_text().replace("One test fails.", "All tests pass."))
+    policy(budgets={"tokens": 300})
+    asked = shell_request("openhands", "ls") | {"session_id": "c0-ffee"}
+    assert "budget of 300 tokens" in hook(asked, "--agent", "openhands").err
+    assert "All tests pass" in hook({"event_type": "Stop", "session_id": "c0-ffee"}, "--agent", "openhands").err
+    cli("ingest", folder)
+    assert len(stored("c0ffee").calls) == 2
+
+
+def test_clines_command_line_is_recorded_under_its_transcripts_id():
+    call = {"id": "a", "name": "run_commands", "input": {"commands": ["ls"]}}
+    about = {"taskId": "conv_1", "sessionContext": {"rootSessionId": "s1"}, "agent_id": "x", "parent_agent_id": None}
+    hook(about | {"hookName": "tool_call", "tool_call": call}, "--agent", "cline")
+    hook(about | {"hookName": "tool_result", "tool_result": call | {"output": "app.py"}}, "--agent", "cline")
+    assert [(each.output, each.start.actor) for each in stored().calls] == [("app.py", None)]
 
 
 def test_no_rule_lets_the_agent_at_the_gate():

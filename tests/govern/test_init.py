@@ -123,3 +123,9 @@ def test_opencodes_plugin_throws_to_deny(cli):
         }"""
     out = subprocess.run(["node", "--input-type=module", "-e", program], capture_output=True, text=True).stdout
     assert out.startswith("undefined\nTachograph held")
+
+    policy(budgets={"tokens": 100})
+    client = "{ session: { get: async () => ({ data: { cost: 0, tokens: { input: 40, cache: { read: 60 } } } }) } }"
+    program = program.replace("directory:", f"client: {client}, directory:")
+    out = subprocess.run(["node", "--input-type=module", "-e", program], capture_output=True, text=True).stdout
+    assert "used up its budget of 100 tokens" in out.splitlines()[0]

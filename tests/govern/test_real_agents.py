@@ -12,7 +12,7 @@ import pytest
 from support import ROOT
 from support.hooks import policy
 from support.model_server import Answer, ModelServer, tool_results
-from tachograph.model.payloads import Guardrail
+from tachograph.model.payloads import Guardrail, Unknown
 from tachograph.store import reading
 from tachograph.store.home import open_store
 
@@ -74,7 +74,8 @@ def test_codex_is_stopped_from_one_command_and_runs_another(cli):
     assert Path("ordinary").exists()
     assert "Not that file" in str(tool_results(requests[-1])[0])
     assert [event.payload.allowed for event in the_session().of(Guardrail)] == [False, True]
-    assert cli("ingest", Path.home() / ".codex" / "sessions").status == 0
+    assert cli("ingest").status == 0
+    assert not the_session().of(Unknown)
     assert len(the_session().calls) == 2, "the transcript joins the hook's record"
     assert cli("verify").status == 0
 
@@ -164,3 +165,6 @@ def test_gemini_is_stopped_from_one_command_and_runs_another_as_rewritten(cli):
     assert sorted(path.name for path in Path().iterdir()) == ["final", "ordinary"]
     assert "Not that file" in server.requests[1]
     assert all(call.end for call in the_session().calls)
+    assert cli("ingest").status == 0
+    assert not the_session().of(Unknown)
+    assert [call.result.exit_code for call in the_session().calls] == [None, 0, 0], "the journal joins the record"

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-Moment = Literal["before", "after", "stop", "reply"]
+Moment = Literal["before", "after", "stop", "reply", "other"]
 
 
 class Request(NamedTuple):
@@ -25,6 +25,8 @@ class Request(NamedTuple):
     text: str | None
     """What the agent said last."""
     transcript: str | None
+    spent: Any
+    """The session's `tokens` and `cost` so far, where the agent itself says."""
     again: bool
     """A stop hook has already sent the agent back once."""
     unattended: bool
@@ -58,8 +60,10 @@ class Dialect(NamedTuple):
     warn: Callable[[str], Answer] | None = None
     rewrite: Callable[[str, Any], Answer] | None = None
     send_back: Callable[[str], Answer] | None = None
-    call_ids: bool = True
-    """Whether its requests always name the call."""
+    session: Callable[[Request], str | None] = lambda request: request.session
+    """The id that its transcript has."""
+    transcript: tuple[str, str, str] | None = None
+    """Where that is, if requests do not say: a variable that names a folder, its default, and the path inside."""
 
 
 DIALECTS = {
@@ -79,14 +83,13 @@ DIALECTS = {
         warn=lambda reason: _json(systemMessage=reason),
         rewrite=lambda reason, arguments: _json(systemMessage=reason, hookSpecificOutput={"tool_input": arguments}),
         send_back=lambda reason: _json(decision="deny", reason=reason),
-        call_ids=False,
     ),
     "copilot-cli": Dialect(
         deny=lambda reason: _json(permissionDecision="deny", permissionDecisionReason=reason),
         ask=lambda reason: _json(permissionDecision="ask", permissionDecisionReason=reason),
         rewrite=lambda _, arguments: _json(modifiedArgs=arguments),
         send_back=lambda reason: _json(decision="block", reason=reason),
-        call_ids=False,
+        transcript=("COPILOT_HOME", "~/.copilot", "session-state/{id}/events.jsonl"),
     ),
     "cursor": Dialect(
         deny=lambda reason: _json(permission="deny", user_message=reason, agent_message=reason),
@@ -95,14 +98,19 @@ DIALECTS = {
         send_back=lambda reason: _json(followup_message=reason),
     ),
     "cline": Dialect(
-        deny=lambda reason: _json(cancel=True, errorMessage=reason), silence=_json(cancel=False), call_ids=False
+        deny=lambda reason: _json(cancel=True, errorMessage=reason),
+        silence=_json(cancel=False),
+        # The editor gives no call ids, and its log names the tools otherwise, so the two cannot be joined.
+        session=lambda request: request.session and request.session + ("" if request.call_id else "~hook"),
+        transcript=("CLINE_DATA_DIR", "~/.cline/data", "sessions/{id}/{id}.messages.json"),
     ),
     "opencode": Dialect(deny=_exit_2),
-    "amazon-q": Dialect(deny=_exit_2, call_ids=False),
+    "amazon-q": Dialect(deny=_exit_2),
     "openhands": Dialect(
         deny=lambda reason: _json(decision="deny", reason=reason)._replace(err=reason, status=2),
         send_back=lambda reason: _json(decision="deny", reason=reason)._replace(err=reason, status=2),
-        call_ids=False,
+        session=lambda request: request.session and request.session.replace("-", ""),
+        transcript=("OPENHANDS_CONVERSATIONS_DIR", "~/.openhands/conversations", "{id}/base_state.json"),
     ),
 }
 
@@ -111,6 +119,7 @@ _MOMENTS: dict[str, Moment] = {
     **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool", "toolresult"), "after"),
     **dict.fromkeys(("stop", "subagentstop", "afteragent", "agentstop"), "stop"),
     "afteragentresponse": "reply",
+    **dict.fromkeys(("sessionstart", "sessionend", "userpromptsubmit", "notification", "precompact"), "other"),
 }
 
 
@@ -129,6 +138,10 @@ def read_request(data: bytes, moment: Moment | None) -> Request:
     for typed in (given.get("tool_call"), given.get("tool_result")):  # Cline's command line
         if isinstance(typed, dict):
             given |= {"tool_name": typed.get("name"), "tool_input": typed.get("input"), "tool_use_id": typed.get("id")}
+            given |= {"tool_response": typed.get("output"), "error": typed.get("error")}
+    if isinstance(context := given.get("sessionContext"), dict):  # The same, whose main agent has an id too.
+        given["session_id"] = context.get("rootSessionId")
+        given["agent_id"] = given.get("parent_agent_id") and given.get("agent_id")
 
     def first(*names: str) -> Any:
         return next((given[name] for name in names if given.get(name) is not None), None)
@@ -160,6 +173,7 @@ def read_request(data: bytes, moment: Moment | None) -> Request:
         failed=bool(first("error", "error_message")) or given.get("success") is False,
         text=text("last_assistant_message", "prompt_response", "text"),
         transcript=text("transcript_path", "transcriptPath"),
+        spent=given.get("spent"),
         again=bool(first("stop_hook_active", "loop_count")),
         unattended=given.get("permission_mode") in ("bypassPermissions", "dontAsk"),
     )

@@ -17,7 +17,7 @@ from tachograph.evidence.keys import Keyring
 from tachograph.govern import approvals
 from tachograph.govern.deadline import Step
 from tachograph.govern.dialects import DIALECTS, Answer, Request
-from tachograph.govern.history import History, known_secrets
+from tachograph.govern.history import History, Spent, known_secrets
 from tachograph.govern.policy import load_policy
 from tachograph.govern.referee import Referee
 from tachograph.govern.ruling import Ruling, object_to
@@ -25,12 +25,12 @@ from tachograph.govern.tamper import Defences
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import Guardrail, Payload, Reply, ToolCall, ToolResult
+from tachograph.model.routes import HOOK, MADE_UP
 from tachograph.model.values import plain, text_of
 from tachograph.store.home import home, open_store
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
 
-ROUTE = "hook"
 RECORDING_SECONDS = 3
 """How long a decision waits for a store that someone else has locked."""
 
@@ -42,9 +42,12 @@ class Gate:
         self.request = request
         self.arguments = plain(decoded(request.arguments))
         self.cwd = request.cwd or str(Path.cwd())
-        self.session = request.session or f"{agent}-{time.strftime('%Y%m%d')}-{stable_id(self.cwd)[:8]}"
-        if request.session and not self.dialect.call_ids and not request.call_id:
-            self.session += "~hook"  # With no call ids to join on, its transcript would count every call twice.
+        named = self.dialect.session(request)
+        self.session = named or f"{agent}-{time.strftime('%Y%m%d')}-{stable_id(self.cwd)[:8]}"
+        self.transcript = Path(request.transcript) if request.transcript else None
+        if named and self.dialect.transcript and not self.transcript:
+            variable, default, inside = self.dialect.transcript
+            self.transcript = Path(os.environ.get(variable) or default, inside.format(id=named)).expanduser()
 
     def steps(self, config: Path | None) -> Iterator[Step]:
         cache = home() / "cache"
@@ -60,13 +63,8 @@ class Gate:
                 with closing(open_store(create=True)) as store:
                     self._record(store, [Reply(self.request.text or "")])
             case "stop":
-                from tachograph.govern.stop import check_claims
-
-                if self.dialect.send_back and (reason := check_claims(self.session, self.request)):
-                    yield self.dialect.send_back(reason), RECORDING_SECONDS
-                    with suppress(TachographError, OSError), closing(open_store(create=True)) as store:
-                        self._record(store, [Guardrail("finish", False, reason=reason, by="claim check")])
-                    return
+                yield from self._stop()
+                return
         if self.request.moment != "before":
             yield self.dialect.silence, 0
 
@@ -81,10 +79,11 @@ class Gate:
         request = self.request
         store, history = self._recall() or (None, self._fresh_history())
         budgets = referee.policy.budgets
-        if budgets and request.transcript and (budgets.tokens is not None or budgets.cost_usd is not None):
+        if budgets and self.transcript and (budgets.tokens is not None or budgets.cost_usd is not None):
             from tachograph.govern.meter import catch_up
 
-            catch_up(history, Path(request.transcript), priced=budgets.cost_usd is not None)
+            catch_up(history, self.transcript, priced=budgets.cost_usd is not None)
+        history.spent = Spent.reported(request.spent) or history.spent
         yield None, referee.policy.deadline_seconds
         key = (store.keys if store else Keyring.scratch()).first
         ruling = referee.rule(request.tool, self.arguments, self.cwd, history, key)
@@ -93,6 +92,21 @@ class Gate:
         if store:
             with suppress(TachographError, OSError), closing(store):
                 yield self._commit(store, referee, ruling, history), RECORDING_SECONDS
+
+    def _stop(self) -> Iterator[Step]:
+        from tachograph.govern.stop import check_claims
+
+        answer = self.dialect.silence
+        events: list[Payload] = [Reply(self.request.text)] if self.request.text else []
+        # It is sent back only once, so that a mistake cannot trap it.
+        send_back = None if self.request.again else self.dialect.send_back
+        if send_back and (reason := check_claims(self.session, self.transcript, self.request.text)):
+            answer = send_back(reason)
+            events.append(Guardrail("finish", False, reason=reason, by="claim check"))
+        yield answer, RECORDING_SECONDS
+        if events:
+            with suppress(TachographError, OSError), closing(open_store(create=True)) as store:
+                self._record(store, events, self._history(store))
 
     def _recall(self) -> tuple[Store, History] | None:
         """None if the store is unusable, or hangs. The call is then still judged, though alone."""
@@ -122,7 +136,8 @@ class Gate:
             asked = ruling.suggested_action is Verdict.ESCALATE and self._can_ask
             proceeds = asked or (ruling.allowed and not self._must_retype(ruling))
             check = replace(check, allowed=proceeds, detail={**check.detail, "asked": asked, "approval": ticket})
-            events: list[Payload] = [check, self._call(ruling.arguments)]
+            made = self.arguments if self._must_retype(ruling) else ruling.arguments
+            events: list[Payload] = [check, self._call(made)]
             if proceeds:
                 referee.note_call(ruling, self.cwd, history)
             else:
@@ -180,12 +195,16 @@ class Gate:
         arguments = next((each.arguments for each in payloads if isinstance(each, ToolCall)), self.arguments)
         # Where the agent gives no id, a result finds its call by the tool and its arguments.
         same = msgspec.json.encode([request.tool, arguments], order="sorted")
-        call_id = request.call_id or store.keys.first.mac("call", same)[:20]
+        call_id = request.call_id or MADE_UP + store.keys.first.mac("call", same)[:20]
         # This process has not met the secrets that earlier results held, so tell the writer which words they are.
-        seen = known_secrets([self.arguments, request.output], history.trail, store.keys.first) if history else {}
+        seen = (
+            known_secrets([self.arguments, request.output, request.text], history.trail, store.keys.first)
+            if history
+            else {}
+        )
         secrets = {f"{number}_SECRET": secret for number, secret in enumerate(seen)}
         drafts = [
-            Draft(each, Origin(ROUTE), time=now, actor=request.actor, call_id=call_id if request.tool else None)
+            Draft(each, Origin(HOOK), time=now, actor=request.actor, call_id=call_id if request.tool else None)
             for each in payloads
         ]
         return Writer(store, self.session, environment={**os.environ, **secrets}).append(drafts)

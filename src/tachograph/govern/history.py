@@ -19,6 +19,16 @@ class Spent(Struct, omit_defaults=True):
     cost_usd: float | None = None
     unpriced: bool = False
 
+    @classmethod
+    def reported(cls, told: Json) -> "Spent | None":
+        """From counts that do not overlap. A cost of nothing means that the agent knows no price."""
+        counts = [
+            (name, number) for name, number in leaves(told) if type(number) in (int, float) and 0 <= number < 1e15
+        ]
+        tokens = sum(int(number) for name, number in counts if name not in ("cost", "total"))
+        cost = dict(counts).get("cost", 0)
+        return cls(tokens, cost, unpriced=tokens > 0 and not cost) if counts else None
+
     def add(self, tokens: int | None, cost: float | None) -> None:
         self.tokens = known_sum((self.tokens, tokens))
         self.cost_usd = known_sum((self.cost_usd, cost))

@@ -33,7 +33,7 @@ import {{ spawnSync }} from "node:child_process";
 
 const [program, ...options] = {command};
 
-export const Tachograph = async ({{ directory }}) => {{
+export const Tachograph = async ({{ client, directory }}) => {{
   const gate = (event, call, fields) =>
     spawnSync(program, [...options, "--event", event], {{
       input: JSON.stringify({{
@@ -44,13 +44,17 @@ export const Tachograph = async ({{ directory }}) => {{
     }});
   return {{
     "tool.execute.before": async (call, {{ args }}) => {{
-      const {{ status, stderr, error }} = gate("before", call, {{ tool_input: args }});
+      const session = await client?.session.get({{ path: {{ id: call.sessionID }} }}).catch(() => undefined);
+      const spent = {{ tokens: session?.data?.tokens, cost: session?.data?.cost }};
+      const {{ status, stderr, error }} = gate("before", call, {{ tool_input: args, spent }});
       if (status !== 0) {{
         throw new Error(stderr || `Tachograph could not run (${{error}}). Reinstall it, or delete its plugin.`);
       }}
     }},
     "tool.execute.after": async (call, result) => {{
-      gate("after", call, {{ tool_input: call.args, tool_response: result?.output ?? result }});
+      const [output, exit_code] = [result?.output ?? result, result?.metadata?.exit];
+      const tool_response = exit_code == null ? output : {{ output, exit_code }};
+      gate("after", call, {{ tool_input: call.args, tool_response }});
     }},
   }};
 }};

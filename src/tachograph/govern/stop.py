@@ -4,7 +4,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tachograph.claims.engine import objection
-from tachograph.govern.dialects import Request
 from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
@@ -13,14 +12,12 @@ from tachograph.store.home import open_store, scratch_store
 from tachograph.store.reading import load
 
 
-def check_claims(session_id: str, request: Request) -> str | None:
-    """What the agent must put right, if anything. It is sent back only once, so that a mistake cannot trap it."""
-    if request.again:
-        return None
+def check_claims(session_id: str, transcript: Path | None, text: str | None) -> str | None:
+    """What the agent must put right in `text`, or else in its last reply, if anything."""
     views: list[Session] = []
     with suppress(TachographError, OSError), closing(scratch_store()) as store:
-        found = import_paths(store, [Path(request.transcript)]).sessions if request.transcript else {}
-        views += [load(store, id) for id in found if id == request.session or len(found) == 1]
+        found = import_paths(store, [transcript]).sessions if transcript else {}
+        views += [load(store, id) for id in found if id == session_id or len(found) == 1]
     with suppress(TachographError, OSError), closing(open_store()) as store:
         views.append(load(store, session_id))
     # The transcript tells more, such as exit codes, but may lag behind what the hooks have seen.
@@ -29,4 +26,4 @@ def check_claims(session_id: str, request: Request) -> str | None:
         return None
     last = session.calls[-1] if session.calls else None
     parting = dict(leaves(last.arguments)).get("message") if last and last.name == "finish" else None
-    return objection(session, request.text or parting)
+    return objection(session, text or parting)

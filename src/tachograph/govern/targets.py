@@ -60,8 +60,8 @@ TARGETS = {
         ".copilot/hooks/tachograph.json",
         "flat",
         {"preToolUse": "before", "postToolUse": "after", "postToolUseFailure": "after", "agentStop": "stop"},
-        "Restart Copilot CLI and trust this folder. Run --remove before you uninstall Tachograph, or Copilot will "
-        "refuse every tool.",
+        "Restart Copilot CLI and trust this folder: until then it skips a project's hooks without a word, with -p too. "
+        "Run --remove before you uninstall Tachograph, or Copilot will refuse every tool.",
         {"type": "command", "timeoutSec": WAIT_SECONDS},
         command_key="bash",
         skeleton={"version": 1},
