@@ -141,6 +141,16 @@ def test_a_codex_fork_is_told_from_its_copy_without_turn_ids_or_without_a_burst(
         assert (row["counts"]["tool_calls"], row["usage"]["input_tokens"]) == (2, 300)
 
 
+def test_a_codex_script_that_was_interrupted_stays_so_when_its_command_dies(cli):
+    path = sample("codex/script.jsonl")
+    *opening, ran = [record.value for record in file_records(path)][:6]
+    output = {"type": "response_item", "payload": {"type": "custom_tool_call_output", "call_id": "a", "output": "…"}}
+    aborted = {"type": "event_msg", "payload": {"type": "turn_aborted", "turn_id": "t"}}
+    write_lines(path, [*opening, output, aborted, ran])
+    row = cli("analyze", path, "--json").row
+    assert (row["status"], row["counts"]["failed_tool_calls"]) == ("interrupted", 1)
+
+
 def test_copilot_totals_that_go_on_after_a_resume_are_not_counted_twice(cli):
     path = sample("copilot-cli/events.jsonl")
     path.write_text(path.read_text().replace('200, "outputTokens": 20', '300, "outputTokens": 30'))

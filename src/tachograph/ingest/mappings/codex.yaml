@@ -165,8 +165,13 @@ first:
               output: not_null(done.aggregated_output, done.result, done.error, done.stderr || done.stdout)
               exit_code: done.exit_code
               is_error: failed && `true` || `null`
+          # A command that an interrupt killed is reported after it.
+          - when: aborted && aborted == item.turn_id
+            emit: end
+            fields: {status: "'interrupted'"}
 
   - when: kind == 'turn_aborted'
+    carry: {aborted: item.turn_id}
     emit: interrupt
     fields: {text: item.reason}
   - when: kind == 'error' || kind == 'stream_error' || kind == 'task_complete' && item.error

@@ -75,16 +75,19 @@ all:
     key: "'session'"
     first:
       - when: record.query || record.working_dir
+        let: {used: record.accumulated_usage}
         all:
           - when: record.name || record.description
             emit: title
             fields: {text: record.name || record.description}
-          - when: record.query != 'session' && record.accumulated_input_tokens > `0`
+          - when: record.query != 'session' && (record.accumulated_input_tokens || used.input_tokens) > `0`
             emit: model_response
             fields:
               model: (json(record.model_config_json) || record.model_config).model_name
               summed: true
               usage:
-                input_tokens: record.accumulated_input_tokens
-                output_tokens: record.accumulated_output_tokens
+                input_tokens: not_null(record.accumulated_input_tokens, used.input_tokens)
+                output_tokens: not_null(record.accumulated_output_tokens, used.output_tokens)
+                cache_read_tokens: not_null(record.accumulated_cache_read_tokens, used.cache_read_input_tokens)
+                cache_write_tokens: not_null(record.accumulated_cache_write_tokens, used.cache_write_input_tokens)
                 cost_usd: record.accumulated_cost
