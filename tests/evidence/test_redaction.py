@@ -227,3 +227,29 @@ def test_a_variable_or_a_ticket_is_no_password(value):
 )
 def test_a_password_that_looks_like_one_of_those_is_still_found(setting, secret):
     assert redact(setting.format(secret)) == setting.format(redaction.fingerprint(Key(b"k" * 32), secret))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(f"{before}sk-proj-{TAIL}" for before in ("\x1b[1;32m", "\\u001b[32m", "密钥是", "\\xff\\xfe", "\\u662f")),
+        ["-----BEGIN RSA PRIVATE KEY-----", TAIL, TAIL[::-1], "-----END RSA PRIVATE KEY-----"],
+        ["key = '''-----BEGIN PRIVATE KEY-----\n", f"{TAIL}\n", "-----END PRIVATE KEY-----'''\n", "kept"],
+        ["curl", "-u", f"kept:{TAIL}", "example.com"],
+        ["docker", "login", "-u", "kept", "-p", TAIL],
+        ["mysql", "-u", "kept", f"-p{TAIL}"],
+        f"echo 'kept:{TAIL}' | sudo chpasswd",
+        f'variable "db_password" {{\n  type    = string\n  default = "{TAIL}"\n}}',
+        f'$ cat users.csv\nuser,password,note\r\nkept,{TAIL},\r\n"kept, too","a,{TAIL}",x\r\nkept',
+    ],
+)
+def test_a_secret_is_found_after_a_code_across_a_list_and_in_a_column(value):
+    before, after = json.dumps(value), json.dumps(redact(value))
+    assert TAIL not in after and TAIL[::-1] not in after
+    assert after.count("kept") == before.count("kept")
+    assert redact(redact(value)) == redact(value)
+
+
+def test_a_table_of_results_or_of_words_has_no_secret_column():
+    text = "test,pass\nlogin,partly\n\ntoken,count,tag\npassword,12,noun\n"
+    assert redact(text) == text

@@ -5,7 +5,7 @@ redaction off the cost of the many events that hold no secret. No pattern backtr
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -17,20 +17,29 @@ class Shape:
     expression: str
     """The last group that takes part in a match is the secret."""
     accepts: Callable[[re.Match[str]], bool] = lambda _: True
+    in_lists: bool = False
+    """Whether it can be spread over a list of strings, as a command's words and a file's lines are."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(self.expression, re.ASCII)
 
-    def replace(self, text: str, stand_in: Callable[[str], str]) -> str:
-        pieces, done = [], 0
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
         for match in self.pattern.finditer(text):
-            start, stop = match.span(match.lastindex or 0)
             # The label of a fingerprint must not be taken for the name of another secret.
             if not text.startswith("[secret:", max(0, match.start() - 1)) and self.accepts(match):
-                pieces += [text[done:start], stand_in(text[start:stop])]
-                done = stop
-        return "".join([*pieces, text[done:]])
+                yield match.span(match.lastindex or 0)
+
+    def replace(self, text: str, stand_in: Callable[[str], str]) -> str:
+        return replaced(text, self.spans(text), stand_in)
+
+
+def replaced(text: str, spans: Iterable[tuple[int, int]], stand_in: Callable[[str], str]) -> str:
+    pieces, done = [], 0
+    for start, stop in spans:
+        pieces += [text[done:start], stand_in(text[start:stop])]
+        done = stop
+    return "".join([*pieces, text[done:]])
 
 
 def _secret(match: re.Match[str]) -> str:
@@ -51,13 +60,15 @@ def _looks_generated(text: str) -> bool:
     return len(longest) >= 10 and changes * 3 >= min(len(longest), 24) + 2 and not longest.startswith("0x")
 
 
+_BEFORE_WORD = re.compile(r"(?:^|[^A-Za-z\d]|\\(?:[nrt]|x\w\w|u\w{4})|%\w\w|\[[\d;]{0,20}[mK])\Z", re.ASCII)
+
+
 def _token(hints: str, prefix: str, rest: str, is_random: Callable[[str], bool] = looks_random) -> Shape:
-    """A token with a vendor's prefix, at the start of a word or just after an escape such as `\\n` or `%20`."""
+    """A token with a vendor's prefix, at the start of a word or just after an escape or a colour code."""
 
     def starts_word(match: re.Match[str]) -> bool:
-        before = match.string[max(0, match.start() - 3) : match.start()]
-        alone = not before[-1:].isalnum() or re.search(r"(\\[nrt]|%\w\w)$", before) is not None
-        return alone and is_random(match[0])
+        before = match.string[max(0, match.start() - 24) : match.start()]
+        return bool(_BEFORE_WORD.search(before)) and is_random(match[0])
 
     return Shape(tuple(hints.split()), f"({prefix}{rest})", starts_word)
 
@@ -231,6 +242,7 @@ SHAPES = (
         ("private key",),
         r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:[\w+/=\s\\:,→]|-(?!----))*+(?:-----END[A-Z ]+-----)?)",
         lambda match: not re.match(r"-----[A-Z ]+-----(?:$| [a-z]+ )", match[0]),  # The header is only spoken of.
+        in_lists=True,
     ),
     _token("sk-", "sk-", r"(?!ecdsa-|ssh-)[\w-]{16,}+"),
     _token("k_live_ k_test_", "[sr]k_(?:live|test)_", r"\w{10,}+"),
@@ -263,20 +275,37 @@ SHAPES = (
         _is_given,
     ),
     Shape(("cookie:",), r"(?i:cookie): *+([\w.-]{1,64}+=[^\n\"'\\]++)", _is_given),
-    Shape(("curl",), r"curl [^\n]{0,300}?(?<= )(?:-u|--user) *+[\"']?[^\s:\"']{0,128}+:([^\s\"']++)", _is_given),
     Shape(
-        ("sshpass", " login ", "redis-cli"),
+        ("curl",),
+        r"curl [^\n]{0,300}?(?<= )(?:-u|--user) *+[\"']?[^\s:\"']{0,128}+:([^\s\"']++)",
+        _is_given,
+        in_lists=True,
+    ),
+    Shape(
+        ("sshpass", " login ", '"login",', "redis-cli"),
         r"(?:sshpass(?= -p)| login(?= )[^\n|;&]{0,100}?(?= -p )|redis-cli[^\n|;&]{0,100}?(?= -a ))"
         r" -[pa] ?[\"']?([^\s\"']{4,}+)",
         _is_given,
+        in_lists=True,
     ),
     Shape(
         ("password '", "identified by", "securestring "),
         r"(?:(?i:(?:with|encrypted|login) password|identified by)|ConvertTo-SecureString) [\"']([^\"'\n]{1,256}+)[\"']",
         _is_given,
     ),
-    Shape(("secret set ",), r"secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =][\"']?([^\s\"']{4,}+)", _is_given),
-    Shape((" pass:",), r" -pass(?:in|out|word)? pass:[\"']?([^\s\"']{4,}+)", _is_given),
+    Shape(
+        ("secret set ",),
+        r"secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =][\"']?([^\s\"']{4,}+)",
+        _is_given,
+        in_lists=True,
+    ),
+    Shape((" pass:",), r" -pass(?:in|out|word)? pass:[\"']?([^\s\"']{4,}+)", _is_given, in_lists=True),
+    Shape(("chpasswd",), r"echo [\"']?[\w.$-]{1,64}+:([^\s\"'|]{1,256}+)[\"']? ?\| ?(?:sudo )?chpasswd", _is_given),
+    Shape(
+        ("variable ",),
+        r'variable "(?P<name>\w{1,60}+)" ?\{[^{}]{0,300}?\bdefault {0,20}+= ?"([^"\n]{1,4096}+)"',
+        lambda match: holds_secret(match["name"], _secret(match)),
+    ),
     Shape(("key-",), r"\b(key-[\da-f]{32})\b"),
     Shape(tuple(f"-us{digit}" for digit in range(1, 10)), r"\b([\da-f]{32}-us\d\d?)\b"),
     Shape(("<pass",), r"<(?i:pass(?:word|wd|phrase))>([^<\s]{1,256}+)</", _is_given),
@@ -288,7 +317,7 @@ SHAPES = (
         r"(?m)(?:PASSWORD|_PASS|SECRET)=(?=[^\s&;,<>)}]{1,64}+[&;,<>)}])([^\s\"'`\\=]{8,256}+)(?<![;,)}])\r?$",
         _is_given,
     ),
-    Shape(("mysql",), r"mysql(?!d\b)[^\n|;&]{0,200}? -p[\"']?([^\s\"']{4,}+)", _is_given),
+    Shape(("mysql",), r"mysql(?!d\b)[^\n|;&]{0,200}? -p[\"']?([^\s\"']{4,}+)", _is_given, in_lists=True),
     Shape(
         (*NAME_HINTS, "token "),
         rf"--[a-z-]{{0,24}}{_NAME} ++(?!-){_VALUE}",
