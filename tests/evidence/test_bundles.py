@@ -8,11 +8,13 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from support.commands import bytes_under
+from support.commands import bytes_under, python
 from tachograph import Forensics, TachographError
 from tachograph.evidence import bundle
 from tachograph.evidence.keys import Key
 from tachograph.evidence.notes import PublicKey, Signer, text_of_note
+from tachograph.store.files import replacing
+from tachograph.store.home import key_path, open_store
 from tachograph.store.writer import Writer
 
 
@@ -197,6 +199,24 @@ def test_a_session_with_no_events_is_refused_in_a_sentence(incident, cli):
     Writer(incident.recorder.writer.store, "empty").append([])
     ran = cli("bundle", "empty", "-o", "empty.zip")
     assert (ran.status, "holds no events" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["tachograph.db", "tachograph.db-wal", "tachograph.db-index", "key"])
+def test_no_output_replaces_the_store_or_its_key(incident, cli, name):
+    cli("sessions")
+    Path("link.md").symlink_to(key_path().with_name(name))
+    for command in (["checkpoint"], ["bundle", "incident"], ["export", "--format", "csv"], ["report", "incident"]):
+        ran = cli(*command, "-o", "link.md" if "report" in command else key_path().with_name(name))
+        assert (ran.status, "would be lost" in ran.err) == (2, True)
+    assert cli("verify").status == 0
+
+
+def test_refusing_to_replace_a_live_store_leaves_its_locks_held(tmp_path):
+    with open_store(path := tmp_path / "live.db", create=True).transaction():
+        with pytest.raises(TachographError, match="would be lost"), replacing(path):
+            pass
+        take = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('PRAGMA journal_mode = DELETE')"
+        assert "database is locked" in python(take, str(path)).err
 
 
 def test_the_manifest_names_no_session_by_a_name_that_could_need_erasing(incident):

@@ -23,7 +23,6 @@ from tachograph.model.values import counted
 from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import Enricher, SessionEvent
 from tachograph.store.files import replacing
-from tachograph.store.home import is_url, store_path
 
 _FORMATS = ("jsonl", "csv", "parquet", "otlp", "otlp-proto")
 _ENDINGS = {
@@ -51,8 +50,7 @@ def run(options: Namespace) -> int:
     form = options.format or (_form_of(output) if output else "jsonl")
     if output is None and form in ("parquet", "otlp-proto") and sys.stdout.isatty():
         raise TachographError(f"{form} is not text; name a file with -o")
-    own = store_path(None if is_url(options.db) else options.db)
-    if output and output.resolve() in (own.resolve(), *(Path(t).resolve() for t in options.targets)):
+    if output and output.resolve() in (Path(target).resolve() for target in options.targets):
         raise TachographError(f"{output} is what is being exported; name another file")
     if output and (output.is_dir() or not output.absolute().parent.is_dir()):
         raise TachographError(f"{output} is a folder" if output.is_dir() else f"there is no folder {output.parent}")
