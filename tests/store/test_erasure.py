@@ -3,6 +3,8 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from unicodedata import normalize
+from urllib.parse import quote
 
 import pytest
 
@@ -36,6 +38,13 @@ def test_a_value_is_in_no_byte_of_any_file_afterwards(cli):
     assert "Content was erased from 181 events" in cli("verify").out
     assert cli("ingest", log, "--json").row["new_events"] == 0
     assert b"example" not in bytes_under(home()).lower()
+
+
+def test_a_name_is_erased_in_capitals_and_with_its_accents_apart(cli):
+    name = "Jürgen Müßig"
+    Forensics("s").decision("greet", [name, name.upper(), normalize("NFD", name), quote(normalize("NFD", name))])
+    cli("erase", "--value", name)
+    assert Forensics("s").events()[0].input_data == ["[erased]"] * 4
 
 
 def test_an_erased_session_verifies_and_shows_the_erasure(cli):
@@ -147,6 +156,8 @@ def test_prune_follows_the_setting_and_respects_holds(cli):
             {"first_name": "X", "billingAddress": {"city": "X"}},
         ),
         ('{"last_name": "Kim", "order": "4111111111111112"}', '{"last_name": "X", "order": "4111111111111112"}'),
+        ("?to=ana%40example.com josé@exämple.de 020 7946 0958", "?to=X X X"),
+        ({"card": 4111111111111111, "order": 4111111111111112}, {"card": "X", "order": 4111111111111112}),
         ("git@example.com:a/b at 2026-01-02 10:00", "git@example.com:a/b at 2026-01-02 10:00"),
     ],
 )

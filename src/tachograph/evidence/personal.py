@@ -18,12 +18,19 @@ def _passes_mod_97(match: re.Match[str]) -> bool:
 
 
 _ALWAYS = ("",)
+_LETTER = r"\w\u00c0-\u052f"  # With the accented Latin, the Greek and the Cyrillic ones.
 
 PERSONAL = {
     "e-mail address": Shape(
-        ("@",), r"(?<![\w.+-])(?!git@)([\w.+-]{1,64}+@(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24})\b"
+        _ALWAYS,
+        rf"(?<![{_LETTER}.+-])(?!git@)([{_LETTER}.+-]{{1,64}}+(?:@|%40)"
+        rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}})\b",
     ),
-    "phone number": Shape(_ALWAYS, r"(?<![\w+.-])(\+\d(?:[ ().-]{0,2}\d){8,14}|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})\b"),
+    "phone number": Shape(
+        _ALWAYS,
+        r"(?<![\w+.-])(\+\d(?:[ ().-]{0,2}\d){8,14}|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}"
+        r"|(?<!\d )0[1-9]\d{1,3} \d{3,4} ?\d{3,4}(?! \d))\b",
+    ),
     "card number": Shape(_ALWAYS, r"(?<![\w.-])([3-6]\d{3}(?:[ -]?\d){10,15})(?![\w-])", _passes_luhn),
     "bank account": Shape(_ALWAYS, r"\b([A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?)\b", _passes_mod_97),
     "social security number": Shape(_ALWAYS, r"(?<![\w-])((?!000|666|9)\d{3}-\d\d-\d{4})(?![\w-])"),
@@ -54,7 +61,8 @@ def without_personal_data(value: Json, key: Key, named: bool = False) -> Json:
         }
     if isinstance(value, list):
         return [without_personal_data(member, key, named) for member in value]
-    if named and value and type(value) in (str, int):
+    is_card = type(value) is int and value >= 10**13 and any(PERSONAL["card number"].spans(str(value)))
+    if is_card or (named and value and type(value) in (str, int)):
         return fingerprint(str(value))
     if isinstance(value, str):
         for shape in (_IN_TEXT, *PERSONAL.values()):

@@ -9,6 +9,7 @@ import os
 import re
 import time
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 from urllib.parse import quote, quote_plus
 
 import msgspec
@@ -41,9 +42,8 @@ class Value:
             raise TachographError(
                 f"a value to erase needs {SHORTEST_VALUE} characters or more, or it would hit too much"
             )
-        escaped = json.dumps(text)[1:-1]
-        spellings = {text, escaped, json.dumps(escaped)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]}
-        spellings |= {quote(text, safe=""), quote(text), quote_plus(text)}
+        forms = {normalize(form, case) for case in (text, text.upper(), text.lower()) for form in ("NFC", "NFD")}
+        spellings = {spelling for form in (text, *forms) for spelling in _spellings(form)}
         self.pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))), re.I)
 
     def mask(self, value: Json, depth: int = 0) -> Json:
@@ -79,6 +79,12 @@ class Value:
         # A number that its payload cannot do without was the value.
         broken = isinstance(erased.event().payload, Unknown) and event.kind != "unknown"
         return emptied(event) if broken else erased
+
+
+def _spellings(text: str) -> list[str]:
+    escaped = json.dumps(text)[1:-1]
+    in_json = [escaped, json.dumps(escaped)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]]
+    return [text, *in_json, quote(text, safe=""), quote(text), quote_plus(text)]
 
 
 class Change(msgspec.Struct, frozen=True):

@@ -104,12 +104,7 @@ class SQLiteIndex:
                 # A deleted word stays in the full-text index's segments, and in their keys, until it is built again.
                 database.execute("INSERT INTO words (words) VALUES ('delete-all')")
                 _add_words(database, database.cursor().execute("SELECT id, text, kind FROM passages"))
-            try:
-                database.execute("VACUUM")
-                if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    raise sqlite3.OperationalError("another program is reading it")
-            except sqlite3.Error as error:
-                raise TachographError(f"cannot wipe the index {self._file}: {error}") from error
+            self._connection.compact()
 
     def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
         query = "SELECT id FROM responses JOIN entries ON entry = number WHERE session != ? AND id IN {}"
