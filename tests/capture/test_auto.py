@@ -11,6 +11,7 @@ import pytest
 from support.commands import bytes_under, python
 from support.environments import run_in, stored_sessions
 from support.model_server import API_KEY
+from tachograph import Forensics
 from tachograph.actions.outcomes import outcome
 from tachograph.analysis.diagnose import diagnose
 from tachograph.model.payloads import Error, Interrupt
@@ -105,6 +106,17 @@ def test_no_content_keeps_outcomes_and_says_what_is_missing(quiet, monkeypatch, 
     assert [outcome(call).failed for call in session.calls] == [True, True]
     assert session.calls[0].arguments != session.calls[1].arguments
     assert any("content is not recorded" in note for note in diagnose(session).unchecked)
+
+
+def test_no_content_holds_for_all_that_is_recorded_by_hand(monkeypatch):
+    monkeypatch.setenv("TACHOGRAPH_NO_CONTENT", "1")
+    forensics = Forensics("s")
+    forensics.state_snapshot({"cart": "private"})
+    forensics.guardrail(intent="private", action="buy a private thing", allowed=False)
+    forensics.context_injection("https://example.com/?q=private", "private")
+    forensics.decision("search_products", "private")
+    assert b"private" not in bytes_under(Path.home())
+    assert forensics.events()[-1].action == "search_products"
 
 
 def test_a_limit_marks_its_cut_and_leaves_no_half_of_a_secret(quiet, monkeypatch):

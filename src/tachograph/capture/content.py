@@ -17,8 +17,9 @@ LEFT_OUT = re.compile(r"\[left out: \d+ characters, [0-9a-f]{8}\]")
 
 _CONTENT = word_set(
     "text attachments reasoning metadata content input tools arguments output detail messages intent reason data "
-    "record message traceback"
+    "record message traceback state"
 )
+_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
 def is_set(name: str) -> bool:
@@ -54,7 +55,7 @@ class Limiter:
             value = getattr(struct, name)
             if isinstance(value, Raised):
                 changes[name] = self._limited(value)
-            elif name in _CONTENT and (value := plain(value)) not in (None, ""):
+            elif _is_content(name, value) and (value := plain(value)) not in (None, ""):
                 if self._limit:  # Redact first: half a secret is no longer recognised.
                     changes[name] = self._cut(msgspec.json.decode(self._redactor.encode(value)))
                 else:
@@ -75,6 +76,11 @@ class Limiter:
         self.left_out = True
         text = text_of(value)
         return f"[left out: {len(text)} characters, {self._key.mac('content', text.encode())[:8]}]"
+
+
+def _is_content(field: str, value: object) -> bool:
+    """An action or a source is kept if it is a name, and is content if it is a phrase or an address."""
+    return not _NAME.fullmatch(str(value)) if field in ("action", "source") else field in _CONTENT
 
 
 def _failed(result: ToolResult) -> bool | None:
