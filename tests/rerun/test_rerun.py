@@ -15,7 +15,7 @@ import pytest
 from support.commands import bytes_under
 from support.environments import stored_sessions
 from support.model_server import API_KEY
-from tachograph import Diverged, Forensics, Fork, Recorder, Rerun, TachographError, session, track_tool
+from tachograph import Diverged, Forensics, Fork, MCPClientProxy, Recorder, Rerun, TachographError, session, track_tool
 from tachograph.capture import http, scope
 from tachograph.rerun.player import STUB
 
@@ -341,3 +341,19 @@ def test_through_excuses_only_later_departures(paid):
 def test_wrong_options_are_refused_before_anything_runs(paid, options, message):
     with pytest.raises(TachographError, match=message):
         Rerun("paid", **options)
+
+
+@pytest.mark.parametrize("answer", ["paid", {"ok": 1}, {"content": [{"type": "text", "text": "no"}], "isError": True}])
+def test_a_proxy_gives_back_what_a_client_of_the_program_s_own_returned(answer):
+    class Client:
+        def call_tool(self, name, arguments):
+            ran.append(name)
+            return answer
+
+    with session("paid"):
+        MCPClientProxy(Client()).call_tool("pay", {"amount": 5})
+    with Rerun("paid"):
+        assert MCPClientProxy(Client()).call_tool("pay", {"amount": 5}) == answer
+    assert ran == ["pay"]
+    live, rerun = (each.calls[0].result for each in stored_sessions())
+    assert (live.output, live.is_error) == (rerun.output, rerun.is_error)

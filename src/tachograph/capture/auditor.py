@@ -50,7 +50,15 @@ class MCPClientProxy:
 
 
 def _begin(name: str, arguments: object = None, *_: object, **__: object) -> ToolRun:
-    return ToolRun(scope.current(), name, arguments or {}, "proxy", read=mcp.result_of, holder="arguments")
+    return ToolRun(scope.current(), name, arguments or {}, "proxy", read=_result_of, holder="arguments")
+
+
+def _result_of(answer: object) -> ToolResult:
+    """A client may return any value. Unless it is the protocol's own object, a rerun needs it as it was."""
+    result = mcp.result_of(answer)
+    if hasattr(answer, "content"):
+        return result
+    return msgspec.structs.replace(result, detail={mcp.RETURNED: plain(answer)})
 
 
 class HonestyAuditor:

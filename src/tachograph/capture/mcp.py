@@ -9,6 +9,9 @@ from tachograph.capture.patching import follow, when_imported
 from tachograph.model.payloads import ToolResult
 from tachograph.model.values import plain, text_of
 
+RETURNED = "returned"
+"""In a result's detail: the plain value that a client of the program's own gave."""
+
 
 def install() -> None:
     when_imported("mcp.client.session", _patch)

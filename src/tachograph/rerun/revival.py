@@ -70,6 +70,8 @@ def result_of(recorded: ToolResult, run: ToolRun) -> ToolResult | BaseException:
     if recorded.raised and output is None:  # With an output, a framework caught it and told the model.
         run.delay = _until_cancelled(recorded)
         return exception_of(recorded.raised)
+    if run.via == "proxy" and isinstance(recorded.detail, dict) and mcp.RETURNED in recorded.detail:
+        return replace(recorded, output=recorded.detail[mcp.RETURNED])
     if run.via == "proxy" and "mcp.types" in sys.modules:
         return replace(recorded, output=mcp.answer_of(recorded))
     return replace(recorded, output=_typed(output, _returned_by(run.function))) if run.function else recorded
