@@ -19,8 +19,14 @@ from support.commands import bytes_under, write_lines
 from support.environments import run_in
 from support.model_server import API_KEY, ModelServer
 from support.spans import JSON, PROTOBUF, dashboard, otlp, payment, post, protobuf, sessions_in, span, tool
+from tachograph.analysis import indexing
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import Reply
 from tachograph.store import reading
 from tachograph.store.home import home, open_store, store_path
+from tachograph.store.index import EVERY, HOUR
+from tachograph.store.writer import Writer
+from tachograph.web import fleet
 from tachograph.web.otlp import MAX_BODY_SIZE, traces_route
 
 
@@ -115,6 +121,17 @@ def test_a_busy_store_asks_for_a_retry_which_then_succeeds(monkeypatch):
         assert send(route, payment()) == 503
     assert send(route, payment()) == 200
     assert len(sessions_in(open_store())[0].calls) == 2
+
+
+def test_an_unset_time_is_unknown_and_blanks_no_chart():
+    broken = span("ls", 0, 1, tool("ls", {}, "ok")) | {"endTimeUnixNano": str(2**64 - 1)}
+    store = open_store(create=True)
+    assert send(traces_route(store), [broken]) == 200
+    (call,) = sessions_in(store)[0].calls
+    assert (call.end.time, call.result.seconds) == (call.start.time, None)
+    Writer(store, "fast clock").append([Draft(Reply("Hi"), Origin("log"), time=4e9)])
+    indexing.refresh(store)
+    assert fleet.figures(store.index, EVERY)["period"] == HOUR
 
 
 def test_secrets_are_redacted():

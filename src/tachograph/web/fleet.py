@@ -1,5 +1,6 @@
 """The figures over many sessions, as the API gives them."""
 
+import time
 from collections.abc import Sequence
 
 from msgspec.structs import asdict
@@ -19,10 +20,15 @@ _PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 2, 24 * 7, 24 * 14, 24 * 2
 
 
 def figures(index: Index, where: Filter) -> dict[str, Json]:
-    hours = [measure.time for measure in index.measures(["span"], where, HOUR) if measure.time]
+    """What is dated after tomorrow counts as undated, or one wrong clock would push all else off the charts."""
+    tomorrow = time.time() + 24 * HOUR
+    hours = [
+        measure.time for measure in index.measures(["span"], where, HOUR) if measure.time and measure.time < tomorrow
+    ]
     span = max(hours, default=0) - min(hours, default=0)
     period = next((period for period in _PERIODS if span < period * _MOST_BARS), _PERIODS[-1])
-    series = [asdict(measure) for measure in index.measures(["time"], where, period)]
+    dated = index.measures(["time"], where, period)
+    series = [asdict(measure) | {"time": measure.time if measure.time < tomorrow else 0} for measure in dated]
     return {"period": period, "series": series, "by": by_dimension(index, DIMENSIONS, where)}
 
 

@@ -9,6 +9,9 @@ from tachograph.ingest.containers import parse
 from tachograph.model.payloads import Raised
 from tachograph.model.values import Json, text_of
 
+_NEVER = 2**63 / 1e9
+"""From here on, a time in nanoseconds was negative, as the -1 of an unset one is."""
+
 
 class Span(Struct, gc=False):
     trace: str
@@ -26,6 +29,7 @@ class Span(Struct, gc=False):
 
 def completed(span: Span, failed: bool, status: Json, events: Iterable[tuple[str, dict[str, Json]]]) -> Span:
     """Add what a span's status and events say: its error, and the messages that older conventions send as events."""
+    span.start, span.end = (time if time and time < _NEVER else None for time in (span.start, span.end))
     attributes, exception = span.attributes, {}
     said: dict[str, list[Json]] = {}
     for name, fields in events:
