@@ -110,3 +110,7 @@ def test_cached_tokens_are_inside_the_input_once(reported):
 def test_an_excerpt_is_one_line_and_shows_that_it_is_cut():
     assert excerpt("a\n  b") == "a b"
     assert excerpt("word " * 100, 12) == "word word w…"
+
+
+def test_keys_that_read_alike_keep_their_values():
+    assert plain({1: "a", "1": "b", 2: "c"}) == {"1 (key 1)": "a", "1": "b", "2": "c"}

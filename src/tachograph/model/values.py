@@ -1,7 +1,7 @@
 """Turns whatever a program hands over into plain JSON values, and reads text back out of them."""
 
 import math
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Container, Iterator, Mapping, Set
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -32,7 +32,11 @@ def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
     inside = (*_inside, id(value))
     try:
         if type(value) is dict:
-            return {_key(key): plain(member, inside) for key, member in value.items()}
+            fields: dict[str, Json] = {}
+            for key, member in value.items():
+                name = key if type(key) is str and key.isascii() else _key(key, value, fields)
+                fields[name] = plain(member, inside)
+            return fields
         if type(value) is list:
             return [plain(member, inside) for member in value]
         if isinstance(value, msgspec.Struct):
@@ -52,8 +56,10 @@ def _plain_struct(value: Any, inside: tuple[int, ...]) -> Json:
     return fields
 
 
-def _key(key: object) -> str:
-    return key if type(key) is str and key.isascii() else text_of(plain(key))
+def _key(key: object, source: Container[object], named: Collection[str]) -> str:
+    """`1` and `"1"` are two keys, and neither may cost the other its value."""
+    name = text_of(plain(key))
+    return f"{name} (key {len(named) + 1})" if name in named or (name != key and name in source) else name
 
 
 def _simpler(value: Any) -> object:
