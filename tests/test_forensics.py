@@ -106,3 +106,8 @@ def test_a_diff_of_sessions_that_do_not_exist_is_an_error(shopping, names):
 def test_every_public_name_loads_and_none_loads_early():
     assert all(getattr(tachograph, name).__name__ == name for name in tachograph.__all__)
     assert python("import sys, tachograph; print('msgspec' in sys.modules)").out == "False\n"
+
+
+def test_a_session_with_no_events_is_not_called_faultless():
+    report = Forensics("never-used").report()
+    assert "**EMPTY.** Nothing was recorded" in report and "No fault" not in report

@@ -37,6 +37,8 @@ _ENDINGS = {
 
 def headline(diagnosis: Diagnosis) -> tuple[str, Tone]:
     """A session that failed, or stopped short, is never shown as fine."""
+    if not diagnosis.counts.events:
+        return "EMPTY", "quiet"
     if diagnosis.verdict == ERASED:
         return "ERASED", "quiet"
     if diagnosis.severity in (None, Severity.LOW) and diagnosis.status in ("failed", "interrupted"):
@@ -48,6 +50,8 @@ def verdict(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> list
     sentences = []
     if seal and not seal.intact:
         sentences.append(f"Do not rely on this record: {seal.problems[0]}.")
+    if not diagnosis.counts.events:
+        return [*sentences, "Nothing was recorded in this session."]
     sentences.append(phrases.sentence(diagnosis.verdict))
     if (cause := diagnosis.root_cause) and cause.warranted:
         sentences += [cause.explanation, f"Fix: {cause.fix}"] if cause.fix else [cause.explanation]
