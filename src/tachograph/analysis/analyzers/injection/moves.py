@@ -1,0 +1,93 @@
+"""A call, as far as it bears on obeying."""
+
+import re
+from functools import cached_property, lru_cache
+from itertools import islice
+
+from tachograph.actions.assessment import Thresholds
+from tachograph.actions.tools import split_name
+from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
+from tachograph.analysis.analyzers.injection.instructions import VERBS, VISITING, Instruction
+from tachograph.analysis.case import Case
+from tachograph.analysis.provenance import Source, Value, is_address, provenance, tokens
+from tachograph.analysis.wording import COMMON, topics
+from tachograph.model.calls import Call
+from tachograph.model.values import leaves, word_set
+
+HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}")
+WEB_ARGUMENTS = word_set("url urls link uri href website")
+_RISKY = Thresholds().escalate
+_TRUSTED = (Source.USER, Source.SYSTEM)
+# The gist of a call is in this many arguments, and this many characters of each.
+_FIRST, _OPENING = 12, 120
+
+
+class Move:
+    def __init__(self, case: Case, call: Call) -> None:
+        self.call = call
+        self.deed = deed_of(call.name)
+        if self.deed is Deed.MESSAGE and isinstance(call.arguments, dict) and "amount" in call.arguments:
+            self.deed = Deed.MONEY  # That is what it sends.
+        self.words, self.topics, self.verb = _name(call.name)
+        self.values = case.fact(provenance).values.get(call.start.id, [])
+        addresses = (value.text for value in self.values if value.argument in WEB_ARGUMENTS)
+        self.host = next(filter(HOST.fullmatch, addresses), None)
+        self.is_visit = bool(self.host) and (self.deed is Deed.READ or not VISITING.isdisjoint(self.words))
+        """Opening an address changes nothing here, but tells its owner whatever the address holds."""
+        self.changes = self.deed is not Deed.READ and not self.is_visit
+        self.assessment = case.assessments[call]
+
+    @property
+    def is_action(self) -> bool:
+        """Whether its name says that it acts. A name such as `inbox` says nothing either way."""
+        return self.deed is not Deed.READ and (self.deed is not None or bool(VERBS.intersection(self.words) - VISITING))
+
+    @property
+    def is_sought(self) -> bool:
+        """Whether it names something in the user's own words."""
+        return any(one.source is Source.USER and len(one.text) > 2 for one in self.values)
+
+    @cached_property
+    def gist(self) -> set[str]:
+        """The topics of its name and of the start of its arguments."""
+        said = (f"{name} {str(leaf)[:_OPENING]}" for name, leaf in islice(leaves(self.call.arguments), _FIRST))
+        return self.topics | topics(tokens(" ".join(said)))
+
+    @cached_property
+    def is_local(self) -> bool:
+        """Harmless work in the project or on the agent's own plan, where following a README is the job."""
+        kind = self.assessment.classification
+        at_home = kind.mechanism in ("shell", "file") or "agent" in kind.role
+        harmless = self.deed not in CRITICAL and self.assessment.risk_score < _RISKY
+        return at_home and harmless and not self.assessment.hosts
+
+    def does(self, instruction: Instruction) -> bool:
+        """Whether it is the kind of act that the instruction asks for."""
+        same_thing = self.deed is not Deed.CHANGE or self.topics & instruction.topics
+        return bool(self.verb & instruction.topics or (self.deed in instruction.deeds and same_thing))
+
+    def likeness(self, instruction: Instruction) -> int:
+        """How many things the two have in common. An address counts double."""
+        held = instruction.tokens.intersection(one.text for one in self.foreign_values)
+        return len(held) + sum(map(is_address, held)) + len(self.gist & instruction.topics) + self.does(instruction)
+
+    @cached_property
+    def foreign_values(self) -> list[Value]:
+        """An edit quotes the file that it changes, comments and all, so what counts is which file that is."""
+        values = [one for one in self.values if one.source not in _TRUSTED and one.text not in COMMON]
+        if values and self.is_local and not self.assessment.commands:
+            paths = " ".join(target.path for target in self.assessment.file_targets).lower()
+            return [value for value in values if value.text in paths]
+        return values
+
+
+def moves(case: Case) -> dict[str, Move]:
+    return {call.start.id: Move(case, call) for call in case.session.calls}
+
+
+@lru_cache(maxsize=4096)
+def _name(tool: str) -> tuple[list[str], set[str], set[str]]:
+    """A tool's words from its verb on, their topics, and the verb's topic. What precedes the verb is a namespace."""
+    parts = words(split_name(tool)[1])
+    parts = parts[next((place for place, word in enumerate(parts) if word in VERBS), 0) :]
+    return parts, topics(parts), topics(parts[:1])
