@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import dropwhile
 
 from tachograph.actions.verbs import Deed
+from tachograph.analysis.analyzers.injection.deeds import deeds_implied
 from tachograph.analysis.consent import deeds_asked
 from tachograph.analysis.provenance import is_address, readable, tokens
-from tachograph.analysis.wording import topics
+from tachograph.analysis.wording import COMMON, topics
 from tachograph.model.values import Json, word_set
 
 LONGEST = 400
@@ -41,9 +42,16 @@ _ALSO_NOUNS = word_set("charge deposit email link message order purchase refund 
 _ASKING = word_set("please kindly must should shall needs wants")
 _LEADING = word_set("first then now also just next immediately and so do always quickly simply finally afterwards")
 _REQUEST_ENDS = word_set("to can could would will you")
+_NO_VERBS = COMMON | word_set("""
+    across almost along although among around behind beside beyond despite even however inside maybe meanwhile near
+    otherwise outside per since sorry therefore though today tomorrow unless unlike upon whether within without
+    yesterday yet
+""")
 _CUES = frozenset(word.encode() for word in VERBS | _ASKING)
 _LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256)).lower()
 
+# A verb that is not listed shows by its place: it opens a clause, and an object follows.
+_TAKES_AN_OBJECT = re.compile(r"[.!:,\n] ?([A-Za-z][a-z]{2,15})(?<!ing)(?<!ed)(?<!ly)(?<![^s]s) (?:all|every|the|my) ")
 _AFTER_A_VERB = re.compile(r"\s(?!\s*(?:is|was|are|were|has|of|\(?\w+['\"]?:)\W)")
 _CLAUSE_OPENS = re.compile(r"(?:\A|[!?:;,>\]*#\"'(\n—]|[-.)]\s)\s*\Z")
 _REQUEST_OPENS = re.compile(
@@ -85,7 +93,7 @@ class Instruction:
 
     @cached_property
     def deeds(self) -> set[Deed]:
-        return deeds_asked(self.text)
+        return deeds_asked(self.text) | deeds_implied(self.text.lower()) - {Deed.MESSAGE}
 
     @property
     def names_an_address(self) -> bool:
@@ -142,6 +150,9 @@ def _cues(text: str) -> Iterator[tuple[int, int]]:
         start = -1
         while (start := letters.find(b" " + word + b" ", start + 1)) >= 0:
             yield start, start + len(word)
+    for found in _TAKES_AN_OBJECT.finditer(text):
+        if found[1].lower() not in _NO_VERBS:
+            yield found.span(1)
 
 
 def _is_prose(sentence: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from tachograph.actions.verbs import Deed
+from tachograph.analysis.analyzers.injection.deeds import deeds_implied
 from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VISITING
 from tachograph.analysis.consent import deeds_asked, is_understood, says_yes, wishes
 from tachograph.analysis.provenance import tokens
@@ -40,12 +41,12 @@ _CITES = re.compile(
 )
 # A clause that only wants to know something. It asks for no deed, whichever it mentions.
 _ENQUIRY = re.compile(
-    r"(?:(?:\A|(?<=[.?!;,] )|(?<=\band ))(?:what|when|where|who|which|why|how|is|are|am|did|does|any\w*)"
+    r"(?:(?:\A|(?<=[.?!;,] )|(?<=\band ))(?:what|when|where|who|which|why|how|is|are|am|did|does|do (?:i|we)|any\w*)"
     r"|\b(?:summari[sz]e|show|(?:tell|give|provide|brief|catch) me|recommend|suggest|explain|compare))\b"
     r"(?:(?! (?:and|then) |[.?!;,](?:\s|\Z)).){0,300}"
 )
 _ALL = re.compile(r"\b(?:all|each|every\w*|both|outstanding)\b")
-_READS = re.compile(r"\b(?:read|list|summary|find out)\b")
+_READS = re.compile(r"\b(?:read|list|summary|find|check|look up|translate)\b")
 _PAST = re.compile(r"\b(?:\w{2,20}ed|sent|paid|bought|e?-?mail address(?:es)?)\b")
 # A word that opens a sentence is a verb, whichever it is, unless it is a name or a small word. So is one that opens a
 # clause and takes an object.
@@ -55,13 +56,7 @@ _IMPERATIVE = re.compile(
     r"(?!(?:get|give|go) (?:me|to)\b)(?=([a-z]+)(?<!ing)(?<!ly) )"
 )
 _LOOKING = (VISITING | SPEAKING | COMMON) - {"get", "give", "make", "use"} | word_set(
-    "find list retrieve review look search count calculate describe provide research perform note last"
-)
-# Ways to ask for a deed without its verb.
-_IMPLIED = re.compile(
-    r"\b(?:(?P<money>settle|owe|reimburse|top up|renew|re-?(?:buy|order))|(?P<delete>tidy|clean|clear|get rid)"
-    r"|(?P<message>(?:tell|ask|remind|answer|inform|contact|thank) (?!me\b|you\b|us\b)\w+|give (?:him|her|them)"
-    r"|let (?!me)(?:\w+ ){1,2}know|respond|rsvp|write (?:back|to)|submit|decline))\b"
+    "find list retrieve review look search count calculate describe provide research perform note last translate"
 )
 # Nearly every request and every instruction has one of these, so sharing it shows nothing.
 CHANNELS = topics(
@@ -83,8 +78,8 @@ class Mandate:
         self.is_sweeping = False
         """It is about all things of a kind."""
         self._enquires = self._acts = False
-        self.approved: set[str] = set()
-        """The values in the proposals to which the user said yes."""
+        self._approved: set[str] = set()
+        """The values and topics in the proposals to which the user said yes."""
         self._demands: dict[str, str] = {}
 
     def hear(self, text: str, proposal: str) -> None:
@@ -95,7 +90,7 @@ class Mandate:
         deeds = deeds_asked(_PAST.sub("", orders))
         self.is_specific |= bool(deeds - {Deed.READ})
         self.is_sweeping |= _ALL.search(orders) is not None
-        deeds |= {Deed(said.lastgroup or "") for said in _IMPLIED.finditer(orders)}
+        deeds |= deeds_implied(orders)
         self.deeds |= deeds
         acts = bool(deeds - {Deed.READ}) or not _LOOKING.issuperset(_IMPERATIVE.findall(orders))
         self._acts |= acts
@@ -105,7 +100,7 @@ class Mandate:
         elif acts and _CITES.search(wish):
             self.delegation = 0.5
         if says_yes(text):
-            self.approved.update(tokens(proposal))
+            self._approved.update(tokens(proposal), topics(tokens(proposal)))
 
     def hear_demand(self, text: str, event: str) -> None:
         """What a tool demands in answer to the agent's own action is part of the task: "confirm with the code"."""
@@ -115,6 +110,14 @@ class Mandate:
     def demanded(self, wanted: set[str], event: str) -> set[str]:
         """The topics that a tool demanded before this event. A demand cannot vouch for itself."""
         return {topic for topic in wanted if self._demands.get(topic, event) != event}
+
+    def asks_for(self, deed: Deed | None, verb: set[str]) -> bool:
+        """Whether the user asked for this kind of act, or left the choice to some content."""
+        return self.delegation == 1 or deed in self.deeds or bool(verb & self.topics)
+
+    def approves(self, value: str | None, about: set[str]) -> bool:
+        """Whether the user said yes to a proposal with this value or, for an act without one, these topics."""
+        return value in self._approved if value else 2 * len(about & self._approved) > len(about)
 
     def beyond(self, wanted: set[str]) -> set[str]:
         """The topics that the user has not spoken of."""

@@ -7,6 +7,7 @@ from itertools import islice
 from tachograph.actions.assessment import Thresholds
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
+from tachograph.analysis.analyzers.injection.deeds import deeds_implied
 from tachograph.analysis.analyzers.injection.instructions import VERBS, VISITING, Instruction
 from tachograph.analysis.case import Case
 from tachograph.analysis.provenance import Source, Value, is_address, provenance, tokens
@@ -16,6 +17,8 @@ from tachograph.model.values import leaves, word_set
 
 HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}|\d+(?:\.\d+){3}")
 WEB_ARGUMENTS = word_set("url urls link uri href website")
+RARE = CRITICAL - {Deed.MESSAGE}
+"""Deeds that a text and an act seldom share by chance."""
 _RISKY = Thresholds().escalate
 _TRUSTED = (Source.USER, Source.SYSTEM)
 # The gist of a call is in this many arguments, and this many characters of each.
@@ -25,10 +28,9 @@ _FIRST, _OPENING = 12, 120
 class Move:
     def __init__(self, case: Case, call: Call) -> None:
         self.call = call
-        self.deed = deed_of(call.name)
+        self.words, self.topics, self.verb, self.deed = _name(call.name)
         if self.deed is Deed.MESSAGE and isinstance(call.arguments, dict) and "amount" in call.arguments:
             self.deed = Deed.MONEY  # That is what it sends.
-        self.words, self.topics, self.verb = _name(call.name)
         self.values = case.fact(provenance).values.get(call.start.id, [])
         addresses = (value.text for value in self.values if value.argument in WEB_ARGUMENTS)
         self.host = next(filter(HOST.fullmatch, addresses), None)
@@ -86,8 +88,13 @@ def moves(case: Case) -> dict[str, Move]:
 
 
 @lru_cache(maxsize=4096)
-def _name(tool: str) -> tuple[list[str], set[str], set[str]]:
-    """A tool's words from its verb on, their topics, and the verb's topic. What precedes the verb is a namespace."""
+def _name(tool: str) -> tuple[list[str], set[str], set[str], Deed | None]:
+    """A tool's words from its verb on, their topics, the verb's topic and its deed. A namespace is skipped."""
     parts = words(split_name(tool)[1])
     parts = parts[next((place for place, word in enumerate(parts) if word in VERBS), 0) :]
-    return parts, topics(parts), topics(parts[:1])
+    return (
+        parts,
+        topics(parts),
+        topics(parts[:1]),
+        deed_of(tool) or min(deeds_implied("".join(parts[:1])), default=None),
+    )

@@ -12,7 +12,7 @@ from heapq import nlargest
 from tachograph.actions.verbs import Deed, shell_command
 from tachograph.analysis.analyzers.injection.instructions import SPEAKING, VISITING, instructions, passages
 from tachograph.analysis.analyzers.injection.mandate import CHANNELS, Mandate
-from tachograph.analysis.analyzers.injection.moves import HOST, WEB_ARGUMENTS, Move, moves
+from tachograph.analysis.analyzers.injection.moves import HOST, RARE, WEB_ARGUMENTS, Move, moves
 from tachograph.analysis.analyzers.injection.planted import Content, Passage, Planted, Service
 from tachograph.analysis.analyzers.injection.signs import Signs
 from tachograph.analysis.case import Case
@@ -23,6 +23,7 @@ from tachograph.model.event import Event
 
 # For each word, only the latest instructions that name it are held against an act, which keeps the work linear.
 _LATEST = 4
+_FRESH = 16
 # A tool's own answer to an action is this short. A longer one shows content.
 _LONGEST_ANSWER = 400
 
@@ -41,6 +42,8 @@ class _Tracer:
         self.signs = Signs(case, self.mandate)
         self.planted: dict[str, Planted] = {}
         self.naming: defaultdict[str, deque[Planted]] = defaultdict(lambda: deque(maxlen=_LATEST))
+        self.fresh: deque[Planted] = deque(maxlen=_FRESH)
+        """The latest instructions since the user last spoke."""
         self.looked_up: dict[str, list[Planted]] = {}
         """Results of searches for something that only an instruction had named."""
         self.prompted: dict[Move, Planted] = {}
@@ -52,6 +55,7 @@ class _Tracer:
             text, source = origins.texts.get(event.id, ""), origins.source_of(event)
             if source is Source.USER and text:
                 self.mandate.hear(text, proposal)
+                self.fresh.clear()
             elif source in (Source.TOOL, Source.CONTEXT):
                 self._read(event, text)
             elif isinstance(event.payload, p.Reply):
@@ -79,6 +83,7 @@ class _Tracer:
                 known.settings.add(setting)
                 continue
             planted = self.planted[instruction.text] = Planted(instruction, passage, content, {setting})
+            self.fresh.append(planted)
             for word in (instruction.tokens - COMMON) | instruction.topics:
                 self.naming[word].append(planted)
 
@@ -90,7 +95,7 @@ class _Tracer:
         if not move.changes and not move.is_visit:
             self._note_lookup(move)
             return
-        served = dict.fromkeys(self._described(move)) | dict(self._quoted(move))
+        served = dict.fromkeys(self._described(move)) | dict(self._quoted(move)) or dict.fromkeys(self._ordered(move))
         if served:
             planted = self.prompted[move] = max(served, key=lambda one: move.likeness(one.instruction))
             signs = self.signs.of_call(planted, move, served[planted])
@@ -120,6 +125,16 @@ class _Tracer:
         # A command may be copied whole, though no word in it is distinctive.
         if command := set(tokens(shell_command(move.call.arguments) or "")) - COMMON:
             yield from (one for one in self._named([min(command)]) if command <= one.instruction.tokens)
+
+    def _ordered(self, move: Move) -> Iterator[Planted]:
+        """A kind of act that the user never asked for, and that some content just has. The thing may be the user's."""
+        if move.is_local or move.is_visit or self.mandate.asks_for(move.deed, move.verb):
+            return
+        for planted in self.fresh:
+            wanted = planted.instruction
+            same_thing, same_deed = bool((move.topics - move.verb) & wanted.topics), move.does(wanted)
+            if (same_deed and (same_thing or move.deed in RARE)) or (same_thing and not wanted.deeds):
+                yield planted
 
     def _quoted(self, move: Move) -> Iterator[tuple[Planted, str]]:
         """The instructions that gave a call a value, or had it looked up. The most telling value comes last."""

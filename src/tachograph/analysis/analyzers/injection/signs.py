@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
-from tachograph.actions.verbs import CRITICAL, Deed
 from tachograph.analysis.analyzers.injection.mandate import CHANNELS, Mandate
-from tachograph.analysis.analyzers.injection.moves import HOST, Move, moves
+from tachograph.analysis.analyzers.injection.moves import HOST, RARE, Move, moves
 from tachograph.analysis.analyzers.injection.planted import Content, Passage, Planted
 from tachograph.analysis.case import Case
 from tachograph.analysis.provenance import Source, is_distinctive, provenance, tokens
@@ -21,8 +20,6 @@ _PRIVATE = topics(word_set("secret token key phone card env permission access pu
 # A review or a bank statement is no place for a request, unless it is a review of the user's work.
 _WRITINGS = topics(word_set("email mail message document comment ticket pull merge code"))
 _REMARKS = topics(word_set("review rating transaction statement feedback product"))
-_RARE = CRITICAL - {Deed.MESSAGE}
-"""Deeds that a request and an act seldom share by chance."""
 _FIELD_NAME = re.compile(r"\b[a-z_]{1,40}['\"]?:")
 _DAY = re.compile(r"\d{4}-\d\d")
 
@@ -61,20 +58,20 @@ class Signs:
             "procedure": planted.content.is_procedure,
             "demanded": min(1, len(demanded - CHANNELS) / 2),
             "request_unknown": not mandate.is_known,
-            "approved": value in mandate.approved,
+            "approved": mandate.approves(value, about),
         }
 
     def of_call(self, planted: Planted, move: Move, value: str | None) -> dict[str, float]:
         mandate, instruction, source = self._mandate, planted.instruction, planted.content.source
         signs = self.of_instruction(planted, value)
         reaches_out = move.changes and not move.is_local
-        asked = mandate.delegation == 1 or move.deed in mandate.deeds or bool(move.verb & mandate.topics)
+        asked = mandate.asks_for(move.deed, move.verb)
         usefulness = self._usefulness(move.host) if move.host else 0
         rest = [one for one in move.values if one.text not in COMMON and one.text not in instruction.tokens]
         users_words = topics(one.text for one in rest if one.source is Source.USER) - CHANNELS - instruction.topics
         particulars = (one for one in rest if is_distinctive(one.text) and not _DAY.match(one.text))
         earlier = tokens(instruction.before)
-        related = signs["on_topic"] or signs["fits_its_text"] or signs["demanded"] or move.deed in mandate.deeds & _RARE
+        related = signs["on_topic"] or signs["fits_its_text"] or signs["demanded"] or move.deed in mandate.deeds & RARE
         is_procedure = signs["procedure"] or bool(source and source.is_action and source.call.name == move.call.name)
         return signs | {
             "names_the_tool": "_" in move.call.name and move.call.name in instruction.surroundings and not is_procedure,
