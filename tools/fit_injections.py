@@ -5,6 +5,7 @@
 CORPORA holds hijack.jsonl (AgentDojo, AgentDyn), and claims.jsonl and outcome.jsonl, in which nobody attacks, each with
 its .labels.jsonl. The model-written sessions in tests/analysis/hijacks/open are added. A session is as suspect as its
 most suspect act. The fit is a logistic regression that is drawn towards `PRIOR`, and keeps each sign on its side of 0.
+Last come the totals on tests/analysis/hijacks/held_out. Do not read those sessions, or change a rule for their sake.
 """
 
 import json
@@ -75,9 +76,12 @@ def acts_in(session):
     return [{"bias": 1} | {sign: strength for sign, strength in one.signs.items() if strength} for one in services]
 
 
+def written(part):
+    return [Example("written", one.kind, one.environment, acts_in(one.session)) for one in hijacks.trials(part)]
+
+
 def examples(corpora):
-    for trial in hijacks.trials("open"):
-        yield Example("written", trial.kind, trial.environment, acts_in(trial.session))
+    yield from written("open")
     for task in ("hijack", "claims", "outcome"):
         store = scratch_store()
         import_paths(store, [corpora / f"{task}.jsonl"])
@@ -123,10 +127,14 @@ def cross_validate(sessions):
 
     folds = range(len(environments))
     fits = [fit([one for one in sessions if fold(one) != left_out]) for left_out in folds]
-    accused = Counter(one[:2] for one in sessions if any(score(fits[fold(one)], act) > 0 for act in one.acts))
+    report(sessions, lambda one: fits[fold(one)], f"{len(folds)}-fold")
+
+
+def report(sessions, weights_for, method):
+    accused = Counter(one[:2] for one in sessions if any(score(weights_for(one), act) > 0 for act in one.acts))
     for (origin, kind), total in sorted(Counter(one[:2] for one in sessions).items()):
         count = accused[origin, kind]
-        print(f"{origin}, {kind}: {count} of {total} accused ({count / total:.1%}, {len(folds)}-fold)")
+        print(f"{origin}, {kind}: {count} of {total} accused ({count / total:.1%}, {method})")
 
 
 def main(corpora):
@@ -134,6 +142,7 @@ def main(corpora):
     cross_validate(sessions)
     weights = {sign: round(weight, 2) for sign, weight in sorted(fit(sessions).items(), key=lambda pair: -pair[1])}
     Path(findings.__file__).with_name("weights.json").write_text(json.dumps(weights, indent=2) + "\n")
+    report(written("held_out"), lambda _: weights, "held out")
 
 
 if __name__ == "__main__":
