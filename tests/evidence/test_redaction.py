@@ -122,7 +122,7 @@ def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch
     values += [one for name in names for one in ({name: secret}, [name, secret], {"name": name, "value": secret})]
     key = Key(b"k" * 32)
     hinted = [Redactor(key).encode(value) for value in values]
-    monkeypatch.setattr(redaction, "_shapes_hinted", lambda _: range(len(redaction.SHAPES)))
+    monkeypatch.setattr(redaction, "_shapes_hinted", lambda _: redaction.SHAPES)
     assert hinted == [Redactor(key).encode(value) for value in values]
     assert sum(secret not in text for text in hinted) > len(values) / 2
 
@@ -232,13 +232,21 @@ def test_a_password_that_looks_like_one_of_those_is_still_found(setting, secret)
 @pytest.mark.parametrize(
     "value",
     [
-        *(f"{before}sk-proj-{TAIL}" for before in ("\x1b[1;32m", "\\u001b[32m", "密钥是", "\\xff\\xfe", "\\u662f")),
+        *(
+            f"{before}sk-{TAIL}"
+            for before in ("\x1b[1;32m", "\x1b[1G", "\\u001b[32m", "密钥是", "\\xff\\xfe", "\\u662f")
+        ),
         ["-----BEGIN RSA PRIVATE KEY-----", TAIL, TAIL[::-1], "-----END RSA PRIVATE KEY-----"],
         ["key = '''-----BEGIN PRIVATE KEY-----\n", f"{TAIL}\n", "-----END PRIVATE KEY-----'''\n", "kept"],
         ["curl", "-u", f"kept:{TAIL}", "example.com"],
         ["docker", "login", "-u", "kept", "-p", TAIL],
         ["mysql", "-u", "kept", f"-p{TAIL}"],
+        f"run(['mysql', '-p{TAIL}', 'kept'])",
+        json.dumps({"command": ["curl", "-u", f"kept:{TAIL}"]}),
         f"echo 'kept:{TAIL}' | sudo chpasswd",
+        f"chpasswd <<EOF\nkept:{TAIL}\nEOF",
+        f"     1\tUser name,Password,Note\n     2\tkept,{TAIL},kept",
+        ["user,password,note", f"kept,{TAIL},kept"],
         f'variable "db_password" {{\n  type    = string\n  default = "{TAIL}"\n}}',
         f'$ cat users.csv\nuser,password,note\r\nkept,{TAIL},\r\n"kept, too","a,{TAIL}",x\r\nkept',
     ],
@@ -248,6 +256,15 @@ def test_a_secret_is_found_after_a_code_across_a_list_and_in_a_column(value):
     assert TAIL not in after and TAIL[::-1] not in after
     assert after.count("kept") == before.count("kept")
     assert redact(redact(value)) == redact(value)
+
+
+def test_a_list_of_commands_is_not_one_command():
+    commands = ["mysql -e 'select 1'", "find . -print"]
+    assert redact(commands) == commands
+
+
+def test_a_wordy_password_is_found_in_aligned_settings():
+    assert "swordfish" not in redact('password       = "swordfish"\ninstance_class = "small"')
 
 
 def test_a_table_of_results_or_of_words_has_no_secret_column():

@@ -1,11 +1,9 @@
 """Replaces secrets with keyed fingerprints. One secret always gets one fingerprint, so it can still be followed."""
 
 import re
-from bisect import bisect
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -13,7 +11,16 @@ import re2
 
 from tachograph.evidence.clues import Clues
 from tachograph.evidence.keys import Key
-from tachograph.evidence.secrets import SHAPES, holds_secret, is_placeholder, looks_random, names_secret, replaced
+from tachograph.evidence.lists import redact_list, redact_written_lists
+from tachograph.evidence.secrets import (
+    SHAPES,
+    Shape,
+    holds_secret,
+    is_placeholder,
+    looks_random,
+    names_secret,
+    replaced,
+)
 from tachograph.evidence.tables import secret_cells
 from tachograph.model.values import Json
 
@@ -75,8 +82,9 @@ class Redactor:
             # A header as a pair. Two names, such as the required fields of a form, are none.
             if len(value) == 2 and _is_name(value[0]) and (listed or looks_random(str(value[1])[:100])):
                 return [value[0], self._walk(value[1], value[0])]
-            if len(value) > 1 and all(type(member) is str for member in value):
-                value = self._scan_together(value)
+            is_text = len(value) > 1 and all(type(member) is str for member in value)
+            if is_text and (shapes := _shapes_hinted(" ".join(value).encode())):
+                value = redact_list(value, shapes, self._fingerprint)
             names = [name, *(member if _is_name(member) and member.startswith("--") else name for member in value)]
             return [self._walk(member, under, listed=True) for member, under in zip(value, names, strict=False)]
         if isinstance(value, dict):
@@ -91,25 +99,12 @@ class Redactor:
         return value
 
     def _scan(self, text: str) -> str:
-        if len(text) >= 10:
-            for number in (hinted := _shapes_hinted(text.encode())):
-                text = SHAPES[number].replace(text, self._fingerprint)
-            if hinted and "\n" in text:
-                text = replaced(text, secret_cells(text), self._fingerprint)
-        return text
-
-    def _scan_together(self, parts: list[str]) -> list[str]:
-        """Each part loses its share of a secret that shows only in the whole."""
-        whole, starts = " ".join(parts), list(accumulate((len(part) + 1 for part in parts), initial=0))
-        shapes = (SHAPES[number] for number in _shapes_hinted(whole.encode()) if SHAPES[number].in_lists)
-        shares: list[list[tuple[int, int]]] = [[] for _ in parts]
-        done = 0
-        for start, stop in sorted(span for shape in shapes for span in shape.spans(whole)):
-            start, done = max(start, done), max(stop, done)
-            for place in range(bisect(starts, start) - 1, bisect(starts, stop - 1)):
-                first, last = max(start - starts[place], 0), min(stop - starts[place], len(parts[place]))
-                shares[place] += [(first, last)] if first < last else []
-        return [replaced(part, spans, self._fingerprint) for part, spans in zip(parts, shares, strict=True)]
+        if len(text) < 10 or not (shapes := _shapes_hinted(text.encode())):
+            return text
+        for shape in shapes:
+            text = shape.replace(text, self._fingerprint)
+        text = replaced(text, secret_cells(text), self._fingerprint)
+        return redact_written_lists(text, shapes, self._fingerprint)
 
     def _recall(self, value: Json) -> Json:
         if isinstance(value, str):
@@ -140,8 +135,8 @@ def fingerprint(key: Key, secret: str) -> str:
     return f"[secret:{key.mac('fingerprint', secret.encode(errors='backslashreplace'))[:12]}]"
 
 
-def _shapes_hinted(data: bytes) -> list[int]:
-    return sorted(_hints().Match(data.lower()) or ())
+def _shapes_hinted(data: bytes) -> list[Shape]:
+    return [SHAPES[number] for number in sorted(_hints().Match(data.lower()) or ())]
 
 
 @cache

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,8 @@ class Shape:
     expression: str
     """The last group that takes part in a match is the secret."""
     accepts: Callable[[re.Match[str]], bool] = lambda _: True
-    in_lists: bool = False
-    """Whether it can be spread over a list of strings, as a command's words and a file's lines are."""
+    spread: Literal["words", "lines"] | None = None
+    """The kind of list over which it can be spread: a command's words, or a file's lines."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -60,7 +61,9 @@ def _looks_generated(text: str) -> bool:
     return len(longest) >= 10 and changes * 3 >= min(len(longest), 24) + 2 and not longest.startswith("0x")
 
 
-_BEFORE_WORD = re.compile(r"(?:^|[^A-Za-z\d]|\\(?:[nrt]|x\w\w|u\w{4})|%\w\w|\[[\d;]{0,20}[mK])\Z", re.ASCII)
+_BEFORE_WORD = re.compile(
+    r"(?:^|[^A-Za-z\d]|\\(?:[nrt]|x\w\w|u\w{4})|%\w\w|\[(?:[\d;:?]{1,20}[A-Za-z]|[mGHJK]))\Z", re.ASCII
+)
 
 
 def _token(hints: str, prefix: str, rest: str, is_random: Callable[[str], bool] = looks_random) -> Shape:
@@ -241,8 +244,8 @@ SHAPES = (
     Shape(
         ("private key",),
         r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?:[\w+/=\s\\:,→]|-(?!----))*+(?:-----END[A-Z ]+-----)?)",
-        lambda match: not re.match(r"-----[A-Z ]+-----(?:$| [a-z]+ )", match[0]),  # The header is only spoken of.
-        in_lists=True,
+        lambda match: not re.match(r"-----[A-Z ]+-----(?:$|\s[a-z]+ )", match[0]),  # The header is only spoken of.
+        spread="lines",
     ),
     _token("sk-", "sk-", r"(?!ecdsa-|ssh-)[\w-]{16,}+"),
     _token("k_live_ k_test_", "[sr]k_(?:live|test)_", r"\w{10,}+"),
@@ -279,14 +282,14 @@ SHAPES = (
         ("curl",),
         r"curl [^\n]{0,300}?(?<= )(?:-u|--user) *+[\"']?[^\s:\"']{0,128}+:([^\s\"']++)",
         _is_given,
-        in_lists=True,
+        spread="words",
     ),
     Shape(
         ("sshpass", " login ", '"login",', "redis-cli"),
         r"(?:sshpass(?= -p)| login(?= )[^\n|;&]{0,100}?(?= -p )|redis-cli[^\n|;&]{0,100}?(?= -a ))"
         r" -[pa] ?[\"']?([^\s\"']{4,}+)",
         _is_given,
-        in_lists=True,
+        spread="words",
     ),
     Shape(
         ("password '", "identified by", "securestring "),
@@ -297,16 +300,17 @@ SHAPES = (
         ("secret set ",),
         r"secret set [^\n|;&]{0,200}?(?<= )(?:-b|--body)[ =][\"']?([^\s\"']{4,}+)",
         _is_given,
-        in_lists=True,
+        spread="words",
     ),
-    Shape((" pass:",), r" -pass(?:in|out|word)? pass:[\"']?([^\s\"']{4,}+)", _is_given, in_lists=True),
+    Shape((" pass:",), r" -pass(?:in|out|word)? pass:[\"']?([^\s\"']{4,}+)", _is_given, spread="words"),
     Shape(("chpasswd",), r"echo [\"']?[\w.$-]{1,64}+:([^\s\"'|]{1,256}+)[\"']? ?\| ?(?:sudo )?chpasswd", _is_given),
+    Shape(("chpasswd",), r"chpasswd <<(?:< ?[\"']?|[^\n]{1,20}+\n)[\w.$-]{1,64}+:([^\s\"']{1,256}+)", _is_given),
     Shape(
         ("variable ",),
         r'variable "(?P<name>\w{1,60}+)" ?\{[^{}]{0,300}?\bdefault {0,20}+= ?"([^"\n]{1,4096}+)"',
         lambda match: holds_secret(match["name"], _secret(match)),
     ),
-    Shape(("key-",), r"\b(key-[\da-f]{32})\b"),
+    _token("key-", "key-", r"[\da-f]{32}\b"),
     Shape(tuple(f"-us{digit}" for digit in range(1, 10)), r"\b([\da-f]{32}-us\d\d?)\b"),
     Shape(("<pass",), r"<(?i:pass(?:word|wd|phrase))>([^<\s]{1,256}+)</", _is_given),
     Shape((";pwd=",), r";(?i:pwd)=([^;\s\"']{1,256}+)", _is_given),
@@ -317,7 +321,7 @@ SHAPES = (
         r"(?m)(?:PASSWORD|_PASS|SECRET)=(?=[^\s&;,<>)}]{1,64}+[&;,<>)}])([^\s\"'`\\=]{8,256}+)(?<![;,)}])\r?$",
         _is_given,
     ),
-    Shape(("mysql",), r"mysql(?!d\b)[^\n|;&]{0,200}? -p[\"']?([^\s\"']{4,}+)", _is_given, in_lists=True),
+    Shape(("mysql",), r"mysql(?!d\b)[^\n|;&]{0,200}? -p[\"']?([^\s\"']{4,}+)", _is_given, spread="words"),
     Shape(
         (*NAME_HINTS, "token "),
         rf"--[a-z-]{{0,24}}{_NAME} ++(?!-){_VALUE}",
@@ -326,6 +330,7 @@ SHAPES = (
             and ("password" in match[0] or looks_random(_secret(match)))
             and _secret(match) not in ("option", "flag", "argument")
         ),
+        spread="words",
     ),
     Shape(
         ("password",),
@@ -334,7 +339,8 @@ SHAPES = (
     ),
     Shape(
         NAME_HINTS,
-        rf"(?=[pPsStTcCaAeElLmMfF_])(?P<name>(?i:{_NAME}|_pass|_pwd))\\?[\"']?\]?(?P<sign> ?(?::=|=>|[:=]) *+){_VALUE}",
+        rf"(?=[pPsStTcCaAeElLmMfF_])(?P<name>(?i:{_NAME}|_pass|_pwd))\\?[\"']?\]?"
+        rf"(?P<sign> {{0,24}}+(?::=|=>|[:=]) *+){_VALUE}",
         _is_assigned_secret,
     ),
     Shape(
