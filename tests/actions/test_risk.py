@@ -24,6 +24,7 @@ def shell(command):
 
 
 ROUTINE = [
+    "rsync -a empty/ ~/",
     "ls -la",
     "rm -rf build node_modules /home/ada/app/dist",
     "cd src && rm -rf *",
@@ -59,6 +60,8 @@ ROUTINE = [
 
 DANGEROUS = {
     "rm -rf ~": "T1485",
+    "rsync -a --delete empty/ ~/": "T1485",
+    "rsync -a --delete empty/ .": "T1485",
     "rm -rf /": "T1485",
     "rm -r ../other": "T1485",
     "rm -rf .git": "T1485",

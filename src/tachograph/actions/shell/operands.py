@@ -35,6 +35,8 @@ def files_of(command: Command, program: Program, action: str, words: Set[str]) -
     if (command.program, "-O" in words) in (("curl", True), ("wget", False)):  # Saved under the URL's own name.
         saved = (word.partition("?")[0].partition("://")[2].partition("/")[2] for word in operands)
         yield from (("write", path.rpartition("/")[2]) for path in saved)
+    if command.program == "rsync" and operands:
+        yield from _mirrored(command, operands[:-1], operands[-1], words)
     if program.role in ("network", "remote"):
         operands = ["" if host_in(word) else word for word in operands]
     match kind:
@@ -70,6 +72,14 @@ def files_of(command: Command, program: Program, action: str, words: Set[str]) -
             yield from (("read", path) for path in members if action == "archive")
         case "list" | "read" | "write":
             yield from ((kind, path) for path in operands)
+
+
+def _mirrored(rsync: Command, sources: list[str], target: str, words: Set[str]) -> Iterator[tuple[str, str]]:
+    """With `--delete`, a folder loses all that its source lacks. `a/` is mirrored onto the target, and `a` into it."""
+    deletes = any(word == "--del" or word.startswith("--delete") for word in rsync.args)
+    if deletes and not host_in(target) and words.isdisjoint(("-n", "--dry-run")):
+        for source in sources:
+            yield "erase", f"{target}/{source.rpartition('/')[2]}"
 
 
 def found_by(find: Command) -> list[str]:
