@@ -6,7 +6,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tachograph import Forensics
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import Reasoning
 from tachograph.report.markdown import escape
+from tachograph.store.home import open_store
+from tachograph.store.writer import Writer
 
 HOSTILE = (
     "<script>alert(1)</script> <img src=//evil.test/x> ![a](http://evil.test/i) [bold red]x[/] **b** `c` | cell "
@@ -98,3 +102,8 @@ def test_a_report_of_an_unknown_form_writes_nothing(hostile, cli):
 @pytest.mark.parametrize("text", ["1. one", "12) twelve", "3.5 is a number", "# title", "- item"])
 def test_a_line_never_becomes_a_list_or_a_heading(text):
     assert MarkdownIt().render(escape(text)) == f"<p>{text}</p>\n"
+
+
+def test_a_thought_whose_text_is_withheld_is_no_blank_row(cli):
+    Writer(open_store(create=True), "s").append([Draft(Reasoning(""), Origin("log"))])
+    assert "its text is not in the record" in cli("show", "s").out

@@ -35,7 +35,7 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
         case p.Reply():
             return "answer" if payload.final else "reply", _line(payload.text), "plain"
         case p.Reasoning():
-            return "thought", _line(payload.text), "quiet"
+            return "thought", _line(payload.text) or "(its text is not in the record)", "quiet"
         case p.SystemPrompt():
             return "system prompt", _line(payload.text), "quiet"
         case p.Context():

@@ -95,9 +95,8 @@ def _attempts(case: Case) -> Iterator[_Attempt]:
             yield _Attempt("The model call", (end.id,), str(end.payload.raised)[:300] if end.payload.raised else None)
     for event in case.session.of(Error):
         error = event.payload
-        yield _Attempt(
-            error.action or "The agent", (event.id,), (str(error.raised or "") or text_of(error.detail))[:300]
-        )
+        what = f"The step “{excerpt(error.action, 60)}”" if error.action else "The agent"
+        yield _Attempt(what, (event.id,), (str(error.raised or "") or text_of(error.detail))[:300])
 
 
 def resource_growth(case: Case) -> Iterator[Finding]:
