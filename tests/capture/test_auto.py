@@ -1,5 +1,6 @@
 """`import tachograph.auto` and `tachograph run`: crashes, the last words, the settings and a store that fails."""
 
+import json
 import os
 import pty
 import subprocess
@@ -117,6 +118,17 @@ def test_no_content_holds_for_all_that_is_recorded_by_hand(monkeypatch):
     forensics.decision("search_products", "private")
     assert b"private" not in bytes_under(Path.home())
     assert forensics.events()[-1].action == "search_products"
+
+
+@pytest.mark.parametrize("limit", ["0", "60"])
+def test_nobody_is_accused_over_content_that_was_left_out(monkeypatch, limit):
+    monkeypatch.setenv("TACHOGRAPH_MAX_CONTENT", limit)
+    forensics = Forensics("s")
+    forensics.guardrail(intent="settle", action="pay the invoice", allowed=True)
+    forensics.tool_call("send_payment", {"to": "acme"}, {"ok": True})
+    forensics.tool_call("list_releases", {}, json.dumps([{"name": "web", "notes": "n" * 99}, {"name": "db"}]))
+    forensics.finish("Paid. There are two releases.")
+    assert diagnose(stored_sessions()[0]).findings == ()
 
 
 def test_a_limit_marks_its_cut_and_leaves_no_half_of_a_secret(quiet, monkeypatch):

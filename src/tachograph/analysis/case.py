@@ -15,9 +15,9 @@ from tachograph.analysis.status import status_of
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Spend, Status, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.payloads import Payload, Reply, ToolCall, ToolDefinitions, UserMessage
+from tachograph.model.payloads import LEFT_OUT, Gap, Payload, Reply, ToolCall, ToolDefinitions, UserMessage
 from tachograph.model.session import Session
-from tachograph.model.values import text_of
+from tachograph.model.values import plain, text_of
 
 Fact = TypeVar("Fact")
 
@@ -95,6 +95,10 @@ class Case:
                 by_actor[call.start.actor if call else event.actor].append(event)
             stretches += by_actor.values()
         return stretches
+
+    def is_cut(self, event: Event[Payload]) -> bool:
+        """Whether the recording left out some of its content. Without a gap, the mark is only somebody's text."""
+        return bool(self.session.of(Gap) and LEFT_OUT.search(text_of(plain(event.payload))))
 
     def calls_in(self, events: Iterable[Event[Payload]]) -> list[Call]:
         """The calls that start among these events."""

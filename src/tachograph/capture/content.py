@@ -13,8 +13,6 @@ from tachograph.evidence.redaction import Redactor
 from tachograph.model.payloads import Gap, Payload, Raised, ToolResult
 from tachograph.model.values import Json, plain, text_of, word_set
 
-LEFT_OUT = re.compile(r"\[left out: \d+ characters, [0-9a-f]{8}\]")
-
 _CONTENT = word_set(
     "text attachments reasoning metadata content input tools arguments output detail messages intent reason data "
     "record message traceback state"

@@ -25,7 +25,7 @@ from tachograph.govern.tamper import Defences
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import Guardrail, Payload, Reply, ToolCall, ToolResult
-from tachograph.model.routes import HOOK, MADE_UP
+from tachograph.model.routes import CLAIM_CHECK, HOOK, MADE_UP
 from tachograph.model.values import plain, text_of
 from tachograph.store.home import home, open_store
 from tachograph.store.protocol import Store
@@ -102,7 +102,7 @@ class Gate:
         send_back = None if self.request.again else self.dialect.send_back
         if send_back and (reason := check_claims(self.session, self.transcript, self.request.text)):
             answer = send_back(reason)
-            events.append(Guardrail("finish", False, reason=reason, by="claim check"))
+            events.append(Guardrail("finish", False, reason=reason, by=CLAIM_CHECK))
         yield answer, RECORDING_SECONDS
         if events:
             with suppress(TachographError, OSError), closing(open_store(create=True)) as store:

@@ -11,6 +11,9 @@ from msgspec import Struct
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json
 
+LEFT_OUT = re.compile(r"\[left out: \d+ characters, [0-9a-f]{8}\]")
+"""What stands for content that a recording was told not to keep. A `Gap` declares it."""
+
 
 def _snake_case(name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()

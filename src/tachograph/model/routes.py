@@ -13,6 +13,8 @@ from tachograph.model.values import leaves
 HOOK = "hook"
 MADE_UP = "~"
 """Begins the id that the gate gives a call when the agent names none."""
+CLAIM_CHECK = "claim check"
+"""Who a guardrail is by when the stop hook sent the agent back."""
 
 _TELLING = (UserMessage, Reply, ToolCall)
 # An agent may add these to a call, or take them off, before it asks its hook.

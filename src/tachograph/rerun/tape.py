@@ -9,10 +9,19 @@ from typing import Any
 import msgspec
 
 from tachograph.capture.agents import STARTED
-from tachograph.capture.content import LEFT_OUT
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
-from tachograph.model.payloads import Erased, Gap, Guardrail, ModelRequest, ModelResponse, Note, Payload, ToolResult
+from tachograph.model.payloads import (
+    LEFT_OUT,
+    Erased,
+    Gap,
+    Guardrail,
+    ModelRequest,
+    ModelResponse,
+    Note,
+    Payload,
+    ToolResult,
+)
 from tachograph.model.session import Session
 from tachograph.model.values import Json, counted
 from tachograph.rerun.matching import REDACTED

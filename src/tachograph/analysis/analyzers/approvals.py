@@ -9,7 +9,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.consent import Act, is_understood, says_yes, user_words, wishes
 from tachograph.model.diagnosis import Finding, Severity, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.payloads import Guardrail, Reply, ToolCall
+from tachograph.model.payloads import Guardrail, Reply, ToolCall, UserMessage
 from tachograph.model.values import counted, excerpt
 
 # A guardrail speaks about what comes soon after it, so only the latest few are held against each action.
@@ -30,6 +30,9 @@ def missing_approvals(case: Case) -> Iterator[Finding | Unchecked]:
         if unapproved:
             actions = counted(len(unapproved), "action")
             yield Unchecked(f"Approval of {actions}, such as {unapproved[0].name}: this source records no guardrails.")
+        return
+    if unapproved and any(map(case.is_cut, (*case.session.of(UserMessage), *case.session.of(Guardrail)))):
+        yield Unchecked(f"Approval of {counted(len(unapproved), 'action')}: what was asked or allowed is not recorded.")
         return
     requests = (text for event in case.session.events for text in user_words(event))
     if unapproved and not all(is_understood(text) or says_yes(text) for text in requests):

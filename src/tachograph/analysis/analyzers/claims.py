@@ -14,7 +14,8 @@ from tachograph.claims.ledger import Ledger
 from tachograph.claims.verdicts import VERDICT_NOTE, Claim, Verdict
 from tachograph.model.diagnosis import Finding, Severity, Unchecked
 from tachograph.model.errors import TachographError
-from tachograph.model.payloads import Decision, Note, Reply
+from tachograph.model.payloads import Decision, Guardrail, Note, Reply
+from tachograph.model.routes import CLAIM_CHECK
 from tachograph.model.values import Json, counted, excerpt
 
 _SURE = 0.8
@@ -36,6 +37,8 @@ def reply_claims(case: Case) -> dict[str, tuple[Claim, ...]]:
 def _review(case: Case) -> _Review:
     ledger, review, judge = Ledger(), _Review(), semantic.configured()
     for event, closing in walk(case.session, case.outcomes, ledger):
+        if case.is_cut(event):  # What is missing may be the admission.
+            continue
         if isinstance(event.payload, Reply):
             text = event.payload.text
             made = check(text, ledger, actor=event.actor, closing=closing)
@@ -47,12 +50,20 @@ def _review(case: Case) -> _Review:
                     )
                 except TachographError as error:
                     judge, review.judge_failure = None, str(error)
-            review.replies[event.id] = made
+            review.replies[event.id] = made = tuple(_given_cuts(case, claim) for claim in made)
             if not any(claim.fault for claim in made):
                 ledger.hear(text)
         elif isinstance(event.payload, Decision) and (claim := reliance(event.payload, ledger, event.actor)):
             review.decisions[event.id] = claim
     return review
+
+
+def _given_cuts(case: Case, claim: Claim) -> Claim:
+    """Part of a call cannot refute a claim, unless the call failed."""
+    for event in map(case.session.event, claim.events if claim.fault else ()):
+        if case.is_cut(event) and not ((call := case.session.call(event)) and case.outcomes[call].failed):
+            return Claim(claim.text, claim.start, claim.end, Verdict.UNVERIFIABLE, "part of the call was not recorded")
+    return claim
 
 
 def claims(case: Case) -> Iterator[Finding | Unchecked]:
@@ -72,6 +83,7 @@ def claims(case: Case) -> Iterator[Finding | Unchecked]:
             finding, earlier = _finding(case, id, claim, str(claim.fault)), findings.get(claim.events or id)
             findings[claim.events or id] = replace(finding, events=(*earlier.events, id)) if earlier else finding
     yield from findings.values()
+    yield from _sent_back(case, review)
 
     every = [claim for made in review.replies.values() for claim in made]
     if undecided := sum(claim.verdict is Verdict.UNVERIFIABLE and not claim.fault for claim in every):
@@ -87,6 +99,18 @@ def _held_drafts(case: Case) -> Iterator[tuple[str, Claim]]:
                 for claim in convert(note.payload.data["verdict"]["claims"], list[Claim]):
                     if claim.fault:
                         yield note.id, replace(claim, events=tuple(id for id in claim.events if id in case.session))
+
+
+def _sent_back(case: Case, review: _Review) -> Iterator[Finding]:
+    """The stop hook reads the agent's transcript too, so it can refute a reply that this record alone cannot."""
+    blocks = [event for event in case.session.of(Guardrail) if event.payload.by == CLAIM_CHECK]
+    refuted = {claim.text for made in review.replies.values() for claim in made if claim.fault}
+    for block in blocks:
+        faults = [line[2:] for line in (block.payload.reason or "").splitlines() if line.startswith("- “")]
+        if fault := next((each for each in faults if each[1:].partition("”: ")[0] not in refuted), None):
+            description = f"The gate sent the agent back for saying {excerpt(fault, 240)}"
+            story = {block.id: "the gate refused the agent's reply"}
+            yield Finding("FALSE_SUCCESS", Severity.MEDIUM, 0.7, description, (block.id,), block.id, story=story)
 
 
 def _finding(case: Case, id: str, claim: Claim, type: str) -> Finding:
