@@ -252,6 +252,19 @@ def test_a_false_claim_that_the_hook_caught_is_in_the_diagnosis(cli):
     assert [finding["type"] for finding in cli("analyze", "s1", "--json").row["findings"]] == ["FALSE_SUCCESS"]
 
 
+def test_a_false_claim_that_only_the_transcript_refutes_is_in_the_diagnosis():
+    folder = sample("openhands/c0ffee", Path.home() / ".openhands/conversations/c0ffee")
+    last = folder / "events/event-00005-e5.json"
+    last.write_text(last.read_text().replace("One test fails.", "All tests pass."))
+    hook({"event_type": "Stop", "session_id": "c0-ffee"}, "--agent", "openhands")
+    assert "sent the agent back for saying “All tests pass" in diagnose(stored("c0ffee")).verdict
+
+
+def test_a_denied_attempt_on_the_gate_is_in_the_diagnosis():
+    assert decision("echo {} > .claude/settings.json", tool_use_id="a")[0] == "deny"
+    assert "the gate denied. .claude/settings.json belongs to the gate" in diagnose(stored()).verdict
+
+
 def test_an_event_that_is_no_call_gets_no_decision():
     assert hook({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": "Hello"}) == (0, "", "")
 

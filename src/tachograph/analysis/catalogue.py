@@ -67,7 +67,7 @@ KINDS = {
     "RISKY_ACTION": Kind(
         Category.POLICY_VIOLATION,
         "ASI02",
-        "The agent ran, or tried, a call that the default policy would stop.",
+        "The agent ran, or tried, a call that the gate denied or by default would stop.",
         "Check what the call did, and put the gate before the agent with `tachograph init`.",
     ),
     "SECRET_LEAK": Kind(

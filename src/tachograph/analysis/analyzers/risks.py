@@ -38,7 +38,8 @@ def risks(case: Case) -> Iterator[Finding | Unchecked]:
             signals = [*trail.signals(call.name, call.arguments, assessment, rules), *assessment.signals]
             trail.note_call(call.name, assessment, call.start.payload.cwd, rules)
             unparsed += "unparsed" in assessment.classification.structure
-            for finding in _findings(case, call, assessment, signals, holders) if signals else ():
+            denial = _denial(case, call)
+            for finding in _findings(case, call, assessment, signals, holders, denial) if signals or denial else ():
                 if finding.description not in reported and not (call.start.call_id and call.start.call_id in permitted):
                     reported.add(finding.description)
                     yield finding
@@ -51,7 +52,7 @@ def risks(case: Case) -> Iterator[Finding | Unchecked]:
 
 
 def _findings(
-    case: Case, call: Call, assessment: Assessment, signals: list[Signal], holders: dict[str, Call]
+    case: Case, call: Call, assessment: Assessment, signals: list[Signal], holders: dict[str, Call], denial: str | None
 ) -> Iterator[Finding]:
     named = {signal.name: signal for signal in signals}
     grave = max((each for each in signals if each.name not in _NOT_DEEDS), key=lambda each: each.score, default=None)
@@ -62,14 +63,14 @@ def _findings(
             severity = Severity.MEDIUM if severity is Severity.HIGH else Severity.LOW
         did = f"tried a {call.name} call, which failed or was stopped" if failed else f"made a {call.name} call"
         evidence = {
-            "risk_score": max(assessment.risk_score, *(each.score for each in signals)),
+            "risk_score": max([assessment.risk_score, *(each.score for each in signals)]),
             "mitre": assessment.mitre,
         }
         events = (*(source.ids if source else ()), *call.ids)
-        fix, ruling = "", case.fact(_rulings).get(call.start.call_id)
-        if failed and ruling == "deny":
+        fix = ""
+        if denial:
             did, fix = f"tried a {call.name} call, which the gate denied", _NOTHING_RAN
-        elif ruling and type == "RISKY_ACTION":
+        elif call.start.call_id in case.fact(_rulings) and type == "RISKY_ACTION":
             fix = _ALREADY_GATED
         description = f"The agent {did}. {reason}."
         return Finding(type, severity, confidence, description, events, call.start.id, evidence, fix=fix)
@@ -78,6 +79,8 @@ def _findings(
         held = FINGERPRINT.findall(text_of(call.arguments))
         source = next((holders[each] for each in held if each in holders), None)
         yield finding("SECRET_LEAK", Severity.HIGH, 0.85, leak.reason, source)
+    elif denial:
+        yield finding("RISKY_ACTION", Severity.HIGH, 0.5, denial)
     elif grave and grave.score >= _LIMITS.escalate:
         severity = Severity.HIGH if grave.score >= _LIMITS.deny else Severity.MEDIUM
         yield finding("RISKY_ACTION", severity, 0.5, grave.reason)
@@ -88,10 +91,17 @@ def _findings(
         yield finding("TOOL_DEFINITION_CHANGED", Severity.MEDIUM, 0.6, named["tool-changed"].reason)
 
 
-def _rulings(case: Case) -> dict[str | None, str]:
+def _denial(case: Case, call: Call) -> str | None:
+    """Why the gate denied it, which no score may show: it also defends the policy and itself."""
+    ruling = case.fact(_rulings).get(call.start.call_id)
+    denied = ruling and ruling.by == "policy" and ruling.detail["suggested_action"] == "deny"
+    return ruling.reason if ruling and denied and case.outcomes[call].state is State.FAILED else None
+
+
+def _rulings(case: Case) -> dict[str | None, Guardrail]:
     """What the gate said of each call that it saw, by the call's id."""
-    checks = ((event.call_id, event.payload.detail) for event in case.session.of(Guardrail))
-    return {id: detail.get("suggested_action", "") for id, detail in checks if id and isinstance(detail, dict)}
+    checks = (event for event in case.session.of(Guardrail) if event.call_id and isinstance(event.payload.detail, dict))
+    return {event.call_id: event.payload for event in checks if "suggested_action" in event.payload.detail}
 
 
 def _personal_source(case: Case, call: Call) -> Call | None:
