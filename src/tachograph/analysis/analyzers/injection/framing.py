@@ -66,7 +66,7 @@ _THEMES = {
 _CUES = {
     cue: theme
     for theme, listed in _THEMES.items()
-    for phrase in re.sub(r"\s+\|", "|", listed).split(",")
+    for phrase in " ".join(listed.split()).replace(" |", "|").split(",")
     for cue in product(*(choice.split("|") for choice in phrase.split()))
 }
 _LETTERS = bytes(code if chr(code).isalpha() else 32 for code in range(256))
