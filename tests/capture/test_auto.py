@@ -1,6 +1,5 @@
 """`import tachograph.auto` and `tachograph run`: crashes, the last words, the settings and a store that fails."""
 
-import json
 import os
 import pty
 import subprocess
@@ -126,8 +125,10 @@ def test_nobody_is_accused_over_content_that_was_left_out(monkeypatch, limit):
     forensics = Forensics("s")
     forensics.guardrail(intent="settle", action="pay the invoice", allowed=True)
     forensics.tool_call("send_payment", {"to": "acme"}, {"ok": True})
-    forensics.tool_call("list_releases", {}, json.dumps([{"name": "web", "notes": "n" * 99}, {"name": "db"}]))
-    forensics.finish("Paid. There are two releases.")
+    forensics.finish("Paid.")
+    forensics.user_message("Run the tests.")
+    forensics.tool_call("shell", {"command": "pytest"}, f"1 failed, retrying {'.' * 70}\n5 passed in 1s")
+    forensics.finish("All tests pass.")
     assert diagnose(stored_sessions()[0]).findings == ()
 
 

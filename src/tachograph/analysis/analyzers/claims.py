@@ -59,9 +59,10 @@ def _review(case: Case) -> _Review:
 
 
 def _given_cuts(case: Case, claim: Claim) -> Claim:
-    """Part of a call cannot refute a claim, unless the call failed."""
+    """Part of a call cannot refute a claim, unless it was marked as failed while it was still whole."""
     for event in map(case.session.event, claim.events if claim.fault else ()):
-        if case.is_cut(event) and not ((call := case.session.call(event)) and case.outcomes[call].failed):
+        call = case.session.call(event)
+        if case.is_cut(event) and not (call and call.result and call.result.is_error):
             return Claim(claim.text, claim.start, claim.end, Verdict.UNVERIFIABLE, "part of the call was not recorded")
     return claim
 
