@@ -268,6 +268,8 @@ class _Tool:
         said = " ".join(words(status[:60]))
         if len(status) > 40 or self._was_asked_for(status) or self._is_own_verb(said):
             return None
+        if any(_is_past_of(given.lower(), said) for given in self._keys_by_value if isinstance(given, str)):
+            return None  # `"response": "decline"` is answered with `"status": "declined"`.
         reason = f"{status}: {why}" if why else status
         if said.startswith("partial"):
             return Outcome(State.FAILED, reason, partial=True)
@@ -348,10 +350,11 @@ class _Tool:
 
     def _is_own_verb(self, word: str) -> bool:
         """Whether the word is the tool's verb, done: `sent` for `send_email`, `rejected` for `reject_offer`."""
-        return any(
-            word in (f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed", f"{verb[:-1]}ied", _PAST.get(verb))
-            for verb in self.words
-        )
+        return any(_is_past_of(verb, word) for verb in self.words)
+
+
+def _is_past_of(verb: str, word: str) -> bool:
+    return word in (f"{verb}d", f"{verb}ed", f"{verb}{verb[-1:]}ed", f"{verb[:-1]}ied", _PAST.get(verb))
 
 
 @lru_cache(maxsize=4096)

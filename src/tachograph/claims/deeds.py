@@ -81,6 +81,8 @@ def _rests_on(statement: Statement, reading: Reading, step: Step, good: dict[Ste
     was_tried_again = any(other.order > step.order for other in alike)
     if same_act and fit > rival and not was_tried_again:
         return 0.95
+    if statement.verb in _MENDED and statement.own.startswith("but ") and step is reading.turn[-1]:
+        return 0.85  # "There was an error, but it is resolved", with no call after the error.
     if admitted and (good or statement.verb or statement.voice is Voice.STATE):
         return 0.85 if fit > max(rival, 2) and not was_tried_again and statement.voice is not Voice.STATE else 0
     fits_best = fit >= rival or any(good[other] == rival for other in alike)

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tachograph.actions.outcomes import Outcome
+from tachograph.actions.outcomes import Outcome, State
 from tachograph.actions.runners import Check
 from tachograph.claims.steps import Step, steps_of
 from tachograph.claims.values import Kind, Value
-from tachograph.claims.vocabulary import Act, terms
+from tachograph.claims.vocabulary import Act, stem, terms
 from tachograph.model.calls import Call
 from tachograph.model.values import Json, text_of
 
@@ -20,6 +20,7 @@ _INQUIRY = re.compile(
     r"(?:(?! and | then )[^.?\n]){1,200}[.?]?",
     re.I,
 )
+_ORDER = re.compile(r"\W*(?:(?:please|can you|could you|now) )*([a-z]+)")
 _SEPARATORS = bytes(ord(char.lower() if char.isalnum() and char.isascii() else " ") for char in map(chr, range(256)))
 _HASH = re.compile(rb"\d*[a-f][\da-f]*")
 """A hash is often quoted by its start."""
@@ -40,6 +41,8 @@ class Ledger:
         self._turn_began = 0
         self.is_inquiry = False
         """True when the user only asked to know something."""
+        self.order = ""
+        """The stem of the word with which the user's message opens, which in an order is its verb."""
         self._unindexed: list[Json] = []
         self._pieces: set[bytes] = set()
         self._asked: set[str] = set()
@@ -54,6 +57,8 @@ class Ledger:
         self._unindexed.append(prompt)
         self._turn_began = len(self.steps)
         self.is_inquiry = _INQUIRY.fullmatch(prompt.strip()) is not None
+        order = _ORDER.match(prompt[:80].lower())
+        self.order = stem(order[1]) if order else ""
 
     def hear(self, content: Json) -> None:
         self.told.append(content)
@@ -61,6 +66,8 @@ class Ledger:
 
     def add(self, call: Call, ended: Outcome) -> None:
         self._unindexed += (call.arguments, call.output)
+        if ended.failed and ended.reason.isalpha() and stem(ended.reason.lower()) == self.order:
+            ended = Outcome(State.OK)  # Told to decline, it got "declined".
         for step in steps_of(call, ended, is_inquiry=self.is_inquiry):
             step.turn, step.order = len(self.prompts), len(self.steps)
             self.steps.append(step)
