@@ -1,6 +1,7 @@
 """Every test gets an empty HOME and project folder, and an environment with nothing of the machine's in it."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -18,6 +19,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+# A shell starts a background job with SIGINT ignored. The servers that tests stop with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
