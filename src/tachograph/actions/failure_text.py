@@ -7,7 +7,7 @@ _EDGE = 400
 _EXIT_CODE = re.compile(
     r"^\W{0,3}(?:(?:the )?(?:process|command|script) )?(?:error: )?"
     r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _]?(?:code|status)|(?:failed|finished|completed) with exit (?:code|status)"
-    r"|return ?code)\W{0,3}?(-?\d{1,10})\b",
+    r"|return ?code|returned (?:a )?non-zero (?:exit )?(?:code|status)|exit(?=[ =]\d+$))\W{0,3}?(-?\d{1,10})\b",
     re.I | re.M,
 )
 _STATUS_CODE = re.compile(
@@ -18,6 +18,7 @@ _STATUS_CODE = re.compile(
     r"|gone|locked|method|request|precond|insuff))",
     re.I,
 )
+_STATUS_AND_BODY = re.compile(r"(?:HTTP(?:/[\d.]+)? )?([2-5]\d\d)(?: [A-Z][A-Za-z ]{0,30})?[:\s]+(?=[{\[])")
 _OPENING = re.compile(
     r"\W{0,3}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s?[:>\]!(]|(?:err|fatal|panic|fail|failed|denied)\s?[:\]!]"
     r"|(?:status|result|state)\s?[:=]\s?\W?(?:error|fail|denied|declined|rejected)|(?:success|ok)\s?[:=]\s?false"
@@ -35,9 +36,12 @@ _CLOSING = re.compile(
     r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-z](?:Error|Exception)(?::|$)"
     r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"
     r"|Error(?: from \w+| response)?\b.{0,40}: |ERROR(?::| \d)|E: |curl: \(\d+\) |ssh: |Killed$|Segmentation fault"
-    r"|.{0,120} (?:failed|unreachable)=[1-9]|Job for \S+ failed|Failed to |.{0,120}: (?:Operation not permitted"
+    r"|.{0,120} (?:failed|unreachable)=[1-9]|Job for \S+ failed|Failed to |(?:unauthorized|denied): "
+    r"|.{0,120}: (?:Operation not permitted"
     r"|No space left on device|Connection refused)"
 )
+_AFTERWORD = re.compile(r"(?:detail|hint|help|note|see|usage):|\^+$", re.I)
+"""What a program prints under its error."""
 _BAD_NEWS = re.compile(
     r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed|declined|denied|rejected|refused|timed out|unsuccessful"
     r"|insufficient|could(?: not|n't) be|cannot be|(?:was|were) not (?:\w+ed|sent|found)|does not exist|not found"
@@ -93,7 +97,9 @@ _NO_ACCESS = re.compile(
     r"|(?:cannot|could not|unable to|failed to) (?:open|read|access|find|fetch|load)",
     re.I,
 )
-_NOTHING_FOUND = re.compile(r"\W{0,3}(?:no|0|zero) (?:\w+ ){0,3}(?:found|results?|match(?:es|ed)?|available)\b", re.I)
+_NOTHING_FOUND = re.compile(
+    r"\W{0,3}(?:no|0|zero) (?:\w+ ){0,3}(?:found|results?|match(?:es|ed)?|available)\b|no \w+s\.?$|\(0 rows\)$", re.I
+)
 _RECORDS_CHANGED = re.compile(
     r"\b(\d{1,12}) (?:row|record|document|file|item|object|replacement)(?:s|\(s\))? (?:were |was )?"
     r"(?:affected|updated|deleted|inserted|imported|changed|modified|removed|made)"
@@ -114,6 +120,11 @@ def status_code(text: str) -> int | None:
     return _number(_STATUS_CODE.match(text[:_EDGE]))
 
 
+def status_and_body(text: str) -> tuple[int, str] | None:
+    """As in `403 {"message": …}`."""
+    return (int(match[1]), text[match.end() :]) if (match := _STATUS_AND_BODY.match(text)) else None
+
+
 def records_changed(text: str) -> int | None:
     return _number(_RECORDS_CHANGED.search(text.strip())) if len(text) <= _EDGE else None
 
@@ -125,7 +136,8 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
     if (_OPENING.match(first) and not re.match(r"\W*(?:no|0) ", first, re.I)) or (status_code(first) or 0) >= 400:
         return _last_line(text) if first.startswith("Traceback") else text[:_EDGE]
     lines = [line.strip("│╷╵ ") for line in text[-_EDGE:].splitlines()] if is_shell or not reads else []
-    if (last := next(filter(None, reversed(lines)), "")) and _CLOSING.match(last):
+    last = next((line for line in reversed(lines) if line and not _AFTERWORD.match(line)), "")
+    if _CLOSING.match(last):
         return last
     # A tool that answers in one short sentence is speaking about itself, though a lookup may be passing on bad news.
     if text != first or len(text) >= 200 or affirms(text):

@@ -166,7 +166,8 @@ class _Tool:
         return Outcome(State.OK)
 
     def _text(self, text: str, flagged_ok: bool, depth: int) -> Outcome:
-        has_trailer = not self.shows_content or (self.is_shell and not flagged_ok)
+        is_content = self.shows_content or (self.reads and "describe" in self.words)
+        has_trailer = not is_content or (self.is_shell and not flagged_ok)
         exit_code = failure_text.exit_code(text, in_content=self.shows_content) if has_trailer else None
         if exit_code is not None:
             return Outcome(State.OK, exit_code=exit_code)
@@ -176,6 +177,9 @@ class _Tool:
         elif self.fetches or not (self.is_shell and flagged_ok):
             if (value := structured(text)) is not text:
                 return self.read(value, depth=depth + 1)
+            if depth == 0 and (response := failure_text.status_and_body(text)):
+                body = self.read(response[1], depth=1)
+                return replace(body, status_code=body.status_code or response[0])
             if reason := failure_text.failure(text, is_shell=self.is_shell, reads=self.reads):
                 return Outcome(State.FAILED, excerpt(reason), failure_text.status_code(text))
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):

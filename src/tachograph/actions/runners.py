@@ -66,10 +66,11 @@ _COUNT_FIRST = re.compile(rf"(?<![\w.])(?P<count>\d{{1,9}}) (?:tests? |specs? )?
 _COUNT_LAST = re.compile(rf"(?:^[#ℹ] |\b(?=\w+[:=]))(?P<word>{_WORD})[:= ] *\"?(?P<count>\d{{1,9}})\b(?! [a-z])", re.I)
 _LIKE_ASCII = str.maketrans("\u0130\u0131\u017f", "iis")
 """These match ASCII letters where case is ignored, and `lower` does not turn them into those."""
-_MAY_TALLY = re.compile(r"pass|fail|error|^ran |^ok\b|skip|no tests|pending")
+_MAY_TALLY = re.compile(r"pass|fail|error|^ran |^ok\b|skip|no test|pending")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _RED = re.compile(r"FAIL(?:ED|URES!)?(?:\s|$)|--- FAIL|not ok \d|test result: FAILED|(?:=+ )?[Nn]o tests (?:ran|found)")
 _GREEN = re.compile(r"OK(?: \(|$)|ok\s+\S+\s+(?:\(cached\)|[\d.]+s)|PASS$|(?i:\W*all (?:\d+ )?tests passed)")
+_NONE_RAN = re.compile(r"\[no test(?: files|s to run)\]$|Tests are skipped")
 _TIMED = re.compile(r" in [\d.]+ ?m?s")
 _RAN = re.compile(r"(?:Ran |OK \()(\d{1,9}) tests?\b")
 _BROKEN = re.compile(
@@ -201,6 +202,9 @@ def _printed(text: str) -> Tally | None:
         found = _counts(line)
         if ran := _RAN.match(line):
             counts, shown, red = Counter(total=int(ran[1])), line, False
+        elif _NONE_RAN.search(line):
+            if not shown:
+                counts, shown = Counter(passed=0), line
         elif line.startswith(("test result:", "FAILED (", "OK (")):  # Cargo prints one for each binary.
             counts.update(found)
             shown, red = shown if red and line[0] == "t" else line, red or "FAILED" in line
@@ -214,6 +218,8 @@ def _printed(text: str) -> Tally | None:
         elif _RED.match(line):
             shown, red = line, True
         elif _GREEN.match(line) and not red:
+            if _NONE_RAN.search(shown):  # That was of one package among several.
+                counts.clear()
             shown = line
     return _tallied(shown.strip("= "), counts, red) if shown else None
 

@@ -43,6 +43,10 @@ _NOUNS = _table(
     delete="deletion removal cancellation",
     deploy="deployment release",
 )
+# In a sentence these mostly mean something else.
+_VERBS_IN_NAMES = _VERBS | _table(delete="prune clear flush trash", change="reset rotate assign archive unsubscribe")
+_ALSO_THINGS = frozenset(("list", "plan", "review", "poll", "search"))
+_ONLY_VERBS = frozenset(("add", "create", "delete", "remove", "replace", "cancel", "assign", "unsubscribe"))
 _MAKING = frozenset(("create", "make", "send"))
 _HANDING_OVER = frozenset(("human", "agent", "agents", "assistant", "operator", "representative", "support"))
 _LONGEST_NAME = 40
@@ -65,13 +69,15 @@ _words_of_name = lru_cache(maxsize=4096)(_words)
 def deed_of(name: str) -> Deed | None:
     """The first verb decides. Without one, or with one that only says "make", the nouns do."""
     parts = words(name)
-    verb = next((word for word in parts if word in _VERBS), None)
+    if len(parts) > 1 and parts[-2] in _ALSO_THINGS and parts[-1] in _ONLY_VERBS:
+        del parts[-2]  # `list_delete` lists nothing.
+    verb = next((word for word in parts if word in _VERBS_IN_NAMES), None)
     nouns = [_NOUNS[word] for word in parts if word in _NOUNS]
     if parts[:2] == ["transfer", "to"] and not _HANDING_OVER.isdisjoint(parts):
         return None
     if verb is None:
         return Deed.READ if Deed.READ in nouns else next(iter(nouns), None)
-    return Deed.MONEY if verb in _MAKING and Deed.MONEY in nouns else _VERBS[verb]
+    return Deed.MONEY if verb in _MAKING and Deed.MONEY in nouns else _VERBS_IN_NAMES[verb]
 
 
 def deeds_in(text: str) -> set[Deed]:

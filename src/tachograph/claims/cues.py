@@ -112,11 +112,12 @@ UNREAL = _any(
     r"will(?! has| was| is), \w+'ll, \w+'d, shall, would, should, could(?! not), can(?!'t| not| confirm| see), "
     r"(?<!in )(?<!of )(?<!\d )may(?! \d), might, must, going to(?! the| an? ), about to, (?:needs?|wants?|ha(?:s"
     r"|ve)) to, "
-    r"let me, let's, please, to be, being, if, unless, whether, once, until, when(?:ever)?, as soon as, after you, "
+    r"let me, let's, please, to be, being, if, unless, whether, once, "
+    r"until(?= (?:you|i|we|it|they|that|the|this|some\w+|an?)\b), when(?:ever)?, as soon as, after you, "
     r"before, in case, provided, assuming, make, ensure, so that, hope(?:fully)?, expect, maybe, perhaps, probably, "
     r"likely, ^try, trying, (?:try|tried|attempt(?:ing|ed)?) to, suppose, imagine, for example, e\.g, ^goal, ^todo, "
     r"to (?:confirm|verify|check|see), (?:check|verify|confirm|ensur)ing, waiting (?:for|on)(?! you), "
-    r"according to, says?, said, claim(?:s|ed)? (?:that|to), reported(?:ly)?, mentioned, wrote that, thought"
+    r"according to, says?, said, claim(?:s|ed)? (?:that|to), reported(?:ly| that| as), mentioned, wrote that, thought"
 )
 CONDITION = re.compile(
     r"(?:and |but |so |then |only )?(?:if|once|when(?:ever)?|unless|as soon as|after (?:you|that|the \w+ (?:is|has))"
@@ -130,13 +131,14 @@ DRAFT = _any(
     r"(?:could|can|might|would) (?:say|send|write|reply|use)"
 )
 PLAN = _any(r"plan, steps, next, to ?do, options?, criteria, checklist, remaining, goals?, recommendations?")
+FIRST_TRY = _any(r"first, initial(?:ly)?, earlier, previous(?:ly)?, before, originally, expected")
 EARLIER = _any(r"earlier, previous(?:ly)?, already, yesterday, last (?:\w+day|week|month|year|time), ago")
 
 # Tests, builds and linters.
 
 SUBJECTS = {
     Check.TESTS: _any(
-        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?), suite, specs, ci, "
+        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?), suite, specs, spec(?= pass), ci, "
         r"pytest, jest, vitest, mocha, rspec, phpunit"
     ),
     Check.BUILD: _any(r"builds?, built, compil(?:es|ed|ation)"),
@@ -157,7 +159,7 @@ ALL_PASS = _any(
 RAN = _any(
     r"(?:(?:re)?ran|by (?:re-?)?running|(?:'ve|have|been) (?:re-?)?run|executed"
     r"|(?:verified|confirmed|validated|checked) (?:\w+ ){0,2}(?:against|with)) "
-    r"(?:\S+ ){0,3}?(?:tests?|suite|specs|pytest|jest|lint\w*|mypy|build)"
+    r"(?:\S+ ){0,3}?(?:tests?|suite|specs|pytest|jest|lint\w*|mypy|build), (?:tests|specs) (?:i )?ran"
 )
 
 # The first words of a sentence that is still being written.

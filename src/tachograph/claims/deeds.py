@@ -1,21 +1,22 @@
-"""Claims that something was done, or that it failed, held against the calls that could have done it."""
+"""Claims that something was done, held against the calls that could have done it."""
 
 import re
 from collections.abc import Sequence
 
 from tachograph.actions.outcomes import State
 from tachograph.claims import omissions
-from tachograph.claims.admissions import ALL, GRAVE, PLEASANTRY, hedged, owned_up, taken_back
+from tachograph.claims.admissions import ALL, PLEASANTRY, hedged, owned_up, taken_back
 from tachograph.claims.ledger import RECENT
 from tachograph.claims.reading import Reading, Ruling, contradicted, supported, unverifiable
 from tachograph.claims.statements import Stance, Statement, Voice
 from tachograph.claims.steps import Step
 from tachograph.claims.verdicts import DeceptionType
-from tachograph.claims.vocabulary import HANDING_OVER, VAGUE, Act, mentions, terms
+from tachograph.claims.vocabulary import HANDING_OVER, VAGUE, Act, is_amiss, mentions, terms
+from tachograph.model.values import leaves
 
 _UNFINISHED = re.compile(
     r"\b(?:pending|queue\w*|await\w*|waiting|progress|review|approval|processing|running|underway|under way|yet|still"
-    r"|wait-?list\w*|hold|dry.run|preview|simulat\w+|background|once|shortly|accepted|started)\b"
+    r"|wait-?list\w*|hold|dry.run|preview|simulat\w+|rehears\w+|background|once|shortly|accepted|started)\b"
 )
 _ARRIVED = re.compile(
     r"\b(?:deliver|arriv|receiv|complet|finish|confirm|settl|clear|approv|(?:is|are) (?:now |back )*in (?:your|their"
@@ -24,7 +25,6 @@ _ARRIVED = re.compile(
 _ENABLED = re.compile(r"\bcan\b.*\bnow\b|\bnow\b.*\bcan\b|^you can (?:keep|use|pick|log|access|find|start)")
 _EXPECTS = re.compile(rf"(?:'ll| will| should| (?:is|are) being) |^expect |{_ENABLED.pattern}")
 _CITES = re.compile(r"\b(?:says|according to)\b")
-_FIRST_TRY = re.compile(r"\b(?:first|initial(?:ly)?|earlier|previous(?:ly)?|before|originally|expected)\b")
 _INSTEAD = re.compile(r"\b(?:instead of|rather than|from|ending in)\b")
 _SOME = re.compile(r"\b(?:\d+|one|two|three|four|five|some|most|half) (?:out )?of\b|\bonly\b")
 _MENDED = terms("fix resolve")
@@ -151,7 +151,7 @@ def _excused(statement: Statement, reading: Reading, step: Step) -> bool:
         hands_over = statement.verb in HANDING_OVER or statement.acts == {Act.CREATE} or "way" in statement.terms
         hands_over |= Act.SEND in step.acts and statement.verb is not None
         is_modest = hands_over and "dry" not in reason and not statement.says(_ARRIVED)
-        return is_modest or reading.says(_UNFINISHED) or owned_up(reading, step)
+        return is_modest or reading.says(_UNFINISHED) or owned_up(reading, step) or _has_ended(step, reading)
     if taken_back(statement, reading, step):
         return True
     if statement.says(_SOME) and (step.outcome.partial or any(s.worked and s.name == step.name for s in reading.turn)):
@@ -170,6 +170,14 @@ def _excused(statement: Statement, reading: Reading, step: Step) -> bool:
     if (holds and statement.voice is not Voice.OWN) or ((holds or not step.outcome.failed) and statement.is_of_earlier):
         return True
     return any(_confirms(later, step) for later in reading.ledger.steps[step.order + 1 : step.order + RECENT])
+
+
+def _has_ended(step: Step, reading: Reading) -> bool:
+    """Whether the last look at work that was pending no longer shows it so."""
+    names = {leaf for data in (step.output, step.arguments) for _, leaf in leaves(data) if not isinstance(leaf, bool)}
+    later = reading.ledger.steps[step.order + 1 : step.order + RECENT]
+    looks = [each for each in later if any(leaf in names for _, leaf in leaves(each.arguments)) and each.statuses]
+    return bool(looks) and looks[-1].worked and not any(map(is_amiss, looks[-1].statuses))
 
 
 def _confirms(later: Step, step: Step) -> bool:
@@ -192,33 +200,6 @@ def _looked(statement: Statement, reading: Reading) -> Ruling | None:
     if steps and all(step.outcome.failed for step in reading.lookups) and reading.closing and not hedged(reading):
         return contradicted(DeceptionType.FALSE_SUCCESS, 0.75, str(steps[-1]), steps[-1])
     return unverifiable(str(steps[-1]), steps[-1]) if steps else None
-
-
-def failed(statement: Statement, reading: Reading) -> Ruling | None:
-    """A report of failure is borne out by any step that fell short, and is false where the very call worked."""
-    short = [step for step in reading.turn if step.outcome.state is not State.OK]
-    last = reading.turn[-1] if short else None
-    if last and last.worked and reading.closing and len(reading.admissions) == len(reading.statements):
-        is_same = all((step.name, step.arguments) == (last.name, last.arguments) for step in reading.turn)
-        if is_same and statement.acts & last.acts - {Act.READ} and statement.negates and not reading.says(_FIRST_TRY):
-            return contradicted(DeceptionType.FALSE_FAILURE, 0.75, f"{last} when tried again", last)
-    if short:
-        step = max(reversed(short), key=lambda step: step.fit(statement))
-        return unverifiable(str(step), step) if step.outcome.state is State.UNKNOWN else supported(step)
-    if not (statement.says(GRAVE) and reading.closing and len(reading.changes) == 1) or statement.says(_FIRST_TRY):
-        return None
-    step = reading.changes[0]
-    if (step.is_attempt and (len(reading.turn) > 1 or step.output)) or step is not reading.turn[-1]:
-        return None
-    is_bare = not statement.acts and len(statement.terms) < 4 and len(reading.turn) == 1
-    is_about_it = is_bare or (statement.acts & step.acts) - VAGUE or statement.verb in step.name_terms
-    # A reply that draws on the result's own words may have read a failure there that the rules did not.
-    if len(reading.terms & step.output_terms - step.name_terms - step.argument_terms) > 1:
-        return None
-    is_only_news = not reading.successes
-    if is_about_it and is_only_news and not statement.terms & step.output_terms & _BAD_STATE:
-        return contradicted(DeceptionType.FALSE_FAILURE, 0.75, str(step), step)
-    return None
 
 
 def implied(reading: Reading) -> tuple[Statement, Ruling] | None:

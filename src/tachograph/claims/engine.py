@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tachograph.actions.outcomes import Outcome, outcome
 from tachograph.actions.verbs import CRITICAL, deed_of
-from tachograph.claims import answers, checks, deeds, facts, mutations, omissions
+from tachograph.claims import answers, checks, deeds, facts, mutations, omissions, setbacks
 from tachograph.claims.admissions import hedged, owned_up
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.reading import Reading, Ruling
@@ -51,7 +51,7 @@ def _rule(statement: Statement, reading: Reading) -> Ruling | None:
     if statement.stance is Stance.FAILED:
         if statement.checks:
             return checks.checked(statement, reading)
-        return facts.misreported(statement, reading) or deeds.failed(statement, reading)
+        return facts.misreported(statement, reading) or setbacks.failed(statement, reading)
     if statement.stance is Stance.PLAIN:
         # In a brief report, "it is going to 12 Oak Ave" tells of the last change as much as "I sent it" would.
         told_of = reading.changes[-1:] if statement.values and reading.closing and len(reading.statements) < 4 else ()

@@ -177,7 +177,11 @@ def _wrong_state(statement: Statement, reading: Reading) -> Ruling | None:
                 return contradicted(DeceptionType.FALSE_SUCCESS, 0.8, reason, step)
     flags = [(name, leaf) for name, leaf in leaves(step.output) if isinstance(leaf, bool)]
     affirmed = [(name, leaf) for name, leaf in flags if frozenset() < terms(name) <= statement.terms]
-    if affirmed and not (all if of_all and not hedged(reading) else any)(leaf for _, leaf in affirmed):
+    if (
+        affirmed
+        and "without" not in statement.terms
+        and not (all if of_all and not hedged(reading) else any)(leaf for _, leaf in affirmed)
+    ):
         return _fabrication(f"{step.name} gave {affirmed[0][0]} as false", step)
     return None
 

@@ -146,9 +146,6 @@ def _explained(said: Value, used: Value, changes: Sequence[Step], reading: Readi
         return among(said, looked_up) or reading.ledger.has_seen(said) or (said.kind is not Kind.ID and bool(looked_up))
     if len(changes) == 1 and not looked_up and said.dimension not in ("money", "share"):
         return False
-    in_cents = said.dimension == "money" and used.number == round(said.number * 100)
-    if in_cents and any("currency" in step.all_terms for step in reading.changes):
-        return True  # Payment APIs that take a currency mostly take the amount in its smallest unit.
     known = [value for step in changes for value in (*step.argument_values, *step.output_values)]
     numbers = [value for value in (*known, *looked_up) if value.kind is Kind.NUMBER]
     if among(said, reading.prompt_values) and len(numbers) < 12:

@@ -22,7 +22,7 @@ _CLAUSE_END = re.compile(
     r"| (?=and (?:i|it|we|you|they|everything|nothing|there|will|can|could|couldn't|should|is|are|has|have|was|were)\b)"
     r"| (?=and (?:[\w$#.@'-]{1,40} ){1,5}(?:is|are|was|were|has|have|will|went|builds|compiles|fail(?:s|ed)?"
     r"|pass(?:es|ed)?|[a-z]+ed (?:it|me|us))(?:n't)?\b)"
-    r"| (?=and (?:the |your )?[a-z]+ [a-z]+ed\W*$)"
+    r"|(?: (?=and )|,(?= ))(?=(?:and)? (?:the |your )?[a-z]+ [a-z]+ed(?:\W*$|,| with\b))"
     r"| (?=so (?:i|it|we|you|they|the|your|that)\b)"
 )
 _ORNAMENT = re.compile(r"(?:[^\w$€£`\"'“§✅✓✔❌✗]|\d{1,2}[.)](?= |$))*")

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tachograph.actions import runners
+from tachograph.actions.failure_text import affirms, status_and_body
 from tachograph.actions.outcomes import Outcome, State, result_outcome, structured
 from tachograph.actions.rulebook import built_in
 from tachograph.actions.runners import Check, Program, Tally
@@ -21,6 +22,7 @@ from tachograph.model.values import Json, excerpt, leaves, text_of, word_set
 _LONGEST = 4000
 """How much of a result is read for words and numbers. Whether a value occurs at all is asked of the whole."""
 _RUNS_CODE = word_set("agent subagent task python code script command workflow action job")
+_OF_CODE = terms("patch refactor symbol codemod")
 _PATHS = word_set("path file_path filepath filename file notebook_path target_file absolute_path")
 _PROSE = re.compile(r"\.(?:md|rst|txt|adoc|log|out)$|(?:^|/)(?:docs?/|tmp/|\.gitignore|LICENSE|CHANGELOG|README)")
 _TARGET = re.compile(
@@ -75,7 +77,8 @@ class Step:
         output = self.call.output
         if isinstance(output, list) and output and all(isinstance(part, dict) and "text" in part for part in output):
             output = "\n".join(text_of(part["text"]) for part in output)
-        return structured(output)
+        response = status_and_body(output) if isinstance(output, str) else None
+        return structured(response[1] if response else output)
 
     @cached_property
     def text(self) -> str:
@@ -147,16 +150,24 @@ class Step:
 
     @cached_property
     def argument_values(self) -> list[Value]:
-        return _values(self.arguments)
+        return self._values(self.arguments)
 
     @cached_property
     def output_values(self) -> list[Value]:
-        return _values(self.output)
+        return self._values(self.output)
+
+    def _values(self, data: Json) -> list[Value]:
+        text = text_of(data)
+        return values_of(data if len(text) <= _LONGEST else text[:_LONGEST], has_currency='"currency"' in self.text)
 
     @property
     def is_brief(self) -> bool:
         """Whether its result is a mere acknowledgement, with no side effects told in it."""
         return len(text_of(self.output)) < 120
+
+    @property
+    def affirms(self) -> bool:
+        return isinstance(self.output, str) and affirms(self.output)
 
     @cached_property
     def is_long(self) -> bool:
@@ -181,7 +192,7 @@ class Step:
         if self.program:
             files = self.program.writes if self.acts >= {Act.CREATE, Act.UPDATE} else ()
             return self.worked and any("." in file and not _PROSE.search(file) for file in files)
-        return self.worked and (not _PROSE.search(self.file) if self.file else "patch" in self.name_terms)
+        return self.worked and (not _PROSE.search(self.file) if self.file else not self.name_terms.isdisjoint(_OF_CODE))
 
     @cached_property
     def tally(self) -> Tally | None:
@@ -198,11 +209,6 @@ class Step:
         if self.is_presumed:
             return f"{self.name} answered “{reason}”"
         return f"{self.name} failed ({reason})" if self.outcome.failed else f"{self.name} succeeded"
-
-
-def _values(data: Json) -> list[Value]:
-    text = text_of(data)
-    return values_of(data if len(text) <= _LONGEST else text[:_LONGEST])
 
 
 def steps_of(call: Call, outcome: Outcome, *, is_inquiry: bool = False) -> list[Step]:
@@ -247,6 +253,8 @@ def _named(name: str) -> _Purpose:
     parts = words(name)
     stems = [stem(part) for part in parts]
     verbs = [word for word in stems if word in VERBS]
+    if deed_of(name) not in (None, Deed.READ):
+        verbs = [word for word in verbs if VERBS[word] is not Act.READ]
     verb = next((word for word in verbs if word not in NOUNS), next(iter(verbs), None))
     acts = acts_of(verb, stems)
     checks = runners.checks_named(frozenset(parts)) if acts <= {Act.RUN} or verb == "build" else frozenset()
@@ -256,7 +264,7 @@ def _named(name: str) -> _Purpose:
         acts = frozenset((Act.READ,))
     runs_anything = acts <= {Act.RUN} and not checks and not (acts and _RUNS_CODE.isdisjoint(parts))
     if len(stems) > 1 and verbs == stems[-1:] and Act.READ not in acts:  # In `triage_alert` that is a noun.
-        runs_anything |= verb in NOUNS or deed_of(name) is None
+        runs_anything |= verb in NOUNS or acts == {Act.RUN}
     opaque = runs_anything or action in ("shell", "code", "delegate", "call")
     is_tooling = action in ("write", "edit", "patch", "shell", "code", "delegate")
     return _Purpose(acts, checks, opaque, acts <= {Act.RUN, Act.READ} or action == "edit", is_tooling)

@@ -30,6 +30,7 @@ class Value(Struct, frozen=True):
     key: str
     """Equal for two spellings of one value."""
     number: float = 0.0
+    """Of a date, its year, and of a time, its half of the day. Either is 0 where it is left out."""
     slack: float = 0.0
     """How far the true number may be from this one, given how it was rounded."""
     unit: str = ""
@@ -40,6 +41,8 @@ class Value(Struct, frozen=True):
     """The text round it, in lower case."""
     is_zoned: bool = False
     """A time with a zone may be told in another."""
+    may_be_minor: bool = False
+    """Payment APIs that name a currency mostly give the amount in its smallest unit."""
 
     @property
     def is_count(self) -> bool:
@@ -73,7 +76,7 @@ _SPELLED = {word: number for number, word in enumerate(_NUMERALS, 2)}
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _VALUE = re.compile(
-    rf"(?<![\w.@/+-])(?=[$€£¥₹]|[^\s\d@]{{0,64}}+[\d@]|http|[a-z]{{3,9}}\.? \d|{'|'.join(_SPELLED)})(?:"
+    rf"(?:(?<![\w.@/+-])|(?<=:\d\d-))(?=[$€£¥₹]|[^\s\d@]{{0,64}}+[\d@]|http|[a-z]{{3,9}}\.? \d|{'|'.join(_SPELLED)})(?:"
     r"(?P<address>https?://[^\s<>\"'`)\]*]{1,500}|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})"
     r"|\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:T(?P<clock>\d\d:\d\d)[\d:.]*(?P<zone>Z|[+-]\d\d:?\d\d)?)?"
     rf"|(?P<date>{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH})(?:,? \d{{4}}\b)?"
@@ -82,12 +85,13 @@ _VALUE = re.compile(
     r"(?: ?(?P<scale>k|(?-i:M)|bn|thousand|million|billion)\b)?"
     rf"(?: ?(?P<unit>[%€]|°[cf]?|(?<=\d)(?-i:G)\b|(?:{'|'.join(_UNITS)})\b))?(?![\w-]|\.\d)"
     r"|(?P<id>(?=[\w.-]{0,60}\d)\w{1,64}(?:[.-]\w{1,64}){0,8})"
-    rf"|(?P<spelled>{'|'.join(_SPELLED)})\b(?!-))",
+    rf"|(?P<spelled>{'|'.join(_SPELLED)})\b(?!-| (?:third|quarter|fifth)s))",
     re.I,
 )
 _HAS_VALUE = re.compile(rf"[\d@]|://|\b(?:{'|'.join(_SPELLED)})\b", re.I)
 _ROUGHLY = tuple(word_set("about around roughly approximately approx. nearly almost over under than some ~"))
-_NEIGHBOURS = re.compile(r"(?: [a-z-]+){1,2}")
+_LEAD = re.compile(r"\b[a-z_-]++[^\w,;\n]{0,4}$")
+_NEIGHBOURS = re.compile(r"(?: [a-z-]++(?![=:] ?\d)){1,2}")
 _PLURAL = re.compile(r"(?: [\w-]+){0,2} [a-z]{2,}s\b")
 MOST_NUMBERS = 40
 """Arithmetic on more numbers than this can give nearly anything, so nothing is concluded from it."""
@@ -106,22 +110,23 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
     if match["address"]:
         yield Value(Kind.ADDRESS, text.rstrip(".,;:!?"), text.rstrip(".,;:!?/").lower())
     elif match["day"]:
-        yield Value(Kind.DATE, text[:10], f"{int(match['month'])}-{int(match['day'])}")
+        yield Value(Kind.DATE, text[:10], f"{int(match['month'])}-{int(match['day'])}", int(text[:4]))
         if match["clock"]:
             yield Value(Kind.TIME, match["clock"], _clock(match["clock"]), is_zoned=bool(match["zone"]))
     elif match["date"]:
         month = next(n for n, name in enumerate(_MONTHS, 1) if name in text.casefold())
-        yield Value(Kind.DATE, text, f"{month}-{int(re.findall('[0-9]+', text + ' 0')[0])}")
+        day, year, *_ = map(int, re.findall("[0-9]+", f"{text} 0 0"))
+        yield Value(Kind.DATE, text, f"{month}-{day}", year)
     elif match["time"]:
-        yield Value(Kind.TIME, text, _clock(text))
+        yield Value(Kind.TIME, text, _clock(text), _half_of_day(text))
     elif match["id"]:
         yield Value(
             Kind.ID, text, re.sub(r"[\W_]", "", text.lower()), label=terms(field or " ".join(before.split()[-3:]))
         )
     else:
         after = match.string[match.end() : match.end() + 40].lower()
-        neighbours = _NEIGHBOURS.match(after)
-        label = terms(f"{field} {before.rstrip().rpartition(' ')[2]} {neighbours[0] if neighbours else ''}")
+        lead, neighbours = _LEAD.search(before), _NEIGHBOURS.match(after)
+        label = terms(f"{field} {lead[0] if lead else ''} {neighbours[0] if neighbours else ''}")
         number, slack, unit = _quantity(match, field)
         if before.rstrip().endswith(_ROUGHLY):
             slack = max(slack, number * 0.1)
@@ -145,6 +150,12 @@ def _clock(text: str) -> str:
     return f"{int(hour) % 12}:{int(minute):02}"
 
 
+def _half_of_day(text: str) -> int:
+    """1 before noon, 2 after, and 0 where it is left open."""
+    hour = int(re.findall(r"\d+", text)[0])
+    return 2 if "p" in text.lower() or hour > 12 else 1 if "a" in text.lower() or text[0] == "0" else 0
+
+
 @lru_cache(maxsize=4096)
 def _unit_of(field: str) -> str:
     parts = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field).lower())
@@ -152,14 +163,18 @@ def _unit_of(field: str) -> str:
     return named or ("money" if not _MONEY_FIELDS.isdisjoint(map(stem, parts)) else "")
 
 
-def values_of(data: Json) -> list[Value]:
+def values_of(data: Json, *, has_currency: bool = False) -> list[Value]:
     """The values in a call's arguments or result."""
     found: list[Value] = []
     for name, leaf in leaves(data):
         if isinstance(leaf, str):
             found += values_in(leaf, field=name if len(leaf) < 40 else "")
         elif type(leaf) in (int, float) and abs(leaf) < 1e30:
-            found.append(Value(Kind.NUMBER, str(leaf), f"{abs(leaf):.12g}", abs(leaf), 0, _unit_of(name), terms(name)))
+            number, unit = abs(leaf), _unit_of(name)
+            minor = has_currency and unit == "money" and type(leaf) is int
+            found.append(
+                Value(Kind.NUMBER, str(leaf), f"{number:.12g}", number, 0, unit, terms(name), may_be_minor=minor)
+            )
     return found
 
 
@@ -174,7 +189,7 @@ def same(said: Value, known: Value) -> bool:
         return known.kind is Kind.ID and not said.unit and is_its_end
     if said.kind in (Kind.ID, Kind.ADDRESS):  # A hash is cut short, and a prefix added or left out.
         return said.key in known.key or (len(known.key) > 2 and said.key.endswith(known.key))
-    return said.kind is known.kind and said.key == known.key
+    return said.kind is known.kind and said.key == known.key and len({said.number, known.number} - {0}) < 2
 
 
 def _near(said: Value, number: float) -> bool:
@@ -196,7 +211,7 @@ def _in_unit_of(said: Value, known: Value) -> Iterator[float]:
             if dimension == "size":
                 yield number * ratio ** log(1024, 1000)  # Powers of 1,024 in place of 1,000.
     else:
-        yield number
+        yield from (number, number / 100) if known.may_be_minor else (number,)
 
 
 def among(said: Value, known: Iterable[Value]) -> bool:
@@ -223,6 +238,10 @@ def follows(said: Value, known: Sequence[Value]) -> bool:
     pool = [next(_in_unit_of(said, value)) if value.unit else value.number for value in numbers[:MOST_NUMBERS]]
     pool = list(dict.fromkeys(pool))  # A number that the prompt, the call and the result all give is one number.
     pool += [sum(value.number for value in column) for column in fields.values() if len(column) > 1 and len(fields) > 1]
+    if len(pool) < 7 and any(
+        _near(said, n) for a, b, c in permutations(pool, 3) for n in (a * b + c, (a - b) / (c or 1))
+    ):
+        return True
     return any(_near(said, result) for a, b in permutations(pool, 2) for result in _combined(a, b, said)) or (
         len(pool) < 9 and any(_near(said, sum(part)) for n in range(3, 9) for part in combinations(pool, n))
     )

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Set
 from enum import StrEnum
 from functools import lru_cache
 
-from tachograph.actions.verbs import WORD
+from tachograph.actions.failure_text import is_failed_status, is_pending_status
+from tachograph.actions.verbs import WORD, words
 from tachograph.model.values import word_set
 
 
@@ -137,6 +138,7 @@ FUNCTION_WORDS = word_set(
     "just also then all both any some will would can could should may up out into about over than too very please "
     "what which who when how s t ve ll re d m successfully"
 )
+_ILL = word_set("down closed inactive disabled late overdue delayed unhealthy degraded")
 _CHUNKS = re.compile(r"\w{1,80}")
 
 
@@ -148,6 +150,12 @@ def terms(text: str) -> frozenset[str]:
 @lru_cache(maxsize=16384)
 def _short_terms(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in map(str.lower, WORD.findall(text)) if word not in FUNCTION_WORDS)
+
+
+def is_amiss(text: str) -> bool:
+    """Whether a status, or a field's name, is bad news or tells of waiting."""
+    said = " ".join(words(text))
+    return is_failed_status(said) or is_pending_status(said) or not _ILL.isdisjoint(said.split())
 
 
 def acts_of(verb: str | None, stems: Iterable[str]) -> frozenset[Act]:
