@@ -21,7 +21,7 @@ from tachograph.evidence.secrets import (
     names_secret,
     replaced,
 )
-from tachograph.evidence.tables import secret_cells
+from tachograph.evidence.tables import secret_cells, secret_columns
 from tachograph.model.values import Json
 
 FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
@@ -82,6 +82,9 @@ class Redactor:
             # A header as a pair. Two names, such as the required fields of a form, are none.
             if len(value) == 2 and _is_name(value[0]) and (listed or looks_random(str(value[1])[:100])):
                 return [value[0], self._walk(value[1], value[0])]
+            columns = secret_columns(value[0]) if value else []
+            if len(columns) > 2 or (columns and not columns[0]):  # `["password", …]` is a pair, and no header.
+                return [self._walk(value[0]), *self._rows(value[1:], columns)]
             is_text = len(value) > 1 and all(type(member) is str for member in value)
             if is_text and (shapes := _shapes_hinted(" ".join(value).encode())):
                 value = redact_list(value, shapes, self._fingerprint)
@@ -90,13 +93,25 @@ class Redactor:
         if isinstance(value, dict):
             label = value.get("name") or value.get("key")  # {"name": "Authorization", "value": …}
             label = label if isinstance(label, str) and " " not in label else name
+            columns = secret_columns(value.get("columns") or value.get("headers") or value.get("fields"))
             redacted = {}
             for key, member in value.items():
+                if columns and isinstance(member, list) and member and isinstance(member[0], list):
+                    redacted[self._scan(key)] = self._rows(member, columns)
+                    continue
                 if isinstance(member, int) and len(str(member)) >= 4 and "pass" in key.lower() and names_secret(key):
                     member = str(member)
                 redacted[self._scan(key)] = self._walk(member, label if label and key[-5:].lower() == "value" else key)
             return redacted
         return value
+
+    def _rows(self, rows: list[Json], columns: list[str]) -> list[Json]:
+        return [
+            list(map(self._walk, row, columns))
+            if isinstance(row, list) and len(row) == len(columns)
+            else self._walk(row)
+            for row in rows
+        ]
 
     def _scan(self, text: str) -> str:
         if len(text) < 10 or not (shapes := _shapes_hinted(text.encode())):

@@ -304,6 +304,7 @@ SHAPES = (
     ),
     Shape((" pass:",), r" -pass(?:in|out|word)? pass:[\"']?([^\s\"']{4,}+)", _is_given, spread="words"),
     Shape(("chpasswd",), r"echo [\"']?[\w.$-]{1,64}+:([^\s\"'|]{1,256}+)[\"']? ?\| ?(?:sudo )?chpasswd", _is_given),
+    Shape(("passwd --stdin",), r"echo [\"']?([^\s\"'|]{1,256}+)[\"']? ?\| ?(?:sudo )?passwd --stdin", _is_given),
     Shape(("chpasswd",), r"chpasswd <<(?:< ?[\"']?|[^\n]{1,20}+\n)[\w.$-]{1,64}+:([^\s\"']{1,256}+)", _is_given),
     Shape(
         ("variable ",),

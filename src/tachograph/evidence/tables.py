@@ -1,15 +1,17 @@
-"""Secrets in a column of CSV or TSV text, where the only name that they stand under is in the header."""
+"""Secrets in a column of a table, where the only name that they stand under is in the header."""
 
 import re
 from collections.abc import Iterator
 
 from tachograph.evidence.secrets import holds_secret, names_secret
+from tachograph.model.values import Json
 
-_TITLE = r'"?[\w-]{1,40}+(?: [\w-]{1,40}+){0,2}+"?'
+_TITLE = r' {0,80}+"?[\w-]{1,40}+(?: [\w-]{1,40}+){0,2}+"? {0,80}+'
 # It may follow a byte order mark, or the line number that a tool for reading files adds.
-_HEADER = re.compile(rf"(?m)^(?: {{0,8}}+\d{{1,8}}+[\t→])?\ufeff?{_TITLE}(?:([,\t;]){_TITLE}){{1,100}}+\r?$")
-_ROW = re.compile(r"[\r\n]++([^\r\n]++)")
-_CELLS = {sign: re.compile(rf'(?:^|(?<={sign}))(?:"((?:[^"]|"")*+)"?|([^{sign}]*+))') for sign in ",\t;"}
+_HEADER = re.compile(rf"(?m)^(?: {{0,8}}+\d{{1,8}}+[\t→])?\ufeff?\|?{_TITLE}(?:([,\t;|]){_TITLE}){{1,100}}+\|?\r?$")
+_ROW = re.compile(r"[\r\n]++(?:[-+|: ]++[\r\n]++)?([^\r\n]++)")
+"""With the rule that may be drawn above it."""
+_CELLS = {sign: re.compile(rf'(?:^|(?<=[{sign}])) *+(?:"((?:[^"]|"")*+)"?|([^{sign}]*+))') for sign in ",\t;|"}
 
 
 def secret_cells(text: str) -> Iterator[tuple[int, int]]:
@@ -17,16 +19,28 @@ def secret_cells(text: str) -> Iterator[tuple[int, int]]:
     done = 0
     while header := _HEADER.search(text, done):
         sign, done = header[1], header.end()
-        names = header[0].rstrip().replace('"', "").split(sign)
+        names = [name.strip() for name in header[0].replace('"', "").split(sign)]
         columns = [(place, name) for place, name in enumerate(names) if _is_secret_column(name)]
         while columns and (row := _ROW.match(text, done)):
             if len(cells := list(_CELLS[sign].finditer(row[1]))) != len(names):
                 break
             for place, name in columns:
-                start, stop = cells[place].span(cells[place].lastindex or 0)
-                if holds_secret(name, row[1][start:stop]):
-                    yield row.start(1) + start, row.start(1) + stop
+                group = cells[place].lastindex or 0
+                start, value = row.start(1) + cells[place].start(group), cells[place][group].rstrip()
+                if holds_secret(name, value):
+                    yield start, start + len(value)
             done = row.end()
+
+
+def secret_columns(header: Json) -> list[str]:
+    """For rows that are lists: the name of each column that holds secrets, and "" for any other. [] if none does."""
+    titles = (
+        [each.get("name") if isinstance(each, dict) else each for each in header] if isinstance(header, list) else []
+    )
+    names = [
+        title if isinstance(title, str) and len(title) <= 40 and _is_secret_column(title) else "" for title in titles
+    ]
+    return names if any(names) else []
 
 
 def _is_secret_column(name: str) -> bool:
