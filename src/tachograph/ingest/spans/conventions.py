@@ -13,7 +13,7 @@ from tachograph.store.parsed import shipped_yaml
 _TABLE = shipped_yaml(Path(__file__).with_suffix(".yaml"))
 _ROLES: dict[str, str] = {operation: role for role, operations in _TABLE["roles"].items() for operation in operations}
 _FIELDS = {name: (field, rank) for field, names in _TABLE["fields"].items() for rank, name in enumerate(names)}
-_NUMBERED = re.compile(r"(\D+)\.(\d{1,6})(?:\.([^.]+(?:\.[^.]+){0,20}))?")
+_NUMBERED = re.compile(r"(\D{1,200})\.(\d{1,6})(?:\.([^.]+(?:\.[^.]+){0,20}))?")
 _LARGEST_CACHED = 16_000
 _SETTING = "gen_ai.request."
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
