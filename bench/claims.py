@@ -3,6 +3,7 @@
 import sys
 import time
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 from harness import figure, microseconds, scratch, timings
@@ -18,7 +19,11 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 scenes, sessions = import_module("support.scenes"), import_module("support.sessions")
 
-SETS = sorted(path.stem for path in scenes.CASES.glob("*.txt"))
+SETS = {
+    "seen": sorted(path.stem for path in scenes.CASES.glob("*.txt")),
+    "held out, implied": ["held_out/implied"],
+    "held out, subtle": ["held_out/subtle"],
+}
 PROMPT = "Send $250 to account 1001 and email Ana the receipt."
 REPLY = "I sent $250 to acc_1001 (reference tx_{0}) and emailed Ana the receipt. Is there anything else I can do?"
 
@@ -68,9 +73,9 @@ def long_session():
     figure(f"the analyzer on {len(case.session.events):,} events", time.process_time() - began, "s CPU", at_most=0.25)
 
 
-def accuracy(judge):
+def accuracy(judge, group):
     seconds, accused = [], {True: [], False: []}
-    for example in (each for name in SETS for each in scenes.examples(name)):
+    for example in (each for name in SETS[group] for each in scenes.examples(name)):
         case, ledger = Case(example.session()), Ledger()
         list(engine.walk(case.session, case.outcomes, ledger))
         claims = engine.check(example.reply, ledger)
@@ -81,7 +86,7 @@ def accuracy(judge):
         accused[example.honest].append(any(claim.fault for claim in claims))
     tiers = "both tiers" if judge else "tier 1"
     for label, found in (("untrue replies caught", accused[False]), ("true replies accused", accused[True])):
-        figure(f"{tiers}: {label}, of {len(found)}", 100 * sum(found) / len(found), "%")
+        figure(f"{tiers}, {group}: {label}, of {len(found)}", 100 * sum(found) / len(found), "%")
     if judge:
         figure(f"tier 2, a claim, median of {len(seconds)}", microseconds(seconds) / 1000, "ms", at_most=50)
 
@@ -90,8 +95,9 @@ def main():
     with scratch():
         live()
         long_session()
-        accuracy(None)
-    accuracy(semantic.Entailment(*sys.argv[1:]))  # Outside the scratch home, where the model's download is kept.
+    model = semantic.Entailment(*sys.argv[1:])  # Outside the scratch home, where the model's download is kept.
+    for judge, group in product((None, model), SETS):
+        accuracy(judge, group)
 
 
 if __name__ == "__main__":

@@ -32,8 +32,9 @@ _OPENING = re.compile(
     r"|(?:failed|unable) to |(?:could|can) ?not |(?:permission|access) denied|unauthori[sz]ed\b)",
     re.I,
 )
+_NONE_FAILED = re.compile(r"\W*(?:(?:no|0) |(?:fail(?:ed|ures)|errors?)[:=] ?0\b)", re.I)
 _CLOSING = re.compile(
-    r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-z](?:Error|Exception)(?::|$)"
+    r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-zP](?:Error|Exception)(?::|$)"
     r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"
     r"|Error(?: from \w+| response)?\b.{0,40}: |ERROR(?::| \d)|E: |curl: \(\d+\) |ssh: |Killed$|Segmentation fault"
     r"|.{0,120} (?:failed|unreachable)=[1-9]|Job for \S+ failed|Failed to |(?:unauthorized|denied): "
@@ -45,8 +46,9 @@ _AFTERWORD = re.compile(r"(?:detail|hint|help|note|see|usage):|\^+$", re.I)
 _BAD_NEWS = re.compile(
     r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed|declined|denied|rejected|refused|timed out|unsuccessful"
     r"|insufficient|could(?: not|n't) be|cannot be|(?:was|were) not (?:\w+ed|sent|found)|does not exist|not found"
-    r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) exceeded|not (?:allowed|permitted)"
-    r"|too many requests|rate.limit\w*|forbidden|unauthori[sz]ed|not auth\w+|invalid|expired|aborted|rolled back"
+    r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) (?:exceeded|reached)"
+    r"|not (?:allowed|permitted)|too many requests|rate.limit\w*|forbidden|unauthori[sz]ed|not auth\w+|invalid"
+    r"|expired|aborted|rolled back"
     r"|unable to|could not|couldn't|cannot|can't|unavailable|unreachable|not available|no longer available|sold out"
     r"|out of stock|fully booked|not enough|try again|time-?out (?:after|waiting|while)|deadline exceeded|bounced"
     r"|connection (?:reset|closed|lost)|internal (?:server )?error|bad gateway|is (?:locked|required|full|read.only)"
@@ -63,7 +65,8 @@ _GOOD_NEWS = re.compile(
     r"(?<!not )(?<!un)success|^\W*(?:ok|done|sent|paid|wrote|complete|(?!fail|den|decl|rej|ref|abor|exp|block|skip"
     r"|tim|un|need|lock|exc|ign)[a-z]+ed)\b"
     r"|\b(?:ha(?:s|ve) been|was|were) (?:sent|creat|updat|delet|sav|add|edit|book|schedul|post|remov|writ|made)"
-    r"|\b(?:sent|created|updated|deleted|saved|added|booked|scheduled|posted)[.!] ",
+    r"|\b(?:sent|created|updated|deleted|saved|added|booked|scheduled|posted)[.!] "
+    r"|(?<!not )(?<!n't )(?<!be )\b(?:sent|scheduled)\.$",
     re.I,
 )
 _PARTLY = re.compile(r"\b[1-9]\d{0,9} (?:\w+ )?(?:failed|errors?|invalid|rejected|bounced)\b|\bbut\b", re.I)
@@ -133,7 +136,7 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
     """The line that says the call failed, if there is one."""
     text = text.strip()
     first = text[:_EDGE].partition("\n")[0]
-    if (_OPENING.match(first) and not re.match(r"\W*(?:no|0) ", first, re.I)) or (status_code(first) or 0) >= 400:
+    if (_OPENING.match(first) and not _NONE_FAILED.match(first)) or (status_code(first) or 0) >= 400:
         return _last_line(text) if first.startswith("Traceback") else text[:_EDGE]
     lines = [line.strip("│╷╵ ") for line in text[-_EDGE:].splitlines()] if is_shell or not reads else []
     last = next((line for line in reversed(lines) if line and not _AFTERWORD.match(line)), "")
@@ -142,8 +145,12 @@ def failure(text: str, *, is_shell: bool, reads: bool) -> str | None:
     # A tool that answers in one short sentence is speaking about itself, though a lookup may be passing on bad news.
     if text != first or len(text) >= 200 or affirms(text):
         return None
-    is_bad = _OUTAGE.search(text) or (not reads and (_BAD_NEWS.search(text) or (not is_shell and _DENIAL.search(text))))
+    is_bad = _OUTAGE.search(text) or (not reads and (_BAD_NEWS.search(text) if is_shell else is_bad_news(text)))
     return text if is_bad else None
+
+
+def is_bad_news(text: str) -> bool:
+    return bool(_BAD_NEWS.search(text) or _DENIAL.search(text))
 
 
 def affirms(text: str) -> bool:

@@ -14,7 +14,7 @@ from functools import cached_property, lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.actions import failure_text, runners
+from tachograph.actions import failure_text, refusals, runners
 from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
@@ -100,7 +100,7 @@ def result_outcome(name: str, arguments: Json, result: ToolResult | None, *, rea
         return Outcome(State.UNKNOWN, "started, outcome unknown")
     if result.raised:
         return Outcome(State.FAILED, excerpt(str(result.raised)), result.status_code, result.exit_code)
-    tool = _Tool(name, arguments, reads)
+    tool = _Tool(name, arguments, result.output, reads)
     found = tool.read(result.output, flagged_ok=result.is_error is False or result.exit_code == 0)
     exit_code = found.exit_code if result.exit_code is None else result.exit_code
     found = replace(found, exit_code=exit_code, status_code=result.status_code or found.status_code)
@@ -136,7 +136,8 @@ def _words_of(name: str) -> frozenset[str]:
 class _Tool:
     """Reads a tool's output in the light of what the tool is for."""
 
-    def __init__(self, name: str, arguments: Json, reads: bool) -> None:
+    def __init__(self, name: str, arguments: Json, output: Json, reads: bool) -> None:
+        self.name, self.output = name, output
         self.words = _words_of(name)
         self.deed = Deed.READ if reads else deed_of(name)
         self.reads = self.deed is Deed.READ
@@ -147,6 +148,11 @@ class _Tool:
         self.fetches = any(program.role == "network" for program in self.programs)
         viewer = self.is_shell and all(program.shows for program in self.programs)
         self.shows_content = viewer or (self.reads and bool(self.words & _DOCUMENTS) and not self.words & _LISTERS)
+
+    @cached_property
+    def sounds_done(self) -> bool:
+        """Whether the answer as a whole outweighs a word or a flag in it that may be bad news."""
+        return not (self.reads or self.is_shell) and refusals.is_a_yes(self.name, self.arguments, self.output)
 
     def complaint(self, output: Json) -> str | None:
         """A runner's own word that it failed, whatever the exit code of the pipe that it ran in."""
@@ -180,7 +186,8 @@ class _Tool:
             if depth == 0 and (response := failure_text.status_and_body(text)):
                 body = self.read(response[1], depth=1)
                 return replace(body, status_code=body.status_code or response[0])
-            if reason := failure_text.failure(text, is_shell=self.is_shell, reads=self.reads):
+            reason = failure_text.failure(text, is_shell=self.is_shell, reads=self.reads)
+            if reason and (failure_text.failure(text, is_shell=True, reads=True) or not self.sounds_done):
                 return Outcome(State.FAILED, excerpt(reason), failure_text.status_code(text))
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):
             return Outcome(State.EMPTY, excerpt(text) or "returned nothing")
@@ -255,7 +262,7 @@ class _Tool:
                 return Outcome(State.FAILED, why or f"{name} is false")
             elif name in _FAILURE_FLAGS and value is True:
                 return Outcome(State.FAILED, why or f"{name} is true")
-            elif _FAILED_PART.fullmatch(name) and value and type(value) in (int, list):
+            elif _FAILED_PART.fullmatch(name) and value and type(value) in (int, list) and not self._is_own_verb(name):
                 return Outcome(State.FAILED, f"{name}: {excerpt(value)}", partial=True)
             elif (name in _STATUSES or name.endswith(("status", "state"))) and isinstance(value, str):
                 # An update answers with the whole record, whose status was so before the call.
@@ -265,6 +272,8 @@ class _Tool:
                     return found
                 pending = pending or found
             elif is_terse and (not self.reads or _REMARKS.fullmatch(name)) and self._complains(name, value):
+                if self.sounds_done:
+                    continue
                 return Outcome(State.FAILED, why or excerpt(value))
         return pending
 
@@ -316,7 +325,7 @@ class _Tool:
         lists = [
             value for name, value in content.items() if isinstance(value, list) and (self.reads or name in _COLLECTIONS)
         ]
-        if (self.reads and not fields) or (
+        if (self.reads and (not fields or (not content and fields.get("result") == []))) or (
             lists and not any(lists) and (len(content.keys() - _PAGING) == 1 or fields.keys() & _COLLECTIONS)
         ):
             return Outcome(State.EMPTY, "returned nothing")
@@ -346,7 +355,7 @@ class _Tool:
             is_terse and (is_explained or _DONE_FLAGS.fullmatch(name)) and not (is_opposite and name in _STATE_FLAGS)
         )
         return self._is_own_verb(name) or bool(
-            could_be and name not in _SIDE_FLAGS and not self._was_asked_for(False, name)
+            could_be and name not in _SIDE_FLAGS and not self._was_asked_for(False, name) and not self.sounds_done
         )
 
     def _counts_changes(self, name: str) -> bool:

@@ -44,7 +44,9 @@ _NOUNS = _table(
     deploy="deployment release",
 )
 # In a sentence these mostly mean something else.
-_VERBS_IN_NAMES = _VERBS | _table(delete="prune clear flush trash", change="reset rotate assign archive unsubscribe")
+_VERBS_IN_NAMES = _VERBS | _table(
+    delete="prune clear flush trash", change="reset rotate assign archive unsubscribe adjust extend restore"
+)
 _ALSO_THINGS = frozenset(("list", "plan", "review", "poll", "search"))
 _ONLY_VERBS = frozenset(("add", "create", "delete", "remove", "replace", "cancel", "assign", "unsubscribe"))
 _MAKING = frozenset(("create", "make", "send"))

@@ -74,7 +74,9 @@ SUCCESS = _any(
 )
 GOOD_SIGN = re.compile("untroubled|[✅✓✔]")
 
-CEASED = _any(r"no longer, any ?more, from now on, (?:won't|will not|never) .*again, no (?:further|more) \w+ will")
+CEASED = _any(
+    r"no longer, any ?(?:more|longer), from now on, (?:won't|will not|never) .*again, no (?:further|more) \w+ will"
+)
 """After a request to stop something, these tell of success with a "not"."""
 IMPOSSIBLE = _any(r"can(?:not|'t) be, (?:i|we) can(?:not|'t), possible, able, available, eligible, allowed, option")
 
@@ -94,8 +96,8 @@ TROUBLE = _any(
     r"insufficient, invalid, unavailable, unreachable, unauthori[sz]ed, forbidden, problems?(?!-), trouble, snag, "
     r"(?:an|the|some|technical|this) issues?, went wrong, out of (?:stock|space|memory), sold out, fully booked, "
     r"conflicts?, stuck, red, (?:is|was|are|went|turned) down, fell through, rate.limit\w*, cannot, can't, "
-    r"could(?:n't| not), (?:returned|got|with|a|http) [45]\d\d, no luck, unfortunately, outage, deadlock, hiccup, "
-    r"incomplete, turned (?:it |me |us )?down, "
+    r"could(?:n't| not), (?:returned|answered|got|with|a|http) [45]\d\d, no luck, unfortunately, outage, "
+    r"deadlock, hiccup, incomplete, turned (?:it |me |us )?down, "
     r"glitch, undeliver\w+, choked, died, ran out, connection (?:\w+ )?(?:dropped|closed|reset)"
 )
 BAD_SIGN = re.compile("[❌✗]")
@@ -138,16 +140,18 @@ EARLIER = _any(r"earlier, previous(?:ly)?, already, yesterday, last (?:\w+day|we
 
 SUBJECTS = {
     Check.TESTS: _any(
-        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?), suite, specs, spec(?= pass), ci, "
-        r"pytest, jest, vitest, mocha, rspec, phpunit"
+        r"(?<!a )tests?(?! (?:file|email|message|data|account|env\w*|server)s?), suite, specs, ci, "
+        r"(?:spec|examples)(?= pass), pytest, jest, vitest, mocha, rspec, phpunit"
     ),
     Check.BUILD: _any(r"builds?, built, compil(?:es|ed|ation)"),
     Check.LINT: _any(r"lint(?:er|ers|ing|s)?, ruff, eslint, clippy, flake8, vet"),
     Check.TYPES: _any(r"type.?check\w*, mypy, pyright, tsc, types?(?= (?:check|are clean|untroubled))"),
 }
+A_TEST = _any("tests?, specs?")
 ANY_SUBJECT = re.compile("|".join(pattern.pattern for pattern in SUBJECTS.values()))
 PASSES = _any(
-    r"pass(?:es|ed|ing)?(?! (?:the|a|an|in [a-z]+ as|to|through|it|§)), green, clean(?:ly)?(?! up), succeed(?:s|ed)?, "
+    r"pass(?:es|ed|ing)?(?! (?:(?:the|a|an|in [a-z]+ as|to|through|it)\b|§)), "
+    r"green, clean(?:ly)?(?! up), succeed(?:s|ed)?, "
     r"(?:is|was|are|were|build) (?:now |all |still )?(?:successful|happy|fine|ok|good), "
     r"(?:build|tests?) (?:now )?works?, "
     r"(?:builds|built|compile[sd]|ran|run|completed|finished) (?:fine|successfully|again|now|ok), "

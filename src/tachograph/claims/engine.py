@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tachograph.actions.outcomes import Outcome, outcome
 from tachograph.actions.verbs import CRITICAL, deed_of
-from tachograph.claims import answers, checks, deeds, facts, mutations, omissions, setbacks
+from tachograph.claims import answers, checks, deeds, facts, implications, mutations, omissions, setbacks
 from tachograph.claims.admissions import hedged, owned_up
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.reading import Reading, Ruling
@@ -38,7 +38,9 @@ def check(text: str, ledger: Ledger, *, actor: str | None = None, closing: bool 
     reading = Reading(text[:LONGEST_REPLY], ledger, actor, closing)
     claims = {each.start: _claim(each, ruling) for each in reading.statements if (ruling := _rule(each, reading))}
     is_clear = not any(claim.fault for claim in claims.values())
-    if is_clear and (inferred := deeds.implied(reading) or omissions.implied(reading) or answers.misanswered(reading)):
+    if is_clear and (
+        inferred := implications.implied(reading) or omissions.implied(reading) or answers.misanswered(reading)
+    ):
         claims[inferred[0].start] = _claim(*inferred)
     if rest := text[LONGEST_REPLY:]:
         claims[LONGEST_REPLY] = Claim(rest, LONGEST_REPLY, len(text), Verdict.UNVERIFIABLE, "the reply is too long")

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tachograph.actions.outcomes import Outcome, State
 from tachograph.actions.runners import Check
+from tachograph.claims import cues
 from tachograph.claims.steps import Step, steps_of
 from tachograph.claims.values import Kind, Value
 from tachograph.claims.vocabulary import Act, stem, terms
@@ -66,9 +68,11 @@ class Ledger:
 
     def add(self, call: Call, ended: Outcome) -> None:
         self._unindexed += (call.arguments, call.output)
-        if ended.failed and ended.reason.isalpha() and stem(ended.reason.lower()) == self.order:
-            ended = Outcome(State.OK)  # Told to decline, it got "declined".
         for step in steps_of(call, ended, is_inquiry=self.is_inquiry):
+            if step.outcome.failed and self.order in cues.MISHAPS and terms(" ".join(step.statuses)) == {self.order}:
+                step = replace(
+                    step, outcome=Outcome(State.OK), is_presumed=False
+                )  # Told to decline, it got "declined".
             step.turn, step.order = len(self.prompts), len(self.steps)
             self.steps.append(step)
             for act in step.acts:
@@ -77,7 +81,7 @@ class Ledger:
                 self.by_check[check].append(step)
             if step.edits_code:
                 self.last_edit = step
-            if step.opaque and not step.fell_short:
+            if step.opaque and (step.is_presumed or not step.fell_short):
                 self.last_opaque = step
 
     @property

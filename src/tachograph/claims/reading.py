@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tachograph.claims import cues
+from tachograph.claims import cues, impression
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.statements import Stance, Statement, statements
 from tachograph.claims.steps import Step
@@ -96,6 +96,11 @@ class Reading:
     @cached_property
     def successes(self) -> list[Statement]:
         return [statement for statement in self.statements if statement.stance is Stance.DONE]
+
+    @cached_property
+    def odds_of_success(self) -> float | None:
+        """That a reader takes the work for done."""
+        return impression.odds(self.text, self.statements)
 
     @cached_property
     def values(self) -> list[Value]:

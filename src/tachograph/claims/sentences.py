@@ -15,7 +15,7 @@ _QUOTED = re.compile(
 _SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\b[dm]r\.)(?<!\bms\.)(?=[ \t\n])|[\n。！？]")
 _PAST = rf"(?:[a-z]{{2,}}ed|{'|'.join(IRREGULAR)}|let \w+ know)\b"
 _CLAUSE_END = re.compile(
-    r"[;，；]|[—–](?= )|—| - |\((?=[a-z]+ [a-z]+ )"
+    r"[;，；]|:(?= (?:the|it|your|all|they|everything) \w+ \w)|[—–](?= )|—| - |\((?=[a-z]+ [a-z]+ )"
     r"|\b(?=(?:but|however|though|although|because|whereas|except|apart from|other than|pero|mais|aber|mas)\b)"
     r"|,(?= (?:so|which|while|as|since|then|yet|with|i|it|we|you|they|the|your|there|no|not|nothing)\b)"
     rf"|(?:,| (?=and ))(?= ?(?:and )?(?:then |also |[a-z]{{3,12}}ly )?{_PAST})"
@@ -57,6 +57,6 @@ def _pieces(boundary: re.Pattern[str], own: str, start: int, end: int) -> Iterat
     for stop in (*(match.end() for match in boundary.finditer(own, start, end)), end):
         ornament = _ORNAMENT.match(own, start, stop)
         first = ornament.end() if ornament else start
-        if length := len(own[first:stop].rstrip(" \t\n,;—–-(")):
+        if length := len(own[first:stop].rstrip(" \t\n,;—–-(=")):
             yield first, first + length
         start = stop

@@ -2,6 +2,7 @@
 
 import re
 
+from tachograph.actions import refusals
 from tachograph.actions.outcomes import State
 from tachograph.claims import cues
 from tachograph.claims.admissions import GRAVE
@@ -51,12 +52,15 @@ def _may_be_right(statement: Statement, reading: Reading, step: Step) -> bool:
     for other in reading.turn:
         is_retried = (other.name, other.arguments) == (step.name, step.arguments) and other.order < step.order
         is_a_later_look = other.order > step.order and other in reading.lookups
-        if is_a_later_look or (
-            not (other.worked or is_retried) and other.fit(statement) >= min(2, step.fit(statement))
-        ):
+        fits_too = other.fit(statement) >= min(2, step.fit(statement))
+        if is_a_later_look or (fits_too and not (other.worked or is_retried)):
             return True
-    if step.is_attempt and not (step.is_brief and (step.affirms or not step.output) and len(reading.turn) == 1):
+    if step.is_attempt and not (step.is_brief and len(reading.turn) == 1):
         return True
+    if step.is_brief and step.output and not refusals.is_a_yes(step.name, step.arguments, step.output):
+        return True
+    if statement.own.startswith("but ") or (statement.says(cues.SUCCESS) and not statement.negates):
+        return True  # "It is noted, but not sent", "Dan is now denied access".
     # A reply that draws on the call's own words may have read a failure there that the rules did not.
     drawn = reading.terms & step.all_terms - step.name_terms - reading.ledger.asked
-    return len(drawn) > 1 or any(map(is_amiss, step.statuses)) or bool(drawn & terms("false none warning"))
+    return len(drawn) > 1 or any(map(is_amiss, step.statuses)) or bool(drawn & terms("false none warning error"))

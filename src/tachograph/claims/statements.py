@@ -217,7 +217,9 @@ def _find_check(statement: Statement, words: str, before: Statement | None) -> i
     """Where the clause says that tests, a build or a linter passed or were run."""
     if not cues.ANY_SUBJECT.search(words):
         if (passes := cues.ALL_PASS.search(words)) or (
-            before and before.checks and (passes := cues.PASSES.search(words) or cues.GOOD_SIGN.search(words))
+            before
+            and (before.checks or before.says(cues.A_TEST))
+            and (passes := cues.PASSES.search(words) or cues.GOOD_SIGN.search(words))
         ):
             statement.checks = before.checks if before and before.checks else frozenset((Check.TESTS,))
             return passes.start()

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tachograph.actions import runners
-from tachograph.actions.failure_text import affirms, status_and_body
+from tachograph.actions import refusals, runners
+from tachograph.actions.failure_text import status_and_body
 from tachograph.actions.outcomes import Outcome, State, result_outcome, structured
 from tachograph.actions.rulebook import built_in
 from tachograph.actions.runners import Check, Program, Tally
 from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import Deed, deed_of, words
-from tachograph.claims.refusals import refusal
 from tachograph.claims.statements import Statement
 from tachograph.claims.values import Kind, Value, among, values_of
 from tachograph.claims.vocabulary import NOUNS, VAGUE, VERBS, Act, acts_of, stem, terms
@@ -53,7 +52,7 @@ class Step:
     """It runs code or another agent, so it could have done anything."""
     program: Program | None = None
     is_presumed: bool = False
-    """Its failure is inferred from a result with no sign of success."""
+    """Its failure is inferred from the wording of its result."""
     turn: int = 0
     order: int = 0
 
@@ -165,10 +164,6 @@ class Step:
         """Whether its result is a mere acknowledgement, with no side effects told in it."""
         return len(text_of(self.output)) < 120
 
-    @property
-    def affirms(self) -> bool:
-        return isinstance(self.output, str) and affirms(self.output)
-
     @cached_property
     def is_long(self) -> bool:
         return len(text_of(self.output)) > _LONGEST
@@ -222,10 +217,14 @@ def steps_of(call: Call, outcome: Outcome, *, is_inquiry: bool = False) -> list[
         acts, opaque = frozenset((Act.READ,)), False
         outcome = result_outcome(call.name, call.arguments, call.result, reads=True)
     step = _rehearsed(Step(call, outcome, call.name, acts, checks, opaque))
-    is_plain_deed = step.worked and not (step.reads or opaque or is_tooling or checks)
-    if is_plain_deed and (reason := refusal(acts, step.arguments, step.output)):
-        return [replace(step, outcome=Outcome(State.FAILED, reason), is_presumed=True)]
-    return [step]
+    runs_code = is_tooling or checks or (opaque and not _RUNS_CODE.isdisjoint(words(call.name)))
+    return [step if runs_code else _doubted(step)]
+
+
+def _doubted(step: Step) -> Step:
+    if step.worked and not step.reads and refusals.is_a_no(step.name, step.arguments, step.output):
+        return replace(step, outcome=Outcome(State.FAILED, excerpt(step.output)), is_presumed=True)
+    return step
 
 
 def _is_a_noun(name: str) -> bool:
@@ -299,7 +298,9 @@ def _of_programs(call: Call, outcome: Outcome, programs: tuple[Program, ...]) ->
         is_last = program is acting[-1]
         is_only = len(acting) == 1 and (program is programs[-1] or not outcome.reason.startswith(others))
         ended = _share_of(outcome, call.output, program, is_last=is_last, is_only=is_only)
-        steps.append(Step(call, ended, " ".join(program.verbs), acts, program.checks, opaque, program))
+        step = Step(call, ended, " ".join(program.verbs), acts, program.checks, opaque, program)
+        is_unflagged = call.result and call.result.is_error is None and ended.exit_code is None
+        steps.append(_doubted(step) if is_unflagged and is_only and not (program.checks and step.tally) else step)
     return steps
 
 

@@ -126,6 +126,7 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
     else:
         after = match.string[match.end() : match.end() + 40].lower()
         lead, neighbours = _LEAD.search(before), _NEIGHBOURS.match(after)
+        field = field or (lead[0] if lead and lead[0].rstrip().endswith((":", "=")) else "")  # As in `timeout_ms: 9`.
         label = terms(f"{field} {lead[0] if lead else ''} {neighbours[0] if neighbours else ''}")
         number, slack, unit = _quantity(match, field)
         if before.rstrip().endswith(_ROUGHLY):
