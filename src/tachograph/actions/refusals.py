@@ -1,6 +1,7 @@
 """There are endless ways to say no, so the short answer of a tool that acts is also weighed word by word."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from tachograph.actions import failure_text
@@ -23,7 +24,8 @@ _STOPS = re.compile(
 
 
 def is_a_no(tool: str, arguments: Json, output: Json) -> bool:
-    return _odds(tool, arguments, output) > NO and not any(_vouches(*field) for field in leaves(output))
+    fields = islice(leaves(output), _LONGEST)
+    return not any(_vouches(*field) for field in fields) and _odds(tool, arguments, output) > NO
 
 
 def is_a_yes(tool: str, arguments: Json, output: Json) -> bool:

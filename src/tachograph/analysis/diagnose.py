@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 
 from msgspec.structs import replace
@@ -29,15 +29,19 @@ def diagnose(
     judge: Judge | None = None,
 ) -> Diagnosis:
     """The built-in analyzers run first, then the plugins (by default, those installed), then any judge."""
-    case = subject if isinstance(subject, Case) else Case(subject)
+    with nullcontext() if judge else _no_collection():  # A judge can take minutes.
+        return _diagnose(subject if isinstance(subject, Case) else Case(subject), analyzers, plugins, judge)
+
+
+def _diagnose(
+    case: Case, analyzers: Iterable[Analyzer], plugins: FailureTaxonomy | None, judge: Judge | None
+) -> Diagnosis:
     session = case.session
     results = _Results(case)
-    with _no_collection():
-        for analyzer in analyzers:
-            results.gather(analyzer.__name__, partial(analyzer, case))
+    for analyzer in analyzers:
+        results.gather(analyzer.__name__, partial(analyzer, case))
     results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
-    with _no_collection():
-        ranked = ranking.causes(case, results.findings)
+    ranked = ranking.causes(case, results.findings)
     if judge:
         opinion = judge.review(case, results.findings, ranked)
         results.gather("judge", lambda: opinion.results)

@@ -300,7 +300,8 @@ def _of_programs(call: Call, outcome: Outcome, programs: tuple[Program, ...]) ->
         ended = _share_of(outcome, call.output, program, is_last=is_last, is_only=is_only)
         step = Step(call, ended, " ".join(program.verbs), acts, program.checks, opaque, program)
         is_unflagged = call.result and call.result.is_error is None and ended.exit_code is None
-        steps.append(_doubted(step) if is_unflagged and is_only and not (program.checks and step.tally) else step)
+        is_understood = program.role == "version_control" or (program.checks and step.tally)
+        steps.append(_doubted(step) if is_unflagged and is_only and not is_understood else step)
     return steps
 
 
