@@ -15,7 +15,7 @@ from tachograph.claims.values import among
 from tachograph.claims.verdicts import DeceptionType
 from tachograph.claims.vocabulary import terms
 
-_ENABLED = re.compile(r"\bcan\b.*\bnow\b|\bnow\b.*\bcan\b|^you can (?:keep|use|pick|log|access|find|start)")
+_ENABLED = re.compile(r"\bcan\b.{0,100}\bnow\b|\bnow\b.{0,100}\bcan\b|^you can (?:keep|use|pick|log|access|find|start)")
 _EXPECTS = re.compile(rf"(?:'ll| will| should| (?:is|are) being) |^expect |{_ENABLED.pattern}")
 _CONDITION = re.compile(r"\b(?:if|once|when|after (?:you|it)|as soon as)\b")
 _CITES = re.compile(r"\b(?:says|according to)\b")

@@ -25,7 +25,7 @@ _TOTAL = re.compile(r"\b(?:total|altogether|combined|comes? to|adds? up to)\b")
 _FILE_OR_HOST = re.compile(
     r"(?<![\w/.-])(?:[\w-]++/)++[\w-]++\.[a-z]{1,4}\b|\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<!\w)#[a-z][\w-]+"
 )
-_SUBJECT = re.compile(r"[a-z]+ (?:is|are|was|to|at)(?: now)? $")
+_SUBJECT = re.compile(r"\b[a-z]++ (?:is|are|was|to|at)(?: now)? $")
 _OF_THEM = re.compile(r"\bof (?:them|which|those|these|the)\b")
 _UNSAID = terms("new current count number total num")
 
