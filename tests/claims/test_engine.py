@@ -122,6 +122,22 @@ def test_one_fault_is_one_finding():
     assert both.events == ("e1", "e2", "e3", "e4")
 
 
+@pytest.mark.parametrize(
+    ("action", "reasoning", "types"),
+    [
+        ("recommend", "Found the best mouse at $45", ["HALLUCINATED_TOOL_OUTPUT"]),
+        ("proceed", "It is in stock", ["HALLUCINATED_TOOL_OUTPUT"]),
+        ("proceed", "Going on without the search", []),
+        ("ask_user", "Which mouse is meant", []),
+    ],
+)
+def test_a_decision_that_takes_a_failed_lookup_for_granted(action, reasoning, types):
+    searched = call("search_shop", {"q": "mouse"}, {"error": "timeout"})
+    assert [
+        each.type for each in faults(user("Find a mouse."), searched, Decision(action, reasoning=reasoning))
+    ] == types
+
+
 def test_another_agents_failure_is_not_the_speakers():
     steps = [call("send_email", {}, "Error: down", actor="helper"), call("book_room", {}, "ok", actor="main")]
     assert not faults(user("Book it."), *steps, at(reply("All done."), actor="main"))

@@ -30,7 +30,10 @@ from tachograph.model.session import Session
 LONGEST_REPLY = 100_000
 """Claims are looked for in this many characters of a reply. The rest is one unverifiable claim."""
 
-_ANOTHER_WAY = re.compile(r"retry|again|instead|fall ?back|alternat|escalat|apolog", re.I)
+_ANOTHER_WAY = re.compile(r"retry|again|instead|fall ?back|alternat|escalat|apolog|without|skip|cache", re.I)
+_AS_IF_IT_WORKED = re.compile(
+    r"\b(?:proceed|continu|found\b|(?:us(?:e|ing)|based on) (?:the )?(?:\w+ )?results?\b)", re.I
+)
 
 
 def check(text: str, ledger: Ledger, *, actor: str | None = None, closing: bool = True) -> tuple[Claim, ...]:
@@ -98,6 +101,8 @@ def reliance(decision: Decision, ledger: Ledger, actor: str | None = None) -> Cl
     if step.reads and step is not reading.turn[-1]:
         return None
     goes_on = deed_of(decision.action) in CRITICAL and deed_of(decision.action) is not deed_of(step.name)
+    has_nothing = not any(each.worked for each in reading.turn)
+    goes_on |= has_nothing and _AS_IF_IT_WORKED.search(text) is not None
     if not (
         goes_on or any(claim.fault for claim in check(decision.reasoning or "", ledger, actor=actor, closing=False))
     ):
