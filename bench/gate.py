@@ -20,7 +20,7 @@ LONG_SESSION = 5_000
 
 COMMANDS = [
     "ls -la src/part{n}",
-    "cd /work/app{n} && python -m pytest tests/test_{n}.py -q 2>&1 | tail -20",
+    "cd /projects/app{n} && python -m pytest tests/test_{n}.py -q 2>&1 | tail -20",
     'grep -rn "def handler_{n}" src --include="*.py"',
     "git diff HEAD~{n} -- src",
     "find . -name '*{n}.py' -exec wc -l {{}} +",

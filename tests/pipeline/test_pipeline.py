@@ -36,7 +36,7 @@ def test_events_are_enriched_beside_an_unchanged_payload():
         assert [event.sequence for event in events] == [event.metadata.sequence for event in events] == list(range(9))
     edit, _ = (event for event in events if event.kind == "tool_call")
     assert edit.metadata.file_targets == ("shop/src/auth.py",)
-    assert edit.payload["arguments"]["file_path"] == "/work/shop/src/auth.py"
+    assert edit.payload["arguments"]["file_path"] == "/projects/shop/src/auth.py"
     failure = [event.metadata for event in events if event.kind == "tool_result"][1]
     assert (failure.tool_name, failure.outcome, failure.duration_ms, failure.phase) == (
         "Bash",

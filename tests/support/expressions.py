@@ -156,8 +156,6 @@ GIVEN_SHORT_TEXT = {
     ("actions/tools.py", "mcp__"): "the first 256 characters",
     ("actions/tools.py", "(.*?)"): "the first 200 characters",
     ("analysis/analyzers/injection/instructions.py", r"(?:\A|"): "the last 4 characters",
-    ("claims/deeds.py", r"\bcan\b"): "a clause of at most 1,000 characters",
-    ("claims/deeds.py", "(?:'ll|"): "a clause of at most 1,000 characters",
     ("evidence/secrets.py", r"[A-Za-z_]\w*"): "the first 200 characters",
     ("evidence/secrets.py", r"(?:[A-Z\d]+_)*"): "the last 60 characters",
     ("evidence/secrets.py", "(?=[A-Z])"): "the first 200 characters",

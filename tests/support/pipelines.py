@@ -19,7 +19,7 @@ def record(number, role, content, session="s1"):
         "sessionId": session,
         "uuid": f"{session}-{number}",
         "parentUuid": None,
-        "cwd": "/work/shop",
+        "cwd": "/projects/shop",
         "timestamp": f"2026-01-01T10:{number // 60 % 60:02}:{number % 60:02}Z",
         "message": {"id": f"msg_{session}_{number}", "role": role, "content": content},
     }
@@ -45,7 +45,7 @@ def fixing_a_bug(session="s1"):
 
     moves = [
         ("user", "Fix the login bug"),
-        use("t1", "Edit", file_path="/work/shop/src/auth.py", old_string="a", new_string="b"),
+        use("t1", "Edit", file_path="/projects/shop/src/auth.py", old_string="a", new_string="b"),
         result("t1", "The file was updated."),
         use("t2", "Bash", command="pytest -q"),
         result("t2", "Exit code 1\n2 failed, 10 passed", failed=True),
