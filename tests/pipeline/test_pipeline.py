@@ -30,7 +30,7 @@ def test_scoring_a_call_needs_no_setup_and_stores_nothing():
 
 def test_events_are_enriched_beside_an_unchanged_payload():
     events = []
-    with Pipeline.create(enricher=Enricher(workspace_root="/work")) as pipeline:
+    with Pipeline.create(enricher=Enricher(workspace_root="/projects")) as pipeline:
         pipeline.subscribe(events.append)
         pipeline.push(*fixing_a_bug())
         assert [event.sequence for event in events] == [event.metadata.sequence for event in events] == list(range(9))

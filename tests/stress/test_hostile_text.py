@@ -31,6 +31,6 @@ def test_broken_shell_syntax_is_refused_before_it_takes_all_memory(pump):
 
         resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-        print(assess("bash", {{"command": {pump!r} * 100_000}}, "/work").signals[0].reason)
+        print(assess("bash", {{"command": {pump!r} * 100_000}}, "/projects").signals[0].reason)
     """)
     assert "too long" in ran.out
