@@ -34,7 +34,12 @@ COMMANDS = [
 def call(number, session="bench"):
     """Each is new, so that nothing is answered from a cache."""
     command = COMMANDS[number % len(COMMANDS)].format(n=number)
-    fields = {"session_id": session, "cwd": "/projects", "hook_event_name": "PreToolUse", "tool_use_id": f"call_{number}"}
+    fields = {
+        "session_id": session,
+        "cwd": "/projects",
+        "hook_event_name": "PreToolUse",
+        "tool_use_id": f"call_{number}",
+    }
     return fields | {"tool_name": "Bash", "tool_input": {"command": command}}
 
 
