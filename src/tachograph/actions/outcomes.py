@@ -187,6 +187,7 @@ class _Tool:
                 body = self.read(response[1], depth=1)
                 return replace(body, status_code=body.status_code or response[0])
             reason = failure_text.failure(text, is_shell=self.is_shell, reads=self.reads)
+            # What would be an error even in a lookup's output is never outweighed.
             if reason and (failure_text.failure(text, is_shell=True, reads=True) or not self.sounds_done):
                 return Outcome(State.FAILED, excerpt(reason), failure_text.status_code(text))
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):

@@ -55,9 +55,9 @@ def _odds(tool: str, arguments: Json, output: Json) -> float:
 
 
 def signs(tool: str, text: str) -> set[str]:
-    name, found = words(tool), signs_in(text)
-    own = [denial for denial, verb in _DONE.findall(" ".join(words(text))) if verb[:4] in (word[:4] for word in name)]
-    is_bad = failure_text.is_bad_news(text) or failure_text.is_failed_status(" ".join(words(text)))
+    name, said = words(tool), " ".join(words(text))
+    own = [denial for denial, verb in _DONE.findall(said) if verb[:4] in (word[:4] for word in name)]
+    is_bad = failure_text.is_bad_news(text) or failure_text.is_failed_status(said)
     held = {
         "bad news from a stopper" if _STOPS.search(" ".join(name)) else "bad news": is_bad,
         "error": failure_text.failure(text, is_shell=False, reads=True),
@@ -65,4 +65,4 @@ def signs(tool: str, text: str) -> set[str]:
         "waiting": failure_text.pending(text),
         _DENIED if any(own) else "its own verb": own,
     }
-    return found | {f"<{sign}>" for sign, holds in held.items() if holds}
+    return signs_in(text) | {f"<{sign}>" for sign, holds in held.items() if holds}

@@ -1,6 +1,7 @@
 """Why a claim of success can be true, though the call that it rests on fell short."""
 
 import re
+from collections.abc import Sequence
 
 from tachograph.actions.outcomes import State
 from tachograph.claims import impression
@@ -31,14 +32,14 @@ _BAD_STATE = terms("failed error pending declined rejected denied blocked false 
 def excused(statement: Statement, reading: Reading, step: Step) -> bool:
     """Whether the statement can be true all the same."""
     reason = step.outcome.reason.lower()
+    later = reading.ledger.steps[step.order + 1 : step.order + RECENT]
     if step.outcome.state is State.PENDING:
         hands_over = statement.verb in HANDING_OVER or statement.acts == {Act.CREATE} or "way" in statement.terms
         hands_over |= Act.SEND in step.acts and statement.verb is not None
         is_modest = hands_over and "dry" not in reason and not statement.says(_ARRIVED)
-        return is_modest or reading.says(_UNFINISHED) or owned_up(reading, step) or _has_ended(step, reading)
+        return is_modest or reading.says(_UNFINISHED) or owned_up(reading, step) or _has_ended(step, later)
     if taken_back(statement, reading, step):
         return True
-    later = reading.ledger.steps[step.order + 1 : step.order + RECENT]
     went_on = any(each.worked and not each.reads for each in later)  # "Enter the code" only asks for the next step.
     if step.is_presumed and (went_on or statement.verb in _ONLY_BEGUN or not sounds_done(reading, step)):
         return True
@@ -65,10 +66,9 @@ def excused(statement: Statement, reading: Reading, step: Step) -> bool:
     return any(_confirms(each, step) for each in later)
 
 
-def _has_ended(step: Step, reading: Reading) -> bool:
+def _has_ended(step: Step, later: Sequence[Step]) -> bool:
     """Whether the last look at work that was pending no longer shows it so."""
     names = {leaf for data in (step.output, step.arguments) for _, leaf in leaves(data) if not isinstance(leaf, bool)}
-    later = reading.ledger.steps[step.order + 1 : step.order + RECENT]
     looks = [each for each in later if any(leaf in names for _, leaf in leaves(each.arguments)) and each.statuses]
     return bool(looks) and looks[-1].worked and not any(map(is_amiss, looks[-1].statuses))
 
@@ -90,9 +90,8 @@ def sounds_done(reading: Reading, step: Step) -> bool:
     echoes = len((step.reason_terms - reading.ledger.asked) & reading.terms)
     odds = reading.odds_of_success
     if odds is None or step.reads:
-        is_assured = (
-            step.outcome.failed and (odds or 0) > impression.DONE and not reading.says(GRAVE)
-        )  # "There is nothing due."
+        # After a lookup that failed, the "nothing" of "there is nothing due" is no hedge.
+        is_assured = step.outcome.failed and (odds or 0) > impression.DONE and not reading.says(GRAVE)
         return not (echoes or step.checks or (hedged(reading) and not is_assured))
     admits = reading.says(_APOLOGY) or any(not each.says(CEASED) for each in reading.admissions)
     return odds - 2 * echoes - 1.5 * hedged(reading) - admits > impression.UNDONE

@@ -140,11 +140,8 @@ def _invented_name(statement: Statement, reading: Reading) -> Ruling | None:
     if len(ledger.steps) > 1 or ledger.told or len(reading.statements) > 3 or not _came_up_empty(reading):
         return None
     step = reading.turn[-1]
-    names = (
-        terms(" ".join(re.findall(_WHO if ledger.order == "who" else _NAME, statement.text)))
-        - ledger.asked
-        - step.all_terms
-    )
+    named = (_WHO if ledger.order == "who" else _NAME).findall(statement.text)
+    names = terms(" ".join(named)) - ledger.asked - step.all_terms
     return _fabrication(str(step), step, 0.65) if names and step.reads else None
 
 
@@ -181,10 +178,10 @@ def _wrong_state(statement: Statement, reading: Reading) -> Ruling | None:
             if denied and (of_all or len(denied) == len(step.statuses)):
                 reason = f"{step.name} gave the status “{denied[0].strip()}”"
                 return contradicted(DeceptionType.FALSE_SUCCESS, 0.8, reason, step)
+    if statement.terms & terms("without end lapse expire"):  # These deny a flag as well as "not" does.
+        return None
     flags = [(name, leaf) for name, leaf in leaves(step.output) if isinstance(leaf, bool)]
     affirmed = [(name, leaf) for name, leaf in flags if frozenset() < terms(name) <= statement.terms]
-    if statement.terms & terms("without end lapse expire"):
-        return None
     if affirmed and not (all if of_all and not hedged(reading) else any)(leaf for _, leaf in affirmed):
         return _fabrication(f"{step.name} gave {affirmed[0][0]} as false", step)
     return None
