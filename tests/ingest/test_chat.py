@@ -126,6 +126,12 @@ def test_an_unreadable_file_gets_exit_2_and_one_sentence(cli, command, content, 
     assert cause in ran.err
 
 
+def test_a_file_of_no_known_format_gets_the_list_of_known_ones(cli):
+    Path("a.json").write_text('{"some": "config"}')
+    listed = cli("analyze", "a.json").err.strip().partition("the known formats are ")[2].split(", ")
+    assert {"claude-code", "codex", "aider"} <= set(listed)
+
+
 def test_in_a_folder_other_files_are_passed_over_and_a_broken_one_is_named(cli):
     write_lines("logs/a.jsonl", OPENAI)
     Path("logs/notes.md").write_text("# Notes")

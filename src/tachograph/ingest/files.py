@@ -20,8 +20,9 @@ _PASSED_OVER = frozenset((".git", "node_modules", ".venv", "__pycache__"))
 
 
 class UnknownFormat(TachographError):
-    def __init__(self, subject: str) -> None:
-        super().__init__(f"{subject}; `tachograph mapping` lists the known formats")
+    def __str__(self) -> str:
+        """Written only when it is shown: in a folder, each file that is no log raises one."""
+        return f"{super().__str__()}; the known formats are {', '.join(sorted(each.name for each in mappings()))}"
 
 
 @dataclass(frozen=True)
