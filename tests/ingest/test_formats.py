@@ -248,6 +248,24 @@ def test_a_compressed_log_is_read_and_a_damaged_one_is_refused(cli, ending):
 ODD = [None, True, 0, -1, 1e308, 10**30, "", "x", "\ud800", "{", [], [None], [[]], {}, {"type": []}, float("nan")]
 
 
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name.endswith((".json", ".jsonl"))])
+def test_token_counts_that_are_stored_as_text_still_count(name):
+    def tokens():
+        spent = total([charge for session in sessions_in(path) for charge in charges(session)])
+        return spent.input_tokens, spent.output_tokens
+
+    path = sample(name)
+    expected = tokens()
+    path.write_text(re.sub(r'(?i)("\w*tokens\w*": ?)(\d+)', r'\1"\2"', path.read_text()))
+    assert tokens() == expected
+
+
+def test_a_goose_message_of_an_unknown_role_is_not_taken_for_a_reply(cli):
+    path = sample("goose/export.json")
+    path.write_text(path.read_text().replace('"role": "user"', '"role": "User"', 1))
+    assert "1 record that no rule knows" in cli("analyze", path).err
+
+
 def mutated(value, choose):
     """One value, at any depth, is swapped for an odd one."""
     if not (isinstance(value, dict | list) and value) or choose.random() < 0.08:

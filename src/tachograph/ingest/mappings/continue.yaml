@@ -61,7 +61,7 @@ all:
         fields: {output: said}
 
   # The provider's figures are passed on, and only some providers put the cache inside the prompt.
-  - when: record.usage.promptTokens > `0`
+  - when: to_number(record.usage.promptTokens) > `0`
     let:
       used: record.usage
       read: used.promptTokensDetails.cachedTokens
@@ -72,8 +72,8 @@ all:
       model: (record.history[].message.usage.model | [-1]) || record.chatModelTitle
       summed: true
       usage:
-        input_tokens: if(written > `0` || read > used.promptTokens, add(used.promptTokens, read, written), used.promptTokens)
+        input_tokens: if(to_number(written) > `0` || subtract(read, used.promptTokens) > `0`, add(used.promptTokens, read, written), used.promptTokens)
         output_tokens: used.completionTokens
         cache_read_tokens: read
         cache_write_tokens: written
-        cost_usd: used.totalCost > `0` && used.totalCost || `null`
+        cost_usd: to_number(used.totalCost) > `0` && used.totalCost || `null`

@@ -54,7 +54,7 @@ first:
               is_error: (tool.status != 'completed' || tool.userDecision == 'rejected' || result.rejected) && `true` || `null`
               exit_code: not_null(result.exitCodeV2, result.exitCode)
       # Most messages have zeros here, which mean that nothing was counted.
-      - when: bubble.tokenCount.inputTokens > `0`
+      - when: to_number(bubble.tokenCount.inputTokens) > `0`
         emit: model_response
         fields:
           model: model

@@ -39,7 +39,7 @@ all:
           - each: "entries(record.stats.models) || [{key: model, value: record.stats}]"
             all:
               # Thinking is in the total, but not in the output.
-              - when: item.value.total_tokens > `0`
+              - when: to_number(item.value.total_tokens) > `0`
                 emit: model_response
                 fields:
                   model: item.key

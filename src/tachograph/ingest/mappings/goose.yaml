@@ -53,7 +53,7 @@ all:
           - when: block.type == 'text' && message.role == 'user'
             emit: user_message
             fields: {text: block.text}
-          - when: block.type == 'text'
+          - when: block.type == 'text' && message.role == 'assistant'
             emit: reply
             fields: {text: block.text}
           - when: match(block.type, '^(?:systemNotification|actionRequired|toolConfirmation|contextLength|summarization)')
@@ -80,7 +80,7 @@ all:
           - when: record.name || record.description
             emit: title
             fields: {text: record.name || record.description}
-          - when: record.query != 'session' && (record.accumulated_input_tokens || used.input_tokens) > `0`
+          - when: record.query != 'session' && to_number(record.accumulated_input_tokens || used.input_tokens) > `0`
             emit: model_response
             fields:
               model: (json(record.model_config_json) || record.model_config).model_name

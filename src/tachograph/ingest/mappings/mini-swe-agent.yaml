@@ -23,7 +23,7 @@ all:
         emit: model_response
         fields:
           model: extra.response.model || message.model
-          usage: "extra.cost > `0` && merge(spent, {cost_usd: extra.cost}) || spent"
+          usage: "to_number(extra.cost) > `0` && merge(spent, {cost_usd: extra.cost}) || spent"
     first:
       - when: message.role == 'system'
         emit: system_prompt

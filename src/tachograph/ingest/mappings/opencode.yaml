@@ -62,7 +62,7 @@ first:
                 cache_read_tokens: info.tokens.cache.read
                 cache_write_tokens: info.tokens.cache.write
                 reasoning_tokens: info.tokens.reasoning
-                cost_usd: info.cost > `0` && info.cost || `null`
+                cost_usd: to_number(info.cost) > `0` && info.cost || `null`
           - each: message.parts || `null`
             as: part
             let:
@@ -111,7 +111,7 @@ first:
                     cache_read_tokens: part.tokens.cache.read
                     cache_write_tokens: part.tokens.cache.write
                     reasoning_tokens: part.tokens.reasoning
-                    cost_usd: part.cost > `0` && part.cost || `null`
+                    cost_usd: to_number(part.cost) > `0` && part.cost || `null`
               - when: part.type == 'compaction'
                 emit: compaction
                 fields: {trigger: part.auto && 'auto' || 'manual'}

@@ -17,7 +17,7 @@ let:
 first:
   # These figures accumulate, so the last stand for each model's whole spend.
   - when: stats || !kind && record.agent
-    each: entries(stats.usage_to_metrics)[?value.accumulated_token_usage.prompt_tokens > `0`]
+    each: entries(stats.usage_to_metrics)[?to_number(value.accumulated_token_usage.prompt_tokens) > `0`]
     let: {used: item.value.accumulated_token_usage}
     key: concat('usage/', item.key)
     emit: model_response
@@ -30,7 +30,7 @@ first:
         cache_read_tokens: used.cache_read_tokens
         cache_write_tokens: used.cache_write_tokens
         reasoning_tokens: used.reasoning_tokens
-        cost_usd: item.value.accumulated_cost > `0` && item.value.accumulated_cost || `null`
+        cost_usd: to_number(item.value.accumulated_cost) > `0` && item.value.accumulated_cost || `null`
 
   - when: kind == 'SystemPromptEvent'
     all:

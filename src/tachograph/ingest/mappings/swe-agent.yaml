@@ -77,7 +77,7 @@ all:
                 match(tool && step.observation, '^\s*(?:Your proposed edit has introduced|No replacement was performed|(?:The path|File|Directory) .{1,300} (?:does not exist|not found)|No file open)')
                 && `true`
 
-  - when: record.info.model_stats.tokens_sent > `0`
+  - when: to_number(record.info.model_stats.tokens_sent) > `0`
     let:
       stats: record.info.model_stats
       settings: json(record.replay_config)
