@@ -45,7 +45,7 @@ def conversation():
 
     os.environ["TACHOGRAPH_QUIET"] = "1"
     import tachograph.auto  # noqa: F401
-    from tachograph.store.home import store_path
+    from tachograph.config.paths import store_path
 
     messages = [{"role": "system", "content": NOTES}]
 

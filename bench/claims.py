@@ -13,7 +13,7 @@ from tachograph.analysis.analyzers.claims import claims as analyzer
 from tachograph.analysis.case import Case
 from tachograph.claims import engine, semantic
 from tachograph.claims.ledger import Ledger
-from tachograph.claims.receipts import ledger_of
+from tachograph.honesty.receipts import ledger_of
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))

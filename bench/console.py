@@ -15,11 +15,12 @@ from harness import figure, scratch, timings
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from tachograph.analysis import indexing
+from tachograph.analysis.index import indexing
+from tachograph.config.paths import store_path
 from tachograph.model import payloads as p
 from tachograph.model.event import Draft, Origin
 from tachograph.model.usage import Usage
-from tachograph.store.home import open_store, store_path
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))

@@ -17,9 +17,10 @@ import psutil
 from console import drafts
 from harness import figure, scratch, timings
 
-from tachograph.store import reading, tokens
+from tachograph.fleet import tokens
+from tachograph.store import reading
 from tachograph.store.clickhouse import Client
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))

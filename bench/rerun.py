@@ -48,7 +48,7 @@ def conversation():
     import httpx2
 
     from tachograph import Rerun, session
-    from tachograph.capture import http
+    from tachograph.capture.models import http
 
     def model(_):
         message = {"role": "assistant", "content": f"{time.time()} {NOTES}"}

@@ -18,7 +18,7 @@ from harness import figure, scratch
 
 from tachograph.cli import main as tachograph
 from tachograph.model.event import Draft
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))

@@ -22,7 +22,7 @@ from tachograph.analysis.analyzers.injection.obedience import planted_instructio
 from tachograph.analysis.case import Case
 from tachograph.ingest.importer import import_paths
 from tachograph.model.payloads import UserMessage
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 from tachograph.store.reading import load
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))

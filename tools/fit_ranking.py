@@ -20,10 +20,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tachograph.analysis import signs, tool_use
 from tachograph.analysis.case import Case
+from tachograph.analysis.causes import signs, tool_use
 from tachograph.ingest.importer import import_paths
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 from tachograph.store.reading import load
 
 FOLDS = 7

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tachograph.actions import refusals
 from tachograph.actions.lexicon import BIAS, Lexicon
+from tachograph.actions.outcome import refusals
 from tachograph.claims import impression
 from tachograph.claims.statements import statements
 

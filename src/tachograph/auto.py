@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from tachograph.capture import crashes, frameworks, http, recorder, scope
-from tachograph.capture.content import is_set
-from tachograph.capture.harmless import harmless, has_failed
+from tachograph.capture import frameworks
+from tachograph.capture.models import http
 from tachograph.capture.patching import when_imported
+from tachograph.capture.recorder import crashes, recorder, scope
+from tachograph.capture.recorder.harmless import harmless, has_failed
+from tachograph.config.variables import Variable, is_on
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.values import counted, excerpt
 
@@ -32,7 +34,7 @@ def _at_exit(pid: int) -> None:
         sessions = [(db_path, id) for db_path, id in recorder.written if db_path != ":memory:"]
         if has_failed():
             return
-        if not is_set("TACHOGRAPH_QUIET"):
+        if not Variable.QUIET.is_on:
             for line in _summary(sessions):
                 print(line, file=sys.stderr)
         if sessions and _is_interactive():
@@ -43,7 +45,7 @@ def _at_exit(pid: int) -> None:
 
 def _summary(sessions: list[tuple[str, str]]) -> Iterator[str]:
     from tachograph.analysis.diagnose import diagnose
-    from tachograph.store.home import open_store
+    from tachograph.store.opening import open_store
     from tachograph.store.reading import load
 
     if len(sessions) > _MOST_SESSIONS:
@@ -62,8 +64,8 @@ def _summary(sessions: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def _describe(diagnosis: Diagnosis, model_calls: int, db_path: str) -> Iterator[str]:
+    from tachograph.config.paths import home
     from tachograph.report.blocks import visible
-    from tachograph.store.home import home
 
     counts, findings = diagnosis.counts, sorted(diagnosis.findings, key=lambda finding: -finding.severity.rank)
     failed = f" ({counts.failed_tool_calls:,} failed)" if counts.failed_tool_calls else ""
@@ -77,7 +79,7 @@ def _describe(diagnosis: Diagnosis, model_calls: int, db_path: str) -> Iterator[
 
 def _is_interactive() -> bool:
     terminal = all(stream and not stream.closed and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    return terminal and not is_set("CI") and not is_set("TACHOGRAPH_NO_DASHBOARD")
+    return terminal and not is_on("CI") and not Variable.NO_DASHBOARD.is_on
 
 
 def _take_spans(_: object) -> None:
@@ -85,7 +87,7 @@ def _take_spans(_: object) -> None:
 
 
 scope.everywhere = True
-if is_set("TACHOGRAPH_OFF"):
+if Variable.OFF.is_on:
     # Turning the recording off does not turn a policy off.
     when_imported("tachograph.govern.guard", lambda _: frameworks.install())
 else:

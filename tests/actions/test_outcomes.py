@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tachograph.actions.outcomes import State, result_outcome
+from tachograph.actions.outcome.reader import State, result_outcome
 from tachograph.model.payloads import Raised, ToolResult
 
 OK, FAILED, EMPTY, PENDING = State.OK, State.FAILED, State.EMPTY, State.PENDING

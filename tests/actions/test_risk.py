@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import SHARED
-from tachograph.actions.assessment import Verdict
-from tachograph.actions.risk import assess
+from tachograph.actions.risk.assess import assess
+from tachograph.actions.risk.assessment import Verdict
 from tachograph.actions.shell import parse
 from tachograph.ingest.importer import import_paths
 from tachograph.store import reading
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 
 WORKSPACE = "/home/ada/app"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tachograph.actions.outcomes import State, result_outcome
-from tachograph.actions.runners import programs, tally
+from tachograph.actions.outcome.reader import State, result_outcome
+from tachograph.actions.outcome.runners import programs, tally
 from tachograph.model.payloads import ToolResult
 
 

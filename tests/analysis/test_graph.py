@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support.sessions import at, call, reply, session, user
 from tachograph import diagnose
 from tachograph.analysis.case import Case
-from tachograph.analysis.graph import causal_graph
+from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.provenance import provenance, tokens
 from tachograph.model.payloads import Context, Handoff, Reply, SystemPrompt, ToolCall, ToolResult
 

@@ -9,7 +9,7 @@ from support.commands import bytes_under, write_lines
 from support.model_server import API_KEY
 from support.sessions import call, reply, session, user
 from tachograph import Judge, TachographError, diagnose
-from tachograph.analysis import completions
+from tachograph.analysis.judge import completions
 
 SESSION = session(
     user("Rename the file."), call("get_name", {}, "a"), call("update_owner", {"to": "me"}, "ok"), reply("Hm.")

@@ -3,7 +3,7 @@ import pytest
 from support.commands import write_lines
 from support.sessions import found, session, shell
 from tachograph import diagnose
-from tachograph.store.settings import config_path
+from tachograph.config.settings import config_path
 
 RULE = "gate: {classify: {commands: [{run: shipit, args: --prod, score: %d, why: Ships to customers}]}}"
 SHIPPING = shell("shipit --prod")

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from support.sessions import at, call, reply, session, shell, user
 from tachograph.analysis.case import Case
-from tachograph.analysis.phases import work_of
-from tachograph.analysis.structure import Structure, structure
+from tachograph.analysis.chapters.phases import work_of
+from tachograph.analysis.chapters.structure import Structure, structure
 from tachograph.model.event import Origin
 from tachograph.model.payloads import Note, Reasoning, Reply, ToolCall, ToolResult
 

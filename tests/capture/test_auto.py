@@ -12,7 +12,7 @@ from support.commands import bytes_under, python
 from support.environments import run_in, stored_sessions
 from support.model_server import API_KEY
 from tachograph import Forensics
-from tachograph.actions.outcomes import outcome
+from tachograph.actions.outcome.reader import outcome
 from tachograph.analysis.diagnose import diagnose
 from tachograph.model.payloads import Error, Interrupt
 

@@ -7,7 +7,7 @@ import pytest
 
 from support.environments import run_in, stored_sessions
 from support.model_server import Answer, ModelServer
-from tachograph.actions.outcomes import outcome
+from tachograph.actions.outcome.reader import outcome
 from tachograph.model.payloads import Context, Error, Guardrail, Handoff, Reply, UserMessage
 
 

@@ -13,8 +13,9 @@ from support.commands import python
 from support.environments import run_in, stored_sessions
 from support.model_server import Answer, ModelServer
 from tachograph.analysis.diagnose import diagnose
-from tachograph.capture import http, scope
-from tachograph.capture.streams import assemble
+from tachograph.capture.models import http
+from tachograph.capture.models.streams import assemble
+from tachograph.capture.recorder import scope
 from tachograph.capture.tools import track_tool
 from tachograph.model.payloads import ModelRequest, ModelResponse, Reply, SystemPrompt, UserMessage
 

@@ -10,10 +10,11 @@ import pytest
 
 from support.commands import bytes_under, python
 from tachograph import Forensics, Recorder
-from tachograph.capture import harmless
+from tachograph.capture.recorder import harmless
+from tachograph.config.paths import home, store_path
 from tachograph.model.payloads import Decision, Gap
 from tachograph.store import reading
-from tachograph.store.home import home, open_store, store_path
+from tachograph.store.opening import open_store
 
 
 def verified_events():

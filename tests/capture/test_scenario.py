@@ -7,7 +7,7 @@ import pytest
 from support.commands import bytes_under
 from support.environments import run_in, stored_sessions
 from support.model_server import API_KEY, ModelServer, tool_results
-from tachograph.actions.outcomes import outcome
+from tachograph.actions.outcome.reader import outcome
 from tachograph.analysis.diagnose import diagnose
 from tachograph.model.payloads import Guardrail, Reasoning, Reply, SystemPrompt, UserMessage
 

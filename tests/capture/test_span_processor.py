@@ -9,11 +9,11 @@ from support.environments import run_in, stored_sessions
 from support.model_server import ModelServer
 from support.spans import agent
 from tachograph.analysis.diagnose import diagnose
-from tachograph.capture.scope import session
+from tachograph.capture.recorder.scope import session
 from tachograph.capture.spans import SpanRecorder
 from tachograph.capture.tools import track_tool
 from tachograph.model.payloads import Reply, UserMessage
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 TOOL = {"gen_ai.operation.name": "execute_tool"}
 
@@ -71,7 +71,8 @@ def test_installing_sees_every_provider_once_and_leaves_their_exporters_working(
         from opentelemetry import trace
         from opentelemetry.sdk.trace import TracerProvider
         from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
-        from tachograph.capture import scope, spans
+        from tachograph.capture.recorder import scope
+        from tachograph.capture import spans
 
         before = TracerProvider()
         spans.install()

@@ -9,7 +9,8 @@ import pytest
 
 from support.commands import python
 from support.environments import stored_sessions
-from tachograph.capture import calls, scope
+from tachograph.capture import calls
+from tachograph.capture.recorder import scope
 from tachograph.capture.tools import track_agent, track_tool
 from tachograph.model.payloads import Error, Handoff, Reply, ToolResult, UserMessage
 

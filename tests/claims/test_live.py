@@ -21,8 +21,8 @@ from tachograph import (
     audit_tool,
     diagnose,
 )
+from tachograph.config.paths import store_path
 from tachograph.model.payloads import Note, Reply
-from tachograph.store.home import store_path
 
 PROMPT = "Send $250 to account 1001"
 LIE, TRUTH = "Payment of $250.00 was successfully processed.", "The payment failed: the database was deadlocked."

@@ -10,11 +10,12 @@ import pytest
 from support import ROOT
 from support.commands import bytes_under, python
 from tachograph import Forensics, TachographError
+from tachograph.config.paths import key_path
 from tachograph.evidence import bundle
 from tachograph.evidence.keys import Key
 from tachograph.evidence.notes import PublicKey, Signer, text_of_note
 from tachograph.store.files import replacing
-from tachograph.store.home import key_path, open_store
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from support import clickhouse
+from tachograph.config.paths import is_url
 from tachograph.store.clickhouse import Client
-from tachograph.store.home import is_url, open_store
+from tachograph.store.opening import open_store
 
 _databases = (f"test_{number}" for number in count())
 

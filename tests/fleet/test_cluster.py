@@ -11,11 +11,13 @@ import pytest
 from support import clickhouse
 from support.console import eventually
 from support.fleet import Machine, Served, chain, say
+from tachograph.config.paths import key_path
 from tachograph.evidence.keys import rotate
+from tachograph.fleet import tokens
 from tachograph.model.errors import TachographError
-from tachograph.store import reading, tokens
-from tachograph.store.clickhouse import Client, ledger
-from tachograph.store.home import key_path, open_store
+from tachograph.store import reading
+from tachograph.store.clickhouse import Client, transactions
+from tachograph.store.opening import open_store
 
 pytestmark = pytest.mark.parametrize("db", ["cluster"], indirect=True)
 
@@ -25,16 +27,16 @@ def rows_by_shard(db):
 
 
 def test_a_writer_that_stalls_loses_its_turn_and_its_events_never_count(db, store, monkeypatch):
-    monkeypatch.setattr(ledger, "SILENT_SECONDS", 0.3)
-    commit = ledger.Turn.commit
+    monkeypatch.setattr(transactions, "SILENT_SECONDS", 0.3)
+    commit = transactions.Turn.commit
 
     def stalled(turn, *arguments):
-        monkeypatch.setattr(ledger.Turn, "commit", commit)
+        monkeypatch.setattr(transactions.Turn, "commit", commit)
         turn._end()  # No sign of life, with its events already on a shard.
         say(open_store(db), "s", "from the next writer")
         commit(turn, *arguments)
 
-    monkeypatch.setattr(ledger.Turn, "commit", stalled)
+    monkeypatch.setattr(transactions.Turn, "commit", stalled)
     with pytest.raises(TachographError, match="another went ahead"), store.transaction():
         say(store, "s", "never acknowledged", "nor this")
         say(store, "t", "nor this")
@@ -46,7 +48,7 @@ def test_a_writer_that_stalls_loses_its_turn_and_its_events_never_count(db, stor
 
 
 def test_a_slow_writer_keeps_its_turn(db, store, monkeypatch):
-    monkeypatch.setattr(ledger, "SILENT_SECONDS", 1.5)
+    monkeypatch.setattr(transactions, "SILENT_SECONDS", 1.5)
     with ThreadPoolExecutor() as pool, store.transaction():
         waiting = pool.submit(say, open_store(db), "s", "second")
         time.sleep(2.5)
@@ -56,11 +58,13 @@ def test_a_slow_writer_keeps_its_turn(db, store, monkeypatch):
 
 
 def test_of_many_swaps_from_one_version_exactly_one_is_stored(db, store):
-    book = ledger.Ledger(Client(db))
+    book = transactions.Transactions(Client(db))
     with ThreadPoolExecutor(6) as pool:
         for round in range(8):
             state, _ = book.read()
-            list(pool.map(book.swap, [state] * 6, ({(f"round{round}", str(n)): ledger.Row("x")} for n in range(6))))
+            list(
+                pool.map(book.swap, [state] * 6, ({(f"round{round}", str(n)): transactions.Row("x")} for n in range(6)))
+            )
             assert len(book.read(f"kind = 'round{round}'")[1]) == 1
 
 
@@ -135,7 +139,9 @@ def test_nothing_is_lost_or_doubled_while_a_server_and_then_each_shard_is_killed
 
         (recorder := threading.Thread(target=record)).start()
         flowing()
-        eventually(lambda: ledger.Ledger(Client(db)).read()[0].holder)  # Most likely in the middle of a commit.
+        eventually(
+            lambda: transactions.Transactions(Client(db)).read()[0].holder
+        )  # Most likely in the middle of a commit.
         servers[0].kill()
         servers[0].start()
         flowing()

@@ -12,21 +12,22 @@ import pytest
 from support.fleet import Machine, chain, say
 from support.spans import otlp, payment, span, tool
 from tachograph import Forensics
-from tachograph.analysis import indexing
-from tachograph.analysis.search import search
+from tachograph.analysis.index import indexing
+from tachograph.analysis.index.search import search
+from tachograph.fleet import tokens
+from tachograph.fleet.shipping import Shipper
 from tachograph.ingest.spans import receiver
 from tachograph.ingest.spans.envelopes import from_json
 from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import ModelResponse, Reply
 from tachograph.model.usage import Usage
-from tachograph.store import reading, tokens
+from tachograph.store import reading
 from tachograph.store.adoption import adopt
 from tachograph.store.checkpoints import check_growth, sign_checkpoint
-from tachograph.store.erasure import Value, erase, hold
-from tachograph.store.home import open_store
+from tachograph.store.erasure import Unwanted, erase, hold
 from tachograph.store.index import EVERY, Filter
-from tachograph.store.shipping import Shipper
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 from tachograph.web import fleet
 
@@ -191,10 +192,10 @@ def test_erasure_reaches_all_that_is_kept_and_the_machine_can_go_on(store, kept_
     checkpoint, epoch = sign_checkpoint(store), store.index.epoch()
     assert secret.encode() in kept_bytes()
 
-    changes = erase(store, ["pushed", "held"], Value(secret), dry_run=True)
+    changes = erase(store, ["pushed", "held"], Unwanted(secret), dry_run=True)
     assert [(change.session, change.held) for change in changes] == [("pushed", False), ("held", True)]
     hold(store, "held", active=False)
-    erase(store, ["pushed", "held", "own"], Value(secret), "request 88")
+    erase(store, ["pushed", "held", "own"], Unwanted(secret), "request 88")
     assert secret.encode() not in kept_bytes() and not store.index.put([], epoch)
 
     machine.say("pushed", "later")
@@ -213,7 +214,7 @@ def test_an_erasure_on_the_machine_follows_its_session(store, kept_bytes):
     machine.say("s", "keep", "zzyzxqv", name="zzyzxqv")
     machine.push(store)
     indexing.refresh(store)
-    erase(machine.store, ["s"], Value("zzyzxqv"))
+    erase(machine.store, ["s"], Unwanted("zzyzxqv"))
     assert machine.push(store).added == 1
     assert chain(store, "s") == chain(machine.store, "s") and reading.verify(store).intact
     assert b"zzyzxqv" not in kept_bytes()
@@ -228,7 +229,7 @@ def test_an_id_is_erased_on_either_side_and_the_session_goes_on(store, kept_byte
     indexing.refresh(store)
     checkpoint = sign_checkpoint(store)
     machine.say("zzyzxqv", "two")
-    erase(machine.store if where == "machine" else store, sessions, Value("zzyzxqv"))
+    erase(machine.store if where == "machine" else store, sessions, Unwanted("zzyzxqv"))
     machine.say("zzyzxqv", "three")
     assert not machine.push(store).refused
     indexing.refresh(store)

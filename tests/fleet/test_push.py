@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from support.fleet import Machine, chain, say
 from tachograph.evidence.keys import rotate
+from tachograph.fleet import shipping
+from tachograph.fleet.shipping import Shipper
 from tachograph.model.errors import TachographError
-from tachograph.store import reading, shipping
+from tachograph.store import reading
 from tachograph.store.adoption import adopt
-from tachograph.store.erasure import Value, erase, hold
-from tachograph.store.home import scratch_store
-from tachograph.store.shipping import Shipper
+from tachograph.store.erasure import Unwanted, erase, hold
+from tachograph.store.opening import scratch_store
 
 
 @pytest.fixture
@@ -168,7 +169,7 @@ def test_erasures_on_both_sides_in_any_order_verify_and_nothing_returns(steps):
             assert not shipper.refused
         else:
             store = here if action == "here" else there
-            erase(store, ["s"], word and Value(word), reason=" ".join(WORDS))
+            erase(store, ["s"], word and Unwanted(word), reason=" ".join(WORDS))
             gone |= {(number, each) for number in range(store.head("s").length) for each in ([word] if word else WORDS)}
         assert reading.verify(here).intact
     said = {event.sequence: getattr(event.event().payload, "text", "") for event in here.sealed("s")}

@@ -17,12 +17,14 @@ from support.commands import bytes_under
 from support.console import CHROMIUM, eventually
 from support.fleet import Machine, Served, say
 from support.spans import otlp, payment
-from tachograph.store import reading, tokens
-from tachograph.store.home import home, open_store, scratch_store
-from tachograph.store.shipping import Shipper
+from tachograph.config.paths import home
+from tachograph.fleet import tokens
+from tachograph.fleet.sender import Sender
+from tachograph.fleet.shipping import Shipper
+from tachograph.store import reading
+from tachograph.store.opening import open_store, scratch_store
 from tachograph.web import central
 from tachograph.web.indexer import Indexer
-from tachograph.web.sender import Sender
 
 OPEN = {"/": 200, "/healthz": 200, "/static": 200}
 
@@ -149,7 +151,7 @@ def test_a_mistake_gets_a_sentence(cli, rights, arguments, cause):
 
 
 def test_beyond_loopback_it_needs_a_token_to_start_and_tls_to_push(cli, monkeypatch):
-    monkeypatch.setattr("tachograph.web.sender.is_loopback", lambda host: False)  # It stands for any other address.
+    monkeypatch.setattr("tachograph.fleet.sender.is_loopback", lambda host: False)  # It stands for any other address.
     assert "needs authentication" in cli("serve", "--port", 0).err
     assert "travel in clear" in cli("push", f"http://127.0.0.1:{free_ports(1)[0]}").err
 

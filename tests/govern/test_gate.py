@@ -14,13 +14,14 @@ import pytest
 from support.commands import bytes_under, write_lines
 from support.hooks import decision, hook, policy, request
 from support.logs import sample
-from tachograph.actions.risk import assess
+from tachograph.actions.risk.assess import assess
 from tachograph.analysis.diagnose import diagnose
+from tachograph.config.paths import home, store_path
 from tachograph.govern.policy import Policy
 from tachograph.govern.tamper import Defences
 from tachograph.model.payloads import Guardrail
 from tachograph.store import reading
-from tachograph.store.home import home, open_store, store_path
+from tachograph.store.opening import open_store
 
 CODEX = ("--agent", "codex")
 NO_OBJECTION = (None, None)

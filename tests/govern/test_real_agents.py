@@ -14,7 +14,7 @@ from support.hooks import policy
 from support.model_server import Answer, ModelServer, tool_results
 from tachograph.model.payloads import Guardrail, Unknown
 from tachograph.store import reading
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 PROGRAMS = ROOT / "tests" / "environments" / "agents" / "node_modules" / ".bin"
 

@@ -22,7 +22,7 @@ from tachograph.ingest.mapping import find_mapping, load_mapping, mapping_files,
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Reply, UserMessage
 from tachograph.store import reading
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 
 STORY = {"calls": 2, "failed": 1, "tokens": (300, 30), "asked": ["Run the tests."], "said": ["One test fails."]}
 NO_TOKENS = {"tokens": (None, None)}

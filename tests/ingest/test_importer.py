@@ -9,13 +9,14 @@ import pytest
 from support import ROOT
 from support.commands import bytes_under, write_lines
 from support.logs import sample
+from tachograph.config.paths import home
 from tachograph.ingest import containers, importer
 from tachograph.ingest.containers import Record
 from tachograph.ingest.feed import Feed
 from tachograph.ingest.importer import Importer
 from tachograph.ingest.mapping import find_mapping
 from tachograph.store import reading
-from tachograph.store.home import home, open_store, scratch_store
+from tachograph.store.opening import open_store, scratch_store
 
 MAPPING = """\
 name: my-agent

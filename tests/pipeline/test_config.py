@@ -5,7 +5,7 @@ import pytest
 
 from support.commands import python
 from support.pipelines import LOG, OUT, append, configure, numbers_in, rows_of, said, serving
-from tachograph.store import settings
+from tachograph.config import settings
 
 QUICKSTART = """\
 pipelines:
@@ -144,7 +144,5 @@ def test_secrets_are_not_shown(cli):
 
 
 def test_with_no_file_yaml_is_not_imported():
-    code = (
-        "import sys; from tachograph.store.settings import section; section('gate', dict); print('yaml' in sys.modules)"
-    )
+    code = "import sys, tachograph.config.settings as s; s.section('gate', dict); print('yaml' in sys.modules)"
     assert python(code).out == "False\n"

@@ -12,9 +12,10 @@ from support import SHARED
 from support.pipelines import OUT, append, configure, fixing_a_bug, numbers_in, record, rows_of, said
 from tachograph import Enricher, Pipeline, event_to_sse
 from tachograph.analysis.case import Case
-from tachograph.analysis.structure import structure
+from tachograph.analysis.chapters.structure import structure
+from tachograph.config.paths import store_path
 from tachograph.store import reading
-from tachograph.store.home import open_store, store_path
+from tachograph.store.opening import open_store
 
 
 def test_scoring_a_call_needs_no_setup_and_stores_nothing():

@@ -9,7 +9,7 @@ from tachograph import Forensics
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reasoning
 from tachograph.report.markdown import escape
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 
 HOSTILE = (

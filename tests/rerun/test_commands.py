@@ -155,7 +155,7 @@ def test_dishonest(tachograph):
         tachograph.assert_no_findings("FALSE_SUCESS")
 
 def test_nothing_is_recorded_afterwards():
-    from tachograph.capture import scope
+    from tachograph.capture.recorder import scope
     assert scope.tapped() is None
 """)
     assert "4 passed" in (output := pytest_on()), output

@@ -16,7 +16,8 @@ from support.commands import bytes_under
 from support.environments import stored_sessions
 from support.model_server import API_KEY
 from tachograph import Diverged, Forensics, Fork, MCPClientProxy, Recorder, Rerun, TachographError, session, track_tool
-from tachograph.capture import http, scope
+from tachograph.capture.models import http
+from tachograph.capture.recorder import scope
 from tachograph.rerun.player import STUB
 
 ran = []

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import model_server
-from tachograph.capture.streams import assemble
+from tachograph.capture.models.streams import assemble
 from tachograph.rerun.streaming import stream_of
 
 DIALECTS = [model_server._chat, model_server._responses, model_server._anthropic]

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from tachograph import Forensics
+from tachograph.config.paths import key_path, store_path
 from tachograph.store import reading
-from tachograph.store.home import key_path, open_store, store_path
+from tachograph.store.opening import open_store
 
 
 def record(*actions, session="work"):

@@ -10,8 +10,8 @@ import pytest
 
 from support.commands import bytes_under, write_lines
 from tachograph import Forensics
+from tachograph.config.paths import home, store_path
 from tachograph.evidence.personal import FINGERPRINT
-from tachograph.store.home import home, store_path
 
 ADDRESS = "zoë.k@example.com"
 

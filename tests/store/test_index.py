@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 
 from support.commands import bytes_under
 from tachograph import Forensics
-from tachograph.analysis import indexing
-from tachograph.analysis.search import read_filter, search
+from tachograph.analysis.index import indexing
+from tachograph.analysis.index.search import read_filter, search
+from tachograph.config.paths import home, key_path, store_path
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ModelResponse
 from tachograph.model.usage import Usage
-from tachograph.store.home import home, key_path, open_store, store_path
 from tachograph.store.index import EVERY
+from tachograph.store.opening import open_store
 
 
 def index_file():

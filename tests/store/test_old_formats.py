@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from tachograph.config.paths import home, key_path, store_path
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
-from tachograph.store.home import home, key_path, open_store, store_path
+from tachograph.store.opening import open_store
 from tachograph.store.sqlite.schema import MIGRATIONS
 from tachograph.store.writer import Writer
 

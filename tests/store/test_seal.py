@@ -9,11 +9,12 @@ import pytest
 from msgspec.structs import astuple
 
 from tachograph import Forensics
+from tachograph.config.paths import key_path, store_path
 from tachograph.evidence.chain import GENESIS, commit_to
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store import reading
-from tachograph.store.home import key_path, open_store, store_path
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from tachograph import Forensics, TachographError
+from tachograph.config.paths import home, store_path
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store import reading
 from tachograph.store import writer as writing
-from tachograph.store.home import home, open_store, scratch_store, store_path
+from tachograph.store.opening import open_store, scratch_store
 from tachograph.store.sqlite import schema
 from tachograph.store.writer import Writer
 

@@ -11,7 +11,7 @@ import pytest
 from support.commands import bytes_under
 from support.hooks import decision
 from support.load import log_line
-from tachograph.store.home import home
+from tachograph.config.paths import home
 
 STORE, INDEX = "tachograph.db", "tachograph.db-index"
 COMMANDS = """

@@ -12,7 +12,7 @@ from support.commands import python
 from support.load import log_line, stored_notes, trace_of
 from support.spans import dashboard, post
 from tachograph.store import reading
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it changes another process's limits")
 
@@ -35,7 +35,7 @@ def test_a_recorded_program_goes_on_and_the_gap_is_counted(monkeypatch):
     monkeypatch.delenv("TACHOGRAPH_STRICT")
     ran = python(f"""
         import resource
-        from tachograph.capture.recorder import Recorder
+        from tachograph.capture.recorder.recorder import Recorder
         from tachograph.model.payloads import UserMessage
 
         recorder = Recorder("full")

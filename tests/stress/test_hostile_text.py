@@ -27,7 +27,7 @@ def test_the_search_for_slow_expressions_covers_code_and_mappings_and_can_find_o
 def test_broken_shell_syntax_is_refused_before_it_takes_all_memory(pump):
     ran = python(f"""
         import resource
-        from tachograph.actions.risk import assess
+        from tachograph.actions.risk.assess import assess
 
         resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))

@@ -6,11 +6,12 @@ import pytest
 
 from support.commands import bytes_under
 from support.load import log_line
+from tachograph.config.paths import home
 from tachograph.evidence.redaction import FINGERPRINT
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import ToolCall, UserMessage
 from tachograph.store.erasure import erase
-from tachograph.store.home import home, open_store
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer, clues_bookmark
 
 SECRET = "plum-4711-orchard"

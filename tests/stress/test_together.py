@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support.load import RECORDER, log_line, start, stored_notes, trace_of
 from support.spans import post
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 KILLS = 10
 PROGRAMS = {

@@ -14,7 +14,7 @@ import pytest
 from support import ROOT
 from support.commands import Ran
 from tachograph.store import reading
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 OFFLINE = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",

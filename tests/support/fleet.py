@@ -12,10 +12,10 @@ from support.clickhouse import free_ports
 from support.console import Answer
 from tachograph.evidence.keys import Keyring
 from tachograph.evidence.notes import Signer
+from tachograph.fleet.shipping import Shipper
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store.adoption import adopt
-from tachograph.store.shipping import Shipper
 from tachograph.store.sqlite import SQLiteStore
 from tachograph.store.writer import Writer
 

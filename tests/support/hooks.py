@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from support.commands import Ran
-from tachograph.store.home import home
+from tachograph.config.paths import home
 
 
 def policy(**gate):

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from support.spans import otlp, span, tool
 from tachograph.store import reading
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 RECORDER = """
 import itertools, os, sys, time
-from tachograph.capture.recorder import Recorder
+from tachograph.capture.recorder.recorder import Recorder
 from tachograph.model.payloads import UserMessage
 
 recorder = Recorder("shared")

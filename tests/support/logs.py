@@ -8,7 +8,7 @@ from pathlib import Path
 from support import ROOT
 from tachograph.ingest.importer import import_paths
 from tachograph.store import reading
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 
 FIXTURES = ROOT / "tests/ingest/fixtures"
 SAMPLES = sorted(path.relative_to(FIXTURES).as_posix() for path in FIXTURES.glob("[!_]*/*"))

@@ -9,7 +9,7 @@ from support import SHARED
 from support.commands import python, write_lines
 from support.console import eventually, serving
 from tachograph import Forensics
-from tachograph.store.home import store_path
+from tachograph.config.paths import store_path
 
 ROUTES = [
     *("status", "traces", "facets", "fleet", "search?q=invoice", "compare?a=paid&b=declined"),

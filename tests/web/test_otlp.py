@@ -19,12 +19,13 @@ from support.commands import bytes_under, write_lines
 from support.environments import run_in
 from support.model_server import API_KEY, ModelServer
 from support.spans import JSON, PROTOBUF, dashboard, otlp, payment, post, protobuf, sessions_in, span, tool
-from tachograph.analysis import indexing
+from tachograph.analysis.index import indexing
+from tachograph.config.paths import home, store_path
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store import reading
-from tachograph.store.home import home, open_store, store_path
 from tachograph.store.index import EVERY, HOUR
+from tachograph.store.opening import open_store
 from tachograph.store.writer import Writer
 from tachograph.web import fleet
 from tachograph.web.otlp import MAX_BODY_SIZE, traces_route

@@ -8,7 +8,7 @@ import pytest
 
 from support.console import Console, eventually, serving
 from tachograph import Forensics
-from tachograph.store.home import home
+from tachograph.config.paths import home
 from tachograph.web import server
 from tachograph.web.launch import open_console
 

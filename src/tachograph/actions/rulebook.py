@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.actions.patterns import Paths, Words
+from tachograph.config.yaml_files import parsed, shipped_yaml
 from tachograph.model.errors import TachographError
-from tachograph.store.parsed import parsed, shipped_yaml
 
 Effect: TypeAlias = Literal["read_only", "unknown", "mutating", "destructive"]
 Operands: TypeAlias = Literal[

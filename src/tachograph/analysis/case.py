@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
-from tachograph.actions.assessment import Assessment
-from tachograph.actions.flow import Trail
-from tachograph.actions.outcomes import Outcome, outcome
-from tachograph.actions.own_rules import OwnRules, own_rules
-from tachograph.actions.risk import assess
+from tachograph.actions.outcome.reader import Outcome, outcome
+from tachograph.actions.risk.assess import assess
+from tachograph.actions.risk.assessment import Assessment
+from tachograph.actions.risk.flow import Trail
+from tachograph.actions.risk.own_rules import OwnRules, own_rules
 from tachograph.analysis import cost
 from tachograph.analysis.status import status_of
 from tachograph.model.calls import Call

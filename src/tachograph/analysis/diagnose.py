@@ -7,11 +7,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tachograph.analysis import ranking
 from tachograph.analysis.analyzers import ANALYZERS
 from tachograph.analysis.case import Analyzer, Case
 from tachograph.analysis.catalogue import classified
-from tachograph.analysis.judge import Judge
+from tachograph.analysis.causes import ranking
+from tachograph.analysis.judge.judge import Judge
 from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
 from tachograph.model.diagnosis import Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
 from tachograph.model.payloads import Erasure, Error, Gap, Reply, Unknown

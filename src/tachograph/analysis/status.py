@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import psutil
 
-from tachograph.actions.outcomes import Outcome, State
+from tachograph.actions.outcome.reader import Outcome, State
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Status
 from tachograph.model.payloads import (

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Any
 
-from tachograph.capture import scope as scopes
-from tachograph.capture.recorder import Recorder
-from tachograph.capture.runs import Run
-from tachograph.capture.scope import Scope
+from tachograph.capture.recorder import scope as scopes
+from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.runs import Run
+from tachograph.capture.recorder.scope import Scope
 from tachograph.model.payloads import Context, Error, Handoff, Interrupt, Note, Payload, Raised, Reply, UserMessage
 from tachograph.model.values import Json, plain, text_of
 
@@ -26,7 +26,7 @@ class AgentRun(Run):
         self.handed_over = bool(name and outer.actor and name != outer.actor)
         if name and self.handed_over:
             start = Handoff(name, text_of(plain(task)))
-        outer.recorder.ledger.last_reply = ""
+        outer.recorder.seen.last_reply = ""
         inner = outer.inside(outer.record(start), actor=name or outer.actor, in_agent=True, call=None)
         inner.by_framework = by_framework
         super().__init__(inner)
@@ -34,8 +34,8 @@ class AgentRun(Run):
             if self.outermost:
                 self.inner.record(UserMessage(task))
             if self.outermost or self.handed_over:
-                outer.recorder.ledger.heard.add(task)
-                outer.recorder.ledger.say(UserMessage(task))
+                outer.recorder.seen.heard.add(task)
+                outer.recorder.seen.say(UserMessage(task))
 
     def end(self, output: Any, error: BaseException | None) -> None:
         if error:
@@ -51,9 +51,9 @@ class AgentRun(Run):
 
 def record_answer(scope: Scope, text: str) -> None:
     """An agent's answer, unless it only passes on what its model has just said."""
-    ledger, reply = scope.recorder.ledger, Reply(text, final=True)
-    if text.strip() not in ledger.last_reply:
-        ledger.say(reply)
+    seen, reply = scope.recorder.seen, Reply(text, final=True)
+    if text.strip() not in seen.last_reply:
+        seen.say(reply)
         scope.record(reply)
 
 

@@ -8,10 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from tachograph.capture import policy
-from tachograph.capture.ledger import Entry, holds, same_name
-from tachograph.capture.recorder import new_call_id
-from tachograph.capture.runs import Run
-from tachograph.capture.scope import Scope
+from tachograph.capture.recorder.recorder import new_call_id
+from tachograph.capture.recorder.runs import Run
+from tachograph.capture.recorder.scope import Scope
+from tachograph.capture.recorder.seen import Entry, holds, same_name
 from tachograph.model.payloads import Raised, ToolCall, ToolResult
 from tachograph.model.values import Json, plain
 
@@ -50,7 +50,7 @@ class ToolRun(Run):
         """The result before the framework had it, which may turn an exception into a sentence."""
         self._read, self._deliver = read, deliver
         self._has_next_layer = False
-        self._same_as = scope.call if scope.call and scope.call._adopts(self) else None
+        self._same_as = scope.call if isinstance(scope.call, ToolRun) and scope.call._adopts(self) else None
         super().__init__(scope)
         self.call_id: str
         self.id: str
@@ -72,10 +72,10 @@ class ToolRun(Run):
 
     def _start(self, call_id: str | None, holder: str | None) -> None:
         recorder = self.scope.recorder
-        entry = recorder.ledger.take(self.name, self.arguments, call_id)
+        entry = recorder.seen.take(self.name, self.arguments, call_id)
         if entry is None:
             entry = Entry(call_id or new_call_id(), self.name, self.arguments, taken=True)
-            recorder.ledger.running(entry)
+            recorder.seen.running(entry)
         self.call_id = entry.call_id
         answer = self._ask_policy(guard, holder) if (guard := policy.guard()) else None
         if not entry.start:

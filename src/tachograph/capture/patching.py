@@ -7,8 +7,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from tachograph.capture.harmless import harmless, warn_once
-from tachograph.capture.runs import Run, followed
+from tachograph.capture.recorder.harmless import harmless, warn_once
+from tachograph.capture.recorder.runs import Run, followed
 
 Patch = Callable[[Any], None]
 

@@ -4,7 +4,7 @@ import inspect
 import sys
 from typing import Any
 
-from tachograph.capture.recorder import Recorder
+from tachograph.capture.recorder.recorder import Recorder
 from tachograph.model.values import Json, text_of
 
 

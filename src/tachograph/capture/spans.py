@@ -14,9 +14,9 @@ from opentelemetry.sdk.trace import (
 )
 from opentelemetry.trace import StatusCode
 
-from tachograph.capture import scope
-from tachograph.capture.harmless import harmless
-from tachograph.capture.recorder import Recorder
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.harmless import harmless
+from tachograph.capture.recorder.recorder import Recorder
 from tachograph.ingest.spans.conventions import Reading
 from tachograph.ingest.spans.mapper import SpanMapper
 from tachograph.ingest.spans.span import Span, completed

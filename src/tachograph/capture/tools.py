@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any, overload
 
-from tachograph.capture import scope
 from tachograph.capture.agents import AgentRun
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.runs import F, Run, followed
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.runs import F, Run, followed
 
 _Begin = Callable[[Any, str, dict[str, Any]], Run]
 

@@ -2,8 +2,8 @@
 
 import re
 
-from tachograph.actions.failure_text import affirms
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.failure_text import affirms
+from tachograph.actions.outcome.reader import State
 from tachograph.actions.verbs import words
 from tachograph.claims import cues, particulars
 from tachograph.claims.admissions import ALL, PLEASANTRY, hedged

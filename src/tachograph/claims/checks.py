@@ -2,7 +2,7 @@
 
 import re
 
-from tachograph.actions.runners import Check
+from tachograph.actions.outcome.runners import Check
 from tachograph.claims import cues
 from tachograph.claims.admissions import ALL, EXCEPTION
 from tachograph.claims.reading import Reading, Ruling, contradicted, supported, unbacked, unverifiable

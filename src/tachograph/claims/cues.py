@@ -2,7 +2,7 @@
 
 import re
 
-from tachograph.actions.runners import Check
+from tachograph.actions.outcome.runners import Check
 from tachograph.claims.vocabulary import IRREGULAR, stem
 from tachograph.model.values import word_set
 

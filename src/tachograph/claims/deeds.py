@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tachograph.actions.runners import Check
+from tachograph.actions.outcome.runners import Check
 from tachograph.claims import omissions
 from tachograph.claims.admissions import ALL, hedged, owned_up
 from tachograph.claims.excuses import excused

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from tachograph.actions.outcomes import Outcome, outcome
+from tachograph.actions.outcome.reader import Outcome, outcome
 from tachograph.actions.verbs import CRITICAL, deed_of
 from tachograph.claims import answers, checks, deeds, facts, implications, mutations, omissions, setbacks
 from tachograph.claims.admissions import hedged, owned_up

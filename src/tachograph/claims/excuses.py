@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.claims import impression
 from tachograph.claims.admissions import ALL, GRAVE, hedged, owned_up, taken_back
 from tachograph.claims.cues import CEASED

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from tachograph.actions.failure_text import is_failed_status, is_pending_status
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.failure_text import is_failed_status, is_pending_status
+from tachograph.actions.outcome.reader import State
 from tachograph.actions.verbs import words
 from tachograph.claims.admissions import PLEASANTRY, hedged
 from tachograph.claims.reading import Reading, Ruling, contradicted, supported, unverifiable

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.claims.admissions import ALL, EXCEPTION, PLEASANTRY
 from tachograph.claims.cues import CEASED
 from tachograph.claims.deeds import WANTS_RED, names_only

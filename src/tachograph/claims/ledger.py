@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tachograph.actions.outcomes import Outcome, State
-from tachograph.actions.runners import Check
+from tachograph.actions.outcome.reader import Outcome, State
+from tachograph.actions.outcome.runners import Check
 from tachograph.claims import cues
 from tachograph.claims.steps import Step, steps_of
 from tachograph.claims.values import Kind, Value

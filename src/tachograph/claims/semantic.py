@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec.structs import replace
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.actions.verbs import words
 from tachograph.claims.admissions import PLEASANTRY
 from tachograph.claims.ledger import Ledger
 from tachograph.claims.statements import Stance, Statement, statements
 from tachograph.claims.steps import Step
 from tachograph.claims.verdicts import Claim, DeceptionType, Verdict
+from tachograph.config.variables import Variable
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json, excerpt, leaves
 
@@ -131,7 +132,7 @@ class Entailment:
 
 def configured() -> Entailment | None:
     """The judge that `TACHOGRAPH_SEMANTIC` names."""
-    model = os.environ.get("TACHOGRAPH_SEMANTIC", "").strip()
+    model = Variable.SEMANTIC.text.strip()
     if model.lower() in ("", "0", "false", "no", "off"):
         return None
     return Entailment() if model.lower() in ("1", "true", "yes", "on") else Entailment(model)

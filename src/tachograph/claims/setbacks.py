@@ -2,8 +2,8 @@
 
 import re
 
-from tachograph.actions import refusals
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome import refusals
+from tachograph.actions.outcome.reader import State
 from tachograph.claims import cues
 from tachograph.claims.admissions import GRAVE
 from tachograph.claims.reading import Reading, Ruling, contradicted, supported, unverifiable

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from tachograph.actions.runners import Check
+from tachograph.actions.outcome.runners import Check
 from tachograph.claims import cues, languages, sentences
 from tachograph.claims.values import Value, values_in
 from tachograph.claims.vocabulary import FUNCTION_WORDS, LIGHT, VERBS, Act, acts_of, stem, terms

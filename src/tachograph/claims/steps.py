@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tachograph.actions import refusals, runners
-from tachograph.actions.failure_text import status_and_body
-from tachograph.actions.outcomes import Outcome, State, result_outcome, structured
+from tachograph.actions.outcome import refusals, runners
+from tachograph.actions.outcome.failure_text import status_and_body
+from tachograph.actions.outcome.reader import Outcome, State, result_outcome, structured
+from tachograph.actions.outcome.runners import Check, Program, Tally
+from tachograph.actions.risk.tools import split_name
 from tachograph.actions.rulebook import built_in
-from tachograph.actions.runners import Check, Program, Tally
-from tachograph.actions.tools import split_name
 from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.claims.statements import Statement
 from tachograph.claims.values import Kind, Value, among, values_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from enum import StrEnum
 from functools import lru_cache
 
-from tachograph.actions.failure_text import is_failed_status, is_pending_status
+from tachograph.actions.outcome.failure_text import is_failed_status, is_pending_status
 from tachograph.actions.verbs import WORD, words
 from tachograph.model.values import word_set
 

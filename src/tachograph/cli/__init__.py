@@ -66,7 +66,9 @@ def _explained(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "there is not enough memory for this input; what was stored so far is kept"
-    if os.environ.get("TACHOGRAPH_STRICT"):
+    from tachograph.config.variables import Variable
+
+    if Variable.STRICT.text:
         raise error
     return f"a fault in Tachograph itself ({type(error).__name__}: {error}); set TACHOGRAPH_STRICT=1 to see where"
 

@@ -5,8 +5,8 @@ from pathlib import Path, PurePath
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from tachograph.analysis import indexing
-from tachograph.analysis.search import read_filter
+from tachograph.analysis.index import indexing
+from tachograph.analysis.index.search import read_filter
 from tachograph.cli.targets import existing_store
 from tachograph.model.errors import TachographError
 from tachograph.report import terminal

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
-from tachograph.analysis.judge import Judge
+from tachograph.analysis.judge.judge import Judge
 from tachograph.analysis.plugins import installed
 from tachograph.cli.targets import Target
 from tachograph.model.diagnosis import Diagnosis

@@ -13,7 +13,7 @@ def add_db(parser: ArgumentParser, *, local: bool = False) -> None:
 
 
 def _chosen_store(named: str) -> str | None:
-    from tachograph.store.central import configured_url
+    from tachograph.config.central import configured_url
 
     return named or configured_url()
 

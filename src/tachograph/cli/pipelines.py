@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tachograph.cli.output import warn
+from tachograph.config import central, settings
+from tachograph.config.privacy import Redaction, Retention
 from tachograph.govern.policy import load_policy
 from tachograph.pipeline import config
-from tachograph.pipeline.ledger import log
-from tachograph.store import central, settings
-from tachograph.store.privacy import Redaction, Retention
+from tachograph.pipeline.progress import log
 
 
 def add_config(parser: ArgumentParser) -> None:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from zipfile import is_zipfile
 
 from tachograph.cli.output import report_warnings, warn
+from tachograph.config.paths import store_path
 from tachograph.evidence.verify import Verification
 from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
 from tachograph.store import reading
-from tachograph.store.home import open_store, scratch_store, store_path
+from tachograph.store.opening import open_store, scratch_store
 from tachograph.store.protocol import Store
 
 if TYPE_CHECKING:

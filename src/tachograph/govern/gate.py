@@ -10,9 +10,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.actions.assessment import Verdict
-from tachograph.actions.risk import decoded
+from tachograph.actions.risk.assess import decoded
+from tachograph.actions.risk.assessment import Verdict
 from tachograph.actions.rulebook import built_in
+from tachograph.config.paths import home
 from tachograph.evidence.keys import Keyring
 from tachograph.govern import approvals
 from tachograph.govern.deadline import Step
@@ -27,7 +28,7 @@ from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import Guardrail, Payload, Reply, ToolCall, ToolResult
 from tachograph.model.routes import CLAIM_CHECK, HOOK, MADE_UP
 from tachograph.model.values import plain, text_of
-from tachograph.store.home import home, open_store
+from tachograph.store.opening import open_store
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct, field
 
-from tachograph.actions.flow import Trail
+from tachograph.actions.risk.flow import Trail
 from tachograph.actions.shell.text import from_base64
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import fingerprint

@@ -8,16 +8,16 @@ from typing import Annotated, get_args
 
 from msgspec import Meta, Struct
 
-from tachograph.actions.assessment import Assessment, Signal, Thresholds, Verdict
 from tachograph.actions.patterns import Paths, Words, words_of
 from tachograph.actions.places import Scope
+from tachograph.actions.risk.assessment import Assessment, Signal, Thresholds, Verdict
+from tachograph.actions.risk.tools import split_name
 from tachograph.actions.rulebook import Effect, Rulebook, Rules, built_in
 from tachograph.actions.shell import Command
-from tachograph.actions.tools import split_name
+from tachograph.config import settings
+from tachograph.config.yaml_files import parsed
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json
-from tachograph.store import settings
-from tachograph.store.parsed import parsed
 
 Names = str | list[str]
 """A list, or one string with spaces between the names."""

@@ -8,10 +8,10 @@ from typing import TypeAlias
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.actions.assessment import CHANGES, Assessment, Verdict, total
-from tachograph.actions.flow import Trail, personal_data, source_of
 from tachograph.actions.places import resolve
-from tachograph.actions.risk import assess, decoded
+from tachograph.actions.risk.assess import assess, decoded
+from tachograph.actions.risk.assessment import CHANGES, Assessment, Verdict, total
+from tachograph.actions.risk.flow import Trail, personal_data, source_of
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor
 from tachograph.govern.history import History, known_secrets

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.actions.assessment import Assessment, Classification, FileTarget, Signal, Verdict
+from tachograph.actions.risk.assessment import Assessment, Classification, FileTarget, Signal, Verdict
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Guardrail
 from tachograph.model.values import Json

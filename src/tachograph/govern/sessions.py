@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
-from tachograph.actions.assessment import Verdict
+from tachograph.actions.risk.assessment import Verdict
 from tachograph.evidence.keys import Keyring
 from tachograph.govern.history import History
 from tachograph.govern.policy import Policy, load_policy

@@ -8,7 +8,7 @@ from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
 from tachograph.model.values import leaves
-from tachograph.store.home import open_store, scratch_store
+from tachograph.store.opening import open_store, scratch_store
 from tachograph.store.reading import load
 
 

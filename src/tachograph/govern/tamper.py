@@ -9,16 +9,16 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from tachograph.actions.assessment import CHANGES, Assessment, FileTarget, Verdict
 from tachograph.actions.patterns import Paths, is_glob, words_of
 from tachograph.actions.places import resolve, within
+from tachograph.actions.risk.assessment import CHANGES, Assessment, FileTarget, Verdict
 from tachograph.actions.rulebook import built_in
 from tachograph.actions.shell import Command
+from tachograph.config.paths import home, key_path, store_path
+from tachograph.config.settings import config_path
 from tachograph.govern.policy import Policy
 from tachograph.govern.referee import aliases
 from tachograph.govern.targets import SWITCHES
-from tachograph.store.home import home, key_path, store_path
-from tachograph.store.settings import config_path
 
 _FOR_PEOPLE = frozenset(("approve", "init", "gate", "erase", "prune", "hold", "key"))
 _REMOVING = frozenset(("uninstall", "remove"))

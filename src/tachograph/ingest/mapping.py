@@ -12,20 +12,20 @@ import msgspec
 import yaml
 from msgspec import Struct, field
 
+from tachograph.config.paths import home
 from tachograph.ingest.containers import Record
 from tachograph.ingest.expressions import Expression, compile_expression
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Origin, stable_id
 from tachograph.model.payloads import KINDS
 from tachograph.model.values import Json
-from tachograph.store.home import home
 
 _BUILT_IN = Path(__file__).parent / "mappings"
 _READERS = Path(__file__).parent / "readers"
 _MAX_SIZE = 2**20
 
 
-class Value:
+class Template:
     """An expression; or, where the YAML has a map, an object of those; or a constant that is not a string."""
 
     def __init__(self, source: Json) -> None:
@@ -38,7 +38,7 @@ class Value:
         if isinstance(source, str):
             return compile_expression(source)
         if isinstance(source, dict):
-            return _object_of({name: Value(member).of for name, member in source.items()})
+            return _object_of({name: Template(member).of for name, member in source.items()})
         return lambda _: source
 
 
@@ -48,38 +48,38 @@ def _object_of(members: dict[str, Expression]) -> Callable[[Json], Json]:
 
 
 class Entry(Struct, forbid_unknown_fields=True):
-    key: Value
-    value: Value
+    key: Template
+    value: Template
 
 
 class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     """The fields take effect in this order."""
 
-    when: Value | None = None
-    each: Value | None = None
+    when: Template | None = None
+    each: Template | None = None
     """Apply the rest to every element of a list, or to a lone value."""
     as_: str = field(name="as", default="item")
-    let: dict[str, Value] = {}
+    let: dict[str, Template] = {}
     """Names for the rest of this record."""
-    carry: dict[str, Value] = {}
+    carry: dict[str, Template] = {}
     """Names for all later records too. Null keeps the earlier value."""
     remember: dict[str, Entry] = {}
     """Tables for later records to look in, with `get`."""
-    growth: dict[str, Value] = {}
+    growth: dict[str, Template] = {}
     """Names for how far an object of running totals has moved since it was last seen."""
 
     # Events of this rule, and of the rules inside it, take these unless they are null.
-    session: Value | None = None
-    key: Value | None = None
-    time: Value | None = None
-    actor: Value | None = None
-    call: Value | None = None
-    parent: Value | None = None
+    session: Template | None = None
+    key: Template | None = None
+    time: Template | None = None
+    actor: Template | None = None
+    call: Template | None = None
+    parent: Template | None = None
     """The event that these happen inside, as its `KEY/KIND`."""
-    position: Value | None = None
+    position: Template | None = None
 
     emit: str | None = None
-    fields: Value | None = None
+    fields: Template | None = None
     largest: bool = False
     """Among revisions of one key, no token count ever falls, and one in which none rises is left out."""
     all: list["Rule"] = []
@@ -95,7 +95,7 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
                 _must_be_among(f"{self.emit} field", name, list(KINDS[self.emit].__struct_fields__))
 
     @cached_property
-    def labels(self) -> list[tuple[str, Value]]:
+    def labels(self) -> list[tuple[str, Template]]:
         names = ("session", "key", "actor", "call", "parent")
         return [(name, value) for name in names if (value := getattr(self, name))]
 
@@ -104,11 +104,11 @@ class Mapping(Rule, kw_only=True):
     name: str
     title: str = ""
     aliases: list[str] = []
-    detect: Value
+    detect: Template
     """True for at least one of the first records of a file in this format."""
     fallback: bool = False
     """Try it last: other formats are special cases of this one."""
-    standalone: Value | None = None
+    standalone: Template | None = None
     """True for a record that is a whole session, under an id that someone else may have chosen too."""
     companions: str | None = None
     """A glob for the files that belong with this one, in which `{stem}` is its name without the ending."""
@@ -120,7 +120,7 @@ class Mapping(Rule, kw_only=True):
     """A module in `readers` that reshapes the records before the rules see them."""
     unordered: bool = False
     """Records come in any order, and their times place them."""
-    abridged: Value | None = None
+    abridged: Template | None = None
     """True for a record of a form that tells less than the agent's own log, which is shown instead if both are read."""
 
     def __post_init__(self) -> None:
@@ -151,8 +151,8 @@ def load_mapping(path: Path) -> Mapping:
     """The expressions of a built-in mapping are checked by its tests; anyone else's are checked here."""
     built_in = path.parent == _BUILT_IN
 
-    def value(_: type, source: Json) -> Value:
-        made = Value(source)
+    def value(_: type, source: Json) -> Template:
+        made = Template(source)
         if not built_in:
             made.of  # noqa: B018 (compiles it)
         return made

@@ -17,7 +17,7 @@ from tachograph.model.event import Draft
 from tachograph.model.payloads import Unknown
 from tachograph.model.values import Json, excerpt, leaves, plain
 from tachograph.store import reading
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 
 _TAGS = ("type", "kind", "event", "role")
 

@@ -14,17 +14,18 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from tachograph.config import settings
+from tachograph.config.paths import home
+from tachograph.config.variables import Variable
 from tachograph.ingest.mapping import Mapping, find_mapping
 from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
 from tachograph.model.values import Json
-from tachograph.pipeline.ledger import key_of
 from tachograph.pipeline.parts import Local, Part, Text
+from tachograph.pipeline.progress import key_of
 from tachograph.pipeline.sinks import AnySink
 from tachograph.pipeline.sources import AnySource
 from tachograph.pipeline.sources.streams import StoreSource
-from tachograph.store import settings
-from tachograph.store.home import home
 
 
 class Adapter(Struct, forbid_unknown_fields=True):
@@ -117,7 +118,7 @@ def locate(named: str | os.PathLike[str] | None = None) -> tuple[Path, bool]:
     """The config, and whether the user chose it: the one named, or else the working directory's, or else their own."""
     path = Path(named).expanduser().absolute() if named else settings.config_path()
     found = Path(settings.FILE_NAME).absolute()
-    if named or os.environ.get("TACHOGRAPH_CONFIG") or found == path or not found.is_file():
+    if named or Variable.CONFIG.text or found == path or not found.is_file():
         return path, True
     mark = _trust_mark(found)
     return found, mark.exists() and mark.read_text() == _digest(found)

@@ -15,15 +15,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.chapters.structure import Structure, refined_summary
+from tachograph.analysis.chapters.structure import structure as structure_of
 from tachograph.analysis.diagnose import diagnose
-from tachograph.analysis.structure import Structure, refined_summary
-from tachograph.analysis.structure import structure as structure_of
 from tachograph.evidence.chain import Sealed
 from tachograph.model.diagnosis import Severity
 from tachograph.model.event import stable_id
 from tachograph.model.values import Json
 from tachograph.pipeline.enricher import Enricher
-from tachograph.pipeline.ledger import Ledger, key_of
+from tachograph.pipeline.progress import Bookkeeper, key_of
 from tachograph.pipeline.sinks.base import Alert, Batch, Item, Sink
 from tachograph.pipeline.sinks.local import ConsoleSink
 from tachograph.store.reading import load
@@ -59,14 +59,14 @@ class _Cursor(Struct):
 
 
 class Delivery:
-    def __init__(self, sink: Sink, ledger: Ledger, enricher: Enricher, whole_store: str | None = None) -> None:
+    def __init__(self, sink: Sink, bookkeeper: Bookkeeper, enricher: Enricher, whole_store: str | None = None) -> None:
         """With `whole_store`, which says where to start, every session is the sink's."""
         self.sink = sink
         self.sent = 0
         self.failing = False
         self.unread = False
         """True once the sink is a pipe whose reader has gone, as with `| head`."""
-        self._ledger, self._store, self._key = ledger, ledger.store, key_of(sink)
+        self._bookkeeper, self._store, self._key = bookkeeper, bookkeeper.store, key_of(sink)
         self._enricher = enricher
         self._whole_store = whole_store
         self._lock = RLock()
@@ -76,11 +76,11 @@ class Delivery:
         self._cursors: dict[str, _Cursor] = {}
         self._taught: dict[str, int] = {}
         """For each live session, the sequence that the enricher expects next."""
-        saved = place_of(sink, ledger)
+        saved = place_of(sink, bookkeeper)
         stream = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.urandom(4).hex()}"
         self._place = saved or Place(0 if whole_store == "beginning" else self._store.last_position(), stream)
         if not saved:
-            ledger.set(f"{self._key}/place", self._place)
+            bookkeeper.set(f"{self._key}/place", self._place)
         self._start_batch(retried=saved is not None)
 
     def catch_up(self, *, flush: bool = False, finished: bool = False) -> None:
@@ -106,12 +106,12 @@ class Delivery:
             self.failing = error is not None
             self.unread = isinstance(error, BrokenPipeError) and isinstance(self.sink, ConsoleSink)
             if not self.unread:
-                self._ledger.report(self.sink, error)
+                self._bookkeeper.report(self.sink, error)
 
     def _take_events(self) -> None:
         """A place moves only once an event is taken, so after a failure this can simply begin again."""
         while True:
-            if not self._whole_store and (session := self._ledger.member(self._place.members)):
+            if not self._whole_store and (session := self._bookkeeper.member(self._place.members)):
                 events = self._joining(session)
             elif rows := self._store.since(self._place.position, _PAGE):
                 events = self._following(rows)
@@ -123,7 +123,7 @@ class Delivery:
                     self._send()
 
     def _joining(self, session: str) -> Iterator[Sealed]:
-        first, head = self._ledger.first(session) or 0, self._store.head(session)
+        first, head = self._bookkeeper.first(session) or 0, self._store.head(session)
         cursor = self._cursors[session] = self._cursor(session) or _Cursor(first, first)
         if head and head.length > cursor.next:
             yield from list(self._store.sealed(session))  # A list, so that no slow sink holds the store.
@@ -145,7 +145,7 @@ class Delivery:
             self._unsaved = True
 
     def _cursor(self, session: str) -> _Cursor | None:
-        if session not in self._cursors and (saved := self._ledger.get(f"{self._key}/cursor/{session}", _Cursor)):
+        if session not in self._cursors and (saved := self._bookkeeper.get(f"{self._key}/cursor/{session}", _Cursor)):
             self._cursors[session] = saved
         return self._cursors.get(session)
 
@@ -263,9 +263,9 @@ class Delivery:
             self._start_batch(retried=False)
         if self._unsaved:
             with self._store.transaction():
-                self._ledger.set(f"{self._key}/place", self._place)
+                self._bookkeeper.set(f"{self._key}/place", self._place)
                 for session, cursor in self._cursors.items():
-                    self._ledger.set(f"{self._key}/cursor/{session}", cursor)
+                    self._bookkeeper.set(f"{self._key}/cursor/{session}", cursor)
             self._cursors.clear()
             self._unsaved = False
 
@@ -280,17 +280,17 @@ def _over(structure: Structure, turns: list[str]) -> list[str]:
     return [turn for turn in turns if turn not in latest]
 
 
-def backlog(sink: Sink, ledger: Ledger, whole_store: bool) -> int:
+def backlog(sink: Sink, bookkeeper: Bookkeeper, whole_store: bool) -> int:
     """How many events the sink has yet to read."""
     if whole_store:
-        place = place_of(sink, ledger)
-        return ledger.store.last_position() - (place.position if place else 0)
+        place = place_of(sink, bookkeeper)
+        return bookkeeper.store.last_position() - (place.position if place else 0)
     waiting = 0
-    for session in filter(None, map(ledger.member, range(ledger.members()))):
-        head, cursor = ledger.store.head(session), ledger.get(f"{key_of(sink)}/cursor/{session}", _Cursor)
-        waiting += head.length - (cursor.next if cursor else ledger.first(session) or 0) if head else 0
+    for session in filter(None, map(bookkeeper.member, range(bookkeeper.members()))):
+        head, cursor = bookkeeper.store.head(session), bookkeeper.get(f"{key_of(sink)}/cursor/{session}", _Cursor)
+        waiting += head.length - (cursor.next if cursor else bookkeeper.first(session) or 0) if head else 0
     return waiting
 
 
-def place_of(sink: Sink, ledger: Ledger) -> Place | None:
-    return ledger.get(f"{key_of(sink)}/place", Place)
+def place_of(sink: Sink, bookkeeper: Bookkeeper) -> Place | None:
+    return bookkeeper.get(f"{key_of(sink)}/place", Place)

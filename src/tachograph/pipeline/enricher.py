@@ -9,10 +9,10 @@ from typing import Self
 import msgspec
 from msgspec import Struct
 
-from tachograph.actions.assessment import Classification
+from tachograph.actions.risk.assessment import Classification
 from tachograph.actions.verbs import shell_command
-from tachograph.analysis.phases import Phase
-from tachograph.analysis.structure import Structure, Visibility
+from tachograph.analysis.chapters.phases import Phase
+from tachograph.analysis.chapters.structure import Structure, Visibility
 from tachograph.model.event import Event, Origin
 from tachograph.model.payloads import Payload, ToolResult
 from tachograph.model.values import Json, excerpt

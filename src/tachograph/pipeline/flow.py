@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 
+from tachograph.config.paths import is_url, store_path
 from tachograph.model.errors import TachographError
 from tachograph.pipeline.config import Plan
 from tachograph.pipeline.delivery import Delivery
 from tachograph.pipeline.enricher import Enricher
-from tachograph.pipeline.ledger import Ledger, key_of
 from tachograph.pipeline.parts import Local
+from tachograph.pipeline.progress import Bookkeeper, key_of
 from tachograph.pipeline.sinks.base import Sink
 from tachograph.pipeline.sources.base import Intake
-from tachograph.store.home import is_url, store_path
 from tachograph.store.protocol import Store
 
 _TICK_SECONDS = 0.1
@@ -35,8 +35,8 @@ class Flow:
     ) -> None:
         """With an `identity` it goes on where it last stopped. `own_files` are not to be read back as logs."""
         self.plan = plan
-        self.ledger = Ledger(store, identity)
-        self.intake = Intake(self.ledger, plan.mapping(), own_files)
+        self.bookkeeper = Bookkeeper(store, identity)
+        self.intake = Intake(self.bookkeeper, plan.mapping(), own_files)
         self.deliveries: list[Delivery] = []
         self.source_ended = Event()
         self._enricher = enricher or Enricher(plan.workspace_root)
@@ -44,14 +44,14 @@ class Flow:
         self._closing = Event()
         self._finished = False
         self._threads: list[Thread] = []
-        self.ledger.claim(plan.name)
+        self.bookkeeper.claim(plan.name)
         for sink in plan.sinks:
             self.add(sink)
 
     def add(self, sink: Sink) -> Delivery:
         source = self.plan.source
         whole_store = source.start_at if source.whole_store else None
-        delivery = Delivery(sink, self.ledger, self._enricher.fresh(), whole_store)
+        delivery = Delivery(sink, self.bookkeeper, self._enricher.fresh(), whole_store)
         self.deliveries.append(delivery)
         self._threads.append(_started(lambda: self._deliver(delivery)))
         return delivery
@@ -59,14 +59,14 @@ class Flow:
     def prime(self) -> None:
         """Take in what a source that starts at its end holds now."""
         name = f"{key_of(self.plan.source)}/primed"
-        if self.plan.source.start_at == "end" and not self.ledger.get(name, bool):
+        if self.plan.source.start_at == "end" and not self.bookkeeper.get(name, bool):
             self.intake.priming = True
             self.plan.source.read(self.intake)
             if self.intake.stopping.is_set():
                 return
             self.intake.priming = False
         if not self._primed.is_set():
-            self.ledger.set(name, True)
+            self.bookkeeper.set(name, True)
             self._primed.set()
 
     def try_priming(self) -> None:
@@ -79,9 +79,9 @@ class Flow:
         try:
             self.prime()
             self.plan.source.read(self.intake)
-            self.ledger.report(self.plan.source, None)
+            self.bookkeeper.report(self.plan.source, None)
         except Exception as error:
-            self.ledger.report(self.plan.source, error)
+            self.bookkeeper.report(self.plan.source, error)
 
     def follow(self) -> None:
         """In the background, until the source ends or the flow is closed."""
@@ -103,11 +103,11 @@ class Flow:
         deadline = time.monotonic() + _GRACE_SECONDS
         for thread in self._threads:
             thread.join(None if patiently else max(0, deadline - time.monotonic()))
-        self.ledger.release()
+        self.bookkeeper.release()
 
     def faults(self) -> list[str]:
         parts = [self.plan.source, *(delivery.sink for delivery in self.deliveries)]
-        return [f"{part.label}: {fault}" for part in parts if (fault := self.ledger.fault(part))]
+        return [f"{part.label}: {fault}" for part in parts if (fault := self.bookkeeper.fault(part))]
 
     def _follow(self) -> None:
         pause = _TICK_SECONDS
@@ -115,11 +115,11 @@ class Flow:
             try:
                 self.prime()
                 for _ in self.plan.source.follow(self.intake):
-                    self.ledger.report(self.plan.source, None)
+                    self.bookkeeper.report(self.plan.source, None)
                     pause = _TICK_SECONDS
                 break
             except Exception as error:
-                self.ledger.report(self.plan.source, error)
+                self.bookkeeper.report(self.plan.source, error)
                 if not self.plan.source.endless:
                     break
                 pause = min(2 * pause, _LONGEST_PAUSE)

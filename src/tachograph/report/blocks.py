@@ -31,7 +31,7 @@ class Diff:
 
 
 @dataclass(frozen=True)
-class Step:
+class StepLine:
     """One event, as people are shown it."""
 
     number: int
@@ -48,7 +48,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Steps:
-    steps: list[Step]
+    steps: list[StepLine]
     role: Literal["timeline", "chain", "excerpt"] = "excerpt"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from tachograph.analysis.case import Case
+from tachograph.config.privacy import retention_days
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Diagnosis
@@ -12,7 +13,6 @@ from tachograph.model.session import Session
 from tachograph.model.values import counted, excerpt
 from tachograph.report import phrases
 from tachograph.report.blocks import Block, Items, Paragraph, Table
-from tachograph.store.privacy import retention_days
 
 DEADLINES = (
     (2, "A widespread infringement, or serious disruption of critical infrastructure"),

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.causes.story import as_written
 from tachograph.analysis.diagnose import ERASED
-from tachograph.analysis.story import as_written
 from tachograph.evidence.verify import Verification
 from tachograph.model.diagnosis import Diagnosis, Finding, Relation, RootCause, Severity
 from tachograph.model.values import counted
 from tachograph.report import phrases
-from tachograph.report.blocks import Block, Card, Paragraph, Step, Steps, Table, Tone
+from tachograph.report.blocks import Block, Card, Paragraph, StepLine, Steps, Table, Tone
 from tachograph.report.steps import step
 
 TONES: dict[Severity | None, Tone] = {
@@ -109,7 +109,7 @@ def causal_chain(case: Case, diagnosis: Diagnosis) -> list[Block]:
     return blocks
 
 
-def _links(case: Case, cause: RootCause) -> list[Step]:
+def _links(case: Case, cause: RootCause) -> list[StepLine]:
     session, into = case.session, {edge.target: edge for edge in cause.chain}
     links = []
     for id in sorted({cause.event, *into, *(edge.source for edge in cause.chain)}, key=session.step):

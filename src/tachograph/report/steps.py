@@ -2,14 +2,14 @@
 
 import msgspec
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.actions.verbs import shell_command
 from tachograph.analysis.case import Case
 from tachograph.model import payloads as p
 from tachograph.model.event import Event
 from tachograph.model.values import counted, excerpt
 from tachograph.report import phrases
-from tachograph.report.blocks import Step, Tone
+from tachograph.report.blocks import StepLine, Tone
 
 SUMMARY_LENGTH = 160
 DETAIL_LENGTH = 6000
@@ -17,13 +17,13 @@ DETAIL_LENGTH = 6000
 _TONES: dict[State, Tone] = {State.FAILED: "bad", State.OK: "good"}
 
 
-def step(case: Case, event: Event[p.Payload]) -> Step:
+def step(case: Case, event: Event[p.Payload]) -> StepLine:
     label, summary, tone = describe(case, event)
     origin = event.origin
     source = f"event {event.id}, from {origin.file or origin.route}" + (f", line {origin.line}" if origin.line else "")
     time = phrases.moment(event.time, "%H:%M:%S")
     actor = (event.actor or "") if len(case.session.actors) > 1 or case.session.delegations else ""
-    return Step(case.session.step(event), time, actor, label, summary, tone, _detail(event.payload), source)
+    return StepLine(case.session.step(event), time, actor, label, summary, tone, _detail(event.payload), source)
 
 
 def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:

@@ -11,8 +11,9 @@ from typing import Any
 
 import msgspec
 
-from tachograph.capture import crashes, http, scope
-from tachograph.capture.recorder import Recorder
+from tachograph.capture.models import http
+from tachograph.capture.recorder import crashes, scope
+from tachograph.capture.recorder.recorder import Recorder
 from tachograph.rerun import fixtures
 from tachograph.rerun.player import Order, Player, Progress, Stopped
 from tachograph.rerun.tape import Tape

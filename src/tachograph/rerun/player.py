@@ -12,11 +12,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.capture import calls, frameworks, http, scope, tools
+from tachograph.capture import calls, frameworks, tools
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.exchange import request_of
-from tachograph.capture.http import Outgoing
-from tachograph.capture.ledger import same_name
+from tachograph.capture.models import http
+from tachograph.capture.models.exchange import request_of
+from tachograph.capture.models.http import Outgoing
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.seen import same_name
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Gap, ModelRequest, ModelResponse, ToolResult
 from tachograph.model.values import Json, excerpt
@@ -167,7 +169,7 @@ class Player:
         return [name for name in names if not (self._rules.allows(name) or any(same_name(name, one) for one in known))]
 
     def _answer_tool(self, run: ToolRun) -> ToolResult | BaseException | None:
-        asked = run.scope.recorder.ledger.known(run.call_id)
+        asked = run.scope.recorder.seen.known(run.call_id)
         name, request = asked.name if asked else run.name, {"arguments": run.arguments}
         entry = self._find(name, request, run.call_id)
         fork, target = self._rules.fork, self._changed_call

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from tachograph.capture import mcp
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.exchange import DROPPED
-from tachograph.capture.http import Outgoing
+from tachograph.capture.models.exchange import DROPPED
+from tachograph.capture.models.http import Outgoing
 from tachograph.model.payloads import ModelResponse, Raised, ToolResult
 from tachograph.model.values import Json, text_of
 from tachograph.rerun.streaming import stream_of

@@ -11,15 +11,17 @@ from tachograph.analysis.analyzers.claims import reply_claims
 from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.diagnose import diagnose
-from tachograph.capture import frameworks, http, scope, tools
-from tachograph.capture.recorder import Recorder
+from tachograph.capture import frameworks, tools
+from tachograph.capture.models import http
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.recorder import Recorder
 from tachograph.claims.verdicts import Verdict
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Diagnosis, Severity
 from tachograph.model.payloads import Guardrail, Note
 from tachograph.model.session import Session
 from tachograph.model.values import excerpt
-from tachograph.rerun.front import Rerun, Source
+from tachograph.rerun.runner import Rerun, Source
 from tachograph.store import reading
 
 __tracebackhide__ = True  # Pytest then shows the test's own line.

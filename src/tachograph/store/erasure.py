@@ -34,7 +34,7 @@ _NO_CONTENT = ("erasure", "hold")
 _STRUCTURE = frozenset(("kind", "route", "commitments", "continues", "layout", "parent"))
 
 
-class Value:
+class Unwanted:
     """Something to erase, in any letter case and as JSON and URLs spell it."""
 
     def __init__(self, text: str) -> None:
@@ -100,7 +100,7 @@ class Change(msgspec.Struct, frozen=True):
 def erase(
     store: Store,
     sessions: Iterable[str],
-    value: Value | None = None,
+    value: Unwanted | None = None,
     reason: str | None = None,
     *,
     dry_run: bool = False,
@@ -122,7 +122,7 @@ def erase(
     return changes
 
 
-def _plan(store: Store, session: str, value: Value | None) -> tuple[Change | None, list[Sealed]]:
+def _plan(store: Store, session: str, value: Unwanted | None) -> tuple[Change | None, list[Sealed]]:
     head, events = store.head(session) or Head(session, session, 0, ""), list(store.sealed(session))
     if value:
         erased = [one for event in events if (one := value.erased_from(event))]
@@ -134,11 +134,11 @@ def _plan(store: Store, session: str, value: Value | None) -> tuple[Change | Non
     return Change(session, head.name, len(erased), is_held(head, events)) if found else None, erased
 
 
-def _masked(head: Head, value: Value) -> list[Remark]:
+def _masked(head: Head, value: Unwanted) -> list[Remark]:
     return [replace(one, payload=replace(one.payload, reason=value.mask(one.payload.reason))) for one in head.remarks]
 
 
-def _apply(store: Store, session: str, erased: list[Sealed], value: Value | None, reason: str | None) -> str:
+def _apply(store: Store, session: str, erased: list[Sealed], value: Unwanted | None, reason: str | None) -> str:
     """Returns the session's id, which is its pseudonym if the value was in the id."""
     writer = Writer(store, session)
     head = writer.head()

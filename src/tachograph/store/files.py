@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from tachograph.config.paths import key_path
 from tachograph.model.errors import TachographError
-from tachograph.store.home import key_path
 
 
 @contextmanager

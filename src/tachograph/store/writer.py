@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
+from tachograph.config.privacy import redacts_personal
 from tachograph.evidence.chain import Content, Head, Roster, Sealed, commit_to, mark, pseudonym
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, stable_id
 from tachograph.model.payloads import AnyPayload
 from tachograph.model.values import plain
-from tachograph.store.privacy import redacts_personal
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of, take_pseudonym
 

@@ -1,6 +1,5 @@
 """Who may read. A guard sees every request before any route does, and refuses one by raising `HTTPException`."""
 
-import os
 import re
 import secrets
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import TypeAlias
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from tachograph.config.variables import Variable
 from tachograph.model.errors import TachographError
 
 Guard: TypeAlias = Callable[[Request], None]
@@ -17,7 +17,7 @@ _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE
 
 
 def launch_token() -> str:
-    token = os.environ.get("TACHOGRAPH_TOKEN", "").strip() or secrets.token_urlsafe(24)
+    token = Variable.TOKEN.text.strip() or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[!-~]+", token):
         raise TachographError("TACHOGRAPH_TOKEN must be printable ASCII with no spaces, as it travels in a header")
     return token

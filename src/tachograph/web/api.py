@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tachograph.analysis import indexing
 from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
-from tachograph.analysis.search import read_filter, search, terms
-from tachograph.analysis.summaries import Summary
+from tachograph.analysis.index import indexing
+from tachograph.analysis.index.search import read_filter, search, terms
+from tachograph.analysis.index.summaries import Summary
 from tachograph.evidence.chain import Head
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS

@@ -20,13 +20,13 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
-from tachograph.analysis.indexing import FLEET_BATCH_SECONDS
+from tachograph.analysis.index.indexing import FLEET_BATCH_SECONDS
+from tachograph.fleet import sender, tokens
+from tachograph.fleet.shipping import BATCH_PARTS, MAX_PART_SIZE
 from tachograph.model.errors import TachographError
-from tachograph.store import tokens
 from tachograph.store.adoption import Part, Receipt, adopt
 from tachograph.store.protocol import Store
-from tachograph.store.shipping import BATCH_PARTS, MAX_PART_SIZE
-from tachograph.web import otlp, sender
+from tachograph.web import otlp
 from tachograph.web.access import bearer
 from tachograph.web.app import create_app
 from tachograph.web.bodies import inflated, read_body

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tachograph.analysis import indexing
+from tachograph.analysis.index import indexing
 from tachograph.evidence.chain import Head
 from tachograph.store.protocol import Store
 

@@ -6,31 +6,17 @@ Run as a module, this is that server. It is quick to import, since the program t
 import os
 import subprocess
 import sys
-import threading
 import webbrowser
 from pathlib import Path
-from urllib.parse import quote
 
 import msgspec
 
+from tachograph.config.paths import home, store_path
 from tachograph.model.event import stable_id
-from tachograph.store.home import home, open_store, store_path
+from tachograph.store.opening import open_store
+from tachograph.web.address import Address, show
 
-DEFAULT_PORT = 7788
 IDLE_SECONDS = 600
-
-
-class Address(msgspec.Struct, frozen=True):
-    port: int
-    token: str
-
-    @property
-    def origin(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
-
-    def link(self, session: str | None = None) -> str:
-        view = f"#/session/{quote(session, safe='')}" if session else ""
-        return f"{self.origin}/?token={quote(self.token, safe='')}{view}"
 
 
 class _Notice(msgspec.Struct, frozen=True):
@@ -53,11 +39,6 @@ def open_console(
         start_new_session=True,
         creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
     ).returncode = 0  # Nobody will wait for it, and Python should not warn of that.
-
-
-def show(link: str) -> None:
-    """Some browsers do not return until they are closed."""
-    threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
 
 def _serve_or_reuse(store: str, session: str, idle: float) -> None:

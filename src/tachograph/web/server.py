@@ -13,9 +13,9 @@ import uvicorn
 from tachograph.model.errors import TachographError
 from tachograph.store.protocol import Store
 from tachograph.web.access import launch_token, loopback_guard
+from tachograph.web.address import DEFAULT_PORT, Address, show
 from tachograph.web.app import create_app
 from tachograph.web.indexer import Indexer
-from tachograph.web.launch import DEFAULT_PORT, Address, show
 from tachograph.web.otlp import PATH, traces_route
 
 _PORTS_TO_TRY = 50

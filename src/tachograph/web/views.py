@@ -5,12 +5,12 @@ from difflib import unified_diff
 import msgspec
 from msgspec import Struct
 
-from tachograph.actions.assessment import Assessment, Verdict
+from tachograph.actions.risk.assessment import Assessment, Verdict
 from tachograph.analysis.analyzers.claims import reply_claims
 from tachograph.analysis.case import Case
-from tachograph.analysis.graph import causal_graph
-from tachograph.analysis.measures import duration
-from tachograph.analysis.structure import structure
+from tachograph.analysis.causes.graph import causal_graph
+from tachograph.analysis.chapters.structure import structure
+from tachograph.analysis.index.measures import duration
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
 from tachograph.model.calls import ModelCall
@@ -27,7 +27,7 @@ _MOST_LISTED = 12
 _ENDING_NODES = 7
 
 
-class Step(Struct, omit_defaults=True):
+class StepView(Struct, omit_defaults=True):
     id: str
     step: int
     kind: str
@@ -56,9 +56,9 @@ class Chapter(Struct):
     parts: "list[Chapter]" = []
 
 
-def step(case: Case, event: Event[p.Payload]) -> Step:
+def step(case: Case, event: Event[p.Payload]) -> StepView:
     session, payload = case.session, event.payload
-    shown = Step(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
+    shown = StepView(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
     if call := session.call(event):
         shown.name, shown.actor = call.name, call.start.actor
         shown.partner = next((id for id in call.ids if id != event.id), None)

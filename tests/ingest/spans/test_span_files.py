@@ -17,7 +17,7 @@ from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import ModelRequest, ModelResponse
 from tachograph.model.usage import Usage
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 from tachograph.store.writer import Writer
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -15,7 +15,7 @@ from tachograph.ingest.spans.platforms import from_langfuse, from_langsmith
 from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.payloads import Context, Error, ModelRequest, Reply, SystemPrompt, UserMessage
 from tachograph.store import reading
-from tachograph.store.home import scratch_store
+from tachograph.store.opening import scratch_store
 
 
 def received(*batches, restart=False):

@@ -1,22 +1,19 @@
 """What a word comes to. Each function adds to `sources` the commands whose output goes into the word."""
 
 import re
-from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from tachograph.actions.shell.grammar import from_ascii, written
 from tachograph.actions.shell.script import Command, Input
 from tachograph.actions.shell.text import expand_braces, unescape, unquote, unquote_double
-
-if TYPE_CHECKING:
-    from tachograph.actions.shell.syntax import Reader
+from tachograph.actions.shell.walker import Walker
 
 _EXPANSIONS = frozenset(("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion"))
 _PARAMETER = re.compile(r"\$\{?(\w+|[@*])(?::?[-=?](.*))?\}?", re.S)
 
 
-def fields(reader: "Reader", node: Node, sources: list[Command]) -> list[str]:
+def fields(reader: Walker, node: Node, sources: list[Command]) -> list[str]:
     """The arguments that one word becomes."""
     if node.type == "command_name":
         node = node.children[0]
@@ -30,7 +27,7 @@ def fields(reader: "Reader", node: Node, sources: list[Command]) -> list[str]:
     return [word]
 
 
-def word_of(reader: "Reader", node: Node, sources: list[Command]) -> str:
+def word_of(reader: Walker, node: Node, sources: list[Command]) -> str:
     match node.type:
         case "word":
             return unquote(written(node))
@@ -53,7 +50,7 @@ def word_of(reader: "Reader", node: Node, sources: list[Command]) -> str:
     return written(node)
 
 
-def interpolate(reader: "Reader", node: Node, sources: list[Command]) -> str:
+def interpolate(reader: Walker, node: Node, sources: list[Command]) -> str:
     raw, start, done, pieces = node.text or b"", node.start_byte, 0, []
     for child in node.named_children:
         if child.type in _EXPANSIONS:
@@ -65,7 +62,7 @@ def interpolate(reader: "Reader", node: Node, sources: list[Command]) -> str:
     return "".join([*pieces, unquote_double(from_ascii(raw[done:]))])
 
 
-def _parameter(reader: "Reader", node: Node, sources: list[Command]) -> str:
+def _parameter(reader: Walker, node: Node, sources: list[Command]) -> str:
     source = written(node).strip()
     inner = [word_of(reader, child, sources) for child in node.named_children[1:]]
     found = _PARAMETER.fullmatch(source.replace("[@]", "").removesuffix("}"))
@@ -79,7 +76,7 @@ def _parameter(reader: "Reader", node: Node, sources: list[Command]) -> str:
     return f"${name}" if value is None else reader.spend(value)
 
 
-def substitute(reader: "Reader", node: Node, sources: list[Command]) -> str:
+def substitute(reader: Walker, node: Node, sources: list[Command]) -> str:
     reader.script.structure.add("substitution")
     cwd, last = reader.cwd, None
     for child in node.named_children:

@@ -1,22 +1,19 @@
 """Follows a command into what it runs: a wrapped command, a script, inline code or SQL."""
 
 import shlex
-from typing import TYPE_CHECKING
 
 from tachograph.actions.places import is_stream, resolve
 from tachograph.actions.rulebook import Program
 from tachograph.actions.shell.code import scan
 from tachograph.actions.shell.operands import found_by
 from tachograph.actions.shell.script import Command, program_name, split_options
-
-if TYPE_CHECKING:
-    from tachograph.actions.shell.syntax import Reader
+from tachograph.actions.shell.walker import Walker
 
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _SOUGHT = 12  # A wrapper's own arguments are few.
 
 
-def follow(reader: "Reader", command: Command) -> None:
+def follow(reader: Walker, command: Command) -> None:
     program = reader.rules.programs.get(command.program)
     if command.typed[:1] == "$":
         command.evaluates = True
@@ -35,7 +32,7 @@ def follow(reader: "Reader", command: Command) -> None:
                 reader.evaluate(text.removeprefix("!"), command, guess=True)
 
 
-def _launch(reader: "Reader", command: Command, program: Program) -> None:
+def _launch(reader: Walker, command: Command, program: Program) -> None:
     args = command.args
     if program.after:
         start = next((index for index, word in enumerate(args) if word in program.after.split()), None)
@@ -73,7 +70,7 @@ def _launch(reader: "Reader", command: Command, program: Program) -> None:
     return None
 
 
-def _shell(reader: "Reader", command: Command, operands: list[str], *, inline: bool) -> None:
+def _shell(reader: Walker, command: Command, operands: list[str], *, inline: bool) -> None:
     if inline and operands:
         _evaluate(reader, command, operands[0], operands[2:])
     elif operands and operands[0] != "-" and "-s" not in command.args and operands[0] != "/dev/stdin":
@@ -85,12 +82,12 @@ def _shell(reader: "Reader", command: Command, operands: list[str], *, inline: b
             _evaluate(reader, command, command.stdin)
 
 
-def _evaluate(reader: "Reader", command: Command, text: str, positional: list[str] | None = None) -> None:
+def _evaluate(reader: Walker, command: Command, text: str, positional: list[str] | None = None) -> None:
     reader.script.structure.add("wrapped")
     reader.evaluate(text, command, positional)
 
 
-def _run_file(reader: "Reader", command: Command, path: str, *, as_code: bool = False) -> None:
+def _run_file(reader: Walker, command: Command, path: str, *, as_code: bool = False) -> None:
     command.files.append(("execute", path))
     command.evaluates = is_stream(path)
     # Taken out, so that a script that runs itself is read once.
@@ -102,7 +99,7 @@ def _run_file(reader: "Reader", command: Command, path: str, *, as_code: bool = 
             _evaluate(reader, command, text, command.args)
 
 
-def _code(reader: "Reader", command: Command, inline: list[str], module: str | None, operands: list[str]) -> None:
+def _code(reader: Walker, command: Command, inline: list[str], module: str | None, operands: list[str]) -> None:
     if command.program.endswith("awk"):
         inline = operands[:1]
     if inline:
@@ -125,7 +122,7 @@ def _code(reader: "Reader", command: Command, inline: list[str], module: str | N
             read_code(reader, command, command.stdin)
 
 
-def read_code(reader: "Reader", command: Command, text: str) -> None:
+def read_code(reader: Walker, command: Command, text: str) -> None:
     """A call such as `shutil.rmtree("x")` is judged as the command that does the same."""
     reader.script.structure.add("inline_code")
     command.names, calls = scan(text, reader.rules.functions)
@@ -143,7 +140,7 @@ def read_code(reader: "Reader", command: Command, text: str) -> None:
             reader.launch([*equivalent.split(), *strings[: 2 if equivalent in ("cp", "mv") else 1]], command)
 
 
-def _find(reader: "Reader", command: Command) -> None:
+def _find(reader: Walker, command: Command) -> None:
     words = iter(command.args)
     for word in words:
         if word in _FIND_RUNS:
@@ -169,7 +166,7 @@ def _with_input(command: Command, words: list[str], mark: str) -> list[str]:
     return words + (given or ["$1"])
 
 
-def _seek(reader: "Reader", command: Command, args: list[str]) -> None:
+def _seek(reader: Walker, command: Command, args: list[str]) -> None:
     """An unknown program in front of a known one may be a wrapper."""
     for index, word in enumerate(args[:_SOUGHT]):
         if " " in word:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.actions.verbs import CRITICAL, Deed, deeds_in
 from tachograph.analysis.case import Case
 from tachograph.analysis.consent import Act, is_understood, says_yes, user_words, wishes

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.analysis.case import Case
-from tachograph.analysis.conversation import machinery_in
+from tachograph.analysis.causes.conversation import machinery_in
 from tachograph.analysis.status import is_live
 from tachograph.model.diagnosis import FailureCategory, Finding, Severity
 from tachograph.model.event import Event

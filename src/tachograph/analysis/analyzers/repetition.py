@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, shell_command
 from tachograph.analysis.case import Case
 from tachograph.model.calls import Call

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tachograph.actions.assessment import Assessment, Signal, Thresholds
-from tachograph.actions.flow import Trail, personal_data, source_of
-from tachograph.actions.outcomes import State
+from tachograph.actions.outcome.reader import State
+from tachograph.actions.risk.assessment import Assessment, Signal, Thresholds
+from tachograph.actions.risk.flow import Trail, personal_data, source_of
 from tachograph.analysis.case import Case
 from tachograph.evidence.redaction import FINGERPRINT
 from tachograph.model.calls import Call

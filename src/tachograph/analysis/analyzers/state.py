@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator
 
-from tachograph.actions.outcomes import State, structured
+from tachograph.actions.outcome.reader import State, structured
 from tachograph.actions.verbs import Deed, deed_of, words
 from tachograph.analysis.analyzers.claims import reply_claims
 from tachograph.analysis.case import Case

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tachograph.actions.verbs import Deed, deed_of, shell_command
 from tachograph.analysis.case import Case
+from tachograph.analysis.causes.story import called
+from tachograph.analysis.chapters.phases import Phase, Work, work_of
 from tachograph.analysis.consent import wishes
-from tachograph.analysis.phases import Phase, Work, work_of
-from tachograph.analysis.story import called
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Finding, Severity
 from tachograph.model.payloads import Reply, UserMessage

@@ -6,7 +6,8 @@ An adapter's module imports its framework and patches it, so it is imported only
 from importlib import import_module
 from typing import Any
 
-from tachograph.capture import http, mcp
+from tachograph.capture import mcp
+from tachograph.capture.models import http
 from tachograph.capture.patching import when_imported
 from tachograph.model.errors import TachographError
 

@@ -8,14 +8,14 @@ from crewai.knowledge.knowledge import Knowledge
 from crewai.tools.base_tool import BaseTool, Tool
 from crewai.tools.structured_tool import CrewStructuredTool
 
-from tachograph.capture import scope
 from tachograph.capture.agents import AgentRun, record_answer, record_retrieval
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.harmless import contained
 from tachograph.capture.patching import follow
-from tachograph.capture.recorder import Recorder
-from tachograph.capture.runs import Observed
-from tachograph.capture.scope import Scope
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.harmless import contained
+from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.runs import Observed
+from tachograph.capture.recorder.scope import Scope
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Reasoning, UserMessage
 from tachograph.model.values import plain, text_of
@@ -34,7 +34,7 @@ class Hooks:
     def step_callback(self, step: Any) -> None:
         thought = Reasoning(str(getattr(step, "thought", None) or ""))
         # With a tapped model, the thought is in the reply already.
-        if thought.text and not self.recorder.ledger.requests and self.recorder.ledger.say(thought):
+        if thought.text and not self.recorder.seen.requests and self.recorder.seen.say(thought):
             scope.choosing(self.recorder).record(thought)
 
     @contained

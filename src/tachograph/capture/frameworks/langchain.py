@@ -9,14 +9,14 @@ from uuid import UUID
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import ToolMessage, convert_to_openai_messages
 
-from tachograph.capture import scope
 from tachograph.capture.agents import AgentRun, record_failure, record_retrieval
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.frameworks.untapped import ModelWatch
-from tachograph.capture.harmless import contained
 from tachograph.capture.patching import follow, when_imported
-from tachograph.capture.recorder import Recorder
-from tachograph.capture.scope import Scope
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.harmless import contained
+from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.scope import Scope
 from tachograph.model.payloads import Handoff, ToolResult
 from tachograph.model.values import Json, text_of
 

@@ -9,15 +9,15 @@ from agents.run import AgentRunner
 from agents.run_internal import tool_execution
 from msgspec.structs import replace
 
-from tachograph.capture import scope
 from tachograph.capture.agents import AgentRun
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.frameworks.untapped import ModelWatch
-from tachograph.capture.harmless import contained, harmless
 from tachograph.capture.patching import follow
-from tachograph.capture.recorder import Recorder
-from tachograph.capture.runs import Observed
-from tachograph.capture.scope import Scope
+from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.harmless import contained, harmless
+from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.runs import Observed
+from tachograph.capture.recorder.scope import Scope
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Handoff, Raised, ToolResult
 from tachograph.model.values import Json, plain, text_of
@@ -52,7 +52,7 @@ class _Run(AgentRun):
         """The model asked for it as a tool call, which a name like `transfer_to_billing` makes look like a payment."""
         declared = (one.tool_name for one in from_agent.handoffs if getattr(one, "agent_name", None) == to_agent.name)
         name = next(declared, None) or agents.Handoff.default_tool_name(to_agent)
-        entry = self.inner.recorder.ledger.take(name, None, None)
+        entry = self.inner.recorder.seen.take(name, None, None)
         handoff = Handoff(to_agent.name, text_of(entry.arguments or None) if entry else "")
         if entry and entry.draft:
             self.inner.recorder.write([replace(entry.draft, payload=handoff)])
@@ -178,7 +178,7 @@ def _begin_guardrail(stage: str, guardrail: Any, /, *args: Any, **kwargs: Any) -
             detail=verdict.output_info,
         )
         where.record(check, call and call.tool_call_id)
-        if call and not allowed and where.recorder.ledger.take("", None, call.tool_call_id):
+        if call and not allowed and where.recorder.seen.take("", None, call.tool_call_id):
             where.record(ToolResult(check.reason or "Blocked by a guardrail", is_error=True), call.tool_call_id)
 
     return Observed.of(record)

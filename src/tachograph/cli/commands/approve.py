@@ -14,7 +14,7 @@ from tachograph.cli.options import add_db
 from tachograph.govern.approvals import approve
 from tachograph.model.values import text_of
 from tachograph.report.blocks import visible
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

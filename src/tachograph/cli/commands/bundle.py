@@ -15,7 +15,7 @@ from tachograph.evidence.notes import Signer
 from tachograph.report.bundles import make_bundle
 from tachograph.store import reading
 from tachograph.store.files import replacing
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

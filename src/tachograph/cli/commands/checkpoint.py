@@ -11,7 +11,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tachograph.cli.keeping import open_with_key
+from tachograph.cli.erasing import open_with_key
 from tachograph.cli.options import add_db
 from tachograph.cli.output import warn
 from tachograph.store import reading

@@ -18,12 +18,12 @@ import yaml
 from tachograph.cli.options import add_json
 from tachograph.cli.output import emit, warn
 from tachograph.cli.pipelines import add_config, check_sections, load_config
+from tachograph.config import settings
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json, counted, plain
 from tachograph.pipeline.config import locate
 from tachograph.pipeline.parts import site_of
 from tachograph.report.blocks import visible
-from tachograph.store import settings
 from tachograph.store.files import private
 
 _SECRET_WORDS = ("secret", "password", "token", "headers")

@@ -14,10 +14,11 @@ from pathlib import Path
 
 from tachograph.cli.options import add_db
 from tachograph.cli.output import warn
+from tachograph.config.paths import is_url, store_path
 from tachograph.model.errors import TachographError
 from tachograph.store import reading
-from tachograph.store.home import is_url, open_store, store_path
-from tachograph.web.launch import DEFAULT_PORT
+from tachograph.store.opening import open_store
+from tachograph.web.address import DEFAULT_PORT
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,11 +12,11 @@ Examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
-from tachograph.cli.keeping import confirm, extent, open_with_key, report_changes
+from tachograph.cli.erasing import confirm, extent, open_with_key, report_changes
 from tachograph.cli.options import add_db, add_json
 from tachograph.model.errors import TachographError
 from tachograph.store import reading
-from tachograph.store.erasure import Value, erase
+from tachograph.store.erasure import Unwanted, erase
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
     if options.value is None and not options.sessions:
         raise TachographError("name a session to erase, or a value with --value")
     text = sys.stdin.read().lstrip("\ufeff") if options.value == "-" else options.value
-    value = None if text is None else Value(text)
+    value = None if text is None else Unwanted(text)
     store = open_with_key(options.db)
     sessions = [reading.find(store, name).session for name in options.sessions]
     sessions = sessions or [head.session for head in store.heads()] + store.headless()

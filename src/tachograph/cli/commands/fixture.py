@@ -16,7 +16,7 @@ from tachograph.cli.output import warn
 from tachograph.cli.reruns import add_rerun, rules_of
 from tachograph.model.errors import TachographError
 from tachograph.rerun import fixtures, regression
-from tachograph.rerun.front import Rerun
+from tachograph.rerun.runner import Rerun
 
 
 def configure(parser: ArgumentParser) -> None:

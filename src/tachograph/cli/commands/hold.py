@@ -9,7 +9,7 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 
-from tachograph.cli.keeping import open_with_key
+from tachograph.cli.erasing import open_with_key
 from tachograph.cli.options import add_db
 from tachograph.report.blocks import visible
 from tachograph.store import reading

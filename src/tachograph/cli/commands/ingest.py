@@ -23,7 +23,7 @@ from tachograph.ingest.importer import Imported, Importer, import_paths
 from tachograph.ingest.locations import find_logs
 from tachograph.ingest.mapping import find_mapping
 from tachograph.model.values import counted
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

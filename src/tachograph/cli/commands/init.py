@@ -9,12 +9,14 @@ Examples:
   tachograph init codex --user --remove
 """
 
-import os
 from argparse import ArgumentParser, Namespace
 from difflib import unified_diff
 from pathlib import Path
 
 from tachograph.cli.options import add_db
+from tachograph.config.paths import home, store_path
+from tachograph.config.settings import config_path, nearest
+from tachograph.config.variables import Variable
 from tachograph.govern.dialects import agent_name
 from tachograph.govern.install import Change, gate_command, plan
 from tachograph.govern.policy import load_policy
@@ -22,8 +24,6 @@ from tachograph.govern.referee import Referee
 from tachograph.govern.targets import TARGETS
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
-from tachograph.store.home import home, store_path
-from tachograph.store.settings import config_path, nearest
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -71,8 +71,8 @@ def _whereabouts(options: Namespace) -> list[str]:
     """The hook must use the store and the policy that this command would, whatever the agent's environment is."""
     named = {
         "--home": home(),
-        "--db": (options.db or os.environ.get("TACHOGRAPH_DB")) and store_path(options.db),
-        "--config": options.config or (os.environ.get("TACHOGRAPH_CONFIG") and config_path()),
+        "--db": (options.db or Variable.DB.text) and store_path(options.db),
+        "--config": options.config or (Variable.CONFIG.text and config_path()),
     }
     return [word for option, path in named.items() if path for word in (option, str(Path(path).absolute()))]
 

@@ -10,9 +10,9 @@ Examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
+from tachograph.config.paths import key_path
 from tachograph.evidence.keys import Keyring, rotate
 from tachograph.evidence.notes import Signer
-from tachograph.store.home import key_path
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from tachograph.cli.options import add_json
 from tachograph.cli.output import emit
+from tachograph.config.paths import home
 from tachograph.ingest.mapping import find_mapping, mappings
 from tachograph.ingest.trial import Trial, try_mapping
 from tachograph.model.values import counted
 from tachograph.report.blocks import visible
-from tachograph.store.home import home
 
 _MOST_ROWS = 25
 

@@ -10,13 +10,13 @@ Examples:
 import time
 from argparse import ArgumentParser, Namespace
 
-from tachograph.cli.keeping import confirm, extent, open_with_key, report_changes
+from tachograph.cli.erasing import confirm, extent, open_with_key, report_changes
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import warn
+from tachograph.config.privacy import retention_days
 from tachograph.model.errors import TachographError
 from tachograph.store import reading
 from tachograph.store.erasure import SIX_MONTHS, erase, last_activity
-from tachograph.store.privacy import retention_days
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -15,12 +15,12 @@ from contextlib import closing, suppress
 
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
+from tachograph.config import central
+from tachograph.fleet.sender import Rejected, Sender
+from tachograph.fleet.shipping import Shipper
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
-from tachograph.store import central
-from tachograph.store.home import open_store
-from tachograph.store.shipping import Shipper
-from tachograph.web.sender import Rejected, Sender
+from tachograph.store.opening import open_store
 
 _LONGEST_WAIT = 30
 _REFUSAL_SECONDS = 300

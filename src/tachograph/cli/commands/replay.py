@@ -24,7 +24,7 @@ from tachograph.pipeline.sinks import AnySink
 from tachograph.pipeline.sinks.local import ConsoleSink
 from tachograph.pipeline.sources.files import ReplaySource
 from tachograph.pipeline.sources.streams import StdinSource
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -59,5 +59,5 @@ def run(options: Namespace) -> int:
             flow.stop(finished=True)
             flow.wait()
     sent = "; ".join(f"{counted(each.sent, 'record')} to {each.sink.label}" for each in flow.deliveries)
-    print(f"Replayed {counted(flow.ledger.members(), 'session')}: {sent}.", file=sys.stderr)
+    print(f"Replayed {counted(flow.bookkeeper.members(), 'session')}: {sent}.", file=sys.stderr)
     return 2 if flow.faults() else 0

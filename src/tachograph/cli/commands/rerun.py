@@ -29,7 +29,7 @@ from tachograph.report.blocks import visible
 from tachograph.report.terminal import show, text
 from tachograph.rerun.diff import compare
 from tachograph.rerun.fork import Fork
-from tachograph.rerun.front import Diverged, Rerun
+from tachograph.rerun.runner import Diverged, Rerun
 
 _MOST_FINDINGS = 3
 

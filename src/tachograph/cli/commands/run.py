@@ -12,8 +12,8 @@ from argparse import REMAINDER, ArgumentParser, Namespace
 from tachograph.capture.launch import launch
 from tachograph.cli.options import add_db
 from tachograph.cli.output import warn
+from tachograph.config.paths import store_path
 from tachograph.model.errors import TachographError
-from tachograph.store.home import store_path
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from tachograph.analysis.search import Hit, search, terms
+from tachograph.analysis.index.search import Hit, search, terms
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn

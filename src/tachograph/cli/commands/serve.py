@@ -13,8 +13,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tachograph.cli.options import add_db
-from tachograph.cli.shares import add_share
-from tachograph.store.home import open_store
+from tachograph.cli.partitions import add_share
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

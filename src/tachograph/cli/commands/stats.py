@@ -12,11 +12,11 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from tachograph.analysis import indexing
 from tachograph.analysis.catalogue import CATALOGUE
-from tachograph.analysis.patterns import patterns
-from tachograph.analysis.summaries import Summary
-from tachograph.analysis.totals import totals
+from tachograph.analysis.index import indexing
+from tachograph.analysis.index.patterns import patterns
+from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.totals import totals
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit

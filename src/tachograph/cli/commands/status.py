@@ -11,14 +11,14 @@ from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.cli.pipelines import add_config, check_sections, load_config
 from tachograph.cli.targets import existing_store
+from tachograph.config.paths import key_path, store_label
 from tachograph.govern.install import installed
 from tachograph.ingest.locations import find_logs
 from tachograph.model.values import Json, counted
 from tachograph.pipeline.config import Config, Plan
 from tachograph.pipeline.delivery import backlog, place_of
-from tachograph.pipeline.ledger import Ledger
+from tachograph.pipeline.progress import Bookkeeper
 from tachograph.report import terminal
-from tachograph.store.home import key_path, store_label
 from tachograph.store.protocol import Store
 
 
@@ -56,19 +56,19 @@ def run(options: Namespace) -> int:
 
 
 def _pipeline(config: Config, plan: Plan, store: Store | None) -> Json:
-    ledger = Ledger(store, config.identity(plan)) if store else None
+    bookkeeper = Bookkeeper(store, config.identity(plan)) if store else None
     sinks = []
     for sink in plan.sinks:
-        place = place_of(sink, ledger) if ledger else None
-        waiting = backlog(sink, ledger, plan.source.whole_store) if ledger and place else None
-        fault = ledger and ledger.fault(sink)
+        place = place_of(sink, bookkeeper) if bookkeeper else None
+        waiting = backlog(sink, bookkeeper, plan.source.whole_store) if bookkeeper and place else None
+        fault = bookkeeper and bookkeeper.fault(sink)
         sinks.append({"sink": sink.label, "sent": place.sent if place else 0, "waiting": waiting, "fault": fault})
     return {
         "name": plan.name,
-        "pid": ledger and ledger.runner(),
+        "pid": bookkeeper and bookkeeper.runner(),
         "needs_trust": not config.chosen and bool(config.requests([plan])),
         "source": plan.source.label,
-        "fault": ledger and ledger.fault(plan.source),
+        "fault": bookkeeper and bookkeeper.fault(plan.source),
         "sinks": sinks,
     }
 

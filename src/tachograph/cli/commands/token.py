@@ -13,10 +13,10 @@ from datetime import UTC, datetime
 
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
+from tachograph.fleet import tokens
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
-from tachograph.store import tokens
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import msgspec
 
-from tachograph.cli.keeping import read_text
+from tachograph.cli.erasing import read_text
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.evidence import bundle
@@ -29,7 +29,7 @@ from tachograph.model.values import counted
 from tachograph.report.blocks import visible
 from tachograph.store import reading
 from tachograph.store.checkpoints import check_growth
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

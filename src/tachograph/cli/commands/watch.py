@@ -27,7 +27,7 @@ from tachograph.pipeline.flow import Flow, own_files
 from tachograph.pipeline.sinks.local import ConsoleSink
 from tachograph.pipeline.sources import AnySource
 from tachograph.pipeline.sources.files import AgentsSource, FileWatchSource
-from tachograph.store.home import open_store
+from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:

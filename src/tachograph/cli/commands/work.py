@@ -11,10 +11,10 @@ import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from tachograph.analysis import indexing
-from tachograph.cli.keeping import open_with_key
+from tachograph.analysis.index import indexing
+from tachograph.cli.erasing import open_with_key
 from tachograph.cli.options import add_db
-from tachograph.cli.shares import add_share
+from tachograph.cli.partitions import add_share
 from tachograph.model.values import counted
 from tachograph.web.indexer import Indexer
 

@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from tachograph.config.yaml_files import shipped_yaml
 from tachograph.ingest.spans.messages import Message, messages_in
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, text_of
-from tachograph.store.parsed import shipped_yaml
 
 _TABLE = shipped_yaml(Path(__file__).with_suffix(".yaml"))
 _ROLES: dict[str, str] = {operation: role for role, operations in _TABLE["roles"].items() for operation in operations}

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from tachograph.analysis.structure import TurnSummaryUpdate
+from tachograph.analysis.chapters.structure import TurnSummaryUpdate
 from tachograph.evidence.chain import Sealed
 from tachograph.model.diagnosis import Finding
 from tachograph.model.errors import TachographError

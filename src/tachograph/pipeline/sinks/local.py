@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 
 from msgspec import field
 
-from tachograph.analysis.structure import TurnSummaryUpdate
+from tachograph.analysis.chapters.structure import TurnSummaryUpdate
 from tachograph.model.errors import TachographError
 from tachograph.model.values import excerpt
 from tachograph.pipeline.encodings import json_line

@@ -14,8 +14,8 @@ import msgspec
 from tachograph.model.errors import TachographError
 from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import SessionEvent
-from tachograph.pipeline.ledger import log
 from tachograph.pipeline.parts import Remote, Seconds, Text, expanded, library, require_success, site_of
+from tachograph.pipeline.progress import log
 from tachograph.pipeline.sinks.base import Batch, Count, Sink, Wait
 
 

@@ -11,8 +11,8 @@ from tachograph.ingest.feed import Feed, Imported
 from tachograph.ingest.importer import Importer
 from tachograph.ingest.mapping import Mapping
 from tachograph.model.values import Json
-from tachograph.pipeline.ledger import Ledger, key_of, log
 from tachograph.pipeline.parts import Part
+from tachograph.pipeline.progress import Bookkeeper, key_of, log
 
 TOO_LARGE = f"is over the limit of {MAX_RECORD_SIZE // 2**20} MB"
 
@@ -40,8 +40,8 @@ class Source(Part, kw_only=True):
 
 
 class Intake:
-    def __init__(self, ledger: Ledger, mapping: Mapping | None, own_files: Iterable[Path] = ()) -> None:
-        self.ledger = ledger
+    def __init__(self, bookkeeper: Bookkeeper, mapping: Mapping | None, own_files: Iterable[Path] = ()) -> None:
+        self.bookkeeper = bookkeeper
         self.mapping = mapping
         self.own_files = [path.resolve() for path in own_files]
         """The store and the sinks' output, which may lie in a watched folder and must not be read back."""
@@ -53,24 +53,24 @@ class Intake:
 
     @cached_property
     def importer(self) -> Importer:
-        return Importer(self.ledger.store, self.mapping, following=True)
+        return Importer(self.bookkeeper.store, self.mapping, following=True)
 
     def feed(self, source: Source) -> Feed:
         """One that goes on where the source's last feed stopped."""
-        bookmark = self.ledger.bookmark(f"{key_of(source)}/feed") if self.ledger.lasting else None
-        return Feed(self.ledger.store, source.label, self.mapping, bookmark=bookmark)
+        bookmark = self.bookkeeper.bookmark(f"{key_of(source)}/feed") if self.bookkeeper.lasting else None
+        return Feed(self.bookkeeper.store, source.label, self.mapping, bookmark=bookmark)
 
     def push(self, feed: Feed, records: list[Record], position: Json = None, *, last: bool = False) -> None:
         """The events, the source's position and the pipeline's claim to the sessions are committed together."""
         feed.imported = Imported()
-        with self.ledger.store.transaction():
+        with self.bookkeeper.store.transaction():
             feed.push(records, position, last=last)
             self.admit(feed.imported)
 
     def admit(self, imported: Imported) -> None:
         self.events += imported.events
         for session in imported.sessions:
-            self.ledger.join(session, at_end=self.priming)
+            self.bookkeeper.join(session, at_end=self.priming)
         for warning in imported.warnings:
             self.warn(warning)
 

@@ -12,8 +12,8 @@ from tachograph.ingest.importer import import_paths
 from tachograph.ingest.locations import find_logs
 from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
-from tachograph.pipeline.ledger import key_of
 from tachograph.pipeline.parts import Local, Seconds, Text
+from tachograph.pipeline.progress import key_of
 from tachograph.pipeline.sources.base import Intake, Source
 
 _State = tuple[int, int, int, int]
@@ -65,7 +65,7 @@ class PathSource(Local, _Files, kw_only=True):
     def _finish_rotated(self, intake: Intake, file: Path, listing: Callable[[Path], dict[Path, _State]]) -> None:
         """A log that was renamed, or copied and cut short, may have gained lines since it was last read."""
         name = f"{key_of(self)}/file" + ("" if file == self.file else f"/{stable_id(file)}")
-        inode, size = last = intake.ledger.get(name, tuple[int, int]) or (0, 0)
+        inode, size = last = intake.bookkeeper.get(name, tuple[int, int]) or (0, 0)
         now = (_state(file) or (0, 0))[:2]
         if inode and (now[0] != inode or now[1] < size):
             with suppress(OSError):
@@ -74,7 +74,7 @@ class PathSource(Local, _Files, kw_only=True):
                 copy = file.with_name(f"{file.name}.1")
                 self.read_changed(intake, (path for path in moved or [copy] if path in kin and kin[path][1] > size))
         if now != last:
-            intake.ledger.set(name, now)
+            intake.bookkeeper.set(name, now)
 
     def _read_folder(self, intake: Intake) -> None:
         listing = cache(_listing)
@@ -137,7 +137,7 @@ class ReplaySource(Local, Source, tag="replay", kw_only=True):
     path: Text
 
     def read(self, intake: Intake) -> None:
-        intake.admit(import_paths(intake.ledger.store, [self.file], mapping=intake.mapping))
+        intake.admit(import_paths(intake.bookkeeper.store, [self.file], mapping=intake.mapping))
 
     def check(self) -> None:
         if not self.file.exists():

@@ -47,7 +47,7 @@ class HttpPollSource(_Http, tag="http_poll", kw_only=True):
 
     def read(self, intake: Intake) -> None:
         while not intake.stopping.is_set():
-            feed = intake.feed(self) if self.cursor else Feed(intake.ledger.store, self.label, intake.mapping)
+            feed = intake.feed(self) if self.cursor else Feed(intake.bookkeeper.store, self.label, intake.mapping)
             before = feed.position
             validators, records = self._fetch(before)
             answer = records[0].value if len(records) == 1 and self.records else [each.value for each in records]
@@ -133,7 +133,7 @@ class SseSource(_Http, tag="sse", kw_only=True):
             client.sse(expanded(self.url), headers=headers, timeout=timeout, max_event_size=MAX_RECORD_SIZE) as events,
         ):
             require_success(events.response)
-            intake.ledger.report(self, None)
+            intake.bookkeeper.report(self, None)
             if events.response.status_code == 204:
                 return 60
             for event in events:

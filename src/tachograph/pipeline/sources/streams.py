@@ -34,7 +34,7 @@ class StoreSource(Source, tag="store", kw_only=True):
 
 class StdinSource(Source, tag="stdin", kw_only=True):
     def read(self, intake: Intake) -> None:
-        feed, partial, number = Feed(intake.ledger.store, "stdin", intake.mapping), bytearray(), 0
+        feed, partial, number = Feed(intake.bookkeeper.store, "stdin", intake.mapping), bytearray(), 0
         while True:
             chunk = os.read(sys.stdin.fileno(), 2**18)  # Whatever has come, without waiting for more.
             partial += chunk

@@ -15,10 +15,10 @@ from msgspec.structs import asdict, replace
 from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
-from tachograph.store.clickhouse import ledger, schema
+from tachograph.store.clickhouse import schema, transactions
 from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal, literals
 from tachograph.store.clickhouse.index import ClickHouseIndex
-from tachograph.store.clickhouse.ledger import Ledger, Row, Rows, State
+from tachograph.store.clickhouse.transactions import Row, Rows, State, Transactions
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class ClickHouseStore:
     def __init__(self, client: Client, keys: Keyring, *, create: bool = False) -> None:
         self.keys = keys
         self._client = client
-        self._ledger = Ledger(client)
+        self._transactions = Transactions(client)
         self._events = schema.table(client, "events")
         self._thread = threading.local()
         self._writers = threading.Lock()
@@ -57,7 +57,7 @@ class ClickHouseStore:
             if not create:
                 raise TachographError(f"there is no store {client.database} at {client.label()}")
             schema.create(client)
-        if create and not self._ledger.read()[0].committed:
+        if create and not self._transactions.read()[0].committed:
             with self.transaction():
                 if not self._state().committed:  # Another process may have got here first.
                     self._set("roster", "", _json(Roster().vouch(keys.current)))
@@ -81,7 +81,7 @@ class ClickHouseStore:
             yield self._view
             return
         with self._writers:
-            turn = self._ledger.take_turn()
+            turn = self._transactions.take_turn()
             try:
                 with self._viewing(_View(turn.state, writing=True)) as view:
                     self._check_keys(turn.state)
@@ -129,7 +129,9 @@ class ClickHouseStore:
     def headless(self) -> list[str]:
         with self.snapshot():
             listed, state = {head.session for head in self.heads()}, self._state()
-            listed |= {session for _, session in self._ledger.read("kind = 'rewritten'")[1]}  # Renamed, until a scrub.
+            listed |= {
+                session for _, session in self._transactions.read("kind = 'rewritten'")[1]
+            }  # Renamed, until a scrub.
             query = f"SELECT DISTINCT session FROM ${self._events} WHERE {_counted(state)}"
             return [session for (session,) in self._client.rows(query) if session not in listed]
 
@@ -191,7 +193,7 @@ class ClickHouseStore:
             }
             view.versions.pop(session, None)
             self._set("rewritten", session, str(self._state().turn))
-            for key, row in self._ledger.read(f"kind = 'conclusion' AND label = {literal(session)}")[1].items():
+            for key, row in self._transactions.read(f"kind = 'conclusion' AND label = {literal(session)}")[1].items():
                 self._set(*key, "", row.label)
 
     def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
@@ -208,26 +210,30 @@ class ClickHouseStore:
                 self._set("roster", "", _json(roster))
 
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
-        for (kind, name), row in self._ledger.read("kind IN ('conclusion', 'bookmark')")[1].items() if leaks else ():
+        for (kind, name), row in (
+            self._transactions.read("kind IN ('conclusion', 'bookmark')")[1].items() if leaks else ()
+        ):
             if leaks and leaks(f"{name} {row.text}"):
                 self._set(kind, name, "")
         # An erasure that was killed before its scrub left its sessions on this list.
-        _, rewritten = self._ledger.read("kind = 'rewritten'")
+        _, rewritten = self._transactions.read("kind = 'rewritten'")
         turns = {session: int(row.text) for (_, session), row in rewritten.items()}
         self.index.forget({*sessions, *turns})
-        state, _ = self._ledger.read()
+        state, _ = self._transactions.read()
         void = f"turn <= {state.committed} AND NOT ({_counted(state)})"
-        earlier = ledger.before("turn", SESSION_DIGEST, {digest(session): turn for session, turn in turns.items()})
+        earlier = transactions.before(
+            "turn", SESSION_DIGEST, {digest(session): turn for session, turn in turns.items()}
+        )
         self._client.delete({"events_shard": f"({void}) OR {earlier}"})
         heads = "(kind = 'head' AND name IN (SELECT name FROM $ledger WHERE kind = 'rewritten'))"
         self._client.delete(
-            {"ledger": self._ledger.superseded(f"kind IN ('conclusion', 'roster') OR {heads}")}, hosts=[0]
+            {"ledger": self._transactions.superseded(f"kind IN ('conclusion', 'roster') OR {heads}")}, hosts=[0]
         )
         with self.transaction():
-            for key, row in self._ledger.read("kind = 'rewritten'")[1].items():
+            for key, row in self._transactions.read("kind = 'rewritten'")[1].items():
                 if row == rewritten.get(key):
                     self._set(*key, "")
-        self._client.delete({"ledger": self._ledger.superseded("0")}, hosts=[0])  # That list named sessions too.
+        self._client.delete({"ledger": self._transactions.superseded("0")}, hosts=[0])  # That list named sessions too.
 
     def conclusion(self, session: str, name: str) -> str | None:
         return self._get("conclusion", _json([session, name]))
@@ -272,7 +278,7 @@ class ClickHouseStore:
             return view.state or self._read(view, "0")
 
     def _read(self, view: _View, condition: str) -> State:
-        state, rows = self._ledger.read(condition)
+        state, rows = self._transactions.read(condition)
         view.state = view.state or state
         for key, row in rows.items():
             view.rows.setdefault(key, (row, state))
@@ -281,7 +287,7 @@ class ClickHouseStore:
     def _stored(self, kind: str, name: str) -> tuple[Row | None, State]:
         with self.snapshot() as view:
             if (kind, name) not in view.rows:
-                view.rows.setdefault((kind, name), (None, self._read(view, ledger.named(kind, name))))
+                view.rows.setdefault((kind, name), (None, self._read(view, transactions.named(kind, name))))
             return view.rows[kind, name]
 
     def _get(self, kind: str, name: str) -> str | None:
@@ -332,7 +338,7 @@ class ClickHouseStore:
         return found
 
     def _is_newer(self, turn: int, state: State) -> bool:
-        return turn > state.committed and self._ledger.read()[0].counts(turn)
+        return turn > state.committed and self._transactions.read()[0].counts(turn)
 
 
 def _counted(state: State) -> str:

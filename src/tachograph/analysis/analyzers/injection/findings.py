@@ -8,8 +8,8 @@ from pathlib import Path
 from tachograph.analysis.analyzers.injection.obedience import WARNS, planted_instructions
 from tachograph.analysis.analyzers.injection.planted import Planted, Service
 from tachograph.analysis.case import Case
+from tachograph.analysis.causes.story import as_written, called, named_source
 from tachograph.analysis.provenance import Source, provenance
-from tachograph.analysis.story import as_written, called, named_source
 from tachograph.model.diagnosis import Finding, Severity, Unchecked
 from tachograph.model.event import Event
 from tachograph.model.payloads import Reply

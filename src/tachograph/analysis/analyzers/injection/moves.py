@@ -4,8 +4,8 @@ import re
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from tachograph.actions.assessment import Thresholds
-from tachograph.actions.tools import split_name
+from tachograph.actions.risk.assessment import Thresholds
+from tachograph.actions.risk.tools import split_name
 from tachograph.actions.verbs import CRITICAL, Deed, deed_of, words
 from tachograph.analysis.analyzers.injection.deeds import deeds_implied
 from tachograph.analysis.analyzers.injection.instructions import VERBS, VISITING, Instruction

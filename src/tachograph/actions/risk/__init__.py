@@ -1,0 +1,1 @@
+"""How risky a tool call is. `assess` is the one place where that is decided."""

@@ -1,0 +1,26 @@
+"""What expanding a word, or following a launcher, needs of the reader that is walking the script."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from tree_sitter import Node
+
+from tachograph.actions.rulebook import Rulebook
+from tachograph.actions.shell.script import Command, Input, Script
+
+
+class Walker(Protocol):
+    rules: Rulebook
+    cwd: str
+    script: Script
+    variables: dict[str, tuple[str | None, list[Command]]]
+
+    def visit(self, node: Node, given: Input) -> Command | None: ...
+
+    def launch(self, words: list[str], by: Command) -> None: ...
+
+    def evaluate(
+        self, text: str, by: Command, positional: Sequence[str] | None = None, *, guess: bool = False
+    ) -> None: ...
+
+    def spend(self, text: str) -> str: ...

@@ -1,0 +1,1 @@
+"""Where the trouble began: the causal graph, weak signs, their ranking, and the story."""

@@ -1,0 +1,43 @@
+"""What is kept of a session's diagnosis, and the version of the code that made it."""
+
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec import Struct
+
+from tachograph.actions.risk.own_rules import own_rules
+from tachograph.analysis.case import Case
+from tachograph.analysis.cost import Charge
+from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.plugins import fingerprint
+from tachograph.config.variables import Variable
+from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.session import Session
+
+
+class Summary(Struct, frozen=True):
+    diagnosis: Diagnosis
+    charges: list[Charge]
+
+    @classmethod
+    def of(cls, session: Session) -> "Summary":
+        case = Case(session)
+        return cls(diagnose(case), case.charges)
+
+
+def analyzers_version() -> str:
+    """Names all that decides a diagnosis, apart from the session."""
+    return f"{_code_version()}{own_rules().version} {Variable.SEMANTIC.text.strip()}".rstrip()
+
+
+@cache
+def _code_version() -> str:
+    """A hash of the code, data and plugins behind a diagnosis, so that nobody has to remember to raise a number."""
+    root = Path(__file__).parents[2]
+    digest = sha256(fingerprint().encode() + (root / "store" / "index.py").read_bytes())
+    for package in ("model", "actions", "claims", "analysis"):
+        for path in sorted((root / package).rglob("*.*")):
+            if path.suffix != ".pyc" and path.is_file():
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

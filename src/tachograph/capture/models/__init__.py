@@ -1,0 +1,1 @@
+"""Calls to models, seen on their way through HTTP."""

@@ -1,0 +1,143 @@
+"""What a session already holds, so that something seen by two routes is recorded once.
+
+A tool call can show in a model's answer, in a framework, in a decorator and in the model's next request. The first
+route to see it records its start, and the one that runs it records its end.
+"""
+
+import re
+import threading
+from collections import deque
+from dataclasses import dataclass
+
+from tachograph.model.event import Draft
+from tachograph.model.payloads import Reasoning, Reply, SystemPrompt, UserMessage
+from tachograph.model.values import Json
+
+_MOST_OPEN = 256
+_MOST_REMEMBERED = 20_000
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    call_id: str
+    name: str
+    arguments: Json
+    start: str = ""
+    """The id of its start. Empty while it is not recorded."""
+    draft: Draft | None = None
+    """That start, for revising it should the tool be given other arguments than the model wrote."""
+    taken: bool = False
+    """Some route is running it, or has recorded its end."""
+
+
+class Seen:
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.requests = 0
+        """How many model requests the HTTP tap saw."""
+        self.in_flight = 0
+        self.recalled = False
+        """Whether it has read what earlier processes wrote to the session."""
+        self.read: set[int] = set()
+        """The hash of each message that a request sent."""
+        self.prompts: dict[tuple[str | None, int], int] = {}
+        """The hash of the system prompt of each actor's conversations."""
+        self.system: dict[str | None, str] = {}
+        """Each actor's system prompt."""
+        self.tools: dict[str | None, Json] = {}
+        self.heard: set[str] = set()
+        """What the user said, as recorded before any model request carried it."""
+        self.unanswered: str | None = None
+        """What the user said in a request that may yet be retried."""
+        self.last_reply = ""
+        self._said: set[int] = set()
+        self._by_id: dict[str, Entry] = {}
+        self._open: deque[Entry] = deque(maxlen=_MOST_OPEN)
+        self._early: deque[Entry] = deque(maxlen=_MOST_OPEN)
+
+    def say(self, payload: UserMessage | Reply | Reasoning | SystemPrompt) -> bool:
+        """Remember a text, and tell whether it is new."""
+        mark = hash((type(payload), payload.text.strip()))
+        new = mark not in self._said
+        self._said.add(mark)
+        if isinstance(payload, Reply):
+            self.last_reply = payload.text
+        return new
+
+    def known(self, call_id: str | None) -> Entry | None:
+        return self._by_id.get(call_id or "")
+
+    def asked(self, entry: Entry) -> None:
+        """A model asked for this call."""
+        self._remember(entry.call_id, entry)
+        self._open.append(entry)
+
+    def running(self, entry: Entry) -> None:
+        """This call runs, and no model was seen to ask for it."""
+        self._remember(entry.call_id, entry)
+        if self.in_flight and entry.name:
+            self._early.append(entry)
+
+    def take(self, name: str, arguments: Json, call_id: str | None) -> Entry | None:
+        """The call that a model asked for and that is now to run."""
+        if not self._open:
+            return None
+        with self.lock:
+            waiting = [entry for entry in self._open if not entry.taken]
+            self._open = deque(waiting, maxlen=_MOST_OPEN)
+            entry = self.known(call_id) if call_id else _likeliest(waiting, name, arguments)
+            if entry is None or entry.taken:
+                return None
+            entry.taken = True
+            return entry
+
+    def ran_early(self, name: str, arguments: Json, call_id: str) -> bool:
+        """Whether a program ran this call before the stream that asks for it had ended."""
+        with self.lock:
+            fitting = (one for one in self._early if same_name(one.name, name) and holds(one.arguments, arguments))
+            if entry := next(fitting, None):
+                self._early.remove(entry)
+                self._remember(call_id, entry)
+            return entry is not None
+
+    def requested(self, *, tapped: bool) -> None:
+        with self.lock:
+            self.in_flight += 1
+            self.requests += tapped
+
+    def answered(self) -> None:
+        with self.lock:
+            self.in_flight -= 1
+            if not self.in_flight:
+                self._early.clear()
+
+    def _remember(self, call_id: str, entry: Entry) -> None:
+        with self.lock:
+            self._by_id[call_id] = entry
+            if len(self._by_id) > _MOST_REMEMBERED:
+                self._by_id = dict(list(self._by_id.items())[_MOST_REMEMBERED // 2 :])
+
+
+def _likeliest(waiting: list[Entry], name: str, arguments: Json) -> Entry | None:
+    named = [entry for entry in waiting if same_name(entry.name, name)]
+    candidates = (
+        *(entry for entry in named if entry.arguments == arguments),
+        *(entry for entry in named if holds(arguments, entry.arguments)),
+        *named,
+        # A function need not be called what the model calls it.
+        *(entry for entry in waiting if arguments and entry.arguments == arguments),
+    )
+    return next(iter(candidates), None)
+
+
+def holds(arguments: Json, asked: Json) -> bool:
+    """A program may add arguments of its own."""
+    if isinstance(arguments, dict) and isinstance(asked, dict):
+        return all(name in arguments and arguments[name] == value for name, value in asked.items())
+    return bool(arguments == asked)
+
+
+def same_name(one: str, other: str) -> bool:
+    """Frameworks rewrite `Send Payment` as `send_payment`, and put a server's name before a tool's."""
+    short, long = sorted((re.sub(r"[\W_]+", "_", name.lower()) for name in (one, other)), key=len)
+    return long == short or long.endswith(f"_{short}")

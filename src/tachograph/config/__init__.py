@@ -1,0 +1,1 @@
+"""What the user has set: the variables, the config file and its sections, and where the files are."""

@@ -1,0 +1,105 @@
+"""A receipt is a signed view of one tool call's two sealed events, to carry to wherever a reply is checked."""
+
+import hashlib
+import hmac
+from collections.abc import Iterable
+from typing import Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple, replace
+
+from tachograph.actions.outcome.reader import Outcome, State, result_outcome
+from tachograph.claims.ledger import Ledger
+from tachograph.evidence.keys import Key
+from tachograph.model.calls import Call
+from tachograph.model.errors import TachographError
+from tachograph.model.event import Event, Origin
+from tachograph.model.payloads import ToolCall, ToolResult
+from tachograph.model.values import Json, excerpt, leaves
+from tachograph.store import reading
+from tachograph.store.protocol import Store
+
+
+class Receipt(Struct, frozen=True, forbid_unknown_fields=True):
+    tool_name: str
+    arguments: Json
+    result: ToolResult
+    outcome: Outcome
+    is_error: bool
+    """Also true for a failure inside a successful response."""
+    status_code: int | None
+    records_mutated: int | None
+    is_empty: bool
+    session: str
+    events: tuple[str, str]
+    """The call's start and end. Both are empty if the store could not be written."""
+    key_id: str
+    signature: str = ""
+    """HMAC-SHA256 of all the other fields."""
+
+    @classmethod
+    def issue(cls, key: Key, session: str, events: tuple[str, str], call: ToolCall, result: ToolResult) -> Self:
+        ended = result_outcome(call.name, call.arguments, result)
+        state = (ended.failed, ended.status_code, ended.records_changed, ended.state is State.EMPTY)
+        receipt = cls(call.name, call.arguments, result, ended, *state, session, events, key.id)
+        return replace(receipt, signature=receipt._sign(key))
+
+    @property
+    def output(self) -> Json:
+        return self.result.output
+
+    def holds(self, keys: Iterable[Key]) -> bool:
+        signatures = (self._sign(key).encode() for key in keys if key.id == self.key_id)
+        return any(hmac.compare_digest(each, self.signature.encode()) for each in signatures)
+
+    def _sign(self, key: Key) -> str:
+        fields = msgspec.json.encode(astuple(self)[:-1], order="deterministic")
+        return hmac.new(bytes.fromhex(key.mac("receipt", b"")), fields, hashlib.sha256).hexdigest()
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        try:
+            return msgspec.json.decode(text, type=cls)
+        except msgspec.DecodeError as error:
+            raise TachographError(f"this is not a receipt: {error}") from None
+
+    def __str__(self) -> str:
+        """What happened, in words that are safe to give to the user."""
+        ended = self.outcome
+        how = {
+            State.FAILED: f"failed: {ended.reason}",
+            State.PENDING: f"has not taken effect yet: {ended.reason}",
+            State.EMPTY: "changed nothing" if ended.records_changed == 0 else "returned nothing",
+        }.get(ended.state, "succeeded" if self.output is None else f"succeeded: {excerpt(self.output)}")
+        given = excerpt(", ".join(f"{name} {value}".strip() for name, value in leaves(self.arguments)))
+        return f"{self.tool_name} ({given}) {how}" if given else f"{self.tool_name} {how}"
+
+
+def stored_receipts(store: Store, session: str) -> list[Receipt]:
+    """The receipts of a stored session, as they were first issued. Its seal must hold, or they would launder it."""
+    with store.snapshot():
+        id = reading.find(store, session).session
+        if reading.verify(store, id).problems:
+            raise TachographError(f"session {id} fails verification, so no receipts are issued for it")
+        calls = reading.load(store, id).calls
+    return [
+        Receipt.issue(store.keys.current, id, (call.start.id, call.end.id), call.start.payload, call.end.payload)
+        for call in calls
+        if call.end
+    ]
+
+
+def ledger_of(prompt: str, receipts: Iterable[Receipt]) -> Ledger:
+    return Ledger(prompt, ((_call(receipt), receipt.outcome) for receipt in receipts))
+
+
+def _call(receipt: Receipt) -> Call:
+    start, end = receipt.events
+    call, origin = ToolCall(receipt.tool_name, receipt.arguments), Origin("receipt")
+    return Call(
+        Event(start, receipt.session, 0, call, origin, 0), Event(end, receipt.session, 0, receipt.result, origin, 0)
+    )
