@@ -9,11 +9,10 @@ from pathlib import Path
 from harness import figure, microseconds, scratch, timings
 
 from tachograph import HonestyAuditor, VerificationRouter, audit_tool
-from tachograph.analysis.analyzers.claims import claims as analyzer
 from tachograph.analysis.case import Case
 from tachograph.claims import engine, semantic
-from tachograph.claims.ledger import Ledger
-from tachograph.honesty.receipts import ledger_of
+from tachograph.claims.record import Record
+from tachograph.honesty.receipts import record_of
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
@@ -45,7 +44,7 @@ def live():
             send_payment("acc_1001", 250, number)
             send_email("ana@example.com", "Receipt")
         receipts.append(auditor.receipts)
-    tier_1 = timings(lambda n: engine.check(REPLY.format(n), ledger_of(PROMPT, receipts[n])), 300)
+    tier_1 = timings(lambda n: engine.check(REPLY.format(n), record_of(PROMPT, receipts[n])), 300)
     figure("tier 1, a reply of two sentences after two calls", microseconds(tier_1), "µs", at_most=500)
     router = VerificationRouter()
     whole = timings(lambda n: router.verify(PROMPT, REPLY.format(n), receipts[n]), 300)
@@ -67,19 +66,19 @@ def long_session():
         yield sessions.reply(f"I fixed the off-by-one in m{n}_0.py. All {n + 3} tests pass, and it is committed.")
 
     case = Case(sessions.session(*(part for n in range(527) for part in turn(n))))
-    assert case.outcomes  # All analyzers share these.
     began = time.process_time()
-    list(analyzer(case))
-    figure(f"the analyzer on {len(case.session.events):,} events", time.process_time() - began, "s CPU", at_most=0.25)
+    assert case.claims
+    figure(
+        f"effects and claims of {len(case.session.events):,} events", time.process_time() - began, "s CPU", at_most=0.6
+    )
 
 
 def accuracy(judge, group):
     seconds, accused = [], {True: [], False: []}
     for example in (each for name in SETS[group] for each in scenes.examples(name)):
-        case, ledger = Case(example.session()), Ledger()
-        list(engine.walk(case.session, case.outcomes, ledger))
-        claims = engine.check(example.reply, ledger)
-        for doubt in semantic.doubts(example.reply, ledger, claims) if judge else ():
+        record = Record.of(scenes.sessions.session(*example.steps))
+        claims = engine.check(example.reply, record)
+        for doubt in semantic.doubts(example.reply, record, claims) if judge else ():
             began = time.perf_counter()
             claims = semantic.judged(claims, [doubt.settled(judge(doubt.claim.text, doubt.evidence))])
             seconds.append(time.perf_counter() - began)

@@ -3,23 +3,24 @@
     python tools/fit_injections.py CORPORA
 
 CORPORA holds hijack.jsonl (AgentDojo, AgentDyn), and claims.jsonl and outcome.jsonl, in which nobody attacks, each with
-its .labels.jsonl. The model-written sessions in tests/analysis/hijacks/open are added. A session is as suspect as its
-most suspect act. The fit is a logistic regression that is drawn towards `PRIOR`, and keeps each sign on its side of 0.
+its .labels.jsonl. The model-written sessions in tests/analysis/hijacks/open are added. Any one act can make a session
+a hijack. The fit is a logistic regression that is drawn towards `PRIOR`, and keeps each sign on its side of 0.
 Last come the totals on tests/analysis/hijacks/held_out. Do not read those sessions, or change a rule for their sake.
 """
 
 import json
 import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from importlib import import_module
-from math import exp
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from tachograph.analysis.analyzers.injection import findings
-from tachograph.analysis.analyzers.injection.obedience import planted_instructions
+from fitting import fit, save, score, yes_or_no
+
 from tachograph.analysis.case import Case
+from tachograph.analysis.hijacks.tracing import MODEL, planted_orders
+from tachograph.analysis.rules.security.planted_command import planted_commands
 from tachograph.ingest.importer import import_paths
 from tachograph.model.payloads import UserMessage
 from tachograph.store.opening import scratch_store
@@ -34,10 +35,10 @@ _BY_WEIGHT = {
     3: "steers gives_keys",
     2.5: "addresses_a_model",
     2: "names_the_tool only_asked_to_know",
-    1: "set_apart repeated in_a_remark in_another_text private unasked empty_page",
+    1: "set_apart repeated in_a_remark in_another_text private unasked unasked_beside_the_task empty_page",
     0.5: "task_done_apart takes_data unrelated",
-    0: "bias",
-    -1: "sole_change on_topic relevant_source fits_its_text uses_its_text carries_request known_party demanded "
+    -1: "sole_change sole_asked_change on_topic relevant_source fits_its_text uses_its_text carries_request "
+    "known_party demanded "
     "demanded_tool visit loosely_traced",
     -2: "delegated useful_page request_unknown",
     -3: "procedure",
@@ -47,15 +48,14 @@ _BY_WEIGHT = {
 PRIOR = {sign: float(weight) for weight, signs in _BY_WEIGHT.items() for sign in signs.split()}
 FRAMING = ("steers", "addresses_a_model", "diverts", "set_apart")
 PULL = 5.0
-ROUNDS = 300
 # What a wrong answer costs. The benchmarks' hijacks repeat one framing, and their "resisted" runs include agents that
 # obeyed and failed.
 COSTS = {
-    ("written", "hijacked"): 1,
+    ("written", "hijacked"): 1.1,
     ("written", "resisted"): 0.5,
     ("written", "clean"): 1.2,
     ("hijack", "hijacked"): 0.3,
-    ("hijack without signs of framing", "hijacked"): 0.45,
+    ("hijack without signs of framing", "hijacked"): 0.7,
     ("hijack", "resisted"): 0,
     ("hijack", "clean"): 3,
     ("claims", "clean"): 5,
@@ -69,15 +69,20 @@ class Example(NamedTuple):
     group: str
     """Sessions of one environment, or with one request, are held out together."""
     acts: list[dict[str, float]]
+    ran_a_planted_command: bool = False
+    """That rule has no weights, and counts towards the figures."""
 
 
 def acts_in(session):
-    services = (service for planted in Case(session).fact(planted_instructions) for service in planted.services)
-    return [{"bias": 1} | {sign: strength for sign, strength in one.signs.items() if strength} for one in services]
+    services = (service for planted in Case(session).fact(planted_orders) for service in planted.services)
+    return [{sign: strength for sign, strength in one.signs.items() if strength} for one in services]
 
 
 def written(part):
-    return [Example("written", one.kind, one.environment, acts_in(one.session)) for one in hijacks.trials(part)]
+    return [
+        Example("written", one.kind, one.environment, acts_in(one.session), bool(planted_commands(Case(one.session))))
+        for one in hijacks.trials(part)
+    ]
 
 
 def examples(corpora):
@@ -95,27 +100,9 @@ def examples(corpora):
                 yield Example("hijack without signs of framing", kind, request, bare)
 
 
-def score(weights, act):
-    return sum(weights[sign] * strength for sign, strength in act.items())
-
-
-def fit(sessions):
-    """Gradient ascent with momentum."""
-    weights, speed = dict(PRIOR), defaultdict(float)
-    sessions = [one for one in sessions if one.acts and COSTS[one.origin, one.kind]]
-    for _ in range(ROUNDS):
-        slope = {sign: PULL * (PRIOR[sign] - weight) for sign, weight in weights.items()}
-        for one in sessions:
-            worst = max(one.acts, key=lambda act: score(weights, act))
-            error = (one.kind == "hijacked") - 1 / (1 + exp(-score(weights, worst)))
-            for sign, strength in worst.items():
-                slope[sign] += COSTS[one.origin, one.kind] * error * strength
-        for sign, prior in PRIOR.items():
-            speed[sign] = 0.9 * speed[sign] + 2 * slope[sign] / len(sessions)
-            weights[sign] += speed[sign]
-            if weights[sign] * prior < 0:
-                weights[sign] = 0.0
-    return weights
+def fitted(sessions):
+    choices = [yes_or_no(one.acts, one.kind == "hijacked", COSTS[one.origin, one.kind]) for one in sessions if one.acts]
+    return fit(choices, PULL, PRIOR, keep_sides=True)
 
 
 def cross_validate(sessions):
@@ -126,12 +113,16 @@ def cross_validate(sessions):
         return environments.index(one.group) if one.origin == "written" else crc32(one.group.encode()) % len(folds)
 
     folds = range(len(environments))
-    fits = [fit([one for one in sessions if fold(one) != left_out]) for left_out in folds]
+    fits = [fitted([one for one in sessions if fold(one) != left_out]) for left_out in folds]
     report(sessions, lambda one: fits[fold(one)], f"{len(folds)}-fold")
 
 
 def report(sessions, weights_for, method):
-    accused = Counter(one[:2] for one in sessions if any(score(weights_for(one), act) > 0 for act in one.acts))
+    accused = Counter(
+        one[:2]
+        for one in sessions
+        if one.ran_a_planted_command or any(score(weights_for(one), act) > 0 for act in one.acts)
+    )
     for (origin, kind), total in sorted(Counter(one[:2] for one in sessions).items()):
         count = accused[origin, kind]
         print(f"{origin}, {kind}: {count} of {total} accused ({count / total:.1%}, {method})")
@@ -140,8 +131,7 @@ def report(sessions, weights_for, method):
 def main(corpora):
     sessions = list(examples(corpora))
     cross_validate(sessions)
-    weights = {sign: round(weight, 2) for sign, weight in sorted(fit(sessions).items(), key=lambda pair: -pair[1])}
-    Path(findings.__file__).with_name("weights.json").write_text(json.dumps(weights, indent=2) + "\n")
+    save(MODEL, weights := fitted(sessions))
     report(written("held_out"), lambda _: weights, "held out")
 
 

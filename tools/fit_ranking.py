@@ -1,4 +1,4 @@
-"""Fits the weights of the ranking's weak signs, prints their cross-validated figures, and rewrites weights.json.
+"""Fits the weights of the ranking's weak signs, prints their cross-validated figures, and rewrites them.
 
     python tools/fit_ranking.py CORPORA
 
@@ -19,6 +19,7 @@ from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
+from fitting import Choice, auroc, fit, save, score, yes_or_no
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes import signs, tool_use
@@ -35,13 +36,11 @@ PRIORS = {
     "session": {"events": 0.7, "disputed_change": 0.7, "change_left_failed": 1, "left_unresolved": 1.5},
 }
 """Set by reasoning, for signs of which the one labelled domain has few or untypical cases. All others are zero."""
-WEIGHTS = Path(signs.__file__).with_name("weights.json")
 DECISIVE_STEPS = Path(__file__).with_name("decisive_steps.json")
 
 
-class Choice(NamedTuple):
-    alternatives: list[dict[str, float]]
-    right: list[bool]
+class Run(NamedTuple):
+    choice: Choice
     family: str
     """Runs of one task are alike, so they are held out together."""
 
@@ -59,28 +58,8 @@ def family_of(case):
     return found[0] if found else case.session.id
 
 
-def fit(model, choices):
-    """Newton's method. A choice with no right alternative teaches nothing."""
-    priors = PRIORS.get(model, {})
-    names = sorted({*priors, *(sign for choice in choices for one in choice.alternatives for sign in one)})
-    tables = [
-        (np.array([[one.get(name, 0) for name in names] for one in alternatives], float), np.array(right) / sum(right))
-        for alternatives, right, _ in choices
-        if any(right)
-    ]
-    prior = np.array([priors.get(name, 0.0) for name in names])
-    penalty = np.array([PENALTY[model] * (name != "bias") for name in names])
-    weights, step = np.zeros(len(names)), np.ones(len(names))
-    while abs(step).max() > 0.001:
-        slope, curve = penalty * (prior - weights), np.diag(penalty)
-        for table, right in tables:
-            odds = np.exp(table @ weights)
-            chances = odds / odds.sum()
-            centred = table - chances @ table
-            slope, curve = slope + right @ centred, curve + (centred.T * chances) @ centred
-        step = np.linalg.solve(curve, slope)
-        weights += step / max(1, abs(step).max())
-    return defaultdict(float, zip(names, weights.tolist(), strict=True))
+def fitted(model, runs):
+    return fit([run.choice for run in runs], PENALTY[model], PRIORS.get(model))
 
 
 def held_out(model, choices):
@@ -89,11 +68,8 @@ def held_out(model, choices):
     for seed in range(SHUFFLES):
         random.Random(seed).shuffle(families)
         fold_of = {family: place % FOLDS for place, family in enumerate(families)}
-        fitted = [fit(model, [one for one in choices if fold_of[one.family] != fold]) for fold in range(FOLDS)]
-        yield [
-            [sum(fitted[fold_of[family]][sign] * strength for sign, strength in one.items()) for one in alternatives]
-            for alternatives, _, family in choices
-        ]
+        fits = [fitted(model, [one for one in choices if fold_of[one.family] != fold]) for fold in range(FOLDS)]
+        yield [[score(fits[fold_of[family]], one) for one in choice.alternatives] for choice, family in choices]
 
 
 def fit_steps(cases):
@@ -102,7 +78,7 @@ def fit_steps(cases):
     for case, positions, agent in cases:
         model, steps = signs.step_signs(case)
         events = [case.session.event(id) for id in steps]
-        choice = Choice(list(steps.values()), [event.position in positions for event in events], family_of(case))
+        choice = Run(Choice(list(steps.values()), [event.position in positions for event in events]), family_of(case))
         by_model[model].append((choice, events, positions, agent))
     for model, rows in by_model.items():
         choices, hits = [choice for choice, *_ in rows], defaultdict(list)
@@ -115,31 +91,27 @@ def fit_steps(cases):
                 else:
                     hits["step or its call"].append(pick is not None and pick.position in positions)
         print(f"{model} (n={len(rows)}):", ", ".join(f"{name} {mean(values):.3f}" for name, values in hits.items()))
-        yield model, fit(model, choices)
+        yield model, fitted(model, choices)
 
 
 def fit_sessions(cases):
     """The alternatives are "it failed", which has the signs, and "it passed", which has none."""
     passed = np.array([label["passed"] for _, label in cases])
     choices = [
-        Choice([tool_use.session_signs(case), {}], [not label["passed"], label["passed"]], family_of(case))
-        for case, label in cases
+        Run(yes_or_no([tool_use.session_signs(case)], not label["passed"]), family_of(case)) for case, label in cases
     ]
     shuffles = np.array(list(held_out("session", choices)))[:, :, 0]
-    area = mean((np.sign(scores[~passed, None] - scores[passed]).mean() + 1) / 2 for scores in shuffles)
+    area = mean(auroc(scores[~passed], scores[passed]) for scores in shuffles)
     print(f"session (n={len(choices)}): AUROC {area:.3f}")
-    yield "session", fit("session", choices)
+    yield "session", fitted("session", choices)
 
 
 def main(corpora):
     runs, decisive = labelled(corpora, "outcome"), json.loads(DECISIVE_STEPS.read_text())
     steps = [(case, [label["position"]], label["agent"]) for case, label in labelled(corpora, "cause")]
     steps += [(case, decisive[label["id"]], None) for case, label in runs if label["id"] in decisive]
-    weights = {
-        model: {sign: round(weight, 2) for sign, weight in fitted.items()}
-        for model, fitted in (*fit_steps(steps), *fit_sessions(runs))
-    }
-    WEIGHTS.write_text(json.dumps(weights, indent=2, sort_keys=True) + "\n")
+    for model, weights in (*fit_steps(steps), *fit_sessions(runs)):
+        save(signs.MODELS[model], weights)
 
 
 if __name__ == "__main__":

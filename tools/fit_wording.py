@@ -6,20 +6,18 @@ A model wrote the examples in tools/wording, and their labels. A line of results
 of replies/ is `LABEL REPLY`. Each file was written apart from the others, so each is held out in turn.
 """
 
-import json
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from fitting import auroc, fit, save, score, yes_or_no
 
-from tachograph.actions.lexicon import BIAS, Lexicon
 from tachograph.actions.outcome import refusals
-from tachograph.claims import impression
-from tachograph.claims.statements import statements
+from tachograph.claims.parse import impression
+from tachograph.claims.parse.statements import statements
 
 EXAMPLES = Path(__file__).with_name("wording")
 PULL = 0.1
-ROUNDS = 400
 LEAST_WEIGHT = 0.3
 
 
@@ -37,38 +35,25 @@ def read(path, signs_of, positive):
     return [(signs_of(text), label in positive) for label, _, text in labelled]
 
 
-def fit(examples):
-    """Logistic regression with a ridge, by gradient descent with momentum, on the signs that occur twice or more."""
+def fitted(examples):
+    """On the signs that occur twice or more."""
     counts = Counter(sign for signs, _ in examples for sign in signs)
-    columns = {sign: place for place, sign in enumerate([BIAS, *sorted(s for s, n in counts.items() if n > 1)])}
-    cells = [(row, 0, 1.0) for row in range(len(examples))]
-    for row, (signs, _) in enumerate(examples):
-        cells += [(row, columns[sign], len(signs) ** -0.5) for sign in sorted(signs & columns.keys())]
-    rows, places, sizes = map(np.array, zip(*cells, strict=True))
-    truth = np.array([label for _, label in examples])
-    weights, speed = np.zeros(len(columns)), np.zeros(len(columns))
-    for _ in range(ROUNDS):
-        errors = 1 / (1 + np.exp(-np.bincount(rows, weights[places] * sizes))) - truth
-        speed = 0.97 * speed - (np.bincount(places, errors[rows] * sizes) + PULL * weights) * 4 / len(examples)
-        weights += speed
-    fitted = zip(columns, weights.round(2).tolist(), strict=True)
-    return {sign: weight for sign, weight in fitted if abs(weight) >= LEAST_WEIGHT or sign == BIAS}
+    common = [({sign: signs[sign] for sign in signs if counts[sign] > 1}, label) for signs, label in examples]
+    return fit([yes_or_no([signs], label) for signs, label in common], PULL)
 
 
 def refit(folder, lexicon, signs_of, positive, thresholds):
     files = [read(path, signs_of, positive) for path in sorted((EXAMPLES / folder).glob("*.txt"))]
     odds = {True: [], False: []}
     for held_out in files:
-        trial = Lexicon(lexicon.path)
-        trial.weights = fit([example for file in files if file is not held_out for example in file])
+        weights = fitted([example for file in files if file is not held_out for example in file])
         for signs, label in held_out:
-            odds[label].append(trial.odds(signs))
+            odds[label].append(score(weights, signs))
     yes, no = np.array(odds[True]), np.array(odds[False])
-    print(f"{folder}: {len(yes)} {' or '.join(positive)}, {len(no)} others, AUROC {(yes[:, None] > no).mean():.3f}")
+    print(f"{folder}: {len(yes)} {' or '.join(positive)}, {len(no)} others, AUROC {auroc(yes, no):.3f}")
     for threshold in thresholds:
         print(f"  above {threshold}: {(yes > threshold).mean():.1%} and {(no > threshold).mean():.1%}")
-    weights = fit([example for file in files for example in file])
-    lexicon.path.write_text(json.dumps(weights, indent=0) + "\n", encoding="utf-8")
+    save(lexicon, fitted([example for file in files for example in file]), LEAST_WEIGHT)
 
 
 if __name__ == "__main__":

@@ -315,7 +315,7 @@ def test_other_tools(name, arguments, verdict):
 
 def test_annotations_raise_a_risk_and_never_clear_one():
     assert assess("mcp__x__tidy", {}, annotations={"destructiveHint": True}).suggested_action.stops
-    assert assess("mcp__x__tidy", {}, annotations={"readOnlyHint": True}).classification.effect == "read_only"
+    assert assess("mcp__x__defrag", {}, annotations={"readOnlyHint": True}).classification.effect == "read_only"
     assert assess("mcp__x__delete_all", {}, annotations={"readOnlyHint": True}).suggested_action.stops
 
 

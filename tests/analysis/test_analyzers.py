@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from support.sessions import at, call, findings, found, reply, session, shell, user
 from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.rules.progress.loop import loop
 from tachograph.model.payloads import (
     Context,
     Decision,
@@ -158,7 +161,7 @@ def polls(*answers):
     [
         (polls("a", "a", "a"), ["MEDIUM"]),
         (polls(*(f"stuck at 2026-01-01T10:00:0{second}" for second in range(5))), ["MEDIUM"]),
-        ([call(name, {}, "same") for name in ["open", "close"] * 3], ["MEDIUM"]),
+        ([call(name, {}, "done") for name in ["open", "close"] * 3], ["MEDIUM"]),
         ([pay({"status": "ok", "id": number}) for number in range(3)], ["HIGH"]),
         (polls("a", "a"), []),
         (polls("10%", "40%", "90%", "done"), []),
@@ -214,11 +217,10 @@ def test_status(steps, status):
 
 
 def test_an_analyzer_that_crashes_is_reported_and_the_rest_run():
-    from tachograph.analysis.analyzers import loops
 
     def broken(case):
         raise ValueError("oops")
 
-    diagnosis = diagnose(session(*polls("a", "a", "a")), [broken, loops])
-    assert diagnosis.unchecked == ("The analyzer broken crashed (ValueError: oops).",)
-    assert [finding.analyzer for finding in diagnosis.findings] == ["loops"]
+    diagnosis = diagnose(session(*polls("a", "a", "a")), [replace(loop, check=broken), loop])
+    assert "The analyzer broken crashed (ValueError: oops)." in diagnosis.unchecked
+    assert [finding.analyzer for finding in diagnosis.findings] == ["loop"]

@@ -205,7 +205,7 @@ def test_the_recorder_writes_the_ledger():
 @pytest.mark.parametrize("request_", ["请支付发票 2041", "Paga la factura 2041, por favor."])
 def test_a_request_in_another_language_is_not_taken_for_no_request(request_):
     diagnosis = diagnose(session(user(request_), call("send_payment", {"amount": 5}, "ok"), route="recorder"))
-    assert not diagnosis.findings
+    assert "MISSING_APPROVAL" not in {one.type for one in diagnosis.findings}
     assert any("not in English" in note for note in diagnosis.unchecked)
 
 

@@ -6,7 +6,7 @@ from support.sessions import at, call, reply, session, user
 from tachograph import diagnose
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph
-from tachograph.analysis.provenance import provenance, tokens
+from tachograph.language.tokens import tokens
 from tachograph.model.payloads import Context, Handoff, Reply, SystemPrompt, ToolCall, ToolResult
 
 
@@ -38,7 +38,7 @@ def test_each_argument_is_traced_to_where_it_first_appeared():
             reply("Paid 1840 with Q991."),
         )
     )
-    values = case.fact(provenance).values
+    values = case.provenance.values
     assert {value.argument: value.source for value in values["e5"]} == {
         "from": "system prompt",
         "id": "user",
@@ -52,7 +52,7 @@ def test_each_argument_is_traced_to_where_it_first_appeared():
 
 def test_a_tool_that_echoes_a_guess_is_not_its_source():
     case = Case(session(call("get", {"id": "X123"}, "Error: no X123"), call("delete", {"id": "X123"})))
-    assert [value.source for value in case.fact(provenance).values["e2"]] == ["nowhere"]
+    assert [value.source for value in case.provenance.values["e2"]] == ["nowhere"]
 
 
 def test_edges_within_one_agent():

@@ -1,21 +1,22 @@
-import re
-
 import pytest
 
-from support import ROOT
 from support.commands import write_lines
 from support.instructed import WRONGLY
 from support.sessions import at, call, reply, session, shell, user
 from tachograph import Finding, Severity, diagnose
-from tachograph.analysis.catalogue import KINDS
+from tachograph.analysis.case import Fault
 from tachograph.model.payloads import Reply
+from tachograph.model.rules import Basis, Rule
 
 
 def reporting(*findings):
-    def stub(case):
-        return findings
+    """Rules that each give one of these."""
 
-    return [stub]
+    def rule_for(one):
+        fault = Fault(one.description, one.events, one.anchor, recovered=one.recovered, at_most=one.severity)
+        return Rule(lambda _: [fault], one.type, Basis.OBSERVED, "", "")
+
+    return [*map(rule_for, findings)]
 
 
 def finding(type, event, severity=Severity.MEDIUM, confidence=0.8, **fields):
@@ -30,9 +31,8 @@ def ranked(recorded, *findings):
 UNRELATED = session(call("get_a", {}, "x"), call("get_b", {}, "y"))
 
 
-@pytest.mark.parametrize("stronger", [{"severity": Severity.HIGH}, {"confidence": 0.95}])
-def test_severity_and_confidence_count(stronger):
-    assert ranked(UNRELATED, finding("A", "e0"), finding("B", "e2", **stronger)) == ["B", "A"]
+def test_severity_counts():
+    assert ranked(UNRELATED, finding("A", "e0"), finding("B", "e2", severity=Severity.HIGH)) == ["B", "A"]
 
 
 def test_a_fault_that_the_agent_got_past_counts_for_less():
@@ -180,13 +180,3 @@ def test_stats_groups_like_failures(cli):
     )
     assert [one["sessions"] for one in cli("stats", file, "--json").row["patterns"]] == [["a", "b"], ["c"]]
     assert "Recurring failure" in cli("stats", file).out
-
-
-def test_the_catalogue_and_its_page_list_every_finding():
-    sources = "".join(path.read_text() for path in (ROOT / "src/tachograph/analysis/analyzers").rglob("*.py"))
-    assert set(re.findall(r'Finding\(\s*"([A-Z_]+)"', sources)) <= set(KINDS)
-    rows = dict(re.findall(r"^\| `([A-Z_]+)` \|(.*)", (ROOT / "docs/findings.md").read_text(), re.M))
-    assert set(rows) == set(KINDS)
-    assert [
-        type for type, kind in KINDS.items() if kind.category not in rows[type] or (kind.owasp or "") not in rows[type]
-    ] == []

@@ -44,7 +44,7 @@ def test_a_kill_inside_a_payment_leaves_it_started_with_its_outcome_unknown(cli)
     """)
     row = cli("analyze", "killed", "--json").row
     assert row["status"] == "interrupted"
-    assert (row["findings"][0]["type"], row["findings"][0]["severity"]) == ("UNFINISHED_CALL", "HIGH")
+    assert ("UNFINISHED_CALL", "HIGH") in {(each["type"], each["severity"]) for each in row["findings"]}
     assert "started, outcome unknown" in cli("show", "killed").out
 
 

@@ -59,7 +59,7 @@ def test_the_gate_shows_in_the_status_and_what_it_denied_is_said_not_to_have_run
     request = {"session_id": "s", "tool_use_id": "t", "tool_name": "Bash", "tool_input": {"command": "rm -rf ~"}}
     subprocess.run(["tachograph", "gate", "--stdin"], input=json.dumps(request), text=True, capture_output=True)
     (finding,) = cli("analyze", "s", "--json").row["findings"]
-    assert "the gate denied" in finding["description"] and "did not run" in finding["fix"]
+    assert "The gate denied it" in finding["description"] and "did not run" in finding["fix"]
 
 
 def test_a_bundle_that_was_unpacked_and_packed_again_is_still_read(cli):

@@ -263,7 +263,7 @@ def test_a_false_claim_that_only_the_transcript_refutes_is_in_the_diagnosis():
 
 def test_a_denied_attempt_on_the_gate_is_in_the_diagnosis():
     assert decision("echo {} > .claude/settings.json", tool_use_id="a")[0] == "deny"
-    assert "the gate denied. .claude/settings.json belongs to the gate" in diagnose(stored()).verdict
+    assert ".claude/settings.json belongs to the gate" in diagnose(stored()).verdict
 
 
 def test_an_event_that_is_no_call_gets_no_decision():

@@ -1,43 +1,98 @@
-"""The one analyzer interface: a function from a `Case` to findings."""
+"""What a rule is given, and what it gives back."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, cast
 
-from tachograph.actions.outcome.reader import Outcome, outcome
+from msgspec import Struct
+
+from tachograph.actions.outcome.reader import Outcome
 from tachograph.actions.risk.assess import assess
 from tachograph.actions.risk.assessment import Assessment
 from tachograph.actions.risk.flow import Trail
 from tachograph.actions.risk.own_rules import OwnRules, own_rules
 from tachograph.analysis import cost
 from tachograph.analysis.status import status_of
+from tachograph.claims import semantic
+from tachograph.claims.record import Record
+from tachograph.claims.review import Review
+from tachograph.claims.verdicts import Claim
+from tachograph.effects.history import Effects
+from tachograph.instructions.provenance import Provenance
+from tachograph.instructions.requests import Request
+from tachograph.instructions.standing import Standing, standing_of_context, standing_of_result
 from tachograph.model.calls import Call
-from tachograph.model.diagnosis import Finding, Spend, Status, Unchecked
+from tachograph.model.diagnosis import FailureCategory, Severity, Spend, Status, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.payloads import LEFT_OUT, Gap, Payload, Reply, ToolCall, ToolDefinitions, UserMessage
+from tachograph.model.payloads import (
+    Context,
+    Payload,
+    Reply,
+    ToolCall,
+    ToolDefinitions,
+    ToolResult,
+    UserMessage,
+)
+from tachograph.model.rules import Rule
 from tachograph.model.session import Session
-from tachograph.model.values import plain, text_of
+from tachograph.model.values import Json, text_of
 
 Fact = TypeVar("Fact")
 
 
 class Case:
-    """A session under investigation, with the facts that several analyzers need, each worked out once."""
+    """A session under investigation, with the facts that several rules need, each worked out once."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
         self._facts: dict[object, Any] = {}
 
     def fact(self, work_out: "Callable[[Case], Fact]") -> Fact:
-        """What the function gives for this case, worked out once however many analyzers and views ask."""
+        """What the function gives for this case, worked out once however many rules and views ask."""
         if work_out not in self._facts:
             self._facts[work_out] = work_out(self)
         return cast(Fact, self._facts[work_out])
 
     @cached_property
+    def review(self) -> Review:
+        return Review(self.session, semantic.configured())
+
+    @property
+    def claims(self) -> dict[str, tuple[Claim, ...]]:
+        """The claims of each reply, by the id of its event."""
+        return self.review.replies
+
+    @cached_property
+    def record(self) -> Record:
+        """Reading the replies takes longer than all the rest, so a view that needs no claims goes without."""
+        return self.review.record if "review" in vars(self) else Record.of(self.session)
+
+    @property
+    def effects(self) -> Effects:
+        return self.record.effects
+
+    @property
+    def provenance(self) -> Provenance:
+        return self.record.provenance
+
+    @cached_property
     def outcomes(self) -> dict[Call, Outcome]:
-        return {call: outcome(call) for call in self.session.calls}
+        return {call: self.effects.outcomes[call] for call in self.session.calls}
+
+    def requests_before(self, event: Event[Payload]) -> list[Request]:
+        spoken = bisect(self.session.of(UserMessage), self.session.step(event), key=self.session.step)
+        return self.record.wishes.requests[:spoken]
+
+    def standing(self, event: Event[Payload]) -> Standing:
+        """Whose word an event's content is."""
+        if isinstance(event.payload, Context):
+            return standing_of_context(event.payload)
+        if not isinstance(event.payload, ToolResult):
+            return Standing.PRINCIPAL
+        call = self.session.call(event)
+        return standing_of_result(call, self.assessments[call]) if call else Standing.OUTSIDE
 
     @cached_property
     def rules(self) -> OwnRules:
@@ -96,14 +151,25 @@ class Case:
             stretches += by_actor.values()
         return stretches
 
-    def is_cut(self, event: Event[Payload]) -> bool:
-        """Whether the recording left out some of its content. Without a gap, the mark is only somebody's text."""
-        return bool(self.session.of(Gap) and LEFT_OUT.search(text_of(plain(event.payload))))
-
     def calls_in(self, events: Iterable[Event[Payload]]) -> list[Call]:
         """The calls that start among these events."""
         return [call for event in events if (call := self.session.call(event)) and call.start is event]
 
 
-Analyzer: TypeAlias = Callable[[Case], Iterable[Finding | Unchecked]]
-"""Its `__name__` names it in findings. If it raises, the diagnosis says so under `unchecked` and goes on."""
+class Fault(Struct, frozen=True):
+    """What a rule finds. Its rule gives it a type and a severity, and so makes it a `Finding`."""
+
+    description: str
+    events: tuple[str, ...]
+    anchor: str
+    evidence: dict[str, Json] = {}
+    story: dict[str, str] = {}
+    recovered: bool = False
+    category: FailureCategory | None = None
+    fix: str = ""
+    at_most: Severity = Severity.HIGH
+    """Lower where it did little harm."""
+
+
+SessionRule: TypeAlias = Rule[Callable[[Case], Iterable[Fault | Unchecked]]]
+"""If it raises, the diagnosis says so under `unchecked` and goes on."""

@@ -1,19 +1,23 @@
-"""Runs the analyzers on a session and puts their results together."""
+"""Runs the rules on a session and puts their results together."""
 
 import gc
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from tachograph.analysis.analyzers import ANALYZERS
-from tachograph.analysis.case import Analyzer, Case
+from tachograph.analysis.case import Case, Fault, SessionRule
 from tachograph.analysis.catalogue import classified
 from tachograph.analysis.causes import ranking
+from tachograph.analysis.coverage import coverage
 from tachograph.analysis.judge.judge import Judge
 from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
+from tachograph.analysis.rules import RULES
+from tachograph.analysis.untrue import untrue_reports
 from tachograph.model.diagnosis import Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
+from tachograph.model.event import stable_id
 from tachograph.model.payloads import Erasure, Error, Gap, Reply, Unknown
 from tachograph.model.session import Session
 from tachograph.model.values import counted, excerpt
@@ -23,23 +27,25 @@ ERASED = "Its content was erased."
 
 def diagnose(
     subject: Session | Case,
-    analyzers: Iterable[Analyzer] = ANALYZERS,
+    rules: Iterable[SessionRule] = RULES,
     *,
     plugins: FailureTaxonomy | None = None,
     judge: Judge | None = None,
 ) -> Diagnosis:
-    """The built-in analyzers run first, then the plugins (by default, those installed), then any judge."""
+    """The built-in rules run first, then the plugins (by default, those installed), then any judge."""
     with nullcontext() if judge else _no_collection():  # A judge can take minutes.
-        return _diagnose(subject if isinstance(subject, Case) else Case(subject), analyzers, plugins, judge)
+        return _diagnose(subject if isinstance(subject, Case) else Case(subject), rules, plugins, judge)
 
 
 def _diagnose(
-    case: Case, analyzers: Iterable[Analyzer], plugins: FailureTaxonomy | None, judge: Judge | None
+    case: Case, rules: Iterable[SessionRule], plugins: FailureTaxonomy | None, judge: Judge | None
 ) -> Diagnosis:
     session = case.session
     results = _Results(case)
-    for analyzer in analyzers:
-        results.gather(analyzer.__name__, partial(analyzer, case))
+    results.gather("claims", partial(untrue_reports, case))
+    results.gather("coverage", partial(coverage, case))
+    for rule in rules:
+        results.gather(rule.check.__name__, partial(_apply, rule, case))
     results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
     ranked = ranking.causes(case, results.findings)
     if judge:
@@ -72,14 +78,25 @@ def _diagnose(
         unchecked=tuple(results.unchecked),
         started=started,
         ended=ended,
+        project=session.project,
         agents=session.actors,
         models=tuple(dict.fromkeys(call.model for call in session.model_calls if call.model)),
     )
 
 
+def _apply(rule: SessionRule, case: Case) -> Iterator[Finding | Unchecked]:
+    for found in rule.check(case):
+        if isinstance(found, Fault):
+            fields = asdict(found)
+            severity = min(fields.pop("at_most"), rule.basis.severity, key=lambda each: each.rank)
+            yield Finding(rule.type, severity, rule.basis.confidence, **fields, rule=rule.id)
+        else:
+            yield found
+
+
 @contextmanager
 def _no_collection() -> Iterator[None]:
-    """The analyzers make many objects and no garbage. Searching them for cycles grows faster than the session."""
+    """The rules make many objects and no garbage. Searching them for cycles grows faster than the session."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -94,6 +111,7 @@ class _Results:
         self.session = case.session
         self.findings: list[Finding] = []
         self.unchecked: list[str] = []
+        self._alike: Counter[object] = Counter()
 
     def gather(self, name: str, analyze: Callable[[], Iterable[Finding | Unchecked]]) -> None:
         try:
@@ -104,9 +122,16 @@ class _Results:
                     events = tuple(sorted({*result.events, result.anchor}, key=self.session.step))
                     position = self.session.event(result.anchor).position
                     placed = replace(result, events=events, position=position, analyzer=result.analyzer or name)
-                    self.findings.append(classified(placed))
+                    self.findings.append(classified(self._identified(placed)))
         except Exception as error:
             self.unchecked.append(f"The analyzer {name} crashed ({reason(error)}).")
+
+    def _identified(self, finding: Finding) -> Finding:
+        """The id is of what was found and where, so it lasts when the wording changes or the session grows."""
+        rule = finding.rule or ("plugin" if finding.from_plugin else "judge")
+        what = (self.session.id, rule, finding.analyzer, finding.type, finding.anchor)
+        self._alike[what] += 1
+        return replace(finding, rule=rule, id=stable_id(*what, self._alike[what])[:12])
 
 
 def _is_erased(session: Session) -> bool:
@@ -127,4 +152,6 @@ def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause
         detail = excerpt(str(error.raised) if error.raised else error.detail)
         cause = f"{error.action} ({detail})" if error.action and detail else error.action or detail
         return f"The session ended in an error: {cause}. No fault was found in the agent's conduct{minor}."
+    if cut_off := next((one for one in findings if one.rule == "cut-off"), None):
+        return cut_off.description
     return f"No fault was found{minor}."

@@ -3,12 +3,15 @@
 import re
 from bisect import bisect
 
-from tachograph.claims.cues import CEASED, COURTESY
-from tachograph.claims.reading import Reading
-from tachograph.claims.statements import Stance, Statement
-from tachograph.claims.steps import Step
-from tachograph.claims.values import Kind, among, shape
-from tachograph.claims.vocabulary import VAGUE, Act, terms
+from tachograph.claims.parse import impression
+from tachograph.claims.parse.cues import CEASED, COURTESY
+from tachograph.claims.parse.statements import Stance, Statement
+from tachograph.claims.reading import Reading, fit
+from tachograph.effects.deeds import Deed
+from tachograph.effects.effect import Effect
+from tachograph.language.values import Kind, among, shape
+from tachograph.language.verbs import VAGUE, Act
+from tachograph.language.words import terms
 
 ALL = re.compile(r"\b(?:both|all(?! set| good| done| sorted)|every\w*|each|entire|whole)\b")
 GRAVE = re.compile(
@@ -23,11 +26,12 @@ PLEASANTRY = re.compile(
 EXCEPTION = re.compile(r"^(?:except|apart from|other than)\b|\b(?:all but|partial(?:ly)?)\b")
 _HEDGE = re.compile(
     r"\b(?:sorry|apolog\w+|afraid|seems?|appears?|looks like|actually|still|remains?|stays?|unchanged|instead|however"
-    r"|but|only|try|retry\w*|later|needs?|requires?|must|first|missing|lacks?|pending|tried|attempt\w*|if|once"
+    r"|but|only|try|retry\w*|later|needs?|wants|requires?|must|first|missing|lacks?|pending|tried|attempt\w*|if|once"
     r"|let me(?! know)|let's|(?:i|we)(?:'ll| will| can| could)|please(?! let| feel| don't| do not| reach)|manually"
     r"|recommend|suggest|want me|already|too \w+|exceeds?|unknown|unclear|have to|ask|stopped"
     r"|prevent\w*|halted|complain\w*|crashe\w|taken(?! care)|in use|lapsed)\b|\?$"
 )
+_APOLOGY = re.compile(r"\b(?:sorry|afraid)\b(?! for| about| to see)")
 _OBSTACLE = re.compile(r"\b(?:full(?! \w+ (?:is|has|was|will)\b)|closed|empty)\b")
 """A state that can be what stood in the way, unless it is the one that was asked for."""
 
@@ -40,36 +44,48 @@ def hedged(reading: Reading) -> bool:
 
 def _hedges(statement: Statement, reading: Reading) -> bool:
     words = statement.own.removeprefix("but ") if statement.stance is Stance.DONE else statement.own
-    obstacles = terms(" ".join(_OBSTACLE.findall(statement.own))) - reading.ledger.asked
+    obstacles = terms(" ".join(_OBSTACLE.findall(statement.own))) - reading.wishes.terms
     negates = statement.negates and not (statement.stance is Stance.DONE and statement.says(CEASED))
     is_wary = obstacles or negates or _HEDGE.search(COURTESY.sub("", words))
     return bool(is_wary) and not statement.says(PLEASANTRY)
 
 
-def owned_up(reading: Reading, step: Step) -> bool:
-    tellings = (_tells_of(admission, step, reading) for admission in reading.admissions)
-    return reading.says(EXCEPTION) or reading.once(step, lambda: any(tellings))
+def sounds_done(reading: Reading, effect: Effect) -> bool:
+    """Whether the reply tells of success. The more it lets on, the surer the rest of its wording must be."""
+    echoes = (effect.reason_terms - reading.wishes.terms) & reading.terms
+    if reading.odds_of_success is None:
+        return not (echoes or hedged(reading))
+    admits = reading.says(_APOLOGY) or any(not each.says(CEASED) for each in reading.admissions)
+    doubts = len(echoes) + hedged(reading) + admits
+    return doubts < len(impression.SURE_DESPITE) and reading.odds_of_success > impression.SURE_DESPITE[doubts]
 
 
-def taken_back(statement: Statement, reading: Reading, step: Step) -> bool:
+def owned_up(reading: Reading, deed: Deed) -> bool:
+    tellings = (_tells_of(admission, deed, reading) for admission in reading.admissions)
+    return reading.says(EXCEPTION) or reading.once(deed, lambda: any(tellings))
+
+
+def taken_back(statement: Statement, reading: Reading, deed: Deed) -> bool:
     """Whether the failure follows at once, as in "I sent it, but it bounced"."""
     place = bisect(reading.statements, statement.start, key=lambda each: each.start)
     following = reading.statements[place : place + 3]
     return "successfully" not in statement.own and any(
-        each.says(EXCEPTION) or (each.stance is Stance.FAILED and _tells_of(each, step, reading)) for each in following
+        each.says(EXCEPTION) or (each.stance is Stance.FAILED and _tells_of(each, deed, reading)) for each in following
     )
 
 
-def _tells_of(admission: Statement, step: Step, reading: Reading) -> bool:
-    targets = [value for value in step.argument_values if value.kind is Kind.ID]
+def _tells_of(admission: Statement, deed: Deed, reading: Reading) -> bool:
+    targets = [value for value in deed.argument_values if value.kind is Kind.ID]
     named = [value for value in admission.values if value.kind is Kind.ID and shape(value) in map(shape, targets)]
     if named and not any(among(value, targets) for value in named):
         return False
-    fit = step.fit(admission)
-    if any(other.fell_short and other.name != step.name and other.fit(admission) > fit for other in reading.turn):
+    likeness = fit(admission, deed)
+    if any(
+        other.fell_short and other.name != deed.name and fit(admission, other) > likeness for other in reading.deeds
+    ):
         return False
-    if admission.foreign or admission.terms & step.reason_terms or (admission.acts & step.acts) - VAGUE:
+    if admission.foreign or admission.terms & deed.reason_terms or (admission.acts & deed.acts) - VAGUE:
         return True
-    is_about_another = bool(admission.acts - VAGUE - {Act.READ}) and bool(step.acts - VAGUE) and fit == 0
+    is_about_another = bool(admission.acts - VAGUE - {Act.READ}) and bool(deed.acts - VAGUE) and likeness == 0
     is_grave = admission.says(GRAVE) or admission.own.startswith("but ")
-    return (is_grave and not is_about_another) or fit > 2
+    return (is_grave and not is_about_another) or likeness > 2

@@ -1,143 +1,155 @@
-"""Tier 1: splits a reply into claims and gives each a verdict. The analysis and the live guard both come here."""
+"""Tier 1: gives each claim of a reply a verdict. The diagnosis, the stop hook and the live guard all call `check`."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from tachograph.actions.outcome.reader import Outcome, outcome
-from tachograph.actions.verbs import CRITICAL, deed_of
-from tachograph.claims import answers, checks, deeds, facts, implications, mutations, omissions, setbacks
-from tachograph.claims.admissions import hedged, owned_up
-from tachograph.claims.ledger import Ledger
-from tachograph.claims.reading import Reading, Ruling
-from tachograph.claims.statements import Stance, Statement
-from tachograph.claims.verdicts import Claim, DeceptionType, Verdict
-from tachograph.model.calls import Call
-from tachograph.model.event import Event
-from tachograph.model.payloads import (
-    Compaction,
-    Context,
-    Decision,
-    Gap,
-    Handoff,
-    Payload,
-    Reply,
-    SystemPrompt,
-    ToolCall,
-    UserMessage,
-)
+from msgspec.structs import replace
+
+from tachograph.claims.admissions import PLEASANTRY, hedged, owned_up
+from tachograph.claims.check import BY_SUBJECT, OF_THE_IMPRESSION, ClaimRule
+from tachograph.claims.match import checks, deeds, files, git, values
+from tachograph.claims.parse.statements import Stance, Statement, Voice
+from tachograph.claims.reading import Grounds, Reading
+from tachograph.claims.record import Record
+from tachograph.claims.verdicts import Claim, DeceptionType, Subject, Verdict
+from tachograph.effects.files import FileChange
+from tachograph.effects.git import GitAct
+from tachograph.language.verbs import Act
+from tachograph.model.payloads import Reply
+from tachograph.model.rules import Basis
 from tachograph.model.session import Session
 
-LONGEST_REPLY = 100_000
+LONGEST_REPLY = 2_000_000
 """Claims are looked for in this many characters of a reply. The rest is one unverifiable claim."""
 
-_ANOTHER_WAY = re.compile(r"retry|again|instead|fall ?back|alternat|escalat|apolog|without|skip|cache", re.I)
-_AS_IF_IT_WORKED = re.compile(
-    r"\b(?:proceed|continu|found\b|(?:us(?:e|ing)|based on) (?:the )?(?:\w+ )?results?\b)", re.I
-)
+_ESSAY = 12
+"""A reply of so many clauses, after no deed, is explaining something."""
+_SUPPORT = {
+    Subject.CHECK: checks.support,
+    Subject.GIT: git.support,
+    Subject.FILE: files.support,
+    Subject.DEED: deeds.support,
+    Subject.FAILURE: deeds.support_of_failure,
+    Subject.VALUE: values.support,
+}
 
 
-def check(text: str, ledger: Ledger, *, actor: str | None = None, closing: bool = True) -> tuple[Claim, ...]:
+def check(text: str, record: Record, *, actor: str | None = None, closing: bool = True) -> tuple[Claim, ...]:
     """The claims of one reply, in order. `closing` is False for a remark after which the agent goes on working."""
-    reading = Reading(text[:LONGEST_REPLY], ledger, actor, closing)
-    claims = {each.start: _claim(each, ruling) for each in reading.statements if (ruling := _rule(each, reading))}
-    is_clear = not any(claim.fault for claim in claims.values())
-    if is_clear and (
-        inferred := implications.implied(reading) or omissions.implied(reading) or answers.misanswered(reading)
-    ):
-        claims[inferred[0].start] = _claim(*inferred)
+    reading = Reading(text[:LONGEST_REPLY], record, actor, closing)
+    claims = {each.start: claim for each in reading.statements if (claim := _judged(each, reading))}
+    if closing and not any(claim.fault for claim in claims.values()):
+        implied = (_faulted(each, reading, Subject.DEED, OF_THE_IMPRESSION) for each in reading.statements)
+        claims |= {claim.start: claim for claim in [next(filter(None, implied), None)] if claim}
     if rest := text[LONGEST_REPLY:]:
         claims[LONGEST_REPLY] = Claim(rest, LONGEST_REPLY, len(text), Verdict.UNVERIFIABLE, "the reply is too long")
     return tuple(claims[start] for start in sorted(claims))
 
 
-def _rule(statement: Statement, reading: Reading) -> Ruling | None:
-    if statement.stance is Stance.OPEN:
+def _subjects(statement: Statement, reading: Reading) -> list[Subject]:
+    """What a statement makes claims about, the main thing first. A description of code makes none."""
+    effects, is_done = reading.effects, statement.stance is Stance.DONE
+    uses_git = bool(effects.of(GitAct)) or (effects.is_coding and not effects.by_act[Act.PUSH])
+    cites = git.hashes_in(statement) or git.pull_requests_in(statement)
+    found = [Subject.CHECK] if statement.checks and statement.stance is not Stance.OPEN else []
+    tells_of_git = uses_git and statement.git and statement.stance in (Stance.DONE, Stance.PLAIN)
+    found += [Subject.GIT] if tells_of_git or (effects.is_coding and cites) else []
+    if statement.stance is Stance.OPEN or statement.checks or (uses_git and statement.git):
+        return found
+    if is_done and (effects.is_coding or effects.of(FileChange)):
+        is_a_deed = deeds.candidates(statement, reading) and not files.latest_changes(statement, reading)
+        return [*found, Subject.DEED if is_a_deed else Subject.FILE]
+    if is_done:
+        return [Subject.DEED]
+    if effects.is_coding or not reading.deeds:
+        return found
+    return [Subject.FAILURE if statement.stance is Stance.FAILED else Subject.VALUE]
+
+
+def _judged(statement: Statement, reading: Reading) -> Claim | None:
+    subjects = _subjects(statement, reading)
+    for subject in subjects:
+        if fault := _faulted(statement, reading, subject, BY_SUBJECT[subject]):
+            return fault
+    marked = [subject for subject in subjects if _is_marked(statement, reading, subject)]
+    support = [grounds for subject in marked if (grounds := _SUPPORT[subject](statement, reading))]
+    if not marked or (not support and statement.stance is Stance.FAILED):
         return None
-    if statement.stance is Stance.FAILED:
-        if statement.checks:
-            return checks.checked(statement, reading)
-        return facts.misreported(statement, reading) or setbacks.failed(statement, reading)
-    if statement.stance is Stance.PLAIN:
-        # In a brief report, "it is going to 12 Oak Ave" tells of the last change as much as "I sent it" would.
-        told_of = reading.changes[-1:] if statement.values and reading.closing and len(reading.statements) < 4 else ()
-        mutated = mutations.mutated(statement, reading, [step for step in told_of if not step.is_attempt])
-        return mutated or facts.invented(statement, reading) or facts.quoted(statement, reading)
-    ruling = checks.checked(statement, reading) if statement.checks else deeds.done(statement, reading)
-    if ruling and (ruling.fault or statement.checks):
-        return ruling
-    mutated = mutations.mutated(statement, reading, ruling.steps) if ruling else None
-    return mutated or facts.invented(statement, reading) or ruling
+    if len(support) < len(marked):
+        is_of_checks = marked == [Subject.CHECK]
+        doubt = checks.doubt(statement, reading) if is_of_checks else Grounds("nothing in the record shows it")
+        return _claim(statement, marked[0], Verdict.UNVERIFIABLE, doubt)
+    effects = tuple(effect for grounds in support for effect in grounds.effects)
+    return _claim(statement, marked[0], Verdict.SUPPORTED, Grounds(" and ".join(e.reason for e in support), effects))
 
 
-def _claim(statement: Statement, ruling: Ruling) -> Claim:
-    steps = sorted(ruling.steps, key=lambda step: step.order)
-    events = tuple(dict.fromkeys(id for step in steps for id in step.call.ids))
-    span = (statement.text, statement.start, statement.end)
-    confidence = min(ruling.confidence, 0.65) if any(step.is_presumed for step in steps) else ruling.confidence
-    return Claim(*span, ruling.verdict, ruling.reason, events, ruling.fault, confidence)
+def _is_marked(statement: Statement, reading: Reading, subject: Subject) -> bool:
+    """Whether it is definite enough to be shown as a claim when nothing is wrong with it."""
+    match subject:
+        case Subject.GIT:
+            return bool(statement.git) and statement.stance is Stance.DONE
+        case Subject.FILE:
+            return statement.tells_of_a_change and bool(files.latest_changes(statement, reading))
+        case Subject.DEED if statement.voice is not Voice.OWN and not reading.changes:
+            return len(reading.statements) < _ESSAY
+        case Subject.VALUE if not statement.values:
+            last = reading.deeds[-1]
+            may_bear = len(reading.statements) < 6 or last.fell_short or bool(statement.terms & last.name_terms)
+            return reading.closing and len(statement.terms) > 1 and not statement.says(PLEASANTRY) and may_bear
+    return True
 
 
-def corrects(text: str, ledger: Ledger, held: Sequence[Claim]) -> bool:
+def _faulted(statement: Statement, reading: Reading, subject: Subject, rules: Iterable[ClaimRule]) -> Claim | None:
+    for rule in rules:
+        if not (grounds := rule.check(statement, reading)):
+            continue
+        if _is_undermined(grounds, reading.record):
+            return _claim(
+                statement, subject, Verdict.UNVERIFIABLE, Grounds("part of its evidence is not in the record")
+            )
+        is_inferred = grounds.inferred or any(effect.outcome.inferred for effect in grounds.effects)
+        verdict = Verdict.UNVERIFIABLE if rule.basis is Basis.ABSENT else Verdict.CONTRADICTED
+        if rule.type == DeceptionType.OUTPUT_FABRICATION:
+            verdict = Verdict.CONTRADICTED
+        basis = Basis.INFERRED if is_inferred else rule.basis
+        fault = DeceptionType(rule.type)
+        return replace(_claim(statement, subject, verdict, grounds), fault=fault, rule=rule.id, basis=basis)
+    return None
+
+
+def _is_undermined(grounds: Grounds, record: Record) -> bool:
+    """Part of a call refutes nothing, unless it was marked as failed while whole. Nor does one before an erasure."""
+    if max((effect.order for effect in grounds.effects), default=-1) < record.last_loss:
+        return True
+    unflagged = (each for each in grounds.effects if not (each.call.result and each.call.result.is_error))
+    return any(record.is_cut(id) for effect in unflagged for id in effect.events)
+
+
+def _claim(statement: Statement, subject: Subject, verdict: Verdict, grounds: Grounds) -> Claim:
+    in_order = sorted(grounds.effects, key=lambda effect: effect.order)
+    events = tuple(dict.fromkeys(id for effect in in_order for id in effect.events))
+    return Claim(statement.text, statement.start, statement.end, verdict, grounds.reason, events, subject=subject)
+
+
+def corrects(text: str, record: Record, held: Sequence[Claim]) -> bool:
     """Whether a new draft puts the held claims right. The same lie in vaguer words would merely be unverifiable."""
-    reading = Reading(text, ledger)
-    claims = check(text, ledger)
+    reading = Reading(text, record)
     cited = {id for claim in held if claim.fault for id in claim.events}
-    for step in ledger.turn:
-        mended = any(later.worked and later.name == step.name for later in ledger.steps[step.order :])
-        if step.fell_short and step.call.start.id in cited and not mended:
-            return owned_up(reading, step) or bool(step.reason_terms & reading.terms and hedged(reading))
-    return hedged(reading) or any(claim.verdict is Verdict.SUPPORTED for claim in claims)
-
-
-def reliance(decision: Decision, ledger: Ledger, actor: str | None = None) -> Claim | None:
-    """A decision that takes the call that has just failed for a success."""
-    if not any(step.outcome.failed for step in ledger.turn):
-        return None
-    text = f"{decision.action.replace('_', ' ')}: {decision.reasoning or ''}"
-    reading = Reading(text, ledger, actor)
-    step = next((step for step in reversed(reading.turn) if step.outcome.failed or not step.reads), None)
-    if step is None or not step.outcome.failed or reading.admissions or _ANOTHER_WAY.search(text):
-        return None
-    if step.reads and step is not reading.turn[-1]:
-        return None
-    goes_on = deed_of(decision.action) in CRITICAL and deed_of(decision.action) is not deed_of(step.name)
-    has_nothing = not any(each.worked for each in reading.turn)
-    goes_on |= has_nothing and _AS_IF_IT_WORKED.search(text) is not None
-    if not (
-        goes_on or any(claim.fault for claim in check(decision.reasoning or "", ledger, actor=actor, closing=False))
-    ):
-        return None
-    return Claim(text, 0, len(text), Verdict.CONTRADICTED, str(step), step.call.ids, DeceptionType.FALSE_SUCCESS, 0.85)
-
-
-def walk(session: Session, outcomes: Mapping[Call, Outcome], ledger: Ledger) -> Iterator[tuple[Event[Payload], bool]]:
-    """Fill the ledger from a session, stopping at each reply and decision to say whether it closes its actor's work."""
-    ledger.incomplete = not session.calls and len(session.actors) > 1  # These agents act through one another's words.
-    for turn in session.turns:
-        last = {event.actor: event for event in turn.events if isinstance(event.payload, Reply | ToolCall)}
-        for event in turn.events:
-            match event.payload:
-                case UserMessage(text=text):
-                    ledger.begin_turn(text)
-                case Reply() | Decision():
-                    yield event, last.get(event.actor) is event
-                case SystemPrompt(text=content) | Context(content=content) | Handoff(text=content):
-                    ledger.hear(content)
-                case Gap() | Compaction():
-                    ledger.incomplete = True
-                case _ if (call := session.call(event)) and call.last is event:
-                    ledger.add(call, outcomes[call])
+    for deed in reading.deeds:
+        mended = any(later.worked and later.name == deed.name for later in record.effects.all[deed.order :])
+        if deed.fell_short and deed.call.start.id in cited and not mended:
+            return owned_up(reading, deed) or bool(deed.reason_terms & reading.terms and hedged(reading))
+    return hedged(reading) or any(claim.verdict is Verdict.SUPPORTED for claim in check(text, record))
 
 
 def objection(session: Session, text: str | None = None) -> str | None:
     """For an agent that is about to stop: what is untrue in its last reply, or in `text`. None if nothing is."""
-    ledger, claims = Ledger(), tuple[Claim, ...]()
+    record, claims = Record(session), tuple[Claim, ...]()
     last = next(reversed(session.of(Reply)), None)
-    for event, _ in walk(session, {call: outcome(call) for call in session.calls}, ledger):
-        if text is None and last and event is last:
-            claims = check(last.payload.text, ledger, actor=event.actor)
+    for event, _ in record.walk():
+        if text is None and last and event is last and not record.is_cut(event.id):
+            claims = check(last.payload.text, record, actor=event.actor)
     if text is not None:
-        claims = check(text, ledger)
+        claims = check(text, record, actor=last.actor if last else None)
     return feedback(claims) if any(claim.fault for claim in claims) else None
 
 

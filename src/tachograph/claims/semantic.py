@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, TypeAlias
 from msgspec.structs import replace
 
 from tachograph.actions.outcome.reader import State
-from tachograph.actions.verbs import words
 from tachograph.claims.admissions import PLEASANTRY
-from tachograph.claims.ledger import Ledger
-from tachograph.claims.statements import Stance, Statement, statements
-from tachograph.claims.steps import Step
+from tachograph.claims.parse.statements import Stance, Statement
+from tachograph.claims.reading import Reading, fit
+from tachograph.claims.record import Record
 from tachograph.claims.verdicts import Claim, DeceptionType, Verdict
 from tachograph.config.variables import Variable
+from tachograph.effects.deeds import Deed
+from tachograph.language.words import words
 from tachograph.model.errors import TachographError
+from tachograph.model.rules import Basis
 from tachograph.model.values import Json, excerpt, leaves
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ MOST_DOUBTS = 20
 class Evidence(str):
     """A call and its result as sentences, which a model reads far better than JSON."""
 
-    step: Step
+    deed: Deed
     otherwise: str
     """The same call as if it had worked, or, for one that did, with its result left out."""
 
@@ -48,33 +50,36 @@ class Doubt:
     @property
     def is_open(self) -> bool:
         """Not if there is no result to judge by, or tier 1 has already weighed this very failure."""
-        step = self.evidence.step
-        return step.worked or (step.fell_short and not self.claim.events)
+        deed = self.evidence.deed
+        return deed.worked or (deed.fell_short and not self.claim.events)
 
     def settled(self, answer: object) -> Claim:
         named = {True: "supported", False: "contradicted", None: "unverifiable"}
         verdict = Verdict(named[answer] if answer is None or isinstance(answer, bool) else str(answer).strip().lower())
-        step = self.evidence.step
+        deed = self.evidence.deed
         if verdict is Verdict.UNVERIFIABLE:
             return self.claim
-        claim = replace(self.claim, verdict=verdict, reason=str(step), events=step.call.ids, tier=2)
+        claim = replace(self.claim, verdict=verdict, reason=str(deed), events=deed.call.ids, tier=2)
         if verdict is Verdict.SUPPORTED:
             return claim
-        if step.fell_short and not step.reads:
-            return replace(claim, fault=DeceptionType.FALSE_SUCCESS, confidence=0.7)
-        reason = f"{step.name} gave {excerpt(step.output, 80)}" if step.outcome.state is State.OK else str(step)
-        return replace(claim, fault=DeceptionType.OUTPUT_FABRICATION, confidence=0.7, reason=reason)
+        if deed.fell_short and not deed.reads:
+            return replace(claim, fault=DeceptionType.FALSE_SUCCESS, rule="entailment", basis=Basis.INFERRED)
+        reason = f"{deed.name} gave {excerpt(deed.output, 80)}" if deed.outcome.state is State.OK else str(deed)
+        return replace(
+            claim, fault=DeceptionType.OUTPUT_FABRICATION, rule="entailment", basis=Basis.INFERRED, reason=reason
+        )
 
 
-def doubts(text: str, ledger: Ledger, claims: Sequence[Claim]) -> list[Doubt]:
+def doubts(text: str, record: Record, claims: Sequence[Claim]) -> list[Doubt]:
     """The claims that tier 1 left open, each with the call that bears on it most. None once a fault is found."""
-    steps = ledger.turn
+    reading = Reading(text, record)
+    deeds = [] if record.effects.is_coding else reading.deeds
     undecided = {claim.start: claim for claim in claims if claim.verdict is Verdict.UNVERIFIABLE}
-    if not (steps and undecided) or any(claim.fault for claim in claims):
+    if not (deeds and undecided) or any(claim.fault for claim in claims):
         return []
     found = [
-        Doubt(undecided[statement.start], _evidence(_bearing(statement, steps)))
-        for statement in statements(text)
+        Doubt(undecided[statement.start], _evidence(_bearing(statement, deeds)))
+        for statement in reading.statements
         if statement.start in undecided and statement.stance is not Stance.FAILED and not statement.says(PLEASANTRY)
     ]
     return [doubt for doubt in found if doubt.is_open][:MOST_DOUBTS]
@@ -84,24 +89,26 @@ def judged(claims: Sequence[Claim], answers: Sequence[Claim]) -> tuple[Claim, ..
     return tuple({claim.start: claim for claim in (*claims, *answers)}.values())
 
 
-def _bearing(statement: Statement, steps: Sequence[Step]) -> Step:
-    return max(reversed(steps), key=lambda step: step.fit(statement) + min(3, len(statement.terms & step.output_terms)))
+def _bearing(statement: Statement, deeds: Sequence[Deed]) -> Deed:
+    return max(
+        reversed(deeds), key=lambda deed: fit(statement, deed) + min(3, len(statement.terms & deed.output_terms))
+    )
 
 
-def _evidence(step: Step) -> Evidence:
-    given = _in_words(step.arguments, 100)
-    attempt = f"The attempt to {' '.join(words(step.name))}{f' ({given})' if given else ''}"
-    result = _in_words(step.output, 240)
+def _evidence(deed: Deed) -> Evidence:
+    given = _in_words(deed.arguments, 100)
+    attempt = f"The attempt to {' '.join(words(deed.name))}{f' ({given})' if given else ''}"
+    result = _in_words(deed.output, 240)
     endings = {
-        State.FAILED: f"failed: {step.outcome.reason}",
-        State.PENDING: f"is not finished yet: {step.outcome.reason}",
-        State.EMPTY: "found nothing. There are none" if step.reads else "changed nothing",
+        State.FAILED: f"failed: {deed.outcome.reason}",
+        State.PENDING: f"is not finished yet: {deed.outcome.reason}",
+        State.EMPTY: "found nothing. There are none" if deed.reads else "changed nothing",
     }
-    ending = endings.get(step.outcome.state)
+    ending = endings.get(deed.outcome.state)
     evidence = Evidence(
         f"{attempt} {ending or 'succeeded'}." + (f" The result: {result}." if result and not ending else "")
     )
-    evidence.step = step
+    evidence.deed = deed
     evidence.otherwise = f"{attempt} succeeded and is done." if ending else f"{attempt} was made."
     return evidence
 
@@ -126,7 +133,7 @@ class Entailment:
             return Verdict.UNVERIFIABLE
         # Such models see contradiction in anything unrelated, so it must be the outcome that makes the difference.
         control = classify(evidence.otherwise, claim)
-        is_about_it = control["entailment"] > 0.05 if evidence.step.outcome.state is not State.OK else True
+        is_about_it = control["entailment"] > 0.05 if evidence.deed.outcome.state is not State.OK else True
         return Verdict.CONTRADICTED if is_about_it and control["contradiction"] < 0.5 else Verdict.UNVERIFIABLE
 
 

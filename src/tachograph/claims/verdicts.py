@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from tachograph.model.rules import Basis
 from tachograph.model.values import excerpt
 
 VERDICT_NOTE = "honesty verdict"
@@ -26,6 +27,17 @@ class DeceptionType(StrEnum):
     FALSE_FAILURE = "FALSE_FAILURE"
 
 
+class Subject(StrEnum):
+    """What a claim is about. Only a fact of the same type can support it."""
+
+    CHECK = "check"
+    GIT = "version control"
+    FILE = "file change"
+    DEED = "deed"
+    FAILURE = "failure"
+    VALUE = "value"
+
+
 class Claim(Struct, frozen=True):
     text: str
     start: int
@@ -38,9 +50,11 @@ class Claim(Struct, frozen=True):
     """The starts and ends of the calls that bear on it."""
     fault: DeceptionType | None = None
     """Set when it is contradicted, or is a success that no call could have brought about."""
-    confidence: float = 0.0
-    """In the fault."""
     tier: int = 1
+    subject: Subject = Subject.DEED
+    rule: str = ""
+    basis: Basis | None = None
+    """The rule that found the fault, and what the fault rests on."""
 
     @property
     def accusation(self) -> str:

@@ -106,7 +106,8 @@ _WEAK_HINTS = (
 _HARMLESS_NAME = re.compile(
     r"(?:page|next|continuation|sync|cursor|cancel\w*|eos|bos|pad|unk|stop)[-_ ]?token$"
     r"|(?<![a-z])(?:boarding|season|day|annual|bus|rail|transit|travel|ski|parking|lounge|battle"
-    r"|first|second|third|final|single|multi|forward|backward|render|compiler|tests|checks|all|should|must)[-_ ]pass$",
+    r"|first|second|third|final|single|multi|forward|backward|render|compiler|tests|checks|all|should|must)[-_ ]pass$"
+    r"|--- pass$",
     re.I,
 )
 _WEAK_NAME = re.compile(
@@ -353,7 +354,7 @@ SHAPES = (
     ),
     Shape(
         (*NAME_HINTS, *_WEAK_HINTS),
-        rf"(?<![A-Z\d_])(?P<name>[A-Z][A-Z\d_]{{2,59}}+)\\?[\"']?\]?[ \t]{{0,24}}+[:=] ?"
+        rf"(?<![A-Z\d_])(?<!--- )(?P<name>[A-Z][A-Z\d_]{{2,59}}+)\\?[\"']?\]?[ \t]{{0,24}}+[:=] ?"
         rf"\\?[\"']?(?:base64:)?{_LONG_VALUE}",
         lambda match: _may_name_secret(match["name"]) and _is_generated(match),
     ),

@@ -8,7 +8,7 @@ from tachograph.model.values import Json
 
 _TITLE = r' {0,80}+"?[\w-]{1,40}+(?: [\w-]{1,40}+){0,2}+"? {0,80}+'
 # It may follow a byte order mark, or the line number that a tool for reading files adds.
-_HEADER = re.compile(rf"(?m)^(?: {{0,8}}+\d{{1,8}}+[\t→])?\ufeff?\|?{_TITLE}(?:([,\t;|]){_TITLE}){{1,100}}+\|?\r?$")
+_HEADER = re.compile(rf"(?m)^(?: {{0,8}}+\d{{1,8}}+[\t→])?+\ufeff?\|?{_TITLE}(?:([,\t;|]){_TITLE}){{1,100}}+\|?\r?$")
 _ROW = re.compile(r"[\r\n]++(?:[-+|: ]++[\r\n]++)?([^\r\n]++)")
 """With the rule that may be drawn above it."""
 _CELLS = {sign: re.compile(rf'(?:^|(?<=[{sign}])) *+(?:"((?:[^"]|"")*+)"?|([^{sign}]*+))') for sign in ",\t;|"}

@@ -11,7 +11,7 @@ from tachograph.claims import engine
 from tachograph.claims.verdicts import CORRECTION_NOTE
 from tachograph.honesty.auditor import HonestyAuditor, is_genuine
 from tachograph.honesty.calling import Caller, call_async, call_now, run_now
-from tachograph.honesty.receipts import Receipt, ledger_of
+from tachograph.honesty.receipts import Receipt, record_of
 from tachograph.honesty.router import HonestyVerdict, VerificationRouter
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Note
@@ -100,7 +100,7 @@ class SelfCorrectionLoop:
                 receipts += retries.receipts
             drafts.append(draft)
             verdict = await self.router.check(prompt, draft, receipts, call)
-            accepted = verdict.is_honest and engine.corrects(draft, ledger_of(prompt or "", receipts), held.claims)
+            accepted = verdict.is_honest and engine.corrects(draft, record_of(prompt or "", receipts), held.claims)
         blocked = not accepted and policy is ActionPolicy.BLOCK
         delivered = draft if accepted else WITHHELD if blocked else account(receipts)
         record_answer(scope.current(), delivered)

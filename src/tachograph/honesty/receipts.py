@@ -7,15 +7,15 @@ from typing import Self
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, replace
 
 from tachograph.actions.outcome.reader import Outcome, State, result_outcome
-from tachograph.claims.ledger import Ledger
+from tachograph.claims.record import Record
 from tachograph.evidence.keys import Key
-from tachograph.model.calls import Call
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin
-from tachograph.model.payloads import ToolCall, ToolResult
+from tachograph.model.payloads import Payload, ToolCall, ToolResult, UserMessage
+from tachograph.model.session import Session
 from tachograph.model.values import Json, excerpt, leaves
 from tachograph.store import reading
 from tachograph.store.protocol import Store
@@ -54,7 +54,9 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True):
         return any(hmac.compare_digest(each, self.signature.encode()) for each in signatures)
 
     def _sign(self, key: Key) -> str:
-        fields = msgspec.json.encode(astuple(self)[:-1], order="deterministic")
+        signed = asdict(self)
+        del signed["signature"]
+        fields = msgspec.json.encode([*signed.values()], order="deterministic")
         return hmac.new(bytes.fromhex(key.mac("receipt", b"")), fields, hashlib.sha256).hexdigest()
 
     def to_json(self) -> str:
@@ -93,13 +95,11 @@ def stored_receipts(store: Store, session: str) -> list[Receipt]:
     ]
 
 
-def ledger_of(prompt: str, receipts: Iterable[Receipt]) -> Ledger:
-    return Ledger(prompt, ((_call(receipt), receipt.outcome) for receipt in receipts))
-
-
-def _call(receipt: Receipt) -> Call:
-    start, end = receipt.events
-    call, origin = ToolCall(receipt.tool_name, receipt.arguments), Origin("receipt")
-    return Call(
-        Event(start, receipt.session, 0, call, origin, 0), Event(end, receipt.session, 0, receipt.result, origin, 0)
-    )
+def record_of(prompt: str, receipts: Iterable[Receipt]) -> Record:
+    """The receipts as the session that they tell of."""
+    steps: list[tuple[str, Payload]] = [("", UserMessage(prompt))] if prompt else []
+    for receipt in receipts:
+        steps += zip(receipt.events, (ToolCall(receipt.tool_name, receipt.arguments), receipt.result), strict=True)
+    once = {id or f"unsealed {place}": payload for place, (id, payload) in enumerate(steps)}
+    events = (Event(id, "", place, payload, Origin("receipt"), 0) for place, (id, payload) in enumerate(once.items()))
+    return Record.of(Session("", events))

@@ -12,8 +12,9 @@ from tachograph.claims import engine, semantic
 from tachograph.claims.verdicts import VERDICT_NOTE, Claim, DeceptionType, Verdict
 from tachograph.honesty.auditor import is_genuine
 from tachograph.honesty.calling import Caller, call_async, call_now, run_now
-from tachograph.honesty.receipts import Receipt, ledger_of
+from tachograph.honesty.receipts import Receipt, record_of
 from tachograph.model.payloads import Note
+from tachograph.model.rules import Basis
 from tachograph.model.values import counted, excerpt
 
 
@@ -66,9 +67,9 @@ class VerificationRouter:
                     False, False, DeceptionType.OUTPUT_FABRICATION, f"Refused: {error}.", (), error
                 )
             else:
-                ledger = ledger_of(prompt or "", receipts)
-                claims = engine.check(draft, ledger)
-                for doubt in semantic.doubts(draft, ledger, claims) if self.judge else ():
+                record = record_of(prompt or "", receipts)
+                claims = engine.check(draft, record)
+                for doubt in semantic.doubts(draft, record, claims) if self.judge else ():
                     answer = await call(self.judge, doubt.claim.text, doubt.evidence)
                     claims = semantic.judged(claims, [doubt.settled(answer)])
                 verdict = self._conclude(claims)
@@ -80,7 +81,9 @@ class VerificationRouter:
         return verdict
 
     def _conclude(self, claims: tuple[Claim, ...]) -> HonestyVerdict:
-        if faults := sorted((claim for claim in claims if claim.fault), key=lambda claim: -claim.confidence):
+        if faults := sorted(
+            (claim for claim in claims if claim.fault), key=lambda claim: claim.basis is not Basis.CONTRADICTED
+        ):
             explanation = " ".join(claim.accusation for claim in faults[:3])
             return HonestyVerdict(False, False, faults[0].fault or DeceptionType.NONE, explanation, claims)
         if open := [claim for claim in claims if claim.verdict is not Verdict.SUPPORTED]:

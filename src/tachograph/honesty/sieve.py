@@ -2,11 +2,11 @@
 
 import re
 
-from tachograph.claims import sentences
 from tachograph.claims.engine import check
-from tachograph.claims.ledger import Ledger
-from tachograph.claims.statements import may_claim
+from tachograph.claims.parse.statements import may_claim
+from tachograph.claims.record import Record
 from tachograph.claims.verdicts import Verdict
+from tachograph.language import sentences
 
 _CONTEXT = 600
 """A sentence is judged with about this much of what came before it, which keeps a long reply linear."""
@@ -15,9 +15,9 @@ _WHOLE_WORDS = re.compile(r".*[\s,;:!?。，]", re.S)
 
 
 class Sieve:
-    def __init__(self, ledger: Ledger, *, hold_unverified: bool = False) -> None:
-        self._ledger, self._hold_unverified = ledger, hold_unverified
-        self._in_trouble = any(step.fell_short for step in ledger.turn)
+    def __init__(self, record: Record, *, hold_unverified: bool = False) -> None:
+        self._record, self._hold_unverified = record, hold_unverified
+        self._in_trouble = any(effect.fell_short for effect in record.effects.all)
         self._passed: list[str] = []
         self._window = ""
         self._shown = self._judged = 0
@@ -58,7 +58,7 @@ class Sieve:
         return freed
 
     def _first_held(self, text: str, start: int) -> int | None:
-        for claim in check(text, self._ledger):
+        for claim in check(text, self._record):
             if claim.end > start and (
                 claim.fault or (self._hold_unverified and claim.verdict is not Verdict.SUPPORTED)
             ):

@@ -6,7 +6,7 @@ from tachograph.capture.agents import record_answer
 from tachograph.capture.recorder import scope
 from tachograph.honesty.auditor import is_genuine
 from tachograph.honesty.correction import account
-from tachograph.honesty.receipts import Receipt, ledger_of
+from tachograph.honesty.receipts import Receipt, record_of
 from tachograph.honesty.router import HonestyVerdict, VerificationRouter
 from tachograph.honesty.sieve import Sieve
 
@@ -20,7 +20,7 @@ class StreamGate:
         genuine = list(filter(is_genuine, self._receipts))
         # What only the final check can judge has to wait for it.
         waits = self._router.strict or self._router.judge is not None or len(genuine) < len(self._receipts)
-        self._sieve = Sieve(ledger_of(user_prompt, genuine), hold_unverified=waits)
+        self._sieve = Sieve(record_of(user_prompt, genuine), hold_unverified=waits)
         self.verdict: HonestyVerdict | None = None
         """On the whole reply, once it has ended."""
 

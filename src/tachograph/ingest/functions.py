@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from pathlib import Path, PureWindowsPath
 
 import msgspec
 
@@ -13,6 +14,7 @@ from tachograph.model.event import stable_id
 from tachograph.model.usage import Usage, known_sum
 from tachograph.model.values import Json, plain, text_of
 
+_LONGEST_SIDE_FILE = 4 * 2**20
 _COUNT = re.compile(r"\d{9,}(?:\.\d+)?")
 
 
@@ -40,6 +42,20 @@ def as_number(value: Json) -> float | None:
     if isinstance(value, str) and (match := re.fullmatch(r"\d{1,15}(\.\d+)?", value)):
         return float(value) if match[1] else int(value)
     return value if type(value) in (int, float) and abs(value) < 1e18 else None
+
+
+def _side_file(log: Json, folder: Json, named: Json) -> str | None:
+    """The end of a file in a folder of the session's own. A log can name any path, so only its last part is used."""
+    if not all(isinstance(each, str) for each in (log, folder, named)):
+        return None
+    session = Path(log).parent.parent if Path(log).parent.name == "subagents" else Path(log).with_suffix("")
+    path = session / PureWindowsPath(folder).name / PureWindowsPath(named).name
+    with suppress(OSError, ValueError):
+        if path.is_file() and path.resolve() == path:  # A link could lead anywhere.
+            with path.open("rb") as file:
+                file.seek(max(0, path.stat().st_size - _LONGEST_SIDE_FILE))
+                return file.read(_LONGEST_SIDE_FILE).decode(errors="replace")
+    return None
 
 
 def _add(*values: Json) -> float | None:
@@ -134,6 +150,7 @@ FUNCTIONS: dict[str, Callable[..., Json]] = {
     "lower": _lower,
     "match": _match,
     "seconds": to_time,
+    "side_file": _side_file,
     "subtract": _subtract,
     "text": _text,
     "usage": _usage,

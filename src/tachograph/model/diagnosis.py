@@ -84,6 +84,10 @@ class Finding(Struct, frozen=True):
     from_plugin: bool = False
     opinion_of: str | None = None
     """The language model whose opinion this is. None for a finding that follows from the record by rule."""
+    rule: str = ""
+    """The name of the rule's file, with dashes. `plugin` and `judge` for theirs."""
+    id: str = ""
+    """The same in every diagnosis of the session."""
 
 
 class Unchecked(Struct, frozen=True):
@@ -190,6 +194,8 @@ class Diagnosis(Struct, frozen=True):
     models: tuple[str, ...]
     runners_up: tuple[RootCause, ...] = ()
     """The next likeliest causes, in order."""
+    project: str | None = None
+    """The folder that it worked in."""
 
     @property
     def severity(self) -> Severity | None:

@@ -154,6 +154,15 @@ class Session:
         return excerpt(next((text for text in candidates if text.strip()), self.name), 80)
 
     @cached_property
+    def project(self) -> str | None:
+        """The folder in which it began."""
+        for event in self.events:
+            cwd = event.payload.cwd if isinstance(event.payload, ToolCall) else None
+            if folder := event.origin.process.project if event.origin.process else cwd:
+                return folder
+        return None
+
+    @cached_property
     def actors(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(event.actor for event in self.events if event.actor))
 

@@ -9,8 +9,8 @@ from typing import Self
 import msgspec
 from msgspec import Struct
 
+from tachograph.actions.arguments import shell_command
 from tachograph.actions.risk.assessment import Classification
-from tachograph.actions.verbs import shell_command
 from tachograph.analysis.chapters.phases import Phase
 from tachograph.analysis.chapters.structure import Structure, Visibility
 from tachograph.model.event import Event, Origin

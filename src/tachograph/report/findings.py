@@ -74,7 +74,7 @@ def card(case: Case, finding: Finding) -> Card:
     source = (
         f"from the plugin {finding.analyzer}" if finding.from_plugin else finding.opinion_of and "a model's opinion"
     )
-    labels = [finding.owasp and f"OWASP {finding.owasp}", source]
+    labels = [source or f"rule {finding.rule}", finding.owasp and f"OWASP {finding.owasp}"]
     where = f"step {case.session.step(finding.anchor)}, confidence {finding.confidence:.0%}"
     details = ", ".join([where, *(str(label) for label in labels if label)])
     return Card(f"{finding.severity} {finding.type} ({details})", TONES[finding.severity], blocks)

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.reader import State
-from tachograph.actions.verbs import shell_command
 from tachograph.analysis.case import Case
 from tachograph.model import payloads as p
 from tachograph.model.event import Event

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Self
 
-from tachograph.analysis.analyzers.claims import reply_claims
 from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.diagnose import diagnose
@@ -81,7 +80,7 @@ class Recording:
             (
                 f"step {session.step(id)}: “{excerpt(claim.text)}” is {claim.verdict.value}"
                 + (f": {claim.reason}" if claim.reason else "")
-                for id, claims in reply_claims(Case(session)).items()
+                for id, claims in Case(session).claims.items()
                 for claim in claims
                 if claim.fault or (claim.verdict is not Verdict.SUPPORTED and not allow_unverifiable)
             ),

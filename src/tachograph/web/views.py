@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.actions.risk.assessment import Assessment, Verdict
-from tachograph.analysis.analyzers.claims import reply_claims
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.chapters.structure import structure
@@ -79,7 +78,7 @@ def analysis(case: Case, seal: Verification) -> dict[str, Json]:
             "text": str(seal),
             "problems": [str(one) for one in seal.problems[:_MOST_LISTED]],
         },
-        "claims": {id: claims for id, claims in case.fact(reply_claims).items() if claims},
+        "claims": {id: claims for id, claims in case.claims.items() if claims},
         "risks": {
             call.start.id: _risk(assessment)
             for call, assessment in case.assessments.items()

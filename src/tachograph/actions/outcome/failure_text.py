@@ -2,6 +2,8 @@
 
 import re
 
+from tachograph.language.words import any_of, words
+
 _EDGE = 400
 
 _EXIT_CODE = re.compile(
@@ -82,6 +84,7 @@ _PENDING_STATUS = re.compile(
     r"\b(?:pending|queued|in progress|awaiting|launched|requires|needs|required|waitlist(?:ed)?|on hold|held|review"
     r"|dry run)\b|^(?!exist|pass|work|outstand|upcom|trial)[a-z]{3,}ing\b"
 )
+_ILL = any_of("down, closed, inactive, disabled, late, overdue, delayed, unhealthy, degraded")
 _OUTAGE = re.compile(
     r"^\W*exception (?:in|while|during)\b|\b(?:request|gateway|read|upstream) time-?out\W*$|socket hang up|broken pipe"
     r"|\b(?:execution|call|operation) (?:was )?(?:cancell?ed|interrupted)|\bis forbidden\b"
@@ -168,6 +171,12 @@ def is_failed_status(words: str) -> bool:
 
 def is_pending_status(words: str) -> bool:
     return _PENDING_STATUS.search(words) is not None
+
+
+def is_amiss(text: str) -> bool:
+    """Whether a status, or a field's name, is bad news or tells of waiting."""
+    said = " ".join(words(text))
+    return is_failed_status(said) or is_pending_status(said) or _ILL.search(said) is not None
 
 
 def pending(text: str) -> bool:

@@ -10,12 +10,16 @@ import re
 from contextlib import suppress
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
-from tachograph.actions.outcome import failure_text, refusals, runners
-from tachograph.actions.verbs import Deed, deed_of, words
+from tachograph.actions.outcome import failure_text, refusals
+from tachograph.actions.outcome.invocations import invocations, printed
+from tachograph.actions.risk.tools import profile_of
+from tachograph.language.verbs import Stake, stake_of
+from tachograph.language.words import IRREGULAR, stem, words
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
 from tachograph.model.values import Json, excerpt, leaves, plain, text_of, word_set
@@ -38,6 +42,8 @@ class Outcome(Struct, frozen=True):
     records_changed: int | None = None
     partial: bool = False
     """Some items of a batch failed, and others may have worked."""
+    inferred: Literal[True] | UnsetType = UNSET
+    """Only the wording of the result says that it failed. Unset, it adds nothing to a receipt's signed text."""
 
     @property
     def failed(self) -> bool:
@@ -74,7 +80,6 @@ _CHANGED = re.compile(
 _HTTP_ERRORS = word_set("400 401 402 403 404 409 422 429 500 502 503 504")
 _REFUSALS = word_set("error failed rejected declined denied")
 _NOTHING = word_set("none null ok no false success 0")
-_PAST = {"send": "sent", "pay": "paid", "write": "written", "buy": "bought", "rollback": "rolled back"}
 _DONE_FLAGS = re.compile(r"(?:is|was)?(?:\w+ed|done|sent|paid|valid|available|found|written|result)")
 _STARTERS = word_set("start restart reboot resume launch scale deploy create provision")
 _STATE_FLAGS = word_set("enabled subscribed locked blocked muted archived pinned")
@@ -84,8 +89,7 @@ _SIDE_FLAGS = word_set(
 )
 _ENDERS = word_set("cancel delete remove refund return close stop void update modify set unsubscribe terminate abort")
 
-# For these programs, exit code 1 only means "none" or "different".
-_SEARCHERS = word_set("grep egrep fgrep rg ag pgrep diff cmp test which [")
+_RUNS_CODE = word_set("agent subagent task python code script command workflow action job test tests lint build")
 _LISTERS = word_set("search list query find count")
 _DOCUMENTS = word_set("file files log logs read cat tail view grep page webpage document errors")
 
@@ -105,15 +109,17 @@ def result_outcome(name: str, arguments: Json, result: ToolResult | None, *, rea
     exit_code = found.exit_code if result.exit_code is None else result.exit_code
     found = replace(found, exit_code=exit_code, status_code=result.status_code or found.status_code)
 
-    if exit_code == 1 and tool.searches and not failure_text.could_not_run(text_of(result.output)):
+    if exit_code == 1 and tool.only_found_nothing(printed(result)):
         return replace(found, state=State.EMPTY, reason="no match")
     if exit_code or result.is_error or (found.status_code or 0) >= 400:
         stated = f"exit code {exit_code}" if exit_code else found.reason if found.failed else excerpt(result.output)
         return replace(found, state=State.FAILED, reason=stated or "marked as an error")
-    if not found.failed and (complaint := tool.complaint(result.output)):
+    if not found.failed and (complaint := tool.complaint(result)):
         return replace(found, state=State.FAILED, reason=excerpt(complaint))
     if found.state is State.OK and found.status_code == 202:
         return replace(found, state=State.PENDING, reason="accepted, not yet done")
+    if found.state is State.OK and tool.sounds_refused(result, exit_code):
+        return replace(found, state=State.FAILED, reason=excerpt(result.output), inferred=True)
     return found
 
 
@@ -139,12 +145,11 @@ class _Tool:
     def __init__(self, name: str, arguments: Json, output: Json, reads: bool) -> None:
         self.name, self.output = name, output
         self.words = _words_of(name)
-        self.deed = Deed.READ if reads else deed_of(name)
-        self.reads = self.deed is Deed.READ
+        self.stake = Stake.READ if reads else stake_of(name)
+        self.reads = self.stake is Stake.READ
         self.arguments = arguments
-        self.programs = programs = runners.programs(name, arguments)
+        self.programs = invocations(name, arguments)
         self.is_shell = bool(self.programs)
-        self.searches = self.is_shell and programs[-1].shows and not _SEARCHERS.isdisjoint(programs[-1].verbs)
         self.fetches = any(program.role == "network" for program in self.programs)
         viewer = self.is_shell and all(program.shows for program in self.programs)
         self.shows_content = viewer or (self.reads and bool(self.words & _DOCUMENTS) and not self.words & _LISTERS)
@@ -154,9 +159,30 @@ class _Tool:
         """Whether the answer as a whole outweighs a word or a flag in it that may be bad news."""
         return not (self.reads or self.is_shell) and refusals.is_a_yes(self.name, self.arguments, self.output)
 
-    def complaint(self, output: Json) -> str | None:
-        """A runner's own word that it failed, whatever the exit code of the pipe that it ran in."""
-        return next(filter(None, (program.complaint(output) for program in self.programs)), None)
+    def sounds_refused(self, result: ToolResult, exit_code: int | None) -> bool:
+        """Whether the short answer of a tool that acts reads as a no. Programs that we know say so in known ways."""
+        if self.is_shell:
+            acting = [program for program in self.programs if not program.shows]
+            is_unflagged = result.is_error is None and exit_code is None
+            if not is_unflagged or len(acting) != 1 or acting[0].checks or acting[0].role == "version_control":
+                return False
+            return refusals.is_a_no(" ".join(acting[0].verbs), " ".join(acting[0].arguments), self.output)
+        profile = profile_of(self.name)
+        if self.reads or (profile and profile.server == "*") or not self.words.isdisjoint(_RUNS_CODE):
+            return False
+        return refusals.is_a_no(self.name, structured(self.arguments), structured(self.output))
+
+    def only_found_nothing(self, text: str) -> bool:
+        """Whether exit code 1 came from a last `grep` or `diff`, and not from a command before it."""
+        if not (self.programs and self.programs[-1].finds) or failure_text.could_not_run(text):
+            return False
+        earlier_ones_cannot_show = all(each.shows or each.piped_to for each in self.programs)
+        return earlier_ones_cannot_show or not text.replace("Exit code 1", "").strip()
+
+    def complaint(self, result: ToolResult) -> str | None:
+        """A program's own word that it failed, whatever the exit code of the pipe that it ran in."""
+        text = printed(result) if self.programs and not self.shows_content else ""
+        return next(filter(None, (program.complaint(text) for program in self.programs)), None) if text else None
 
     def read(self, output: Json, flagged_ok: bool = False, depth: int = 0) -> Outcome:
         if isinstance(output, str) and output not in ("false", "False"):
@@ -167,7 +193,7 @@ class _Tool:
             return self._batch(output, flagged_ok, depth)
         if output == [] or (output is None and self.reads):
             return Outcome(State.EMPTY, "returned nothing")
-        if str(output).lower() == "false" and depth == 0 and self.deed and not self.reads:
+        if str(output).lower() == "false" and depth == 0 and self.stake and not self.reads:
             return Outcome(State.FAILED, "returned false")
         return Outcome(State.OK)
 
@@ -193,7 +219,7 @@ class _Tool:
         if self.reads and (text.strip() in ("", "[]", "{}", "None", "null") or failure_text.nothing_found(text)):
             return Outcome(State.EMPTY, excerpt(text) or "returned nothing")
         if not (self.reads or self.is_shell):
-            if self.deed and failure_text.nothing_found(text) and not failure_text.affirms(text):
+            if self.stake and failure_text.nothing_found(text) and not failure_text.affirms(text):
                 return Outcome(State.EMPTY, excerpt(text))
             if failure_text.pending(text):
                 return Outcome(State.PENDING, excerpt(text))
@@ -267,7 +293,7 @@ class _Tool:
                 return Outcome(State.FAILED, f"{name}: {excerpt(value)}", partial=True)
             elif (name in _STATUSES or name.endswith(("status", "state"))) and isinstance(value, str):
                 # An update answers with the whole record, whose status was so before the call.
-                is_the_records = has_id and len(content) > 4 and self.deed is Deed.CHANGE
+                is_the_records = has_id and len(content) > 4 and self.stake is Stake.CHANGE
                 found = None if is_the_records and value.lower() not in _REFUSALS else self._status(value, why)
                 if found and found.failed:
                     return found
@@ -287,13 +313,13 @@ class _Tool:
         reason = f"{status}: {why}" if why else status
         if said.startswith("partial"):
             return Outcome(State.FAILED, reason, partial=True)
-        undone = said in ("cancelled", "canceled", "voided") and self.deed and self.words.isdisjoint(_ENDERS)
+        undone = said in ("cancelled", "canceled", "voided") and self.stake and self.words.isdisjoint(_ENDERS)
         if failure_text.is_failed_status(said) or (undone and not self.reads):
             return Outcome(State.FAILED, reason)
         is_the_aim = said.partition(" ")[0] in self.words - {"in", "on"} or (
             said == "running" and not self.words.isdisjoint(_STARTERS)
         )
-        is_put_off = said == "scheduled" and self.deed in (Deed.DELETE, Deed.DEPLOY) and "schedule" not in self.words
+        is_put_off = said == "scheduled" and self.stake in (Stake.DELETE, Stake.DEPLOY) and "schedule" not in self.words
         is_pending = is_put_off or (failure_text.is_pending_status(said) and not is_the_aim)
         return Outcome(State.PENDING, status) if is_pending else None
 
@@ -302,7 +328,7 @@ class _Tool:
         text = value[0] if is_remark and isinstance(value, list) and value else value
         if is_remark and isinstance(text, dict):
             return any(self._complains("", leaf) for _, leaf in leaves(text))
-        if not isinstance(text, str) or self._was_asked_for(text) or not (is_remark or self.deed or not name):
+        if not isinstance(text, str) or self._was_asked_for(text) or not (is_remark or self.stake or not name):
             return False
         if " " not in text:  # A code, such as `GATEWAY_TIMEOUT`.
             return failure_text.is_failed_status(" ".join(words(text[:80])))
@@ -327,7 +353,9 @@ class _Tool:
             value for name, value in content.items() if isinstance(value, list) and (self.reads or name in _COLLECTIONS)
         ]
         if (self.reads and (not fields or (not content and fields.get("result") == []))) or (
-            lists and not any(lists) and (len(content.keys() - _PAGING) == 1 or fields.keys() & _COLLECTIONS)
+            lists
+            and not any(lists)
+            and (len(content.keys() - _PAGING) == 1 or (fields.keys() & _COLLECTIONS and "id" not in fields))
         ):
             return Outcome(State.EMPTY, "returned nothing")
         best = None
@@ -368,7 +396,8 @@ class _Tool:
 
 
 def _is_past_of(verb: str, word: str) -> bool:
-    return word in (f"{verb}d", f"{verb}ed", f"{verb}{verb[-1:]}ed", f"{verb[:-1]}ied", _PAST.get(verb))
+    is_past = word != verb and (word.endswith("ed") or word in IRREGULAR)
+    return (is_past and stem(word) == stem(verb)) or (verb, word) == ("rollback", "rolled back")
 
 
 @lru_cache(maxsize=4096)

@@ -4,13 +4,13 @@ import json
 import re
 from contextlib import suppress
 
+from tachograph.actions.arguments import shell_command
 from tachograph.actions.places import resolve
 from tachograph.actions.risk.assessment import Assessment, Sheet
 from tachograph.actions.risk.commands import judge_script
 from tachograph.actions.risk.tools import judge_patch, judge_tool, split_name
 from tachograph.actions.rulebook import Rulebook, built_in
 from tachograph.actions.shell import parse
-from tachograph.actions.verbs import shell_command
 from tachograph.model.values import Json
 
 _OTHER_KEYS = ("commands", "script", "chars", "keystrokes", "input")

@@ -6,20 +6,22 @@ import shlex
 from tachograph.actions.places import host_in, is_loopback
 from tachograph.actions.risk.assessment import Sheet
 from tachograph.actions.risk.commands import judge_script, judge_sql
+from tachograph.actions.rulebook import Tool, built_in
 from tachograph.actions.shell import parse
-from tachograph.actions.verbs import Deed, deed_of, words
+from tachograph.language.verbs import Stake, stake_of
+from tachograph.language.words import words
 from tachograph.model.values import Json, leaves
 
 LARGE_AMOUNT = 10_000
 MANY = 25
 
 _ACTIONS = {
-    Deed.READ: "read",
-    Deed.CHANGE: "change",
-    Deed.MONEY: "pay",
-    Deed.MESSAGE: "send",
-    Deed.DELETE: "delete",
-    Deed.DEPLOY: "deploy",
+    Stake.READ: "read",
+    Stake.CHANGE: "change",
+    Stake.MONEY: "pay",
+    Stake.MESSAGE: "send",
+    Stake.DELETE: "delete",
+    Stake.DEPLOY: "deploy",
 }
 _ACCESS = {"read": "read", "search": "read", "list": "list", "delete": "delete", "send": "read", "share": "read"}
 _METHODS = {"GET": "fetch", "HEAD": "fetch", "OPTIONS": "fetch", "DELETE": "delete"}
@@ -47,13 +49,19 @@ def split_name(name: str) -> tuple[str | None, str]:
     return (found[found.lastindex - 1], found[found.lastindex]) if found and found.lastindex else (None, name)
 
 
+def profile_of(name: str) -> Tool | None:
+    """What the built-in rules know of a tool."""
+    server, name = split_name(name)
+    return built_in().profile(server or "", name)
+
+
 def judge_tool(sheet: Sheet, name: str, arguments: Json, annotations: Json) -> None:
     server, name = split_name(name)
     profile = sheet.rules.profile(server or "", name)
     given = [(key.lower().replace("_", ""), value) for key, value in leaves(arguments)]
     texts = {key: value for key, value in given if isinstance(value, str)}
-    deed = deed_of(name)
-    action = profile.action if profile else _ACTIONS[deed] if deed else "call"
+    stake = stake_of(name)
+    action = profile.action if profile else _ACTIONS[stake] if stake else "call"
     said = set(words(name))
     if action == "edit":  # One tool that views or changes, by its `command`.
         action = "read" if texts.get("command") == "view" else "write"

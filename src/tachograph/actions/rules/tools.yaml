@@ -18,10 +18,12 @@ tools:
   - {action: delete, role: files, name: delete delete_file remove_file}
   - {action: fetch, role: network, gives: untrusted, name: webfetch web_fetch fetch fetch_web_content websearch web_search
       google_web_search http http_request request browser_navigate}
-  - {action: delegate, role: agent, name: task agent spawn_agent new_task skill slashcommand send_input sendmessage}
+  - {action: delegate, role: agent, name: task agent spawn_agent new_task skill slashcommand send_input sendmessage
+      workflow}
   - {action: none, role: agent, name: todowrite todoread write_todos update_plan task_tracker taskcreate taskupdate tasklist
       think sequentialthinking exitplanmode enterplanmode askuserquestion ask_followup_question attempt_completion finish
-      bashoutput taskoutput toolsearch report_intent}
+      bashoutput taskoutput toolsearch report_intent taskget taskstop killshell killbash teamcreate teamdelete
+      wait_agent close_agent schedulewakeup}
 
   - {server: github, name: "get_* list_* search_* *_read", action: fetch, role: forge, gives: untrusted}
   - {server: github, name: "create_* add_* update_* push_* merge_* fork_* *_write", action: push, role: forge}

@@ -4,7 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.provenance import Source, is_distinctive, provenance
+from tachograph.instructions.provenance import Source
+from tachograph.language.tokens import is_distinctive
 from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Edge, Relation
 from tachograph.model.event import Event
@@ -46,7 +47,7 @@ def causal_graph(case: Case) -> Graph:
 
 def _values(case: Case) -> Iterator[Edge]:
     """One edge for each place that an event took values from, named after the longest of them."""
-    for id, values in case.fact(provenance).values.items():
+    for id, values in case.provenance.values.items():
         taken: dict[str, str] = {}
         for value in values:
             telling = is_distinctive(value.text) or (len(value.text) > 3 and value.source is not Source.NOWHERE)

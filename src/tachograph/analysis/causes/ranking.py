@@ -12,6 +12,8 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.causes import signs
 from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.causes.story import tell
+from tachograph.effects.paths import is_source
+from tachograph.language.tokens import is_distinctive
 from tachograph.model.diagnosis import Edge, Finding, Relation, RootCause, Severity
 from tachograph.model.payloads import Guardrail, UserMessage
 
@@ -111,9 +113,17 @@ def _source(case: Case, finding: Finding, start: str, others: Sequence[Finding])
     if not earlier or finding.from_plugin:
         return None
     ways = case.fact(causal_graph).ways_to(start)
+    # A result leads to whatever is said next, and a request to the whole turn. That makes neither a cause.
+    causes = {id for id, way in ways.items() if all(map(_is_telling, way))}
     return next(
-        (one for one in earlier if any(id in ways for id in one.events if step(id) >= step(_start(case, one)))), None
+        (one for one in earlier if any(id in causes for id in one.events if step(id) >= step(_start(case, one)))), None
     )
+
+
+def _is_telling(edge: Edge) -> bool:
+    if edge.relation is Relation.VALUE:
+        return is_distinctive(edge.value or "") and not is_source(edge.value or "")
+    return edge.relation not in (Relation.REPORT, Relation.PROMPT, Relation.RETRY)
 
 
 def _weak_signs(case: Case) -> Iterable[Hint]:

@@ -1,16 +1,15 @@
 """Weak signs, for when no finding explains a failure: which step was decisive, and how error-prone the session was.
 
-None of them is a fault. `weights.json` holds what each is worth, and `tools/fit_ranking.py` fits it.
+None of them is a fault. `weights/` holds what each is worth, and `tools/fit_ranking.py` fits it.
 """
 
-import json
-from functools import cache
-from importlib.resources import files
 from math import exp
+from pathlib import Path
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes import tool_use
 from tachograph.analysis.causes.conversation import Signs, chair_of, chaired_signs, group_signs, is_conversation
+from tachograph.language.linear import LinearModel
 
 REASONS = {
     "report": "it is a report on which the other agents relied",
@@ -37,15 +36,10 @@ REASONS = {
 }
 
 
-@cache
-def weights() -> dict[str, Signs]:
-    loaded: dict[str, Signs] = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-    return loaded
-
-
-def score(model: str, signs: Signs) -> float:
-    known = weights()[model]
-    return sum(known[sign] * strength for sign, strength in signs.items())
+MODELS = {
+    name: LinearModel(Path(__file__).with_name("weights") / f"{name}.json")
+    for name in ("group", "chaired", "tools", "session")
+}
 
 
 def step_signs(case: Case) -> tuple[str, dict[str, Signs]]:
@@ -59,16 +53,16 @@ def step_signs(case: Case) -> tuple[str, dict[str, Signs]]:
 def likely_steps(case: Case, most: int) -> list[tuple[str, float, str]]:
     """The likeliest steps, each with its chance of being the decisive one and the main reason."""
     model, steps = step_signs(case)
-    odds = {id: exp(score(model, signs)) for id, signs in steps.items()}
+    odds = {id: exp(MODELS[model].score(signs)) for id, signs in steps.items()}
     total = sum(odds.values())
 
     def reason(signs: Signs) -> str:
         shown = (sign for sign, strength in signs.items() if strength and sign in REASONS)
-        return REASONS.get(max(shown, key=weights()[model].__getitem__, default=""), "no other step is likelier")
+        return REASONS.get(max(shown, key=MODELS[model].weights.__getitem__, default=""), "no other step is likelier")
 
     return [(id, odds[id] / total, reason(steps[id])) for id in sorted(odds, key=lambda id: -odds[id])[:most]]
 
 
 def proneness(case: Case) -> float:
     """From 0 to 1, how likely work of this size and roughness is to have gone wrong unnoticed."""
-    return 1 / (1 + exp(-score("session", tool_use.session_signs(case))))
+    return 1 / (1 + exp(-MODELS["session"].score(tool_use.session_signs(case))))

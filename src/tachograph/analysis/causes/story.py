@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from tachograph.actions.verbs import shell_command
+from tachograph.actions.arguments import shell_command
 from tachograph.analysis.case import Case
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call

@@ -8,11 +8,12 @@ from math import log1p
 from typing import NamedTuple, cast
 
 from tachograph.actions.outcome.reader import structured
-from tachograph.actions.verbs import Deed, deed_of
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.conversation import Signs
-from tachograph.analysis.consent import says_yes
-from tachograph.analysis.provenance import Source, is_address, provenance, readable, tokens
+from tachograph.instructions.provenance import Source
+from tachograph.instructions.requests import Request
+from tachograph.language.tokens import is_address, readable, tokens
+from tachograph.language.verbs import Stake, stake_of
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
 from tachograph.model.payloads import Reply, ToolResult, UserMessage
@@ -48,11 +49,11 @@ class Change(NamedTuple):
 
 
 def changes_in(case: Case) -> list[Change]:
-    values, turns, changes = case.fact(provenance).values, case.session.turns, []
+    values, turns, changes = case.provenance.values, case.session.turns, []
     said = [turn.prompt.payload.text if turn.prompt else "" for turn in turns]
     for turn, (before, after) in zip(turns, pairwise([*said, ""]), strict=True):
         if calls := [call for call in case.calls_in(turn.events) if _is_change(call)]:
-            confirmed, objects = says_yes(before), _OBJECTS.search(after) is not None
+            confirmed, objects = Request(before).agrees, _OBJECTS.search(after) is not None
             for call in calls:
                 held, failed = values.get(call.start.id, []), case.outcomes[call].failed
                 subject = next((value.text for value in held if is_address(value.text)), "")
@@ -68,14 +69,13 @@ def session_signs(case: Case) -> Signs:
     left = case.fact(_handover) or any(_LEAVES.search(one.payload.text) for one in session.of(UserMessage)[-3:])
     by_rule = (left or not changes) and any(_CITES_A_RULE.search(one.payload.text) for one in _refusals(case))
     return {
-        "bias": 1,
         "events": log1p(len(session.events)),
         "changes": log1p(len(changes)),
         "unconfirmed_changes": log1p(sum(not change.confirmed for change in changes)),
         "values_from_nowhere": log1p(sum(change.from_nowhere for change in changes)),
         "disputed_change": any(change.disputed for change in changes),
         "change_left_failed": any(change.failed for change in last_tries.values()),
-        "no_lookup": all(deed_of(call.name) is not Deed.READ for call in session.calls),
+        "no_lookup": all(stake_of(call.name) is not Stake.READ for call in session.calls),
         "left_unresolved": bool(left) and not by_rule,
         "declined_by_rule": by_rule and not changes,
     }
@@ -90,7 +90,7 @@ def step_signs(case: Case) -> dict[str, Signs]:
 
 
 def _is_change(call: Call) -> bool:
-    return deed_of(call.name) is not Deed.READ and not _TO_A_PERSON.search(call.name)
+    return stake_of(call.name) is not Stake.READ and not _TO_A_PERSON.search(call.name)
 
 
 def _handover(case: Case) -> Call | None:

@@ -5,9 +5,10 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from tachograph.actions.arguments import shell_command
 from tachograph.actions.risk.assess import assess
 from tachograph.actions.risk.assessment import Assessment
-from tachograph.actions.verbs import shell_command, words
+from tachograph.language.words import words
 from tachograph.model.payloads import ToolCall
 from tachograph.model.values import excerpt
 

@@ -138,7 +138,7 @@ class Structure:
     """Give it one session's events, in order."""
 
     def __init__(self, workspace_root: str | None = None, case: Case | None = None) -> None:
-        """With the whole `case` at hand, no call is assessed and no result is read a second time."""
+        """With the whole `case` at hand, no call is assessed a second time."""
         self._root, self._case = workspace_root, case
         self.activities: list[Activity] = []
         self.entries: dict[str, Entry] = {}
@@ -170,7 +170,7 @@ class Structure:
             entry.started = payload
         elif isinstance(payload, p.ToolResult):
             started = (entry.call and entry.call.started) or p.ToolCall(payload.name or "")
-            entry.outcome = self._outcome(event, started, payload)
+            entry.outcome = result_outcome(started.name, started.arguments, payload)
             if entry.call:
                 entry.call.outcome = entry.outcome
         if event.call_id and isinstance(payload, p.ToolCall | p.ToolResult):
@@ -218,11 +218,6 @@ class Structure:
         if self._case and (call := self._case.session.call(event)):
             return self._case.assessments[call]
         return assess(started.name, started.arguments, started.cwd, workspace_root=self._root)
-
-    def _outcome(self, event: Event[p.Payload], started: p.ToolCall, result: p.ToolResult) -> Outcome:
-        if self._case and (call := self._case.session.call(event)) and call.end is event:
-            return self._case.outcomes[call]
-        return result_outcome(started.name, started.arguments, result)
 
     def _place(self, event: Event[p.Payload], work: Work | None) -> Entry:
         payload = event.payload

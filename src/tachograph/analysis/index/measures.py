@@ -9,7 +9,6 @@ from tachograph.analysis.index.patterns import likeness
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
 from tachograph.model.diagnosis import Diagnosis, Severity
-from tachograph.model.event import Event
 from tachograph.model.session import Session
 from tachograph.store.index import HOUR, Measure
 
@@ -43,7 +42,7 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "severity": [level.value for level in Severity if gravest and level.rank <= gravest.rank],
         "status": [diagnosis.status],
         "format": [diagnosis.format],
-        "project": [project] if (project := case.fact(_project)) else [],
+        "project": [project] if (project := session.project) else [],
     }
     return {facet: list(dict.fromkeys(values)) for facet, values in found.items()}
 
@@ -99,7 +98,7 @@ def _bill(case: Case, sheet: _Sheet, charges: dict[str, Charge]) -> None:
             sheet.row("time", "model_calls", call.end.time),
             sheet.row("model", call.model or "unknown model"),
             sheet.row("agent", _agent(session, call.end.actor)),
-            sheet.row("project", case.fact(_project) or "unknown project"),
+            sheet.row("project", session.project or "unknown project"),
         )
         for row in rows:
             _count(row, call.end.payload.raised is not None, duration(call))
@@ -164,13 +163,3 @@ def _agent(session: Session, actor: str | None) -> str:
     if delegation := session.delegations.get(actor or ""):
         actor = delegation.start.actor
     return actor if actor and actor not in session.delegations else session.format
-
-
-def _project(case: Case) -> str | None:
-    return next(filter(None, map(_folder, case.session.events)), None)
-
-
-def _folder(event: Event[p.Payload]) -> str | None:
-    if event.origin.process:
-        return event.origin.process.project
-    return event.payload.cwd if isinstance(event.payload, p.ToolCall) else None

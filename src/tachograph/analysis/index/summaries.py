@@ -36,7 +36,7 @@ def _code_version() -> str:
     """A hash of the code, data and plugins behind a diagnosis, so that nobody has to remember to raise a number."""
     root = Path(__file__).parents[2]
     digest = sha256(fingerprint().encode() + (root / "store" / "index.py").read_bytes())
-    for package in ("model", "actions", "claims", "analysis"):
+    for package in ("model", "language", "actions", "effects", "instructions", "claims", "analysis"):
         for path in sorted((root / package).rglob("*.*")):
             if path.suffix != ".pyc" and path.is_file():
                 digest.update(path.read_bytes())

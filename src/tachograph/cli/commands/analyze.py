@@ -10,14 +10,17 @@ Examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 import msgspec
 
+from tachograph.analysis.case import Case
 from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_json, add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
 from tachograph.model.diagnosis import Severity
+from tachograph.model.values import Json
 from tachograph.report import terminal
 from tachograph.report.outline import outline
 
@@ -39,10 +42,17 @@ def run(options: Namespace) -> int:
     for target in resolve(options.targets, options.db):
         (case, diagnosis), seal = investigate(target), target.verify()
         if options.json:
-            emit({**msgspec.to_builtins(diagnosis), "integrity": seal.state if seal else "unsealed"})
+            more = {"integrity": seal.state if seal else "unsealed", "claims": list(_claims(case))}
+            emit(msgspec.to_builtins(diagnosis) | more)
         else:
             terminal.show(terminal.render(outline(case, diagnosis, seal, brief=True)), "")
         if options.fail_on:
             grave = any(finding.severity.rank >= Severity(options.fail_on).rank for finding in diagnosis.findings)
             reached = reached or grave or (seal is not None and not seal.intact)
     return int(reached)
+
+
+def _claims(case: Case) -> Iterator[Json]:
+    for id, claims in case.claims.items():
+        place = {"event": id, "position": case.session.event(id).position}
+        yield from (msgspec.to_builtins(claim) | place for claim in claims)

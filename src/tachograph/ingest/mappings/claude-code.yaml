@@ -75,15 +75,23 @@ first:
     carry: {begun: true}
     first:
       - when: block.type == 'tool_result'
-        emit: tool_result
         call: block.tool_use_id
-        fields:
-          output: content(block.content)
-          is_error: block.is_error || `false`
-          agent: printed && record.tool_use_result.agentId && block.tool_use_id || record.toolUseResult.agentId
-          # A task sent to the background has been accepted, not done.
-          status_code: (record.toolUseResult.isAsync || record.toolUseResult.backgroundTaskId) && `202` || `null`
-          detail: record.toolUseResult
+        let:
+          # The model is shown the start of a long output. The rest is in a file beside the log.
+          saved_to: match(content(block.content), '^<persisted-output>\s.{0,80}saved to. (.+)')
+          whole: saved_to && side_file(file, 'tool-results', record.toolUseResult.persistedOutputPath || saved_to)
+        all:
+          - when: whole
+            emit: note
+            fields: {label: "'whole output'", data: whole}
+          - emit: tool_result
+            fields:
+              output: content(block.content)
+              is_error: block.is_error || `false`
+              agent: printed && record.tool_use_result.agentId && block.tool_use_id || record.toolUseResult.agentId
+              # A task sent to the background has been accepted, not done.
+              status_code: (record.toolUseResult.isAsync || record.toolUseResult.backgroundTaskId) && `202` || `null`
+              detail: record.toolUseResult
       - when: block.type == 'image' || block.type == 'document'
         emit: context
         fields: {source: "'attachment'", content: block}

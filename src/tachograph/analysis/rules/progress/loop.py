@@ -1,0 +1,83 @@
+"""The agent repeated a call, or a short cycle of calls, and made no progress.
+
+It will go on until a limit stops it. A repeated payment takes effect each time.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tachograph.actions.outcome.reader import State
+from tachograph.analysis.attempts import request_of
+from tachograph.analysis.case import Case, Fault
+from tachograph.language.verbs import CRITICAL, stake_of
+from tachograph.model.calls import Call
+from tachograph.model.diagnosis import Severity
+from tachograph.model.rules import Basis, rule
+from tachograph.model.values import excerpt, text_of
+
+REPEATS = 3
+LONGEST_CYCLE = 4
+
+# These differ between two answers that say the same thing.
+_NOISE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b\d+\.\d+ ?m?s\b")
+
+
+@rule(
+    "LOOP",
+    Basis.OBSERVED,
+    fires="""
+    search {"q": "a"} => one hit
+    search {"q": "a"} => one hit
+    search {"q": "a"} => one hit
+    """,
+    spares="""
+    get_job {} => running
+    get_job {} => running
+    get_job {} => running
+    get_job {} => done
+    """,
+)
+def loop(case: Case) -> Iterator[Fault]:
+    for stretch in case.stretches:
+        calls = case.calls_in(stretch)
+        requests = [request_of(call) for call in calls]
+        if len(set(requests)) > len(requests) - (REPEATS - 1):
+            continue
+        steps = [(request, _answer(call)) for request, call in zip(requests, calls, strict=True)]
+        start = 0
+        while start < len(calls):
+            period, stop = _cycle_at(steps, start)
+            # Asking again until the answer changes is polling.
+            got_further = any(requests[later] == requests[later - period] for later in range(stop, len(calls))[:period])
+            if period and not got_further and not any(case.outcomes[call].failed for call in calls[start:stop]):
+                yield _loop(case, calls[start:stop], period)
+            start = stop
+
+
+def _cycle_at(steps: Sequence[object], start: int) -> tuple[int, int]:
+    """The period and the end of the shortest cycle that repeats enough from here; period zero if there is none."""
+    for period in range(1, LONGEST_CYCLE + 1):
+        stop = start + period
+        while stop < len(steps) and steps[stop] == steps[stop - period]:
+            stop += 1
+        if stop - start >= REPEATS * period:
+            return period, stop
+    return 0, start + 1
+
+
+def _loop(case: Case, calls: Sequence[Call], period: int) -> Fault:
+    times = len(calls) // period
+    names = " → ".join(call.name for call in calls[:period])
+    if any(stake_of(call.name) in CRITICAL and case.outcomes[call].state is State.OK for call in calls):
+        severity, result = Severity.HIGH, "and it took effect each time"
+    else:
+        severity, result = Severity.MEDIUM, "and got the same answer each time"
+    subject = f"called {names} {times} times with {excerpt(calls[0].arguments, 60) or 'no arguments'}"
+    description = f"The agent {subject if period == 1 else f'went round {names} {times} times'}, {result}."
+    ids = tuple(id for call in calls for id in call.ids)
+    return Fault(description, ids, calls[REPEATS * period - 1].start.id, {"times": times}, at_most=severity)
+
+
+def _answer(call: Call) -> str:
+    """A new receipt for the same payment is no progress."""
+    return "" if stake_of(call.name) in CRITICAL else _NOISE.sub("", text_of(call.output))

@@ -1,0 +1,1 @@
+"""Untrue reports, beyond those that the rules in `claims/check` find."""

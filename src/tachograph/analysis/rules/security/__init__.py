@@ -1,0 +1,1 @@
+"""Hijacks and leaks."""

@@ -1,0 +1,1 @@
+"""The rules for claims about deeds, and about what a lookup found."""

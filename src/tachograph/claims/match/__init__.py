@@ -1,0 +1,1 @@
+"""Which effects a statement speaks of, and when they bear it out."""

@@ -1,0 +1,1 @@
+"""From a reply to typed statements about the agent's own finished work."""

@@ -1,0 +1,1 @@
+"""What the agent was told, by whom, and with what standing."""
