@@ -39,6 +39,9 @@ def add_filters(parser: ArgumentParser) -> None:
     group.add_argument("--status", type=str.lower, choices=["completed", "failed", "interrupted", "running", "unknown"])
     group.add_argument("--format", metavar="NAME", help="its source, such as claude-code")
     group.add_argument("--project", metavar="FOLDER", help="its path, such as ., or its name")
+    group.add_argument("--user", metavar="ID", help="the person whom it served")
+    group.add_argument("--tag", metavar="TAG", help="with this tag")
+    group.add_argument("--version", metavar="VERSION", help="the release of the program that it recorded")
     group.add_argument("--since", metavar="DATE", help="such as 2026-03-14, 2026-03-14T09:30 (UTC), yesterday or 7d")
     group.add_argument("--until", metavar="DATE", help="a day is included")
 

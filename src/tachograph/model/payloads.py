@@ -218,6 +218,25 @@ class Title(Payload, frozen=True):
     text: str = ""
 
 
+class Identity(Payload, frozen=True):
+    """Whom the session serves and what runs it, in the program's own words. A later one adds to the earlier."""
+
+    user: str | None = None
+    tags: tuple[str, ...] = ()
+    metadata: Json = None
+    version: str | None = None
+    """The release of the program or of its prompt."""
+
+
+class Score(Payload, frozen=True):
+    """Someone's rating of the session, such as a thumbs-down or an evaluation's mark."""
+
+    name: str = ""
+    value: bool | float | str | None = None
+    reason: str | None = None
+    by: str | None = None
+
+
 class Note(Payload, frozen=True):
     """Bookkeeping that is known, and kept, but is not a step of the agent's work."""
 
@@ -283,6 +302,8 @@ AnyPayload: TypeAlias = (
     | Telemetry
     | End
     | Title
+    | Identity
+    | Score
     | Note
     | Gap
     | Hold

@@ -11,11 +11,13 @@ from tachograph.model.event import Event
 from tachograph.model.history import expand
 from tachograph.model.payloads import (
     Decision,
+    Identity,
     ModelRequest,
     ModelResponse,
     Note,
     Payload,
     Reply,
+    Score,
     SystemPrompt,
     Title,
     ToolCall,
@@ -30,7 +32,7 @@ from tachograph.model.values import Json, excerpt
 
 P = TypeVar("P", bound=Payload)
 
-BOOKKEEPING = (Note, Title, Unknown)
+BOOKKEEPING = (Note, Title, Identity, Score, Unknown)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +163,28 @@ class Session:
             if folder := event.origin.process.project if event.origin.process else cwd:
                 return folder
         return None
+
+    @cached_property
+    def users(self) -> tuple[str, ...]:
+        """More than one only where a program named one session for several people."""
+        return tuple(dict.fromkeys(event.payload.user for event in self.of(Identity) if event.payload.user))
+
+    @cached_property
+    def identity(self) -> Identity:
+        """All the tags and metadata, with the latest user and version."""
+        told = [event.payload for event in self.of(Identity)]
+        metadata = {name: one.metadata[name] for one in told if isinstance(one.metadata, dict) for name in one.metadata}
+        return Identity(
+            user=next((one.user for one in reversed(told) if one.user), None),
+            tags=tuple(dict.fromkeys(tag for one in told for tag in one.tags)),
+            metadata=metadata or None,
+            version=next((one.version for one in reversed(told) if one.version), None),
+        )
+
+    @cached_property
+    def scores(self) -> tuple[Score, ...]:
+        """Each rater's latest under each name."""
+        return tuple({(event.payload.name, event.payload.by): event.payload for event in self.of(Score)}.values())
 
     @cached_property
     def actors(self) -> tuple[str, ...]:

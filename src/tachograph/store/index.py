@@ -44,7 +44,7 @@ class Listing(Struct, frozen=True):
     """Its values for each of `FACETS`."""
 
 
-FACETS = ("agent", "model", "finding", "failure", "severity", "status", "format", "project")
+FACETS = ("agent", "model", "finding", "failure", "severity", "status", "format", "project", "user", "tag", "version")
 """`failure` is what like findings share. `severity` has every level up to the gravest."""
 
 

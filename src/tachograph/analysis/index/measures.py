@@ -43,6 +43,9 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "status": [diagnosis.status],
         "format": [diagnosis.format],
         "project": [project] if (project := session.project) else [],
+        "user": session.users,
+        "tag": session.identity.tags,
+        "version": [version] if (version := session.identity.version) else [],
     }
     return {facet: list(dict.fromkeys(values)) for facet, values in found.items()}
 
@@ -51,7 +54,7 @@ def measures(case: Case, diagnosis: Diagnosis, charges: Sequence[Charge]) -> lis
     """`charges` are those that this session is billed for."""
     session, sheet = case.session, _Sheet()
     named = labels(case, diagnosis)
-    for facet in ("agent", "model", "project", "status"):
+    for facet in ("agent", "model", "project", "status", "user", "tag", "version"):
         for value in named[facet]:
             sheet.row(facet, value)
     sheet.row("time", "sessions", diagnosis.started).count = 1
