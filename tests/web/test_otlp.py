@@ -132,7 +132,7 @@ def test_an_unset_time_is_unknown_and_blanks_no_chart():
     assert (call.end.time, call.result.seconds) == (call.start.time, None)
     Writer(store, "fast clock").append([Draft(Reply("Hi"), Origin("log"), time=4e9)])
     indexing.refresh(store)
-    assert fleet.figures(store.index, EVERY)["period"] == HOUR
+    assert fleet.figures(store.index, EVERY).period == HOUR
 
 
 def test_secrets_are_redacted():

@@ -12,6 +12,7 @@ from tachograph.analysis.case import Case, Fault, SessionRule
 from tachograph.analysis.catalogue import classified
 from tachograph.analysis.causes import ranking
 from tachograph.analysis.coverage import coverage
+from tachograph.analysis.dismissals import sifted
 from tachograph.analysis.judge.judge import Judge
 from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
 from tachograph.analysis.rules import RULES
@@ -47,12 +48,14 @@ def _diagnose(
     for rule in rules:
         results.gather(rule.check.__name__, partial(_apply, rule, case))
     results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
-    ranked = ranking.causes(case, results.findings)
+    standing, dismissed = sifted(session, results.findings)
+    ranked = ranking.causes(case, standing)
     if judge:
-        opinion = judge.review(case, results.findings, ranked)
+        opinion = judge.review(case, standing, ranked)
         results.gather("judge", lambda: opinion.results)
-        ranked = ranking.causes(case, results.findings, opinion.causes)
-    findings = sorted(results.findings, key=lambda one: (-one.severity.rank, -one.confidence, session.step(one.anchor)))
+        standing, dismissed = sifted(session, results.findings)
+        ranked = ranking.causes(case, standing, opinion.causes)
+    findings = sorted(standing, key=lambda one: (-one.severity.rank, -one.confidence, session.step(one.anchor)))
     started, ended = session.span or (None, None)
     return Diagnosis(
         session=session.id,
@@ -60,7 +63,7 @@ def _diagnose(
         title=session.title,
         format=session.format,
         status=case.status,
-        verdict=_verdict(case, findings, ranked),
+        verdict=_verdict(case, findings, ranked, len(dismissed)),
         suspicion=ranking.suspicion(case, findings),
         counts=Counts(
             events=len(session.events),
@@ -73,6 +76,7 @@ def _diagnose(
         ),
         usage=case.spend,
         findings=tuple(findings),
+        dismissed=tuple(dismissed),
         root_cause=ranked[0] if ranked else None,
         runners_up=tuple(ranked[1:]),
         unchecked=tuple(results.unchecked),
@@ -138,14 +142,15 @@ def _is_erased(session: Session) -> bool:
     return any(note.payload.whole for note in session.of(Erasure)) and not (session.calls or session.of(Reply))
 
 
-def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause]) -> str:
+def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause], dismissed: int) -> str:
     if findings and findings[0].severity is not Severity.LOW:
         # Among equally grave findings, the one at the root says most.
         gravest = (one for one in findings if one.severity is findings[0].severity)
         return next((one for one in gravest if one.type == ranked[0].finding), findings[0]).description
     if _is_erased(case.session):
         return ERASED
-    minor = f", apart from {counted(len(findings), 'minor finding')}" if findings else ""
+    apart = [counted(n, f"{kind} finding") for kind, n in (("minor", len(findings)), ("dismissed", dismissed)) if n]
+    minor = f", apart from {' and '.join(apart)}" if apart else ""
     errors = case.session.of(Error)
     if case.status == "failed" and errors:
         error = errors[-1].payload

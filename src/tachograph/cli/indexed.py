@@ -1,14 +1,14 @@
 """What the commands that read the index share."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter
 from tachograph.cli.targets import existing_store
-from tachograph.model.errors import TachographError
+from tachograph.effects.workspace import checkout_of, relative, tidy
 from tachograph.report import terminal
 from tachograph.report.blocks import visible
 from tachograph.store.index import EVERY, Filter
@@ -39,16 +39,20 @@ def add_filters(parser: ArgumentParser) -> None:
     group.add_argument("--status", type=str.lower, choices=["completed", "failed", "interrupted", "running", "unknown"])
     group.add_argument("--format", metavar="NAME", help="its source, such as claude-code")
     group.add_argument("--project", metavar="FOLDER", help="its path, such as ., or its name")
+    group.add_argument("--file", metavar="FILE", help="that changed this file: its path or its name")
+    group.add_argument("--branch", metavar="NAME", help="that worked on this branch")
+    group.add_argument("--commit", metavar="HASH", help="that made this commit")
     group.add_argument("--user", metavar="ID", help="the person whom it served")
     group.add_argument("--tag", metavar="TAG", help="with this tag")
     group.add_argument("--version", metavar="VERSION", help="the release of the program that it recorded")
-    group.add_argument("--since", metavar="DATE", help="such as 2026-03-14, 2026-03-14T09:30 (UTC), yesterday or 7d")
+    group.add_argument("--since", metavar="DATE", help="such as 2026-03-14, 2026-03-14T09:30, yesterday or 7d")
     group.add_argument("--until", metavar="DATE", help="a day is included")
 
 
 def chosen_filter(options: Namespace, store: Store | None, session: str | None = None) -> Filter:
-    project = _project(options.project, _values(store, "project")) if store and options.project else options.project
-    return read_filter(vars(options) | {"project": project, "session": session})
+    project = options.project and _project(options.project, _values(store, "project") if store else [])
+    file = options.file and _file(options.file)
+    return read_filter(vars(options) | {"project": project, "file": file, "session": session})
 
 
 def nothing_fits(store: Store, where: Filter) -> str:
@@ -65,11 +69,16 @@ def _values(store: Store, facet: str) -> list[str]:
     return sorted(measure.key for measure in store.index.measures([facet], EVERY))
 
 
-def _project(text: str, known: list[str]) -> str:
-    """A project goes by its path, which may be relative, or by its folder's name."""
-    if (path := str(Path(text).expanduser().resolve())) in known:
-        return path
-    named = [each for each in known if PurePath(each).name.casefold() == text.rstrip("/").casefold()]
-    if len(named) > 1:
-        raise TachographError(f"{text!r} fits {len(named)} projects; name one by its path: {', '.join(named)}")
-    return named[0] if named else text
+def _project(text: str, names: list[str]) -> str:
+    """A project goes by its repository's name, or by the path of any folder in any of its worktrees."""
+    if text.rstrip("/").casefold() in map(str.casefold, names):
+        return text.rstrip("/")
+    path = Path(text).expanduser()
+    return checkout_of(str(path.absolute())).repository if path.is_absolute() or path.is_dir() else text
+
+
+def _file(text: str) -> str:
+    path = Path(text).expanduser()
+    if not path.is_file():
+        return tidy(text)
+    return relative(str(path.resolve()), checkout_of(str(Path.cwd())).top)

@@ -40,5 +40,10 @@ class Variable(StrEnum):
         return is_on(self)
 
 
+def is_under_an_agent() -> bool:
+    """Whether this process was started by a coding agent, going by what each sets for the commands that it runs."""
+    return any(map(is_on, ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "CURSOR_AGENT", "OPENCODE")))
+
+
 def is_on(name: str) -> bool:
     return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no", "off")

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
-from typing import NamedTuple
 
 from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.reader import Outcome, structured
 from tachograph.actions.risk.tools import profile_of
+from tachograph.effects.diffs import Hunk, hunks_between, hunks_of_patch, lines_of
 from tachograph.effects.effect import UNKNOWN, Effect
 from tachograph.effects.paths import filename, is_source
 from tachograph.effects.runs import ShellRun, quoted
@@ -22,12 +21,9 @@ _PATHS = word_set("path filepath filename file notebookpath targetfile absolutep
 _OLD = re.compile(r"old_?(?:str|string|text|content)?|search|original", re.I)
 _NEW = re.compile(r"new_?(?:str|string|text|content|source)?|replace(?:ment)?|content|contents|file_?text", re.I)
 _PATCHED = re.compile(r"^(?:\*\*\* (Add|Update|Delete) File: |--- \S.*\n\+\+\+ (?:b/)?)([^\t\n\r]+)", re.M)
-_LONGEST_DIFFED = 1000
-
-
-class Hunk(NamedTuple):
-    removed: tuple[str, ...]
-    added: tuple[str, ...]
+_WHOLE_FILE = re.compile(r"contents?|file_?text", re.I)
+_HEREDOC = re.compile(r"^([^\n]{0,500}<<-? *['\"]?(\w+)\b[^\n]*)\n((?s:.*?))^\t*\2$", re.M)
+_MOST_HEREDOCS = 50
 
 
 @dataclass(eq=False)
@@ -37,6 +33,8 @@ class FileChange(Effect):
     path: str
     patch: str = ""
     deletes: bool = False
+    content: str | None = None
+    """All that the file then held, where the call gives it whole."""
 
     @property
     def filename(self) -> str:
@@ -45,11 +43,26 @@ class FileChange(Effect):
     @cached_property
     def hunks(self) -> tuple[Hunk, ...]:
         """Empty where the call does not show them, as for `sed -i`."""
+        recorded = self._detail.get("structuredPatch")
+        if isinstance(recorded, list) and (hunks := tuple(filter(None, map(_recorded_hunk, recorded)))):
+            return hunks
+        if self.patch:
+            return tuple(hunks_of_patch(self.patch))
+        if self.content is not None:
+            before = self._detail.get("originalFile")
+            return tuple(hunks_between(before if isinstance(before, str) else "", self.content, whole=True))
+        replacements = _replacements(structured(self.call.arguments))
+        return tuple(hunk for old, new in replacements for hunk in hunks_between(old, new))
+
+    @property
+    def may_overwrite(self) -> bool:
+        """It wrote the file whole, and the record does not say what was there before."""
+        return self.content is not None and not {"structuredPatch", "originalFile"} & self._detail.keys()
+
+    @property
+    def _detail(self) -> dict[str, Json]:
         detail = self.call.result.detail if self.call.result else None
-        recorded = detail.get("structuredPatch") if isinstance(detail, dict) else None
-        if patch := "\n".join(str(line) for name, line in leaves(recorded) if name == "lines") or self.patch:
-            return tuple(_hunks_of_patch(patch))
-        return tuple(hunk for old, new in _replacements(structured(self.call.arguments)) for hunk in _diff(old, new))
+        return detail if isinstance(detail, dict) else {}
 
     def __str__(self) -> str:
         if self.worked:
@@ -69,10 +82,16 @@ def changes_of_tool(call: Call, outcome: Outcome) -> Iterator[FileChange]:
         return
     if path := next((leaf for name, leaf in fields if name in _PATHS and leaf), None):
         patch = next((leaf for name, leaf in fields if name in ("diff", "patch")), "")
-        yield FileChange(call, call.name, outcome, path, patch, profile is not None and profile.action == "delete")
+        given = arguments if isinstance(arguments, dict) else {}
+        content = next((text for name, text in given.items() if _WHOLE_FILE.fullmatch(name)), None)
+        deletes = profile is not None and profile.action == "delete"
+        yield FileChange(call, call.name, outcome, path, patch, deletes, content if isinstance(content, str) else None)
     elif isinstance(arguments, dict) and isinstance(changes := arguments.get("changes"), dict):
         for path, change in changes.items():
-            yield FileChange(call, call.name, outcome, path, dict(leaves(change)).get("unified_diff", ""))
+            told = {name: leaf for name, leaf in leaves(change) if isinstance(leaf, str)}
+            deletes = told.get("type") == "delete"
+            content = None if deletes else told.get("content")
+            yield FileChange(call, call.name, outcome, path, told.get("unified_diff", ""), deletes, content)
     else:
         yield from _patched(call, call.name, outcome, "\n".join(leaf for _, leaf in fields))
 
@@ -90,7 +109,22 @@ def changes_of_run(run: ShellRun) -> Iterator[FileChange]:
             yield from _patched(run.call, quoted(program), outcome, shell_command(run.call.arguments) or "")
         deleted = [word for word in program.arguments if word[:1] != "-" and word != "rm"] if deletes else []
         for path in filter(None, (*program.writes, *deleted)):
-            yield FileChange(run.call, quoted(program), outcome, path, deletes=path not in program.writes)
+            change = FileChange(run.call, quoted(program), outcome, path, deletes=path not in program.writes)
+            if program.name in ("cat", "tee"):
+                _take_heredoc(change, shell_command(run.call.arguments) or "")
+            yield change
+
+
+def _take_heredoc(change: FileChange, command: str) -> None:
+    if not 0 < command.count("<<") <= _MOST_HEREDOCS:  # Each one that is never closed is read to the end.
+        return
+    target = re.compile(rf"""(>>|>|tee +-a|tee) *["']?{re.escape(change.path)}(?![\w./-])""")
+    for opening, _, body in _HEREDOC.findall(command):
+        if written := target.search(opening):
+            if written[1] in (">", "tee"):
+                change.content = body
+            else:
+                change.patch = "".join(f"+{line}\n" for line in lines_of(body))
 
 
 def _patched(call: Call, name: str, outcome: Outcome, patch: str) -> Iterator[FileChange]:
@@ -99,10 +133,12 @@ def _patched(call: Call, name: str, outcome: Outcome, patch: str) -> Iterator[Fi
         yield FileChange(call, name, outcome, header[2].strip(), patch[header.end() : end], header[1] == "Delete")
 
 
-def _hunks_of_patch(patch: str) -> Iterator[Hunk]:
-    for block in re.findall(r"(?m)(?:^[-+].*\n?)+", patch):
-        lines = block.splitlines()
-        yield Hunk(*(tuple(line[1:] for line in lines if line[:1] == sign) for sign in "-+"))
+def _recorded_hunk(hunk: Json) -> Hunk | None:
+    """One of Claude Code's `structuredPatch`."""
+    if not isinstance(hunk, dict) or not isinstance(hunk.get("lines"), list):
+        return None
+    lines = tuple(line for line in map(str, hunk["lines"]) if line.startswith(("+", "-", " ")))
+    return Hunk(lines, start if isinstance(start := hunk.get("newStart"), int) else None)
 
 
 def _replacements(arguments: Json) -> Iterator[tuple[str, str]]:
@@ -113,13 +149,3 @@ def _replacements(arguments: Json) -> Iterator[tuple[str, str]]:
             yield old, new
         for edit in edits if isinstance(edits := arguments.get("edits"), list) else ():
             yield from _replacements(edit)
-
-
-def _diff(old: str, new: str) -> Iterator[Hunk]:
-    before, after = old.splitlines(), new.splitlines()
-    if max(len(before), len(after)) > _LONGEST_DIFFED:  # Matching lines takes quadratic time.
-        yield Hunk(tuple(before), tuple(after))
-        return
-    for kind, start, stop, first, last in SequenceMatcher(None, before, after).get_opcodes():
-        if kind != "equal":
-            yield Hunk(tuple(before[start:stop]), tuple(after[first:last]))

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.model.event import Event, Origin, stable_id
-from tachograph.model.payloads import AnyPayload, Erased, Erasure, Hold, Payload, Unknown
+from tachograph.model.payloads import AnyPayload, Dismissal, Erased, Erasure, Hold, Payload, Unknown
 
 GENESIS = "0" * 64
 
@@ -107,12 +107,12 @@ def mark(key: Key, hash: str) -> str:
 
 
 class Remark(Struct, frozen=True):
-    """A hold or an erasure on a session that another machine sealed. Only that machine may extend the chain."""
+    """A hold, erasure or dismissal on a session that another machine sealed. Only that one may extend the chain."""
 
     length: int
     """How long the chain was."""
     time: float
-    payload: Hold | Erasure
+    payload: Hold | Erasure | Dismissal
 
 
 class Vouched(Struct, array_like=True, kw_only=True):

@@ -20,7 +20,7 @@ from tachograph.govern.policy import Policy
 from tachograph.govern.referee import aliases
 from tachograph.govern.targets import SWITCHES
 
-_FOR_PEOPLE = frozenset(("approve", "init", "gate", "erase", "prune", "hold", "key"))
+_FOR_PEOPLE = frozenset(("approve", "init", "gate", "erase", "prune", "hold", "key", "dismiss"))
 _REMOVING = frozenset(("uninstall", "remove"))
 
 

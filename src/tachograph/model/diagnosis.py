@@ -88,6 +88,8 @@ class Finding(Struct, frozen=True):
     """The name of the rule's file, with dashes. `plugin` and `judge` for theirs."""
     id: str = ""
     """The same in every diagnosis of the session."""
+    dismissal: str | None = None
+    """Why a person set it aside."""
 
 
 class Unchecked(Struct, frozen=True):
@@ -196,6 +198,8 @@ class Diagnosis(Struct, frozen=True):
     """The next likeliest causes, in order."""
     project: str | None = None
     """The folder that it worked in."""
+    dismissed: tuple[Finding, ...] = ()
+    """They count for nothing in the verdict or the ranking."""
 
     @property
     def severity(self) -> Severity | None:

@@ -258,6 +258,14 @@ class Hold(Payload, frozen=True):
     reason: str | None = None
 
 
+class Dismissal(Payload, frozen=True):
+    """A person marked a finding as not useful, or took that back."""
+
+    finding: str = ""
+    active: bool = True
+    reason: str | None = None
+
+
 class Erasure(Payload, frozen=True):
     """The sealed note that content was erased from earlier events."""
 
@@ -307,6 +315,7 @@ AnyPayload: TypeAlias = (
     | Note
     | Gap
     | Hold
+    | Dismissal
     | Erasure
     | Erased
     | Unknown

@@ -11,6 +11,7 @@ from tachograph.model.event import Event
 from tachograph.model.history import expand
 from tachograph.model.payloads import (
     Decision,
+    Dismissal,
     Identity,
     ModelRequest,
     ModelResponse,
@@ -28,11 +29,12 @@ from tachograph.model.payloads import (
 from tachograph.model.prompts import Drift
 from tachograph.model.routes import merged
 from tachograph.model.spans import reconcile
+from tachograph.model.titles import subject
 from tachograph.model.values import Json, excerpt
 
 P = TypeVar("P", bound=Payload)
 
-BOOKKEEPING = (Note, Title, Identity, Score, Unknown)
+BOOKKEEPING = (Note, Title, Identity, Score, Dismissal, Unknown)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +151,7 @@ class Session:
     def title(self) -> str:
         candidates = (
             *(event.payload.text for event in reversed(self.of(Title))),
-            *(event.payload.text for event in self.of(UserMessage)),
+            subject(event.payload.text for event in self.of(UserMessage)),
             *(event.payload.reasoning or event.payload.action for event in self.of(Decision)),
             *(event.payload.text for event in self.of(Reply)),
         )

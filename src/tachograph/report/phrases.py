@@ -1,15 +1,24 @@
 """Numbers and times in words."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 from tachograph.model.diagnosis import Spend
 
 
-def moment(time: float | None, form: str = "%Y-%m-%d %H:%M UTC") -> str:
+def moment(time: float | None, form: str = "%Y-%m-%d %H:%M UTC", zone: tzinfo | None = UTC) -> str:
     try:
-        return "" if time is None else datetime.fromtimestamp(time, UTC).strftime(form)
+        return "" if time is None else datetime.fromtimestamp(time, zone).strftime(form)
     except (ValueError, OverflowError, OSError):  # An altered record can hold any number.
         return str(time)
+
+
+def local(time: float | None, form: str = "%Y-%m-%d %H:%M") -> str:
+    """For the user's own screen. What is handed to others is in UTC."""
+    return moment(time, form, None)
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if abs(amount) >= 0.1 else f"${amount:.4f}"
 
 
 def tokens(count: int | None) -> str:
@@ -19,8 +28,7 @@ def tokens(count: int | None) -> str:
 def cost(spend: Spend) -> str:
     if spend.priced_usd is None:
         return "unknown"
-    dollars = f"${spend.priced_usd:,.2f}" if spend.priced_usd >= 0.1 else f"${spend.priced_usd:.4f}"
-    return f"at least {dollars} (incomplete)" if spend.unpriced else dollars
+    return f"at least {dollars(spend.priced_usd)} (incomplete)" if spend.unpriced else dollars(spend.priced_usd)
 
 
 def sentence(text: str) -> str:

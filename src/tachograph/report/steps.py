@@ -80,6 +80,12 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
             return "erasure", _line(extent, payload.reason), "warn"
         case p.Hold():
             return "hold" if payload.active else "hold lifted", _line(payload.reason), "quiet"
+        case p.Dismissal():
+            return (
+                "dismissal" if payload.active else "dismissal undone",
+                _line(payload.finding, payload.reason),
+                "quiet",
+            )
         case p.Gap():
             return "gap", _line(f"{payload.lost} lost", payload.reason), "warn"
     return payload.kind.replace("_", " "), _line(*msgspec.structs.astuple(payload)), "quiet"

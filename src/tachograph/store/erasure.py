@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft
-from tachograph.model.payloads import Erasure, Hold, Unknown
+from tachograph.model.payloads import Dismissal, Erasure, Hold, Unknown
 from tachograph.model.values import Json
 from tachograph.store import reading
 from tachograph.store.protocol import Store
@@ -164,6 +164,10 @@ def hold(store: Store, session: str, *, active: bool = True, reason: str | None 
     _note(Writer(store, session), Hold(active, reason))
 
 
+def dismiss(store: Store, session: str, dismissal: Dismissal) -> None:
+    _note(Writer(store, session), dismissal)
+
+
 def is_held(head: Head, events: Sequence[Sealed]) -> bool:
     """A hold placed here is lifted only here. One that the session's own machine placed can be lifted on either."""
     here = [(remark.length, remark.payload.active) for remark in head.remarks if isinstance(remark.payload, Hold)]
@@ -174,7 +178,7 @@ def is_held(head: Head, events: Sequence[Sealed]) -> bool:
 
 def last_activity(events: Iterable[Sealed]) -> float | None:
     """When the session's own last event happened, or None if it has no content left."""
-    own = [event for event in events if event.content and event.kind not in _NO_CONTENT]
+    own = [event for event in events if event.content and event.kind not in (*_NO_CONTENT, "dismissal")]
     times = [event.time for event in own if event.time is not None] or [event.recorded for event in own]
     return max(times, default=None)
 
@@ -183,7 +187,7 @@ def emptied(event: Sealed) -> Sealed:
     return replace(event, salt="", content="")
 
 
-def _note(writer: Writer, payload: Hold | Erasure) -> None:
+def _note(writer: Writer, payload: Hold | Erasure | Dismissal) -> None:
     store = writer.store
     with store.transaction():
         head = writer.head()

@@ -13,6 +13,8 @@ from msgspec import Struct
 from tachograph.model.diagnosis import Severity, Spend, Status
 
 HOUR = 3600
+QUARTER = HOUR // 4
+"""Every time zone's day starts on a quarter of an hour."""
 
 _UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _WORD = re.compile(r"[^\W_]+")
@@ -44,8 +46,14 @@ class Listing(Struct, frozen=True):
     """Its values for each of `FACETS`."""
 
 
-FACETS = ("agent", "model", "finding", "failure", "severity", "status", "format", "project", "user", "tag", "version")
-"""`failure` is what like findings share. `severity` has every level up to the gravest."""
+FACETS = (
+    *("agent", "model", "finding", "failure", "severity", "status", "format"),
+    *("project", "file", "branch", "commit", "user", "tag", "version"),
+)
+"""`failure` is what like findings share. `severity` has every level up to the gravest. `project` has the session's
+folder, its repository's, and last the repository's name. `file` has each changed file's path and its name."""
+SHORT_HASH = 7
+"""How much of a commit's hash its label holds."""
 
 
 class Filter(Struct, frozen=True):
@@ -68,7 +76,7 @@ class Measure(Struct, array_like=True, gc=False):
     dimension: str
     key: str
     time: int = 0
-    """The start of the hour, or of a longer period. Zero when unknown, or where time is of no interest."""
+    """The start of the `QUARTER`, or of a longer period. Zero when unknown, or where time is of no interest."""
     sessions: int = 1
     count: int = 0
     failed: int = 0

@@ -1,12 +1,20 @@
 """The figures over many sessions, as the API gives them."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from datetime import UTC, datetime, tzinfo
+from typing import Any
 
-from msgspec.structs import asdict
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from tachograph.model.values import Json
-from tachograph.store.index import HOUR, Filter, Index
+from tachograph.analysis.index.billing import once
+from tachograph.analysis.index.measures import Sheet
+from tachograph.analysis.index.summaries import Summary
+from tachograph.model.usage import known_sum
+from tachograph.store.index import EVERY, HOUR, QUARTER, Filter, Index, Measure
 
 DIMENSIONS = (
     *("model", "agent", "project", "tool"),
@@ -19,23 +27,83 @@ _MOST_KEYS = 200
 _PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 2, 24 * 7, 24 * 14, 24 * 28, 24 * 91, 24 * 364)]
 
 
-def figures(index: Index, where: Filter) -> dict[str, Json]:
+_FEWEST_BARS = 12
+_A_MONDAY = 4 * 24 * HOUR
+_PAYERS = ("model", "agent", "project", "tool")
+
+
+class Total(Measure, array_like=False):
+    """A `Measure` with its fields named, as the API gives it."""
+
+
+class Figures(Struct):
+    period: int
+    starts: list[int]
+    """When each bar of a chart begins. Days begin at the reader's midnight."""
+    series: list[Total]
+    by: dict[str, list[Total]]
+
+
+def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
     """What is dated after tomorrow counts as undated, or one wrong clock would push all else off the charts."""
+    dated, payers = index.measures(["time"], where, QUARTER), index.measures(DIMENSIONS, where)
+    if where != EVERY:
+        dated, payers = _billed_afresh(index, where, dated, payers)
     tomorrow = time.time() + 24 * HOUR
-    hours = [
-        measure.time for measure in index.measures(["span"], where, HOUR) if measure.time and measure.time < tomorrow
-    ]
-    span = max(hours, default=0) - min(hours, default=0)
+    moments = {one.time for one in dated if one.time and one.time < tomorrow}
+    span = max(moments, default=0) - min(moments, default=0)
     period = next((period for period in _PERIODS if span < period * _MOST_BARS), _PERIODS[-1])
-    dated = index.measures(["time"], where, period)
-    series = [asdict(measure) | {"time": measure.time if measure.time < tomorrow else 0} for measure in dated]
-    return {"period": period, "series": series, "by": by_dimension(index, DIMENSIONS, where)}
+    bars = {moment: (_on_the_wall(moment, zone) - _A_MONDAY) // period for moment in moments}
+    last = max(bars.values(), default=0)
+    shown = range(max(min(*bars.values(), last - _FEWEST_BARS + 1), last - 2 * _MOST_BARS), last + 1) if bars else ()
+    starts = {bar: _from_the_wall(bar * period + _A_MONDAY, zone) for bar in shown}
+    groups: defaultdict[tuple[str, int], list[Measure]] = defaultdict(list)
+    for one in dated:
+        groups[one.key, starts.get(bars[one.time], 0) if one.time in bars else 0].append(one)
+    series = [_summed(key, start, group) for (key, start), group in groups.items()]
+    return Figures(period, list(dict.fromkeys(starts.values())), series, _ranked(payers, DIMENSIONS))
 
 
-def by_dimension(index: Index, dimensions: Sequence[str], where: Filter) -> dict[str, list[Json]]:
+def _billed_afresh(
+    index: Index, where: Filter, dated: list[Measure], payers: list[Measure]
+) -> tuple[list[Measure], list[Measure]]:
+    """The index bills a shared response to one session, which the filter may leave out, and knows no period."""
+    summaries, sheet = list(map(msgspec.json.Decoder(Summary).decode, index.summaries(where))), Sheet()
+    for summary, lines in zip(summaries, once((summary.bill for summary in summaries), where), strict=True):
+        sheet.bill(lines, summary.project)
+    first, stop = (where.since or 0) - QUARTER, where.until or float("inf")
+    others = [one for one in dated if one.key != "model_calls" and (not one.time or first < one.time < stop)]
+    known = {(one.dimension, one.key): one for one in payers}
+    for dimension, key in {*known, *(place[:2] for place in sheet)}:
+        if dimension in _PAYERS:
+            fresh = sheet.row(dimension, key)
+            old = known.get((dimension, key), fresh)
+            calls = ("count", "failed", "seconds", "timed") if dimension == "tool" else ()
+            known[dimension, key] = replace(fresh, **{name: getattr(old, name) for name in ("sessions", *calls)})
+    return others + [one for one in sheet.values() if one.dimension == "time"], list(known.values())
+
+
+def _summed(key: str, start: int, group: list[Measure]) -> Total:
+    sums: list[Any] = [known_sum(column) for column in zip(*(astuple(one)[3:] for one in group), strict=True)]
+    return Total("time", key, start, *sums)
+
+
+def _on_the_wall(moment: int, zone: tzinfo) -> int:
+    return int(datetime.fromtimestamp(moment, zone).replace(tzinfo=UTC).timestamp())
+
+
+def _from_the_wall(reading: int, zone: tzinfo) -> int:
+    return int(datetime.fromtimestamp(reading, UTC).replace(tzinfo=zone).timestamp())
+
+
+def by_dimension(index: Index, dimensions: Sequence[str], where: Filter) -> dict[str, list[Total]]:
+    return _ranked(index.measures(dimensions, where), dimensions)
+
+
+def _ranked(measures: list[Measure], dimensions: Sequence[str]) -> dict[str, list[Total]]:
     """For each dimension, the keys that the most sessions have."""
-    found: dict[str, list[Json]] = {dimension: [] for dimension in dimensions}
-    for measure in sorted(index.measures(dimensions, where), key=lambda one: (-one.sessions, -one.count, one.key)):
+    found: dict[str, list[Total]] = {dimension: [] for dimension in dimensions}
+    for measure in sorted(measures, key=lambda one: (-one.sessions, -one.count, one.key)):
         if len(found[measure.dimension]) < _MOST_KEYS:
-            found[measure.dimension].append(asdict(measure))
+            found[measure.dimension].append(Total(*astuple(measure)))
     return found

@@ -9,7 +9,7 @@ from tachograph.actions.risk.assessment import Assessment, Verdict
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.chapters.structure import structure
-from tachograph.analysis.index.measures import duration
+from tachograph.analysis.index.billing import duration
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
 from tachograph.model.calls import ModelCall

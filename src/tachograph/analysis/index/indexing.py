@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import ERASED, diagnose
+from tachograph.analysis.diagnose import ERASED
 from tachograph.analysis.index.measures import labels, measures
 from tachograph.analysis.index.search import passages
 from tachograph.analysis.index.summaries import Summary, analyzers_version
@@ -70,20 +70,21 @@ def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
     """`billed` are the responses of sessions that are not in the index yet."""
     current = stamp(head)  # First, so that rules which change meanwhile leave the entry outdated.
     case = Case(reading.load(store, head.session))
-    diagnosis, charges = diagnose(case), case.charges
-    elsewhere = store.index.billed([charge.id for charge in charges], head.session)
-    own = [charge for charge in charges if charge.id not in elsewhere and charge.id not in billed]
+    summary = Summary.of(case)
+    diagnosis, named = summary.diagnosis, labels(case, summary.diagnosis)
+    elsewhere = store.index.billed([line.id for line in summary.bill], head.session)
+    own = [line for line in summary.bill if not line.charge or (line.id not in elsewhere and line.id not in billed)]
     return Entry(
         stamp=(RUNNING if diagnosis.status == "running" else "") + current,
-        listing=_listing(case, diagnosis, head.version, reading.verify(store, head.session).state),
-        summary=msgspec.json.encode(Summary(diagnosis, charges)).decode(),
-        measures=measures(case, diagnosis, own),
-        responses=[charge.id for charge in own],
+        listing=_listing(diagnosis, named, head.version, reading.verify(store, head.session).state),
+        summary=msgspec.json.encode(summary).decode(),
+        measures=measures(case, diagnosis, named, own),
+        responses=[line.id for line in own if line.charge],
         passages=passages(case.session),
     )
 
 
-def _listing(case: Case, diagnosis: Diagnosis, version: str, seal: str) -> Listing:
+def _listing(diagnosis: Diagnosis, named: dict[str, list[str]], version: str, seal: str) -> Listing:
     return Listing(
         session=diagnosis.session,
         version=version,
@@ -102,5 +103,5 @@ def _listing(case: Case, diagnosis: Diagnosis, version: str, seal: str) -> Listi
         failed_tool_calls=diagnosis.counts.failed_tool_calls,
         unchecked=len(diagnosis.unchecked),
         usage=diagnosis.usage,
-        labels=labels(case, diagnosis),
+        labels=named,
     )

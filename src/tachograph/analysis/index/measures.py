@@ -1,18 +1,19 @@
 """What one session adds to the fleet's figures, and the labels by which it can be filtered."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
+from tachograph.analysis.index.billing import Billed, agent_of, duration, shared
 from tachograph.analysis.index.patterns import likeness
+from tachograph.effects.files import FileChange
+from tachograph.effects.git import Git, GitAct
+from tachograph.effects.workspace import branches, checkout_of, full_path, relative
 from tachograph.model import payloads as p
-from tachograph.model.calls import Call, ModelCall
 from tachograph.model.diagnosis import Diagnosis, Severity
-from tachograph.model.session import Session
-from tachograph.store.index import HOUR, Measure
+from tachograph.store.index import QUARTER, SHORT_HASH, Measure
 
-NO_TOOL = "(no tool)"
+UNKNOWN_PROJECT = "unknown project"
 
 _GOVERNED = {
     "SECRET_LEAK": "taint",
@@ -24,25 +25,40 @@ _GOVERNED = {
 _LARGEST = 2**40  # No real figure is larger, and sums of these fit a database's integers.
 
 
-class _Sheet(dict[tuple[str, str, int], Measure]):
+class Sheet(dict[tuple[str, str, int], Measure]):
     def row(self, dimension: str, key: str, time: float | None = None) -> Measure:
-        hour = int(time // HOUR * HOUR) if time and 0 < time < _LARGEST else 0
-        if (place := (dimension, key, hour)) not in self:
+        start = int(time // QUARTER * QUARTER) if time and 0 < time < _LARGEST else 0
+        if (place := (dimension, key, start)) not in self:
             self[place] = Measure(*place)
         return self[place]
+
+    def bill(self, lines: Iterable[Billed], project: str) -> None:
+        for line in lines:
+            payers = (("model", line.model), ("agent", line.agent), ("project", project))
+            for row in (self.row("time", "model_calls", line.time), *(self.row(*payer) for payer in payers)):
+                _count(row, line.failed, line.seconds)
+                _charge(row, line.charge)
+            for number, name in enumerate(line.tools if line.charge else ()):
+                _charge(self.row("tool", name), line.charge and shared(line.charge, len(line.tools), number))
 
 
 def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
     session, gravest = case.session, diagnosis.severity
+    checkout = checkout_of(session.project) if session.project else None
+    changes = [change for change in case.effects.of(FileChange) if not change.fell_short]
+    paths = [relative(full_path(change, session.project), checkout and checkout.top) for change in changes]
     found = {
-        "agent": [_agent(session, actor) for actor in session.actors or [None]],
+        "agent": [agent_of(session, actor) for actor in session.actors or [None]],
         "model": diagnosis.models,
         "finding": [finding.type for finding in diagnosis.findings],
         "failure": [likeness(finding) for finding in diagnosis.findings],
         "severity": [level.value for level in Severity if gravest and level.rank <= gravest.rank],
         "status": [diagnosis.status],
         "format": [diagnosis.format],
-        "project": [project] if (project := session.project) else [],
+        "project": [session.project, checkout.repository, checkout.name] if session.project and checkout else [],
+        "file": [*paths, *(change.filename for change in changes)],
+        "branch": branches(session),
+        "commit": [hash[:SHORT_HASH] for act in case.effects.about(GitAct, Git.COMMIT) for hash in act.references],
         "user": session.users,
         "tag": session.identity.tags,
         "version": [version] if (version := session.identity.version) else [],
@@ -50,16 +66,15 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
     return {facet: list(dict.fromkeys(values)) for facet, values in found.items()}
 
 
-def measures(case: Case, diagnosis: Diagnosis, charges: Sequence[Charge]) -> list[Measure]:
-    """`charges` are those that this session is billed for."""
-    session, sheet = case.session, _Sheet()
-    named = labels(case, diagnosis)
-    for facet in ("agent", "model", "project", "status", "user", "tag", "version"):
+def measures(case: Case, diagnosis: Diagnosis, named: dict[str, list[str]], billed: Sequence[Billed]) -> list[Measure]:
+    """`named` are its labels, and `billed` the responses that no other session is billed for."""
+    session, sheet = case.session, Sheet()
+    for project in named["project"][-1:]:
+        sheet.row("project", project)
+    for facet in ("agent", "model", "status", "user", "tag", "version", "branch"):
         for value in named[facet]:
             sheet.row(facet, value)
     sheet.row("time", "sessions", diagnosis.started).count = 1
-    for edge in session.span or ():
-        sheet.row("span", "", edge)
     sheet.row("gravest", diagnosis.severity or "NONE")
     records = sheet.row("format", diagnosis.format)
     records.count, records.failed = diagnosis.counts.events, diagnosis.counts.unknown_records
@@ -72,60 +87,10 @@ def measures(case: Case, diagnosis: Diagnosis, charges: Sequence[Charge]) -> lis
     for call in session.calls:
         for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
             _count(row, case.outcomes[call].failed, duration(call))
-    _bill(case, sheet, {charge.id: charge for charge in charges})
+    sheet.bill(billed, (named["project"] or [UNKNOWN_PROJECT])[-1])
     for dimension, key in _governance(case, diagnosis):
         sheet.row(dimension, key).count += 1
     return list(sheet.values())
-
-
-def duration(call: Call | ModelCall) -> float | None:
-    """As it was measured, or else from a log's times. A call that a program reports afterwards has no length."""
-    start, end = call.start, call.end
-    if end and end.payload.seconds is not None:
-        return end.payload.seconds
-    if start and end and start.time and end.time and end.time > start.time and end.origin.route != "recorder":
-        return end.time - start.time
-    return None
-
-
-def _bill(case: Case, sheet: _Sheet, charges: dict[str, Charge]) -> None:
-    session = case.session
-    tools = _tools_asked_for(session)
-    for call in session.model_calls:
-        if call.end is None:
-            continue
-        charge = charges.pop(call.end.payload.response_id or call.end.id, None)
-        if charge is None and not call.end.payload.raised:
-            continue
-        rows = (
-            sheet.row("time", "model_calls", call.end.time),
-            sheet.row("model", call.model or "unknown model"),
-            sheet.row("agent", _agent(session, call.end.actor)),
-            sheet.row("project", session.project or "unknown project"),
-        )
-        for row in rows:
-            _count(row, call.end.payload.raised is not None, duration(call))
-        if charge:
-            names = tools.get(call.end.id, [NO_TOOL])
-            for row in rows:
-                _charge(row, charge, 1)
-            for name in names:
-                _charge(sheet.row("tool", name), charge, len(names))
-
-
-def _tools_asked_for(session: Session) -> dict[str, list[str]]:
-    """A tool's cost is that of the model responses that called it, shared among the calls of each."""
-    latest: dict[str | None, str] = {}
-    tools: defaultdict[str, list[str]] = defaultdict(list)
-    events = [event for event in session.events if isinstance(event.payload, p.ModelResponse | p.ToolCall)]
-    if events and isinstance(events[0].payload, p.ToolCall):  # This log gives a response's usage after its calls.
-        events.reverse()
-    for event in events:
-        if isinstance(event.payload, p.ModelResponse):
-            latest[event.actor] = event.id
-        elif isinstance(event.payload, p.ToolCall) and event.actor in latest:
-            tools[latest[event.actor]].append(event.payload.name)
-    return tools
 
 
 def _count(row: Measure, failed: bool, seconds: float | None) -> None:
@@ -136,15 +101,17 @@ def _count(row: Measure, failed: bool, seconds: float | None) -> None:
         row.timed += 1
 
 
-def _charge(row: Measure, charge: Charge, sharers: int) -> None:
+def _charge(row: Measure, charge: Charge | None) -> None:
+    if charge is None:
+        return
     if charge.usage.input_tokens is not None:
-        row.input_tokens = (row.input_tokens or 0) + min(abs(charge.usage.input_tokens), _LARGEST) // sharers
+        row.input_tokens = (row.input_tokens or 0) + min(abs(charge.usage.input_tokens), _LARGEST)
     if charge.usage.output_tokens is not None:
-        row.output_tokens = (row.output_tokens or 0) + min(abs(charge.usage.output_tokens), _LARGEST) // sharers
+        row.output_tokens = (row.output_tokens or 0) + min(abs(charge.usage.output_tokens), _LARGEST)
     if charge.cost_usd is None:
         row.unpriced += 1
     else:
-        row.cost_usd = (row.cost_usd or 0) + charge.cost_usd / sharers
+        row.cost_usd = (row.cost_usd or 0) + charge.cost_usd
 
 
 def _governance(case: Case, diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
@@ -159,10 +126,3 @@ def _governance(case: Case, diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
             yield "budget", "calls over budget"
     yield from (("drift", "system prompt changed") for _ in case.session.drifts)
     yield from ((_GOVERNED[one.type], one.type) for one in diagnosis.findings if one.type in _GOVERNED)
-
-
-def _agent(session: Session, actor: str | None) -> str:
-    """A subagent's work belongs to the agent that started it. An agent with no name goes by its log's format."""
-    if delegation := session.delegations.get(actor or ""):
-        actor = delegation.start.actor
-    return actor if actor and actor not in session.delegations else session.format

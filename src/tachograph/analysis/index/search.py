@@ -12,7 +12,7 @@ from tachograph.model.diagnosis import Severity
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
 from tachograph.model.values import leaves
-from tachograph.store.index import FACETS, Filter, Index, Passage, Term
+from tachograph.store.index import FACETS, SHORT_HASH, Filter, Index, Passage, Term
 
 MAX_QUERY = 1000
 
@@ -89,6 +89,8 @@ def read_filter(given: Mapping[str, str | None]) -> Filter:
     labels = {facet: value for facet in FACETS if (value := (given.get(facet) or "").strip())}
     if labels.get("severity", "LOW").upper() not in Severity.__members__:
         raise TachographError(f"severity must be LOW, MEDIUM or HIGH, not {labels['severity']!r}")
+    if "commit" in labels:
+        labels["commit"] = labels["commit"][:SHORT_HASH]
     since, until = given.get("since"), given.get("until")
     return Filter(
         labels,
@@ -99,17 +101,16 @@ def read_filter(given: Mapping[str, str | None]) -> Filter:
 
 
 def _moment(text: str, *, end: bool) -> float:
-    """A day stands for its start, or its end. A time without a zone is in UTC, as all that the commands print."""
+    """A day stands for its start, or its end. Without a zone, it is in the user's own."""
     text = text.strip()
     try:
         if age := _AGE.fullmatch(text.lower()):
             return (datetime.now(UTC) - timedelta(**{_UNITS[age[2][0]]: int(age[1] or 1)})).timestamp()
         if text.lower() in _DAYS_BACK:
-            text = (datetime.now(UTC) - timedelta(_DAYS_BACK[text.lower()])).date().isoformat()
+            text = (datetime.now() - timedelta(_DAYS_BACK[text.lower()])).date().isoformat()
         if day := _DAY.fullmatch(text):
             year, month, date = map(int, filter(None, day.groups()))
-            return (datetime(year, month, date, tzinfo=UTC) + timedelta(days=end)).timestamp()
-        moment = datetime.fromisoformat(text.upper())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return (datetime(year, month, date) + timedelta(days=end)).timestamp()
+        return datetime.fromisoformat(text.upper()).timestamp()
     except (ValueError, OverflowError):
         raise TachographError(f"{text!r} is not a date; write it as 2026-03-14, 2026-03-14T09:30 or 7d") from None

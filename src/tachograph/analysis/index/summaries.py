@@ -8,27 +8,35 @@ from msgspec import Struct
 
 from tachograph.actions.risk.own_rules import own_rules
 from tachograph.analysis.case import Case
-from tachograph.analysis.cost import Charge
 from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.index.billing import Billed, bill
+from tachograph.analysis.index.measures import UNKNOWN_PROJECT
 from tachograph.analysis.plugins import fingerprint
+from tachograph.config.mutes import mutes
 from tachograph.config.variables import Variable
+from tachograph.effects.workspace import checkout_of
 from tachograph.model.diagnosis import Diagnosis
-from tachograph.model.session import Session
+from tachograph.model.event import stable_id
 
 
 class Summary(Struct, frozen=True):
     diagnosis: Diagnosis
-    charges: list[Charge]
+    bill: list[Billed]
+    project: str
+    """Its repository's name."""
+    user: str | None
+    version: str | None
 
     @classmethod
-    def of(cls, session: Session) -> "Summary":
-        case = Case(session)
-        return cls(diagnose(case), case.charges)
+    def of(cls, case: Case) -> "Summary":
+        folder, identity = case.session.project, case.session.identity
+        project = checkout_of(folder).name if folder else UNKNOWN_PROJECT
+        return cls(diagnose(case), bill(case), project, identity.user, identity.version)
 
 
 def analyzers_version() -> str:
     """Names all that decides a diagnosis, apart from the session."""
-    return f"{_code_version()}{own_rules().version} {Variable.SEMANTIC.text.strip()}".rstrip()
+    return f"{_code_version()}{own_rules().version}{stable_id(mutes())[:8]} {Variable.SEMANTIC.text.strip()}".rstrip()
 
 
 @cache

@@ -8,6 +8,7 @@ from msgspec import Struct
 from tachograph.analysis.cost import Charge, total
 from tachograph.analysis.index.summaries import Summary
 from tachograph.model.diagnosis import Severity, Spend
+from tachograph.store.index import EVERY, Filter
 
 
 class Tally(Struct, frozen=True):
@@ -29,12 +30,14 @@ class Totals(Struct, frozen=True):
     by_model: dict[str, Spend]
 
 
-def totals(summaries: Sequence[Summary]) -> Totals:
+def totals(summaries: Sequence[Summary], where: Filter = EVERY) -> Totals:
+    """Only what was spent within the filter's period counts."""
     diagnoses = [summary.diagnosis for summary in summaries]
     by_model: defaultdict[str, list[Charge]] = defaultdict(list)
     for summary in summaries:
-        for charge in summary.charges:
-            by_model[charge.model].append(charge)
+        for line in summary.bill:
+            if line.charge and line.is_within(where):
+                by_model[line.model].append(line.charge)
     by_type: defaultdict[str, list[tuple[str, Severity]]] = defaultdict(list)
     for diagnosis in diagnoses:
         for finding in diagnosis.findings:

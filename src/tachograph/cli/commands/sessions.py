@@ -9,7 +9,6 @@ Examples:
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Sequence
-from pathlib import PurePath
 
 from tachograph.analysis.index.indexing import summaries
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
@@ -59,12 +58,12 @@ def _show(found: Sequence[tuple[Listing, Diagnosis]], handle: Callable[[Listing]
     rows = []
     for listing, diagnosis in found:
         verdict = terminal.text("ALTERED", "bad") if listing.seal == "altered" else terminal.text(*headline(diagnosis))
-        project = ", ".join(PurePath(folder).name[:20] for folder in listing.labels.get("project", ()))
+        project = "".join(listing.labels["project"][-1:])[:20]
         extras = [project, phrases.cost(listing.usage)] if roomy else []
         title = terminal.text(listing.title)
         title.no_wrap, title.overflow = True, "ellipsis"
-        rows.append([handle(listing), verdict, phrases.moment(listing.started, "%Y-%m-%d %H:%M"), *extras, title])
-    table = terminal.table(["Session", "Verdict", "Started (UTC)", *(["Project", "Cost"] * roomy), "Title"], rows)
+        rows.append([handle(listing), verdict, phrases.local(listing.started), *extras, title])
+    table = terminal.table(["Session", "Verdict", "Started", *(["Project", "Cost"] * roomy), "Title"], rows)
     for column in table.columns[:-1]:
         column.no_wrap = True
     terminal.show(table)

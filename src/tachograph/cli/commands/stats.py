@@ -12,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
+from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.patterns import patterns
@@ -42,9 +43,9 @@ def run(options: Namespace) -> int:
     where = chosen_filter(options, store)
     if options.targets and where != EVERY:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
-    chosen = [Summary.of(target.load()) for target in resolve(options.targets, options.db)]
+    chosen = [Summary.of(Case(target.load())) for target in resolve(options.targets, options.db)]
     summaries = list(indexing.summaries(store, where)) if store else chosen
-    found, groups = totals(summaries), patterns(summary.diagnosis for summary in summaries)
+    found, groups = totals(summaries, where), patterns(summary.diagnosis for summary in summaries)
     if options.json:
         emit({**msgspec.to_builtins(found), "patterns": groups})
         return 0
