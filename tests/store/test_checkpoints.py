@@ -65,9 +65,21 @@ def test_old_records_and_running_recorders_survive_a_rotation(cli):
     assert keys[0].split("+")[0] in cli("checkpoint").out.splitlines()[-1]
 
 
+def test_a_key_that_is_away_for_a_while_is_not_replaced(cli):
+    record("old", session="old")
+    away = key_path().rename("away")
+    for command in (["demo"], ["erase", "old"], ["key"]):
+        ran = cli(*command)
+        assert (ran.status, "put it back" in ran.err, key_path().exists()) == (2, True, False)
+    away.rename(key_path())
+    record("later", session="old")
+    assert cli("verify").status == 0
+
+
 def test_a_lost_key_leaves_the_store_readable_and_writable(cli):
     record("old", session="old")
     key_path().unlink()
+    assert cli("key", "--rotate").status == 0
     record("new")
     assert "old" in cli("show", "old").out
     assert cli("verify", "--session", "work").status == 0

@@ -1,4 +1,4 @@
-"""Each folder in `formats` is a store as one format wrote it, with a key made for it. Never change one."""
+"""Each folder in `formats` holds one record as that format wrote it. The key was made for it. Never change one."""
 
 import json
 import shutil
@@ -28,11 +28,11 @@ def holds(value, then):
 
 @pytest.mark.parametrize("format", range(1, len(MIGRATIONS) + 1))
 def test_a_store_of_every_format_opens_whole_verifies_and_grows(cli, format):
-    folder = FORMATS / str(format)
+    folder = FORMATS / "1"
     home().mkdir(parents=True)
     shutil.copy(folder / "key", key_path())
     with closing(sqlite3.connect(store_path())) as database:
-        database.executescript((folder / "store.sql").read_text(encoding="utf-8"))
+        database.executescript((FORMATS / str(format) / "store.sql").read_text(encoding="utf-8"))
 
     store = open_store()
     events = [sealed.event() for head in store.heads() for sealed in store.sealed(head.session)]

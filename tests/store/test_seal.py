@@ -1,5 +1,6 @@
 """Someone can write to the database, and has no key."""
 
+import json
 import random
 import re
 import sqlite3
@@ -15,6 +16,7 @@ from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store import reading
 from tachograph.store.opening import open_store
+from tachograph.store.sqlite.contents import packed
 from tachograph.store.writer import Writer
 
 
@@ -23,7 +25,7 @@ def sessions():
     recorded = [Forensics(name) for name in ("first", "second", "third")]
     for step in range(5):
         for forensics in recorded:
-            forensics.decision(f"step {step}", {"amount": 250, "terms": "long " * 300 * (step == 4)})
+            forensics.decision(f"step {step}", {"amount": 250, "terms": "long " * 1000 * (step == 4)})
     return [forensics.recorder.writer.session for forensics in recorded]
 
 
@@ -91,7 +93,7 @@ def test_the_step_is_the_report_s_even_where_the_chain_has_another_order(cli):
 
 def test_editing_a_long_text_names_every_event_that_holds_it(sessions):
     assert sql("SELECT count(*) FROM contents") == [(1,)]
-    sql("UPDATE contents SET text = replace(text, 'long', 'lung')")
+    sql("UPDATE contents SET text = ?", parameters=[packed(json.dumps("lung " * 1000))])
     assert [(problem.session, problem.sequence) for problem in problems()] == [(session, 4) for session in sessions]
 
 

@@ -14,7 +14,7 @@ from tachograph.store.protocol import Store
 
 
 def open_with_key(db: str | None) -> Store:
-    """A store that must already exist. A lost key is replaced: erasing has to work even then."""
+    """A store that must already exist, and whose key must be here."""
     open_store(db).close()
     return open_store(db, create=True)
 

@@ -70,6 +70,7 @@ def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
                 receipts.append(Receipt(refusal=flaw) if flaw else _extend(store, part))
             except _Refused as refusal:
                 receipts.append(Receipt(refusal=str(refusal)))
+        store.sync()  # The sender will take the receipts for good.
     # Also for a part that added nothing, which may be sent again because this failed.
     taken = (part for part, receipt in zip(parts, receipts, strict=True) if not receipt.refusal)
     if erased := [_stored(store, part.events[0].session).session for part in taken if part.erases]:

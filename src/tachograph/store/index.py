@@ -145,6 +145,9 @@ class Index(Protocol):
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
         """A page of the events, of one kind if it is given, that hold every term. A session's are together."""
 
+    def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
+        """How many events `search` finds in all."""
+
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         """Sums for each dimension and key and, if it is given, for each period of that many seconds."""
 

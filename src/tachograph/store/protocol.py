@@ -24,6 +24,9 @@ class Store(Protocol):
     def snapshot(self) -> AbstractContextManager[object]:
         """Read one consistent state while others go on writing."""
 
+    def sync(self) -> None:
+        """Wait until what was written would survive a power cut. Inside a transaction, its commit waits."""
+
     def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
         """This transaction is about to ask for these. A store across a network fetches them in one go."""
 
@@ -62,6 +65,9 @@ class Store(Protocol):
 
     def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
         """For erasure: replace these events' salt and content, and drop all that was derived from the session."""
+
+    def tidy(self, session: str) -> None:
+        """A quick `scrub` after a `rewrite` of a few events, for a writer that cannot wait. It follows the commit."""
 
     def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
         """For erasure: move a session to this head's id, and store the statements that name it."""

@@ -10,9 +10,10 @@ Examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
-from tachograph.config.paths import key_path
-from tachograph.evidence.keys import Keyring, rotate
+from tachograph.config.paths import key_path, store_path
+from tachograph.evidence.keys import rotate
 from tachograph.evidence.notes import Signer
+from tachograph.store.opening import sealing_keys
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    keys = rotate(key_path()) if options.rotate else Keyring.load(key_path(), create=True)
+    keys = rotate(key_path()) if options.rotate else sealing_keys(store_path())
     for key in reversed(list(keys)):
         public = Signer(key).public
         print(public, flush=True)

@@ -81,17 +81,18 @@ class ClickHouseIndex:
             yield from (summary for (summary,) in self._client.rows(f"SELECT summary {page} ORDER BY written"))
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
-        phrases = (_phrase(term.text)[: -1 if term.prefix else None] for term in terms)
-        tests = [f"position(words, {literal(phrase)}) > 0" for phrase in phrases]
-        tests += [f"kind = {literal(kind)}"] if kind else []
-        passages = f"FROM ${self._tables['passages']} WHERE {_current('(session, edition)', where)}"
+        passages, tests = self._passages(where), _tests(terms, kind)
         # The texts are fetched afterwards, or a common word would have every one of them read.
         order = "ORDER BY written DESC, session, number DESC"
-        query = f"SELECT session, number {passages} AND {' AND '.join(tests)} {order} LIMIT {offset:d}, {limit:d}"
+        query = f"SELECT session, number {passages} AND {tests} {order} LIMIT {offset:d}, {limit:d}"
         if found := ", ".join(f"({literal(session)}, {number})" for session, number in self._client.rows(query)):
             query = f"SELECT session, event, kind, text {passages} AND (session, number) IN ({found}, ('', 0)) {order}"
             return [Passage(*row) for row in self._client.rows(query)]
         return []
+
+    def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
+        rows = self._client.rows(f"SELECT count() {self._passages(where)} AND {_tests(terms, kind)}")
+        return sum(count for (count,) in rows)
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         start = f"time - time % {period:d}" if period else "time * 0"
@@ -104,6 +105,9 @@ class ClickHouseIndex:
 
     def _entries(self, where: Filter) -> str:
         return f"FROM ${self._tables['entries']} FINAL WHERE {_condition(where)}"
+
+    def _passages(self, where: Filter) -> str:
+        return f"FROM ${self._tables['passages']} WHERE {_current('(session, edition)', where)}"
 
     def _row(self, entry: Entry, own: dict[str, object]) -> dict[str, object]:
         listing = entry.listing
@@ -131,6 +135,12 @@ def _condition(where: Filter) -> str:
         tests += [] if moment is None else [f"{test} {_millionths(moment)}"]
     tests += [] if where.session is None else [f"session = {literal(where.session)}"]
     return " AND ".join(tests) or "1"
+
+
+def _tests(terms: Sequence[Term], kind: str | None) -> str:
+    phrases = (_phrase(term.text)[: -1 if term.prefix else None] for term in terms)
+    tests = [f"position(words, {literal(phrase)}) > 0" for phrase in phrases]
+    return " AND ".join(tests + ([f"kind = {literal(kind)}"] if kind else []))
 
 
 def _current(columns: str, where: Filter) -> str:

@@ -258,6 +258,12 @@ class ClickHouseStore:
     def set_tokens(self, text: str) -> None:
         self._set("tokens", "", text)
 
+    def sync(self) -> None:
+        """The server answers once it has the rows, and its own settings say when they reach its disks."""
+
+    def tidy(self, session: str) -> None:
+        """The index drops the old edition's texts when the session is diagnosed again."""
+
     def close(self) -> None:
         """No connection is kept open."""
 

@@ -1,10 +1,12 @@
-"""One SQLite connection that threads share and that survives a fork."""
+"""One SQLite connection that threads share, that survives a fork, and whose commits reach the disk within a second."""
 
+import atexit
 import os
 import sqlite3
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
@@ -12,15 +14,24 @@ from types import TracebackType
 from tachograph.model.errors import TachographError
 
 BUSY_SECONDS = 30
+SYNC_SECONDS = 0.5
 
 _connections: "weakref.WeakSet[Connection]" = weakref.WeakSet()
 _registry_lock = threading.RLock()
 
 
 class Connection:
-    def __init__(self, path: Path | None) -> None:
-        """With no path, SQLite keeps a private database that spills to a temporary file when it grows."""
+    def __init__(self, path: Path | None, *, durable: bool = False) -> None:
+        """With no path, SQLite keeps a private database that spills to a temporary file when it grows.
+
+        What is not `durable` can be worked out again, and reaches the disk when the system likes.
+        """
         self.path = path
+        self.read_only = bool(path and path.exists() and not all(os.access(at, os.W_OK) for at in (path, path.parent)))
+        self.after_commit: list[Callable[[], None]] = []
+        """To be done once the open transaction is committed."""
+        self._durable = durable and path is not None
+        self._unsynced = False
         self.lock = threading.RLock()
         self._database: sqlite3.Connection | None = None
         with _registry_lock:
@@ -41,13 +52,47 @@ class Connection:
     def database(self) -> sqlite3.Connection:
         if self._database is None:
             database = sqlite3.connect(
-                self.path or "", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self._address(), timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=self.read_only
             )
             self._database = database
             database.text_factory = lambda data: data.decode(errors="replace")
             # In WAL mode this commits to the operating system without waiting for the disk.
             database.execute("PRAGMA synchronous = NORMAL")
+            database.execute(f"PRAGMA secure_delete = {int(self._durable)}")
         return self._database
+
+    def _address(self) -> str:
+        if not (self.path and self.read_only):
+            return str(self.path or "")
+        # SQLite would have to make a write-ahead log to read a file that has none, and so no writer.
+        return f"{self.path.absolute().as_uri()}?mode=ro&immutable={int(not self._log.exists())}"
+
+    @property
+    def _log(self) -> Path:
+        return Path(f"{self.path and self.path.resolve()}-wal")
+
+    def committed(self) -> None:
+        """One wait for the disk, in another thread, serves all the commits of a moment."""
+        if self._durable and not self._unsynced:
+            self._unsynced = True
+            timer = threading.Timer(SYNC_SECONDS, _sync_quietly, [weakref.ref(self)])
+            timer.daemon = True
+            try:
+                timer.start()
+            except RuntimeError:  # The interpreter is shutting down.
+                self.sync()
+
+    def sync(self) -> None:
+        """Wait until all that was committed is on the disk. SQLite holds no lock on the log, so closing it is safe."""
+        if self._durable and not self.read_only:
+            self._unsynced = False
+            with suppress(FileNotFoundError), self._log.open("r+b") as log:  # A checkpoint syncs before it removes it.
+                os.fsync(log.fileno())
+
+    def empty_log(self) -> bool:
+        """The write-ahead log keeps old bytes that no query shows. False if a reader is in the way."""
+        with self.lock:
+            return not self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def use_wal(self) -> None:
         """SQLite does not wait for other processes when it changes the journal mode, so wait here."""
@@ -66,7 +111,7 @@ class Connection:
         try:
             with self.lock:
                 self.database.execute("VACUUM")
-                if self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if not self.empty_log():
                     raise sqlite3.OperationalError("another program is in the middle of reading it")
         except sqlite3.Error as error:
             raise TachographError(f"erased bytes remain in {self.path}, as {error}; run the command again") from error
@@ -75,6 +120,8 @@ class Connection:
         cause = str(error)
         if is_damage(error):
             cause = f"it is damaged ({error}); restore it from a backup, or move it away to start a new one"
+        elif self.read_only and "readonly" in cause:
+            cause = "it or its folder is read-only"
         elif self.path and "disk I/O" in cause:  # All that SQLite says when there is no room for its shared memory.
             import shutil  # Slow to import.
 
@@ -88,6 +135,8 @@ class Connection:
             if self._database is not None:
                 self._database.close()
                 self._database = None
+            if self._unsynced:
+                self.sync()
 
     def __del__(self) -> None:
         self.close()
@@ -96,7 +145,7 @@ class Connection:
 class Transaction:
     """Holds the connection for one thread from BEGIN to COMMIT. Inside another transaction, it joins that one."""
 
-    __slots__ = ("_begin", "_connection", "_outermost")
+    __slots__ = ("_begin", "_changes", "_connection", "_outermost")
 
     def __init__(self, connection: Connection, begin: str) -> None:
         self._connection = connection
@@ -108,7 +157,7 @@ class Transaction:
         try:
             database = self._connection.database
             if not database.in_transaction:
-                self._outermost = True
+                self._outermost, self._changes = True, database.total_changes
                 database.execute(self._begin)
         except BaseException as error:
             self.__exit__(type(error), error, None)
@@ -116,14 +165,21 @@ class Transaction:
         return database
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        database = self._connection._database
+        connection = self._connection
+        database = connection._database
         try:
             if self._outermost and database:
+                waiting, connection.after_commit = connection.after_commit, []
+                wrote = error is None and database.total_changes != self._changes
                 try:
-                    if error is None:
+                    if wrote or (error is None and self._begin != "BEGIN"):
                         database.commit()
                 finally:
                     database.rollback()
+                if wrote:
+                    connection.committed()
+                for task in dict.fromkeys(waiting) if error is None else ():
+                    task()
         except sqlite3.Error as failure:
             error = error or failure
         finally:
@@ -136,6 +192,19 @@ def is_damage(error: BaseException | None) -> bool:
     """Whether SQLite found the file's content at fault, and not the disk or another process."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _sync_quietly(reference: Callable[[], Connection | None]) -> None:
+    """Nobody is there to be told. A disk that fails fails the next write too."""
+    if (connection := reference()) and connection._unsynced:
+        with suppress(OSError):
+            connection.sync()
+
+
+@atexit.register
+def _sync_all() -> None:
+    for reference in list(map(weakref.ref, _connections)):
+        _sync_quietly(reference)
 
 
 _held: list[Connection] = []

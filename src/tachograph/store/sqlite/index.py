@@ -133,6 +133,9 @@ class SQLiteIndex:
         query = f"SELECT session, event, kind, text FROM passages WHERE id IN ({found}) ORDER BY id DESC"
         return [Passage(*row) for row in self._rows(query, match, *values, limit, offset)]
 
+    def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
+        return len(self.search(terms, where, 0, -1, kind))
+
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         among, values = _among("+entry", where)  # The plus keeps SQLite to the primary key, which is in group order.
         start = f"time - time % {period:d}" if period else "0"

@@ -28,6 +28,12 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE TABLE bookmarks (name TEXT PRIMARY KEY, text TEXT NOT NULL)",
         "CREATE TABLE tokens (text TEXT NOT NULL)",
     ),
+    # Texts may be compressed and hashes binary. Old rows are read as they are, so no hook waits for a long migration.
+    (
+        "DROP INDEX events_by_session",
+        "CREATE INDEX events_by_session ON events (session, sequence)",
+        "INSERT INTO bookmarks SELECT 'unpacked', position FROM events ORDER BY position DESC LIMIT 1",
+    ),
 ]
 
 

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from tachograph.store.index import Index
 
 
+_BINARY = ("commitment", "hash", "mark", "salt")
+_PACKED_AT_ONCE = 2000
+
+
 def _typed_columns(kind: type[msgspec.Struct]) -> str:
     """SQLite lets anyone put any value in any column. Cast, so that a tampered row is reported and crashes nothing."""
     casts = {
@@ -28,7 +33,9 @@ def _typed_columns(kind: type[msgspec.Struct]) -> str:
         str | None: "CAST({0} AS TEXT)",
         float | None: "iif(typeof({0}) IN ('real', 'null'), {0}, -1.0)",
     }
-    return ", ".join(casts[field.type].format(field.name) for field in msgspec.structs.fields(kind))
+    own = {name: f"iif(typeof({name}) = 'blob', lower(hex({name})), {casts[str].format(name)})" for name in _BINARY}
+    own["content"] = "content"
+    return ", ".join(own.get(one.name) or casts[one.type].format(one.name) for one in msgspec.structs.fields(kind))
 
 
 _EVENT_COLUMNS = _typed_columns(Sealed)
@@ -42,12 +49,13 @@ class SQLiteStore:
         if path and not create and not path.exists():
             raise TachographError(f"there is no store at {path}")
         self.keys = keys
-        self._connection = Connection(path)
+        self.path = path
+        self._connection = Connection(path, durable=True)
         with self.snapshot() as database:
             version = schema.format_of(database, str(path))
         if version == 0 and not create:
             raise TachographError(f"{path} is empty, not a Tachograph store")
-        if version < len(schema.MIGRATIONS):
+        if version < len(schema.MIGRATIONS) and not self._connection.read_only:
             self._connection.use_wal()
             with self.transaction() as database:
                 version = schema.format_of(database, str(path))  # Another process may have got here first.
@@ -66,6 +74,13 @@ class SQLiteStore:
 
     def snapshot(self) -> Transaction:
         return Transaction(self._connection, "BEGIN")
+
+    def sync(self) -> None:
+        with self._connection.lock:
+            if self._connection.in_transaction:
+                self._connection.after_commit.append(self._connection.sync)
+                return
+        self._connection.sync()
 
     def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
         pass
@@ -90,7 +105,8 @@ class SQLiteStore:
         return [session for (session,) in self._rows(query)]
 
     def sealed(self, session: str, start: int = 0) -> Iterator[Sealed]:
-        query = f"{_SELECT_EVENTS} WHERE session = ?1 AND (?2 = 0 OR sequence >= ?2) ORDER BY position"
+        chosen = f"SELECT position FROM events WHERE session = ?1 AND {'sequence >= ?2' if start else '?2 = 0'}"
+        query = f"{_SELECT_EVENTS} WHERE position IN ({chosen}) ORDER BY position"
         with self.snapshot() as database:
             for row in database.execute(query, (session, start)):
                 yield _sealed(database, row)
@@ -112,7 +128,8 @@ class SQLiteStore:
 
     def hashes(self) -> Iterator[str]:
         with self.snapshot() as database:
-            yield from (hash for (hash,) in database.execute("SELECT CAST(hash AS TEXT) FROM events ORDER BY position"))
+            rows = database.execute("SELECT hash FROM events ORDER BY position")
+            yield from (hash.hex() if isinstance(hash, bytes) else str(hash) for (hash,) in rows)
 
     def last_position(self) -> int:
         return int(self._rows("SELECT coalesce(max(position), 0) FROM events")[0][0])
@@ -124,8 +141,7 @@ class SQLiteStore:
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
         with self.transaction() as database:
-            rows = [(*astuple(event)[:-1], contents.stow(database, event.content)) for event in events]
-            database.executemany(_INSERT_EVENT, rows)
+            database.executemany(_INSERT_EVENT, [(*astuple(event)[:8], *_packed(database, event)) for event in events])
             database.execute(
                 "UPDATE sessions SET (name, number, previous, length, hash, attestation, margin, doubted, key_id, mac)"
                 " = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE session = ?1",
@@ -137,12 +153,20 @@ class SQLiteStore:
             # Tampering may have spoilt or doubled a sequence, and the content must go all the same.
             rows = database.execute(f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?", (session,))
             changed = {(event.sequence, event.hash): event for event in events}
-            for *columns, position in rows.fetchall():
-                old = Sealed(*columns)
-                if event := changed.get((old.sequence, old.hash)):
-                    values = (event.salt, contents.stow(database, event.content), position)
-                    database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
+            found = [(Sealed(*row[:-1]), row[-1]) for row in rows if (row[1], row[9]) in changed]
+            for old, position in found:
+                event = changed[old.sequence, old.hash]
+                values = (_binary(event.salt), contents.stow(database, event.content), position)
+                database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
+            contents.sweep(database, [hash for old, _ in found for hash in contents.references(old.content)])
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
+
+    def tidy(self, session: str) -> None:
+        with self.transaction():
+            self._connection.after_commit += [partial(self.index.forget, [session]), self._empty_log]
+
+    def _empty_log(self) -> None:
+        self._connection.empty_log()  # If a reader is in the way, the log is overwritten as recording goes on.
 
     def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
         with self.transaction() as database:
@@ -163,11 +187,29 @@ class SQLiteStore:
         with self.transaction() as database:
             contents.sweep(database)
             for table, key in (("conclusions", "session"), ("bookmarks", "name")):
-                rows = database.execute(f"SELECT rowid, {key} || ' ' || name || ' ' || text FROM {table}").fetchall()
-                database.executemany(
-                    f"DELETE FROM {table} WHERE rowid = ?", [(id,) for id, text in rows if leaks and leaks(text)]
-                )
+                rows = database.execute(f"SELECT rowid, {key} || ' ' || name, text FROM {table}")
+                leaking = [(id,) for id, name, text in rows if leaks and leaks(f"{name} {contents.unpacked(text)}")]
+                database.executemany(f"DELETE FROM {table} WHERE rowid = ?", leaking)
         self._connection.compact()
+
+    def pack(self) -> None:
+        """Compress the rows that format 1 wrote, a few at a time, so that recorders get their turns."""
+        if not self.bookmark("unpacked"):
+            return
+        query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE position <= ? ORDER BY position DESC LIMIT ?"
+        update = f"UPDATE events SET ({', '.join(_BINARY)}, content) = (?, ?, ?, ?, ?) WHERE position = ?"
+        while last := int(self.bookmark("unpacked") or 0):
+            with self.transaction() as database:
+                rows = database.execute(query, (last, _PACKED_AT_ONCE)).fetchall()
+                database.executemany(
+                    update, [(*_packed(database, _sealed(database, row[:-1])), row[-1]) for row in rows]
+                )
+                self.set_bookmark("unpacked", str(max(0, rows[-1][-1] - 1) if rows else 0))
+        with self.transaction() as database:
+            contents.sweep(database)
+            database.execute("DELETE FROM bookmarks WHERE name = 'unpacked'")
+        with suppress(TachographError):  # The free pages are then used for new events.
+            self._connection.compact()
 
     def conclusion(self, session: str, name: str) -> str | None:
         rows = self._rows("SELECT CAST(text AS TEXT) FROM conclusions WHERE session = ? AND name = ?", session, name)
@@ -178,12 +220,12 @@ class SQLiteStore:
             database.execute("INSERT OR REPLACE INTO conclusions VALUES (?, ?, ?)", (session, name, text))
 
     def bookmark(self, name: str) -> str | None:
-        rows = self._rows("SELECT CAST(text AS TEXT) FROM bookmarks WHERE name = ?", name)
-        return rows[0][0] if rows else None
+        rows = self._rows("SELECT text FROM bookmarks WHERE name = ?", name)
+        return contents.unpacked(rows[0][0]) if rows else None
 
     def set_bookmark(self, name: str, text: str) -> None:
         with self.transaction() as database:
-            database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, text))
+            database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, contents.packed(text)))
 
     def drop_bookmarks(self, start: str, stop: str) -> None:
         with self.transaction() as database:
@@ -208,6 +250,19 @@ class SQLiteStore:
     def _set_roster(database: sqlite3.Connection, roster: Roster) -> None:
         database.execute("DELETE FROM roster")
         database.execute("INSERT INTO roster VALUES (?)", (msgspec.json.encode(roster).decode(),))
+
+
+def _packed(database: sqlite3.Connection, event: Sealed) -> tuple[str | bytes, ...]:
+    return *map(_binary, (event.commitment, event.hash, event.mark, event.salt)), contents.stow(database, event.content)
+
+
+def _binary(text: str) -> str | bytes:
+    """Another machine's salt need not be hex."""
+    try:
+        data = bytes.fromhex(text)
+    except ValueError:
+        return text
+    return data if data and data.hex() == text else text
 
 
 def _sealed(database: sqlite3.Connection, row: Sequence[Any]) -> Sealed:
