@@ -7,6 +7,7 @@ import pytest
 from tachograph.evidence import redaction
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import FINGERPRINT, Redactor
+from tachograph.evidence.secrets.catalogue import SHAPES
 
 # Made up here, so that nothing in the repository looks like a real key.
 TAIL = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
@@ -122,7 +123,7 @@ def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch
     values += [one for name in names for one in ({name: secret}, [name, secret], {"name": name, "value": secret})]
     key = Key(b"k" * 32)
     hinted = [Redactor(key).encode(value) for value in values]
-    monkeypatch.setattr(redaction, "_shapes_hinted", lambda _: redaction.SHAPES)
+    monkeypatch.setattr(redaction, "hinted", lambda _: SHAPES)
     assert hinted == [Redactor(key).encode(value) for value in values]
     assert sum(secret not in text for text in hinted) > len(values) / 2
 

@@ -7,11 +7,15 @@ length. So only the stretches around such a word are hashed. Without the key, a 
 import re
 import string
 from collections.abc import Iterator
+from typing import cast
+from urllib.parse import quote, unquote
 from zlib import crc32
 
 from tachograph.evidence.keys import Key
+from tachograph.evidence.secrets.reveals import Reveal
 
 MOST_CLUES = 1024
+_CLUE_SIZE = 34
 
 _WORD_BYTES = (string.ascii_letters + string.digits).encode()
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
@@ -24,6 +28,8 @@ class Clues:
         self._key = key
         self._held: set[str] = set()
         self._sought: dict[int, set[tuple[int, int]]] = {}
+        self.reveals: dict[str, Reveal] = {}
+        """By their ids, the calls whose results hold a secret. Another process may record the result."""
         self.text = ""
         """The latest of them, for `merge` to read."""
 
@@ -35,7 +41,14 @@ class Clues:
             outline = crc32(word) << 32 | words.index(word) << 16 | len(secret)
             self._hold(digest, f"{outline ^ self._pad(digest):016x}")
 
+    def expect(self, call_id: str, reveal: Reveal) -> None:
+        if call_id not in self.reveals:
+            self.reveals[call_id] = reveal
+            self._note(f"{reveal}={quote(call_id, errors='replace')}")
+
     def merge(self, text: str) -> None:
+        for reveal, call_id in re.findall(r"(alone|among|perhaps)=(\S+)", text):
+            self.expect(unquote(call_id), cast(Reveal, reveal))
         for digest, hidden in re.findall(r"([0-9a-f]{16}):([0-9a-f]{16})", text):
             if digest not in self._held:
                 outline = int(hidden, 16) ^ self._pad(digest)
@@ -54,8 +67,10 @@ class Clues:
 
     def _hold(self, digest: str, hidden: str) -> None:
         self._held.add(digest)
-        entry = f"{digest}:{hidden} "
-        self.text = (self.text + entry)[-MOST_CLUES * len(entry) :]
+        self._note(f"{digest}:{hidden}")
+
+    def _note(self, entry: str) -> None:
+        self.text = f"{self.text}{entry} "[-MOST_CLUES * _CLUE_SIZE :]
 
     def _digest(self, secret: bytes) -> str:
         return self._key.mac("clue", secret)[:16]

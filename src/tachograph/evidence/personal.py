@@ -3,7 +3,7 @@
 import re
 
 from tachograph.evidence.keys import Key
-from tachograph.evidence.secrets import Shape
+from tachograph.evidence.secrets.shape import Shape
 from tachograph.model.values import Json
 
 

@@ -1,33 +1,30 @@
 """Replaces secrets with keyed fingerprints. One secret always gets one fingerprint, so it can still be followed."""
 
+import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
-from typing import Any
+from urllib.parse import quote
 
 import msgspec
-import re2
 
 from tachograph.evidence.clues import Clues
 from tachograph.evidence.keys import Key
-from tachograph.evidence.lists import redact_list, redact_written_lists
-from tachograph.evidence.secrets import (
-    SHAPES,
-    Shape,
-    holds_secret,
-    is_placeholder,
-    looks_random,
-    names_secret,
-    replaced,
-)
-from tachograph.evidence.tables import secret_cells, secret_columns
+from tachograph.evidence.secrets.catalogue import from_base64, hinted
+from tachograph.evidence.secrets.lists import redact_list, redact_written_lists
+from tachograph.evidence.secrets.names import holds_secret, names_secret
+from tachograph.evidence.secrets.reveals import COMMAND_FIELDS, Reveal, reveal_of, revealed
+from tachograph.evidence.secrets.tables import secret_columns
+from tachograph.evidence.secrets.values import is_distinctive, is_placeholder, looks_random
 from tachograph.model.values import Json
 
 FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
 
 _SCHEME = re.compile(r"(?i:bearer|basic|token) +")
-_REMEMBERED = 256
+_REMEMBERED = 512
+_HELD = ("data", "stringData", "Value")
+_CALL_FIELDS = ("call_id", "tool_call_id", "tool_use_id")
+_LABELS = ("name", "key", "Name", "Key", "ParameterKey")
 
 
 class Redactor:
@@ -41,21 +38,26 @@ class Redactor:
         self._personal = personal
         self._known: dict[str, str] = {}
         self.clues = Clues(key)
+        self.learnt: list[str] = []
+        """The secrets met so far that are sought everywhere. Events from before may hold them: see `in_hindsight`."""
+        self._unanswered: Reveal | None = None
+        """Of the last call, if it had no id."""
         for name, value in (environment or {}).items():
             if holds_secret(name, value):
                 self._remember(value)
 
     def encode(self, value: Json) -> str:
         """A plain value as JSON, with no secret in it."""
+        value = self._follow_calls(value)
         data = msgspec.json.encode(value)
-        if _shapes_hinted(data):
+        if hinted(data):
             value = self._walk(value)
             data = msgspec.json.encode(value)
         for encoded in self.clues.find(data):
             self._remember(msgspec.json.decode(b'"%b"' % encoded))
         text = data.decode()
         if any(encoded in text for encoded in self._known.values()):
-            value = self._recall(value)
+            value = self._recall(value, self._known)
             text = msgspec.json.encode(value).decode()
         if self._personal:
             from tachograph.evidence.personal import without_personal_data  # Off by default.
@@ -67,8 +69,40 @@ class Redactor:
         """What `encode` gave earlier, without the secrets that have been learnt since."""
         if any(encoded in text for encoded in self._known.values()):
             with suppress(msgspec.DecodeError):
-                return msgspec.json.encode(self._recall(msgspec.json.decode(text))).decode()
+                return msgspec.json.encode(self._recall(msgspec.json.decode(text), self._known)).decode()
         return text
+
+    def _follow_calls(self, value: Json) -> Json:
+        """Given an event's content: note a call that will print a secret, or take the secret out of its result."""
+        if not (isinstance(value, dict) and isinstance(payload := value.get("payload"), dict)):
+            return value
+        kind, call_id = payload.get("kind"), value.get("call_id")
+        if kind == "tool_call":
+            reveal = reveal_of(str(payload.get("name")), payload.get("arguments"))
+            self._unanswered = None if call_id else reveal
+            if call_id and reveal:
+                self.clues.expect(str(call_id), reveal)
+        elif kind == "tool_result" and (reveal := self.clues.reveals.get(call_id) if call_id else self._unanswered):
+            return value | {"payload": self._without_revealed(payload, reveal)}
+        elif kind == "model_request" and self.clues.reveals:
+            return value | {"payload": self._without_results(payload)}
+        return value
+
+    def _without_results(self, value: Json) -> Json:
+        """A request repeats the results for the model."""
+        if isinstance(value, list):
+            return [self._without_results(member) for member in value]
+        if not isinstance(value, dict):
+            return value
+        for field in _CALL_FIELDS:
+            if reveal := self.clues.reveals.get(str(value.get(field))):
+                return self._without_revealed(value, reveal)
+        return {name: self._without_results(member) for name, member in value.items()}
+
+    def _without_revealed(self, result: dict[str, Json], reveal: Reveal) -> Json:
+        secrets = set(revealed(result, reveal))
+        shown = (name for name in result if name in ("output", "detail", "content"))
+        return result | {name: self._recall(result[name], secrets) for name in shown}
 
     def _walk(self, value: Json, name: str = "", listed: bool = False) -> Json:
         """`name` is what the value stands under."""
@@ -77,7 +111,7 @@ class Redactor:
                 scheme = _SCHEME.match(value)
                 start = scheme.end() if scheme else 0
                 return value if is_placeholder(value[start:]) else value[:start] + self._fingerprint(value[start:])
-            return self._scan(value)
+            return self._scan(value, is_command=name in COMMAND_FIELDS)
         if isinstance(value, list):
             # A header as a pair. Two names, such as the required fields of a form, are none.
             if len(value) == 2 and _is_name(value[0]) and (listed or looks_random(str(value[1])[:100])):
@@ -86,13 +120,15 @@ class Redactor:
             if len(columns) > 2 or (columns and not columns[0]):  # `["password", …]` is a pair, and no header.
                 return [self._walk(value[0]), *self._rows(value[1:], columns)]
             is_text = len(value) > 1 and all(type(member) is str for member in value)
-            if is_text and (shapes := _shapes_hinted(" ".join(value).encode())):
+            if is_text and (shapes := hinted(" ".join(value).encode())):
                 value = redact_list(value, shapes, self._fingerprint)
             names = [name, *(member if _is_name(member) and member.startswith("--") else name for member in value)]
             return [self._walk(member, under, listed=True) for member, under in zip(value, names, strict=False)]
         if isinstance(value, dict):
-            label = value.get("name") or value.get("key")  # {"name": "Authorization", "value": …}
+            label = next(filter(None, map(value.get, _LABELS)), None)  # {"name": "Authorization", "value": …}
             label = label if isinstance(label, str) and " " not in label else name
+            if value.get("kind") == "Secret" or value.get("Type") == "SecureString":
+                value = {key: self._hidden(one) if key in _HELD else one for key, one in value.items()}
             columns = secret_columns(value.get("columns") or value.get("headers") or value.get("fields"))
             redacted = {}
             for key, member in value.items():
@@ -105,6 +141,12 @@ class Redactor:
             return redacted
         return value
 
+    def _hidden(self, value: Json) -> Json:
+        """What a record of secrets holds, under whatever names."""
+        if isinstance(value, dict):
+            return {name: self._hidden(member) for name, member in value.items()}
+        return self._fingerprint(value) if isinstance(value, str) and not is_placeholder(value) else value
+
     def _rows(self, rows: list[Json], columns: list[str]) -> list[Json]:
         return [
             list(map(self._walk, row, columns))
@@ -113,55 +155,56 @@ class Redactor:
             for row in rows
         ]
 
-    def _scan(self, text: str) -> str:
-        if len(text) < 10 or not (shapes := _shapes_hinted(text.encode())):
+    def _scan(self, text: str, *, is_command: bool = False) -> str:
+        if len(text) < 10 or not (shapes := hinted(text.encode())):
             return text
         for shape in shapes:
-            text = shape.replace(text, self._fingerprint)
-        text = replaced(text, secret_cells(text), self._fingerprint)
+            if shape.in_commands or not is_command or "<<" in text:  # A here-document is a file.
+                text = shape.replace(text, self._fingerprint)
         return redact_written_lists(text, shapes, self._fingerprint)
 
-    def _recall(self, value: Json) -> Json:
+    def _recall(self, value: Json, secrets: Collection[str]) -> Json:
         if isinstance(value, str):
-            for secret in sorted((known for known in self._known if known in value), key=len, reverse=True):
+            for secret in sorted((known for known in secrets if known in value), key=len, reverse=True):
                 value = value.replace(secret, self._fingerprint(secret))
             return value
         if isinstance(value, list):
-            return [self._recall(member) for member in value]
+            return [self._recall(member, secrets) for member in value]
         if isinstance(value, dict):
-            return {self._recall(name): self._recall(member) for name, member in value.items()}
+            return {self._recall(name, secrets): self._recall(member, secrets) for name, member in value.items()}
         return value
 
     def _fingerprint(self, secret: str) -> str:
-        self._remember(secret)
-        if secret in self._known:
-            self.clues.add(self._known[secret].encode())
+        self.learnt += self._remember(secret)
+        for form in _forms(secret):
+            if form in self._known:
+                self.clues.add(self._known[form].encode())
         return fingerprint(self._key, secret)
 
-    def _remember(self, secret: str) -> None:
-        # A short or wordy secret, such as `password`, would blot out innocent text if it were sought everywhere.
-        if 8 <= len(secret) <= 4096 and secret not in self._known and not re.fullmatch(r"[A-Za-z_ -]{,19}", secret):
+    def _remember(self, secret: str) -> list[str]:
+        """Returns the forms of it that are new."""
+        new = [form for form in _forms(secret) if form not in self._known]
+        for form in new:
             if len(self._known) >= _REMEMBERED:
                 del self._known[next(iter(self._known))]
-            self._known[secret] = msgspec.json.encode(secret.encode(errors="backslashreplace").decode()).decode()[1:-1]
+            self._known[form] = msgspec.json.encode(form.encode(errors="backslashreplace").decode()).decode()[1:-1]
+        return new
+
+
+def _forms(secret: str) -> Iterator[str]:
+    """Those in which it is sought everywhere: as it is, in a URL, and decoded from or encoded in base64."""
+    if not is_distinctive(secret):
+        return
+    if (decoded := from_base64(secret)) is None:
+        yield from dict.fromkeys([secret, quote(secret, safe="", errors="replace")])
+        yield base64.b64encode(secret.encode(errors="replace")).decode().rstrip("=")
+    else:
+        yield secret
+        yield from filter(is_distinctive, [decoded.strip()])
 
 
 def fingerprint(key: Key, secret: str) -> str:
     return f"[secret:{key.mac('fingerprint', secret.encode(errors='backslashreplace'))[:12]}]"
-
-
-def _shapes_hinted(data: bytes) -> list[Shape]:
-    return [SHAPES[number] for number in sorted(_hints().Match(data.lower()) or ())]
-
-
-@cache
-def _hints() -> Any:
-    """Finds every shape's hints in one pass. The hints for names are among them."""
-    finder = re2.Set.SearchSet()
-    for shape in SHAPES:
-        finder.Add("|".join(map(re.escape, shape.hints)))
-    finder.Compile()
-    return finder
 
 
 def _is_name(value: Json) -> bool:

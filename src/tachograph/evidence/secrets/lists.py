@@ -3,10 +3,14 @@
 import re
 from bisect import bisect
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import accumulate
+from typing import Any
 
-from tachograph.evidence.secrets import Shape, replaced
-from tachograph.evidence.tables import secret_cells
+import re2
+
+from tachograph.evidence.secrets.names import NAME
+from tachograph.evidence.secrets.shape import Shape, replaced
 
 _BETWEEN_MEMBERS = re.compile(r"""(\\?["'],\s{0,40}+\\?["'])""")
 
@@ -19,7 +23,7 @@ def redact_list(parts: list[str], shapes: Sequence[Shape], stand_in: Callable[[s
     starts = list(accumulate((len(part) + 1 for part in parts), initial=0))
     shares: list[list[tuple[int, int]]] = [[] for _ in parts]
     done = 0
-    for start, stop in sorted([*spans, *secret_cells(wholes["lines"])]):
+    for start, stop in sorted(spans):
         start, done = max(start, done), max(stop, done)
         for place in range(bisect(starts, start) - 1, bisect(starts, stop - 1)):
             first, last = max(start - starts[place], 0), min(stop - starts[place], len(parts[place]))
@@ -30,7 +34,16 @@ def redact_list(parts: list[str], shapes: Sequence[Shape], stand_in: Callable[[s
 
 def redact_written_lists(text: str, shapes: Sequence[Shape], stand_in: Callable[[str], str]) -> str:
     """The same for lists in code or JSON."""
-    pieces = _BETWEEN_MEMBERS.split(text) if any(shape.spread for shape in shapes) else [text]
+    if not any(shape.spread for shape in shapes) or not _worth_joining().search(text.encode()):
+        return text
+    pieces = _BETWEEN_MEMBERS.split(text)
     if len(pieces) > 1:
         pieces[::2] = redact_list(pieces[::2], shapes, stand_in)
     return "".join(pieces)
+
+
+@cache
+def _worth_joining() -> Any:
+    """A member that is an option, the start of a key, or a table's header with a secret in it."""
+    header = rf"(?:[\w -]*[,;|])+[\w -]*{NAME}[\w ,;|-]*|[\w -]*{NAME}[,;|][\w ,;|-]*"
+    return re2.compile(rf"""(?i)["'],\s*\\?["']-|-----BEGIN|["'](?:{header})[\\rn]*["'],""".encode())

@@ -1,0 +1,74 @@
+"""The names that secrets stand under: keys, headers, variables and columns."""
+
+import re
+from functools import lru_cache
+
+from tachograph.evidence.secrets.values import looks_generated, stands_for_one
+
+_KINDS_OF_KEY = "api access secret private signing encryption account subscription license master auth functions"
+NAME = (
+    r"(?:pass(?:word|wd|phrase|code)|secret(?:[-_]?(?:string|text|value))?|token|credentials?|authorization|cookie"
+    rf"|(?:{'|'.join(_KINDS_OF_KEY.split())})[-_ ]?key|client-key-data)"
+)
+SIGNS = ("\\", '"', "'", "]", ":", "=", " :", " =", "  ", " ||", " ?")
+"""What follows a name that is given a value. `token`, `key` and `pass` are too common to be hints without it."""
+NAME_HINTS = (
+    *("password", "passwd", "passphrase", "pwd", "secret", "credential", "authorization", "cookie"),
+    *("passcode", "key-data"),
+    *(f"{kind}{joint}key" for kind in _KINDS_OF_KEY.split() for joint in ("", "-", "_", " ")),
+    *(word + after for word in ("token", "_pass", ".pass", "_pw") for after in SIGNS),
+    *(word + after for word in ("pass", "auth") for after in ("\\", '"')),
+)
+WEAK_HINTS = (
+    *("_key", "jwt", "token_", "pass=", "pass:", "auth=", "auth:"),
+    *(word + after for word in ("_pat", "key", "_salt", "psk", "pass", "pw", "_seed") for after in SIGNS),
+    *("token" + after for after in " \t<>*(%`"),
+)
+"""These say too little by themselves. The value must look generated too."""
+
+# These tokens are places in a list or pieces of text, and these passes are tickets, rounds or verdicts.
+HARMLESS_NAME = re.compile(
+    r"(?:page|next|continuation|sync|cursor|cancel\w*|eos|bos|pad|unk|stop)[-_ ]?token$"
+    r"|(?<![a-z])(?:boarding|season|day|annual|bus|rail|transit|travel|ski|parking|lounge|battle|proxy|fastcgi|uwsgi"
+    r"|first|second|third|final|single|multi|forward|backward|render|compiler|tests|checks|all|should|must)[-_ .]pass$"
+    r"|--- pass$",
+    re.I,
+)
+_WEAK_NAME = re.compile(
+    r"(?:[A-Z\d]+_)*(?:KEY|TOKEN|SECRET|PASSWORD|[A-Z]{0,8}(?:PASS|PW)|PWD|PAT|JWT|SALT|PSK|AUTH|SEED)(?:_[A-Z\d]+)*"
+    r"|(?i:pwd|jwt|psk|(?:api_?key|password|secret|token)_?\d+|secret_key_base|secret_?id"
+    r"|[\w.-]*?(?:app(?:lication)?|client|consumer|shared|admin|service|server|write|deploy|storage|secondary|hmac"
+    r"|session|routing|integration|webhook|unseal|recovery|role|stream)[-_.]?key)"
+)
+_OF_NO_SECRET = re.compile(
+    r"(?:^|_)(?:IDS?|PUBLIC|PUBLISHABLE|URL|URI|ARN|PATH|FILE|DIR|NAME|ADDRESS|HASH|SHA\d*|FINGERPRINT|GPG|CACHE"
+    r"|IDEMPOTENCY|PARTITION|PRIMARY|OBJECT|PAGE)(?:_|$)"
+)
+_SECRET_NAME = re.compile(rf"(?:{NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ .])pass|[-_.]pwd?)$", re.I)
+_PASSWORD_NAME = re.compile(r"pass(?:w|ph|c)|pwd|[-_.](?:pass|pw)$", re.I)
+
+
+@lru_cache(maxsize=4096)
+def names_secret(name: str) -> bool:
+    """Whether a key, a header or a variable of this name holds a secret."""
+    name = name[-40:]
+    return bool(_SECRET_NAME.search(name)) and not HARMLESS_NAME.search(name) and not name.lower().endswith("tokens")
+
+
+@lru_cache(maxsize=4096)
+def may_name_secret(name: str) -> bool:
+    """`OPENAI_KEY` holds a secret and `SORT_KEY` does not. Only the value tells."""
+    return bool(_WEAK_NAME.fullmatch(name)) and not _OF_NO_SECRET.search(name)
+
+
+def names_password(name: str) -> bool:
+    """A person chooses it, so it can be short, or words."""
+    return bool(_PASSWORD_NAME.search(name))
+
+
+def holds_secret(name: str, value: str) -> bool:
+    """Whether a key, a header or a variable has a secret as its whole value."""
+    if not names_secret(name := name[-60:]):
+        return may_name_secret(name) and " " not in value and looks_generated(value) and not stands_for_one(value)
+    # A short token is a coin or a piece of text, and a short password is still a password.
+    return len(value) >= (1 if names_password(name) else 5) and not stands_for_one(value)

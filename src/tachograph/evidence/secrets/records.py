@@ -1,0 +1,65 @@
+"""Secrets in written-out records, where another field says what the value is."""
+
+import re
+from collections.abc import Iterator
+
+from tachograph.evidence.secrets.names import NAME_HINTS, WEAK_HINTS, holds_secret
+from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, Span, secret_in
+from tachograph.evidence.secrets.values import is_generated, is_given, is_placeholder
+
+_QUOTE = r"""\\?["']?"""
+_SCALAR = r"""(?:\\?"([^"\\\n]{1,4096}+)\\?"|'([^'\n]{1,4096}+)'|([^\s"'{\[|>][^\r\n]{0,4096}+))"""
+_VALUE_FIELD = rf"""\b(?:Parameter|Option)?(?i:value){_QUOTE} ?[:=] ?{_SCALAR}"""
+_OTHER_FIELDS = r"(?:[^{}\n]{0,200}+\n(?![ \d\t→]{0,48}+- )){0,3}?[^{}\n]{0,120}?"
+_ENTRY = re.compile(
+    LINE_START + r"""(?P<indent> *+)(?P<name>[\w.-]++):[ ]*+(?:"([^"\n]++)"|'([^'\n]++)'|([^\s][^\r\n]*+))?"""
+    r"|" + LINE_START + r"(?P<margin> ++)(?P<more>[^\s][^\r\n]*+)"
+)
+_JSON_DATA = re.compile(r'\\?"(?:data|stringData)\\?": ?\{([^{}]*+)\}')
+_JSON_ENTRY = re.compile(r': ?\\?"([^"\\]++)')
+_KIND = r'kind\\?"?: ?\\?"?Secret\b'
+
+
+def _manifest_values(match: Match) -> Iterator[Span]:
+    """Of each Kubernetes Secret in the text: every value under `data` or `stringData`, whatever its name."""
+    text, spans = match.string, set[Span]()
+    for document in re.finditer(r"(?s).+?(?:\n[ \d\t→]{0,12}+(?:---|- apiVersion)|\Z)", text):
+        if re.search(_KIND, document[0]):
+            spans.update(_yaml_values(text, *document.span()))
+            for data in _JSON_DATA.finditer(text, *document.span()):
+                spans.update(entry.span(1) for entry in _JSON_ENTRY.finditer(text, *data.span(1)))
+    done = 0
+    for start, stop in sorted(spans):
+        if start >= done and not is_placeholder(text[start:stop]):
+            yield start, (done := stop)
+
+
+def _yaml_values(text: str, start: int, stop: int) -> Iterator[Span]:
+    depth = None
+    for entry in _ENTRY.finditer(text, start, stop):
+        indent, group = len(entry["indent"] or entry["margin"] or ""), entry.lastindex or 0
+        if depth is None or indent <= depth:
+            depth = indent if entry["name"] in ("data", "stringData") else None
+        elif entry.lastgroup != "name" and entry[group] not in ("|", "|-", ">", ">-"):
+            yield entry.span(group)
+
+
+def _is_labelled(match: Match) -> bool:
+    return holds_secret(match["name"].rpartition("/")[2], secret_in(match))
+
+
+RECORDS = (
+    Shape(("secret",), rf"{_KIND}(?s:.*+)", parts=_manifest_values),
+    Shape(
+        (*NAME_HINTS, *WEAK_HINTS),
+        rf"""\b(?:Parameter|Option)?(?i:name|key){_QUOTE} ?[:=] ?{_QUOTE}"""
+        rf"""(?P<name>[\w./-]{{0,100}}(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?)\d?)\b{_OTHER_FIELDS}{_VALUE_FIELD}""",
+        _is_labelled,
+    ),
+    Shape(("securestring",), rf"SecureString\\?\",{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
+    Shape(("sensitive",), rf"sensitive\\?\": ?true,{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
+    Shape(("keyname",), rf"keyName\\?\":{_OTHER_FIELDS}{_VALUE_FIELD}", is_generated),
+    Shape(("kty",), r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)', is_generated),  # A JSON web key's private parts.
+    Shape(("accesskey\t", "accesskey\\t"), r"ACCESSKEY\t[^\n]{0,100}?\t([\w+/]{40})\t", is_generated),
+    Shape(("primarykey",), r'primaryKey\\?": ?\\?"([\w+/]{40,}+=*+)', is_generated),
+)
