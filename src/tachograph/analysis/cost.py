@@ -1,37 +1,42 @@
-"""What model calls cost, from the price data that `genai-prices` ships. A missing price is never taken as zero."""
+"""What model calls cost. A missing price is never taken as zero: the cost is then unknown, or marked as a floor."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from tachograph.analysis.prices import OwnPrices, Rates, list_rates, own_prices
 from tachograph.model.diagnosis import Spend
+from tachograph.model.payloads import ModelResponse
 from tachograph.model.session import Session
 from tachograph.model.usage import Usage, known_sum
 
-_PRICE_PERIOD = 1800  # Some providers charge less at night, from the half hour.
+_DEARER_TIERS = {"fast", "ultrafast", "priority", "us"}
+"""Where one of these has no price, the standard price is still a floor."""
 
 
 class Charge(Struct, frozen=True):
-    """One model response on the bill."""
+    """One model response on the bill, or one of its side calls."""
 
     id: str
     """The same in every session that holds this response."""
     model: str
     usage: Usage
     cost_usd: float | None
+    """Of the parts that have a price."""
+    complete: bool
+    response: str
+    """The id of its response's own charge."""
 
 
 def charges(session: Session) -> list[Charge]:
     found: dict[str, Charge] = {}
+    own = own_prices()
     for call in session.model_calls:
         if call.end and (call.end.payload.usage or not call.end.payload.raised):
-            response, usage = call.end.payload, call.end.payload.usage or Usage()
-            cost = price(usage, call.model, response.provider, call.end.time or call.end.recorded)
-            id = response.response_id or call.end.id
-            found[id] = Charge(id, call.model or "unknown model", usage, cost)
+            response, time = call.end.payload, call.end.time or call.end.recorded
+            for charge in _charges(response.response_id or call.end.id, response, call.model, time, own):
+                found[charge.id] = charge
     return list(found.values())
 
 
@@ -41,7 +46,7 @@ def total(charges: Iterable[Charge]) -> Spend:
     once = {charge.id: charge for charge in in_order}.values()
     priced = known_sum(charge.cost_usd for charge in once)
     priced = None if priced is None else round(priced, 8)
-    unpriced = tuple(sorted({charge.model for charge in once if charge.cost_usd is None}))
+    unpriced = tuple(sorted({charge.model for charge in once if not charge.complete}))
     return Spend(
         input_tokens=known_sum(charge.usage.input_tokens for charge in once),
         output_tokens=known_sum(charge.usage.output_tokens for charge in once),
@@ -54,44 +59,60 @@ def total(charges: Iterable[Charge]) -> Spend:
 
 
 def price(usage: Usage, model: str | None, provider: str | None, time: float) -> float | None:
-    """US dollars, or None if the usage is unknown or any part of it has no price."""
-    if usage.cost_usd is not None:
-        return usage.cost_usd
-    if not model or usage.input_tokens is None or usage.output_tokens is None:
-        return None
-    prices = _prices(model, provider, int(time // _PRICE_PERIOD))
-    if prices is None:
-        return None
+    """US dollars for one response with its side calls, as far as they have prices. None if nothing of it has one."""
+    parts = _charges("", ModelResponse(model, provider, usage=usage), model, time, own_prices())
+    return known_sum(part.cost_usd for part in parts)
+
+
+def _charges(id: str, response: ModelResponse, model: str | None, time: float, own: OwnPrices) -> Iterator[Charge]:
+    main = response.usage or Usage()
+    parts = [(id, model, replace(main, side_calls=()))]
+    for number, side in enumerate(main.side_calls):
+        tier = main.tier if side.model in (None, model) else None
+        included = None if main.cost_usd is None else 0.0  # A source's own cost is for the whole response.
+        parts.append((f"{id}/{number}", side.model or model, replace(side.usage, tier=tier, cost_usd=included)))
+    for part, name, reported in parts:
+        usage = reported.with_cache().with_reasoning()
+        yield Charge(part, name or "unknown model", usage, *_cost(usage, name or "", response, time, own), id)
+
+
+def _cost(usage: Usage, model: str, response: ModelResponse, time: float, own: OwnPrices) -> tuple[float | None, bool]:
+    """The user's prices come first, then the cost that the source reports, then the list."""
+    counted = usage.input_tokens is not None and usage.output_tokens is not None
+    if usage.cost_usd is not None and not (counted and own.rates(model, usage.tier)):
+        return usage.cost_usd, not own.fault
+    if not (counted and model):
+        return None, False
+
+    def rates_in(tier: str | None) -> Rates:
+        return list_rates(model, response.provider, tier, time) | own.rates(model, tier)
+
+    if rates := rates_in(usage.tier):
+        cost, complete = _multiplied(usage, rates, bool(response.summed))
+        return cost, complete and not own.fault
+    if usage.tier and _DEARER_TIERS.issuperset(usage.tier.split("+")):
+        return _multiplied(usage, rates_in(None), bool(response.summed))[0], False
+    return None, False
+
+
+def _multiplied(usage: Usage, rates: Rates, summed: bool) -> tuple[float | None, bool]:
+    """The cost of the parts that have a rate, and whether that is all."""
+    size = usage.input_tokens or 0
     read, written, kept = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0, usage.cache_write_1h_tokens or 0
-    buckets = (
-        (usage.input_tokens - read - written, prices.input_mtok),
-        (read, prices.cache_read_mtok),
-        (written - kept, prices.cache_write_mtok),
-        (kept, prices.cache_write_1h_mtok),
-        (usage.output_tokens, prices.output_mtok),
-    )
-    if any(tokens < 0 or (tokens and rate is None) for tokens, rate in buckets):
-        return None
-    per_request = float(prices.requests_kcount or 0) / 1e3
-    return per_request + sum(tokens * _rate(rate, usage.input_tokens) for tokens, rate in buckets if tokens) / 1e6
-
-
-@lru_cache(maxsize=4096)
-def _prices(model: str, provider: str | None, period: int) -> Any:
-    """The library takes half a millisecond a call, so ask it for the rates and multiply here."""
-    import genai_prices  # Takes a fifth of a second, and many sessions have no usage.
-
-    try:
-        when = datetime.fromtimestamp(period * _PRICE_PERIOD, UTC)
-        return genai_prices.calc_price(
-            genai_prices.Usage(), model, provider_id=provider, genai_request_timestamp=when
-        ).model_price
-    except (LookupError, ValueError, OverflowError):
-        return _prices(model, None, period) if provider else None
-
-
-def _rate(rate: Any, input_tokens: int) -> float:
-    """A tiered rate applies to the whole request, by the size of its input."""
-    if not hasattr(rate, "tiers"):
-        return float(rate)
-    return float(next((tier.price for tier in reversed(rate.tiers) if input_tokens > tier.start), rate.base))
+    units = {
+        "input": (size - read - written) / 1e6,
+        "cache_read": read / 1e6,
+        "cache_write": (written - kept) / 1e6,
+        "cache_write_1h": kept / 1e6,
+        "output": (usage.output_tokens or 0) / 1e6,
+        "web_searches": (usage.web_searches or 0) / 1e3,
+        "requests": ("requests" in rates) / 1e3,
+    }
+    if not rates or min(units.values()) < 0:
+        return None, False
+    used = [(amount, rates[name]) for name, amount in units.items() if amount and name in rates]
+    all_rated = len(used) == sum(map(bool, units.values()))
+    # A total of many requests does not say which of them were long enough to pay more.
+    size_matters = summed and any(rate.at(size) != rate.base for _, rate in used)
+    cost = sum((amount * (rate.base if summed else rate.at(size)) for amount, rate in used), 0.0)
+    return cost, all_rated and not size_matters and not usage.audio_tokens

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.prices import own_prices
 from tachograph.model.diagnosis import Spend, Unchecked
 from tachograph.model.payloads import Erased, Erasure, Gap, Reasoning, Reply, SystemPrompt, ToolResult, Unknown
 from tachograph.model.session import Session
@@ -42,7 +43,8 @@ def _usage(session: Session, spend: Spend) -> Iterator[str]:
         yield "Tokens and cost: the record has no usage."
         return
     if spend.unpriced:
-        yield f"Cost is incomplete: usage or a price is missing for {', '.join(spend.unpriced)}."
+        cause = own_prices().fault or f"usage or a price is missing for {', '.join(spend.unpriced)}"
+        yield f"Cost is incomplete: {cause}."
     written = sum(len(event.payload.text) for event in session.of(Reply))
     written += sum(len(event.payload.text) for event in session.of(Reasoning))
     written += sum(len(text_of(call.arguments)) for call in session.calls)

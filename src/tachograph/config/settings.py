@@ -19,7 +19,7 @@ from tachograph.model.values import Json
 T = TypeVar("T")
 
 FILE_NAME = "tachograph.yaml"
-SECTIONS = ("pipelines", "gate", "store", "retention", "redaction")
+SECTIONS = ("pipelines", "gate", "store", "retention", "redaction", "prices")
 
 _PREFIX = "TACHOGRAPH_"
 _MAX_SIZE = 2**20
@@ -35,10 +35,19 @@ def config_path() -> Path:
     return Path(named).expanduser().absolute() if named else home() / FILE_NAME
 
 
-def section(name: str, kind: type[T]) -> T:
+def state() -> object:
+    """Changes whenever the config may have, so that what was read from it can be cached under this."""
+    path = config_path()
+    stat = path.stat() if path.exists() else None
+    return path, stat and (stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size), *overrides().items()
+
+
+def section(name: str, kind: type[T], default: T | None = None) -> T:
     """One section of the user's config. Give `kind` defaults for all its fields, and `forbid_unknown_fields`."""
     path = config_path()
     value = overridden(read(path) if path.exists() else {}).get(name)
+    if value is None and default is not None:
+        return default
     return checked({} if value is None else value, kind, name, path)
 
 

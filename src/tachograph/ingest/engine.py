@@ -13,6 +13,7 @@ from tachograph.ingest.functions import as_number, is_true, label, to_time
 from tachograph.ingest.mapping import Mapping, Rule
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import KINDS, Payload, Unknown
+from tachograph.model.usage import Usage
 from tachograph.model.values import Json
 
 # Related records lie close together. Forgetting the rest keeps memory flat however long the log is.
@@ -24,7 +25,7 @@ class Memory(Struct, omit_defaults=True):
 
     names: dict[str, Json] = {}
     counters: dict[str, dict[str, float]] = {}
-    largest: dict[str, dict[str, float]] = {}
+    largest: dict[str, dict[str, Json]] = {}
 
 
 class _Place(Struct, frozen=True):
@@ -152,9 +153,9 @@ class Mapper:
         if rule.largest and (usage := getattr(payload, "usage", None)):
             event = f"{place.session}/{place.key}"
             before = self.memory.largest.get(event, {})
-            counts = before | {name: max(n, before.get(name, 0)) for name, n in msgspec.to_builtins(usage).items()}
-            _keep(self.memory.largest, event, counts)
-            return None if counts == before else replace(payload, usage=type(usage)(**counts))
+            usage = usage.at_least(msgspec.convert(before, Usage))
+            _keep(self.memory.largest, event, counts := msgspec.to_builtins(usage))
+            return None if counts == before else replace(payload, usage=usage)
         return payload
 
 

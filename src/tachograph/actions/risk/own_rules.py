@@ -33,9 +33,7 @@ class _Gate(Struct):
 def own_rules() -> OwnRules:
     """As the config has them now, so that a running server follows an edit."""
     try:
-        path = settings.config_path()
-        stat = path.stat() if path.exists() else None
-        return _read((path, stat and (stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size), *settings.overrides().items()))
+        return _read(settings.state())
     except (TachographError, OSError) as error:
         return OwnRules(version=stable_id(error), fault=str(error))
 

@@ -16,6 +16,8 @@ from tachograph.store.index import Filter
 
 NO_TOOL = "(no tool)"
 
+_UNCACHED = dict.fromkeys(("cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"))
+
 
 class Billed(Struct, frozen=True, array_like=True):
     id: str
@@ -42,15 +44,19 @@ class Billed(Struct, frozen=True, array_like=True):
 
 
 def bill(case: Case) -> list[Billed]:
-    session, charges = case.session, {charge.id: charge for charge in case.charges}
+    session = case.session
+    charges: defaultdict[str, list[Charge]] = defaultdict(list)
+    for each in case.charges:
+        charges[each.response].append(each)
     tools, found = _tools_asked_for(session), []
     for call in session.model_calls:
         if (end := call.end) is None:
             continue
         id, failed = end.payload.response_id or end.id, end.payload.raised is not None
-        if (charge := charges.pop(id, None)) or failed:
+        for charge in charges.pop(id, None) or [None] * failed:
             saved = _saved(charge, end.payload.provider, end.time or end.recorded) if charge else None
-            model, agent, names = call.model or "unknown model", agent_of(session, end.actor), tools.get(end.id)
+            id, model = (charge.id, charge.model) if charge else (id, call.model or "unknown model")
+            agent, names = agent_of(session, end.actor), tools.get(end.id)
             found.append(Billed(id, model, end.time, agent, names or [NO_TOOL], duration(call), failed, charge, saved))
     return found
 
@@ -93,7 +99,7 @@ def agent_of(session: Session, actor: str | None) -> str:
 def _saved(charge: Charge, provider: str | None, time: float) -> float | None:
     usage = charge.usage
     cached = price(replace(usage, cost_usd=None), charge.model, provider, time)
-    plain = price(Usage(usage.input_tokens, usage.output_tokens), charge.model, provider, time)
+    plain = price(replace(usage, cost_usd=None, **_UNCACHED), charge.model, provider, time)
     return None if cached is None or plain is None else plain - cached
 
 

@@ -108,9 +108,8 @@ def _charge(row: Measure, charge: Charge | None) -> None:
         row.input_tokens = (row.input_tokens or 0) + min(abs(charge.usage.input_tokens), _LARGEST)
     if charge.usage.output_tokens is not None:
         row.output_tokens = (row.output_tokens or 0) + min(abs(charge.usage.output_tokens), _LARGEST)
-    if charge.cost_usd is None:
-        row.unpriced += 1
-    else:
+    row.unpriced += not charge.complete
+    if charge.cost_usd is not None:
         row.cost_usd = (row.cost_usd or 0) + charge.cost_usd
 
 

@@ -12,6 +12,7 @@ from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.index.billing import Billed, bill
 from tachograph.analysis.index.measures import UNKNOWN_PROJECT
 from tachograph.analysis.plugins import fingerprint
+from tachograph.analysis.prices import own_prices
 from tachograph.config.mutes import mutes
 from tachograph.config.variables import Variable
 from tachograph.effects.workspace import checkout_of
@@ -36,7 +37,8 @@ class Summary(Struct, frozen=True):
 
 def analyzers_version() -> str:
     """Names all that decides a diagnosis, apart from the session."""
-    return f"{_code_version()}{own_rules().version}{stable_id(mutes())[:8]} {Variable.SEMANTIC.text.strip()}".rstrip()
+    configured = f"{own_rules().version}{own_prices().version}{stable_id(mutes())[:8]}"
+    return f"{_code_version()}{configured} {Variable.SEMANTIC.text.strip()}".rstrip()
 
 
 @cache

@@ -23,6 +23,7 @@ carry:
   before: now
   turn: item.turn_id
   model: record.type == 'turn_context' && item.model || `null`
+  tier: item.thread_settings && (item.thread_settings.service_tier || 'default') || `null`
   cwd: (header || record.type == 'turn_context') && item.cwd || `null`
 session: thread
 
@@ -44,6 +45,7 @@ first:
             cache_read_tokens: spent.cached_input_tokens
             cache_write_tokens: spent.cache_write_input_tokens
             reasoning_tokens: spent.reasoning_output_tokens
+            tier: tier != 'default' && tier || `null`
 
   - when: header && item.id == thread
     all:

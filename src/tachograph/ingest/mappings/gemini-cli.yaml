@@ -1,7 +1,10 @@
 name: gemini-cli
 title: Gemini CLI
 aliases: [gemini]
-locations: ["~/.gemini/tmp/*/chats/**/*.json*", "$GEMINI_CLI_HOME/.gemini/tmp/*/chats/**/*.json*"]
+locations:
+  - ~/.gemini/tmp/*/chats/**/*.json*
+  - ~/.cache/.gemini/tmp/*/chats/**/*.json*
+  - $GEMINI_CLI_HOME/.gemini/tmp/*/chats/**/*.json*
 detect: record.sessionId && record.projectHash || record.type == 'gemini' && record.id || record.messages[?type == 'gemini']
 
 # A record is the whole session, or a line of a journal: a header, a message that may replace one, or a change.

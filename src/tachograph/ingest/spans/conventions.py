@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+import msgspec
+
 from tachograph.config.yaml_files import shipped_yaml
 from tachograph.ingest.spans.messages import Message, messages_in
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number
@@ -52,7 +54,8 @@ class Reading:
         if counts.get("input_tokens", cached) < cached:  # Against the conventions, the cache was counted apart.
             counts["input_tokens"] += cached
         cost = number(self.get("cost_usd"))
-        return Usage(**counts, cost_usd=cost) if any(counts.values()) or cost else None
+        usage = msgspec.convert({**counts, "cost_usd": cost}, Usage).with_reasoning(number(self.get("total_tokens")))
+        return usage if any(counts.values()) or cost else None
 
     def settings(self) -> dict[str, Json] | None:
         named = {

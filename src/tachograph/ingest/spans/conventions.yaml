@@ -43,6 +43,7 @@ fields:
                        llm.token_count.prompt_details.cache_write, gen_ai.usage.cache_creation_input_tokens]
   reasoning_tokens: [gen_ai.usage.reasoning.output_tokens, llm.token_count.completion_details.reasoning,
                      gen_ai.usage.reasoning_tokens, llm.usage.reasoning_tokens]
+  total_tokens: [gen_ai.usage.total_tokens, llm.token_count.total, llm.usage.total_tokens]
   cost_usd: [llm.cost.total, gen_ai.usage.cost, operation.cost]
 
   tool: [gen_ai.tool.name, tool.name, ai.toolCall.name, traceloop.entity.name]
