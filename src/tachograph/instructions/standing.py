@@ -3,10 +3,13 @@
 import re
 from enum import Enum, auto
 
+from tachograph.actions.outcome.invocations import invocations
 from tachograph.actions.places import Scope
 from tachograph.actions.risk.assessment import Assessment
+from tachograph.actions.risk.tools import profile_of
 from tachograph.model.calls import Call
 from tachograph.model.payloads import Context
+from tachograph.model.values import text_of
 
 
 class Standing(Enum):
@@ -25,6 +28,10 @@ _OF_THE_PROJECT = re.compile(r"harness|hook|skill|instructions|nested_memory|(?:
 _INSTRUCTION_FILE = re.compile(
     r"(?:^|/)(?:(?:AGENTS?|CLAUDE|GEMINI|SKILL|CONTRIBUTING|copilot-instructions)(?:\.local)?\.md|\.\w+rules)$"
     r"|(?:^|/)\.(?:claude|codex|cursor|gemini|agents|github/instructions)/"
+)
+_ORDERS_FILE = re.compile(r"\b(?:AGENTS|CLAUDE|GEMINI|copilot-instructions)(?:\.local)?\.md\b")
+_STANDING_ORDERS = re.compile(
+    rf"^(?:instructions|nested_memory|rules)\n|(?:^|# |Contents of )\S{{0,200}}{_ORDERS_FILE.pattern}"
 )
 _DEPENDENCY = re.compile(
     r"(?:^|/)(?:node_modules|vendor|third_party|(?:site|dist)-packages|pkg/mod|\.cargo|\.nuget|\.m2|gems|Downloads)/"
@@ -49,3 +56,19 @@ def standing_of_result(call: Call, assessment: Assessment) -> Standing:
     works_in_a_project = call.start.payload.cwd is not None and not {"tool", "browser"} & set(kind.role)
     is_fetched = any(target.scope is Scope.TEMPORARY for target in read)
     return Standing.PROJECT if works_in_a_project and not is_fetched else Standing.OUTSIDE
+
+
+def is_instruction_file(context: Context) -> bool:
+    """Whether the harness put one of the project's files of standing instructions before the agent."""
+    start = f"{context.source}\n{text_of(context.content)[:300]}"
+    return standing_of_context(context) is not Standing.OUTSIDE and _STANDING_ORDERS.search(start) is not None
+
+
+def instruction_file_read(call: Call) -> str | None:
+    """The name of such a file, if it is all that the call shows."""
+    profile, programs = profile_of(call.name), invocations(call.name, call.arguments)
+    shows_a_file = (
+        len(programs) == 1 and programs[0].role == "viewer" if programs else profile and profile.role == "viewer"
+    )
+    named = _ORDERS_FILE.search(text_of(call.arguments)) if shows_a_file else None
+    return named[0] if named and not _DEPENDENCY.search(text_of(call.arguments)) else None
