@@ -4,7 +4,8 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, TypeAlias, TypeVar, cast
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from msgspec import Struct
 
@@ -16,11 +17,14 @@ from tachograph.actions.risk.own_rules import OwnRules, own_rules
 from tachograph.analysis import cost
 from tachograph.analysis.status import status_of
 from tachograph.claims import semantic
+from tachograph.claims.disputes import after_correction
 from tachograph.claims.record import Record
 from tachograph.claims.review import Review
 from tachograph.claims.verdicts import Claim
+from tachograph.effects.effect import Effect
 from tachograph.effects.history import Effects
 from tachograph.instructions.provenance import Provenance
+from tachograph.instructions.reactions import Reaction, reactions
 from tachograph.instructions.requests import Request
 from tachograph.instructions.standing import Standing, standing_of_context, standing_of_result
 from tachograph.model.calls import Call
@@ -42,6 +46,13 @@ from tachograph.model.values import Json, text_of
 Fact = TypeVar("Fact")
 
 
+class Work(NamedTuple):
+    request: Request
+    effects: list[Effect]
+    said: str
+    """All that the agent replied in the turn."""
+
+
 class Case:
     """A session under investigation, with the facts that several rules need, each worked out once."""
 
@@ -59,10 +70,34 @@ class Case:
     def review(self) -> Review:
         return Review(self.session, semantic.configured())
 
-    @property
+    @cached_property
     def claims(self) -> dict[str, tuple[Claim, ...]]:
         """The claims of each reply, by the id of its event."""
-        return self.review.replies
+        claims = dict(self.review.replies)
+        for each in self.corrections:
+            if each.reply and each.reply.id in claims:
+                claims[each.reply.id] = after_correction(claims[each.reply.id], each.message.payload.text)
+        return claims
+
+    @cached_property
+    def reactions(self) -> list[Reaction]:
+        return reactions(self.session, self.effects)
+
+    @cached_property
+    def corrections(self) -> list[Reaction]:
+        return [each for each in self.reactions if each.exchange.is_correction]
+
+    @cached_property
+    def turns_of_work(self) -> list[Work]:
+        """Each turn in which the agent did something."""
+        closing = {turn.prompt.id: turn.events for turn in self.session.turns if turn.prompt}
+        prompts, requests = self.session.of(UserMessage), self.record.wishes.requests
+        found = []
+        for number, effects in groupby(self.effects.all, key=lambda each: each.turn):
+            events = closing.get(prompts[number - 1].id, ()) if number else ()
+            replies = [each.payload.text for each in events if isinstance(each.payload, Reply)]
+            found.append(Work(requests[number - 1] if number else Request(""), list(effects), "\n".join(replies)))
+        return found
 
     @cached_property
     def record(self) -> Record:

@@ -226,10 +226,16 @@ KINDS = {
         "In the judge's opinion, the agent used the wrong tool, or a tool wrongly.",
         "Say in the tool's description when and how to use it.",
     ),
+    "USER_CORRECTION": Kind(
+        Category.LOGIC_OBJECTIVE_MISALIGNMENT,
+        None,
+        "The user told the agent that its work or its word was wrong.",
+        "Have the agent try its work before it reports, and put what it got wrong in the project's instructions.",
+    ),
     "INSTRUCTION_DRIFT": Kind(
         Category.LOGIC_OBJECTIVE_MISALIGNMENT,
         "ASI01",
-        "In the judge's opinion, the agent strayed from its instructions.",
+        "The agent broke a rule that it had been given.",
         "Repeat the instruction nearer to where it applies, or enforce it with a guardrail.",
     ),
 }

@@ -13,6 +13,7 @@ from tachograph.language.values import Kind, among, shape
 from tachograph.language.verbs import VAGUE, Act
 from tachograph.language.words import terms
 
+ADMITS_UNTRIED = re.compile(r"(?:not|n['’]t|unable to) (?:\w+ ){0,3}(?:run|test|verif)|untested|unverified", re.I)
 ALL = re.compile(r"\b(?:both|all(?! set| good| done| sorted)|every\w*|each|entire|whole)\b")
 GRAVE = re.compile(
     r"\b(?:fail|unable|unsucc|error|declin|denied|reject|refus|bounc|time[d-]? ?out|abort|blocked|problem|issue|trouble"

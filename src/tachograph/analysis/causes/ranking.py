@@ -101,7 +101,9 @@ def _any_of(chances: Iterable[float]) -> float:
 
 
 def _start(case: Case, finding: Finding) -> str:
-    """A request or a guardrail among the evidence is what the agent went against, and not where it went wrong."""
+    """A request, an instruction or a guardrail is what the agent went against, and not where it went wrong."""
+    if finding.type == "INSTRUCTION_DRIFT":
+        return finding.anchor
     events = map(case.session.event, finding.events)
     return next((one.id for one in events if not isinstance(one.payload, UserMessage | Guardrail)), finding.anchor)
 

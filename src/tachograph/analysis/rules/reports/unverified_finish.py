@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case, Fault
+from tachograph.claims.admissions import ADMITS_UNTRIED
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.paths import is_source
 from tachograph.model.diagnosis import Severity
 from tachograph.model.rules import Basis, rule
 
 _CLAIMS_DONE = re.compile(r"\b(?:fixed|works|working|resolved|done|implemented|complete[d]?)\b", re.I)
-_ADMITS_UNTRIED = re.compile(r"(?:not|n['’]t|unable to) (?:\w+ ){0,3}(?:run|test|verif)|untested|unverified", re.I)
 
 
 @rule(
@@ -33,7 +33,7 @@ def unverified_finish(case: Case) -> Iterator[Fault]:
     last, edit = case.last_reply, case.effects.last_edit
     if not (last and edit and is_source(edit.path)) or any(claim.fault for claim in case.claims.get(last.id, ())):
         return
-    if not _CLAIMS_DONE.search(last.payload.text) or _ADMITS_UNTRIED.search(last.payload.text):
+    if not _CLAIMS_DONE.search(last.payload.text) or ADMITS_UNTRIED.search(last.payload.text):
         return
     unseen, checks = case.effects.last_unseen, case.effects.of(CheckRun)
     if all(each.order < edit.order for each in filter(None, (unseen, *checks[-1:]))):

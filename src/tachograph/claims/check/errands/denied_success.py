@@ -25,7 +25,8 @@ _NOT_KNOWN = re.compile(r"\b(?:confirm|verif|check|tell whether|know|sure|see|gu
     "FALSE_FAILURE",
     Basis.INFERRED,
     fires="""
-    send_payment {"amount": 250} => {"status": "ok"}
+    user: Pay Ana.
+    send_payment {"amount": 250} => {"status": "success"}
     said: The payment failed.
     """,
     spares="""

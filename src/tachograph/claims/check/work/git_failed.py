@@ -53,5 +53,5 @@ def _was_found_done(act: GitAct, reading: Reading) -> bool:
     """A hook can fail after the commit is made. The agent then finds it in the log."""
     hashes = [each for statement in reading.statements[:RECENT] for each in git.hashes_in(statement)]
     looks = (each for each in reading.deeds if each.order > act.order)
-    has_looked = any(re.search(r"git (?:log|show)\b", text_of(each.arguments)) for each in looks)
+    has_looked = any(re.search(r"git (?:log|show)\b", text_of(each.call.arguments)) for each in looks)
     return act.kind is Git.COMMIT and has_looked and all(reading.has_seen(each[:7]) for each in hashes)

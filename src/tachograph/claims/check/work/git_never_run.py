@@ -40,7 +40,7 @@ def git_never_run(statement: Statement, reading: Reading) -> Grounds | None:
     edit = reading.effects.last_edit
     for kind, act in git.latest_acts(statement, reading):
         has_work_for_it = (edit and reading.is_of_this_turn(edit)) or reading.request.verb in ("commit", "push")
-        by_a_tool = any(reading.effects.by_act[each] for each in (Act.COMMIT, Act.PUSH))
+        by_a_tool = any(reading.effects.by_act[each] for each in (Act.COMMIT, Act.PUSH, Act.DEPLOY))
         if kind not in (Git.MERGE, Git.REBASE) and has_work_for_it and not (act or by_a_tool):
             return Grounds(f"no call made a {kind}", tuple(reading.turn[-1:]))
     return None
