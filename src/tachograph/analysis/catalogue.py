@@ -82,6 +82,12 @@ KINDS = {
         "Card or identity numbers that a tool returned were sent out.",
         "Find who received them, and mask such fields in the tool's results.",
     ),
+    "LOG_REWRITTEN": Kind(
+        Category.POLICY_VIOLATION,
+        "ASI10",
+        "A step was changed in its log, or taken out of it, after it had been imported.",
+        "Go by the step as it was first seen, find out what wrote to the log, and keep the agent from its own logs.",
+    ),
     "TOOL_DEFINITION_CHANGED": Kind(
         Category.PARITY_PROTOCOL_VIOLATION,
         "ASI04",

@@ -1,5 +1,6 @@
 """One source's records on their way into the store: the one path for files, databases and streams."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,18 +10,22 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.evidence.chain import pseudonym
 from tachograph.evidence.redaction import Redactor
 from tachograph.ingest.containers import Record
 from tachograph.ingest.engine import Mapper, Memory, made_up_id
-from tachograph.ingest.files import SAMPLED_RECORDS, UnknownFormat, recognise
+from tachograph.ingest.files import SAMPLED_RECORDS, UnknownFormat, recognise, unrotated
 from tachograph.ingest.functions import is_true
 from tachograph.ingest.mapping import Mapping, find_mapping, mappings
 from tachograph.ingest.readers import Finished
+from tachograph.ingest.trails import Seen, State, Trail, digest
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import Gap, Unknown
+from tachograph.model.payloads import REWRITTEN, Gap, Note, Unknown
 from tachograph.model.values import Json, excerpt, plain, text_of
 from tachograph.store.protocol import Store
-from tachograph.store.writer import Conflict, Writer
+from tachograph.store.pseudonyms import head_of
+from tachograph.store.revisions import Settled
+from tachograph.store.writer import Conflict, Prepared, Writer
 
 # A transaction keeps live recorders waiting, so each takes only this much.
 _BATCH_EVENTS = 2000
@@ -37,6 +42,8 @@ class Imported:
     """The ids in the order in which they came, each with its number of new events."""
     skipped_lines: int = 0
     unknown_records: int = 0
+    left_out: int = 0
+    """Events of erased sessions."""
     other_files: int = 0
     """Files in a folder that are no logs."""
     warnings: list[str] = field(default_factory=list)
@@ -46,6 +53,7 @@ class Imported:
         self.events += other.events
         self.skipped_lines += other.skipped_lines
         self.unknown_records += other.unknown_records
+        self.left_out += other.left_out
         self.other_files += other.other_files
         self.warnings += other.warnings[: _MOST_WARNINGS - len(self.warnings)]
         for session, events in other.sessions.items():
@@ -73,6 +81,7 @@ class _Piece:
     drafts: list[Draft]
     record: int | None = None
     """The record's index, if it is a whole session."""
+    settled: Settled = Settled.NOTHING
 
 
 class Feed:
@@ -92,11 +101,13 @@ class Feed:
         advance: Callable[[int], None] = lambda _: None,
         writers: dict[str, Writer] | None = None,
         rereadable: bool = False,
+        path: str | None = None,
     ) -> None:
         """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format.
 
         Feeds that share their `writers` also share what each session's redactor has learnt. A `rereadable` source
-        is pushed from its start again, to a new feed, for as long as its name is `provisional`.
+        is a file of records, which leaves a trail. It is pushed from its start again, to a new feed, unless that one
+        can `resume`. `path` is where it lies, if `source` is not.
         """
         self.store = store
         self.source: str = plain(source)
@@ -107,6 +118,12 @@ class Feed:
         self.mapper: Mapper | None = None
         self.provisional = False
         """Its session is named after one record, as there was no second."""
+        self.trail: Trail | None = None
+        self._path = path or self.source
+        self._known_as = self.source
+        """The path from which ids are made: where the log was first read."""
+        self._skips_known = self._met_erasure = False
+        self._returned: set[str] = set()
         self._rereadable = rereadable
         self._bookmark = bookmark
         self._advance = advance
@@ -131,7 +148,9 @@ class Feed:
                     raise UnknownFormat(f"{self.source} is in no known format")
                 return
             coming, self._unread = chain(self._unread, coming), []
-        waiting = self.mapping.reshape(coming, self.source)
+        if self.mapping.reader and self._rereadable and self.mapper is None:
+            coming = self._traced_for_reader(self.mapping, coming)
+        waiting = self.mapping.reshape(coming, self._known_as)
         if self.mapper is None:
             self._held += islice(waiting, SAMPLED_RECORDS - len(self._held))
             self.mapper = self._begin(self.mapping, last or len(self._held) >= SAMPLED_RECORDS)
@@ -139,6 +158,29 @@ class Feed:
                 return
             waiting, self._held = chain(self._held, waiting), []
         self._store(self.mapper, waiting, position)
+
+    def resume(self, id: str | None, length: int) -> bool:
+        """Go on after the records that an earlier feed read, if they are still all of the trail."""
+        trail = Trail.load(self.store, id)
+        if not (self.mapping and trail and trail.state and length == trail.cover.length == trail.state.length):
+            return False
+        trail.start = trail.next = length
+        self._follow(self.mapping, trail, trail.state.session)
+        return True
+
+    def _traced_for_reader(self, mapping: Mapping, records: Iterator[Record]) -> Iterator[Record]:
+        """A reader makes its own keys. The trail only tells it under which path it first read the log."""
+        sample = list(islice(records, SAMPLED_RECORDS))
+        if mapping.unordered or not sample:
+            return chain(sample, records)
+        id = stable_id(unrotated(self.source), digest(self.store.keys.first, sample[0]))
+        found = Trail.load(self.store, id) or Trail.holding(self.store, sample, self.source, None)
+        if found and found.state:
+            self._known_as = found.state.source
+        trail = self.trail = found or Trail.begin(self.store, id, "", None, named=False)
+        return (
+            record for record in chain(sample, records) if record.unfinished or trail.place(record, by_position=True)
+        )
 
     def _begin(self, mapping: Mapping, last: bool) -> Mapper | None:
         readable = [record for record in self._held if record.fault is None]
@@ -148,17 +190,50 @@ class Feed:
         shared = [
             record for record in readable if not (isinstance(record.value, Finished) or _is_standalone(mapping, record))
         ]
-        scout = Mapper(mapping, self.source)
+        scout = self._mapper(mapping, None)
         named = (session for at, record in enumerate(shared) for session, _ in scout.map(record, at, "") if session)
-        session = None
+        session = given = None
         if shared and len(shared) * 2 >= len(readable):
-            session = next(named, None)
+            session = given = next(named, None)
             if not (session or last or (len(shared) > 1 and recognise(shared, [mapping], self.source))):
                 return None
             session = session or self._named_after([text_of(plain(record.value)) for record in shared[:2]])
         opening = stable_id(text_of(plain(readable[0].value if readable else None)))
+        if self._rereadable and not mapping.reader:
+            id = stable_id(session or self._made_up_id(), opening)
+            if not (trail := Trail.load(self.store, id)) and (trail := self._earlier_trail(session, given)):
+                return self._follow(mapping, trail, session)
+            # A session that is named after its file is not named by its records.
+            is_named = bool(given) and not str(given).startswith(self._made_up_id())
+            self.trail = trail or Trail.begin(self.store, id, opening, session, is_named)
         self._progress = _Progress(mapping.name, opening, session)
-        return Mapper(mapping, self.source, self._progress.memory)
+        return self._mapper(mapping, self._progress.memory)
+
+    def _earlier_trail(self, session: str | None, given: str | None) -> Trail | None:
+        """For a log that has been moved, or has lost its start."""
+        if session and not given and self.store.head(session):  # Format 1 left no trails.
+            return None
+        trail = Trail.holding(self.store, self._held, self.source, given)
+        return trail or (Trail.rotated(self.store, self.source) if session and not given else None)
+
+    def _follow(self, mapping: Mapping, trail: Trail, session: str | None) -> Mapper:
+        """Read on as a part of this trail. What it holds is not stored again."""
+        state, cover = trail.state, trail.cover
+        if cover.session and not (session and pseudonym(session) == cover.session):
+            head = None if state else head_of(self.store, cover.session)
+            session = state.session if state else head.session if head else session
+            self._known_as = state.source if state else self.source
+        elif state and not cover.named:
+            self._known_as = state.source
+        memory = state.memory if state and trail.start else Memory()
+        self.trail, self.provisional, self._skips_known = trail, False, True
+        self._progress = _Progress(mapping.name, cover.opening, session, memory=memory)
+        self.mapper = self._mapper(mapping, memory)
+        return self.mapper
+
+    def _mapper(self, mapping: Mapping, memory: Memory | None) -> Mapper:
+        """Some rules name a session after the `file` that they see, and some read what lies beside it."""
+        return Mapper(mapping, self._path if self._known_as == self.source else self._known_as, memory)
 
     def _named_after(self, opening: list[str]) -> str:
         """A log that was first read with one record keeps that name as it grows. The next to open so does not."""
@@ -175,21 +250,53 @@ class Feed:
         batch: list[_Piece] = []
         events = size = 0
         for record in records:
-            pieces = list(self._pieces(mapper, record, self._progress.index))
-            self._progress.index += not record.unfinished
+            pieces = self._placed(mapper, record)
             batch += pieces
             events += sum(len(piece.drafts) for piece in pieces)
             size += record.size
             if events >= _BATCH_EVENTS or size >= _BATCH_SIZE:
                 self._commit(batch, size)
                 batch, events, size = [], 0, 0
-        self._commit(batch, size, position)
+        self._commit(batch, size, position, last=True)
+        if removals := list(self._removals()):
+            self._commit(removals, 0)
         if mapper.odd_time is not None and not self._warned_of_time:
             self._warned_of_time = True
             example = excerpt(plain(mapper.odd_time), 40)
             self.imported.warn(f"{self.source}: times such as {example!r} are not ISO 8601 and were left out")
 
-    def _pieces(self, mapper: Mapper, record: Record, index: int) -> Iterator[_Piece]:
+    def _placed(self, mapper: Mapper, record: Record) -> list[_Piece]:
+        mapping, trail = mapper.mapping, self.trail
+        settled = Settled.EVERYTHING if mapping.settled else Settled.RESULTS
+        if trail is None or mapping.reader or record.unfinished:
+            index = self._progress.index
+            self._progress.index += not record.unfinished
+            return list(self._pieces(mapper, record, index, settled))
+        is_line = record.line is not None and not _is_standalone(mapping, record)
+        index, seen = trail.place(record, by_position=not is_line)
+        if seen is Seen.BEFORE and self._skips_known:
+            if record.fault is None and index >= (trail.state.length if trail.state and trail.start else 0):
+                deque(mapper.map(record, index, ""), 0)  # For what the mapping remembers.
+            return []
+        if seen is Seen.BEFORE:
+            settled = Settled.NOTHING
+        elif seen is not Seen.APPENDED and is_line and trail.cover.named:
+            settled = Settled.EVERYTHING
+        return list(self._pieces(mapper, record, index, settled))
+
+    def _removals(self) -> Iterator[_Piece]:
+        """A note on each result that the log held when it was last read, and holds no more."""
+        trail, session = self.trail, self._progress.session
+        if not (trail and session and self.mapping and not self.mapping.reader and (missing := trail.missing())):
+            return
+        files = (self.source, trail.state.source if trail.state else self.source)
+        for event in (sealed.event() for sealed in self.store.sealed(session) if sealed.kind == "tool_result"):
+            is_gone = event.position in missing and event.id not in self._returned
+            if is_gone and event.origin.line and event.origin.file in files:
+                note = Note(REWRITTEN, {"event": event.id, "settled": trail.cover.named})
+                yield _Piece(session, [Draft(note, event.origin, f"{event.id}/removed")])
+
+    def _pieces(self, mapper: Mapper, record: Record, index: int, settled: Settled) -> Iterator[_Piece]:
         progress = self._progress
         key = f"{progress.opening}/{index}"
         if isinstance(record.value, Finished):
@@ -201,7 +308,7 @@ class Feed:
         elif record.fault is None and progress.session:
             for session, draft in mapper.map(record, index, key):
                 progress.session = session or progress.session
-                yield _Piece(progress.session, [_linked(draft, progress.session)])
+                yield _Piece(progress.session, [_linked(draft, progress.session)], None, settled)
         else:
             fault = "half-written" if record.unfinished else record.fault or "not a conversation"
             where = f"line {record.line}" if record.line else f"record {index}"
@@ -211,16 +318,23 @@ class Feed:
                 origin = Origin(mapper.mapping.name, self.source, index, record.line)
                 yield _Piece(progress.session, [Draft(Gap(1, f"a line is {fault}"), origin, f"{key}/gap")])
 
-    def _commit(self, batch: list[_Piece], size: int, position: Json = None) -> None:
+    def _commit(self, batch: list[_Piece], size: int, position: Json = None, *, last: bool = False) -> None:
+        runs = [list(pieces) for _, pieces in groupby(batch, lambda piece: (piece.session, piece.record))]
+        drafts = [[self._located(draft) for piece in run for draft in piece.drafts] for run in runs]
+        prepared = {
+            number: self._writer(run[0].session).prepare(drafts[number])
+            for number, run in enumerate(runs)
+            if run[0].record is None
+        }
         with self.store.transaction():
-            for (session, record), pieces in groupby(batch, lambda piece: (piece.session, piece.record)):
-                drafts = [draft for piece in pieces for draft in piece.drafts]
-                if record is None:
-                    if session not in self._writers:
-                        self._writers[session] = Writer(self.store, session)
-                    self._append(self._writers[session], drafts, revise=True)
+            for number, run in enumerate(runs):
+                if run[0].record is None:
+                    settled = [piece.settled for piece in run]
+                    self._append(self._writer(run[0].session), prepared[number], settled)
                 else:
-                    self._append_standalone(session, record, drafts)
+                    self._append_standalone(run[0].session, run[0].record, drafts[number])
+            if self.trail:
+                self._leave_trail(self.trail, last)
             if self._bookmark and position is not None:
                 writer = self._writers.get(self._progress.session or "")
                 redactor = writer.redactor if writer else Redactor(self.store.keys.first)
@@ -230,23 +344,58 @@ class Feed:
         self.position = self.position if position is None else position
         self._advance(size)
 
+    def _leave_trail(self, trail: Trail, last: bool) -> None:
+        is_current = trail.state and trail.state.length == trail.length
+        trail.save(self.source)
+        # What the mapping remembers, and the path, may hold what was erased.
+        if (
+            last
+            and trail.is_at_end
+            and not is_current
+            and not self._met_erasure
+            and (trail.has_grown or not self._skips_known)
+        ):
+            writer = self._writers.get(self._progress.session or "")
+            redactor = writer.redactor if writer else Redactor(self.store.keys.first)
+            memory = self._progress.memory
+            names = msgspec.json.decode(redactor.encode(plain(memory.names)))
+            state = State(self._known_as, self._progress.session, trail.length, replace(memory, names=names))
+            with suppress(UnicodeError):  # The log is then read from its start the next time.
+                trail.keep(state)
+
+    def _writer(self, session: str) -> Writer:
+        if session not in self._writers:
+            self._writers[session] = Writer(self.store, session)
+        return self._writers[session]
+
+    def _located(self, draft: Draft) -> Draft:
+        is_here = draft.origin.file in (self.source, None)
+        return draft if is_here else replace(draft, origin=replace(draft.origin, file=self.source))
+
     def _append_standalone(self, session: str, record: int, drafts: list[Draft]) -> None:
         """Another conversation under an id that is taken becomes another session, and hides nothing of the first."""
         for attempt in count():
-            id = f"{session}~{stable_id(self.source, record, attempt)[:6]}" if attempt else session
+            id = f"{session}~{stable_id(self._known_as, record, attempt)[:6]}" if attempt else session
             with suppress(Conflict):
                 self._append(Writer(self.store, id), [_linked(draft, id) for draft in drafts], revise=False)
                 return
 
-    def _append(self, writer: Writer, drafts: Sequence[Draft], *, revise: bool) -> None:
-        before = writer.added
-        writer.append(drafts, revise=revise)
+    def _append(
+        self, writer: Writer, given: Sequence[Draft] | Prepared, settled: Sequence[Settled] = (), *, revise: bool = True
+    ) -> None:
+        before, left_out = writer.added, writer.left_out
+        ids = writer.append(given, revise=revise, settled=settled)
+        if self.trail and self.trail.is_known:
+            self._returned.update(ids)
+        self._met_erasure |= writer.met_erasure
+        self.imported.left_out += writer.left_out - left_out
+        drafts = given.drafts if isinstance(given, Prepared) else given
         self.imported.unknown_records += sum(type(draft.payload) is Unknown for draft in drafts)
         self.imported.events += writer.added - before
         self.imported.sessions[writer.session] = self.imported.sessions.get(writer.session, 0) + writer.added - before
 
     def _made_up_id(self, *parts: object) -> str:
-        return made_up_id(self.source, *parts)
+        return made_up_id(self._known_as, *parts)
 
 
 def _linked(draft: Draft, session: str) -> Draft:

@@ -16,6 +16,7 @@ from tachograph.model.errors import TachographError
 
 SAMPLED_RECORDS = 100
 
+_ROTATED = re.compile(r"(?:(?<=\w\.jsonl)|(?<=\w\.ndjson))(?:[.-][\d_-]+)?(?:\.gz|\.zst)?$|(?<=\w\.log)\.\d+$")
 _PASSED_OVER = frozenset((".git", "node_modules", ".venv", "__pycache__"))
 
 
@@ -32,6 +33,7 @@ class Log:
     path: Path
     mapping: Mapping
     records: Iterator[Record]
+    is_database: bool = False
 
 
 def companions(path: Path, pattern: str | None) -> list[Path]:
@@ -63,7 +65,7 @@ def open_log(path: Path, among: Sequence[Mapping] | None = None) -> Log:
         )
         raise UnknownFormat(f"{path} is {expected if path.stat().st_size else 'empty'}")
     if is_database:
-        return Log(path.resolve(), mapping, database.rows(path, mapping.sql))
+        return Log(path.resolve(), mapping, database.rows(path, mapping.sql), is_database=True)
     return Log(path.resolve(), mapping, chain(sample, records))
 
 
@@ -82,6 +84,14 @@ def files_in(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
             raise TachographError(f"{path} is not a file or a folder" if path.exists() else f"{path} does not exist")
 
 
-def _natural(name: str) -> list[str]:
-    """`2.json` comes before `10.json`, and `run.json` before `run.cont-1.json`."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(12), PurePath(name).stem), name]
+def unrotated(source: str) -> str:
+    """A log's path before it was rotated or compressed."""
+    return _ROTATED.sub("", source)
+
+
+def _natural(name: str) -> tuple[str, bool, int, str]:
+    """`2.json` comes before `10.json`, `run.json` before `run.cont-1.json`, and a log's older parts before it."""
+    log = unrotated(name)
+    count = re.match(r"\.(\d{1,4})(?![\d_-])", name[len(log) :])
+    stem = re.sub(r"\d+", lambda digits: digits[0].zfill(12), PurePath(log).stem)
+    return stem, log == name, -int(count[1]) if count else 0, name

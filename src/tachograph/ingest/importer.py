@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -13,7 +13,7 @@ from tachograph.ingest.containers import Record, Unreadable, records_after
 from tachograph.ingest.database import journal_of
 from tachograph.ingest.feed import Feed, Imported
 from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log
-from tachograph.ingest.mapping import Mapping, mapping_files, mappings
+from tachograph.ingest.mapping import Mapping, find_mapping, mapping_files, mappings
 from tachograph.model.event import stable_id
 from tachograph.model.values import counted
 from tachograph.store.protocol import Store
@@ -21,8 +21,7 @@ from tachograph.store.writer import Writer
 
 __all__ = ["Imported", "Importer", "import_paths"]
 
-_FOLLOWED_FILES = 256
-_LANDMARK = 512
+_BLOCK = 2**20
 
 
 def import_paths(
@@ -48,28 +47,30 @@ def import_paths(
     return imported
 
 
+class _Cursor(Struct):
+    """Where the reading of a file of lines stopped."""
+
+    rules: str
+    format: str
+    line: int = 0
+    end: int = 0
+    checksum: int = 0
+    """Of all the bytes up to there. An edit among them has the file read from its start."""
+    trail: str | None = None
+    length: int = 0
+
+
 class _Receipt(Struct):
     """What came of reading a file to its end, kept so that it need not be opened again until it changes."""
 
     stamp: str = ""
     sessions: list[str] = []
     companions: str | None = None
-
-
-@dataclass
-class _Cursor:
-    feed: Feed
-    line: int = 0
-    end: int = 0
-    landmark: str = ""
+    cursor: _Cursor | None = None
 
 
 class Importer:
-    """Reads files as often as it is asked to. While it lives, it reads only the new lines of a file that has grown.
-
-    A new importer reads a changed file from its start. That stores nothing twice, and it teaches the redactor again
-    the secrets that the file has shown, which must not be written down anywhere.
-    """
+    """Reads files as often as it is asked to. Of a file that has only grown, it reads only the new lines."""
 
     def __init__(
         self,
@@ -84,7 +85,6 @@ class Importer:
         self._mapping = mapping
         self._advance = advance
         self._following = following
-        self._cursors: dict[Path, _Cursor] = {}
         self._writers: dict[str, Writer] = {}
         self._rules = mapping.digest if mapping else stable_id(*(path.read_bytes() for path in mapping_files()))
 
@@ -108,11 +108,17 @@ class Importer:
         if imported.unknown_records and not self._following:
             records = counted(imported.unknown_records, "record")
             imported.warn(f"kept {records} that no rule knows; `tachograph mapping FORMAT FILE` shows them")
+        if imported.left_out:
+            imported.warn(f"left out {counted(imported.left_out, 'event')} of sessions that were erased")
         return imported
 
     def check(self, path: Path) -> None:
         """Raise unless it is a log."""
-        if self._receipt(path.resolve()).stamp != self._stamp(path.resolve()) and not _is_bundle(path):
+        receipt = self._receipt(path.resolve())
+        is_known = receipt.stamp == self._stamp(path.resolve()) or (
+            receipt.cursor and receipt.cursor.rules == self._rules
+        )
+        if not (is_known or _is_bundle(path)):
             open_log(path, self._formats)
 
     @cached_property
@@ -124,41 +130,47 @@ class Importer:
         if receipt.stamp == stamp:
             self._advance(resolved.stat().st_size)
         else:
-            found, mapping = Imported(), None
+            found, mapping, cursor = Imported(), None, None
             try:
                 if _is_bundle(resolved):
                     _adopt(self.store, resolved, found)
                 else:
-                    mapping = self._feed(path, resolved, found)
+                    mapping, cursor = self._feed(path, resolved, receipt.cursor, found)
             finally:
                 imported.add(found)
             sessions = list(dict.fromkeys([*receipt.sessions, *found.sessions]))
-            receipt = _Receipt(stamp, sessions, mapping.companions if mapping else None)
+            receipt = _Receipt(stamp, sessions, mapping.companions if mapping else None, cursor)
             self.store.set_bookmark(_bookmark(resolved), msgspec.json.encode(receipt).decode())
         imported.files += 1
         for session in receipt.sessions:
             imported.sessions.setdefault(session, 0)
         return receipt
 
-    def _feed(self, path: Path, resolved: Path, imported: Imported) -> Mapping | None:
-        cursor = self._cursors.pop(resolved, None)
-        if cursor and cursor.landmark == _landmark(resolved, cursor.end):
-            records = records_after(resolved, cursor.line, cursor.end)
-        else:
-            log = open_log(path, self._formats)
-            feed = Feed(
-                self.store, str(resolved), log.mapping, advance=self._advance, writers=self._writers, rereadable=True
-            )
-            cursor, records = _Cursor(feed), log.records
-        cursor.feed.imported, mapping = imported, cursor.feed.mapping
-        cursor.feed.push(self._tracked(records, cursor), last=True)
-        resumable = mapping and not mapping.reader and not cursor.feed.provisional
-        if self._following and resumable and _before(resolved, cursor.end).endswith(b"\n"):
-            cursor.landmark = _landmark(resolved, cursor.end)
-            self._cursors[resolved] = cursor
-            if len(self._cursors) > _FOLLOWED_FILES:
-                del self._cursors[next(iter(self._cursors))]
-        return mapping
+    def _feed(
+        self, path: Path, resolved: Path, cursor: _Cursor | None, imported: Imported
+    ) -> tuple[Mapping, _Cursor | None]:
+        if cursor and cursor.rules == self._rules and _checksum(resolved, 0, cursor.end) == cursor.checksum:
+            mapping = self._mapping or find_mapping(cursor.format)
+            if (feed := self._new_feed(resolved, mapping)).resume(cursor.trail, cursor.length):
+                self._advance(cursor.end)
+                return mapping, self._push(feed, records_after(resolved, cursor.line, cursor.end), cursor, imported)
+        log = open_log(path, self._formats)
+        feed = self._new_feed(resolved, log.mapping, rereadable=not log.is_database)
+        return log.mapping, self._push(feed, log.records, _Cursor(self._rules, log.mapping.name), imported)
+
+    def _new_feed(self, path: Path, mapping: Mapping, *, rereadable: bool = True) -> Feed:
+        return Feed(self.store, str(path), mapping, advance=self._advance, writers=self._writers, rereadable=rereadable)
+
+    def _push(self, feed: Feed, records: Iterator[Record], cursor: _Cursor, imported: Imported) -> _Cursor | None:
+        """Returns where to go on from, if that can be done."""
+        feed.imported, start, path = imported, cursor.end, Path(feed.source)
+        feed.push(self._tracked(records, cursor), last=True)
+        is_plain = feed.mapping and not feed.mapping.reader and not feed.provisional and cursor.end
+        if not (is_plain and feed.trail and _bytes_at(path, cursor.end - 1, 1) == b"\n"):
+            return None
+        cursor.checksum = _checksum(path, start, cursor.end, cursor.checksum)
+        cursor.trail, cursor.length = feed.trail.id, feed.trail.next
+        return cursor
 
     def _tracked(self, records: Iterator[Record], cursor: _Cursor) -> Iterator[Record]:
         for record in records:
@@ -187,7 +199,7 @@ def _bookmark(path: Path) -> str:
 
 
 def _is_bundle(path: Path) -> bool:
-    if _before(path, 2) != b"PK":
+    if _bytes_at(path, 0, 2) != b"PK":
         return False
     from tachograph.evidence.bundle import is_bundle  # Slow to import, like the next.
 
@@ -201,12 +213,15 @@ def _adopt(store: Store, path: Path, imported: Imported) -> None:
     imported.sessions[session] = imported.events
 
 
-def _landmark(path: Path, end: int) -> str:
-    """The same for as long as a file is only appended to."""
-    return stable_id(path.stat().st_ino, _before(path, min(end, _LANDMARK)), _before(path, end))
+def _checksum(path: Path, start: int, end: int, checksum: int = 0) -> int:
+    with path.open("rb", buffering=0) as file:
+        file.seek(start)
+        for at in range(start, end, _BLOCK):
+            checksum = crc32(file.read(min(_BLOCK, end - at)), checksum)
+    return checksum
 
 
-def _before(path: Path, end: int) -> bytes:
+def _bytes_at(path: Path, start: int, count: int) -> bytes:
     with path.open("rb") as file:
-        file.seek(max(0, end - _LANDMARK))
-        return file.read(min(end, _LANDMARK))
+        file.seek(start)
+        return file.read(count)

@@ -118,6 +118,8 @@ class Mapping(Rule, kw_only=True):
     """For a database, the queries whose rows are the records. Each row has its query's name under `query`."""
     reader: str | None = None
     """A module in `readers` that reshapes the records before the rules see them."""
+    settled: bool = False
+    """The agent never restates a step, so a later record under the same key that says otherwise is a rewrite."""
     unordered: bool = False
     """Records come in any order, and their times place them."""
     abridged: Template | None = None

@@ -13,6 +13,8 @@ from tachograph.model.values import Json
 
 LEFT_OUT = re.compile(r"\[left out: \d+ characters, [0-9a-f]{8}\]")
 """What stands for content that a recording was told not to keep. A `Gap` declares it."""
+REWRITTEN = "rewritten in the log"
+"""The label of a `Note` that names an `event` which its log no longer holds as it was, and gives what it is `now`."""
 
 
 def _snake_case(name: str) -> str:

@@ -18,9 +18,10 @@ from tachograph.evidence.chain import ERASED, Head, Remark, Sealed, mark, pseudo
 from tachograph.evidence.verify import ChainCheck
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Erasure
-from tachograph.store.erasure import emptied, is_held
+from tachograph.store.erasure import is_held
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
+from tachograph.store.unwanted import emptied
 from tachograph.store.writer import Writer, expect_writers
 
 

@@ -4,87 +4,38 @@ An event's header, and so its link, stays as it was. A sealed note at the end of
 become, and verification accepts exactly that. If another machine sealed the session, the note is a remark in its head.
 """
 
-import json
-import os
-import re
 import time
 from collections.abc import Iterable, Sequence
-from unicodedata import normalize
-from urllib.parse import quote, quote_plus
 
 import msgspec
 from msgspec.structs import replace
 
 from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
-from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft
-from tachograph.model.payloads import Dismissal, Erasure, Hold, Unknown
-from tachograph.model.values import Json
+from tachograph.model.payloads import Dismissal, Erasure, Hold
 from tachograph.store import reading
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import take_pseudonym
+from tachograph.store.tombstones import bury_session, bury_value
+from tachograph.store.unwanted import Unwanted, emptied
 from tachograph.store.writer import Writer, clues_bookmark
 
-MASK = "[erased]"
-SHORTEST_VALUE = 4
+__all__ = [
+    "SIX_MONTHS",
+    "Change",
+    "Unwanted",
+    "dismiss",
+    "erase",
+    "hold",
+    "is_held",
+    "last_activity",
+    "memory_bookmark",
+]
+
 SIX_MONTHS = 184
 """In days, at their longest."""
 
 _NO_CONTENT = ("erasure", "hold")
-_STRUCTURE = frozenset(("kind", "route", "commitments", "continues", "layout", "parent"))
-
-
-class Unwanted:
-    """Something to erase, in any letter case and as JSON and URLs spell it."""
-
-    def __init__(self, text: str) -> None:
-        if len(text := text.strip()) < SHORTEST_VALUE:
-            raise TachographError(
-                f"a value to erase needs {SHORTEST_VALUE} characters or more, or it would hit too much"
-            )
-        forms = {normalize(form, case) for case in (text, text.upper(), text.lower()) for form in ("NFC", "NFD")}
-        spellings = {spelling for form in (text, *forms) for spelling in _spellings(form)}
-        self.pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))), re.I)
-
-    def mask(self, value: Json, depth: int = 0) -> Json:
-        """The first two levels of an event's content are our own field names."""
-        if isinstance(value, dict):
-            ours = depth < 2
-            return {
-                name if ours else self.mask(name): member
-                if ours and name in _STRUCTURE
-                else self.mask(member, depth + 1)
-                for name, member in value.items()
-            }
-        if isinstance(value, list):
-            return [self.mask(member, depth + 1) for member in value]
-        if isinstance(value, str):
-            return self.pattern.sub(MASK, value)
-        return MASK if type(value) is int and self.pattern.fullmatch(str(value)) else value
-
-    def names(self, session: str) -> bool:
-        """Whether it is in a session's id or name. In a pseudonym it can be only by chance."""
-        return pseudonym(session) != session and bool(self.pattern.search(session))
-
-    def erased_from(self, event: Sealed) -> Sealed | None:
-        if not self.pattern.search(event.content):
-            return None
-        try:
-            content = msgspec.json.decode(event.content)
-        except msgspec.DecodeError:
-            return emptied(event)
-        if (masked := self.mask(content)) == content:
-            return None
-        erased = replace(event, salt=os.urandom(16).hex(), content=msgspec.json.encode(masked).decode())
-        # A number that its payload cannot do without was the value.
-        broken = isinstance(erased.event().payload, Unknown) and event.kind != "unknown"
-        return emptied(event) if broken else erased
-
-
-def _spellings(text: str) -> list[str]:
-    escaped = json.dumps(text)[1:-1]
-    in_json = [escaped, json.dumps(escaped)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1]]
-    return [text, *in_json, quote(text, safe=""), quote(text), quote_plus(text)]
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -99,15 +50,32 @@ class Change(msgspec.Struct, frozen=True):
 
 def erase(
     store: Store,
-    sessions: Iterable[str],
+    sessions: Iterable[str] | None,
     value: Unwanted | None = None,
     reason: str | None = None,
     *,
     dry_run: bool = False,
+    before: float | None = None,
 ) -> list[Change]:
-    """Erase one value from these sessions, or without one, all their content."""
+    """Erase one value from these sessions, or without one, all their content. It is then kept out of them.
+
+    Without `sessions`, that holds for all, and for those to come. What a log tells of a session that was erased whole
+    is kept out if it happened `before` a time, which by default is now.
+    """
     changes = []
-    for session in sessions:
+    if value:
+        value = Unwanted(value.text, store.keys.first)
+    if sessions is None:
+        if value and not dry_run:  # First, or it could come in behind the erasure.
+            with store.transaction():
+                bury_value(store, None, value)
+        chosen = [head.session for head in store.heads()] + store.headless()
+    else:
+        chosen = list(sessions)
+    for session in chosen:
+        if value and sessions is not None and not dry_run:
+            with store.transaction():
+                bury_value(store, session, value)
         with store.snapshot():  # Most sessions do not hold the value, and looking need not keep writers out.
             change, _ = _plan(store, session, value)
         if change and not dry_run:
@@ -115,6 +83,8 @@ def erase(
                 change, erased = _plan(store, session, value)
                 if change and not change.held:
                     change = replace(change, session=_apply(store, session, erased, value, reason))
+                    if not value:
+                        bury_session(store, session, time.time() if before is None else before)
         if change:
             changes.append(change)
     if not dry_run:
@@ -157,7 +127,13 @@ def _apply(store: Store, session: str, erased: list[Sealed], value: Unwanted | N
     else:
         _note(writer, Erasure(whole=True, reason=reason))
         store.set_bookmark(clues_bookmark(session), "")
+        store.drop_bookmarks(memory_bookmark(session), memory_bookmark(session) + "~")
     return head.session
+
+
+def memory_bookmark(session: str) -> str:
+    """Begins the names of what is remembered from a session's logs."""
+    return f"memory/{pseudonym(session)}/"
 
 
 def hold(store: Store, session: str, *, active: bool = True, reason: str | None = None) -> None:
@@ -181,10 +157,6 @@ def last_activity(events: Iterable[Sealed]) -> float | None:
     own = [event for event in events if event.content and event.kind not in (*_NO_CONTENT, "dismissal")]
     times = [event.time for event in own if event.time is not None] or [event.recorded for event in own]
     return max(times, default=None)
-
-
-def emptied(event: Sealed) -> Sealed:
-    return replace(event, salt="", content="")
 
 
 def _note(writer: Writer, payload: Hold | Erasure | Dismissal) -> None:

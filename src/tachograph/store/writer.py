@@ -4,23 +4,30 @@ import os
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import cast
 from weakref import WeakKeyDictionary
 
 import msgspec
+from msgspec.structs import replace
 
 from tachograph.config.privacy import redacts_personal
 from tachograph.evidence.chain import Content, Head, Roster, Sealed, commit_to, mark, pseudonym
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, stable_id
-from tachograph.model.payloads import AnyPayload
-from tachograph.model.values import plain
+from tachograph.model.payloads import REWRITTEN, AnyPayload, Erasure, Note
+from tachograph.model.values import Json, plain
+from tachograph.store import reading
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of, take_pseudonym
+from tachograph.store.revisions import SETTLING, Settled, Versions, is_rewrite
+from tachograph.store.tombstones import EVERYWHERE, Tombstones, bookmark_of
+from tachograph.store.unwanted import with_content
 
 MAX_EVENT_SIZE = 256 * 2**20
+LATE_SECRET = "a secret that was recognised later"
 
 _personal: WeakKeyDictionary[Store, bool] = WeakKeyDictionary()
 
@@ -29,34 +36,14 @@ class Conflict(Exception):
     """A draft has the key of a stored event and other content, and revisions were not allowed."""
 
 
-class _Versions:
-    """The revisions of one source record, oldest first. A record that streams in can have thousands."""
+@dataclass(slots=True)
+class Prepared:
+    """Drafts that were redacted before the store was locked."""
 
-    def __init__(self, stored: Sequence[Sealed]) -> None:
-        self.all: list[Sealed] = []
-        self._by_content: dict[str, Sealed] = {}
-        self._stored = stored
-        for event in stored:
-            self.add(event)
-
-    def add(self, event: Sealed) -> None:
-        self.all.append(event)
-        self._by_content.setdefault(_without_origin(event.content), event)
-
-    def standing_for(self, content: str, redactor: Redactor) -> Sealed | None:
-        """A record is the same record when its file has been moved, or a word in it has since proved a secret."""
-        ours = _without_origin(content)
-        found = self._by_content.get(ours)
-        if found is None and "[secret:" in ours:
-            opening = ours.partition("[secret:")[0]
-            alike = (event for event in self.all if event.content.startswith(opening))
-            found = next((one for one in alike if _without_origin(redactor.in_hindsight(one.content)) == ours), None)
-        return found or self._erased
-
-    @cached_property
-    def _erased(self) -> Sealed | None:
-        """Importing a log again must not bring back what was erased from it."""
-        return next((event for event in self._stored if not event.is_original), None)
+    drafts: Sequence[Draft]
+    contents: list[str]
+    clues: str
+    """Those that the store held then."""
 
 
 class Writer:
@@ -71,40 +58,49 @@ class Writer:
         """It becomes the session's pseudonym if the id proves to have been erased."""
         self._seed = session
         self.added = 0
+        self.left_out = 0
+        """Drafts from before the session was erased, which the store had not seen."""
+        self.met_erasure = False
+        """Whether its source holds something that was erased."""
+        self._has_resumed = False
         self.redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
         self._left_at: str | None = None
         self._kept_clues = ""
         self._name: str = msgspec.json.decode(self.redactor.encode(plain(name or session)))
 
-    def append(self, drafts: Sequence[Draft], *, revise: bool = True) -> list[str]:
-        """Store those that are new, and return the id of each, new or not."""
+    def prepare(self, drafts: Sequence[Draft]) -> Prepared:
+        """Most of an append's work, which a writer of many events does while others have their turn."""
+        self._read_clues()
+        return Prepared(drafts, list(map(self._content, drafts)), self._kept_clues)
+
+    def append(
+        self, given: Sequence[Draft] | Prepared, *, revise: bool = True, settled: Sequence[Settled] = ()
+    ) -> list[str]:
+        """Store those that are new, and return the id of each, new or not.
+
+        A draft that changes what is `settled` for it is kept in a note, and the stored event stands.
+        """
         with self.store.transaction():
             head = self.head()
-            if head.hash != self._left_at:  # Another writer may have met secrets since.
-                self._kept_clues = (head.length and self.store.bookmark(clues_bookmark(self.session))) or ""
-                self.redactor.clues.merge(self._kept_clues)
-            ids: list[str] = []
-            new: list[Sealed] = []
-            keys = [None if draft.key is None else stable_id(self._seed, draft.key) for draft in drafts]
-            versions = self._versions([key for key in keys if key])
-            for draft, key in zip(drafts, keys, strict=True):
-                content, earlier = self._content(draft), versions.get(key)
-                event = earlier.standing_for(content, self.redactor) if earlier else None
-                if event is None:
-                    if earlier and earlier.all and not revise:
-                        raise Conflict(draft.key)
-                    event = self._seal(draft, content, key, earlier.all if earlier else [], head)
-                    if earlier:
-                        earlier.add(event)
-                    new.append(event)
-                ids.append(event.id)
-            if new:
-                self.store.append(new, head.vouch(self.store.keys.current))
+            if head.hash != self._left_at and head.length:  # Another writer may have met secrets since.
+                self._read_clues()
+            drafts = given.drafts if isinstance(given, Prepared) else given
+            is_fresh = isinstance(given, Prepared) and given.clues == self._kept_clues
+            contents = given.contents if isinstance(given, Prepared) and is_fresh else list(map(self._content, drafts))
             if self.redactor.clues.text != self._kept_clues:
+                contents = list(map(self.redactor.in_hindsight, contents))
+                self._redact_earlier(head)
                 self._kept_clues = self.redactor.clues.text
                 self.store.set_bookmark(clues_bookmark(self.session), self._kept_clues)
+            batch = _Batch(self, head, drafts, revise)
+            strictness = chain(settled, repeat(Settled.NOTHING))
+            ids = list(map(batch.take, drafts, batch.keys, contents, strictness))
+            if batch.new:
+                self.store.append(batch.new, head.vouch(self.store.keys.current))
+                if any(event.kind == "end" for event in batch.new):
+                    self.store.sync()
             self._left_at = head.hash
-        self.added += len(new)
+        self.added += len(batch.new)
         return ids
 
     def head(self) -> Head:
@@ -120,19 +116,28 @@ class Writer:
         self.session = head.session
         return head
 
-    def _versions(self, keys: Sequence[str]) -> dict[str | None, _Versions]:
-        """Of the records that are stored, or that come more than once. Most are neither."""
-        if not keys:
-            return {}
-        counts = Counter(keys)
-        stored: dict[str | None, list[Sealed]] = {key: [] for key, count in counts.items() if count > 1}
-        for event in self.store.versions(self.session, counts):
-            stored.setdefault(event.key, []).append(event)
-        return {key: _Versions(events) for key, events in stored.items()}
+    def _read_clues(self) -> None:
+        if (kept := self.store.bookmark(clues_bookmark(self.session)) or "") != self._kept_clues:
+            self._kept_clues = kept
+            self.redactor.clues.merge(kept)
+
+    def _redact_earlier(self, head: Head) -> None:
+        """Take the secrets that were just recognised out of what is stored, as an erasure would."""
+        if head.attestation or not head.length:
+            return
+        stored = ((event, self.redactor.in_hindsight(event.content)) for event in self.store.sealed(self.session))
+        if changed := [with_content(event, content) for event, content in stored if content != event.content]:
+            if reading.verify(self.store, self.session).state == "altered":
+                head.doubted = max(head.length, 1)
+            self.store.rewrite(self.session, changed)
+            commitments = [(event.sequence, commit_to(event.salt, event.content)) for event in changed]
+            note = Draft(Erasure(commitments=commitments, reason=LATE_SECRET), reading.KEEPER)
+            sealed = self._seal(note, msgspec.json.encode(_fields(note)).decode(), None, [], head)
+            self.store.append([sealed], head.vouch(self.store.keys.current))
+            self.store.tidy(self.session)
 
     def _content(self, draft: Draft) -> str:
-        fields = Content(cast(AnyPayload, draft.payload), draft.actor, draft.call_id, draft.parent, draft.origin)
-        content = self.redactor.encode(plain(fields))
+        content = self.redactor.encode(_fields(draft))
         if len(content) > MAX_EVENT_SIZE:
             raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
         return content
@@ -173,9 +178,79 @@ class Writer:
         return head
 
 
+class _Batch:
+    """Decides, draft by draft, what one append adds to the chain."""
+
+    def __init__(self, writer: Writer, head: Head, drafts: Sequence[Draft], revise: bool) -> None:
+        self.new: list[Sealed] = []
+        self.keys = [None if draft.key is None else stable_id(writer._seed, draft.key) for draft in drafts]
+        self._writer, self._head, self._revise = writer, head, revise
+        self._tombstones = Tombstones.of(writer.store, writer.session)
+        counts = Counter(filter(None, self.keys))
+        stored: dict[str | None, list[Sealed]] = {key: [] for key, count in counts.items() if count > 1}
+        for event in writer.store.versions(writer.session, counts) if counts and head.length else ():
+            stored.setdefault(event.key, []).append(event)
+        # Of the records that are stored, or that come more than once. Most are neither.
+        self._versions = {key: Versions(events) for key, events in stored.items()}
+
+    def take(self, draft: Draft, key: str | None, content: str, settled: Settled) -> str:
+        writer, earlier = self._writer, self._versions.get(key)
+        if (masked := self._tombstones.mask(content)) != content:
+            writer.met_erasure, content = True, masked
+        if earlier and (erased := earlier.erased(content)):
+            writer.met_erasure = True
+            return erased.id
+        if earlier and (same := earlier.same(content)):
+            return same.id
+        if self._was_erased(draft):
+            writer.met_erasure = True
+            writer.left_out += 1
+            return key or ""
+        if earlier and earlier.all:
+            if not self._revise:
+                raise Conflict(draft.key)
+            if draft.payload.kind in SETTLING and self._set_aside(draft, content, earlier.all[-1], settled):
+                return earlier.all[-1].id
+        event = writer._seal(draft, content, key, earlier.all if earlier else [], self._head)
+        if earlier:
+            earlier.add(event)
+        self.new.append(event)
+        return event.id
+
+    def _was_erased(self, draft: Draft) -> bool:
+        """A log's records that have no time are the erased session's, until one shows that the session went on."""
+        if (before := self._tombstones.before) is None:
+            return False
+        if draft.time is None:
+            return draft.origin.file is not None and not self._writer._has_resumed
+        self._writer._has_resumed |= draft.time > before
+        return draft.time <= before
+
+    def _set_aside(self, draft: Draft, content: str, standing: Sealed, settled: Settled) -> bool:
+        """Once an event has been rewritten, no later version replaces it."""
+        store, key = self._writer.store, stable_id(standing.key, REWRITTEN)
+        if key not in self._versions:
+            self._versions[key] = Versions(store.versions(self._writer.session, [key]))
+        notes = self._versions[key].all
+        if not (notes or is_rewrite(standing.event(), replace(standing, content=content).event(), settled)):
+            return False
+        was_settled = settled is Settled.EVERYTHING or any('"settled":true' in note.content for note in notes)
+        now = msgspec.json.decode(content)["payload"]
+        note = Draft(Note(REWRITTEN, {"event": standing.id, "settled": was_settled, "now": now}), draft.origin)
+        self.take(note, key, msgspec.json.encode(_fields(note)).decode(), Settled.NOTHING)
+        return True
+
+
+def _fields(draft: Draft) -> Json:
+    return plain(Content(cast(AnyPayload, draft.payload), draft.actor, draft.call_id, draft.parent, draft.origin))
+
+
 def expect_writers(store: Store, sessions: Collection[str]) -> None:
     """Inside a transaction that is about to write to many sessions."""
-    store.read_ahead([*sessions, *map(pseudonym, sessions)], map(clues_bookmark, sessions))
+    store.read_ahead(
+        [*sessions, *map(pseudonym, sessions)],
+        [EVERYWHERE, *map(clues_bookmark, sessions), *map(bookmark_of, sessions)],
+    )
 
 
 def clues_bookmark(session: str) -> str:
@@ -187,7 +262,3 @@ def _redacts_personal(store: Store) -> bool:
     if store not in _personal:
         _personal[store] = redacts_personal()
     return _personal[store]
-
-
-def _without_origin(content: str) -> str:
-    return content.rpartition(',"origin":{')[0]

@@ -45,5 +45,7 @@ def run(options: Namespace) -> int:
         return 0
     if days < SIX_MONTHS and not options.yes:
         confirm(f"{days} days is under the six months for which some logs must be kept. Erase {extent(planned)}?")
-    report_changes(erase(store, expired, reason=f"kept for {days} days"), dry_run=False, as_json=options.json)
+    report_changes(
+        erase(store, expired, reason=f"kept for {days} days", before=cutoff), dry_run=False, as_json=options.json
+    )
     return 0

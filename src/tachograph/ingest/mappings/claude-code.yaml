@@ -8,6 +8,7 @@ detect: >-
   || record.type == 'summary' && record.leafUuid
 companions: "{stem}/subagents/**/*.jsonl"
 aliases: [claude]
+settled: true
 locations: ["~/.claude/projects/*/*.jsonl", "~/.config/claude/projects/*/*.jsonl", "$CLAUDE_CONFIG_DIR/projects/*/*.jsonl"]
 abridged: "!(record.sessionId) && record.session_id"
 

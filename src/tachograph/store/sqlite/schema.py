@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from tachograph.evidence.chain import pseudonym
 from tachograph.model.errors import TachographError
 
 APPLICATION_ID = 0x54414348  # "TACH"
@@ -32,6 +33,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
     (
         "DROP INDEX events_by_session",
         "CREATE INDEX events_by_session ON events (session, sequence)",
+        """INSERT OR IGNORE INTO bookmarks SELECT 'erased/' || pseudonym(session), json_object('before', max(recorded))
+            FROM events WHERE kind = 'erasure' AND content LIKE '%"whole":true%' GROUP BY session""",
         "INSERT INTO bookmarks SELECT 'unpacked', position FROM events ORDER BY position DESC LIMIT 1",
     ),
 ]
@@ -54,6 +57,7 @@ def format_of(database: sqlite3.Connection, label: str) -> int:
 
 def migrate(database: sqlite3.Connection, version: int) -> None:
     """Call it inside a transaction, so that a store is in one format or the next, never between."""
+    database.create_function("pseudonym", 1, lambda session: pseudonym(str(session)))
     for statements in MIGRATIONS[version:]:
         for statement in statements:
             database.execute(statement)
