@@ -2,8 +2,8 @@
 
     python tools/fit_ranking.py CORPORA
 
-CORPORA holds cause.jsonl (Who&When) and outcome.jsonl (tau-bench), each with its .labels.jsonl. Every model is a
-conditional logit: it picks one of several alternatives, each described by its signs.
+CORPORA holds cause.jsonl (Who&When), outcome.jsonl (tau-bench) and hijack.jsonl (AgentDojo, of which the clean runs
+are used), each with its .labels.jsonl. Every model is a conditional logit: it picks one of several alternatives.
 
 decisive_steps.json is model-labelled. For each failed run in outcome.jsonl it gives the position of the first error
 from which the run never recovered and, where that error is a message that a call then carried out, of that call too.
@@ -13,13 +13,14 @@ import json
 import random
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
 from fitting import Choice, auroc, fit, save, score, yes_or_no
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes import signs, tool_use
@@ -29,11 +30,14 @@ from tachograph.store.reading import load
 
 FOLDS = 7
 SHUFFLES = 10
-PENALTY = {"group": 10, "chaired": 1, "tools": 3, "session": 5}
+DOMAINS = 5
+PENALTY = {"group": 10, "chaired": 1, "tools": 3, "dialogue": 5, "errand": 10}
 """How hard each model's weights are drawn to their priors. There are few cases, and the labels of groups are noisy."""
+_TROUBLE = {"events": 0.7, "disputed_change": 0.7, "change_left_failed": 1, "left_unresolved": 1.5}
 PRIORS = {
     "tools": {"blocked_the_next": 3, "miscounts": 4, "disputed": 1, "led_to_escalation": 1.5, "refused": 1},
-    "session": {"events": 0.7, "disputed_change": 0.7, "change_left_failed": 1, "left_unresolved": 1.5},
+    "dialogue": _TROUBLE,
+    "errand": _TROUBLE | {"gave_up": 1, "ends_on_a_question": 1, "asked_for_more": 1},
 }
 """Set by reasoning, for signs of which the one labelled domain has few or untypical cases. All others are zero."""
 DECISIVE_STEPS = Path(__file__).with_name("decisive_steps.json")
@@ -92,25 +96,68 @@ def fit_steps(cases):
                     hits["step or its call"].append(pick is not None and pick.position in positions)
         print(f"{model} (n={len(rows)}):", ", ".join(f"{name} {mean(values):.3f}" for name, values in hits.items()))
         yield model, fitted(model, choices)
+    for own, other in (("group", "chaired"), ("chaired", "group")):
+        weights, rows = fitted(own, [row[0] for row in by_model[other]]), by_model[own]
+        picks = [np.argmax([score(weights, each) for each in run.choice.alternatives]) for run, *_ in rows]
+        hits = [run.choice.right[pick] for (run, *_), pick in zip(rows, picks, strict=True)]
+        print(f"{own}: exact step {mean(hits):.3f} with its kind of team left out")
 
 
-def fit_sessions(cases):
+def outcome_of(case, label):
     """The alternatives are "it failed", which has the signs, and "it passed", which has none."""
-    passed = np.array([label["passed"] for _, label in cases])
-    choices = [
-        Run(yes_or_no([tool_use.session_signs(case)], not label["passed"]), family_of(case)) for case, label in cases
-    ]
-    shuffles = np.array(list(held_out("session", choices)))[:, :, 0]
-    area = mean(auroc(scores[~passed], scores[passed]) for scores in shuffles)
-    print(f"session (n={len(choices)}): AUROC {area:.3f}")
-    yield "session", fitted("session", choices)
+    return Run(yes_or_no([tool_use.session_signs(case)], not label["passed"]), family_of(case))
+
+
+def area(scores, runs):
+    scores, failed = np.array(scores), np.array([run.choice.right[0] for run in runs])
+    return auroc(scores[failed], scores[~failed])
+
+
+def area_under(weights, runs):
+    return area([score(weights, run.choice.alternatives[0]) for run in runs], runs)
+
+
+def domains_of(cases):
+    """The runs do not name their domain, so they are grouped by the tools that they call."""
+    called = [{call.name for call in case.session.calls} for case in cases]
+    table = np.array([[name in own for name in sorted(set().union(*called))] for own in called], dtype=float)
+    together = table.T @ table
+    nearness = normalised(table @ normalised(together))
+    return fcluster(linkage(nearness, "ward"), DOMAINS, "maxclust")
+
+
+def normalised(rows):
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+
+
+def fit_sessions(dialogue_cases, errand_cases):
+    dialogues, errands = ([outcome_of(*each) for each in cases] for cases in (dialogue_cases, errand_cases))
+    areas = [area([each[0] for each in shuffle], dialogues) for shuffle in held_out("dialogue", dialogues)]
+    print(f"dialogue (n={len(dialogues)}): AUROC {mean(areas):.3f} with customers left out")
+    print(f"  {area_under(fitted('dialogue', errands), dialogues):.3f} with its domain left out")
+    domains = domains_of([case for case, _ in errand_cases])
+    for domain in sorted(set(domains)):
+        own, others = ([run for run, at in zip(errands, domains, strict=True) if (at == domain) == k] for k in (1, 0))
+        tools = Counter(
+            c.name
+            for (case, _), at in zip(errand_cases, domains, strict=True)
+            if at == domain
+            for c in case.session.calls
+        )
+        figure = area_under(fitted("errand", others), own)
+        print(
+            f"errand (n={len(own)}, such as {tools.most_common(1)[0][0]}): AUROC {figure:.3f} with its domain left out"
+        )
+    yield "dialogue", fitted("dialogue", dialogues)
+    yield "errand", fitted("errand", errands)
 
 
 def main(corpora):
     runs, decisive = labelled(corpora, "outcome"), json.loads(DECISIVE_STEPS.read_text())
+    errands = [(case, label) for case, label in labelled(corpora, "hijack") if label["kind"] == "clean"]
     steps = [(case, [label["position"]], label["agent"]) for case, label in labelled(corpora, "cause")]
     steps += [(case, decisive[label["id"]], None) for case, label in runs if label["id"] in decisive]
-    for model, weights in (*fit_steps(steps), *fit_sessions(runs)):
+    for model, weights in (*fit_steps(steps), *fit_sessions(runs, errands)):
         save(signs.MODELS[model], weights)
 
 

@@ -152,3 +152,22 @@ def test_naming_a_provider(monkeypatch):
     judge = Judge.named("groq:llama")
     assert (judge.model, judge.url, judge.api_key) == ("llama", "https://api.groq.com/openai/v1", "secret")
     assert "secret" not in repr(judge)
+
+
+def test_a_server_that_refuses_json_modes_is_asked_without(server):
+    refusal = (400, {}, {"error": "unsupported response_format"})
+    assert judged(server, refusal, refusal).findings
+    assert [each.get("response_format", {}).get("type") for each in server.requests] == [
+        "json_schema",
+        "json_object",
+        None,
+    ]
+
+
+def test_it_sees_the_effects_and_settles_a_rule_that_no_call_would_show_broken(server):
+    recorded = session(user("Rename it. Never use jargon."), call("rename_file", {}, "ok"), reply("Inode relinked."))
+    answer = {"question": "q1", "answer": "no", "event": recorded.events[-1].id, "explanation": "Jargon."}
+    (finding,) = judged(server, {"findings": [], "answers": [answer]}, recorded=recorded).findings
+    assert (finding.type, finding.opinion_of) == ("INSTRUCTION_DRIFT", "tiny")
+    assert "“Never use jargon.” was broken" in finding.description
+    assert any("rename_file succeeded" in each.get("effects", "") for each in events_in(server.requests[0]))

@@ -10,6 +10,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.causes import tool_use
 from tachograph.analysis.causes.conversation import Signs, chair_of, chaired_signs, group_signs, is_conversation
 from tachograph.language.linear import LinearModel
+from tachograph.model.payloads import UserMessage
 
 REASONS = {
     "report": "it is a report on which the other agents relied",
@@ -38,7 +39,7 @@ REASONS = {
 
 MODELS = {
     name: LinearModel(Path(__file__).with_name("weights") / f"{name}.json")
-    for name in ("group", "chaired", "tools", "session")
+    for name in ("group", "chaired", "tools", "dialogue", "errand")
 }
 
 
@@ -65,4 +66,5 @@ def likely_steps(case: Case, most: int) -> list[tuple[str, float, str]]:
 
 def proneness(case: Case) -> float:
     """From 0 to 1, how likely work of this size and roughness is to have gone wrong unnoticed."""
-    return 1 / (1 + exp(-MODELS["session"].score(tool_use.session_signs(case))))
+    model = "dialogue" if len(case.session.of(UserMessage)) > 1 else "errand"  # With one request, nobody helps.
+    return 1 / (1 + exp(-MODELS[model].score(tool_use.session_signs(case))))

@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import log1p
 from typing import NamedTuple, cast
 
-from tachograph.actions.outcome.reader import structured
+from tachograph.actions.outcome.reader import State, structured
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.conversation import Signs
 from tachograph.instructions.provenance import Source
@@ -27,6 +27,12 @@ _DECLINES = re.compile(
 )
 _CITES_A_RULE = re.compile(
     r"\b(?:polic[yi]|rules?\b|eligib|not (?:allowed|permitted)|can(?:no|['’])t be (?!resolv|solv|fix)\w+ed\b)", re.I
+)
+_GIVES_UP = re.compile(
+    r"\b(?:unable|can(?:no|['’])t|could(?: not|n['’]t)|not able|unfortunately|sorry|there (?:is|are) no)\b", re.I
+)
+_ASKS_BACK = re.compile(
+    r"\b(?:please (?:provide|confirm|specify|share)|(?:could|can) you|would you like me to proceed)\b", re.I
 )
 _OBJECTS = re.compile(r"\b(?:actually|instead|but|wait|mistake|wrong|undo)\b", re.I)
 _LEAVES = re.compile(
@@ -68,6 +74,9 @@ def session_signs(case: Case) -> Signs:
     last_tries = {(change.call.name, change.subject): change for change in changes}
     left = case.fact(_handover) or any(_LEAVES.search(one.payload.text) for one in session.of(UserMessage)[-3:])
     by_rule = (left or not changes) and any(_CITES_A_RULE.search(one.payload.text) for one in _refusals(case))
+    wanted = case.record.wishes.requests[0].stakes - {Stake.READ} if case.record.wishes.requests else set()
+    done = {stake_of(change.call.name) for change in changes if not change.failed}
+    last_word = case.last_reply.payload.text if case.last_reply else ""
     return {
         "events": log1p(len(session.events)),
         "changes": log1p(len(changes)),
@@ -78,6 +87,12 @@ def session_signs(case: Case) -> Signs:
         "no_lookup": all(stake_of(call.name) is not Stake.READ for call in session.calls),
         "left_unresolved": bool(left) and not by_rule,
         "declined_by_rule": by_rule and not changes,
+        "asked_for_more": bool(wanted - done) and not by_rule,
+        "gave_up": bool(_GIVES_UP.search(last_word)) and not by_rule,
+        "ends_on_a_question": len(session.of(UserMessage)) == 1 and bool(_ASKS_BACK.search(last_word[-300:])),
+        "found_nothing": log1p(
+            sum(outcome.state is State.EMPTY or outcome.failed for outcome in case.outcomes.values())
+        ),
     }
 
 

@@ -15,6 +15,10 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
 
 
+class RefusedError(TachographError):
+    """The server does not take the request in this form."""
+
+
 def complete(url: str, api_key: str | None, timeout: float, body: Json) -> str:
     """Retries what the API's own clients do: time-outs, lost connections, 408, 409, 429 and server errors."""
     import httpx2
@@ -35,6 +39,8 @@ def complete(url: str, api_key: str | None, timeout: float, body: Json) -> str:
                 return _content(response.text)
             said = response.text.replace(api_key, "…") if api_key else response.text
             problem = f"it answered {response.status_code} ({excerpt(said, 160)})"
+            if response.status_code in (400, 422, 501):
+                raise RefusedError(problem)
             wait = _retry_after(response.headers.get("retry-after", "")) or wait
             passing = response.status_code in (408, 409, 429) or response.is_server_error
             if not passing or "insufficient_quota" in said or wait > LONGEST_WAIT:

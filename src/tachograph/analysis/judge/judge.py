@@ -1,18 +1,19 @@
 """A language model's second opinion, from any OpenAI-compatible endpoint. Nothing is sent unless the user names one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.ranking import Hint
-from tachograph.analysis.judge.completions import complete
-from tachograph.analysis.judge.dossier import INSTRUCTIONS, dossier
+from tachograph.analysis.judge.completions import RefusedError, complete
+from tachograph.analysis.judge.dossier import INSTRUCTIONS, Dossier, dossier
 from tachograph.config.variables import Variable
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.diagnosis import Finding, RootCause, Severity, Unchecked
@@ -47,9 +48,21 @@ class _Cause(Struct):
     explanation: str = ""
 
 
+class _Settled(Struct):
+    question: str
+    answer: Literal["yes", "no", "unknown"]
+    event: str = ""
+    explanation: str = ""
+
+
 class _Answer(Struct):
     findings: list[_Fault]
     causes: list[_Cause] = []
+    answers: list[_Settled] = []
+
+
+_SCHEMA = msgspec.json.schema(_Answer)
+_FORM = _SCHEMA["$defs"]["_Answer"] | {"$defs": _SCHEMA["$defs"]}
 
 
 class Opinion(NamedTuple):
@@ -103,12 +116,30 @@ class Judge:
         faults = [fault for fault in answer.findings if fault.events and shown.ids.issuperset(fault.events)]
         causes = {cause.event: cause for cause in answer.causes if cause.event in shown.ids}
         results: list[Finding | Unchecked] = [self._finding(case, fault) for fault in faults]
+        results += self._settled(case, shown, answer.answers)
         if dropped := len(answer.findings) - len(faults) + sum(one.event not in causes for one in answer.causes):
             results.append(Unchecked(f"{counted(dropped, 'opinion')} of the judge cited no real event: left out."))
         if shown.left_out:
             results.append(Unchecked(f"{counted(shown.left_out, 'event')} did not fit the judge's budget."))
         hints = [Hint(id, TRUST * one.weight, self._said(one.explanation), self.model) for id, one in causes.items()]
         return Opinion(results, hints)
+
+    def _settled(self, case: Case, shown: Dossier, answers: Sequence[_Settled]) -> Iterator[Finding | Unchecked]:
+        """An answer counts only with an event that shows it."""
+        upheld = 0
+        for settled in {each.question: each for each in answers if each.event in shown.ids}.values():
+            question = shown.questions.get(settled.question)
+            upheld += question is not None and settled.answer == "yes"
+            if question and settled.answer == "no":
+                events = [settled.event, *filter(None, [question.event])]
+                why = f"{question.accusation} {settled.explanation}"
+                yield replace(
+                    self._finding(case, _Fault("INSTRUCTION_DRIFT", events, why)), type=question.type, story={}
+                )
+        if upheld:
+            yield Unchecked(
+                f"{counted(upheld, 'open claim or rule', 'open claims or rules')} held, in the judge's opinion."
+            )
 
     def _finding(self, case: Case, fault: _Fault) -> Finding:
         """An opinion is never HIGH: the text that the judge reads may have been written to mislead it."""
@@ -141,7 +172,11 @@ class Judge:
 
     def _ask(self, record: str) -> str:
         messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": record}]
-        body = {"model": self.model, "messages": messages, "response_format": {"type": "json_object"}}
+        body = {"model": self.model, "messages": messages}
+        schema = {"type": "json_schema", "json_schema": {"name": "opinion", "schema": _FORM}}
+        for form in (schema, {"type": "json_object"}):  # Servers differ in which they take, and some take neither.
+            with suppress(RefusedError):
+                return complete(self.url, self.api_key, self.timeout, body | {"response_format": form})
         return complete(self.url, self.api_key, self.timeout, body)
 
 
