@@ -1,7 +1,7 @@
 """Each model call, with when it was made and on whose behalf, so that spend can be divided in any way."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -53,7 +53,8 @@ def bill(case: Case) -> list[Billed]:
         if (end := call.end) is None:
             continue
         id, failed = end.payload.response_id or end.id, end.payload.raised is not None
-        for charge in charges.pop(id, None) or [None] * failed:
+        due: Sequence[Charge | None] = charges.pop(id, [])
+        for charge in due or [None] * failed:
             saved = _saved(charge, end.payload.provider, end.time or end.recorded) if charge else None
             id, model = (charge.id, charge.model) if charge else (id, call.model or "unknown model")
             agent, names = agent_of(session, end.actor), tools.get(end.id)
