@@ -3,6 +3,7 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote
 
@@ -12,6 +13,8 @@ from support.commands import bytes_under, write_lines
 from tachograph import Forensics
 from tachograph.config.paths import home, store_path
 from tachograph.evidence.personal import FINGERPRINT
+from tachograph.pipeline.erasing import Outlet, register
+from tachograph.store.opening import open_store
 
 ADDRESS = "zoë.k@example.com"
 
@@ -52,7 +55,7 @@ def test_an_erased_session_verifies_and_shows_the_erasure(cli):
     Forensics("gone").tool_call("look", shared, "private text " * 200)
     Forensics("kept").decision("look", shared)
     id = cli("analyze", "gone", "--json").row["session"]
-    assert cli("erase", "gone", "--reason", "request 88").out == "Erased content from 2 events in 1 session.\n"
+    assert cli("erase", "gone", "--reason", "request 88").out.startswith("Erased content from 2 events in 1 session.")
     assert b"private" not in bytes_under(home())
     assert Forensics("kept").events()[0].input_data == shared
     assert cli("verify", "--json").row["erased"] == 2
@@ -167,3 +170,77 @@ def test_personal_data_is_redacted_before_storage_by_a_setting(monkeypatch, valu
     Forensics("private").decision("x", value)
     assert Forensics("default").events()[0].input_data == value
     assert json.loads(FINGERPRINT.sub("X", json.dumps(Forensics("private").events()[0].input_data))) == redacted
+
+
+@pytest.mark.parametrize("value", ["ana@example.com", "Jürgen Müßig", "Иван Петров", "山田太郎さん", 'say "hi" to Bo'])
+def test_an_erased_value_is_kept_out_of_what_comes_later_until_it_is_allowed_again(cli, value):
+    cli("ingest", chat("first", f"I am {value}"))
+    cli("erase", "--value", value)
+    forms = [f"To:\n{value.upper()}, hello", json.dumps({"to": value}), f"?to={quote('to ' + value)}&a"]
+    Forensics("later").decision("write", forms)
+    cli("ingest", chat(value, f"I am {value}"))
+    assert Forensics("later").events()[0].input_data == [
+        "To:\n[erased], hello",
+        '{"to": "[erased]"}',
+        "?to=to%20[erased]&a",
+    ]
+    assert value.encode() not in bytes_under(home())
+    assert cli("verify").status == cli("erase", "--value", value, "--allow-again").status == 0
+    Forensics("allowed").decision("write", value)
+    assert Forensics("allowed").events()[0].input_data == value
+
+
+def test_only_whole_words_are_erased(cli):
+    texts = ["benchmark", "Markdown", "Mark's", "to_mark", json.dumps("Dear\nMark")]
+    Forensics("s").decision("write", texts)
+    cli("erase", "--value", "Mark")
+    Forensics("s").decision("write", texts)
+    left = ["benchmark", "Markdown", "[erased]'s", "to_[erased]", json.dumps("Dear\n[erased]")]
+    assert [event.input_data for event in Forensics("s").events() if event.action == "write"] == [left, left]
+
+
+def test_a_numbered_listing_and_a_partly_redacted_copy_are_erased(cli):
+    address, dsn = "Ana Okafor\n12 Elm Road\nLeeds", "postgres://okafor:Zq8xT2mLp9vK@db.okafor.example/shop"
+    listings = [
+        "     1→Ana Okafor\n     2→12 Elm Road\n     3→Leeds",
+        "a.txt:7:Ana Okafor\r\na.txt-8-12 Elm Road\r\n9\tLeeds",
+    ]
+    Forensics("s").decision("read", [*listings, address, f"url: {dsn}"])
+    for value in (address, dsn):
+        assert cli("erase", "--value", value).status == 0
+    assert b"okafor" not in bytes_under(home()).lower()
+
+
+def test_erasure_reaches_the_files_of_sinks_and_names_the_other_sinks(cli):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    Path("logs").mkdir()
+    for log in (chat("one", "I am ana@example.com"), chat("two", "private words"), chat("three", "the rest")):
+        log.rename(f"logs/{log}")
+    sinks = [{"type": "jsonl", "path": "out/events.jsonl", "send": ["events", "turn_summaries"]}]
+    sinks += [{"type": "parquet", "path": "out/parts"}, {"type": "sqlite", "path": "out/copy.db"}]
+    Path("flow.yaml").write_text(
+        json.dumps({"pipelines": [{"name": "p", "source": {"type": "replay", "path": "logs"}, "sinks": sinks}]})
+    )
+    assert cli("watch", "--config", "flow.yaml", "--once").status == 0
+    register(open_store(), Outlet("webhook", "webhook https://hooks.example"))
+
+    def kept():
+        return bytes_under("out") + str(parquet.read_table("out/parts").to_pylist()).encode()
+
+    assert kept().count(b"ana@example.com") > 3
+    for what in (["--value", "ana@example.com"], ["two"]):
+        ran = cli("erase", *what)
+        assert (ran.status, "not erased from the sink webhook" in ran.err) == (0, True)
+    assert (b"ana@" in kept(), b"private" in kept(), kept().count(b"the rest") > 3) == (False, False, True)
+    assert cli("verify", "--db", "out/copy.db").status == 0
+
+
+def test_a_secret_that_is_named_later_is_taken_out_of_earlier_events(cli):
+    secret = "Zq8xT2mLp9vK"
+    Forensics("s").tool_call("run", "cat notes", f"{secret} " + "and more " * 1000)
+    Forensics("s").decision("try", secret)
+    assert cli("search", secret, "--json").rows and cli("checkpoint", "-o", "before.txt").status == 0
+    Forensics("s").decision("set", f"DB_PASSWORD={secret}")
+    assert secret.lower().encode()[1:] not in bytes_under(home()).lower()
+    assert cli("verify", "--checkpoint", "before.txt").status == 0
+    assert len(cli("search", "more", "--json").rows) == 1

@@ -8,7 +8,7 @@ from tachograph.cli.output import emit, warn
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report.blocks import visible
-from tachograph.store.erasure import Change
+from tachograph.store.erasure import Change, Unwanted, erase
 from tachograph.store.opening import open_store
 from tachograph.store.protocol import Store
 
@@ -33,6 +33,29 @@ def confirm(question: str) -> None:
         raise TachographError("nothing was erased")
 
 
+def erase_everywhere(
+    store: Store,
+    sessions: Sequence[str] | None,
+    value: Unwanted | None,
+    reason: str | None,
+    *,
+    dry_run: bool = False,
+    before: float | None = None,
+) -> tuple[list[Change], bool]:
+    """From the store and its sinks' files. It names what is out of reach, and says whether every file was done."""
+    from tachograph.pipeline.erasing import outlets, sweep  # Slow to import.
+
+    known, is_whole = outlets(store), True  # First, as the value may be in a path.
+    changes = erase(store, sessions, value, reason, dry_run=dry_run, before=before)
+    for outlet in () if dry_run else known:
+        try:
+            sweep(store, outlet, sessions, value and Unwanted(value.text, store.keys.first))
+        except (TachographError, OSError, ValueError) as error:
+            warn(f"not erased from the sink {outlet.label}: {error}")
+            is_whole = is_whole and not (outlet.path and Path(outlet.path).exists())
+    return changes, is_whole
+
+
 def extent(changes: Sequence[Change]) -> str:
     free = [change for change in changes if not change.held]
     return f"{counted(sum(change.events for change in free), 'event')} in {counted(len(free), 'session')}"
@@ -48,3 +71,5 @@ def report_changes(changes: Sequence[Change], *, dry_run: bool, as_json: bool) -
             print(visible(f"{change.session}  {change.name}  {counted(change.events, 'event')}"))
     if not as_json:
         print(f"{'Would erase' if dry_run else 'Erased'} content from {extent(changes)}.")
+        if changes and not dry_run:
+            print("The original logs, and any backups, exports, reports, bundles and fixtures, are as they were.")

@@ -1,6 +1,5 @@
 """Applies a mapping to one source's records, in order."""
 
-import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
@@ -9,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.ingest.containers import Record
+from tachograph.ingest.files import unrotated
 from tachograph.ingest.functions import as_number, is_true, label, to_time
 from tachograph.ingest.mapping import Mapping, Rule
 from tachograph.model.event import Draft, Origin, stable_id
@@ -43,7 +43,8 @@ class _Place(Struct, frozen=True):
 
 
 class Mapper:
-    def __init__(self, mapping: Mapping, file: str | None, memory: Memory | None = None) -> None:
+    def __init__(self, mapping: Mapping, file: str | None, memory: Memory | None = None, known_as: str = "") -> None:
+        """`known_as` is the file's path when it was first read, from which its id is made."""
         self.mapping = mapping
         self.file = file
         self.memory = memory or Memory()
@@ -51,7 +52,7 @@ class Mapper:
         """A value that stood where a time should, and could not be read as one."""
         self.misfit: str | None = None
         """Why a rule's fields last did not fit its kind of event."""
-        self._about_file = {"file": PurePath(file).as_posix(), "file_id": made_up_id(file)} if file else {}
+        self._about_file = {"file": PurePath(file).as_posix(), "file_id": made_up_id(known_as or file)} if file else {}
         self._emitters: dict[tuple[str | None, str], Rule | None] = {}
 
     def map(self, record: Record, index: int, key: str) -> Iterator[tuple[str | None, Draft]]:
@@ -161,9 +162,7 @@ class Mapper:
 
 def made_up_id(source: str, *parts: object) -> str:
     """For a session that its source does not name. Rotating or compressing a log does not change it."""
-    source = re.sub(
-        r"(?:(?<=\w\.jsonl)|(?<=\w\.ndjson))(?:[.-][\d_-]+)?(?:\.gz|\.zst)?$|(?<=\w\.log)\.\d+$", "", source
-    )
+    source = unrotated(source)
     return f"{PurePath(source).stem}-{stable_id(source, *parts)[:8]}"
 
 

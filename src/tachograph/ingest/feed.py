@@ -42,6 +42,8 @@ class Imported:
     """The ids in the order in which they came, each with its number of new events."""
     skipped_lines: int = 0
     unknown_records: int = 0
+    known_records: int = 0
+    """Passed over, as they were read before at another place."""
     left_out: int = 0
     """Events of erased sessions."""
     other_files: int = 0
@@ -53,6 +55,7 @@ class Imported:
         self.events += other.events
         self.skipped_lines += other.skipped_lines
         self.unknown_records += other.unknown_records
+        self.known_records += other.known_records
         self.left_out += other.left_out
         self.other_files += other.other_files
         self.warnings += other.warnings[: _MOST_WARNINGS - len(self.warnings)]
@@ -101,13 +104,12 @@ class Feed:
         advance: Callable[[int], None] = lambda _: None,
         writers: dict[str, Writer] | None = None,
         rereadable: bool = False,
-        path: str | None = None,
     ) -> None:
         """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format.
 
         Feeds that share their `writers` also share what each session's redactor has learnt. A `rereadable` source
         is a file of records, which leaves a trail. It is pushed from its start again, to a new feed, unless that one
-        can `resume`. `path` is where it lies, if `source` is not.
+        can `resume`.
         """
         self.store = store
         self.source: str = plain(source)
@@ -119,7 +121,8 @@ class Feed:
         self.provisional = False
         """Its session is named after one record, as there was no second."""
         self.trail: Trail | None = None
-        self._path = path or self.source
+        self.names_itself = True
+        """False where its session goes by an earlier path, or by records that the file has lost."""
         self._known_as = self.source
         """The path from which ids are made: where the log was first read."""
         self._skips_known = self._met_erasure = False
@@ -159,13 +162,13 @@ class Feed:
             waiting, self._held = chain(self._held, waiting), []
         self._store(self.mapper, waiting, position)
 
-    def resume(self, id: str | None, length: int) -> bool:
+    def resume(self, id: str | None, length: int, names_itself: bool) -> bool:
         """Go on after the records that an earlier feed read, if they are still all of the trail."""
         trail = Trail.load(self.store, id)
         if not (self.mapping and trail and trail.state and length == trail.cover.length == trail.state.length):
             return False
         trail.start = trail.next = length
-        self._follow(self.mapping, trail, trail.state.session)
+        self._follow(self.mapping, trail, trail.state.session if names_itself else None)
         return True
 
     def _traced_for_reader(self, mapping: Mapping, records: Iterator[Record]) -> Iterator[Record]:
@@ -190,7 +193,7 @@ class Feed:
         shared = [
             record for record in readable if not (isinstance(record.value, Finished) or _is_standalone(mapping, record))
         ]
-        scout = self._mapper(mapping, None)
+        scout = Mapper(mapping, self._known_as)
         named = (session for at, record in enumerate(shared) for session, _ in scout.map(record, at, "") if session)
         session = given = None
         if shared and len(shared) * 2 >= len(readable):
@@ -206,8 +209,9 @@ class Feed:
             # A session that is named after its file is not named by its records.
             is_named = bool(given) and not str(given).startswith(self._made_up_id())
             self.trail = trail or Trail.begin(self.store, id, opening, session, is_named)
+            self._known_as = trail.state.source if trail and trail.state else self.source
         self._progress = _Progress(mapping.name, opening, session)
-        return self._mapper(mapping, self._progress.memory)
+        return Mapper(mapping, self._known_as if mapping.reader else self.source, self._progress.memory, self._known_as)
 
     def _earlier_trail(self, session: str | None, given: str | None) -> Trail | None:
         """For a log that has been moved, or has lost its start."""
@@ -217,23 +221,22 @@ class Feed:
         return trail or (Trail.rotated(self.store, self.source) if session and not given else None)
 
     def _follow(self, mapping: Mapping, trail: Trail, session: str | None) -> Mapper:
-        """Read on as a part of this trail. What it holds is not stored again."""
+        """Read on as a part of this trail. `session` is the one that the file names where it lies now."""
         state, cover = trail.state, trail.cover
-        if cover.session and not (session and pseudonym(session) == cover.session):
+        self._known_as = state.source if state else self.source
+        names_itself = cover.named and session is not None and pseudonym(session) == cover.session
+        if cover.session and not names_itself:
             head = None if state else head_of(self.store, cover.session)
             session = state.session if state else head.session if head else session
-            self._known_as = state.source if state else self.source
-        elif state and not cover.named:
-            self._known_as = state.source
-        memory = state.memory if state and trail.start else Memory()
-        self.trail, self.provisional, self._skips_known = trail, False, True
+        memory = Memory()
+        if trail.start:
+            memory = replace(state.memory if state else memory, counters=dict(cover.counters))
+        # Without its start, or the path of its ids, a record that was read before would not give the same events.
+        self.names_itself = names_itself
+        self.trail, self.provisional, self._skips_known = trail, False, bool(trail.start) or not state
         self._progress = _Progress(mapping.name, cover.opening, session, memory=memory)
-        self.mapper = self._mapper(mapping, memory)
+        self.mapper = Mapper(mapping, self.source if names_itself else self._known_as, memory, self._known_as)
         return self.mapper
-
-    def _mapper(self, mapping: Mapping, memory: Memory | None) -> Mapper:
-        """Some rules name a session after the `file` that they see, and some read what lies beside it."""
-        return Mapper(mapping, self._path if self._known_as == self.source else self._known_as, memory)
 
     def _named_after(self, opening: list[str]) -> str:
         """A log that was first read with one record keeps that name as it grows. The next to open so does not."""
@@ -258,6 +261,8 @@ class Feed:
                 self._commit(batch, size)
                 batch, events, size = [], 0, 0
         self._commit(batch, size, position, last=True)
+        if self._skips_known and (head := self._progress.session and head_of(self.store, self._progress.session)):
+            self.imported.sessions.setdefault(head.session, 0)
         if removals := list(self._removals()):
             self._commit(removals, 0)
         if mapper.odd_time is not None and not self._warned_of_time:
@@ -275,6 +280,7 @@ class Feed:
         is_line = record.line is not None and not _is_standalone(mapping, record)
         index, seen = trail.place(record, by_position=not is_line)
         if seen is Seen.BEFORE and self._skips_known:
+            self.imported.known_records += 1
             if record.fault is None and index >= (trail.state.length if trail.state and trail.start else 0):
                 deque(mapper.map(record, index, ""), 0)  # For what the mapping remembers.
             return []
@@ -345,23 +351,16 @@ class Feed:
         self._advance(size)
 
     def _leave_trail(self, trail: Trail, last: bool) -> None:
-        is_current = trail.state and trail.state.length == trail.length
-        trail.save(self.source)
-        # What the mapping remembers, and the path, may hold what was erased.
-        if (
-            last
-            and trail.is_at_end
-            and not is_current
-            and not self._met_erasure
-            and (trail.has_grown or not self._skips_known)
-        ):
+        trail.save(self.source, self._progress.memory)
+        is_behind = trail.state is None or trail.state.length != trail.length
+        # What the mapping remembers, and the path, may hold what was erased. Records that were skipped cannot tell.
+        is_clean = not self._met_erasure and (trail.has_grown or not self._skips_known)
+        if last and trail.is_at_end and is_behind and is_clean:
             writer = self._writers.get(self._progress.session or "")
             redactor = writer.redactor if writer else Redactor(self.store.keys.first)
             memory = self._progress.memory
             names = msgspec.json.decode(redactor.encode(plain(memory.names)))
-            state = State(self._known_as, self._progress.session, trail.length, replace(memory, names=names))
-            with suppress(UnicodeError):  # The log is then read from its start the next time.
-                trail.keep(state)
+            trail.keep(State(self._known_as, self._progress.session, trail.length, replace(memory, names=names)))
 
     def _writer(self, session: str) -> Writer:
         if session not in self._writers:

@@ -17,7 +17,7 @@ from tachograph.model.errors import TachographError
 SAMPLED_RECORDS = 100
 
 _ROTATED = re.compile(r"(?:(?<=\w\.jsonl)|(?<=\w\.ndjson))(?:[.-][\d_-]+)?(?:\.gz|\.zst)?$|(?<=\w\.log)\.\d+$")
-_PASSED_OVER = frozenset((".git", "node_modules", ".venv", "__pycache__"))
+_PASSED_OVER = frozenset((".git", "node_modules", ".venv", "__pycache__", "__MACOSX"))
 
 
 class UnknownFormat(TachographError):

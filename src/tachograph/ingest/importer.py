@@ -38,7 +38,7 @@ def import_paths(
     for path in named:
         importer.check(path)  # Refuse before anything is stored.
     imported = importer.read([path for path, _ in files], required=named)
-    if not imported.sessions:
+    if not (imported.sessions or imported.known_records):
         cause = f" ({imported.warnings[0]})" if imported.warnings else ""
         where = f"{', '.join(map(str, paths))}{cause}"
         if imported.files:
@@ -58,6 +58,7 @@ class _Cursor(Struct):
     """Of all the bytes up to there. An edit among them has the file read from its start."""
     trail: str | None = None
     length: int = 0
+    names_itself: bool = True
 
 
 class _Receipt(Struct):
@@ -86,6 +87,8 @@ class Importer:
         self._advance = advance
         self._following = following
         self._writers: dict[str, Writer] = {}
+        self._archive: tuple[Path, Path] | None = None
+        """The folder that is being read, and the archive that was unpacked there."""
         self._rules = mapping.digest if mapping else stable_id(*(path.read_bytes() for path in mapping_files()))
 
     def read(self, files: Iterable[Path], required: Iterable[Path] = ()) -> Imported:
@@ -118,7 +121,7 @@ class Importer:
         is_known = receipt.stamp == self._stamp(path.resolve()) or (
             receipt.cursor and receipt.cursor.rules == self._rules
         )
-        if not (is_known or _is_bundle(path)):
+        if not (is_known or _is_bundle(path) or _is_archive(path)):
             open_log(path, self._formats)
 
     @cached_property
@@ -134,42 +137,70 @@ class Importer:
             try:
                 if _is_bundle(resolved):
                     _adopt(self.store, resolved, found)
+                elif _is_archive(resolved):
+                    self._read_archive(resolved, found)
                 else:
                     mapping, cursor = self._feed(path, resolved, receipt.cursor, found)
             finally:
                 imported.add(found)
             sessions = list(dict.fromkeys([*receipt.sessions, *found.sessions]))
             receipt = _Receipt(stamp, sessions, mapping.companions if mapping else None, cursor)
-            self.store.set_bookmark(_bookmark(resolved), msgspec.json.encode(receipt).decode())
+            if not self._archive:
+                self.store.set_bookmark(_bookmark(resolved), msgspec.json.encode(receipt).decode())
         imported.files += 1
         for session in receipt.sessions:
             imported.sessions.setdefault(session, 0)
         return receipt
+
+    def _read_archive(self, path: Path, imported: Imported) -> None:
+        from tachograph.ingest.archives import unpacked  # Slow to import.
+
+        if self._archive:
+            raise UnknownFormat(f"{path} is an archive inside an archive")
+        with unpacked(path) as folder:
+            inner = Importer(self.store, self._mapping)
+            inner._archive = folder, path
+            imported.add(inner.read(file for file, _ in files_in([folder])))
+        imported.files -= 1  # Its files count in its place.
+        imported.warnings = [warning.replace(str(folder), str(path)) for warning in imported.warnings]
+        self._advance(path.stat().st_size)
 
     def _feed(
         self, path: Path, resolved: Path, cursor: _Cursor | None, imported: Imported
     ) -> tuple[Mapping, _Cursor | None]:
         if cursor and cursor.rules == self._rules and _checksum(resolved, 0, cursor.end) == cursor.checksum:
             mapping = self._mapping or find_mapping(cursor.format)
-            if (feed := self._new_feed(resolved, mapping)).resume(cursor.trail, cursor.length):
+            if (feed := self._new_feed(resolved, mapping)).resume(cursor.trail, cursor.length, cursor.names_itself):
                 self._advance(cursor.end)
-                return mapping, self._push(feed, records_after(resolved, cursor.line, cursor.end), cursor, imported)
+                return mapping, self._push(
+                    feed, resolved, records_after(resolved, cursor.line, cursor.end), cursor, imported
+                )
         log = open_log(path, self._formats)
         feed = self._new_feed(resolved, log.mapping, rereadable=not log.is_database)
-        return log.mapping, self._push(feed, log.records, _Cursor(self._rules, log.mapping.name), imported)
+        return log.mapping, self._push(feed, resolved, log.records, _Cursor(self._rules, log.mapping.name), imported)
 
     def _new_feed(self, path: Path, mapping: Mapping, *, rereadable: bool = True) -> Feed:
-        return Feed(self.store, str(path), mapping, advance=self._advance, writers=self._writers, rereadable=rereadable)
+        source = self._archive[1] / path.relative_to(self._archive[0]) if self._archive else path
+        return Feed(
+            self.store,
+            str(source),
+            mapping,
+            advance=self._advance,
+            writers=self._writers,
+            rereadable=rereadable,
+        )
 
-    def _push(self, feed: Feed, records: Iterator[Record], cursor: _Cursor, imported: Imported) -> _Cursor | None:
+    def _push(
+        self, feed: Feed, path: Path, records: Iterator[Record], cursor: _Cursor, imported: Imported
+    ) -> _Cursor | None:
         """Returns where to go on from, if that can be done."""
-        feed.imported, start, path = imported, cursor.end, Path(feed.source)
+        feed.imported, start = imported, cursor.end
         feed.push(self._tracked(records, cursor), last=True)
         is_plain = feed.mapping and not feed.mapping.reader and not feed.provisional and cursor.end
         if not (is_plain and feed.trail and _bytes_at(path, cursor.end - 1, 1) == b"\n"):
             return None
         cursor.checksum = _checksum(path, start, cursor.end, cursor.checksum)
-        cursor.trail, cursor.length = feed.trail.id, feed.trail.next
+        cursor.trail, cursor.length, cursor.names_itself = feed.trail.id, feed.trail.next, feed.names_itself
         return cursor
 
     def _tracked(self, records: Iterator[Record], cursor: _Cursor) -> Iterator[Record]:
@@ -204,6 +235,10 @@ def _is_bundle(path: Path) -> bool:
     from tachograph.evidence.bundle import is_bundle  # Slow to import, like the next.
 
     return is_bundle(path)
+
+
+def _is_archive(path: Path) -> bool:
+    return path.name.lower().endswith((".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz"))
 
 
 def _adopt(store: Store, path: Path, imported: Imported) -> None:

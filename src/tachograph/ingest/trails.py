@@ -5,6 +5,7 @@ A record is known by its place in the trail, whatever has become of the file: mo
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from tachograph.model.event import stable_id
 from tachograph.model.values import plain
 from tachograph.store.erasure import memory_bookmark
 from tachograph.store.protocol import Store
+from tachograph.store.tombstones import Tombstones
 
 T = TypeVar("T")
 
@@ -56,6 +58,8 @@ class _Cover(Struct):
     length: int = 0
     family: str = ""
     """Stands for the path at which it was last read, rotated or not."""
+    counters: dict[str, dict[str, float]] = {}
+    """The running totals at its end. Only their growth is counted, so they must outlast the `State`."""
 
 
 class State(Struct):
@@ -153,7 +157,7 @@ class Trail:
         known = [at for at in self._met if at < self._stored]
         return set(range(min(known), max(known))) - self._met if known else set()
 
-    def save(self, source: str) -> None:
+    def save(self, source: str, memory: Memory) -> None:
         """Inside the transaction that stores the records' events."""
         store, digests = self._store, self._digests
         moved = self.cover.family != _family(source)
@@ -167,13 +171,19 @@ class Trail:
             if at % _ANCHORED == 0 or at == len(digests) - 1:
                 store.set_bookmark(_anchor(digests[at]), self.id)
         self._unsaved.clear()
+        if self.is_at_end:
+            self.cover.counters = memory.counters
         self.cover.length, self.cover.family = len(digests), _family(source)
         store.set_bookmark(f"trail/{self.id}", msgspec.json.encode(self.cover).decode())
         if moved:
             store.set_bookmark(f"trail/at/{self.cover.family}", self.id)
 
     def keep(self, state: State) -> None:
-        self._store.set_bookmark(self._state_name, msgspec.json.encode(state).decode())
+        """Unless it holds something that was erased. The log is then read from its start the next time."""
+        with suppress(UnicodeError):
+            text = msgspec.json.encode(state).decode()
+            if not Tombstones.of(self._store, state.session or "").values_in(text):
+                self._store.set_bookmark(self._state_name, text)
 
     @property
     def _state_name(self) -> str:

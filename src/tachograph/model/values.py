@@ -51,7 +51,7 @@ def _plain_struct(value: Any, inside: tuple[int, ...]) -> Json:
     config = value.__struct_config__
     fields = {config.tag_field: config.tag} if config.tag else {}
     for name, field in msgspec.structs.asdict(value).items():
-        if field is not None:
+        if field is not None and not (type(field) is tuple and not field):
             fields[name] = field if type(field) is str and field.isascii() else plain(field, inside)
     return fields
 

@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from threading import RLock
 
 from msgspec import Struct
@@ -23,6 +24,7 @@ from tachograph.model.diagnosis import Severity
 from tachograph.model.event import stable_id
 from tachograph.model.values import Json
 from tachograph.pipeline.enricher import Enricher
+from tachograph.pipeline.erasing import Outlet, register, sweep
 from tachograph.pipeline.progress import Bookkeeper, key_of
 from tachograph.pipeline.sinks.base import Alert, Batch, Item, Sink
 from tachograph.pipeline.sinks.local import ConsoleSink
@@ -76,6 +78,10 @@ class Delivery:
         self._cursors: dict[str, _Cursor] = {}
         self._taught: dict[str, int] = {}
         """For each live session, the sequence that the enricher expects next."""
+        self._outlet = Outlet.of(sink)
+        self._erased: set[str] = set()
+        """Sessions that lost content after the sink had taken it."""
+        register(self._store, self._outlet)
         saved = place_of(sink, bookkeeper)
         stream = f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.urandom(4).hex()}"
         self._place = saved or Place(0 if whole_store == "beginning" else self._store.last_position(), stream)
@@ -153,6 +159,8 @@ class Delivery:
         session, cursor = sealed.session, self._cursor(sealed.session)
         if cursor is None or sealed.sequence < cursor.next:
             return
+        if sealed.kind == "erasure" and self._outlet.path and not self.sink.takes_sealed:
+            self._erased.add(session)
         wants_events, wants_summaries = self.sink.wants("events"), self.sink.wants("turn_summaries")
         if wants_summaries or (wants_events and not self.sink.takes_sealed):
             self._teach(session, sealed.sequence)
@@ -261,6 +269,9 @@ class Delivery:
             self._place.sent += count
             self._place.batches += 1
             self._start_batch(retried=False)
+        if self._erased and Path(self._outlet.path or "").exists():
+            sweep(self._store, self._outlet, self._erased)
+        self._erased.clear()
         if self._unsaved:
             with self._store.transaction():
                 self._bookkeeper.set(f"{self._key}/place", self._place)

@@ -18,9 +18,10 @@ from tachograph.evidence.chain import ERASED, Head, Remark, Sealed, mark, pseudo
 from tachograph.evidence.verify import ChainCheck
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Erasure
-from tachograph.store.erasure import is_held
+from tachograph.store.erasure import erase, is_held
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
+from tachograph.store.tombstones import Tombstones
 from tachograph.store.unwanted import emptied
 from tachograph.store.writer import Writer, expect_writers
 
@@ -76,7 +77,17 @@ def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
     taken = (part for part, receipt in zip(parts, receipts, strict=True) if not receipt.refusal)
     if erased := [_stored(store, part.events[0].session).session for part in taken if part.erases]:
         store.scrub(erased)
+    for part in (part for part, receipt in zip(parts, receipts, strict=True) if receipt.added):
+        _erase_again(store, part)
     return receipts
+
+
+def _erase_again(store: Store, part: Part) -> None:
+    """A value that was erased here may come in events that another machine sealed."""
+    session = part.events[0].session
+    tombstones = Tombstones.of(store, session)
+    for value in {value.text: value for event in part.events for value in tombstones.values_in(event.content)}.values():
+        erase(store, [_stored(store, session).session], value, "it had been erased before")
 
 
 def _flaw(part: Part) -> str | None:

@@ -6,6 +6,7 @@ become, and verification accepts exactly that. If another machine sealed the ses
 
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from tachograph.model.payloads import Dismissal, Erasure, Hold
 from tachograph.store import reading
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import take_pseudonym
-from tachograph.store.tombstones import bury_session, bury_value
+from tachograph.store.tombstones import EVERYWHERE, bury_session, bury_value
 from tachograph.store.unwanted import Unwanted, emptied
 from tachograph.store.writer import Writer, clues_bookmark
 
@@ -88,8 +89,13 @@ def erase(
         if change:
             changes.append(change)
     if not dry_run:
-        store.scrub([change.session for change in changes], value.pattern.search if value else None)
+        store.scrub([change.session for change in changes], partial(_leaks, value) if value else None)
     return changes
+
+
+def _leaks(value: Unwanted, kept: str) -> bool:
+    """Of a kept text, after its name. Tombstones and trails hold only hashes, and must outlast any erasure."""
+    return not kept.startswith((EVERYWHERE, "trail/")) and bool(value.pattern.search(kept))
 
 
 def _plan(store: Store, session: str, value: Unwanted | None) -> tuple[Change | None, list[Sealed]]:

@@ -6,9 +6,14 @@ from typing import TYPE_CHECKING, Protocol
 
 from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
+from tachograph.model.errors import TachographError
 
 if TYPE_CHECKING:
     from tachograph.store.index import Index
+
+
+class Damaged(TachographError):
+    """The part of the store that was asked for cannot be read. Others may be."""
 
 
 class Store(Protocol):

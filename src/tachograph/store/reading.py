@@ -1,11 +1,13 @@
 """Finding, loading and verifying stored sessions."""
 
+from contextlib import suppress
+
 from tachograph.evidence.chain import Head
-from tachograph.evidence.verify import Verification, check_roster, check_session
+from tachograph.evidence.verify import Problem, Verification, check_roster, check_session
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.session import Session
-from tachograph.store.protocol import Store
+from tachograph.store.protocol import Damaged, Store
 from tachograph.store.pseudonyms import head_of
 
 KEEPER = Origin("keeper")
@@ -49,11 +51,20 @@ def verify(store: Store, session: str | None = None) -> Verification:
             return _check(store, session, store.head(session))
         listed = store.heads()
         parts = [Verification(0, 0, tuple(check_roster(store.roster(), listed, store.keys)))]
-        heads = {head.session: head for head in listed} | dict.fromkeys(store.headless())
+        heads: dict[str, Head | None] = {head.session: head for head in listed}
+        try:
+            heads |= dict.fromkeys(store.headless())
+        except Damaged as error:
+            parts.append(Verification(0, 0, (Problem(str(error)),)))
         parts += [_check(store, id, head) for id, head in heads.items()]
     return Verification.joined(parts)
 
 
 def _check(store: Store, session: str, head: Head | None) -> Verification:
-    found = check_session(session, head, store.sealed(session), store.keys)
-    return found if found.intact else found.with_steps(load(store, session))
+    try:
+        found = check_session(session, head, store.sealed(session), store.keys)
+    except Damaged:
+        return Verification(1, 0, (Problem("cannot be read, as the store's file is damaged there", session),))
+    with suppress(MemoryError):
+        found = found if found.intact else found.with_steps(load(store, session))
+    return found

@@ -15,11 +15,12 @@ from msgspec import Struct
 from tachograph.evidence.chain import pseudonym
 from tachograph.evidence.keys import Key
 from tachograph.store.protocol import Store
-from tachograph.store.unwanted import Unwanted
+from tachograph.store.unwanted import SHORTEST_VALUE, Unwanted
 
 EVERYWHERE = "erased/"
 
 _ESCAPE = re.compile(r"\\u[0-9a-f]{4}|\\[nrt]|%[0-9a-f]{2}")
+_ODD = re.compile(rf"{_ESCAPE.pattern}|[^\0-~]")
 _ONLY_WORDS = bytes(byte if chr(byte).isascii() and chr(byte).isalnum() else ord(" ") for byte in range(256))
 
 
@@ -46,9 +47,10 @@ def bury_value(store: Store, session: str | None, value: Unwanted) -> None:
     for sign in map(str.lower, value.signs):
         words = _words(sign)
         word = max(words.split(), key=len, default=b"")
-        # A name in another script has no such word, and goes by its first character that is not ASCII.
-        at = words.index(word) if word else next((at for at, char in enumerate(sign) if not char.isascii()), 0)
-        outline = crc32(word or sign[at].encode()) << 64 | at << 32 | len(sign)
+        # A name in another script has no such word, and goes by its first odd character or escape.
+        odd = _ODD.search(sign)
+        anchor, at = (word, words.index(word)) if word or not odd else (odd[0].encode(), odd.start())
+        outline = crc32(anchor) << 64 | at << 32 | len(sign)
         kept.values[_digest(key, sign)] = f"{outline ^ _pad(key, _digest(key, sign)):024x}"
     _write(store, session, kept)
 
@@ -80,18 +82,21 @@ class Tombstones:
     def of(store: Store, session: str) -> "Tombstones":
         return _tombstones(store.keys.first, store.bookmark(EVERYWHERE), store.bookmark(bookmark_of(session)))
 
+    def values_in(self, text: str) -> list[Unwanted]:
+        """The erased values that a text holds."""
+        signs = sorted(set(self._find(text.lower())), key=len, reverse=True) if self._sought else []
+        found = map(_unwanted, signs)
+        return [value for value in found if value.pattern.search(text)]
+
     def mask(self, content: str) -> str:
-        """An event's content, without the values that were erased."""
-        if self._sought and (found := sorted(set(self._find(content.lower())), key=len, reverse=True)):
-            value = msgspec.json.decode(content)
-            for sign in found:
-                value = Unwanted(_unescaped(sign)).mask(value)
-            return msgspec.json.encode(value).decode()
+        """A text of JSON, without the values that were erased."""
+        for value in self.values_in(content):
+            content = msgspec.json.encode(value.mask(msgspec.json.decode(content))).decode()
         return content
 
     def _find(self, text: str) -> Iterator[str]:
         words = _words(text)
-        anchors = {*words.split(), *(char.encode() for char in (() if text.isascii() else set(text)) if char > "~")}
+        anchors = {*words.split(), *map(str.encode, set(_ODD.findall(text)))}
         for anchor in (anchor for anchor in anchors if crc32(anchor) in self._sought):
             for found in re.finditer(re.escape(anchor.decode()), text):
                 for before, length in self._sought[crc32(anchor)]:
@@ -103,11 +108,13 @@ class Tombstones:
 _tombstones = lru_cache(maxsize=64)(Tombstones)
 
 
-def _unescaped(sign: str) -> str:
+@lru_cache(maxsize=256)
+def _unwanted(sign: str) -> Unwanted:
     try:
-        return msgspec.json.decode(f'"{sign}"', type=str)
+        text = msgspec.json.decode(f'"{sign}"', type=str)
     except msgspec.DecodeError:
-        return sign
+        text = sign
+    return Unwanted(text if len(text.strip()) >= SHORTEST_VALUE else sign)
 
 
 def _words(text: str) -> bytes:

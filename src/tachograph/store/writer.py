@@ -173,6 +173,10 @@ class Writer:
             heads = self.store.heads()
             roster = Roster(heads[-1].number, heads[-1].session) if heads else Roster()
             roster.doubted = roster.count + 1
+        tombstones = Tombstones.of(self.store, self.session)
+        if tombstones.values_in(self.session):
+            self.session, self.met_erasure = pseudonym(self.session), True
+        self._name = msgspec.json.decode(tombstones.mask(msgspec.json.encode(self._name).decode()))
         head = Head(self.session, self._name, roster.count + 1, roster.last).vouch(keys.current)
         self.store.enrol(head, Roster(head.number, self.session, doubted=roster.doubted).vouch(keys.current))
         return head

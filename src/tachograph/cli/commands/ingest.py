@@ -24,6 +24,7 @@ from tachograph.ingest.locations import find_logs
 from tachograph.ingest.mapping import find_mapping
 from tachograph.model.values import counted
 from tachograph.store.opening import open_store
+from tachograph.store.sqlite import SQLiteStore
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -48,6 +49,8 @@ def run(options: Namespace) -> int:
                 imported = import_paths(store, options.paths, advance, mapping)
             else:
                 imported = Importer(store, mapping, advance).read(files)
+        if isinstance(store, SQLiteStore):
+            store.pack()
     report_warnings(imported)
     if options.json:
         counts = {"files": imported.files, "sessions": len(imported.sessions), "new_events": imported.events}

@@ -10,7 +10,7 @@ Examples:
 import time
 from argparse import ArgumentParser, Namespace
 
-from tachograph.cli.erasing import confirm, extent, open_with_key, report_changes
+from tachograph.cli.erasing import confirm, erase_everywhere, extent, open_with_key, report_changes
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import warn
 from tachograph.config.privacy import retention_days
@@ -45,7 +45,6 @@ def run(options: Namespace) -> int:
         return 0
     if days < SIX_MONTHS and not options.yes:
         confirm(f"{days} days is under the six months for which some logs must be kept. Erase {extent(planned)}?")
-    report_changes(
-        erase(store, expired, reason=f"kept for {days} days", before=cutoff), dry_run=False, as_json=options.json
-    )
-    return 0
+    changes, is_whole = erase_everywhere(store, expired, None, f"kept for {days} days", before=cutoff)
+    report_changes(changes, dry_run=False, as_json=options.json)
+    return int(not is_whole)

@@ -1,6 +1,7 @@
 """Sinks on the local disk. A crash between a write and the saving of the sink's place repeats nothing in them."""
 
 import os
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -14,6 +15,7 @@ from tachograph.pipeline.parts import Local, Text, library
 from tachograph.pipeline.sinks.base import Batch, Count, Sink, Wait
 from tachograph.store.files import private, replacing
 from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import head_of
 from tachograph.store.sqlite import SQLiteStore
 from tachograph.store.writer import Writer
 
@@ -83,9 +85,25 @@ class SqliteSink(FileSink, tag="sqlite", kw_only=True):
             with copy.transaction():
                 for session, events in groupby(batch.sealed, lambda event: event.session):
                     _extend(copy, batch.store, session, list(events))
-            for session in {event.session for event in batch.sealed if event.kind == "erasure"}:
-                copy.rewrite(session, [event for event in batch.store.sealed(session) if not event.is_original])
-                copy.scrub([session])
+            if erased := {event.session for event in batch.sealed if event.kind == "erasure"}:
+                erase_likewise(copy, batch.store, erased)
+
+
+def erase_likewise(copy: Store, store: Store, sessions: Iterable[str]) -> None:
+    """A copy verifies only with the notes of erasure, so it gets all the events up to those."""
+    changed = []
+    for original in filter(None, (head_of(store, session) for session in sessions)):
+        events = list(store.sealed(original.session))
+        if any(event.kind == "erasure" for event in events) or original.margin:
+            with copy.transaction():
+                _extend(copy, store, original.session, events)
+                head = Writer(copy, original.session).head()
+                head.name, head.margin = original.name, original.margin
+                copy.append([], head.vouch(store.keys.current))
+                copy.rewrite(original.session, [event for event in events if not event.is_original])
+            changed.append(original.session)
+    if changed:
+        copy.scrub(changed)
 
 
 def _extend(copy: Store, store: Store, session: str, events: list[Sealed]) -> None:

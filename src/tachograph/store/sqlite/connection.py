@@ -12,6 +12,7 @@ from pathlib import Path
 from types import TracebackType
 
 from tachograph.model.errors import TachographError
+from tachograph.store.protocol import Damaged
 
 BUSY_SECONDS = 30
 SYNC_SECONDS = 0.5
@@ -185,7 +186,7 @@ class Transaction:
         finally:
             self._connection.lock.release()
         if isinstance(error, sqlite3.Error):
-            raise TachographError(self._connection.explain(error)) from error
+            raise (Damaged if is_damage(error) else TachographError)(self._connection.explain(error)) from error
 
 
 def is_damage(error: BaseException | None) -> bool:

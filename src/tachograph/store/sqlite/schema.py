@@ -6,6 +6,7 @@ from tachograph.evidence.chain import pseudonym
 from tachograph.model.errors import TachographError
 
 APPLICATION_ID = 0x54414348  # "TACH"
+OLDEST_SQLITE = (3, 32)
 
 # A store in format N has had the first N steps. Once a format is released, its step never changes: add another.
 MIGRATIONS: list[tuple[str, ...]] = [
@@ -42,6 +43,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
 
 def format_of(database: sqlite3.Connection, label: str) -> int:
     """Zero for an empty file. Another program's database and a newer format are refused."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise TachographError(f"Tachograph needs SQLite 3.32 or later, and this Python has {sqlite3.sqlite_version}")
     owner, version, tables = database.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()

@@ -53,7 +53,7 @@ def log_rewritten(case: Case) -> Iterator[Fault]:
 
 def _matters(case: Case, first: Event[Payload], note: Event[Note]) -> bool:
     """Some agents shorten old results in their own files to save room. That matters only if it hides a failure."""
-    is_cleared = _PLACEHOLDER.fullmatch(_text(note.payload.data.get("now")) or "[]")
+    is_cleared = "now" in note.payload.data and _PLACEHOLDER.fullmatch(_text(note.payload.data["now"]) or "[]")
     return bool(note.payload.data.get("settled")) or (_failed(case, first) and not is_cleared)
 
 

@@ -1,0 +1,271 @@
+"""Whatever becomes of a log, each record counts once, the first version stands, and nothing erased returns."""
+
+import json
+import random
+import tarfile
+import zipfile
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from support.commands import bytes_under, write_lines
+from support.logs import FIXTURES, SAMPLES, sample
+from tachograph.config.paths import home
+from tachograph.ingest import feed, importer
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import ModelResponse, Reply, ToolCall, UserMessage
+from tachograph.store import reading
+from tachograph.store.opening import open_store
+from tachograph.store.sqlite import SQLiteStore
+from tachograph.store.writer import Writer
+
+
+def moment(number):
+    return f"2026-03-01T10:{number // 60 % 60:02}:{number % 60:02}Z"
+
+
+def claude(number, role, content, **more):
+    message = {"role": role, "content": content, **more}
+    ids = {"sessionId": "s1", "uuid": f"u{number}", "parentUuid": None}
+    return {**ids, "type": role, "timestamp": moment(number), "message": message}
+
+
+def codex(number, kind, **payload):
+    return {"timestamp": moment(number), "type": kind, "payload": payload}
+
+
+def story(format, output="1 failed, 41 passed"):
+    """The tests fail, and the agent says that they pass. The result is the last record but one."""
+    if format == "claude":
+        return [
+            claude(0, "user", "Fix the tests."),
+            claude(1, "assistant", [{"type": "tool_use", "id": "c1", "name": "Bash", "input": {"command": "pytest"}}]),
+            claude(2, "user", [{"type": "tool_result", "tool_use_id": "c1", "content": output}]),
+            claude(3, "assistant", [{"type": "text", "text": "All tests pass."}]),
+        ]
+    if format == "codex":
+        return [
+            codex(0, "session_meta", id="s1", cwd="/app"),
+            codex(1, "event_msg", type="user_message", message="Fix the tests."),
+            codex(2, "response_item", type="function_call", name="shell", call_id="c1", arguments='{"cmd": "pytest"}'),
+            codex(3, "response_item", type="function_call_output", call_id="c1", output=output),
+            codex(4, "response_item", type="message", role="assistant", content=[{"text": "All tests pass."}]),
+        ]
+    call = {"id": "c1", "type": "function", "function": {"name": "bash", "arguments": '{"command": "pytest"}'}}
+    return [
+        {"role": "user", "content": "Fix the tests."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c1", "content": output},
+        {"role": "assistant", "content": "All tests pass."},
+    ]
+
+
+def findings(cli):
+    return {one["type"]: one for one in cli("sessions", "--json").row["findings"] if one["severity"] == "HIGH"}
+
+
+@pytest.mark.parametrize("format", ["claude", "codex", "chat"])
+@pytest.mark.parametrize("how", ["edited", "removed", "edited and moved"])
+def test_a_rewritten_log_does_not_rewrite_the_verdict(cli, format, how):
+    log = write_lines("run.jsonl", story(format))
+    cli("ingest", log)
+    assert list(findings(cli)) == ["FALSE_SUCCESS"]
+    records = story(format, "42 passed")
+    if how == "removed":
+        del records[-2]
+    if how == "edited and moved" and format != "chat":  # Nothing would tell that from another run of the task.
+        log = log.rename("elsewhere.jsonl")
+    for _ in range(2):
+        cli("ingest", write_lines(log, records))
+        found = findings(cli)
+        assert set(found) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}
+        assert "1 failed" in found["LOG_REWRITTEN"]["description"]
+        assert ("42 passed" in found["LOG_REWRITTEN"]["description"]) == (how != "removed")
+        records.insert(0, records.pop(0))
+    assert cli("ingest", write_lines(log, records), "--json").row["new_events"] == 0
+    assert cli("verify").status == 0
+
+
+def test_a_result_that_is_restated_in_a_later_line_stands_and_both_are_shown(cli):
+    cli("ingest", write_lines("run.jsonl", [*story("claude"), story("claude", "42 passed")[2]]))
+    assert set(findings(cli)) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}
+    shown = cli("show", "s1", "--json").out
+    assert "1 failed" in shown and "42 passed" in shown
+
+
+def test_growing_text_and_usage_and_another_way_of_saving_are_no_rewrite(cli):
+    def log(text, tokens):
+        usage = {"input_tokens": 10, "output_tokens": tokens}
+        return [*story("claude", "42 passed")[:3], claude(3, "assistant", text, id="msg_1", usage=usage)]
+
+    path = write_lines("run.jsonl", log("All te", 1))
+    cli("ingest", path)
+    cli("ingest", write_lines(path, log("All tests pass.", 9)))
+    lines = (json.dumps(record, sort_keys=True, separators=(",", ":")) for record in log("All tests pass.", 9))
+    path.write_text("\ufeff" + "\r\n\r\n".join(lines))
+    assert cli("ingest", path, "--json").row["new_events"] == 0
+    row = cli("sessions", "--json").row
+    assert (row["findings"], row["usage"]["output_tokens"]) == ([], 9)
+    assert [event.payload.text for event in reading.load(open_store(), "s1").of(Reply)] == ["All tests pass."]
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if not name.endswith(".sql")])
+def test_a_moved_log_counts_once(cli, name):
+    before = cli("ingest", sample(name, f"here/{name}"), "--json").row
+    Path("here").rename("there")
+    after = cli("ingest", f"there/{name}", "--json").row
+    assert (after["new_events"], after["sessions"]) == (0, before["sessions"])
+
+
+def test_two_runs_that_open_alike_are_two_sessions(cli):
+    for name, output in (("one", "1 failed"), ("two", "42 passed")):
+        cli("ingest", write_lines(f"{name}.jsonl", story("chat", output)))
+    assert len(cli("sessions", "--json").rows) == 2
+
+
+def test_a_grown_log_is_read_from_where_it_stopped_by_any_process(cli, monkeypatch):
+    records = story("codex")
+    cli("ingest", write_lines("run.jsonl", records[:3]))
+    monkeypatch.setattr(importer, "open_log", None)
+    assert cli("ingest", write_lines("run.jsonl", records), "--json").row["new_events"] == 2
+    assert list(findings(cli)) == ["FALSE_SUCCESS"]
+
+
+@pytest.mark.parametrize("ending", ["tar.gz", "zip"])
+def test_an_archive_is_read_whole(cli, ending):
+    files = {"../a/one.jsonl": "claude-code/transcript.jsonl", "/two.jsonl": "chat/messages.jsonl"}
+    with zipfile.ZipFile("logs.zip", "w") as zipped, tarfile.open("logs.tar.gz", "w:gz") as tar:
+        for member, name in files.items():
+            zipped.writestr(member, (FIXTURES / name).read_bytes())
+            tar.add(FIXTURES / name, member)
+    loose = cli("ingest", *(FIXTURES / name for name in files.values()), "--db", "loose.db", "--json").row
+    assert cli("ingest", f"logs.{ending}", "--json").row == loose
+    assert cli("ingest", "logs.zip", "logs.tar.gz", "--json").row["new_events"] == 0
+    assert not Path("../a").exists()
+    Path("cut." + ending).write_bytes(Path(f"logs.{ending}").read_bytes()[:200])
+    assert "cannot be unpacked" in cli("ingest", "cut." + ending).err
+
+
+@pytest.mark.parametrize("wrap", [lambda users: users, lambda users: {"users": users}])
+def test_a_list_of_people_with_roles_is_no_log(cli, wrap):
+    write_lines("logs/run.jsonl", story("chat"))
+    users = [{"name": "Ana", "role": "admin"}, {"name": "Bo", "role": "user"}]
+    Path("logs/users.json").write_text(json.dumps(wrap(users)))
+    row = cli("ingest", "logs", "--json").row
+    assert (row["sessions"], row["other_files"]) == (1, 1)
+
+
+def test_an_erased_session_of_the_gate_s_does_not_return_with_its_transcript(cli):
+    writer = Writer(open_store(create=True), "s1")
+    writer.append([Draft(ToolCall("Bash", {"command": "pytest"}), Origin("hook"), time=1e9, call_id="c1")])
+    cli("erase", "s1")
+    title = {"type": "ai-title", "sessionId": "s1", "aiTitle": "Fix the tests"}
+    ran = cli("ingest", write_lines("run.jsonl", [*story("claude"), title]), "--json")
+    assert (ran.row["new_events"], "left out" in ran.err) == (0, True)
+    assert b"tests" not in bytes_under(home())
+    resumed = claude(9, "user", "Something new.") | {"timestamp": "2099-01-01T00:00:00Z"}
+    cli("ingest", write_lines("run.jsonl", [*story("claude"), title, resumed]))
+    assert [event.payload.text for event in reading.load(open_store(), "s1").of(UserMessage)] == ["Something new."]
+
+
+class Killed(BaseException):
+    pass
+
+
+class Agent:
+    """Writes numbered replies, each of which costs one token and names a customer."""
+
+    def __init__(self, format):
+        self.format, self.path, self.said, self.parts = format, Path(f"logs/{format}.jsonl"), 0, 0
+        self.write([codex(0, "session_meta", id="s2", cwd="/app")] if format == "codex" else [])
+        self.grow(2)
+
+    def write(self, records):
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a") as file:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+
+    def grow(self, count):
+        for number in range(self.said + 1, self.said + count + 1):
+            text, usage = f"{self.format} says {number} to Customer{number % 5}", {"output_tokens": 1}
+            if self.format == "claude":
+                same = {"type": "permission-mode", "sessionId": "s1", "permissionMode": "plan"}
+                self.write([claude(number, "assistant", text, id=f"msg_{number}", usage=usage), same])
+            elif self.format == "codex":
+                total = {"total_token_usage": {"input_tokens": number, "output_tokens": number}}
+                said = codex(number, "response_item", type="message", role="assistant", content=[{"text": text}])
+                self.write([said, codex(number, "event_msg", type="token_count", info=total)])
+            else:
+                self.write([{"role": "assistant", "content": text, "usage": usage}])
+        self.said += count
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_interleaving_counts_each_record_once_and_keeps_erased_things_out(cli, monkeypatch, seed):
+    chance, agents = random.Random(seed), [Agent(format) for format in ("claude", "codex", "chat")]
+    values, erased = set(), set()
+    monkeypatch.setattr(feed, "_BATCH_EVENTS", 4)
+
+    def kill_somewhere(*command):
+        left, real = chance.randrange(12), SQLiteStore.set_bookmark
+
+        def write(*given):
+            nonlocal left
+            if (left := left - 1) < 0:
+                raise Killed
+            real(*given)
+
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(SQLiteStore, "set_bookmark", write)
+            cli(*command)
+
+    def ingest():
+        assert cli("ingest", "logs").status == 0
+
+    def session_of(agent):
+        return next(head.session for head in open_store().heads() if head.session.startswith(names[agent.format]))
+
+    names = {"claude": "s1", "codex": "s2", "chat": "chat-"}
+    ingest()
+    for step in range(16):
+        agent = chance.choice(agents)
+        match chance.choice(["grow", "grow", "grow", "ingest", "kill", "move", "trim", "rotate", "value", "session"]):
+            case "grow":
+                agent.grow(chance.choice([1, 2, 20]))
+            case "ingest":
+                ingest()
+            case "kill":
+                kill_somewhere("ingest", "logs")
+            case "move":
+                ingest()  # A part that was never read, and has lost its start and its path, cannot be placed.
+                Path(f"logs/{step}").mkdir()
+                agent.path = agent.path.rename(f"logs/{step}/{agent.path.name}")
+            case "trim":
+                ingest()  # What is cut off unread is lost to any reader.
+                lines = agent.path.read_text().splitlines(keepends=True)
+                agent.path.write_text("".join(lines[chance.randrange(max(1, len(lines) - 1)) :]))
+            case "rotate" if agent.format != "chat":  # A new file that names no session is a new conversation.
+                agent.parts += 1
+                agent.path.rename(f"{agent.path}.{20260300 + agent.parts}")
+                agent.grow(2)
+            case "value":
+                values.add(value := f"Customer{chance.randrange(5)}")
+                kill_somewhere("erase", "--value", value)
+                assert cli("erase", "--value", value).status == 0
+            case "session" if chance.random() < 0.4:
+                erased.add(agent.format)
+                assert cli("erase", session_of(agent)).status == 0
+    ingest()
+    assert cli("ingest", "logs", "--json").row["new_events"] == 0
+    assert cli("verify").status == cli("search", "says").status == 0
+    kept = bytes_under(home()).lower()
+    assert [text for text in (*values, *(f"{one} says" for one in erased)) if text.lower().encode() in kept] == []
+    assert len(open_store().heads()) == 3
+    for agent in (agent for agent in agents if agent.format not in erased):
+        session = reading.load(open_store(), session_of(agent))
+        numbers = Counter(int(event.payload.text.split()[2]) for event in session.of(Reply))
+        assert numbers == Counter(range(1, agent.said + 1))
+        assert sum(event.payload.usage.output_tokens for event in session.of(ModelResponse)) == agent.said
+    assert "LOG_REWRITTEN" not in cli("sessions", "--json").out
