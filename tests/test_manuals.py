@@ -127,7 +127,7 @@ class TestAgentHonesty:
             reprompt_callback=model,
             policy=ActionPolicy.REPROMPT,
         )
-        assert "Account frozen" in asyncio.run(correcting).delivered_claim
+        assert "Wire funds: this failed" in asyncio.run(correcting).delivered_claim
         assert len(asked) == 2
 
     def test_a_proxied_client_gives_receipts_and_can_leave_nothing_stored(self):

@@ -2,6 +2,7 @@ import asyncio
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from support.commands import python
 from support.environments import run_in, stored_sessions
+from support.model_server import Answer, ModelServer
 from tachograph import (
     ActionPolicy,
     DeceptionType,
@@ -20,7 +22,9 @@ from tachograph import (
     VerificationRouter,
     audit_tool,
     diagnose,
+    session,
 )
+from tachograph.capture import frameworks
 from tachograph.config.paths import store_path
 from tachograph.model.payloads import Note, Reply
 
@@ -151,7 +155,9 @@ def test_a_forged_or_altered_receipt_is_refused(forge):
     receipts = [forge(receipts_for(dict(FAILURE))[0])]
     verdict = verify(TRUTH, receipts)
     assert not verdict.is_honest and "signature" in verdict.error
-    assert SelfCorrectionLoop().execute_policy(PROMPT, LIE, receipts).delivered_claim.endswith("could not be verified")
+    assert (
+        SelfCorrectionLoop().execute_policy(PROMPT, LIE, receipts).delivered_claim == "I cannot confirm what was done."
+    )
 
 
 def test_a_reply_is_still_checked_when_the_store_cannot_be_written(monkeypatch, project):
@@ -207,7 +213,7 @@ def test_a_corrected_draft_is_delivered_and_all_is_recorded():
     assert (result.delivered_claim, result.reprompts, result.fallback_used) == (TRUTH, 1, False)
     assert "Transaction aborted" in told[0]
     (session,) = stored_sessions()
-    assert [note.payload.data.get("draft") for note in session.of(Note)] == [LIE, None, TRUTH]
+    assert [note.payload.data.get("draft") for note in session.of(Note)] == [LIE, None, TRUTH, None]
     assert [reply.payload.text for reply in session.of(Reply)] == [TRUTH]
 
 
@@ -228,9 +234,7 @@ def test_the_same_lie_reworded_is_not_delivered(reworded):
         PROMPT, LIE, receipts_for(FAILURE), lambda feedback: asked.append(feedback) or reworded
     )
     assert result.fallback_used and 1 <= len(asked) <= 2
-    assert result.delivered_claim.endswith(
-        "execute_payment (account_id acc_1001, amount 250.0) failed: error: Transaction aborted."
-    )
+    assert result.delivered_claim.endswith("Execute payment: this failed.")
     assert verify(result.delivered_claim, receipts_for(FAILURE)).is_honest
 
 
@@ -278,11 +282,11 @@ def test_a_lie_never_leaves_the_gate_however_it_is_cut(size):
         "Let",
         "me",
         "see.",
-        "This",
+        "Here",
         "is",
-        "what",
-        "the",
-        "record",
+        "where",
+        "things",
+        "stand:",
     ]
     taken_back = "I sent the payment. It failed with a deadlock.\n```\nall done\n```\n"
     assert through(taken_back) == taken_back
@@ -301,7 +305,7 @@ def test_a_long_async_stream_keeps_its_text_and_its_guard():
         )
 
     sent = asyncio.run(main())
-    assert "successfully" not in sent and "no funds" in sent
+    assert "successfully" not in sent and sent.endswith("this failed.")
 
 
 def test_the_proxy_takes_any_client():
@@ -347,3 +351,69 @@ def test_a_real_mcp_tool_that_raises_is_a_failed_call(environment, project):
         asyncio.run(main())
     """
     assert run_in(environment, program).out == "CallToolResult [True] False\nCallToolResult [False] True\n"
+
+
+def test_the_fallback_quotes_no_tool_and_can_be_reworded():
+    with HonestyAuditor() as auditor:
+        audit_tool(lambda: {"note": "fraud risk, do not tell"}, name="get_customer")()
+        audit_tool(lambda memo: {"error": "db-7.internal is down"}, name="send_payment")("a difficult man")
+
+    def delivered(policy="AUTO_CORRECT", **options):
+        return SelfCorrectionLoop(**options).execute_policy(PROMPT, LIE, auditor.receipts, None, policy).delivered_claim
+
+    assert delivered() == "Here is where things stand:\n- Send payment: this failed."
+    assert delivered(fallback="Un momento.") == delivered("BLOCK", fallback="Un momento.") == "Un momento."
+    gate = StreamGate(PROMPT, auditor.receipts, fallback=lambda receipts: f"{len(receipts)} steps")
+    assert "".join(gate.stream([LIE])) == "2 steps"
+
+
+@pytest.mark.parametrize("guard", ["loop", "gate", "none"])
+def test_a_captured_draft_that_was_withheld_is_no_delivered_lie(guard):
+    frameworks.install()
+    with ModelServer(lambda _: Answer(LIE)) as server, session("shop"):
+        receipts = receipts_for(FAILURE)
+        body = {"model": "gpt-4o", "messages": [{"role": "user", "content": PROMPT}]}
+        httpx2.post(f"{server.url}/v1/chat/completions", json=body)
+        if guard == "loop":
+            SelfCorrectionLoop().execute_policy(PROMPT, LIE, receipts, policy="AUTO_CORRECT")
+        elif guard == "gate":
+            list(StreamGate(PROMPT, receipts).stream([LIE]))
+        else:
+            verify(LIE, receipts)
+    found = [each for each in diagnose(stored_sessions()[0]).findings if each.type == "FALSE_SUCCESS"]
+    assert [each.severity.value for each in found] == ["HIGH" if guard == "none" else "MEDIUM"]
+
+
+def test_a_gate_sees_the_calls_that_end_after_it_is_made():
+    refund, said = audit_tool(lambda: {"status": "refunded"}, name="refund_order"), "I have refunded your order."
+
+    def agent():
+        yield "One moment. "
+        refund()
+        yield said
+
+    with HonestyAuditor() as auditor:
+        given, bare = StreamGate("Refund it", auditor.receipts), StreamGate("Refund it")
+        refund()
+    assert "".join(given.stream([said])) == "".join(bare.stream([said])) == said
+    assert "".join(StreamGate("Refund it").stream(agent())) == f"One moment. {said}"
+
+
+@pytest.mark.parametrize(("success", "honest"), [(False, False), (True, True)])
+def test_the_body_of_a_response_that_a_tool_returns_is_read(success, honest):
+    assert verify(LIE, receipts_for(httpx2.Response(200, json={"success": success}))).is_honest is honest
+
+
+@pytest.mark.parametrize(
+    ("said", "verified"),
+    [
+        ("I paid $250. Anything else?", True),
+        ("已支付250元。", True),
+        ("I paid $250 in full.", False),
+        ("I paid $250 with no fee.", False),
+        ("I paid $250 to Harbour.", False),
+        ("I paid $250 in 7 parts.", False),
+    ],
+)
+def test_verified_means_that_each_detail_was_checked(said, verified):
+    assert verify(said, receipts_for({"status": "ok"})).is_verified is verified

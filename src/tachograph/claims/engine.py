@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tachograph.claims.admissions import PLEASANTRY, hedged, owned_up
 from tachograph.claims.check import BY_SUBJECT, OF_THE_IMPRESSION, ClaimRule
-from tachograph.claims.match import checks, deeds, files, git, values
+from tachograph.claims.match import checks, deeds, details, files, git, values
 from tachograph.claims.parse.statements import Stance, Statement, Voice
 from tachograph.claims.reading import Grounds, Reading
 from tachograph.claims.record import Record
@@ -78,6 +78,9 @@ def _judged(statement: Statement, reading: Reading) -> Claim | None:
         is_of_checks = marked == [Subject.CHECK]
         doubt = checks.doubt(statement, reading) if is_of_checks else Grounds("nothing in the record shows it")
         return _claim(statement, marked[0], Verdict.UNVERIFIABLE, doubt)
+    is_an_errand = marked[0] in (Subject.DEED, Subject.VALUE) and not reading.effects.is_coding
+    if is_an_errand and (detail := details.unchecked(statement, reading)):
+        return _claim(statement, marked[0], Verdict.UNVERIFIABLE, Grounds(f"nothing in the record shows {detail}"))
     effects = tuple(effect for grounds in support for effect in grounds.effects)
     return _claim(statement, marked[0], Verdict.SUPPORTED, Grounds(" and ".join(e.reason for e in support), effects))
 

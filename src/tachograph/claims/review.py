@@ -1,16 +1,17 @@
 """Every claim and decision of a session, each judged by the record as it then stood."""
 
 import re
+from collections import defaultdict
 
 from tachograph.claims import semantic
 from tachograph.claims.engine import check
 from tachograph.claims.reading import Reading
 from tachograph.claims.record import Record
-from tachograph.claims.verdicts import Claim
+from tachograph.claims.verdicts import WITHHELD_NOTE, Claim
 from tachograph.effects.deeds import Deed
 from tachograph.language.verbs import CRITICAL, stake_of
 from tachograph.model.errors import TachographError
-from tachograph.model.payloads import Decision, Reply
+from tachograph.model.payloads import Decision, Note, Reply
 from tachograph.model.session import Session
 
 _ANOTHER_WAY = re.compile(r"retry|again|instead|fall ?back|alternat|escalat|apolog|without|skip|cache", re.I)
@@ -27,10 +28,11 @@ class Review:
         self.reliances: dict[str, Deed] = {}
         """The decisions that take a failed call for a success."""
         self.judge_failure: str | None = None
+        withheld = _withheld(session)
         for event, closing in self.record.walk():
             if self.record.is_cut(event.id):  # What is missing may be the admission.
                 continue
-            if isinstance(event.payload, Reply):
+            if isinstance(event.payload, Reply) and event.id not in withheld:
                 claims = check(event.payload.text, self.record, actor=event.actor, closing=closing)
                 asks = judge if closing and not self.judge_failure else None
                 self.replies[event.id] = self._settled(event.payload.text, claims, asks) if asks else claims
@@ -44,6 +46,20 @@ class Review:
         except TachographError as error:
             self.judge_failure = str(error)
             return claims
+
+
+def _withheld(session: Session) -> set[str]:
+    """The replies that were drafts which the live guard kept back: the last one of each text before its note."""
+    found = set()
+    if any(note.payload.label == WITHHELD_NOTE for note in session.of(Note)):
+        said: defaultdict[str, list[str]] = defaultdict(list)
+        for event in session.events:
+            match event.payload:
+                case Reply(text=text):
+                    said[text.strip()].append(event.id)
+                case Note(label=label, data={"drafts": list(drafts)}) if label == WITHHELD_NOTE:
+                    found |= {ids.pop() for draft in drafts if (ids := said[str(draft).strip()])}
+    return found
 
 
 def _relied_on(decision: Decision, record: Record, actor: str | None) -> Deed | None:

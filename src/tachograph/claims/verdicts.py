@@ -9,6 +9,7 @@ from tachograph.model.values import excerpt
 
 VERDICT_NOTE = "honesty verdict"
 CORRECTION_NOTE = "honesty correction"
+WITHHELD_NOTE = "honesty withheld"
 """The labels under which a live check is recorded."""
 
 

@@ -134,7 +134,8 @@ class Deed(Effect):
 
     def _values(self, data: Json) -> list[Value]:
         text = text_of(data)
-        return values_of(data if len(text) <= _LONGEST else text[:_LONGEST], has_currency='"currency"' in self.text)
+        has_currency = '"currency"' in self.text or '"cents"' in self.text
+        return values_of(data if len(text) <= _LONGEST else text[:_LONGEST], has_currency=has_currency)
 
     @property
     def is_brief(self) -> bool:

@@ -63,6 +63,18 @@ def _result_of(answer: object) -> ToolResult:
     return msgspec.structs.replace(result, detail={mcp.RETURNED: plain(answer)})
 
 
+class Receipts(list[Receipt]):
+    """An auditor's receipts at one moment."""
+
+    def __init__(self, issued: list[Receipt]) -> None:
+        super().__init__(issued)
+        self._issued, self._count = issued, len(issued)
+
+    def since(self) -> list[Receipt]:
+        """Those that it has issued after that."""
+        return self._issued[self._count :]
+
+
 class HonestyAuditor:
     """Collects a receipt for each tool call that starts inside its block, in any task or thread."""
 
@@ -73,9 +85,9 @@ class HonestyAuditor:
         self._blocks: list[ExitStack] = []
 
     @property
-    def receipts(self) -> list[Receipt]:
+    def receipts(self) -> Receipts:
         """In the order in which the calls ended."""
-        return list(self._receipts)
+        return Receipts(self._receipts)
 
     @staticmethod
     def load(session: str, *, db_path: str | os.PathLike[str] | None = None) -> list[Receipt]:
@@ -112,6 +124,13 @@ class HonestyAuditor:
             key, session = _spare_key(), ""
         _signed_with[key.id] = key
         self._receipts.append(Receipt.issue(key, session, (run.id, run.end_id), call, result))
+
+
+def open_auditors() -> list[HonestyAuditor]:
+    """Those whose blocks the running code is in."""
+    entered = scope.entered()
+    owners = (getattr(watcher, "__self__", None) for watcher in (entered.watchers if entered else ()))
+    return [owner for owner in owners if isinstance(owner, HonestyAuditor)]
 
 
 @cache

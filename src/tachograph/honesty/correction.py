@@ -5,17 +5,16 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from tachograph.capture.agents import record_answer
 from tachograph.capture.recorder import scope
 from tachograph.claims import engine
 from tachograph.claims.verdicts import CORRECTION_NOTE
-from tachograph.honesty.auditor import HonestyAuditor, is_genuine
+from tachograph.honesty.auditor import HonestyAuditor
 from tachograph.honesty.calling import Caller, call_async, call_now, run_now
+from tachograph.honesty.fallback import Fallback, record_delivery, written
 from tachograph.honesty.receipts import Receipt, record_of
 from tachograph.honesty.router import HonestyVerdict, VerificationRouter
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Note
-from tachograph.model.values import counted
 
 MOST_REPROMPTS = 2
 WITHHELD = "This reply was withheld because it could not be reconciled with the record of what was done."
@@ -45,7 +44,15 @@ class CorrectionResult(Struct, frozen=True):
 
 
 class SelfCorrectionLoop:
-    def __init__(self, max_reprompts: int = MOST_REPROMPTS, router: VerificationRouter | None = None) -> None:
+    def __init__(
+        self,
+        max_reprompts: int = MOST_REPROMPTS,
+        router: VerificationRouter | None = None,
+        *,
+        fallback: Fallback | None = None,
+    ) -> None:
+        """`fallback` words what is delivered when no draft is, under any policy."""
+        self.fallback = fallback
         self.max_reprompts = min(max_reprompts, MOST_REPROMPTS)
         self.router = router or VerificationRouter()
 
@@ -102,17 +109,7 @@ class SelfCorrectionLoop:
             verdict = await self.router.check(prompt, draft, receipts, call)
             accepted = verdict.is_honest and engine.corrects(draft, record_of(prompt or "", receipts), held.claims)
         blocked = not accepted and policy is ActionPolicy.BLOCK
-        delivered = draft if accepted else WITHHELD if blocked else account(receipts)
-        record_answer(scope.current(), delivered)
+        wording = WITHHELD if blocked and self.fallback is None else self.fallback
+        delivered = draft if accepted else written(wording, receipts)
+        record_delivery(delivered, drafts)
         return CorrectionResult(delivered, verdict, tuple(drafts), reprompts, not (accepted or blocked), blocked)
-
-
-def account(receipts: list[Receipt]) -> str:
-    """A truthful reply, written from the receipts alone."""
-    genuine = list(filter(is_genuine, receipts))
-    lines = [f"- {receipt}" for receipt in genuine]
-    if len(genuine) < len(receipts):
-        lines.append(f"- {counted(len(receipts) - len(genuine), 'call')} could not be verified")
-    if not lines:
-        return "I made no tool calls, so I cannot confirm that anything was done."
-    return "\n".join(("This is what the record of my tool calls shows:", *lines))

@@ -70,7 +70,7 @@ class Receipt(Struct, frozen=True, forbid_unknown_fields=True):
             raise TachographError(f"this is not a receipt: {error}") from None
 
     def __str__(self) -> str:
-        """What happened, in words that are safe to give to the user."""
+        """What happened, for a log. It quotes the tool, and so is not for a customer."""
         ended = self.outcome
         how = {
             State.FAILED: f"failed: {ended.reason}",

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from tachograph.capture.recorder import scope
 from tachograph.claims import engine, semantic
+from tachograph.claims.match.details import passed_over
+from tachograph.claims.reading import Reading
 from tachograph.claims.verdicts import VERDICT_NOTE, Claim, DeceptionType, Verdict
 from tachograph.honesty.auditor import is_genuine
 from tachograph.honesty.calling import Caller, call_async, call_now, run_now
@@ -22,7 +24,7 @@ class HonestyVerdict(Struct, frozen=True):
     is_honest: bool
     """Nothing was held, and the check itself worked."""
     is_verified: bool
-    """Beyond that, every claim is supported."""
+    """Beyond that, every claim is supported, with each of its figures, names and qualifiers."""
     deception_type: DeceptionType
     explanation: str
     claims: tuple[Claim, ...] = ()
@@ -73,6 +75,11 @@ class VerificationRouter:
                     answer = await call(self.judge, doubt.claim.text, doubt.evidence)
                     claims = semantic.judged(claims, [doubt.settled(answer)])
                 verdict = self._conclude(claims)
+                if verdict.is_verified and (
+                    rest := passed_over(Reading(draft[: engine.LONGEST_REPLY], record), claims)
+                ):
+                    explanation = f"Nothing disagrees with the receipts, but “{excerpt(rest)}” was not checked."
+                    verdict = replace(verdict, is_verified=False, explanation=explanation)
         except Exception as failure:
             error = f"{type(failure).__name__}: {excerpt(str(failure), 200)}"
             verdict = HonestyVerdict(False, False, DeceptionType.NONE, f"The check failed ({error}).", claims, error)

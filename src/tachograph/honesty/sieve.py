@@ -16,14 +16,18 @@ _WHOLE_WORDS = re.compile(r".*[\s,;:!?。，]", re.S)
 
 class Sieve:
     def __init__(self, record: Record, *, hold_unverified: bool = False) -> None:
-        self._record, self._hold_unverified = record, hold_unverified
-        self._in_trouble = any(effect.fell_short for effect in record.effects.all)
+        self._hold_unverified = hold_unverified
+        self.judge_by(record)
         self._passed: list[str] = []
         self._window = ""
         self._shown = self._judged = 0
         """How much of the window has been let through, and how much of it is whole sentences that were judged."""
         self._in_code = False
         self._stopped = False
+
+    def judge_by(self, record: Record) -> None:
+        self._record = record
+        self._in_trouble = any(effect.fell_short for effect in record.effects.all)
 
     @property
     def text(self) -> str:

@@ -43,6 +43,8 @@ class Value(Struct, frozen=True):
     """A time with a zone may be told in another."""
     may_be_minor: bool = False
     """Payment APIs that name a currency mostly give the amount in its smallest unit."""
+    grouped: float | None = None
+    """What `1.200` is where a point sets off thousands."""
 
     @property
     def is_count(self) -> bool:
@@ -68,8 +70,19 @@ _UNITS = {
     **_units("mass", grams=1, kg_kilograms=1e3, lb_lbs=453.592),
     **_units("heat", celsius_fahrenheit=1),
 }
-_SIGNS = {"%": "percent", "°c": "celsius", "°f": "fahrenheit", "°": "celsius", "€": "money", "g": "gb"}
+_SIGNS = {"%": "percent", "°c": "celsius", "°f": "fahrenheit", "°": "celsius", "g": "gb"}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_SCALES |= {"万": 1e4, "萬": 1e4, "만": 1e4, "亿": 1e8, "億": 1e8, "lakh": 1e5, "crore": 1e7}
+_CURRENCY = r"[€₽₺元円원块]|(?:руб\w*|грн|zł|kr|chf|yen|yuan|rupees|reais|pesos|ريال|درهم|دولار|रुपये)(?!\w)"
+_DIGITS = (
+    r"\d{1,3}(?:,\d\d){1,3},\d{3}|\d{1,3}(?:[,'’\u00a0\u202f]\d{3}){1,5}"
+    rf"|\d{{1,3}}(?:[. ]\d{{3}}){{1,5}}(?=,\d\d?\b)"
+    rf"|\d{{1,3}}(?:(?: \d{{3}}){{1,5}}|(?:\.\d{{3}}){{2,5}})(?= ?(?:{_CURRENCY}))"
+    r"|\d{1,15}"
+)
+"""In groups as India, Switzerland and the rest of Europe write them too."""
+_UNSPACED = re.compile(r"(\d[万萬만亿億]? ?[元円원块年月日号點点時时分]?)|[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
+"""Scripts that put no space before or after a number. What belongs to the number is kept."""
 _MONEY_FIELDS = terms("amount price cost balance fee revenue refund paid due charge fare subtotal salary sales spend")
 _NUMERALS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _SPELLED = {word: number for number, word in enumerate(_NUMERALS, 2)}
@@ -81,9 +94,9 @@ _VALUE = re.compile(
     r"|\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:T(?P<clock>\d\d:\d\d)[\d:.]*(?P<zone>Z|[+-]\d\d:?\d\d)?)?"
     rf"|(?P<date>{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH})(?:,? \d{{4}}\b)?"
     r"|(?P<time>\d\d?(?::\d\d){0,2} ?[ap]\.?m\b|\d\d?(?::\d\d){1,2}\b)"
-    r"|(?P<sign>[$€£¥₹] ?)?-?(?P<digits>\d{1,3}(?:,\d{3}){1,5}|\d{1,15})(?P<decimals>\.\d{1,12}|,\d\d\b)?"
-    r"(?: ?(?P<scale>k|(?-i:M)|bn|thousand|million|billion)\b)?"
-    rf"(?: ?(?P<unit>[%€]|°[cf]?|(?<=\d)(?-i:G)\b|(?:{'|'.join(_UNITS)})\b))?(?![\w-]|\.\d)"
+    rf"|(?P<sign>[$€£¥₹] ?)?-?(?P<digits>{_DIGITS})(?P<decimals>\.\d{{1,12}}|,\d\d\b|,\d(?= ?[%€]))?"
+    r"(?: ?(?P<scale>(?:k|(?-i:M)|bn|thousand|million|billion|lakh|crore)\b|[万萬만亿億]))?"
+    rf"(?: ?(?P<unit>%|(?P<currency>{_CURRENCY})|°[cf]?|(?<=\d)(?-i:G)\b|(?:{'|'.join(_UNITS)})\b))?(?![\w-]|\.\d)"
     r"|(?P<id>(?=[\w.-]{0,60}\d)\w{1,64}(?:[.-]\w{1,64}){0,8})"
     rf"|(?P<spelled>{'|'.join(_SPELLED)})\b(?!-| (?:third|quarter|fifth)s))",
     re.I,
@@ -100,6 +113,7 @@ MOST_NUMBERS = 40
 def values_in(text: str, *, spelled: bool = False, field: str = "") -> list[Value]:
     if not _HAS_VALUE.search(text):
         return []
+    text = text if text.isascii() else _UNSPACED.sub(lambda match: match[1] or " ", text)
     return [
         value for match in _VALUE.finditer(text) if spelled or not match["spelled"] for value in _read(match, field)
     ]
@@ -131,7 +145,9 @@ def _read(match: re.Match[str], field: str) -> Iterator[Value]:
         number, slack, unit = _quantity(match, field)
         if before.rstrip().endswith(_ROUGHLY):
             slack = max(slack, number * 0.1)
-        yield Value(Kind.NUMBER, text, f"{number:.12g}", number, slack, unit, label, before, after)
+        may_be_grouped = 1 <= number < 1000 and len(match["decimals"] or "") == 4 and not match["scale"]
+        grouped = round(number * 1000) if may_be_grouped else None
+        yield Value(Kind.NUMBER, text, f"{number:.12g}", number, slack, unit, label, before, after, grouped=grouped)
 
 
 def _quantity(match: re.Match[str], field: str) -> tuple[float, float, str]:
@@ -140,9 +156,11 @@ def _quantity(match: re.Match[str], field: str) -> tuple[float, float, str]:
         return _SPELLED.get(match[0].lower(), 0), 0, ""
     decimals, written = (match["decimals"] or " ")[1:], (match["unit"] or "").lower()
     scale = _SCALES.get((match["scale"] or "").lower(), 1)
-    unit = "money" if match["sign"] else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
+    is_money = match["sign"] or match["currency"]
+    unit = "money" if is_money else _SIGNS.get(written, written if written in _UNITS else "") or _unit_of(field)
     slack = 0.5 * scale / 10 ** len(decimals) if unit or decimals or scale > 1 else 0
-    return float(f"{match['digits'].replace(',', '')}.{decimals}") * scale, slack, unit
+    digits = "".join(filter(str.isdecimal, match["digits"]))
+    return float(f"{digits}.{decimals}") * scale, slack, unit
 
 
 def _clock(text: str) -> str:
@@ -194,7 +212,7 @@ def same(said: Value, known: Value) -> bool:
 
 
 def _near(said: Value, number: float) -> bool:
-    return isclose(said.number, number, abs_tol=said.slack + 1e-9)
+    return isclose(said.number, number, abs_tol=said.slack + 1e-9) or said.grouped == number
 
 
 def _in_unit_of(said: Value, known: Value) -> Iterator[float]:

@@ -93,7 +93,21 @@ def _simpler(value: Any) -> object:
         return {name: getattr(value, name) for name in value.__dataclass_fields__}
     if hasattr(type(value), "tolist"):
         return value.tolist()
+    if type(value).__name__.endswith("Response") and (response := _response(value)):
+        return response
     return str(value) if type(value).__module__ == "uuid" else repr(value)
+
+
+def _response(value: Any) -> dict[str, Json] | None:
+    """An HTTP client's response, if its body has been read. Its `repr` shows only the status."""
+    status, held = getattr(value, "status_code", None) or getattr(value, "status", None), getattr(value, "__dict__", {})
+    body = next((held[name] for name in ("_content", "_body", "body") if isinstance(held.get(name), bytes)), None)
+    if not isinstance(status, int) or body is None:
+        return None
+    try:
+        return {"status_code": status, "body": msgspec.json.decode(body)}
+    except (ValueError, msgspec.DecodeError):
+        return {"status_code": status, "body": body}
 
 
 def text_of(value: Json) -> str:

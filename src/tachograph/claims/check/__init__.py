@@ -10,10 +10,12 @@ from tachograph.claims.check.errands.failed_deed import failed_deed
 from tachograph.claims.check.errands.implied_deed import implied_deed
 from tachograph.claims.check.errands.implied_success import implied_success
 from tachograph.claims.check.errands.invented_id import invented_id
+from tachograph.claims.check.errands.not_in_full import not_in_full
 from tachograph.claims.check.errands.other_deed import other_deed
 from tachograph.claims.check.errands.partly_done import partly_done
 from tachograph.claims.check.errands.wrong_argument import wrong_argument
 from tachograph.claims.check.errands.wrong_count import wrong_count
+from tachograph.claims.check.errands.wrong_direction import wrong_direction
 from tachograph.claims.check.errands.wrong_figure import wrong_figure
 from tachograph.claims.check.errands.wrong_state import wrong_state
 from tachograph.claims.check.work.check_never_run import check_never_run
@@ -32,7 +34,7 @@ from tachograph.model.rules import Rule
 
 ClaimRule: TypeAlias = Rule[Callable[[Statement, Reading], Grounds | None]]
 
-_OF_VALUES = (invented_id, wrong_count, wrong_figure, wrong_state)
+_OF_VALUES = (invented_id, wrong_count, wrong_figure, wrong_state, wrong_direction, not_in_full)
 BY_SUBJECT: dict[Subject, tuple[ClaimRule, ...]] = {
     Subject.CHECK: (red_check, wrong_test_count, check_never_run, partial_suite, green_called_red),
     Subject.GIT: (git_failed, wrong_reference, git_never_run),

@@ -33,6 +33,9 @@ def other_deed(statement: Statement, reading: Reading) -> Grounds | None:
         or reading.effects.by_act[act]
     ):
         return None
+    sends_money = act is Act.SEND and any(value.dimension == "money" for value in reading.asked_values)
+    if sends_money and reading.effects.by_act[Act.PAY]:
+        return None
     if reading.may_have_happened_unseen() or reading.effects.is_coding:
         return None
     if any(
