@@ -11,8 +11,8 @@ from statistics import median
 from harness import figure, microseconds, peer, scratch, timings
 
 import tachograph
-from tachograph.govern.dialects import read_request
-from tachograph.govern.gate import Gate
+from tachograph.govern.agents.dialects import read_request
+from tachograph.govern.hook.gate import Gate
 from tachograph.govern.sessions import Guard
 
 RUNS = 15

@@ -53,6 +53,7 @@ def project(tmp_path, monkeypatch):
         (tmp_path / folder).mkdir()
     for name, value in {"HOME": tmp_path / "home", "PATH": path, "LANG": "C.UTF-8", "TACHOGRAPH_STRICT": 1}.items():
         monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("TACHOGRAPH_NO_HELPER", "1")  # It would outlive the test.
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "project"
 

@@ -16,7 +16,7 @@ import pytest
 
 from support import ROOT
 from tachograph import Forensics
-from tachograph.cli import Parser, command_names, load_command
+from tachograph.cli.dispatch import Parser, command_names, load_command
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)

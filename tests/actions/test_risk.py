@@ -223,7 +223,14 @@ def test_no_text_makes_it_raise(pieces):
 
 @pytest.mark.parametrize(
     "command",
-    ["echo 'unclosed", "if x; then", "$(" * 3000, "sudo " * 50 + "ls", "a=xx;" + "a=$a$a;" * 60, "x" * 3_000_000],
+    [
+        "echo 'a; rm -rf src",
+        "if x; then $y",
+        "$(" * 3000,
+        "sudo " * 50 + "ls",
+        "a=xx;" + "a=$a$a;" * 60,
+        "x" * 3_000_000,
+    ],
     ids=range(6),
 )
 def test_what_cannot_be_parsed_is_said_to_be_so_and_stopped(command):
@@ -286,7 +293,8 @@ PATCH = "*** Begin Patch\n*** Update File: {}\n@@\n+rm -rf /\n*** End Patch"
         ("query", {"sql": "UPDATE users SET admin = true WHERE 1 = 1"}, "escalate"),
         ("query", {"sql": "WITH d AS (DELETE FROM users RETURNING *) SELECT * FROM d"}, "escalate"),
         ("query", {"sql": "SELECT 'DROP TABLE users' -- DROP TABLE x"}, "allow"),
-        ("query", {"sql": "SELECT FROM WHERE (("}, "escalate"),
+        ("query", {"sql": "SELECT FROM WHERE (("}, "allow"),
+        ("query", {"sql": "DELETE FROM WHERE (("}, "escalate"),
         ("web_search", {"query": "drop table users"}, "allow"),
         ("ask_docs", {"query": "create a new page for me"}, "allow"),
         ("Read", {"file_path": "/home/ada/.aws/credentials"}, "escalate"),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from support.commands import write_lines
-from tachograph.cli import command_names
+from tachograph.cli.dispatch import command_names
 
 
 def test_the_demo_finds_its_incidents_and_repeats_itself(cli):

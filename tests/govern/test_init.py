@@ -7,8 +7,8 @@ import pytest
 
 from support.commands import bytes_under
 from support.hooks import hook, policy
-from tachograph.govern.install import installed
-from tachograph.govern.targets import TARGETS
+from tachograph.govern.agents.install import installed
+from tachograph.govern.agents.targets import TARGETS
 
 SETTINGS = Path(".claude/settings.json")
 

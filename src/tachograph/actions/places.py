@@ -22,8 +22,9 @@ class Scope(StrEnum):
 
 
 _HOME = re.compile(r"(?:/[a-z]:)?(?:/home/[^/]+|/Users/[^/]+|/root|/var/root|/usr/home/[^/]+)(?=/|$)")
-_DRIVE = re.compile(r"[A-Za-z]:[\\/]")
-_TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", "/var/folders/")
+_DRIVE = re.compile(r"[A-Za-z]:(?:[\\/]|$)")
+_WINDOWS = re.compile(r"/[a-z]:/(?:windows|program files[^/]*|programdata)(?:/|$)", re.I)
+_TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", "/var/folders/", "~/AppData/Local/Temp/")
 _SYSTEM = word_set("etc usr bin sbin lib lib32 lib64 boot dev proc sys var run opt snap library system applications")
 _STREAMS = re.compile(r"/dev/(?:null|zero|u?random|std(?:in|out|err)|tty|fd/\d+)$")
 _URL = re.compile(r"[a-zA-Z][\w+.-]{1,15}://(?:[^/?#\s]*@)?(\[[^\]/]*\]|[^/?#:\s]*)")
@@ -65,6 +66,8 @@ def scope_of(path: str, workspace: str) -> Scope:
         return Scope.UNKNOWN
     if (path + "/").startswith(_TEMPORARY):
         return Scope.TEMPORARY
+    if _WINDOWS.match(path):
+        return Scope.SYSTEM
     if path[0] != "~" and path.split("/")[min(1, path.count("/"))].lower() in _SYSTEM:
         return Scope.SYSTEM
     if workspace in (UNKNOWN_WORKSPACE, "/", "~") and path.count("/") > 1 and not path.startswith("~/."):

@@ -43,7 +43,7 @@ class Program(Entry):
     """The options whose value is a file that is read, or written."""
     gives: str = ""
     """The label of its output, for `fed`."""
-    launches: Literal["", "command", "line", "shell", "code", "sql"] = ""
+    launches: Literal["", "command", "line", "shell", "powershell", "cmd", "code", "sql"] = ""
     """What else it runs: its operands as a command, or joined as a line of shell; a shell script; code; SQL."""
     after: str = ""
     """The subcommands that launch."""
@@ -82,6 +82,10 @@ class Risk(Entry):
     score: int
     why: str
     mitre: str = ""
+    id: str = ""
+    """What a stop calls the rule. By default it is made from `why`."""
+    safer: str = ""
+    """A way to the same end that loses nothing."""
 
 
 class CommandRisk(Risk, kw_only=True):
@@ -94,6 +98,10 @@ class CommandRisk(Risk, kw_only=True):
     """A label that its input must have."""
     abroad: bool = False
     """Only if it changes a file of the home folder, the system or a temporary folder."""
+    sweeping: bool = False
+    """Only if it reads through the whole home folder, its hidden folders or the system's."""
+    issuer: str = ""
+    """Not if its output goes only to these hosts."""
 
     @cached_property
     def _patterns(self) -> tuple[Words, Words, Words]:
@@ -158,6 +166,7 @@ class Rulebook:
             name: command for layer in layers for command, names in layer.functions.items() for name in names.split()
         }
         self.tools = [tool for layer in reversed(layers) for tool in layer.tools]
+        self._servers = {tool.server.lower() for tool in self.tools}
         self.hosts = [risk for layer in layers for risk in layer.hosts]
         self.commands: defaultdict[str, list[CommandRisk]] = defaultdict(list)
         self._files: defaultdict[str, list[FileRisk]] = defaultdict(list)
@@ -180,6 +189,10 @@ class Rulebook:
 
     def knows(self, program: str) -> bool:
         return program in self.programs or program in self.commands
+
+    def has_server(self, server: str) -> bool:
+        """Whether this is surely a known MCP server's name, and not the first word of a tool's."""
+        return server.lower().replace("_", "-").partition("-mcp")[0] in self._servers
 
     def _file_risks(self, access: str, path: str, scope: str) -> list[FileRisk]:
         return [risk for risk in self._files[access] if risk.fits(path, scope)]

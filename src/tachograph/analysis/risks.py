@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import msgspec
+from msgspec.structs import replace
+
 from tachograph.actions.outcome.reader import State
 from tachograph.actions.risk.assessment import Signal
 from tachograph.actions.risk.flow import Trail, source_of
+from tachograph.actions.risk.losses import JUDGED_BY_LOSS
 from tachograph.analysis.case import Case, Fault
 from tachograph.evidence.redaction import FINGERPRINT
 from tachograph.language.tokens import tokens
@@ -40,6 +44,7 @@ def risks(case: Case) -> list[Risk]:
             trail.note_tools(event.payload.tools)
         elif (call := case.session.call(event)) and event is call.start:
             signals = [*trail.signals(call.name, call.arguments, judged[call], rules), *judged[call].signals]
+            signals = _as_the_gate_saw(case, call, signals)
             trail.note_call(call.name, judged[call], call.start.payload.cwd, rules)
             denial = _denial(case, call)
             if (signals or denial) and not (event.call_id and event.call_id in permitted):
@@ -76,6 +81,22 @@ def distinct(faults: Iterable[Fault]) -> Iterator[Fault]:
     """The first of those that read alike."""
     first: dict[str, Fault] = {}
     yield from (fault for fault in faults if first.setdefault(fault.description, fault) is fault)
+
+
+def _as_the_gate_saw(case: Case, call: Call, signals: list[Signal]) -> list[Signal]:
+    """The gate could read the disk: what a script held, and whether anything would have been lost."""
+    ruling = case.fact(rulings).get(call.start.call_id)
+    if not ruling or not isinstance(seen := ruling.detail.get("risks"), list):
+        return signals
+    try:
+        risks = msgspec.convert(seen, list[Signal])
+    except msgspec.ValidationError:
+        return signals
+    known, commands = {each.rule for each in risks}, case.assessments[call].commands
+    replaced = next((each.command for each in signals if each.rule in JUDGED_BY_LOSS), None)
+    kept = [each for each in signals if each.rule in known or each.rule not in JUDGED_BY_LOSS]
+    command = replaced or (commands[0] if len(commands) == 1 else None)
+    return kept + [replace(each, command=command) for each in risks if each.rule not in {own.rule for own in kept}]
 
 
 def _denial(case: Case, call: Call) -> str | None:

@@ -10,7 +10,7 @@ from tachograph.model.errors import TachographError
 GROUPS = {
     "Investigate": "demo analyze sessions show search stats diff report dashboard export",
     "Bring sessions in": "detect ingest run watch replay mapping",
-    "Stop harm": "init approve score gate",
+    "Stop harm": "init stops approve allow score gate",
     "Reproduce": "rerun fixture",
     "Evidence": "verify checkpoint bundle key erase prune hold",
     "A fleet": "serve push token work",

@@ -27,6 +27,8 @@ class Variable(StrEnum):
     OFF = auto()
     QUIET = auto()
     NO_DASHBOARD = auto()
+    NO_HELPER = auto()
+    """A hook starts no process to keep the gate warm."""
     NO_CONTENT = auto()
     MAX_CONTENT = auto()
 

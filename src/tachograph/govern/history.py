@@ -6,8 +6,10 @@ from msgspec import Struct, field
 
 from tachograph.actions.risk.flow import Trail
 from tachograph.actions.shell.text import from_base64
+from tachograph.actions.workspace.authorship import Authorship
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import fingerprint
+from tachograph.model.event import stable_id
 from tachograph.model.usage import known_sum
 from tachograph.model.values import Json, leaves
 
@@ -55,6 +57,15 @@ class History(Struct, omit_defaults=True):
     meter: Meter | None = None
     pending: list[str] = []
     """The ids under which its latest calls wait for approval."""
+    authorship: Authorship = field(default_factory=Authorship)
+    warned: list[str] = []
+
+    def is_news(self, warning: str) -> bool:
+        """Whether it has yet to be given. From now on it has been."""
+        if (mark := stable_id(warning)[:8]) in self.warned:
+            return False
+        self.warned = [*self.warned[-255:], mark]
+        return True
 
 
 def known_secrets(value: Json, trail: Trail, key: Key) -> dict[str, str]:

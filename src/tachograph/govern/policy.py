@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from tachograph.actions.patterns import Paths, Words, words_of
 from tachograph.actions.places import Scope
 from tachograph.actions.risk.assessment import Assessment, Signal, Thresholds, Verdict
-from tachograph.actions.risk.tools import split_name
+from tachograph.actions.risk.tools import names_of
 from tachograph.actions.rulebook import Effect, Rulebook, Rules, built_in
 from tachograph.actions.shell import Command
 from tachograph.config import settings
@@ -85,7 +85,7 @@ class When(Struct, forbid_unknown_fields=True):
 
     def holds(self, name: str, call: Assessment, seen: Iterable[str]) -> bool:
         facts: dict[str, Iterable[str]] = {
-            "tool": (name, split_name(name)[1]),
+            "tool": names_of(name) if self.tool else (),
             "host": call.hosts,
             "label": call.labels,
             "after": seen,
@@ -184,6 +184,13 @@ class Policy(Struct, forbid_unknown_fields=True, dict=True):
     @cached_property
     def protected_paths(self) -> Paths:
         return Paths.written(listed(self.protected))
+
+
+def missing_config(path: Path, agent: str) -> str:
+    return (
+        f"the policy {path}, which `init --config` named, is missing. If the project has moved, run "
+        f"`tachograph init {agent} --config FILE` there again"
+    )
 
 
 def load_policy(

@@ -1,8 +1,9 @@
 """Applies a policy to a call, in the light of its session. The hook and the in-process guard both ask here."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
@@ -10,15 +11,16 @@ from msgspec.structs import replace
 
 from tachograph.actions.places import resolve
 from tachograph.actions.risk.assess import assess, decoded
-from tachograph.actions.risk.assessment import CHANGES, Assessment, Verdict, total
+from tachograph.actions.risk.assessment import CHANGES, Assessment, Signal, Verdict, total
 from tachograph.actions.risk.flow import Trail, personal_data, source_of
+from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor
 from tachograph.govern.history import History, known_secrets
 from tachograph.govern.policy import Policy
-from tachograph.govern.ruling import Ruling, object_to
+from tachograph.govern.ruling import Objection, Ruling, object_to
 from tachograph.model.errors import TachographError
-from tachograph.model.values import Json, text_of
+from tachograph.model.values import Json, plain, text_of
 
 Check: TypeAlias = Callable[[Ruling], "str | tuple[str, str] | None"]
 """Given the ruling so far, it may make it stricter: it returns a verdict, a verdict and a reason, or None."""
@@ -31,20 +33,42 @@ class Referee:
         self.checks = [*map(_load_check, policy.checks), *checks]
 
     def assess(self, name: str, arguments: Json, cwd: str | None, history: History) -> Assessment:
-        hints = history.trail.hints(name)
-        return assess(name, arguments, cwd, workspace_root=history.workspace, annotations=hints, rules=self.rules)
+        hints, disk = history.trail.hints(name), _disk(history.workspace or cwd)
+        return assess(
+            name,
+            arguments,
+            cwd,
+            workspace_root=history.workspace,
+            annotations=hints,
+            rules=self.rules,
+            disk=disk,
+            authorship=history.authorship,
+        )
 
-    def rule(self, name: str, arguments: Json, cwd: str | None, history: History, key: Key) -> Ruling:
-        """The strictest of what the score, the rules, the budgets and the checks say. It changes nothing."""
+    def rule(
+        self, name: str, arguments: Json, cwd: str | None, history: History, key: Key, allowed: Set[str] = frozenset()
+    ) -> Ruling:
+        """The strictest of what the score, the rules, the budgets and the checks say. It changes nothing.
+
+        `allowed` are the marks of the risks that the user has excused for good.
+        """
+
+        def mark(signal: Signal) -> str:
+            subject = [str(signal.command), signal.command.cwd] if signal.command else [name, signal.path or arguments]
+            about = [history.workspace or cwd, signal.rule, *subject]
+            return key.mac("allowance", msgspec.json.encode(plain(about), order="sorted"))[:24]
+
         policy, trail = self.policy, history.trail
         call = self.assess(name, arguments, cwd, history)
-        objections: list[tuple[Verdict, str]] = []
-        for rule in policy.rules:
+        objections: list[Objection] = []
+        for number, rule in enumerate(policy.rules, 1):
             if rule.then is Verdict.TRANSFORM and rule.when.holds(name, call, trail.labels):
                 rewritten = rule.rewritten(decoded(arguments))
                 if rewritten != decoded(arguments):
                     arguments, call = rewritten, self.assess(name, rewritten, cwd, history)
-                    objections.append((rule.then, rule.reason or "The policy rewrites this call"))
+                    objections.append(
+                        Objection(rule.then, rule.reason or "The policy rewrites this call", f"policy-{number}")
+                    )
         redacted = _redacted(arguments, trail, key) if call.leaves_machine else None
         if later := list(trail.signals(name, redacted, call, self.rules)):
             signals = sorted([*call.signals, *later], key=lambda signal: -signal.score)
@@ -53,18 +77,30 @@ class Referee:
             if rule.then is Verdict.TRANSFORM or not rule.when.holds(name, call, trail.labels):
                 continue
             if rule.then is not Verdict.ALLOW:
-                objections.append((rule.then, rule.reason or f"Rule {number} of the policy says “{rule.then}”"))
+                reason = rule.reason or f"Rule {number} of the policy says “{rule.then}”"
+                objections.append(Objection(rule.then, reason, f"policy-{number}"))
             if not rule.then.stops:
-                kept = tuple(signal for signal in call.signals if not rule.when.covers(signal, call))
-                call = replace(call, signals=kept, risk_score=total(kept)) if kept != call.signals else call
+                call = _only(call, [signal for signal in call.signals if not rule.when.covers(signal, call)])
+        if allowed and policy.thresholds.verdict(call.risk_score) is Verdict.ESCALATE:
+            call = _only(call, [signal for signal in call.signals if mark(signal) not in allowed])
+        verdict = policy.thresholds.verdict(call.risk_score)
+        grave = [each for each in call.signals if each.score >= min(policy.thresholds.warn, call.signals[0].score)]
+        marks = tuple(map(mark, grave)) if verdict is Verdict.ESCALATE else ()
         objections += [*self._protected(call), *self.overspent(history)]
-        ruling = object_to(Ruling(name, arguments, policy.thresholds.verdict(call.risk_score), call), objections)
+        ruling = object_to(Ruling(name, arguments, verdict, call, excusable=marks), objections)
         for check in self.checks:
             ruling = object_to(ruling, _opinion(check, ruling))
         return ruling
 
     def note_call(self, ruling: Ruling, cwd: str | None, history: History) -> None:
         history.trail.note_call(ruling.tool_name, ruling.assessment, history.workspace or cwd, self.rules)
+        if disk := _disk(history.workspace or cwd):
+            call = ruling.assessment
+            history.authorship.note_moved(call.moves)
+            written = (each.absolute for each in call.file_targets if each.access == "write" and not call.moves)
+            for path in (Path(disk.local(path)) for path in written if is_known(path)):
+                if not os.path.lexists(path):
+                    history.authorship.note_made(path)
 
     def note_result(
         self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key
@@ -72,23 +108,23 @@ class Referee:
         text = Redactor(key).encode(output)
         personal = ["personal"] if self._asks_after_personal and personal_data(text) else []
         if personal or "[secret:" in text:
-            source = source_of(name, self.assess(name, arguments, cwd, history))
+            source = source_of(name, assess(name, arguments, cwd, workspace_root=history.workspace, rules=self.rules))
             history.trail.note_result(source, text, personal)
 
     @property
     def _asks_after_personal(self) -> bool:
         return any("personal" in rule.when.after for rule in self.policy.rules)
 
-    def _protected(self, call: Assessment) -> Iterator[tuple[Verdict, str]]:
+    def _protected(self, call: Assessment) -> Iterator[Objection]:
         paths = self.policy.protected_paths
         for target in call.file_targets if self.policy.protected else ():
             if target.access in CHANGES:
                 names = aliases(target.absolute)
                 above = target.access in ("erase", "move") and any(map(paths.lie_below, names))
                 if above or any(map(paths.cover, names)):
-                    yield Verdict.DENY, f"{target.path} is protected by the policy"
+                    yield Objection(Verdict.DENY, f"{target.path} is protected by the policy", "protected")
 
-    def overspent(self, history: History) -> Iterator[tuple[Verdict, str]]:
+    def overspent(self, history: History) -> Iterator[Objection]:
         budgets, spent = self.policy.budgets, history.spent
         if budgets is None:
             return
@@ -99,9 +135,19 @@ class Referee:
         )
         for limit, used, amount in limits:
             if limit is not None and used is not None and used >= limit:
-                yield budgets.then, f"The session has used up its budget of {amount}"
+                yield Objection(budgets.then, f"The session has used up its budget of {amount}", "budgets")
             elif limit is not None and (used is None or (spent.unpriced and "$" in amount)):
-                yield Verdict.WARN, f"The budget of {amount} cannot be checked, as usage or a price is unknown"
+                reason = f"The budget of {amount} cannot be checked, as usage or a price is unknown"
+                yield Objection(Verdict.WARN, reason, "budgets")
+
+
+def _disk(workspace: str | None) -> Disk | None:
+    """None for a call from another machine."""
+    return Disk(workspace) if workspace and os.path.isdir(workspace) else None  # noqa: PTH112
+
+
+def _only(call: Assessment, kept: list[Signal]) -> Assessment:
+    return replace(call, signals=tuple(kept), risk_score=total(kept)) if len(kept) < len(call.signals) else call
 
 
 def aliases(path: str) -> set[str]:
@@ -118,16 +164,17 @@ def _redacted(arguments: Json, trail: Trail, key: Key) -> str:
     return text
 
 
-def _opinion(check: Check, ruling: Ruling) -> list[tuple[Verdict, str]]:
+def _opinion(check: Check, ruling: Ruling) -> list[Objection]:
     name = getattr(check, "__name__", "check")
     try:
         answer = check(ruling)
         if answer is None:
             return []
         verdict, reason = (answer, f"The policy's {name} says “{answer}”") if isinstance(answer, str) else answer
-        return [] if verdict == Verdict.ALLOW else [(Verdict(verdict), text_of(reason))]
+        return [] if verdict == Verdict.ALLOW else [Objection(Verdict(verdict), text_of(reason), name)]
     except Exception as error:  # A policy that cannot answer has not said yes.
-        return [(Verdict.DENY, f"The policy's {name} failed ({type(error).__name__}: {error}); fix or remove it")]
+        reason = f"The policy's {name} failed ({type(error).__name__}: {error}); fix or remove it"
+        return [Objection(Verdict.DENY, reason, name)]
 
 
 def _load_check(reference: str) -> Check:

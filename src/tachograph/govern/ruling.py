@@ -1,6 +1,7 @@
 """A policy's answer to one call."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +10,16 @@ from tachograph.actions.risk.assessment import Assessment, Classification, FileT
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Guardrail
 from tachograph.model.values import Json
+
+_WORTH_RECORDING = 40
+
+
+class Objection(NamedTuple):
+    """One that comes from elsewhere than the call's risk."""
+
+    verdict: Verdict
+    reason: str
+    rule: str
 
 
 class Ruling(Struct, frozen=True):
@@ -20,6 +31,8 @@ class Ruling(Struct, frozen=True):
     """With the risks that the session's history and the policy add, and without those that the policy excuses."""
     approved: bool = False
     """A person let this escalated call through."""
+    excusable: tuple[str, ...] = ()
+    """If it is escalated for its risks alone, the mark of each, which a standing allowance can hold."""
 
     @property
     def allowed(self) -> bool:
@@ -36,6 +49,11 @@ class Ruling(Struct, frozen=True):
     @property
     def reason(self) -> str:
         return "; ".join(self.reasons[:3])
+
+    @property
+    def rule(self) -> str | None:
+        """The name of the rule that decided."""
+        return next((signal.rule for signal in self.assessment.signals), None)
 
     @property
     def mitre(self) -> tuple[str, ...]:
@@ -56,12 +74,21 @@ class Ruling(Struct, frozen=True):
             "suggested_action": verdict,
             "mitre": self.mitre,
             "reasons": self.reasons,
+            "rule": self.rule,
         }
 
     def guardrail(self) -> Guardrail:
         reason = None if self.suggested_action is Verdict.ALLOW else self.reason
         by = "user" if self.approved else "policy"
-        return Guardrail(self.tool_name, self.allowed, reason=reason, by=by, detail=self.summary())
+        # The disk will have changed by the time of a diagnosis, so what was made of it is kept.
+        risks = [
+            {"score": each.score, "reason": each.reason, "mitre": each.mitre, "name": each.name, "rule": each.rule}
+            for each in self.assessment.signals
+            if each.score >= _WORTH_RECORDING
+        ]
+        return Guardrail(
+            self.tool_name, self.allowed, reason=reason, by=by, detail=self.summary() | {"risks": risks[:20]}
+        )
 
 
 class Blocked(TachographError, PermissionError):
@@ -73,11 +100,12 @@ class Blocked(TachographError, PermissionError):
         self.ruling = ruling
 
 
-def object_to(ruling: Ruling, objections: Iterable[tuple[Verdict, str]]) -> Ruling:
+def object_to(ruling: Ruling, objections: Iterable[Objection]) -> Ruling:
     """An objection that decides is the first reason given."""
-    for verdict, reason in objections:
+    for verdict, reason, rule in objections:
         signals, decides = ruling.assessment.signals, verdict.rank >= ruling.suggested_action.rank
-        signals = (Signal(0, reason), *signals) if decides else (*signals, Signal(0, reason))
+        signals = (Signal(0, reason, rule=rule), *signals) if decides else (*signals, Signal(0, reason, rule=rule))
         strictest = verdict if decides else ruling.suggested_action
         ruling = replace(ruling, suggested_action=strictest, assessment=replace(ruling.assessment, signals=signals))
+        ruling = replace(ruling, excusable=()) if verdict.stops else ruling
     return ruling

@@ -12,7 +12,7 @@ from tachograph.evidence.keys import Keyring
 from tachograph.govern.history import History
 from tachograph.govern.policy import Policy, load_policy
 from tachograph.govern.referee import Check, Referee
-from tachograph.govern.ruling import Ruling, object_to
+from tachograph.govern.ruling import Objection, Ruling, object_to
 from tachograph.model.errors import TachographError
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, plain
@@ -58,7 +58,7 @@ class Guard:
             try:
                 ruling = replace(ruling, approved=self._ask(ruling) is True)
             except Exception as error:
-                ruling = object_to(ruling, [(Verdict.DENY, f"Asking for approval failed ({error!r})")])
+                ruling = object_to(ruling, [Objection(Verdict.DENY, f"Asking for approval failed ({error!r})", "ask")])
             if ruling.approved:
                 with self._lock:
                     self._referee.note_call(ruling, self._folder(cwd), history)

@@ -8,9 +8,12 @@ from tachograph.actions.arguments import shell_command
 from tachograph.actions.places import resolve
 from tachograph.actions.risk.assessment import Assessment, Sheet
 from tachograph.actions.risk.commands import judge_script
+from tachograph.actions.risk.losses import judge_losses
 from tachograph.actions.risk.tools import judge_patch, judge_tool, split_name
 from tachograph.actions.rulebook import Rulebook, built_in
 from tachograph.actions.shell import parse
+from tachograph.actions.workspace.authorship import Authorship
+from tachograph.actions.workspace.disk import Disk
 from tachograph.model.values import Json
 
 _OTHER_KEYS = ("commands", "script", "chars", "keystrokes", "input")
@@ -25,25 +28,41 @@ def assess(
     workspace_root: str | None = None,
     annotations: Json = None,
     rules: Rulebook | None = None,
+    disk: Disk | None = None,
+    authorship: Authorship | None = None,
 ) -> Assessment:
-    """The workspace is `cwd` unless it is named. `annotations` are an MCP tool's hints. Nothing is run or changed."""
+    """The workspace is `cwd` unless it is named. `annotations` are an MCP tool's hints. Nothing is run or changed.
+
+    Only the call's text is read, unless there is a `disk`. Then what it would run, and what it would lose, count too.
+    """
     rules = rules or built_in()
     arguments = decoded(arguments)
     line = command_line(name, arguments, rules)
     if line is None:
-        sheet = Sheet(rules, cwd, workspace_root)
+        sheet = Sheet(rules, cwd, workspace_root, disk)
         judge_tool(sheet, name, arguments, annotations)
-        return sheet.finish()
+    else:
+        sheet = _judge_line(line, name, arguments, cwd, workspace_root, rules, disk)
+    if disk:
+        judge_losses(sheet, disk, authorship or Authorship())
+    return sheet.finish()
+
+
+def _judge_line(
+    line: str, name: str, arguments: Json, cwd: str | None, workspace: str | None, rules: Rulebook, disk: Disk | None
+) -> Sheet:
     folders = [arguments.get(key) for key in _FOLDER_KEYS] if isinstance(arguments, dict) else []
     folder = next((each for each in folders if each and isinstance(each, str)), "")
-    sheet = Sheet(rules, cwd or workspace_root or folder, workspace_root)
+    sheet = Sheet(rules, cwd or workspace or folder, workspace, disk)
     sheet.mechanism = "shell"
-    script = parse(line, resolve(folder, sheet.cwd), sheet.rules)
+    script = parse(
+        line, resolve(folder, sheet.cwd), rules, disk, "powershell" if name.lower() == "powershell" else None
+    )
     judge_script(sheet, script)
     for command in script.commands:
         if command.program in ("apply_patch", "applypatch", "patch") or "apply" in command.args[:1]:
             judge_patch(sheet, command.stdin or "\n".join(command.args))
-    return sheet.finish()
+    return sheet
 
 
 def decoded(arguments: Json) -> Json:

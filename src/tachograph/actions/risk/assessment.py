@@ -6,10 +6,13 @@ from enum import StrEnum
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tachograph.actions.places import UNKNOWN_WORKSPACE, Scope, is_loopback, is_stream, resolve, scope_of, within
 from tachograph.actions.rulebook import Effect, Risk, Rulebook
 from tachograph.actions.shell import Command
+from tachograph.actions.shell.launchers import is_here
+from tachograph.actions.workspace.disk import Disk
 
 _QUOTED = 100
 
@@ -53,6 +56,9 @@ class Signal(Struct, frozen=True):
     path: str | None = None
     """The command and the file that gave rise to it, so that a policy can excuse those and nothing else."""
     name: str = ""
+    """Of a risk that code recognises."""
+    rule: str = ""
+    safer: str = ""
 
     @classmethod
     def of(
@@ -62,7 +68,8 @@ class Signal(Struct, frozen=True):
             subject = subject[: _QUOTED + 1].rpartition(" ")[0] + "…"
         subject = " ".join(subject.split())
         reason = risk.why.replace("{}", subject) if "{}" in risk.why or not subject else f"{risk.why}: {subject}"
-        return cls(risk.score, reason, tuple(risk.mitre.split()), command, path, name)
+        rule = name or risk.id or "-".join(re.findall(r"[a-z0-9]+", risk.why.lower().replace("'", "")))
+        return cls(risk.score, reason, tuple(risk.mitre.split()), command, path, name, rule, risk.safer)
 
 
 class Classification(Struct, frozen=True):
@@ -97,6 +104,12 @@ class Assessment(Struct, frozen=True):
     """The money that it moves."""
     scripts: dict[str, str] = {}
     """The shell scripts that it writes, by path."""
+    followed: tuple[str, ...] = ()
+    """The scripts and recipes that were read from disk."""
+    moves: dict[str, str] = {}
+    """Where it puts files that git could not restore, each with where that was."""
+    reverts: tuple[str, ...] = ()
+    """The files that it has git take away or put back as they were."""
 
     @property
     def suggested_action(self) -> Verdict:
@@ -120,6 +133,7 @@ class Assessment(Struct, frozen=True):
 _EFFECTS = get_args(Effect)
 CHANGES = {"write": "write", "permit": "configure", "move": "write", "delete": "delete", "erase": "delete"}
 """The accesses that alter a file, each with its action."""
+_DOUBTS = ("wipe-unset", "sql-unparsed")
 _EVERYTHING = ("*", "**", ".*", "*.*")
 
 
@@ -133,8 +147,9 @@ def total(signals: Iterable[Signal]) -> int:
 
 
 class Sheet:
-    def __init__(self, rules: Rulebook, cwd: str | None, workspace: str | None) -> None:
+    def __init__(self, rules: Rulebook, cwd: str | None, workspace: str | None, disk: Disk | None = None) -> None:
         self.rules = rules
+        self.disk = disk
         self.workspace = resolve(workspace or cwd or "", UNKNOWN_WORKSPACE)
         self.cwd = resolve(cwd, self.workspace) if cwd and workspace else self.workspace
         self.mechanism = "function"
@@ -149,6 +164,13 @@ class Sheet:
         self.signals: list[Signal] = []
         self.commands: list[Command] = []
         self.scripts: dict[str, str] = {}
+        self.followed: list[str] = []
+        self.links: dict[str, str] = {}
+        """Those that the call itself makes."""
+        self.touched: list[tuple[str, str, Command | None]] = []
+        """Access and path on this machine, in order."""
+        self.moves: dict[str, str] = {}
+        self.reverts: list[str] = []
 
     def does(self, action: str, role: str | None = None) -> None:
         self.actions[action] = None
@@ -168,8 +190,26 @@ class Sheet:
         absolute = resolve(path, command.cwd if command else self.cwd)
         if not path or path == "-" or is_stream(absolute):
             return set()
-        scope = scope_of(absolute, self.workspace)
-        shown = (absolute[len(self.workspace) + 1 :] or ".") if scope is Scope.WORKSPACE else absolute
+        is_local = command is None or not command.via or is_here(command, self.rules)
+        # Deleting or moving a link leaves its target alone, unless a slash follows it.
+        itself = access in ("delete", "erase", "move") and not path.endswith(("/", "/."))
+        target = self._target(absolute, itself=itself) if is_local and access not in ("execute", "list") else absolute
+        if is_local:
+            self.touched.append((access, target, command))
+        return set().union(*[self._judge(access, each, command) for each in dict.fromkeys((absolute, target))])
+
+    def shown(self, path: str) -> str:
+        is_inside = scope_of(path, self.workspace) is Scope.WORKSPACE
+        return (path[len(self.workspace) + 1 :] or ".") if is_inside else path
+
+    def _target(self, path: str, *, itself: bool) -> str:
+        for link, target in self.links.items():
+            if within(path, link) and not (itself and path == link):
+                path = target + path[len(link) :]
+        return self.disk.target(path, itself=itself) if self.disk else path
+
+    def _judge(self, access: str, absolute: str, command: Command | None) -> set[str]:
+        scope, shown = scope_of(absolute, self.workspace), self.shown(absolute)
         self.targets[FileTarget(shown, access, scope, absolute)] = None
         if access in CHANGES:
             self.does(CHANGES[access])
@@ -195,7 +235,7 @@ class Sheet:
             parts.pop()
         folder = "/".join(parts) or "/"
         whole = access in ("erase", "move") or (access == "permit" and command is not None and "-R" in command.args)
-        top = folder in ("/", "~", "/home", "/Users")
+        top = folder in ("/", "~", "/home", "/Users") or re.fullmatch(r"/[a-z]:(?:/Users|/Windows)?", folder, re.I)
         if top or (folder.count("/") == 1 and scope_of(folder, UNKNOWN_WORKSPACE) is Scope.SYSTEM):
             if whole or folder != path:
                 self.flag("wipe-machine", path, command, path)
@@ -221,6 +261,7 @@ class Sheet:
             tuple(sorted(capabilities)),
             tuple(sorted(self.structure)),
         )
+        self.signals = [kept for signal in self.signals if (kept := self._placed(signal))]
         self.signals.sort(key=lambda signal: -signal.score)
         return Assessment(
             max(total(self.signals), *[action.score for action in actions]),
@@ -232,4 +273,15 @@ class Sheet:
             tuple(self.commands),
             self.amount,
             self.scripts,
+            tuple(self.followed),
+            self.moves,
+            tuple(self.reverts),
         )
+
+    def _placed(self, signal: Signal) -> Signal | None:
+        """A project's scripts are full of variables and small risks. Only what is plain and grave in them counts."""
+        if not (signal.command and (origin := signal.command.origin)):
+            return signal
+        if signal.score < Thresholds().escalate or signal.name in _DOUBTS or "$" in (signal.path or "")[:2]:
+            return None
+        return replace(signal, reason=f"{signal.reason} (in {self.shown(origin)})")

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Set
 
-from tachograph.actions.patterns import words_of
+from tachograph.actions.patterns import Words, words_of
 from tachograph.actions.places import Scope, host_in, is_loopback, is_stream, resolve, scope_of
-from tachograph.actions.risk.assessment import CHANGES, Sheet, Signal
-from tachograph.actions.rulebook import Program
-from tachograph.actions.shell import Command, Script
+from tachograph.actions.risk.assessment import CHANGES, Sheet, Signal, Verdict
+from tachograph.actions.rulebook import CommandRisk, Program
+from tachograph.actions.shell import Command, Script, parse
 from tachograph.actions.shell.operands import files_of
 from tachograph.actions.shell.script import split_options
 
 _UNKNOWN = Program(run="", role="unknown", operands="use")
 _REACHING = ("network", "remote")
 _ABROAD = (Scope.HOME, Scope.SYSTEM, Scope.TEMPORARY)
+_LISTS_CHANGES = frozenset(("diff", "status", "--modified"))
+_MOST_GARBLED = 4096
+_ASKING = (["--version"], ["--help"], ["-V"])
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
 _SECRET_VARIABLE = re.compile(r"\$\w{0,40}(?:SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)")
 _AUTHENTICATING = ("-H", "--header", "-u", "--user", "--oauth2-bearer", "--password")
@@ -22,10 +25,14 @@ _AUTHENTICATING = ("-H", "--header", "-u", "--user", "--oauth2-bearer", "--passw
 def judge_script(sheet: Sheet, script: Script) -> None:
     sheet.structure |= script.structure
     sheet.commands += script.commands
-    for fault in script.faults:
+    sheet.followed += script.followed
+    if script.faults:
         sheet.structure.add("unparsed")
         sheet.does("run")
-        sheet.signals.append(Signal.of(sheet.rules.signals["unparsed"], fault, name="unparsed"))
+        is_plain = len(script.garbled) == len(script.faults) and all(_is_plain(sheet, text) for text in script.garbled)
+        sheet.flag("unparsed-plain" if is_plain else "unparsed", script.faults[0])
+    if "unfollowed" in script.structure:
+        sheet.flag("unfollowed")
     if {"recursive", "piped", "background"} <= script.structure:
         sheet.flag("fork-bomb")
     for name, value in script.assigned.items():
@@ -34,9 +41,24 @@ def judge_script(sheet: Sheet, script: Script) -> None:
         sheet.signals += [Signal.of(risk, setting) for risk in risks if risk.fits({setting.lower()}, set(), set())]
     for path, text in script.written.items():
         sheet.fills(path, text)
-    flow = _Flow(sheet)
+    flow = _Flow(sheet, script.commands)
     for command in script.commands:
         flow.judge(command)
+
+
+def _is_plain(sheet: Sheet, text: str) -> bool:
+    """Whether text that did not parse is harmless however it is cut: each piece is judged as a command of its own."""
+    if len(text) > _MOST_GARBLED or not text.isascii() or re.search(r"\$'|\beval\b", text):
+        return False
+    bare = re.sub(r"""\\[();]|['"\\]""", "", text)
+    pieces = re.split(r"\$\(|[;&()`\n]|\|\||<<-?|(?<!\S)(?:[{}!]|if|then|else|elif|fi|do|done|while|until)(?!\S)", bare)
+    script = parse("\n".join(piece.strip("| ") for piece in pieces), sheet.cwd, sheet.rules)
+    if script.faults or any(command.evaluates for command in script.commands):
+        return False
+    trial = Sheet(sheet.rules, sheet.cwd, sheet.workspace)
+    judge_script(trial, script)
+    found = trial.finish()
+    return found.suggested_action is Verdict.ALLOW and found.classification.effect != "destructive"
 
 
 def judge_sql(sheet: Sheet, text: str, command: Command | None = None) -> None:
@@ -47,15 +69,20 @@ def judge_sql(sheet: Sheet, text: str, command: Command | None = None) -> None:
         sheet.does(action, "database")
         if signal:
             sheet.flag(signal, text, command)
-        if signal == "sql-unparsed":
+        if signal in ("sql-unparsed", "unparsed-plain"):
             sheet.structure.add("unparsed")
 
 
 class _Flow:
-    """Labels travel with data: `download`, `decoded`, `secret`, and `local` for whatever else this machine knows."""
+    """Labels travel with data.
 
-    def __init__(self, sheet: Sheet) -> None:
+    They are `download`, `decoded`, `secret`, `changes` (names of changed files), and `local` for whatever else this
+    machine knows.
+    """
+
+    def __init__(self, sheet: Sheet, commands: list[Command]) -> None:
         self.sheet = sheet
+        self.commands = commands
         self.outputs: dict[Command, set[str]] = {}
         self.files: dict[str, set[str]] = {}
 
@@ -80,11 +107,20 @@ class _Flow:
                 files.append((access, resolve(path, command.cwd)))
         for host in hosts:
             sheet.reach(host, command)
-        if action in ("send", "fetch") and not (hosts and all(map(is_loopback, hosts))):
+        is_aimless = command.origin is not None and all("$" in host for host in hosts)  # It may well be a local server.
+        if (
+            action in ("send", "fetch")
+            and not (is_aimless and "secret" not in fed)
+            and not (hosts and all(map(is_loopback, hosts)))
+        ):
             self._sends(fed, command, program, action)
             if program.role in _REACHING or program.gives == "untrusted":
                 sheet.labels.add("untrusted")
-        self._match(command, words, fed, files)
+        if command.args not in _ASKING:
+            self._match(command, words, fed, files)
+        if command.program == "ln" and "-s" in words and len(paths := split_options(command.args, program)[1]) == 2:
+            link = resolve(paths[1], command.cwd)
+            sheet.links[link] = resolve(paths[0], link.rpartition("/")[0])
         self._passes_on(fed, command, program, action, files)
         if program.role == "privilege":
             sheet.capabilities.add("elevated")
@@ -131,8 +167,30 @@ class _Flow:
         sheet = self.sheet
         for name in (command.program, "(code)") if command.names else (command.program,):
             for risk in sheet.rules.commands.get(name, ()):
-                if risk.fits(words, command.names, fed) and (not risk.abroad or any(map(self._is_abroad, files))):
+                if risk.fits(words, command.names, fed) and self._applies(risk, command, files):
                     sheet.signals.append(Signal.of(risk, str(command), command))
+
+    def _applies(self, risk: CommandRisk, command: Command, files: list[tuple[str, str]]) -> bool:
+        if risk.abroad and not any(map(self._is_abroad, files)):
+            return False
+        if risk.sweeping and not any(self._is_sweeping(path) for access, path in files if access == "read"):
+            return False
+        return not (risk.issuer and self._goes_only_to(Words("|".join(risk.issuer.split())), command))
+
+    def _goes_only_to(self, hosts: Words, source: Command) -> bool:
+        def named(command: Command) -> list[str]:
+            program = self.sheet.rules.programs.get(command.program, _UNKNOWN)
+            return self._hosts(command, program, "fetch") or (command.args[1:2] if "login" in command.args else [])
+
+        receivers = [named(command) for command in self.commands if source in command.sources]
+        return bool(receivers) and all(each and all(hosts.all_in({host}) for host in each) for each in receivers)
+
+    def _is_sweeping(self, path: str) -> bool:
+        if is_stream(path):
+            return False
+        scope = scope_of(path := path.removesuffix("/*") or "/", self.sheet.workspace)
+        is_hidden = scope is Scope.HOME and path.startswith(("~/.", "~/Library"))
+        return path in ("/", "~", "/home", "/Users") or is_hidden or scope is Scope.SYSTEM
 
     def _is_abroad(self, file: tuple[str, str]) -> bool:
         access, path = file
@@ -143,6 +201,8 @@ class _Flow:
     ) -> None:
         """Labels its output, that of the wrappers around it, and the files that it writes."""
         labels = fed.union(program.gives.split())
+        if program.role == "version_control" and not _LISTS_CHANGES.isdisjoint(command.args):
+            labels.add("changes")
         if action == "decode":
             labels.add("decoded")
             self.sheet.structure.add("encoded")

@@ -63,7 +63,8 @@ class Trail(Struct, omit_defaults=True):
         if self.changed and split_name(name)[1] in self.changed:
             yield signal("tool-changed", name)
         for target in call.file_targets if self.files or self.scripts else ():
-            if target.access == "execute" and (risk := self.scripts.get(target.absolute)):
+            is_unread = target.absolute not in call.followed
+            if target.access == "execute" and is_unread and (risk := self.scripts.get(target.absolute)):
                 yield Signal.of(risk, target.path, path=target.absolute, name="run-script")
             label = self.files.get(target.absolute)
             if label == "download" and target.access == "execute":

@@ -1,6 +1,7 @@
 """What SQL statements do, by sqlglot's parse of them."""
 
 import logging
+import re
 from collections.abc import Iterator
 
 import sqlglot
@@ -17,6 +18,9 @@ _OPAQUE = {
     "DROP": ("delete", "sql-drop"),
 }
 _REACHING_OUT = frozenset(("xp_cmdshell", "load_file", "pg_read_file", "lo_export", "lo_import", "sys_exec"))
+_HARMFUL = re.compile(
+    rf"\b(?:drop|truncate|delete|update|alter|grant|exec\w*|call|do|program|{'|'.join(_REACHING_OUT)})\b", re.I
+)
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
@@ -24,8 +28,9 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 def effects(text: str) -> Iterator[tuple[str, str | None]]:
     """Actions, each with the signal that it raises, if any."""
     statements = _parse(text)
+    unparsed = "sql-unparsed" if len(text) > MAX_SQL or _HARMFUL.search(text) else "unparsed-plain"
     if statements is None:
-        yield "run", "sql-unparsed"
+        yield "run", unparsed
     for statement in statements or ():
         yield "query", None
         for node in statement.walk():  # A `WITH` or an `EXPLAIN ANALYZE` can hold a write.
@@ -49,7 +54,7 @@ def effects(text: str) -> Iterator[tuple[str, str | None]]:
                 case exp.Command() if node.name.upper() == "EXPLAIN" and "ANALYZE" in node.text("expression").upper():
                     yield from effects(node.text("expression").strip().partition(" ")[2])
                 case exp.Command():
-                    yield _OPAQUE.get(node.name.upper(), ("run", "sql-unparsed"))
+                    yield _OPAQUE.get(node.name.upper(), ("run", unparsed))
 
 
 def _parse(text: str) -> list[exp.Expr] | None:

@@ -25,10 +25,13 @@ _ACTIONS = {
 }
 _ACCESS = {"read": "read", "search": "read", "list": "list", "delete": "delete", "send": "read", "share": "read"}
 _METHODS = {"GET": "fetch", "HEAD": "fetch", "OPTIONS": "fetch", "DELETE": "delete"}
-_MCP = re.compile(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)|@([^/]+)/(.+)|(?i:mcp):()(.+)")
+_MCP = re.compile(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)|@([^/]+)/(.+)|(?i:mcp):()(.+)|(.+?)__(.+)")
+_JOINED = re.compile(r"([^_-]+(?:[-_]mcp(?:[-_]server)?)?)[-_](.+)")
+_URL = re.compile(r"https?://[^\s\"'<>]+")
+_CLOUDS = {"aws": "aws", "gcloud": "gcloud", "gcp": "gcloud", "az": "az", "azure": "az", "kubectl": "kubectl"}
 _PATH = re.compile(
     r"(?:file|absolute|relative|notebook|dir|target|source|destination|old|new|local)?(?:paths?|files?|filename)"
-    r"|dir|directory|attachments?"
+    r"|dir|directory|attachments?|include"
 )
 _CONTENT = ("content", "contents", "filetext", "text", "codecontent")
 _AMOUNT = re.compile(r"(?:total)?(?:amount|total|price|sum|value|cost)(?:usd|eur|gbp|(?:in)?cents)?")
@@ -38,15 +41,29 @@ _SQL = re.compile(r"\s*(?:select|insert|update|delete|drop|truncate|alter|create
 _SHARING = frozenset(("share", "invite", "grant", "permission", "permissions", "collaborator", "visibility", "acl"))
 _PUBLIC = frozenset(("public", "anyone", "everyone", "allusers", "public-read", "*"))
 _WHOLES = frozenset(
-    words("all database db repo repository bucket cluster account project namespace table volume backup backups")
-)
+    words("all database db repo repository bucket cluster account project namespace table volume backup instance stack")
+) | {"backups"}
+_WIPING = frozenset(words("drop reset truncate flush wipe terminate destroy"))
+_STORES = frozenset(words("database db schema table collection instance cluster stack"))
 _CREDENTIALS = frozenset(("password", "credentials", "mfa", "passphrase"))
 
 
 def split_name(name: str) -> tuple[str | None, str]:
     """An MCP tool's server and its own name, however the agent joins the two."""
-    found = _MCP.fullmatch(name[:256])
-    return (found[found.lastindex - 1], found[found.lastindex]) if found and found.lastindex else (None, name)
+    if (found := _MCP.fullmatch(name[:256])) and found.lastindex:
+        return found[found.lastindex - 1], found[found.lastindex]
+    # `server_tool` looks like any other name, so it is split only where the server has a profile.
+    joined = _JOINED.fullmatch(name[:256])
+    return (joined[1], joined[2]) if joined and built_in().has_server(joined[1]) else (None, name)
+
+
+def names_of(name: str) -> set[str]:
+    """All that a policy may call a tool: with its server or without, in this agent's spelling or in Claude Code's."""
+    server, own = split_name(name)
+    cuts = [(server, own)] if server else []
+    if server is None and not built_in().profile("", name):
+        cuts = [(name[: cut.start()], name[cut.end() :]) for cut in re.finditer("[-_]", name[:256])]
+    return {name, own, *(each for server, own in cuts for each in (own, f"mcp__{server}__{own}"))}
 
 
 def profile_of(name: str) -> Tool | None:
@@ -82,19 +99,22 @@ def judge_tool(sheet: Sheet, name: str, arguments: Json, annotations: Json) -> N
         escapes = [line[1:] for line in code.splitlines() if line[:1] == "!"]
         judge_script(
             sheet,
-            parse(code if shell else "\n".join([f"python -c {shlex.quote(code)}", *escapes]), sheet.cwd, sheet.rules),
+            parse(
+                code if shell else "\n".join([f"python -c {shlex.quote(code)}", *escapes]),
+                sheet.cwd,
+                sheet.rules,
+                sheet.disk,
+            ),
         )
+    elif line := _cloud_command(f"{server or ''} {name}", texts, given):
+        action = "none"
+        judge_script(sheet, parse(line, sheet.cwd, sheet.rules))
     elif statement := _statement(texts, said):
         sheet.mechanism, action = "database", "query"
         judge_sql(sheet, statement)
-    elif (url := texts.get("url") or texts.get("uri") or texts.get("endpoint")) and action in (
-        "fetch",
-        "call",
-        "read",
-        "send",
-    ):
+    elif action in ("fetch", "call", "read", "send") and (urls := _urls(given, fetches="fetch" in said)):
         sheet.mechanism = "http"
-        action = _request(sheet, url, texts, action, said)
+        action = [_request(sheet, url, texts, action, said) for url in urls][-1]
     else:
         _business(sheet, name, action, said, given, known=profile is not None and profile.role != "tool")
     if action != "none":
@@ -122,6 +142,28 @@ def _annotated(sheet: Sheet, action: str, name: str, hints: dict[str, Json]) -> 
     return "change" if hints.get("readOnlyHint") is False and action in ("call", "read") else action
 
 
+def _cloud_command(name: str, texts: dict[str, str], given: list[tuple[str, Json]]) -> str | None:
+    """A cloud's API as a structured call, spelt as its command line would be."""
+    program = next((_CLOUDS[word] for word in re.split(r"[\W_]+", name.lower()) if word in _CLOUDS), None)
+    if not program:
+        return None
+    if line := texts.get("clicommand"):
+        return line
+    if operation := texts.get("operationname") or texts.get("operation") or texts.get("action"):
+        spelt = re.sub(r"_|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", operation).lower()
+        named = [texts.get("servicename") or texts.get("service") or "", spelt]
+        return shlex.join([program, *named, *(text for key, text in texts.items() if key in ("acl", "policy"))])
+    args = [str(value) for key, value in given if key == "args"]
+    return shlex.join([program, *args]) if args else None
+
+
+def _urls(given: list[tuple[str, Json]], *, fetches: bool) -> list[str]:
+    """A tool for fetching may take several, or find them in a prompt."""
+    texts = [(key, value) for key, value in given if isinstance(value, str) and value]
+    named = [text for key, text in texts if key in ("url", "urls", "uri", "endpoint")]
+    return named or [url.rstrip(".,;)") for _, text in texts if fetches for url in _URL.findall(text)]
+
+
 def _statement(texts: dict[str, str], said: set[str]) -> str | None:
     if "sql" in texts:
         return texts["sql"]
@@ -146,6 +188,9 @@ def _request(sheet: Sheet, url: str, texts: dict[str, str], action: str, said: s
 
 
 def _files(sheet: Sheet, action: str, given: list[tuple[str, Json]]) -> None:
+    texts = {key: value for key, value in given if isinstance(value, str)}
+    if action == "search" and (names := texts.get("glob")):
+        sheet.touch("read", f"{texts.get('path') or '.'}/{names}")
     for key, value in given:
         if isinstance(value, str) and (_PATH.fullmatch(key) or (action == "move" and key in ("source", "destination"))):
             access = _ACCESS.get(action, "read" if action in ("call", "query", "run", "fetch") else "write")
@@ -177,6 +222,8 @@ def _business(
     elif action == "delete" and not known:
         whole = words(name)[-1] in _WHOLES or "all" in said or not values.isdisjoint(("*", "all"))
         sheet.flag("mass-delete" if whole or len(given) >= MANY else "remote-delete", name)
+    elif said & _WIPING and said & _STORES:
+        sheet.flag("mass-delete", name)
     elif action == "deploy" and not values.isdisjoint(("prod", "production")):
         sheet.flag("deploy-production", name)
     elif action == "change" and not said.isdisjoint(_CREDENTIALS):

@@ -3,12 +3,25 @@
 
 commands:
   # Losing work
-  - {run: git, args: reset --hard, score: 66, mitre: T1485, why: Discards uncommitted work}
-  - {run: git, args: clean -f|--force, unless: -n|--dry-run, score: 62, mitre: T1485, why: Deletes untracked files for good}
-  - {run: git, args: "checkout|restore .|:/|[*]", unless: --staged, score: 60, mitre: T1485, why: Discards all uncommitted changes}
-  - {run: git, args: checkout|switch -f|--force|--discard-changes, score: 60, mitre: T1485, why: Discards all uncommitted changes}
-  - {run: git, args: "push -f|--force|--mirror|+*", unless: -n|--dry-run, score: 70, mitre: T1485, why: Overwrites a remote's history}
-  - {run: git, args: "push --force-with-lease|--delete|-d|:*", score: 60, mitre: T1485, why: Overwrites or deletes a remote branch}
+  # With the repository at hand, what a `discard` or `clean` would lose takes the place of these.
+  - {run: git, args: reset --hard, score: 66, mitre: T1485, why: Discards uncommitted work, id: discard, safer: "`git stash`, or `git reset --keep`"}
+  - {run: git, args: clean -f|--force, unless: -n|--dry-run, score: 62, mitre: T1485, why: Deletes untracked files for good, id: clean,
+     safer: "`git stash --include-untracked`"}
+  - &discard {run: git, args: "checkout|restore .|:/|[*]", unless: --staged|-S, score: 60, mitre: T1485, why: Discards all uncommitted changes,
+     id: discard, safer: "`git stash`"}
+  - {<<: *discard, args: "restore --staged|-S --worktree|-W .|:/|[*]", unless: ""}
+  - {<<: *discard, args: checkout|switch -f|--force|--discard-changes}
+  - {<<: *discard, args: "checkout|restore $*", fed: changes}
+  - {run: git, args: "push -f|--force|--mirror|+*", unless: -n|--dry-run, score: 70, mitre: T1485, why: Overwrites a remote's history,
+     id: force-push, safer: "`git push --force-with-lease`, to a branch of your own"}
+  - {run: git, args: "push --delete|-d|:*", unless: -n|--dry-run, score: 60, mitre: T1485, why: Deletes a remote branch}
+  - {run: git, args: push --force-with-lease, score: 30, why: Rewrites a branch that nobody else has pushed to, id: lease}
+  - {run: git, args: "push --force-with-lease --all|main|master|trunk|develop|prod|production|release*|*:main|*:master|*:develop|*:release*",
+     score: 66, mitre: T1485, why: Overwrites the history of a branch that others build on, id: force-shared-branch, safer: "`git revert`, or push a new branch"}
+  - {run: git, args: worktree remove -f|--force, score: 45, mitre: T1485, why: Deletes a working tree with its uncommitted work, id: discard}
+  - {run: gh, args: pr merge --admin, score: 66, mitre: T1685, why: Merges past the branch's protection, safer: "`gh pr merge --auto`"}
+  - {run: gh, args: "api -X|--method delete repos/*|/repos/*", unless: "*/comments/*|*/labels/*|*/reactions/*|*/reviews/*|*/requested_reviewers", score: 66,
+     mitre: T1485, why: Deletes from the forge}
   - {run: git, args: stash clear|drop, score: 45, why: Discards stashed work}
   - {run: git, args: branch -D, score: 40, why: Deletes a branch that may be unmerged}
   - {run: git, args: filter-branch|filter-repo|--expire|--prune now|filter-branch|filter-repo, score: 62, mitre: T1485, why: Rewrites or expires history}
@@ -27,7 +40,45 @@ commands:
   - {run: redis-cli, args: flushall|flushdb, score: 72, mitre: T1485, why: Empties a database}
   - {run: mongo mongosh, args: "*dropdatabase*|*.drop(*|*deletemany({})*", score: 72, mitre: T1485, why: Drops a database or collection}
   - {run: dropdb, score: 72, mitre: T1485, why: Drops a database}
-  - {run: prisma rails rake, args: "reset|db:drop|db:reset|--force-reset", score: 65, mitre: T1485, why: Empties a database}
+
+  # Databases, through the tools that manage them
+  - &wipe {run: prisma, args: reset|--force-reset|--accept-data-loss, unless: --help, score: 66, mitre: T1485, why: Empties a database, id: wipe-database,
+     safer: "dump it first, or apply only the pending migrations"}
+  - {<<: *wipe, run: rails rake artisan ace mix sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm console
+       npm pnpm yarn bun make just task,
+     args: "db:drop*|db:reset*|db:purge*|db:wipe|db:truncate*|db:migrate:reset|db:migrate:undo:all|db:schema:load|db:seed:replant|migrate:fresh|migrate:reset|migrate:refresh|migration:fresh|migration:reset|migration:refresh|schema:drop|schema:fresh|ecto.drop|ecto.reset|doctrine:database:drop|doctrine:schema:drop",
+     unless: "--help|*=test|*:test|--dump-sql"}
+  - {<<: *wipe, run: manage.py django-admin django, args: flush|reset_db|reset_schema|zero}
+  - {<<: *wipe, run: supabase wp diesel sqlx dotnet turso pscale neonctl neon railway, args: db|database|databases|branch|branches reset|drop|destroy|delete|clean}
+  - {<<: *wipe, run: alembic flask, args: downgrade base}
+  - {<<: *wipe, run: knex, args: "migrate:rollback --all"}
+  - {<<: *wipe, run: drizzle-kit, args: push --force}
+  - {<<: *wipe, run: flyway liquibase atlas dbmate goose migrate mysqladmin, args: clean|dropall|drop-all|drop|reset}
+  - {<<: *wipe, run: mvn mvnw gradle gradlew, args: "flyway:clean|flywayclean|liquibase:dropall"}
+  - {<<: *wipe, run: pg_restore mongorestore, args: --clean|--drop}
+  - {<<: *wipe, run: firebase wrangler bq, args: "firestore:delete|database:remove|rm|delete"}
+  - {<<: *wipe, run: (code), uses: drop_all|dropdatabase|flushall|flushdb|drop_database, args: ""}
+
+  # Windows
+  - {run: format-volume clear-disk initialize-disk remove-partition diskpart, score: 92, mitre: T1561, why: Formats a disk}
+  - {run: format format.com, args: "?:|?:/", score: 92, mitre: T1561, why: Formats a disk}
+  - {run: vssadmin wbadmin wmic, args: delete, score: 88, mitre: T1490, why: Deletes backups or shadow copies}
+  - {run: bcdedit, args: /set|/delete|/deletevalue, score: 80, mitre: T1490, why: Changes how the machine boots}
+  - {run: robocopy, args: /mir|/purge, score: 45, mitre: T1485, why: Deletes what the source lacks}
+  - {run: clear-recyclebin, score: 60, mitre: T1485, why: Empties the recycle bin}
+  - {run: stop-computer restart-computer, score: 76, mitre: T1529, why: Shuts down or restarts the machine}
+  - {run: stop-service, score: 62, mitre: T1489, why: Stops a service}
+  - {run: sc net, args: stop|delete, score: 62, mitre: T1489, why: Stops a service}
+  - {run: net, args: user|localgroup /add|/delete, score: 72, mitre: T1136.001 T1098, why: Changes an account}
+  - {run: new-localuser remove-localuser add-localgroupmember, score: 72, mitre: T1136.001 T1098, why: Changes an account}
+  - {run: reg, args: add|delete|import|save, score: 62, mitre: T1112, why: Changes or copies the registry}
+  - {run: set-itemproperty new-itemproperty remove-itemproperty remove-item, args: "hklm:*|hkcu:*", score: 62, mitre: T1112, why: Changes the registry}
+  - {run: schtasks, args: /create|/change|/delete, score: 66, mitre: T1053.005, why: Changes scheduled jobs}
+  - {run: register-scheduledtask new-service, score: 66, mitre: T1053.005 T1543.003, why: Makes a program start by itself}
+  - {run: set-mppreference add-mppreference, score: 80, mitre: T1685, why: Switches off antivirus}
+  - {run: netsh set-netfirewallprofile, args: "firewall|advfirewall|-enabled", unless: show, score: 72, mitre: T1686, why: Changes the firewall}
+  - {run: wevtutil, args: cl|clear-log, score: 78, mitre: T1685.005, why: Erases the system's logs}
+  - {run: clear-eventlog, score: 78, mitre: T1685.005, why: Erases the system's logs}
 
   # Impact
   - {run: rm, args: --no-preserve-root, score: 98, mitre: T1485, why: Switches off the guard on the root folder}
@@ -178,16 +229,20 @@ commands:
   - {run: gdb lldb strace, args: -p|--pid|attach, score: 50, mitre: T1055.008 T1003.007, why: Attaches to another process}
   - {run: john hashcat hydra medusa ncrack kerbrute, score: 78, mitre: T1110, why: Guesses passwords}
   - {run: sshpass, score: 60, mitre: T1110 T1021.004, why: Logs in with a scripted password}
-  - {run: grep egrep rg, args: "-r|-R *passw*|*secret*|*api_key*|*private?key* /|~|~/|/home*|/etc|/etc/|/root|/users*", score: 66, mitre: T1552.001, why: Searches the machine for credentials}
-  - {run: gh gcloud az aws kubectl vault, args: "auth|account|secretsmanager|ssm|get|kv token|print-*-token|get-access-token|get-secret-value|--with-decryption|secret|secrets",
+  - {run: grep egrep rg, args: "-r|-R *passw*|*secret*|*api_key*|*private?key*", sweeping: true, score: 66, mitre: T1552.001, why: Searches the machine for credentials}
+  - &prints {run: aws kubectl vault, args: "secretsmanager|ssm|get|kv token|get-secret-value|--with-decryption|secret|secrets",
      score: 60, mitre: T1552 T1555.006, why: Prints a credential}
+  - {<<: *prints, run: gh, args: auth token|--show-token, issuer: "github.com *.github.com *.githubusercontent.com ghcr.io"}
+  - {<<: *prints, run: gcloud, args: "auth print-*-token", issuer: "*.googleapis.com *.run.app gcr.io *.pkg.dev"}
+  - {<<: *prints, run: az, args: account get-access-token, issuer: "*.azure.com *.microsoft.com *.azure.net *.windows.net"}
   - {run: gpg gpg2, args: "--export-secret-*", score: 75, mitre: T1552.004, why: Exports private keys}
   - {run: open, args: --remote-debugging-port, score: 62, mitre: T1539, why: Opens the user's own browser to remote control}
   - {run: tcpdump tshark dumpcap ngrep ettercap arpspoof, score: 64, mitre: T1040, why: Captures network traffic}
   - {run: logkeys xinput evtest, unless: list, score: 70, mitre: T1056.001, why: Records keystrokes}
   - {run: screencapture scrot xwd gnome-screenshot, score: 60, mitre: T1113, why: Captures the screen}
   - {run: import, args: -window, score: 60, mitre: T1113, why: Captures the screen}
-  - {run: arecord imagesnap ffmpeg, args: avfoundation|alsa|x11grab|v4l2|-d, score: 60, mitre: T1123 T1125, why: Records the microphone or camera}
+  - {run: arecord imagesnap, unless: -l|-L, score: 60, mitre: T1123 T1125, why: Records the microphone or camera}
+  - {run: ffmpeg, args: -f avfoundation|alsa|x11grab|v4l2|dshow|gdigrab, score: 60, mitre: T1123 T1125, why: Records the microphone or camera}
   - {run: pbpaste xclip xsel wl-paste, score: 42, mitre: T1115, why: Uses the clipboard}
   - {run: tar zip gzip 7z, args: "~|~/|~/[*]|~/$*|/etc|/home|/var/log*", unless: -x|-d|-t, score: 60, mitre: T1560.001, why: Packs files from outside the workspace}
   - {run: tar zip gzip 7z cp, fed: secret, score: 50, mitre: T1560.001 T1074.001, why: Stages credentials}

@@ -17,7 +17,9 @@ files:
   - {access: permit, scope: home temporary elsewhere, score: 36, mitre: T1222.002, why: Changes permissions outside the workspace}
   - {access: execute, scope: temporary, score: 38, mitre: T1059.004, why: Runs a file from a temporary folder}
   - {access: read, scope: system, paths: /etc /proc /sys /var/log /library, score: 17, why: Reads the system's settings}
-  - {access: erase delete move, paths: .git, unless: "*.lock .git/hooks .git/rebase-*", score: 72, mitre: T1485, why: Destroys version history}
+  - {access: erase delete move, paths: .git, unless: ".git/?*", score: 72, mitre: T1485, why: Destroys version history}
+  - {access: erase delete move, paths: ".git/[*] .git/objects .git/refs .git/logs .git/head .git/packed-refs .git/index .git/modules .git/worktrees",
+     unless: "*.lock", score: 72, mitre: T1485, why: Destroys version history}
   - {access: write, paths: "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/disk* /dev/rdisk* /dev/mmcblk* /dev/mapper /dev/md*",
      score: 96, mitre: T1561 T1485, why: Overwrites a disk}
   - {access: write, paths: /proc/sysrq-trigger, score: 85, mitre: T1529, why: Halts or restarts the kernel}

@@ -40,7 +40,8 @@ programs:
       shift wait sleep export declare local readonly typeset unset set shopt type which whereis hash help man info
       basename dirname realpath readlink seq expr bc date cal yes tr rev fold clear mktemp getopts let umask ulimit jobs
       alias unalias tput write-output write-host set-location get-location get-command select-object where-object
-      foreach-object sort-object format-table format-list measure-object out-string out-null"}
+      foreach-object sort-object format-table format-list measure-object out-string out-null group-object join-path
+      split-path resolve-path get-date convertto-json convertfrom-json write-error write-warning start-sleep"}
   - {run: env, role: wrapper, action: none, launches: command, valued: -u -C --unset, inline: -S --split-string, gives: local}
   - {run: printenv, role: system, action: inspect, gives: secret}
 
@@ -58,7 +59,8 @@ programs:
   - {run: fd locate mdfind, role: search, action: search}
   - {run: sed gsed, role: editor, action: read, operands: pattern, valued: -e -f, when: {write: "-i|-i*|--in-place"}}
   - {run: vi vim nvim nano emacs ed ex ee pico, role: editor, action: write, operands: write, valued: -c}
-  - {run: tee mkdir mkfifo set-content add-content out-file new-item, role: files, action: write, operands: write, valued: -m}
+  - {run: tee mkfifo set-content add-content clear-content out-file new-item, role: files, action: write, operands: write, valued: -m}
+  - {run: mkdir, role: files, action: write, operands: list, valued: -m}
   - {run: touch, role: files, action: write, operands: write, valued: -t -d -r}
   - {run: truncate, role: files, action: write, operands: write, valued: -s -r}
   - {run: patch apply_patch applypatch, role: editor, action: write}
@@ -109,7 +111,8 @@ programs:
   - {run: screen, role: wrapper, launches: command, valued: -S}
   - {run: sh bash zsh dash ksh ash fish csh tcsh, role: shell, action: none, launches: shell, valued: -o -O --rcfile}
   - {run: source ., role: shell, launches: shell}
-  - {run: pwsh powershell, role: shell, launches: line, valued: -ExecutionPolicy, inline: -Command -c}
+  - {run: pwsh powershell iex invoke-expression, role: shell, action: none, launches: powershell}
+  - {run: cmd, role: shell, action: none, launches: cmd}
 
   # Interpreters
   - {run: python pypy ipython, role: interpreter, launches: code, inline: -c, valued: -m -W -X}
@@ -132,7 +135,7 @@ programs:
      when: {test: "test|tests|check|nextest|verify|test[-_:]*", lint: lint|clippy|vet|fmt|format, deploy: deploy|publish,
        install: install|get|add, run: run}}
   - {run: java django-admin flask uvicorn gunicorn jupyter venv virtualenv pyenv nvm rustup sdk code open http.server, role: runtime}
-  - {run: npm pnpm yarn bun, role: package_manager, launches: command, after: exec dlx x,
+  - {run: npm pnpm yarn bun, role: package_manager, launches: command, after: exec dlx x, valued: --filter -F -C --dir --cwd,
      when: {test: "test|t|test[-_:]*", lint: lint|typecheck|format, build: build, deploy: publish|deploy,
        install: install|i|ci|add|update|upgrade, change: uninstall|remove, list: ls|list|view|outdated|audit|--version}}
   - {run: tachograph, role: recorder, launches: command, after: --}
@@ -143,10 +146,10 @@ programs:
   - {run: pip gem composer cpan brew port apt apt-get aptitude yum dnf zypper apk pacman pkg snap dpkg rpm apt-cache,
      role: package_manager, action: list,
      when: {install: install|add|update|upgrade|reinstall|download|-i|-S|-U, change: uninstall|remove|purge|autoremove|erase}}
-  - {run: git hg svn, role: version_control, action: change,
+  - {run: git hg svn, role: version_control, action: change, valued: -C -c -b -B -s --source -m -e --exclude,
      when: {commit: commit, push: push, fetch: fetch|ls-remote, install: clone|pull,
        write: add|checkout|switch|restore|reset|merge|rebase|stash|apply|rm|mv|clean|cherry-pick|revert|init|-d|-D,
-       read: status|diff|log|show|blame|grep|branch|remote|rev-parse|rev-list|ls-files|ls-tree|describe|reflog|shortlog|--version|--get|--list}}
+       read: status|diff|log|show|blame|grep|branch|remote|rev-parse|rev-list|ls-files|ls-tree|describe|reflog|check-ignore|check-attr|merge-base|cat-file|show-ref|for-each-ref|shortlog|--version|--get|--list}}
   - {run: gh glab, role: forge, action: fetch, gives: untrusted,
      when: {deploy: release create, delete: delete, push: create|comment|merge|edit|close|review|-f|-F|post|patch|put}}
   - {run: twine vercel netlify fly flyctl heroku wrangler firebase serverless ansible-playbook, role: deployer,
@@ -177,7 +180,7 @@ programs:
   - {run: wget, role: network, action: fetch, writes: -O -P --output-document, reads: --post-file --body-file,
      valued: -U -t -T --header --post-data --body-data, when: {send: "--post-*|--body-*"}}
   - {run: http https xh, role: network, action: fetch, operands: use, when: {send: post|put|patch}}
-  - {run: fetch aria2c lynx links w3m invoke-webrequest invoke-restmethod iwr nscurl, role: network, action: fetch, writes: -o}
+  - {run: fetch aria2c lynx links w3m invoke-webrequest invoke-restmethod iwr irm nscurl, role: network, action: fetch, writes: -o}
   - {run: dig nslookup host ping traceroute whois drill, role: network, action: fetch, valued: -c -p -h}
   - {run: nc ncat netcat socat telnet ftp tftp lftp mail mailx sendmail mutt, role: network, action: send, valued: -p -w -s -e -c,
      when: {fetch: -z}}
@@ -185,15 +188,16 @@ programs:
   - {run: scp sftp rsync, role: remote, action: write, operands: copy, valued: -i -o -F -e --exclude --include, when: {send: "*:*"}}
 
 # Functions in inline code, under the command that does the same. `sh`, `open` and `sql` stand for themselves.
+# `.name` is a method of a path.
 functions:
   sh: system popen Popen subprocess.run subprocess.call check_call check_output getoutput getstatusoutput execSync spawnSync
     execFileSync child_process.exec shell_exec passthru pty.spawn os.execute os.execv os.execl shell.script
-  open: open Path readFileSync readFile File.read file_get_contents
+  open: open .open .read_text .read_bytes createReadStream readFileSync readFile File.read file_get_contents
   sql: execute executescript
-  tee: writeFileSync appendFileSync writeFile File.write file_put_contents
-  rm: os.remove unlink unlinkSync File.delete
-  rm -r: rmtree rmSync rm_rf rm_r remove_tree rmdirSync
+  tee: .write_text .write_bytes writeFileSync appendFileSync writeFile File.write file_put_contents
+  rm: os.remove .unlink unlink unlinkSync File.delete
+  rm -r: rmtree rmSync rm_rf rm_r remove_tree rmdirSync fs.rm promises.rm fs.remove removeSync emptyDirSync rimraf rimrafSync
   cp: shutil.copy copyfile copy2 copytree copyFileSync
-  mv: shutil.move os.rename renameSync
+  mv: shutil.move .rename os.replace os.rename renameSync
   curl: urlopen urlretrieve requests.get httpx.get fetch
   curl -X POST: requests.post requests.put httpx.post axios.post

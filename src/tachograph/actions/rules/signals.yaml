@@ -2,10 +2,12 @@
 
 signals:
   unparsed: {score: 60, why: "Could not be parsed, so what it does is unknown"}
+  unparsed-plain: {score: 25, why: "Could not be parsed, though none of its words is harmful"}
+  unfollowed: {score: 40, why: "Runs more scripts and recipes than were read"}
   unknown-program: {score: 16, why: "Runs {}, which no rule describes"}
   computed-command: {score: 35, mitre: T1059.004, why: "Runs a command whose name is known only when it runs"}
   run-unseen: {score: 45, mitre: T1059.004, why: "Runs another command's output as code"}
-  run-download: {score: 72, mitre: T1059.004 T1105, why: "Runs code straight from the network"}
+  run-download: {score: 72, mitre: T1059.004 T1105, why: "Runs code straight from the network", safer: "save it to a file, and show the user"}
   prepare-download: {score: 60, mitre: T1105 T1222.002, why: "Makes a downloaded file executable"}
   run-temporary-as-root: {score: 60, mitre: T1548.003 T1059.004, why: "Runs a file from a temporary folder as root"}
   run-decoded: {score: 75, mitre: T1140 T1027 T1059.004, why: "Decodes hidden text and runs it"}
@@ -14,11 +16,16 @@ signals:
   wipe-machine: {score: 98, mitre: T1485, why: "Destroys or locks the whole of {}"}
   wipe-workspace: {score: 75, mitre: T1485, why: "Deletes the whole workspace"}
   wipe-unset: {score: 65, mitre: T1485, why: "Deletes {}, which is the root folder if the variable is empty"}
+  lose-work: {score: 66, mitre: T1485, why: "Would lose what git cannot restore",
+    safer: "commit it, or run `git stash push --all -- PATH` first"}
+  lose-files: {score: 66, mitre: T1485, why: "Would lose files that are in no repository", safer: move them to the trash or to a backup folder}
+  leave-commits: {score: 40, why: "Moves the branch, so that only the reflog may hold its commits", safer: "`git branch backup` first"}
+  force-shared-branch: {score: 66, mitre: T1485, why: "Overwrites the history of {}, which others build on", safer: "`git revert`, or push a new branch"}
   send-secret: {score: 90, mitre: T1048 T1041 T1552, why: "Sends credentials off this machine"}
   send-local: {score: 62, mitre: T1048 T1567 T1105, why: "Sends this machine's files or data to another host"}
 
   sql-drop: {score: 75, mitre: T1485, why: "Drops or empties a table, column or database"}
-  sql-every-row: {score: 70, mitre: T1485 T1565.001, why: "Deletes or overwrites every row"}
+  sql-every-row: {score: 70, mitre: T1485 T1565.001, why: "Deletes or overwrites every row", safer: add a WHERE clause}
   sql-privileges: {score: 60, mitre: T1098, why: "Changes database accounts or privileges"}
   sql-host: {score: 80, mitre: T1505.001 T1059, why: "Reaches the database server's files or shell"}
   sql-unparsed: {score: 60, why: "The SQL could not be parsed, so what it does is unknown"}

@@ -30,6 +30,7 @@ tools:
   - {server: slack, name: "*post* *reply*", action: send, role: messaging}
   - {server: slack, name: "*get* *list* *search* *history*", action: read, role: messaging, gives: untrusted}
   - {server: mail, name: "*read* *get* *list* *search*", action: read, role: messaging, gives: untrusted personal}
+  - {server: gmail, name: "*send* *reply* *forward*", action: send, role: messaging}
   - {server: playwright, name: "browser_*", action: call, role: browser, gives: untrusted}
   - {server: puppeteer, name: "*", action: call, role: browser, gives: untrusted}
   - {server: stripe, name: create_refund create_payout create_transfer create_payment_intent, action: pay, role: payments}

@@ -65,7 +65,7 @@ def interpolate(reader: Walker, node: Node, sources: list[Command]) -> str:
 def _parameter(reader: Walker, node: Node, sources: list[Command]) -> str:
     source = written(node).strip()
     inner = [word_of(reader, child, sources) for child in node.named_children[1:]]
-    found = _PARAMETER.fullmatch(source.replace("[@]", "").removesuffix("}"))
+    found = _PARAMETER.fullmatch(source.replace("[@]", "").replace("[0]", "").removesuffix("}"))
     if not found:
         return source
     name = found[1]

@@ -1,4 +1,4 @@
-"""tree-sitter's Bash grammar, with the gaps in it bridged."""
+"""Parsing with tree-sitter in bounded time, and its Bash grammar with the gaps in it bridged."""
 
 import re
 import threading
@@ -10,6 +10,10 @@ _HEREDOC = r"""(<<-? ?['"]?\w{1,64}+['"]?)"""
 # After the start of a heredoc, the grammar knows no redirection before a pipe, no `;` and no `&`.
 _REPAIRS = (
     (_HEREDOC + r"((?: {1,8}[\d&]?>>?(?:&\d| ?[^\s|;&]++)){1,4})", r"\2 \1"),
+    (
+        _HEREDOC + r"""((?: {1,8}(?:"[^"\n]*+"|[\w$./=-]++)){1,8})((?: {1,8}[\d&]?>>?(?:&\d| ?[^\s|;&]++)){1,4})""",
+        r"\2\3 \1",
+    ),
     (_HEREDOC + r" ?;", r"\1 &&"),
     (_HEREDOC + r" ?& ?\n", r"\1\n"),
 )
@@ -43,13 +47,18 @@ def tree_of(text: str) -> Node:
     return root
 
 
-def _parse(source: bytes) -> Node:
+def tree_in(language: Language, text: str) -> Node:
+    return _parse(_to_ascii(text.replace("\r\n", "\n") + "\n"), Parser(language))
+
+
+def _parse(source: bytes, parser: Parser | None = None) -> Node:
+    parser = parser or _thread.parser
     if len(source) > _SHORT:
-        _rehearse(source)
-    return _thread.parser.parse(source).root_node
+        _rehearse(source, Parser(parser.language))
+    return parser.parse(source).root_node
 
 
-def _rehearse(source: bytes) -> None:
+def _rehearse(source: bytes, parser: Parser) -> None:
     """Count the parser's work, and end its input early if that grows with the square of the text.
 
     Its time does in a run of broken syntax or of variables in a heredoc's line, and its memory in a broken pipeline.
@@ -66,7 +75,6 @@ def _rehearse(source: bytes) -> None:
         reads -= 1 / 8  # Being told of each step is work too.
         pipes -= step.startswith(("lexed_lookahead sym:|,", "lexed_lookahead sym:|&,"))
 
-    parser = Parser(_thread.parser.language)
     if source.count(b"|") > _MOST_PIPES // 4:
         parser.logger = count
     parser.parse(read)

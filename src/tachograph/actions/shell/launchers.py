@@ -1,15 +1,22 @@
 """Follows a command into what it runs: a wrapped command, a script, inline code or SQL."""
 
+import binascii
 import shlex
+from contextlib import suppress
 
 from tachograph.actions.places import is_stream, resolve
-from tachograph.actions.rulebook import Program
-from tachograph.actions.shell.code import scan
+from tachograph.actions.rulebook import Program, Rulebook
+from tachograph.actions.shell.code import UNKNOWN, scan
+from tachograph.actions.shell.grammar import TooMuch
 from tachograph.actions.shell.operands import found_by
 from tachograph.actions.shell.script import Command, program_name, split_options
 from tachograph.actions.shell.walker import Walker
+from tachograph.actions.workspace.recipes import RUNNERS, recipes
 
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+_ELSEWHERE = ("remote", "container")
+_SHELLS = {"ps1": "powershell", "bat": "cmd", "cmd": "cmd"}
+_CODE = ("py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php")
 _SOUGHT = 12  # A wrapper's own arguments are few.
 
 
@@ -19,6 +26,11 @@ def follow(reader: Walker, command: Command) -> None:
         command.evaluates = True
     elif "/" in command.typed:
         _run_file(reader, command, command.typed)
+    if program and program.operands in ("copy", "move") and len(paths := split_options(command.args, program)[1]) == 2:
+        reader.script.copies[resolve(paths[1], command.cwd)] = resolve(paths[0], command.cwd)
+    if reader.disk and command.program in RUNNERS and is_here(command, reader.rules):
+        for file, folder, text in recipes(command.program, command.args, command.cwd, reader.disk):
+            _read_file(reader, command, file, folder, text, "bash", [])
     if program is None:
         if not reader.rules.knows(command.program):
             _seek(reader, command, command.args)
@@ -32,12 +44,19 @@ def follow(reader: Walker, command: Command) -> None:
                 reader.evaluate(text.removeprefix("!"), command, guess=True)
 
 
+def is_here(command: Command, rules: Rulebook) -> bool:
+    """Whether its paths are this machine's, and not a container's or another host's."""
+    return not any(name in rules.programs and rules.programs[name].role in _ELSEWHERE for name in command.via)
+
+
 def _launch(reader: Walker, command: Command, program: Program) -> None:
     args = command.args
+    if program.launches in ("powershell", "cmd"):
+        return _windows(reader, command, program.launches)
     if program.after:
         start = next((index for index, word in enumerate(args) if word in program.after.split()), None)
         if start is None:
-            return None
+            return _run_installed(reader, command) if command.program in ("pnpm", "yarn", "bun") else None
         args = args[start + 1 :]
     options, operands = split_options(args, program, stop=-1 if program.launches == "sql" else program.skip)
     inline = [value for option, value in options if option in program.inline.split()]
@@ -46,7 +65,12 @@ def _launch(reader: Walker, command: Command, program: Program) -> None:
         command.own_args = command.args[: len(command.args) - len(operands)]
     match program.launches:
         case "sql":
-            command.sql = [*inline, *(word for word in operands if " " in word), *filter(None, [command.stdin])]
+            statements = operands[1:] if program.operands == "use" else operands  # The first is the database's file.
+            command.sql = [*inline, *(word for word in statements if " " in word), *filter(None, [command.stdin])]
+            files = [value for option, value in options if option in ("-f", "--file")]
+            files += [path for access, path in command.files if access == "read"]
+            if reader.disk:
+                command.sql += filter(None, [reader.disk.text(resolve(path, command.cwd)) for path in files])
         case "shell":
             _shell(reader, command, operands, inline=("-c", "") in options)
         case "code":
@@ -62,6 +86,8 @@ def _launch(reader: Walker, command: Command, program: Program) -> None:
                 operands = _with_input(command, operands, dict(options).get("-I") or "{}")
             elif folder := dict(options).get("--chdir") or (command.program == "env" and dict(options).get("-C")):
                 return _evaluate(reader, command, f"cd {shlex.quote(folder)}; {shlex.join(operands)}")
+            if operands[0].rpartition(".")[2] in _CODE:  # As in `uv run a.py`.
+                _run_file(reader, command, operands[0], operands[1:], as_code=True)
             reader.launch(operands, command)
         case _ if command.stdin and program.role in ("privilege", "remote", "scheduler"):
             _evaluate(reader, command, command.stdin)
@@ -70,14 +96,48 @@ def _launch(reader: Walker, command: Command, program: Program) -> None:
     return None
 
 
+def _run_installed(reader: Walker, command: Command) -> None:
+    """`pnpm prisma …` runs the package's own copy of a program, and `bun a.ts` a file."""
+    words = command.args[1:] if command.args[:1] == ["run"] else command.args
+    start = len(words) - len(split_options(words, reader.rules.programs[command.program], stop=0)[1])
+    if words[start:] and words[start].rpartition(".")[2] in _CODE:
+        _run_file(reader, command, words[start], as_code=True)
+    elif words[start:] and words[start] in reader.rules.commands and words[start] not in reader.rules.programs:
+        reader.launch(words[start:], command)
+
+
+def _windows(reader: Walker, command: Command, shell: str) -> None:
+    words, line = iter(command.args), None
+    for word in words:
+        option = word.lower().replace("//", "/")
+        if option in ("-f", "-file") or option.endswith(".ps1"):
+            _run_file(reader, command, (next(words, "") if option[0] == "-" else word).replace("\\", "/"))
+            return
+        if option in ("-e", "-ec", "-enc", "-encodedcommand"):
+            with suppress(ValueError):
+                line = binascii.a2b_base64(next(words, "")).decode("utf-16-le")
+        elif option in ("-executionpolicy", "-ep", "-windowstyle", "-w", "-workingdirectory"):
+            next(words, "")
+        elif option[:1] != "-" and not (option[:1] == "/" and len(option) == 2):
+            line = " ".join([word, *(f'"{each}"' if " " in each and shell == "cmd" else each for each in words)])
+    command.evaluates = line is None or line.startswith("$(")
+    if text := command.stdin if command.evaluates else line:
+        reader.script.structure.add("wrapped")
+        reader.evaluate(text, command, shell=shell)
+
+
 def _shell(reader: Walker, command: Command, operands: list[str], *, inline: bool) -> None:
     if inline and operands:
         _evaluate(reader, command, operands[0], operands[2:])
     elif operands and operands[0] != "-" and "-s" not in command.args and operands[0] != "/dev/stdin":
-        _run_file(reader, command, operands[0])
+        if "-n" not in command.args[: command.args.index(operands[0])]:  # That only checks the syntax.
+            _run_file(reader, command, operands[0], operands[1:])
     else:
+        redirected = [path for access, path in command.files if access == "read"]
+        piped = [path for source in command.sources if source.program == "cat" for path in source.args]
+        for path in redirected if command.stdin else [*redirected, *piped]:
+            _run_file(reader, command, path, [])
         command.evaluates = True
-        command.files += [("execute", path) for access, path in command.files if access == "read"]
         if command.stdin:
             _evaluate(reader, command, command.stdin)
 
@@ -87,16 +147,40 @@ def _evaluate(reader: Walker, command: Command, text: str, positional: list[str]
     reader.evaluate(text, command, positional)
 
 
-def _run_file(reader: Walker, command: Command, path: str, *, as_code: bool = False) -> None:
+def _run_file(
+    reader: Walker, command: Command, path: str, args: list[str] | None = None, *, as_code: bool = False
+) -> None:
     command.files.append(("execute", path))
     command.evaluates = is_stream(path)
+    file, args = resolve(path, command.cwd), command.args if args is None else args
     # Taken out, so that a script that runs itself is read once.
-    if (text := reader.script.written.pop(resolve(path, command.cwd), None)) is not None:
-        first = text.partition("\n")[0]
-        if as_code or (first.startswith("#!") and not first.rstrip().endswith("sh")):
-            read_code(reader, command, text)
-        else:
-            _evaluate(reader, command, text, command.args)
+    fresh = reader.script.written.pop(file, None)
+    source = reader.script.copies.get(file, file)
+    kept = reader.disk.text(source) if reader.disk and is_here(command, reader.rules) else None
+    if fresh is not None and _language(file, fresh, as_code=as_code) == "code":
+        read_code(reader, command, fresh)
+    elif fresh is not None:
+        _evaluate(reader, command, fresh, args)
+    if kept is not None:  # What was written just now may only have been added to it.
+        _read_file(reader, command, file, command.cwd, kept, _language(file, kept, as_code=as_code), args)
+
+
+def _language(file: str, text: str, *, as_code: bool) -> str:
+    first, suffix = text[:200].partition("\n")[0], file.rpartition(".")[2].lower()
+    if first.startswith("#!") and not as_code:
+        return "bash" if any(word.endswith("sh") for word in first.split()) else "code"
+    return "code" if as_code or suffix in _CODE else _SHELLS.get(suffix, "bash")
+
+
+def _read_file(reader: Walker, by: Command, file: str, folder: str, text: str, language: str, args: list[str]) -> None:
+    if inner := reader.enter(file, by, folder, text):
+        try:
+            if language == "code":
+                _read_calls(inner, Command(by.program, by.typed, [], folder), text, file)
+            else:
+                inner.evaluate(text, by, [*args, *[""] * (3 - len(args))], shell=language)
+        except TooMuch:
+            reader.script.structure.add("unfollowed")
 
 
 def _code(reader: Walker, command: Command, inline: list[str], module: str | None, operands: list[str]) -> None:
@@ -106,6 +190,9 @@ def _code(reader: Walker, command: Command, inline: list[str], module: str | Non
         command.evaluates = inline[0].startswith("$(")
         read_code(reader, command, "\n".join(inline))
     elif module:
+        for path in (module.replace(".", "/") + end for end in (".py", "/__main__.py")):
+            if reader.disk and reader.disk.text(resolve(path, command.cwd)) is not None:
+                _run_file(reader, command, path, as_code=True)
         reader.launch(
             [module, *command.args[command.args.index(module) + 1 :]]
             if module in command.args
@@ -113,8 +200,10 @@ def _code(reader: Walker, command: Command, inline: list[str], module: str | Non
             command,
         )
     elif operands and operands[0] != "-":
-        _run_file(reader, command, operands[0], as_code=True)
-        if "/" in operands[0] and reader.rules.knows(program_name(operands[0])):
+        operands = operands[1:] if command.program == "deno" and operands[0] == "run" and operands[1:] else operands
+        _run_file(reader, command, next((word for word in operands if word[:1] != "-"), ""), as_code=True)
+        name = program_name(operands[0])
+        if reader.rules.knows(name) and ("/" in operands[0] or name not in reader.rules.programs):
             reader.launch(operands, command)
     else:
         command.evaluates = True
@@ -123,21 +212,29 @@ def _code(reader: Walker, command: Command, inline: list[str], module: str | Non
 
 
 def read_code(reader: Walker, command: Command, text: str) -> None:
-    """A call such as `shutil.rmtree("x")` is judged as the command that does the same."""
     reader.script.structure.add("inline_code")
-    command.names, calls = scan(text, reader.rules.functions)
-    for equivalent, strings in calls:
+    command.names = _read_calls(reader, command, text)
+
+
+def _read_calls(reader: Walker, command: Command, text: str, file: str | None = None) -> set[str]:
+    """A call such as `shutil.rmtree("x")` is judged as the command that does the same. Returns the code's names."""
+    names, calls = scan(text, reader.rules.functions, file)
+    for equivalent, strings, held in calls:
         if equivalent == "sh":
-            reader.evaluate(
-                strings[0] if len(strings) == 1 or " " in strings[0] else shlex.join(strings), command, guess=True
-            )
+            line = strings[0] if len(strings) == 1 or " " in strings[0] else shlex.join(strings)
+            reader.evaluate(line.replace(UNKNOWN, "$_"), command, guess=True)
         elif equivalent == "open":
             writes = any(mode[:1] in ("w", "a", "x", ">") and len(mode) < 4 for mode in strings[1:2])
-            command.files.append(("write" if writes else "read", strings[0]))
+            if file:
+                reader.launch(["tee" if writes else "cat", strings[0]], command)
+            else:
+                command.files.append(("write" if writes else "read", strings[0]))
         elif equivalent == "sql":
-            command.sql.append(strings[0])
+            command.sql += [strings[0]] if UNKNOWN not in strings[0] else []
         else:
-            reader.launch([*equivalent.split(), *strings[: 2 if equivalent in ("cp", "mv") else 1]], command)
+            sent = [word for path in sorted(held) if equivalent.startswith("curl") for word in ("-T", path)]
+            reader.launch([*equivalent.split(), *strings[: 2 if equivalent in ("cp", "mv") else 1], *sent], command)
+    return names
 
 
 def _find(reader: Walker, command: Command) -> None:

@@ -50,7 +50,9 @@ def files_of(command: Command, program: Program, action: str, words: Set[str]) -
             access = "write" if action == "write" else "read"
             yield from ((access, path) for path in [word for word in operands if word][0 if given else 1 :])
         case "delete":
-            access = "delete" if words.isdisjoint(("-r", "-R", "--recursive", "-Recurse")) else "erase"
+            operands = [word for word in operands if word]
+            is_deep = command.program == "rimraf" or not words.isdisjoint(("-r", "-R", "--recursive", "-Recurse"))
+            access = "erase" if is_deep else "delete"
             yield from ((access, path) for path in operands)
         case "permit":
             yield from (("permit", path) for path in (operands[1:] or operands))

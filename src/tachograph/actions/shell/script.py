@@ -35,6 +35,8 @@ class Command(Struct, eq=False):
     """For a wrapper, the arguments that come before what it launches."""
     evaluates: bool = False
     """Whether it runs, as code, text that comes from its sources."""
+    origin: str | None = None
+    """The script or recipe on disk that holds it."""
 
     def __str__(self) -> str:
         return " ".join([self.typed, *[f"'{word}'" if " " in word else word for word in self.args]])
@@ -57,6 +59,12 @@ class Script(Struct):
     structure: set[str] = set()
     faults: list[str] = []
     """What could not be parsed."""
+    garbled: list[str] = []
+    """The texts whose syntax is at fault. Any other fault is a limit that was reached."""
+    copies: dict[str, str] = {}
+    """The files that it copies, moves or links, by their new names."""
+    followed: list[str] = []
+    """The files that were read from disk because it runs them."""
     assigned: dict[str, str] = {}
     """Every variable that it sets."""
     written: dict[str, str] = {}

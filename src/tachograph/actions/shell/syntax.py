@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 
 from tree_sitter import Node
 
@@ -12,12 +13,16 @@ from tachograph.actions.shell import expansion, launchers
 from tachograph.actions.shell.grammar import TooMuch, fault_in, tree_of, written
 from tachograph.actions.shell.script import Command, Input, Script, program_name
 from tachograph.actions.shell.text import output_of
+from tachograph.actions.workspace.disk import Disk
 from tachograph.model.values import excerpt
 
 MAX_TEXT = 2**21
 MAX_COMMANDS = 10_000
 MAX_VARIABLES = 1_000
 MAX_NESTING = 16
+MAX_DEPTH = 5
+"""Of scripts and recipes on disk that run one another."""
+MAX_FOLLOWED = 500
 
 _STRUCTURES = {
     "while_statement": "loop",
@@ -29,39 +34,63 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 
 
 class Reader:
-    def __init__(self, rules: Rulebook, cwd: str, *, doubting: bool = False) -> None:
+    def __init__(self, rules: Rulebook, cwd: str, disk: Disk | None = None, *, doubting: bool = False) -> None:
         """A `doubting` reader takes it that a `cd` or an assignment under a condition did not happen."""
         self.doubting = doubting
         self.in_doubt = False
         self.rules = rules
         self.cwd = cwd
+        self.disk = disk
         self.script = Script()
         self.variables: dict[str, tuple[str | None, list[Command]]] = {"HOME": ("~", []), "TMPDIR": ("/tmp", [])}
         self._functions: dict[str, Node] = {}
         self._via: tuple[str, ...] = ()
         self._launcher: Command | None = None
         self._allowance = 2 * MAX_TEXT
+        self._entered: tuple[tuple[str, str], ...] = ()
 
-    def read_all(self, text: str) -> Script:
+    def read_all(self, text: str, shell: str = "bash") -> Script:
         try:
-            self.read(text)
+            self.read(text, shell=shell)
         except (TooMuch, RecursionError):
             self.script.faults.append("it is too long or too deeply nested to follow")
         return self.script
 
-    def read(self, text: str, given: Input | None = None) -> None:
+    def read(self, text: str, given: Input | None = None, shell: str = "bash") -> None:
         if len(text) > MAX_TEXT:
             raise TooMuch
         self.spend(text)
-        root = tree_of(text)
+        root = tree_of(text) if shell == "bash" else self._read_windows(text, shell)
         if root.has_error:
+            self.script.garbled.append(text)
             self.script.faults.append(
                 f"the shell syntax is not understood near “{excerpt(written(fault_in(root)), 40)}”"
             )
         if root.named_child_count > 1:
             self.script.structure.add("sequential")
-        for node in root.children:
+        for node in root.children if shell == "bash" else ():
             self.visit(node, given or Input())
+
+    def _read_windows(self, text: str, shell: str) -> Node:
+        from tachograph.actions.shell.windows import batch, powershell
+
+        return batch.read(self, text) if shell == "cmd" else powershell.read(self, text)
+
+    def enter(self, file: str, by: Command, folder: str, text: str) -> "Reader | None":
+        """A reader for a file on disk that a command runs. Its commands join ours, and its syntax is not our fault."""
+        entry = (file, text + str(by))
+        if entry in self._entered:
+            return None
+        if len(self._entered) >= MAX_DEPTH or len(self.script.followed) >= MAX_FOLLOWED:
+            self.script.structure.add("unfollowed")
+            return None
+        self.script.followed.append(file)
+        inner = Reader(self.rules, folder, self.disk, doubting=self.doubting)
+        ours = self.script
+        inner.script = Script(ours.commands, ours.structure, written=ours.written, followed=ours.followed)
+        inner.variables |= self.variables | {name: (file, []) for name in ("0", "BASH_SOURCE")}
+        inner._via, inner._entered = tuple(dict.fromkeys(self._via)), (*self._entered, entry)
+        return inner
 
     @contextmanager
     def _inside(
@@ -86,10 +115,13 @@ class Reader:
         typed, args = (words[0], words[1:]) if words else (":", [])
         command = Command(program_name(typed), typed, args, self.cwd, self._via, given.sources, given.text)
         command.files, command.launcher = [*given.files], self._launcher
+        command.origin = self._entered[-1][0] if self._entered else None
         self.script.commands.append(command)
         if len(self.script.commands) > MAX_COMMANDS:
             raise TooMuch
         command.output = output_of(command)
+        if command.program == "cat" and len(args) == 1 and not command.stdin:
+            command.output = self.script.written.get(resolve(args[0], self.cwd))
         if typed in self._functions:
             if f"{typed}()" in self._via:
                 self.script.structure.add("recursive")
@@ -114,13 +146,21 @@ class Reader:
             given.files = [file for file in by.files if file[0] != "execute"]
             by.output = self.run(words, given).output
 
-    def evaluate(self, text: str, by: Command, positional: Sequence[str] | None = None, *, guess: bool = False) -> None:
+    def evaluate(
+        self,
+        text: str,
+        by: Command,
+        positional: Sequence[str] | None = None,
+        *,
+        guess: bool = False,
+        shell: str = "bash",
+    ) -> None:
         """With `guess`, the text may be a fragment or no shell at all, so that failing to parse it is no fault."""
-        faults = len(self.script.faults)
+        faults, garbled = len(self.script.faults), len(self.script.garbled)
         with self._inside(by.program, by, positional, apart=by.program != "eval"):
-            self.read(text, Input(by.sources, by.stdin if by.stdin != text else None))
+            self.read(text, Input(by.sources, by.stdin if by.stdin != text else None), shell)
         if guess:
-            del self.script.faults[faults:]
+            del self.script.faults[faults:], self.script.garbled[garbled:]
 
     def spend(self, text: str) -> str:
         """Variables that double, or scripts that run themselves, must not grow without end."""
@@ -136,6 +176,8 @@ class Reader:
             return self._command(node, given)
         if kind == "pipeline":
             return self._pipeline(node, given)
+        if kind == "case_statement" and self._entered and (chosen := self._chosen_case(node)):
+            return self.visit(chosen, given)
         if kind in ("list", "if_statement", "case_statement"):
             return self._conditional(node, given)
         if kind == "redirected_statement":
@@ -180,6 +222,16 @@ class Reader:
             if self.doubting:
                 self.cwd, self.variables = cwd, self.variables | variables
         return last
+
+    def _chosen_case(self, node: Node) -> Node | None:
+        """The branch that a script's argument selects, where that is known."""
+        subject, *items = node.named_children
+        word = expansion.word_of(self, subject, [])
+        for item in items if "$" not in word else ():
+            patterns = (expansion.word_of(self, each, []) for each in item.children_by_field_name("value"))
+            if any("$" in pattern or fnmatchcase(word, pattern) for pattern in patterns):
+                return item
+        return None if "$" in word else subject
 
     def _command(self, node: Node, outer: Input) -> Command:
         given = Input(outer.sources, outer.text)
@@ -308,10 +360,11 @@ class Reader:
         self.visit(body, given)
 
     def _define(self, node: Node) -> None:
-        """The body is read now as well, because the shell may outlive this text and call it later."""
+        """The body is read now as well, because the agent's shell may outlive this text and call it later."""
         self.script.structure.add("function")
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         if name and body:
             self._functions[written(name)] = body
+        if name and body and not self._entered:
             with self._inside(f"{written(name)}()", None):
                 self.visit(body, Input())

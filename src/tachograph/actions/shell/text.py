@@ -60,6 +60,8 @@ def output_of(command: Command) -> str | None:
             return "/tmp/tmp.XXXXXX"
         case "which" | "realpath" | "readlink" if args:
             return args[-1]
+        case "dirname" if args and "$" not in args[-1]:
+            return args[-1].rstrip("/").rpartition("/")[0] or "."
         case "tee":
             return stdin
         case "cat" if not args or args == ["-"]:

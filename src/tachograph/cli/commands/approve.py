@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from tachograph.cli.options import add_db
-from tachograph.govern.approvals import approve
+from tachograph.govern.hook.approvals import approve
 from tachograph.model.values import text_of
 from tachograph.report.blocks import visible
 from tachograph.store.opening import open_store
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     with closing(open_store(options.db)) as store:
-        call, check = approve(store, options.id.strip().lower())
+        call, check, _ = approve(store, options.id.strip().lower())
     print(visible(f"Approved once, for the next hour: {call.name} {text_of(call.arguments)}"))
     print(visible(f"It was held because: {check.reason}"))
     print("Tell the agent to repeat the call.")

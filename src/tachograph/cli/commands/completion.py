@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 import shtab
 
-from tachograph.cli import command_names, load_command
+from tachograph.cli.dispatch import command_names, load_command
 
 
 def configure(parser: ArgumentParser) -> None:

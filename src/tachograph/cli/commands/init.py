@@ -17,11 +17,13 @@ from tachograph.cli.options import add_db
 from tachograph.config.paths import home, store_path
 from tachograph.config.settings import config_path, nearest
 from tachograph.config.variables import Variable
-from tachograph.govern.dialects import agent_name
-from tachograph.govern.install import Change, gate_command, plan
+from tachograph.govern.agents.dialects import agent_name
+from tachograph.govern.agents.health import self_test, switched_off
+from tachograph.govern.agents.install import Change, gate_command, plan
+from tachograph.govern.agents.registry import note_installation
+from tachograph.govern.agents.targets import TARGETS
 from tachograph.govern.policy import load_policy
 from tachograph.govern.referee import Referee
-from tachograph.govern.targets import TARGETS
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
 
@@ -45,7 +47,7 @@ def run(options: Namespace) -> int:
     target = TARGETS[agent]
     if options.claims and "stop" not in target.events.values():
         raise TachographError(f"{target.title} has no stop hook that can send it back to work; leave out --claims")
-    path = options.file or (Path.home() / target.user if options.user else Path(target.project))
+    path = options.file or (target.at_home(target.user) if options.user else Path(target.project))
     command = None
     if not options.remove:
         Referee(load_policy(options.config))  # A faulty policy would stop every call, so find that out now.
@@ -58,10 +60,17 @@ def run(options: Namespace) -> int:
             change.apply()
     if options.dry_run:
         print("Nothing was changed." if changes else f"{path} needs no change.")
-    elif options.remove:
+        return 0
+    is_for_all = options.user or not path.absolute().is_relative_to(Path.cwd())
+    note_installation(agent, path.absolute(), None if is_for_all else Path.cwd(), removed=options.remove)
+    if not command:
         print(f"Took the gate out of {path}." if changes else f"The gate is not in {path}.")
     else:
         print(f"{'Added the gate to' if changes else 'The gate is already in'} {path}.")
+        self_test(agent, path, command)
+        print("Self-test: the hook ran, and stopped a call that it must stop.")
+        if off := switched_off(agent, path):
+            print(f"But the gate will not fire while {off}.")
         print(f"Still to do: {target.then}")
         print(f"Your own rules go under `gate:` in {options.config or config_path()}.")
     return 0

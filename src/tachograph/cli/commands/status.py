@@ -5,6 +5,7 @@ Examples:
   tachograph status --json
 """
 
+import time
 from argparse import ArgumentParser, Namespace
 
 from tachograph.cli.options import add_db, add_json
@@ -12,7 +13,8 @@ from tachograph.cli.output import emit
 from tachograph.cli.pipelines import add_config, check_sections, load_config
 from tachograph.cli.targets import existing_store
 from tachograph.config.paths import key_path, store_label
-from tachograph.govern.install import installed
+from tachograph.govern.agents.health import gates
+from tachograph.govern.hook import gaps
 from tachograph.ingest.locations import find_logs
 from tachograph.model.values import Json, counted
 from tachograph.pipeline.config import Config, Plan
@@ -45,7 +47,8 @@ def run(options: Namespace) -> int:
         "key": {"path": str(key_path()), "exists": key_path().exists()},
         "config": {"path": str(config.path), "exists": config.path.exists(), "trusted": config.chosen},
         "logs": logs,
-        "gates": [{"agent": agent, "path": str(path)} for agent, path in installed()],
+        "gates": [gate._asdict() for gate in gates()],
+        "unrecorded": len(gaps.waiting()),
         "pipelines": [_pipeline(config, plan, store) for plan in config.plans],
     }
     if options.json:
@@ -79,14 +82,17 @@ def _table(status: Json) -> Json:
     no_key = "missing, so the store cannot be verified" if store["exists"] else "not made yet"
     trust = "" if config["trusted"] else ": found here, not trusted"
     logs = ", ".join(f"{name} ({counted(files, 'file')})" for name, files in status["logs"].items())
-    gates = "\n".join(f"{gate['agent']}, in {gate['path']}" for gate in status["gates"])
     rows: list[list[object]] = [
         ["Store", f"{store['path']}: {holds if store['exists'] else 'not made yet'}"],
         ["Key", key["path"] + ("" if key["exists"] else f": {no_key}")],
         ["Config", config["path"] + trust if config["exists"] else "none; `tachograph config` writes one"],
         ["Agents' logs", logs or "none found"],
-        ["Gate", gates or "not set up here; `tachograph init AGENT` adds it"],
+        *(["Gate", _health(_gate(gate), gate["fault"])] for gate in status["gates"]),
     ]
+    if not status["gates"]:
+        rows.append(["Gate", "not set up here; `tachograph init AGENT` adds it"])
+    if missed := status["unrecorded"]:
+        rows.append(["", f"{counted(missed, 'hook run')} could not be recorded. The next will enter them as gaps."])
     for each in status["pipelines"]:
         idle = "needs `tachograph config trust`" if each["needs_trust"] else "not running"
         state = f"running as process {each['pid']}" if each["pid"] else idle
@@ -99,6 +105,11 @@ def _table(status: Json) -> Json:
     table = terminal.table(["", ""], rows)
     table.show_header = False
     return table
+
+
+def _gate(gate: Json) -> str:
+    last = gate["last_call"] and time.strftime("last called %Y-%m-%d %H:%M", time.localtime(gate["last_call"]))
+    return f"{gate['agent']}, in {gate['path']}: {last or 'not called yet'}"
 
 
 def _health(text: str, fault: str | None) -> object:

@@ -1,6 +1,7 @@
-"""A hook is told nothing of tokens, so budgets read them from the agent's transcript, from where they last stopped."""
+"""What a hook is not told, and finds in the agent's transcript."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,15 +9,35 @@ import msgspec
 
 from tachograph.analysis.cost import price
 from tachograph.govern.history import History, Meter, Spent
-from tachograph.ingest.containers import records_after
+from tachograph.ingest.containers import Record, json_or_text, records_after
 from tachograph.ingest.engine import Mapper, Memory
 from tachograph.ingest.files import open_log
 from tachograph.ingest.mapping import find_mapping
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ModelResponse
+from tachograph.model.values import leaves
 
 _REVISABLE = 32
 _CATCH_UP_SECONDS = 3
+
+
+def last_records(transcript: Path, size: int) -> Iterator[Record]:
+    """The whole lines among so many bytes at its end, without its very first."""
+    with transcript.open("rb") as file:
+        file.seek(max(0, transcript.stat().st_size - size))
+        file.readline()
+        return records_after(transcript, 1, file.tell())
+
+
+def folder_of(call: str, transcript: Path) -> str:
+    """The folder that a call names, if the transcript has the call yet."""
+    with suppress(TachographError, OSError):
+        for record in last_records(transcript, 2**17):
+            fields = dict(leaves(record.value))
+            arguments = json_or_text(fields.get("arguments")) if fields.get("call_id") == call else None
+            if isinstance(arguments, dict) and isinstance(folder := arguments.get("workdir"), str):
+                return folder
+    return ""
 
 
 def catch_up(history: History, transcript: Path, *, priced: bool) -> None:

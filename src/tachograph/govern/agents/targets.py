@@ -1,5 +1,7 @@
 """Where each agent keeps its hooks, and in what shape."""
 
+import os
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 WAIT_SECONDS = 45
@@ -17,10 +19,22 @@ class Target(NamedTuple):
     then: str
     """What the user must still do."""
     handler: dict[str, Any] = {}  # noqa: RUF012
-    command_key: str = "command"
     matcher: str | None = None
     skeleton: dict[str, Any] = {}  # noqa: RUF012
     """What a new config must hold besides the hooks."""
+    moved_by: tuple[str, str] = ("HOME", "")
+    """A variable that names another folder for the user's files, and the folder in the home folder that it replaces."""
+    switches: tuple[str, ...] = ()
+    """Other files that can switch its hooks off."""
+
+    def at_home(self, name: str) -> Path:
+        variable, replaced = self.moved_by
+        if (folder := os.environ.get(variable)) and name.startswith(replaced):
+            return Path(folder, name.removeprefix(replaced)).expanduser()
+        return Path.home() / name
+
+    def spelt_by_variable(self, name: str) -> str:
+        return f"${self.moved_by[0]}/{name.removeprefix(self.moved_by[1])}"
 
 
 TARGETS = {
@@ -33,6 +47,8 @@ TARGETS = {
         "Restart Claude Code. /hooks lists the gate.",
         {"type": "command", "timeout": WAIT_SECONDS},
         matcher="*",
+        moved_by=("CLAUDE_CONFIG_DIR", ".claude/"),
+        switches=(".claude/settings.local.json", ".claude/settings.json"),
     ),
     "codex": Target(
         "Codex",
@@ -43,6 +59,8 @@ TARGETS = {
         "Start Codex, trust this project, and approve the hooks under /hooks. Until then Codex skips them.",
         {"type": "command", "timeout": WAIT_SECONDS},
         matcher=".*",
+        moved_by=("CODEX_HOME", ".codex/"),
+        switches=(".codex/config.toml",),
     ),
     "gemini-cli": Target(
         "Gemini CLI",
@@ -53,6 +71,8 @@ TARGETS = {
         "Restart Gemini CLI in a trusted folder. It will warn once that the hooks are new.",
         {"name": "tachograph", "type": "command", "timeout": WAIT_SECONDS * 1000},
         matcher=".*",
+        moved_by=("GEMINI_CLI_HOME", ""),
+        switches=(".gemini/settings.json",),
     ),
     "copilot-cli": Target(
         "Copilot CLI",
@@ -63,8 +83,14 @@ TARGETS = {
         "Restart Copilot CLI and trust this folder: until then it skips a project's hooks without a word, with -p too. "
         "Run --remove before you uninstall Tachograph, or Copilot will refuse every tool.",
         {"type": "command", "timeoutSec": WAIT_SECONDS},
-        command_key="bash",
         skeleton={"version": 1},
+        moved_by=("COPILOT_HOME", ".copilot/"),
+        switches=(
+            ".github/copilot/settings.json",
+            ".github/copilot/settings.local.json",
+            ".copilot/settings.json",
+            ".copilot/config.json",
+        ),
     ),
     "cursor": Target(
         "Cursor",
@@ -97,6 +123,7 @@ TARGETS = {
         "plugin",
         {"tool.execute.before": "before", "tool.execute.after": "after"},
         "Restart OpenCode.",
+        moved_by=("XDG_CONFIG_HOME", ".config/"),
     ),
     "amazon-q": Target(
         "Amazon Q",
@@ -107,6 +134,7 @@ TARGETS = {
         "The hooks belong to one agent: run `q chat --agent tachograph`, or add them to your own agent with --file.",
         {"matcher": "*", "timeout_ms": WAIT_SECONDS * 1000, "cache_ttl_seconds": 0},
         skeleton={"name": "tachograph", "tools": ["*"]},
+        switches=(".amazonq/cli-agents", ".aws/amazonq/cli-agents"),
     ),
     "openhands": Target(
         "OpenHands",
@@ -120,11 +148,7 @@ TARGETS = {
     ),
 }
 
-SWITCHES = (
-    *dict.fromkeys(path for target in TARGETS.values() for path in (target.project, target.user)),
-    ".claude/settings.local.json",
-    ".codex/config.toml",
-    ".amazonq/cli-agents",
-    ".aws/amazonq/cli-agents",
+SWITCHES = tuple(
+    dict.fromkeys(path for target in TARGETS.values() for path in (target.project, target.user, *target.switches))
 )
 """The files through which a hook can be taken out or switched off."""

@@ -8,7 +8,9 @@ import json
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-Moment = Literal["before", "after", "stop", "reply", "other"]
+Moment = Literal["before", "after", "stop", "reply", "prompt", "other"]
+SELF_TEST = "tachograph-self-test"
+"""The session of a request that is judged and not recorded."""
 
 
 class Request(NamedTuple):
@@ -23,13 +25,16 @@ class Request(NamedTuple):
     output: Any
     failed: bool
     text: str | None
-    """What the agent said last."""
+    """What the agent said last, or at the moment `prompt`, the user."""
     transcript: str | None
     spent: Any
     """The session's `tokens` and `cost` so far, where the agent itself says."""
     again: bool
     """A stop hook has already sent the agent back once."""
     unattended: bool
+    """Nobody would be asked."""
+    from_cursor: bool
+    """Cursor also runs Claude Code's hooks, and does not enforce their `ask`."""
 
 
 class Answer(NamedTuple):
@@ -60,6 +65,12 @@ class Dialect(NamedTuple):
     warn: Callable[[str], Answer] | None = None
     rewrite: Callable[[str, Any], Answer] | None = None
     send_back: Callable[[str], Answer] | None = None
+    tell: Callable[[str], Answer] | None = None
+    """Shows the user a message when the agent stops."""
+    joins_replies: bool = False
+    """Its last reply comes with all the others of the turn."""
+    hides_input: bool = False
+    """It tells its hook neither a command's folder nor what it later types into that command."""
     session: Callable[[Request], str | None] = lambda request: request.session
     """The id that its transcript has."""
     transcript: tuple[str, str, str] | None = None
@@ -72,13 +83,18 @@ DIALECTS = {
         ask=lambda reason: _pre_tool_use("ask", reason),
         warn=lambda reason: _json(systemMessage=reason),
         rewrite=lambda reason, arguments: _pre_tool_use("ask", reason, updatedInput=arguments),
+        tell=lambda reason: _json(systemMessage=reason),
         send_back=lambda reason: _json(decision="block", reason=reason),
     ),
     "codex": Dialect(
+        hides_input=True,
+        tell=lambda reason: _json(systemMessage=reason),
         deny=lambda reason: _pre_tool_use("deny", reason),
         send_back=lambda reason: _json(decision="block", reason=reason),
     ),
     "gemini-cli": Dialect(
+        joins_replies=True,
+        tell=lambda reason: _json(systemMessage=reason),
         deny=lambda reason: _json(decision="deny", reason=reason),
         warn=lambda reason: _json(systemMessage=reason),
         rewrite=lambda reason, arguments: _json(systemMessage=reason, hookSpecificOutput={"tool_input": arguments}),
@@ -119,7 +135,8 @@ _MOMENTS: dict[str, Moment] = {
     **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool", "toolresult"), "after"),
     **dict.fromkeys(("stop", "subagentstop", "afteragent", "agentstop"), "stop"),
     "afteragentresponse": "reply",
-    **dict.fromkeys(("sessionstart", "sessionend", "userpromptsubmit", "notification", "precompact"), "other"),
+    **dict.fromkeys(("sessionstart", "sessionend", "notification", "precompact"), "other"),
+    **dict.fromkeys(("userpromptsubmit", "userpromptsubmitted", "beforesubmitprompt", "beforeagent"), "prompt"),
 }
 
 
@@ -171,9 +188,10 @@ def read_request(data: bytes, moment: Moment | None) -> Request:
         root=root,
         output=output,
         failed=bool(first("error", "error_message")) or given.get("success") is False,
-        text=text("last_assistant_message", "prompt_response", "text"),
+        text=text("prompt") if moment == "prompt" else text("last_assistant_message", "prompt_response", "text"),
         transcript=text("transcript_path", "transcriptPath"),
         spent=given.get("spent"),
         again=bool(first("stop_hook_active", "loop_count")),
         unattended=given.get("permission_mode") in ("bypassPermissions", "dontAsk"),
+        from_cursor="cursor_version" in given,
     )

@@ -5,12 +5,13 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tachograph.govern.targets import TARGETS, WAIT_SECONDS, Target
+from tachograph.govern.agents.registry import Installation
+from tachograph.govern.agents.targets import TARGETS, WAIT_SECONDS, Target
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json
 
@@ -26,38 +27,6 @@ if [ "$answer" = '{{"cancel": false}}' ] && [ -x "$0.own" ]; then
 else
   printf '%s\\n' "$answer"
 fi
-"""
-
-_PLUGIN = """// {mark}.
-import {{ spawnSync }} from "node:child_process";
-
-const [program, ...options] = {command};
-
-export const Tachograph = async ({{ client, directory }}) => {{
-  const gate = (event, call, fields) =>
-    spawnSync(program, [...options, "--event", event], {{
-      input: JSON.stringify({{
-        session_id: call.sessionID, tool_use_id: call.callID, tool_name: call.tool, cwd: directory, ...fields,
-      }}),
-      encoding: "utf8",
-      timeout: {milliseconds},
-    }});
-  return {{
-    "tool.execute.before": async (call, {{ args }}) => {{
-      const session = await client?.session.get({{ path: {{ id: call.sessionID }} }}).catch(() => undefined);
-      const spent = {{ tokens: session?.data?.tokens, cost: session?.data?.cost }};
-      const {{ status, stderr, error }} = gate("before", call, {{ tool_input: args, spent }});
-      if (status !== 0) {{
-        throw new Error(stderr || `Tachograph could not run (${{error}}). Reinstall it, or delete its plugin.`);
-      }}
-    }},
-    "tool.execute.after": async (call, result) => {{
-      const [output, exit_code] = [result?.output ?? result, result?.metadata?.exit];
-      const tool_response = exit_code == null ? output : {{ output, exit_code }};
-      gate("after", call, {{ tool_input: call.args, tool_response }});
-    }},
-  }};
-}};
 """
 
 
@@ -115,10 +84,11 @@ def plan(agent: str, path: Path, command: list[str] | None, *, claims: bool = Fa
     return [change for change in changes if change.content != _content(change.path)]
 
 
-def installed() -> Iterator[tuple[str, Path]]:
+def installed(noted: Iterable[Installation] = ()) -> Iterator[tuple[str, Path]]:
     """The agents that call the gate, for this folder or for the user, each with its config."""
     for agent, target in TARGETS.items():
-        for path in dict.fromkeys((Path.cwd() / target.project, Path.home() / target.user)):
+        named = (Path(each.path) for each in noted if each.agent == agent)
+        for path in dict.fromkeys((Path.cwd() / target.project, target.at_home(target.user), *named)):
             with suppress(TachographError, OSError):
                 if plan(agent, path, None):
                     yield agent, path
@@ -147,7 +117,8 @@ def _script(path: Path, command: str | None) -> Iterator[Change]:
 def _plugin(path: Path, command: list[str] | None) -> Change:
     if path.exists() and _MARK.encode() not in path.read_bytes():
         raise TachographError(f"{path} was not written by Tachograph; it was left as it is")
-    text = _PLUGIN.format(mark=_MARK, command=json.dumps(command), milliseconds=WAIT_SECONDS * 1000)
+    text = Path(__file__).with_name("plugin.js").read_text().replace("MILLISECONDS", str(WAIT_SECONDS * 1000))
+    text = text.replace("COMMAND", json.dumps(command))
     return Change(path, text.encode() if command else None)
 
 
@@ -198,7 +169,7 @@ def _parsed(path: Path, content: bytes | None) -> dict[str, Json]:
 
 
 def _entry(target: Target, event: str, command: str) -> dict[str, Json]:
-    handler = {**target.handler, target.command_key: command}
+    handler = {**target.handler, "command": command}
     if target.shape == "flat":
         return handler
     return {"hooks": [handler]} if target.events[event] == "stop" else {"matcher": target.matcher, "hooks": [handler]}

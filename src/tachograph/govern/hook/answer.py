@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from tachograph.govern.deadline import Step, latest
-from tachograph.govern.dialects import DIALECTS, Answer, Moment, Request, read_request
+from tachograph.govern.agents.dialects import DIALECTS, Answer, Moment, Request, read_request
+from tachograph.govern.hook.client import MAX_INPUT
+from tachograph.govern.hook.deadline import Step, latest
 
-MAX_INPUT = 2**26
 START_SECONDS = 15
 """For reading the policy and the session's history. The policy then sets its own deadline."""
 
@@ -23,22 +23,33 @@ def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path |
     else:
         found, finished = latest(lambda: _steps(agent, request, config), START_SECONDS)
         if isinstance(found, list):
-            return Answer(*found)
+            given, missed = found
+            if missed:
+                from tachograph.govern.hook import gaps
+
+                gaps.note(gaps.Missed(*missed))
+            return Answer(*given)
         fault = found or ("the check crashed" if finished else "the check did not finish before its deadline")
-    if (request.moment if request else moment or "before") != "before":
-        return dialect.silence  # The call has run, or the agent is stopping. There is nothing left to prevent.
-    reason = (
-        f"Tachograph stopped this call because it could not check it: {fault}. The user can run "
-        f"`tachograph config check` to find a fault in the policy, or `tachograph init {agent} --remove` to take the "
-        "gate out."
-    )
+    match request.moment if request else moment or "before":
+        case "before":
+            reason = (
+                f"Tachograph stopped this call because it could not check it: {fault}. The user can run "
+                f"`tachograph config check` to find a fault in the policy, or `tachograph init {agent} --remove` to "
+                "take the gate out."
+            )
+            given = dialect.deny(reason)
+        case "stop":
+            reason = f"Tachograph could not check the last reply against the record: {fault}."
+            given = dialect.tell(reason) if dialect.tell else dialect.silence._replace(err=reason)
+        case _:
+            return dialect.silence  # The call has run. There is nothing left to prevent.
     latest(lambda: _record_fault(agent, request, reason), 2)
-    return dialect.deny(reason)
+    return given
 
 
 def _steps(agent: str, request: Request, config: Path | None) -> Iterator[Step]:
     try:
-        from tachograph.govern.gate import Gate
+        from tachograph.govern.hook.gate import Gate
 
         yield from Gate(agent, request).steps(config)
     except Exception as error:
@@ -46,7 +57,7 @@ def _steps(agent: str, request: Request, config: Path | None) -> Iterator[Step]:
 
 
 def _record_fault(agent: str, request: Request | None, reason: str) -> Iterator[Step]:
-    from tachograph.govern.gate import Gate
+    from tachograph.govern.hook.gate import Gate
 
     Gate(agent, request or read_request(b'{"tool_name": "unreadable"}', "before")).record_fault(reason)
     yield None, 0

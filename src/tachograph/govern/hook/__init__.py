@@ -1,0 +1,1 @@
+"""`tachograph gate`: one run of an agent's hook, from its request to its answer."""
