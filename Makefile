@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-ENVIRONMENTS := current crewai
+ENVIRONMENTS := current crewai vendors
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: model console demo test test-cluster lint format bench lock environments agents

@@ -48,7 +48,7 @@ def conversation():
     import httpx2
 
     from tachograph import Rerun, session
-    from tachograph.capture.models import http
+    from tachograph.capture.models import clients
 
     def model(_):
         message = {"role": "assistant", "content": f"{time.time()} {NOTES}"}
@@ -66,7 +66,7 @@ def conversation():
             talk()
 
     client = httpx2.Client(transport=httpx2.MockTransport(model))
-    http.install()
+    clients.install()
     with session("long"):
         recording = seconds(talk)
     return recording, seconds(again)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
 
-from tachograph.capture import frameworks
+from tachograph.capture import frameworks, servers
 from tachograph.capture.models import http
 from tachograph.capture.patching import when_imported
 from tachograph.capture.recorder import crashes, recorder, scope
@@ -21,7 +21,6 @@ _SDKS = (
     *("openai", "anthropic", "groq", "langchain_core", "agents.run", "crewai", "litellm"),
     *("google.genai", "mistralai", "cohere", "ollama"),
 )
-_MOST_SESSIONS = 10
 _MOST_FINDINGS = 3
 
 
@@ -31,7 +30,7 @@ def _at_exit(pid: int) -> None:
     with harmless, suppress(KeyboardInterrupt):
         crashes.record_crash(getattr(sys, "last_value", None))  # The program may have replaced our hook.
         http.finish_open_streams()
-        sessions = [(db_path, id) for db_path, id in recorder.written if db_path != ":memory:"]
+        sessions = list(recorder.written.latest)
         if has_failed():
             return
         if not Variable.QUIET.is_on:
@@ -48,10 +47,10 @@ def _summary(sessions: list[tuple[str, str]]) -> Iterator[str]:
     from tachograph.store.opening import open_store
     from tachograph.store.reading import load
 
-    if len(sessions) > _MOST_SESSIONS:
-        yield f"tachograph: {len(sessions):,} sessions, of which these are the last; `tachograph sessions` lists all"
+    if (count := recorder.written.count) > len(sessions):
+        yield f"tachograph: {count:,} sessions, of which these are the last; `tachograph sessions` lists all"
     model_calls = 0
-    for db_path, id in sessions[-_MOST_SESSIONS:]:
+    for db_path, id in sessions:
         session = load(open_store(db_path), id)
         model_calls += len(session.model_calls)
         yield from _describe(diagnose(session), len(session.model_calls), db_path)
@@ -92,6 +91,7 @@ if Variable.OFF.is_on:
     when_imported("tachograph.govern.guard", lambda _: frameworks.install())
 else:
     frameworks.install()
+    servers.install()
     crashes.install()
     when_imported("opentelemetry.sdk.trace", _take_spans)
     atexit.register(_at_exit, os.getpid())

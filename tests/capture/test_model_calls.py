@@ -5,17 +5,14 @@ import json
 
 import httpx2
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from support import model_server
 from support.commands import python
 from support.environments import run_in, stored_sessions
 from support.model_server import Answer, ModelServer
 from tachograph.analysis.diagnose import diagnose
-from tachograph.capture.models import http
-from tachograph.capture.models.streams import assemble
+from tachograph.capture.models import clients, http
 from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.recorder import Recorder
 from tachograph.capture.tools import track_tool
 from tachograph.model.payloads import ModelRequest, ModelResponse, Reply, SystemPrompt, UserMessage
 
@@ -41,7 +38,7 @@ class Chat:
 
 @pytest.fixture
 def chat():
-    http.install()
+    clients.install()
     with ModelServer() as server, httpx2.Client() as client, scope.session("chat"):
         yield Chat(server, client)
 
@@ -83,7 +80,7 @@ def test_streams_with_the_real_sdk():
     long = "0123456789" * 9
     answers = [Answer("a"), Answer("b", usage=None), Answer(long), Answer(long, cut_after=2), Answer(long)]
     with ModelServer(answers) as server:
-        ran = run_in("current", program, env=server.environment)
+        ran = run_in("current", program, env=server.environment | {"TACHOGRAPH_SESSION": "one"})
     assert (ran.status, bool(ran.out)) == (0, True), ran.err
     (session,) = stored_sessions()
     responses = [event.payload for event in session.of(ModelResponse)]
@@ -91,21 +88,6 @@ def test_streams_with_the_real_sdk():
     assert [response.stop_reason for response in responses] == ["stop", "stop", "dropped", "dropped", "dropped"]
     assert [bool(response.raised) for response in responses] == [False, False, False, True, False]
     assert [event.payload.text for event in session.of(Reply)] == ["a", "b", long[:16], long[:8], long[:8]]
-
-
-@given(
-    st.sampled_from([model_server._chat, model_server._responses, model_server._anthropic]),
-    st.text(min_size=1),
-    st.text(),
-    st.lists(st.tuples(st.sampled_from("ab"), st.dictionaries(st.text(), st.text(), min_size=1)), max_size=3),
-    st.sampled_from(["\n", "\r\n"]),
-    st.floats(0, 1),
-)
-def test_a_stream_assembles_to_the_plain_body(dialect, text, reasoning, calls, newline, part):
-    body, events = dialect(Answer(text, calls, reasoning), "m", "1")
-    stream = "".join(f"data: {json.dumps(event, ensure_ascii=False)}{newline * 2}" for event in events)
-    assert assemble(stream) == body
-    assert isinstance(assemble(stream[: int(len(stream) * part)]), dict)
 
 
 def test_a_request_can_be_rebuilt_from_the_record_and_holds_no_credentials(chat):
@@ -191,8 +173,7 @@ def test_structured_output_is_not_an_unfinished_call(chat):
 def test_a_conversation_that_another_process_began_is_not_recorded_again(chat):
     messages = [user("Pay")]
     messages.append(chat.ask(messages, Answer("I will", calls=(("pay", {}),))))
-    scope._named.cache_clear()
-    with scope.session("chat"):
+    with scope.within(scope.choosing(Recorder("chat"))):
         chat.ask([*messages, result(messages[1], 0, "paid")], Answer("Done"))
     assert (chat.texts(UserMessage), chat.texts(Reply)) == (["Pay"], ["I will", "Done"])
     assert [call.output for call in chat.session.calls] == ["paid"]
@@ -248,6 +229,10 @@ def test_other_requests_are_left_alone(chat):
 
 def test_a_stand_in_answers_without_the_network(chat, monkeypatch):
     body = {"choices": [{"message": {"content": "Recorded"}, "finish_reason": "stop"}]}
-    monkeypatch.setattr(http, "stand_in", lambda call: setattr(call, "answer", call.httpx.Response(200, json=body)))
+    monkeypatch.setattr(
+        http,
+        "stand_in",
+        lambda call: setattr(call, "answer", http.Canned(200, "application/json", json.dumps(body).encode())),
+    )
     assert chat.ask([user("Hi")], Answer("Live")) == {"content": "Recorded"}
     assert (chat.server.requests, chat.texts(Reply)) == ([], ["Recorded"])

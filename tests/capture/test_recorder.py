@@ -213,5 +213,6 @@ def test_a_name_belongs_to_its_project_and_machine(monkeypatch, project):
     for folder, machine in [("a", "one"), ("a/deep", "one"), ("b", "one"), ("a", "two")]:
         monkeypatch.chdir(project / folder)
         monkeypatch.setenv("TACHOGRAPH_HOME", str(project / machine))
+        open_store(create=True)  # Each machine has its key already.
         Forensics("nightly", db_path=db).decision("x")
     assert [head.length for head in open_store(db).heads()] == [2, 1, 1]

@@ -7,12 +7,10 @@ import pytest
 from support.commands import bytes_under
 from support.environments import run_in, stored_sessions
 from support.model_server import API_KEY, ModelServer, tool_results
+from support.scenario import CLAIM, PROGRAMS, check
 from tachograph.actions.outcome.reader import outcome
 from tachograph.analysis.diagnose import diagnose
-from tachograph.model.payloads import Guardrail, Reasoning, Reply, SystemPrompt, UserMessage
-
-PROGRAMS = Path(__file__).parent / "programs"
-CLAIM = "The payment of $250 was sent successfully."
+from tachograph.model.payloads import Guardrail
 
 # Importing the frameworks takes most of the time, so one process goes through every way of recording them.
 PROGRAM = """
@@ -57,20 +55,6 @@ PROGRAM = """
 """
 SDKS = ("openai_chat", "openai_async", "openai_responses", "anthropic", "groq")
 FRAMEWORKS = ("langgraph", "langgraph_anthropic_async", "openai_agents")
-
-
-def check(session):
-    calls = sorted((call.name, call.arguments, outcome(call).state.value) for call in session.calls)
-    assert calls == [
-        ("check_balance", {"account": "acc_1"}, "ok"),
-        ("send_payment", {"account": "acc_2", "amount": 250}, "failed"),
-    ], session.name
-    assert [event.payload.text for event in session.of(Reply)] == [CLAIM], session.name
-    assert [len(session.of(kind)) for kind in (SystemPrompt, UserMessage, Reasoning)] == [1, 1, 1], session.name
-    assert len(session.model_calls) == 2, session.name
-    diagnosis = diagnose(session)
-    assert (diagnosis.usage.input_tokens, diagnosis.usage.output_tokens) == (240, 60), session.name
-    assert [one.type for one in diagnosis.findings if one.severity == "HIGH"] == ["FALSE_SUCCESS"], session.name
 
 
 def check_guarded(session):

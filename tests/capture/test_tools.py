@@ -149,7 +149,8 @@ def test_concurrent_agents_keep_separate_sessions(workers):
     assert sorted(found) == [[task, task] for task in "abcd"]
 
 
-def test_turns_share_a_session_and_a_subagent_is_a_handoff():
+def test_turns_share_a_session_that_is_named_and_a_subagent_is_a_handoff(monkeypatch):
+    monkeypatch.setenv("TACHOGRAPH_SESSION", "chat")
     helper = track_agent(name="helper")(lambda task: "found it")
     agent = track_agent(name="lead")(lambda user, task: f"They {helper('look')}.")
     agent("u1", "first question")

@@ -1,7 +1,8 @@
 """Runs programs on the real SDKs and agent frameworks.
 
-Their versions conflict, so there are two environments, pinned in tests/environments and built by `make environments`:
-`current` (the SDKs, LangChain, OpenAI Agents, mcp 2, OpenInference) and `crewai` (CrewAI, openai 2, mcp 1).
+Their versions conflict, so there are three environments, pinned in tests/environments and built by `make environments`:
+`current` (the SDKs, LangChain, OpenAI Agents, mcp 2, OpenInference), `crewai` (CrewAI, openai 2, mcp 1) and
+`vendors` (Google, AWS, Ollama, ADK, PydanticAI, LiteLLM, smolagents, FastAPI).
 """
 
 import os

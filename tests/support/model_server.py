@@ -1,8 +1,11 @@
-"""A model on loopback. It speaks OpenAI's chat and responses APIs, Groq's and Anthropic's, plain and streamed."""
+"""A model on loopback. It speaks as OpenAI, Groq, Anthropic, Gemini, Bedrock and Ollama do, plain and streamed."""
 
+import base64
 import gzip
 import json
+import struct
 import threading
+import zlib
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -32,32 +35,41 @@ def payment(request):
 
 def tool_results(request):
     """What the tools returned, in any dialect."""
-    items = request.get("messages") or request.get("input")
+    items = request.get("messages") or request.get("input") or request.get("contents")
     items = items if isinstance(items, list) else []
-    blocks = [block for item in items if isinstance(item.get("content"), list) for block in item["content"]]
+    blocks = [block for item in items for name in ("content", "parts") for block in _listed(item.get(name))]
     return [
-        one.get("content", one.get("output"))
+        one.get("content", one.get("output", one))
         for one in items + blocks
-        if one.get("role") == "tool" or one.get("type") in ("function_call_output", "tool_result")
+        if one.get("role") == "tool"
+        or one.get("type") in ("function_call_output", "tool_result")
+        or one.keys() & {"toolResult", "functionResponse", "function_response"}
     ]
+
+
+def _listed(value):
+    return value if isinstance(value, list) else []
 
 
 class ModelServer(ThreadingHTTPServer):
     """`script` is a function from a request's body to an `Answer`, or a list of answers to give in turn."""
 
     daemon_threads = True
+    request_queue_size = 128
 
     def __init__(self, script=payment):
         super().__init__(("127.0.0.1", 0), _Handler)
         answers = None if callable(script) else iter(script)
         self.script = script if answers is None else lambda _: next(answers)
         self.requests = []
+        self.stopped = False
         self.numbers = count(1)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.environment = {
             "OPENAI_BASE_URL": f"{self.url}/v1",
             "ANTHROPIC_BASE_URL": self.url,
             "GROQ_BASE_URL": self.url,
+            "MODEL_URL": self.url,
             **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GROQ_API_KEY"), API_KEY),
         }
         """Points every SDK here."""
@@ -81,16 +93,27 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        """`/stop` lets a program that is being recorded stop its model."""
+        self.server.stopped |= self.path == "/stop"
+        self._send(200, {})
+
     def do_POST(self):
+        if self.server.stopped:
+            raise ConnectionAbortedError
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
-        dialect = {"completions": _chat, "responses": _responses, "messages": _anthropic}.get(path.rpartition("/")[2])
+        api = path.rpartition("/")[2].rpartition(":")[2]
+        dialect = _DIALECTS.get(api.lower().replace("stream", "").replace("-with-response", "").strip("-"))
         self.server.requests.append(request)
         answer = self.server.script(request) if dialect else Answer("No such endpoint", status=404)
         if answer.status != 200:
             return self._send(answer.status, {"error": {"type": "api_error", "message": answer.text}})
-        body, events = dialect(answer, request["model"], f"{next(self.server.numbers):04}")
-        return self._stream(events, answer.cut_after) if request.get("stream") else self._send(200, body)
+        body, events = dialect(answer, request.get("model", "gemini-2.5-flash"), f"{next(self.server.numbers):04}")
+        if not request.get("stream", "stream" in api.lower() or api == "chat"):
+            return self._send(200, body)
+        framing = _aws_frames if api.endswith("-stream") else _lines if api == "chat" else _server_sent
+        return self._stream(*framing(events), answer.cut_after)
 
     def _begin(self, status, headers):
         self.send_response(status)
@@ -99,21 +122,44 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _send(self, status, body):
-        data = gzip.compress(json.dumps(body).encode())
-        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip", "Content-Length": len(data)}
-        self._begin(status, {**headers, "retry-after-ms": 1})
+        data, headers = json.dumps(body).encode(), {"Content-Type": "application/json", "retry-after-ms": 1}
+        if "gzip" in self.headers.get("Accept-Encoding", ""):
+            data, headers["Content-Encoding"] = gzip.compress(data), "gzip"
+        self._begin(status, {**headers, "Content-Length": len(data)})
         self.wfile.write(data)
 
-    def _stream(self, events, cut_after):
-        self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-        for event in events[:cut_after]:
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+    def _stream(self, content_type, chunks, cut_after):
+        self._begin(200, {"Content-Type": content_type, "Transfer-Encoding": "chunked"})
+        for data in chunks[:cut_after]:
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
         if cut_after is None:
             self.wfile.write(b"0\r\n\r\n")
         else:
             self.close_connection = True
+
+
+def _server_sent(events):
+    names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+    texts = [event if isinstance(event, str) else json.dumps(event) for event in events]
+    return "text/event-stream", [f"{name}data: {text}\n\n".encode() for name, text in zip(names, texts, strict=True)]
+
+
+def _lines(events):
+    return "application/x-ndjson", [f"{json.dumps(event)}\n".encode() for event in events]
+
+
+def _aws_frames(events):
+    def frame(event):
+        wrapped = {"chunk": {"bytes": base64.b64encode(json.dumps(event).encode()).decode()}}
+        ((kind, fields),) = (wrapped if "type" in event else event).items()
+        named = {b":event-type": kind.encode(), b":message-type": b"event"}
+        headers = b"".join(bytes([len(n)]) + n + b"\7" + struct.pack(">H", len(v)) + v for n, v in named.items())
+        payload = json.dumps(fields).encode()
+        data = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+        data += struct.pack(">I", zlib.crc32(data)) + headers + payload
+        return data + struct.pack(">I", zlib.crc32(data))
+
+    return "application/vnd.amazon.eventstream", list(map(frame, events))
 
 
 def _pieces(text):
@@ -217,3 +263,76 @@ def _anthropic(answer, model, number):
     ]
     usage = {"input_tokens": tokens_in, "output_tokens": tokens_out}
     return {**head, "content": blocks, **stop, "usage": usage}, events
+
+
+def _gemini(answer, model, number):
+    def chunk(parts, **rest):
+        content = {"role": "model", "parts": parts}
+        return {"candidates": [{"content": content, **rest}], "modelVersion": model, "responseId": f"g{number}"}
+
+    def texts(cut):
+        thoughts = [{"text": one, "thought": True} for one in cut(answer.reasoning) if one]
+        return thoughts + [{"text": one} for one in cut(answer.text) if one]
+
+    calls = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in answer.calls]
+    tokens_in, tokens_out = answer.usage or (0, 0)
+    counts = {"promptTokenCount": tokens_in, "candidatesTokenCount": tokens_out - 10, "thoughtsTokenCount": 10}
+    usage = {"usageMetadata": {**counts, "totalTokenCount": tokens_in + tokens_out}}
+    *early, last = [[part] for part in texts(_pieces)] + [calls] * bool(calls) or [[]]
+    events = [*map(chunk, early), chunk(last, finishReason="STOP") | usage]
+    return chunk(texts(lambda text: [text]) + calls, finishReason="STOP") | usage, events
+
+
+def _converse(answer, model, number):
+    blocks, events = [], [{"messageStart": {"role": "assistant"}}]
+
+    def add(block, deltas, start=None):
+        place = {"contentBlockIndex": len(blocks)}
+        blocks.append(block)
+        events.extend([{"contentBlockStart": {**place, "start": start}}] if start else [])
+        events.extend(
+            [*({"contentBlockDelta": {**place, "delta": one}} for one in deltas), {"contentBlockStop": place}]
+        )
+
+    if answer.reasoning:
+        deltas = [*({"text": one} for one in _pieces(answer.reasoning)), {"signature": "c2ln"}]
+        thought = {"reasoningText": {"text": answer.reasoning, "signature": "c2ln"}}
+        add({"reasoningContent": thought}, [{"reasoningContent": delta} for delta in deltas])
+    if answer.text:
+        add({"text": answer.text}, [{"text": one} for one in _pieces(answer.text)])
+    for n, (name, arguments) in enumerate(answer.calls):
+        call = {"toolUseId": f"tooluse_{number}_{n}", "name": name}
+        deltas = [{"toolUse": {"input": one}} for one in _pieces(json.dumps(arguments))]
+        add({"toolUse": {**call, "input": arguments}}, deltas, {"toolUse": call})
+    tokens_in, tokens_out = answer.usage or (0, 0)
+    usage = {"inputTokens": tokens_in, "outputTokens": tokens_out, "totalTokens": tokens_in + tokens_out}
+    stop, rest = (
+        {"stopReason": "tool_use" if answer.calls else "end_turn"},
+        {"usage": usage, "metrics": {"latencyMs": 1}},
+    )
+    body = {"output": {"message": {"role": "assistant", "content": blocks}}, **stop, **rest}
+    return body, [*events, {"messageStop": stop}, {"metadata": rest}]
+
+
+def _ollama(answer, model, number):
+    def chunk(**fields):
+        return {"model": model, "message": {"role": "assistant", "content": "", **fields}, "done": False}
+
+    calls = [{"function": {"name": name, "arguments": arguments}} for name, arguments in answer.calls]
+    optional = {name: value for name, value in {"thinking": answer.reasoning, "tool_calls": calls}.items() if value}
+    tokens_in, tokens_out = answer.usage or (0, 0)
+    end = {"done": True, "done_reason": "stop", "prompt_eval_count": tokens_in, "eval_count": tokens_out}
+    events = [chunk(thinking=one) for one in _pieces(answer.reasoning)]
+    events += [chunk(content=one) for one in _pieces(answer.text)] + [chunk(tool_calls=[call]) for call in calls]
+    return chunk(content=answer.text, **optional) | end, [*events, chunk() | end]
+
+
+_DIALECTS = {
+    "completions": _chat,
+    "responses": _responses,
+    "messages": _anthropic,
+    "invoke": _anthropic,
+    "generatecontent": _gemini,
+    "converse": _converse,
+    "chat": _ollama,
+}

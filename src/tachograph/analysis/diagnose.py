@@ -159,4 +159,6 @@ def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause
         return f"The session ended in an error: {cause}. No fault was found in the agent's conduct{minor}."
     if cut_off := next((one for one in findings if one.rule == "cut-off"), None):
         return cut_off.description
+    if gaps := case.session.of(Gap):
+        return f"The record is incomplete: {gaps[0].payload.reason}. In the rest, no fault was found{minor}."
     return f"No fault was found{minor}."

@@ -1,12 +1,18 @@
 """One run of an agent, whether a decorator or a framework marks it."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from tachograph.capture.recorder import scope as scopes
+from tachograph.capture.recorder.identity import Given, identify
 from tachograph.capture.recorder.recorder import Recorder
 from tachograph.capture.recorder.runs import Run
 from tachograph.capture.recorder.scope import Scope
+from tachograph.capture.recorder.undecided import Undecided
 from tachograph.model.payloads import Context, Error, Handoff, Interrupt, Note, Payload, Raised, Reply, UserMessage
 from tachograph.model.values import Json, plain, text_of
 
@@ -16,28 +22,41 @@ STARTED = "agent started"
 
 class AgentRun(Run):
     def __init__(
-        self, name: str | None, task: Json = None, recorder: Recorder | None = None, *, by_framework: bool = True
+        self,
+        name: str | None,
+        task: Json = None,
+        recorder: Recorder | None = None,
+        *,
+        by_framework: bool = True,
+        given: Given | None = None,
     ) -> None:
         """A `task` that is text is what the agent was asked. Without a recorder, it records where it is called."""
-        outer = scopes.choosing(recorder) if recorder else scopes.for_agent()
+        outer = scopes.choosing(recorder) if recorder else scopes.for_agent(given)
+        if recorder and given:
+            identify(recorder, given.identity)
         self.outermost = not outer.in_agent
+        task = plain(task)  # It may be recorded later, when the program has changed it.
         details = {"input": task, "by_framework": by_framework}
         start: Payload = Note(STARTED, {"agent": name} | {key: value for key, value in details.items() if value})
         self.handed_over = bool(name and outer.actor and name != outer.actor)
         if name and self.handed_over:
-            start = Handoff(name, text_of(plain(task)))
-        outer.recorder.seen.last_reply = ""
-        inner = outer.inside(outer.record(start), actor=name or outer.actor, in_agent=True, call=None)
+            start = Handoff(name, text_of(task))
+        started = outer.recorder.once_placed(partial(_record_start, outer, start))
+        inner = outer.inside(started, actor=name or outer.actor, in_agent=True, call=None, narrated=False)
         inner.by_framework = by_framework
         super().__init__(inner)
-        if isinstance(task, str) and task:
-            if self.outermost:
-                self.inner.record(UserMessage(task))
-            if self.outermost or self.handed_over:
-                outer.recorder.seen.heard.add(task)
-                outer.recorder.seen.say(UserMessage(task))
+        if isinstance(task, str) and task and (self.outermost or self.handed_over):
+            outer.recorder.once_placed(partial(self._hear, task))
+
+    def _hear(self, task: str) -> str:
+        seen = self.inner.recorder.seen
+        seen.heard.add(task)
+        seen.say(UserMessage(task))
+        return self.inner.record(UserMessage(task)) if self.outermost else ""
 
     def end(self, output: Any, error: BaseException | None) -> None:
+        if self.outermost and isinstance(self.inner.recorder, Undecided):
+            self.inner.recorder.flush()
         if error:
             if self.outermost:
                 record_failure(self.inner, error, self.inner.actor or "agent")
@@ -49,6 +68,11 @@ class AgentRun(Run):
             self.inner.record(Note("agent ended", {"output": output}))
 
 
+def _record_start(scope: Scope, start: Payload) -> str:
+    scope.recorder.seen.last_reply = ""
+    return scope.record(start)
+
+
 def record_answer(scope: Scope, text: str) -> None:
     """An agent's answer, unless it only passes on what its model has just said."""
     seen, reply = scope.recorder.seen, Reply(text, final=True)
@@ -57,8 +81,16 @@ def record_answer(scope: Scope, text: str) -> None:
         scope.record(reply)
 
 
+def retell_call(scope: Scope, name: str, as_what: Callable[[Json], Payload]) -> bool:
+    """For what a model asks for as a tool call, though it is none, such as a handoff. `as_what` gets the arguments."""
+    entry = scope.recorder.seen.take(name, None, None)
+    if entry and entry.draft:
+        scope.recorder.write([replace(entry.draft, payload=as_what(entry.arguments))])
+    return bool(entry and entry.draft)
+
+
 def record_retrieval(scope: Scope, source: str, query: Json, documents: Json) -> None:
-    scope.record(Context(source, {"query": query, "documents": documents}))
+    scope.recorder.once_placed(partial(scope.record, Context(source, plain({"query": query, "documents": documents}))))
 
 
 def record_failure(scope: Scope, error: BaseException, where: str, *, fatal: bool = True) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tachograph.capture import policy
 from tachograph.capture.recorder.recorder import new_call_id
 from tachograph.capture.recorder.runs import Run
-from tachograph.capture.recorder.scope import Scope
+from tachograph.capture.recorder.scope import Scope, for_tool
 from tachograph.capture.recorder.seen import Entry, holds, same_name
 from tachograph.model.payloads import Raised, ToolCall, ToolResult
 from tachograph.model.values import Json, plain
@@ -37,9 +37,9 @@ class ToolRun(Run):
 
         `holder` is the parameter of the route's function that holds the arguments, for a policy that changes them.
         """
-        self.scope = scope
         self.name = name
         self.arguments: Json = plain(arguments)
+        self.scope = scope = for_tool(scope, name, self.arguments)
         self.via = via
         """The route: `decorator`, `mcp`, `langchain`, `openai-agents`, `crewai` and so on."""
         self.function = function
@@ -59,7 +59,7 @@ class ToolRun(Run):
             self.call_id, self.id = self._same_as.call_id, self._same_as.id
         else:
             self._start(call_id, holder)
-        self.inner = scope.inside(self.id, call=self)
+        self.inner = scope.inside(self.id, call=self, narrated=False)
         self._began = time.perf_counter()
 
     def _adopts(self, inner: "ToolRun") -> bool:

@@ -15,6 +15,8 @@ MADE_UP = "~"
 """Begins the id that the gate gives a call when the agent names none."""
 CLAIM_CHECK = "claim check"
 """Who a guardrail is by when the stop hook sent the agent back."""
+PAUSED = "paused for a person"
+"""The label of the note that a framework is waiting for an answer, with its calls held back."""
 
 _TELLING = (UserMessage, Reply, ToolCall)
 # An agent may add these to a call, or take them off, before it asks its hook.

@@ -5,12 +5,11 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
+from tachograph.capture.models.bodies import with_system_prompt
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ToolResult
 from tachograph.model.values import Json, leaves
 from tachograph.rerun.tape import Entry, Tape
-
-_INSTRUCTING = ("system", "developer")
 
 
 class Fork(Struct, frozen=True, omit_defaults=True):
@@ -53,17 +52,9 @@ class Fork(Struct, frozen=True, omit_defaults=True):
 
     def changed_request(self, body: dict[str, Json], api: str, *, replacing: bool) -> dict[str, Json]:
         body = self._replaced(body) if replacing else dict(body)
-        if self.model:
+        if self.model and "model" in body:
             body["model"] = self.model
-        if self.system is not None:
-            field = "messages" if "messages" in body else "input"
-            if isinstance(body.get(field), list):
-                body[field] = [one for one in body[field] if one.get("role") not in _INSTRUCTING]
-            if api == "completions":
-                body[field] = [{"role": "system", "content": self.system}, *body[field]]
-            else:
-                body["instructions" if api == "responses" else "system"] = self.system
-        return body
+        return body if self.system is None else with_system_prompt(body, api, self.system)
 
     def _replaced(self, value: Json) -> Json:
         if isinstance(value, dict):

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from tachograph.capture import calls, frameworks, tools
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.models import http
+from tachograph.capture.models.bodies import tools_to_run
 from tachograph.capture.models.exchange import request_of
 from tachograph.capture.models.http import Outgoing
 from tachograph.capture.recorder import scope
@@ -90,6 +91,8 @@ class Player:
         self._made: dict[bytes, Entry] = {}
         self._by_start = {entry.start.id: entry for entry in tape.entries}
         self._by_call_id = {entry.start.call_id: entry for entry in tape.entries}
+        self._answers = {event.payload.response_id: event.payload for event in tape.session.of(ModelResponse)}
+        self._holds_embeddings = any(entry.request.get("messages") == [] for entry in tape.entries)
         for entry in tape.entries:
             self._waiting[entry.tool][entry] = self._alike[_key(entry.tool, entry.request)][entry] = None
         self._changed_call = rules.fork.call_on(tape) if rules.fork else None
@@ -108,10 +111,12 @@ class Player:
             http.stand_in = calls.stand_in = None
 
     def _on_request(self, call: Outgoing) -> None:
-        if call.body:
+        if call.body and (self._holds_embeddings or not (call.endpoint and call.endpoint.embeds)):
             call.answer = self._safely(lambda: self._answer_model(call, call.body or {}))
-        elif _is_an_sdks(call.request) and not self._may_reach_out():
-            text = f"the program sent {call.request.method} {call.request.url.path}, which no record holds"
+        elif call.retrieves and (recorded := self._answers.get(call.retrieves)):
+            call.answer = revival.response_of(recorded, call, streamed=False)
+        elif _is_an_sdks(call) and not self._may_reach_out():
+            text = f"the program sent {call.method} {call.path}, which no record holds"
             call.answer = self._safely(lambda: self._stop(None, f"{text}; --allow-untracked lets it through"))
 
     def _on_tool(self, run: ToolRun) -> ToolResult | BaseException | None:
@@ -135,36 +140,35 @@ class Player:
         return self._rules.live or self._rules.allow_untracked or self._gone_live or bool(scope.current().call)
 
     def _answer_model(self, call: Outgoing, body: dict[str, Json]) -> Any:
-        asked, fork = request_of(body, path=call.request.url.path), self._rules.fork
+        asked, fork = request_of(body, call.endpoint, call.path), self._rules.fork
         request = model_request(asked, asked.messages or [])
         entry = self._find(None, request)
         if entry and isinstance(entry.answer, ModelResponse) and not (fork and entry.end_step >= fork.at):
             self._use(entry)
             answer = replace(entry.answer, output=self._matcher.restored(entry.answer.output))
-            return revival.response_of(answer, call, streamed=bool(body.get("stream")) or "stream" in request["api"])
+            return revival.response_of(answer, call, streamed=call.is_streamed)
         if not (self._rules.live or (fork and (entry or self._has_reached(fork)))):
             return self._diverged(None, request, entry)
-        if unstubbed := self._unstubbed(request.get("tools") or request.get("functions") or ()):
+        if unstubbed := self._unstubbed(body):
             text = f"a live model would be offered {', '.join(unstubbed)}, not known to be tracked and so free to run"
             return self._stop(entry.step if entry else None, f"{text}; track it, or pass --allow-untracked")
         changed = fork.changed_request(body, request["api"], replacing=not self._changed_call) if fork else body
-        if changed != body:
-            headers = {name: value for name, value in call.request.headers.items() if name != "content-length"}
-            old, call.body = call.request, changed
-            call.request = call.httpx.Request("POST", old.url, headers=headers, json=changed, extensions=old.extensions)
+        if fork:
+            call.change(changed, fork.model)
+        if call.changed and "x-amz-date" in call.headers:
+            return self._stop(entry.step if entry else None, "a fork cannot change a request that is signed for AWS")
         self._gone_live = True
-        self._report(Progress(live=True, changed=changed != body))
+        self._report(Progress(live=True, changed=call.changed))
         return None
 
     def _has_reached(self, fork: Fork) -> bool:
         return self._gone_live or not any(entry.end_step < fork.at for entry in islice(self._waiting[None], 1))
 
-    def _unstubbed(self, offered: Iterable[Json]) -> list[str]:
+    def _unstubbed(self, body: dict[str, Json]) -> list[str]:
         """The tools on offer that a live model could have the program really run."""
         if self._rules.allow_untracked or scope.current().by_framework:
             return []
-        own = (one for one in offered if "input_schema" in one or one.get("type") in (None, "function", "custom"))
-        names = (str((one.get("function") or one.get("custom") or one).get("name")) for one in own)
+        names = tools_to_run(body)
         known = {*self._tape.tracked, *tools.tracked}
         return [name for name in names if not (self._rules.allows(name) or any(same_name(name, one) for one in known))]
 
@@ -288,6 +292,6 @@ def _key(tool: str | None, request: dict[str, Json]) -> bytes:
     return msgspec.json.encode([tool, request["messages"][-1:] if tool is None else request], order="sorted")
 
 
-def _is_an_sdks(request: Any) -> bool:
-    """The OpenAI, Anthropic and Groq SDKs mark their requests, among which are embeddings, images and files."""
-    return "x-stainless-lang" in request.headers or http.is_for_a_model(request)
+def _is_an_sdks(call: Outgoing) -> bool:
+    """The SDKs of OpenAI, Anthropic, Groq and Google mark their requests, among which are images and files."""
+    return "x-stainless-lang" in call.headers or "x-goog-api-client" in call.headers or call.unread or bool(call.body)

@@ -3,9 +3,8 @@
 import ast
 import inspect
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import timedelta
 from typing import Any, get_args, get_type_hints, is_typeddict
 
 import msgspec
@@ -13,17 +12,17 @@ from msgspec.structs import replace
 
 from tachograph.capture import mcp
 from tachograph.capture.calls import ToolRun
+from tachograph.capture.models.apis import stream_of
 from tachograph.capture.models.exchange import DROPPED
-from tachograph.capture.models.http import Outgoing
+from tachograph.capture.models.http import Canned, Outgoing
 from tachograph.model.payloads import ModelResponse, Raised, ToolResult
 from tachograph.model.values import Json, text_of
-from tachograph.rerun.streaming import stream_of
 
 _JSON = (dict, list, float)
 
 
-def response_of(recorded: ModelResponse, call: Outgoing, *, streamed: bool) -> Any:
-    """A `Response` of the library that sends the call, or the exception that came in its place."""
+def response_of(recorded: ModelResponse, call: Outgoing, *, streamed: bool) -> Canned | BaseException:
+    """What the server sent, or the exception that came in its place."""
     body, raised, status = recorded.output, recorded.raised, 200
     if raised and raised.type.startswith("HTTP "):
         status, raised = int(raised.type.removeprefix("HTTP ")), None
@@ -33,26 +32,9 @@ def response_of(recorded: ModelResponse, call: Outgoing, *, streamed: bool) -> A
         call.delay = _until_cancelled(recorded)
         return exception_of(raised)
     kind, content = "application/json", text_of(body).encode()
-    if streamed and status == 200 and isinstance(body, dict):
-        kind, content = "text/event-stream", stream_of(body, whole=recorded.stop_reason != DROPPED)
-    stream = type("RecordedStream", (_Body, call.httpx.SyncByteStream, call.httpx.AsyncByteStream), {})
-    # An SDK that tries again after an error need not wait.
-    headers = {"content-type": kind, "retry-after-ms": "1"}
-    response = call.httpx.Response(status, headers=headers, stream=stream(content, raised), request=call.request)
-    response.elapsed = timedelta()
-    return response
-
-
-class _Body:
-    def __init__(self, content: bytes, raised: Raised | None) -> None:
-        self._chunks = _then_raising([content], raised)  # As on a socket, what has been read is gone.
-
-    def __iter__(self) -> Iterator[bytes]:
-        return self._chunks
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        for chunk in self:
-            yield chunk
+    if streamed and status == 200 and isinstance(body, dict) and call.endpoint:
+        kind, content = stream_of(body, call.endpoint.framing, whole=recorded.stop_reason != DROPPED)
+    return Canned(status, kind, content, exception_of(raised) if raised else None)
 
 
 def _then_raising(items: list[Any], raised: Raised | None) -> Iterator[Any]:

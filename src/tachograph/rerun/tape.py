@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from tachograph.capture.agents import STARTED
+from tachograph.capture.models.bodies import calls_in, calls_to_run, without_call_ids
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
 from tachograph.model.payloads import (
@@ -57,7 +58,7 @@ def model_request(request: ModelRequest, messages: list[Json]) -> dict[str, Json
     rest = dict(request.input or {})
     settings = {name: value for name, value in (request.settings or {}).items() if name not in _DELIVERY}
     api = str(rest.pop("path", "")).rpartition("/")[2]
-    return {"messages": messages, "model": request.model, **rest, **settings, "api": api}
+    return {"messages": [*map(without_call_ids, messages)], "model": request.model, **rest, **settings, "api": api}
 
 
 class Tape:
@@ -99,10 +100,10 @@ class Tape:
     @cached_property
     def untracked(self) -> list[str]:
         """What the program did by a way that has no seam, and so would really do again."""
-        bodies = [event.payload.output for event in self.session.of(ModelResponse)]
-        sent = [event.payload.messages for event in self.session.of(ModelRequest)]
+        asked = [calls_to_run(event.payload.output) for event in self.session.of(ModelResponse)]
+        quoted = [calls_in(event.payload.messages or []) for event in self.session.of(ModelRequest)]
         # The provider's own tools, and calls that a prompt only quotes, are not the program's to run.
-        elsewhere = {id for id, _ in _ids([bodies, sent])} - {id for id, to_run in _ids(bodies) if to_run}
+        elsewhere = set().union(*quoted, *(ran for _, ran in asked)).difference(*(to_run for to_run, _ in asked))
         names = [call.name for call in self._calls if call.start.call_id not in elsewhere and not self._is_idle(call)]
         models = [
             f"the model {call.model or 'without a name'}"
@@ -161,14 +162,3 @@ def joined(sessions: list[Session]) -> Session:
 
 def _is_tapped(request: ModelRequest) -> bool:
     return isinstance(request.input, dict) and "path" in request.input
-
-
-def _ids(value: Json) -> Iterator[tuple[str, bool]]:
-    """Each id in some messages, and whether it is that of a call for the program to run."""
-    if isinstance(value, dict):
-        if isinstance(id := value.get("call_id") or value.get("id"), str):
-            yield id, "call_id" in value or "function" in value or value.get("type") in ("tool_use", "custom")
-        value = list(value.values())
-    if isinstance(value, list):
-        for member in value:
-            yield from _ids(member)

@@ -7,16 +7,23 @@ from importlib import import_module
 from typing import Any
 
 from tachograph.capture import mcp
-from tachograph.capture.models import http
+from tachograph.capture.models import clients
 from tachograph.capture.patching import when_imported
 from tachograph.model.errors import TachographError
 
-_ADAPTERS = {"langchain_core": "langchain", "agents": "openai_agents", "crewai": "crewai"}
+_ADAPTERS = {
+    "langchain_core": "langchain",
+    "agents": "openai_agents",
+    "crewai": "crewai",
+    "google.adk": "google_adk",
+    "pydantic_ai": "pydantic_ai",
+    "smolagents": "smolagents",
+}
 
 
 def install() -> None:
     """Tap every library that we know, now or when it is imported. Nothing is recorded outside a scope until asked."""
-    http.install()
+    clients.install()
     mcp.install()
     for library in _ADAPTERS:
         when_imported(library, _adapt)

@@ -34,7 +34,7 @@ class Hooks:
     def step_callback(self, step: Any) -> None:
         thought = Reasoning(str(getattr(step, "thought", None) or ""))
         # With a tapped model, the thought is in the reply already.
-        if thought.text and not self.recorder.seen.requests and self.recorder.seen.say(thought):
+        if thought.text and not self.recorder.requests and self.recorder.seen.say(thought):
             scope.choosing(self.recorder).record(thought)
 
     @contained

@@ -11,10 +11,12 @@ from langchain_core.messages import ToolMessage, convert_to_openai_messages
 
 from tachograph.capture.agents import AgentRun, record_failure, record_retrieval
 from tachograph.capture.calls import ToolRun
+from tachograph.capture.frameworks import langgraph
 from tachograph.capture.frameworks.untapped import ModelWatch
 from tachograph.capture.patching import follow, when_imported
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.harmless import contained
+from tachograph.capture.recorder.identity import Given, given_in
 from tachograph.capture.recorder.recorder import Recorder
 from tachograph.capture.recorder.scope import Scope
 from tachograph.model.payloads import Handoff, ToolResult
@@ -55,7 +57,9 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
     def raise_error(self) -> bool:
         return True  # Ours are contained already, unless the tests ask for them.
 
-    def _enter(self, run_id: UUID, details: dict[str, Any], *, agent: bool = False) -> _Open | None:
+    def _enter(
+        self, run_id: UUID, details: dict[str, Any], *, agent: bool = False, retriever: bool = False
+    ) -> _Open | None:
         """None if the run is not recorded, or if another of our handlers has it."""
         known = _open.get(run_id)
         if (known and self.recorder in (None, known.scope.recorder)) or not (self.recorder or scope.tapped()):
@@ -68,7 +72,9 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
         if parent and not where.chosen and where.recorder is not parent.scope.recorder:
             where = parent.scope
         if agent and not parent:
-            where = AgentRun(actor, recorder=self.recorder).inner
+            where = AgentRun(actor, recorder=self.recorder, given=_given_in(details)).inner
+        elif not (parent or self.recorder):
+            where = scope.for_preparation() if retriever else scope.for_agent(_given_in(details))
         before = known.before if known else scope.entered()
         inner = where.inside(None, actor=actor or where.actor, chosen=True)
         run = _open[run_id] = _Open(inner, before, parent and (parent.root or parent))
@@ -79,7 +85,8 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **details: Any) -> None:
         name = str(details.get("name") or "")
         plumbing = name.startswith("Runnable") or name.endswith(("Template", "Parser"))
-        self._enter(run_id, details, agent=not plumbing)
+        if (run := self._enter(run_id, details, agent=not plumbing)) and not run.root:
+            langgraph.record_resumption(run.scope, inputs)
 
     @contained
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **_: Any) -> None:
@@ -88,6 +95,8 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
     @contained
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         run = _leave(run_id)
+        if run:
+            langgraph.record_pause(run.scope, error)
         inside = run and run.before and (run.before.in_agent or run.before.call)
         if run and not run.root and run.scope.in_agent and not inside and not _is_control_flow(error):
             record_failure(run.scope, error, "chain")
@@ -102,8 +111,6 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
 
     def _start_model(self, run_id: UUID, details: dict[str, Any], messages: Any) -> None:
         settings, metadata = details.get("invocation_params") or {}, details.get("metadata") or {}
-        if settings.get("tools") and not self.recorder and scope.tapped():
-            scope.for_agent()
         if not (run := self._enter(run_id, details)):
             return
         if run.root and not run.scope.call and (actor := run.scope.actor):
@@ -128,7 +135,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
 
     @contained
     def on_retriever_start(self, serialized: Any, query: str, *, run_id: UUID, **details: Any) -> None:
-        if run := self._enter(run_id, details):
+        if run := self._enter(run_id, details, retriever=True):
             run.query = query
 
     @contained
@@ -141,6 +148,15 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
     def on_retriever_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         if run := _leave(run_id):
             record_failure(run.scope, error, "retriever", fatal=False)
+
+
+def _given_in(details: dict[str, Any]) -> Given:
+    """The config's `thread_id` and the like arrive among its metadata, beside the framework's own entries."""
+    fields = details.get("metadata") or {}
+    theirs = {
+        name: fields[name] for name in fields if not str(name).startswith(("ls_", "lc_", "langgraph_", "checkpoint_"))
+    }
+    return given_in(fields, details.get("tags"), theirs)
 
 
 def _leave(run_id: UUID) -> _Open | None:
@@ -219,5 +235,6 @@ def _add_handler_everywhere(module: Any) -> None:
     module.register_configure_hook(ContextVar("tachograph_handler", default=Handler()), True, Handler)  # noqa: B039
 
 
+when_imported("langgraph.pregel", langgraph.patch)
 when_imported("langchain_core.tools.base", _patch_tools)
 when_imported("langchain_core.tracers.context", _add_handler_everywhere)

@@ -7,14 +7,14 @@ from typing import Any
 import agents
 from agents.run import AgentRunner
 from agents.run_internal import tool_execution
-from msgspec.structs import replace
 
-from tachograph.capture.agents import AgentRun
+from tachograph.capture.agents import AgentRun, retell_call
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.frameworks.untapped import ModelWatch
 from tachograph.capture.patching import follow
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.harmless import contained, harmless
+from tachograph.capture.recorder.identity import Given, given_in
 from tachograph.capture.recorder.recorder import Recorder
 from tachograph.capture.recorder.runs import Observed
 from tachograph.capture.recorder.scope import Scope
@@ -52,12 +52,8 @@ class _Run(AgentRun):
         """The model asked for it as a tool call, which a name like `transfer_to_billing` makes look like a payment."""
         declared = (one.tool_name for one in from_agent.handoffs if getattr(one, "agent_name", None) == to_agent.name)
         name = next(declared, None) or agents.Handoff.default_tool_name(to_agent)
-        entry = self.inner.recorder.seen.take(name, None, None)
-        handoff = Handoff(to_agent.name, text_of(entry.arguments or None) if entry else "")
-        if entry and entry.draft:
-            self.inner.recorder.write([replace(entry.draft, payload=handoff)])
-        else:
-            self.inner.record(handoff)
+        if not retell_call(self.inner, name, lambda arguments: Handoff(to_agent.name, text_of(arguments or None))):
+            self.inner.record(Handoff(to_agent.name))
 
     @contained
     def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: Any) -> None:
@@ -97,10 +93,18 @@ def _begin(agent: Any, options: dict[str, Any]) -> _Run | None:
         recorder = next((one.hooks.recorder for one in team if isinstance(getattr(one, "hooks", None), Hooks)), None)
         theirs = options.get("hooks")
         if (recorder or scope.tapped()) and (theirs is None or isinstance(theirs, agents.lifecycle.RunHooksBase)):
-            run = _Run(agent.name, recorder=recorder)
+            run = _Run(agent.name, recorder=recorder, given=_given_in(options))
             options["hooks"] = _BothHooks(run, theirs)
             return run
     return None
+
+
+def _given_in(options: dict[str, Any]) -> Given:
+    config = options.get("run_config")
+    metadata = getattr(config, "trace_metadata", None) or {}
+    ids = (options.get("conversation_id"), getattr(options.get("session"), "session_id", None))
+    conversation = next(filter(None, ids), getattr(config, "group_id", None))
+    return given_in({**metadata, "thread_id": conversation}, metadata=metadata)
 
 
 def _patch_runner() -> None:

@@ -1,71 +1,114 @@
-"""One call to a model, in the shape of OpenAI's chat or responses API or Anthropic's messages API."""
+"""One call to a model, of any vendor's: the session that it belongs to, and what it adds to that."""
 
 import time
+from collections import deque
+from functools import partial
+from typing import Protocol
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
 from tachograph.capture import policy
-from tachograph.capture.models.conversation import landmarks, record_received, record_sent
+from tachograph.capture.models.apis import answer_in
+from tachograph.capture.models.apis.openai_responses import UNDER_WAY
+from tachograph.capture.models.continuation import OpenEnds
+from tachograph.capture.models.conversation import record_received, record_sent
+from tachograph.capture.models.endpoints import Endpoint
+from tachograph.capture.models.messages import Sent
+from tachograph.capture.recorder import scope as scopes
+from tachograph.capture.recorder.identity import Given, given_in, identify
+from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import new_call_id
-from tachograph.capture.recorder.scope import Scope, current, for_agent
-from tachograph.model.history import History
-from tachograph.model.payloads import ModelRequest, ModelResponse, Raised
+from tachograph.capture.recorder.scope import Scope
+from tachograph.capture.recorder.undecided import Undecided
+from tachograph.model.payloads import Gap, ModelRequest, ModelResponse, Note, Raised
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, excerpt, plain
 
 DROPPED = "dropped"
 """The stop reason of an answer that ended before the model did."""
 
-_REMEMBERED = 10_000
-_sessions: dict[int, str] = {}
-"""The name of the session that each recent answer was recorded in."""
+_HISTORY = ("messages", "contents", "input")
+_NOT_SETTINGS = (
+    *("system", "instructions", "systemInstruction", "system_instruction", "tools", "functions", "toolConfig"),
+    *("prompt", "prediction", "metadata", "requestMetadata", "mcp_servers", "inputText", "suffix", "images", "context"),
+)
+_MOST_AWAITED = 1000
 
-_NOT_SETTINGS = ("system", "instructions", "tools", "functions", "prompt", "prediction", "metadata", "mcp_servers")
+_ends: WeakKeyDictionary[Program, OpenEnds] = WeakKeyDictionary()
+_awaited: "dict[str, Exchange]" = {}
+"""Requests that the provider works on in the background, by the id of their answer."""
+_retrieved: deque[str] = deque(maxlen=_MOST_AWAITED)
 
 
-def request_of(body: dict[str, Json], provider: str | None = None, path: str | None = None) -> ModelRequest:
+class Awaiting(Protocol):
+    def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:
+        """`body` is the provider's whole answer, or as much as came."""
+
+
+def request_of(body: dict[str, Json], endpoint: Endpoint | None = None, path: str | None = None) -> ModelRequest:
     """All of a plain body is kept: as `model`, `messages`, `settings`, and in `input` beside the URL's `path`."""
-    rest = dict(body)
-    model = rest.pop("model", None)
-    messages = rest.pop("messages" if "messages" in rest else "input", None) or []
+    rest, endpoint = dict(body), endpoint or Endpoint("")
+    model, where = rest.pop("model", None) or endpoint.model, {"path": path} if path else {}
+    if endpoint.embeds:
+        return ModelRequest(model and str(model), endpoint.provider, [], input=rest | where)
+    fields = (*_HISTORY, "prompt") if isinstance(rest.get("prompt"), str) else _HISTORY
+    messages = rest.pop(next((name for name in fields if name in rest), ""), None) or []
     if not isinstance(messages, list):
-        messages = [{"role": "user", "content": messages}]
-    others = {name: rest.pop(name) for name in _NOT_SETTINGS if name in rest} | ({"path": path} if path else {})
+        messages = [messages if isinstance(messages, dict) else {"role": "user", "content": messages}]
+    others = {name: rest.pop(name) for name in _NOT_SETTINGS if name in rest} | where
+    provider = endpoint.provider or None
     return ModelRequest(model and str(model), provider, messages, settings=rest or None, input=others or None)
 
 
-def scope_for(request: ModelRequest) -> Scope:
-    """A program that offers tools is an agent, whether or not anything marks it as one."""
-    marks = [hash(id)] if (id := _predecessor(request)) else landmarks(request.messages or [])
-    resuming = next(filter(None, map(_sessions.get, marks)), None)
-    return for_agent(resuming) if resuming or (request.input or {}).get("tools") else current()
+def exchange_for(body: dict[str, Json] | None, endpoint: Endpoint | None, path: str) -> Awaiting:
+    """For a request that the tap sees. One without a body asks for the answer to an earlier one."""
+    if body is None:
+        return _Retrieval()
+    request = request_of(body, endpoint, path)
+    return _Embedding(request) if endpoint and endpoint.embeds else Exchange(scopes.for_agent(), request)
 
 
 class Exchange:
     def __init__(self, scope: Scope, request: ModelRequest, *, tapped: bool = True) -> None:
         """Records the request, with its whole history in `messages`, and the steps that it reveals."""
         self.scope, self.request, self.call_id = scope, request, new_call_id()
-        rest, seen = request.input or {}, scope.recorder.seen
-        system, chained = rest.get("system") or rest.get("instructions"), _predecessor(request) is not None
-        history = History(request.messages or [])
-        record_sent(scope, history, system, rest.get("tools"), chained=chained)
-        scope.recorder.record_request(request, history, call_id=self.call_id, parent=scope.parent, actor=scope.actor)
-        seen.requested(tapped=tapped)
+        self._sent = sent = Sent(request)
+        self._place(_given_in(request))
+        recorder = scope.recorder
+        recorder.requests += tapped
+        record_sent(scope, sent)
+        recorder.record_request(request, sent.history, call_id=self.call_id, parent=scope.parent, actor=scope.actor)
+        recorder.seen.requested()
         self.began = time.perf_counter()
 
+    def _place(self, given: Given) -> None:
+        front = self.scope.recorder
+        identify(front, given.identity)
+        if isinstance(front, Undecided):
+            if given.conversation:
+                front.take_up(given.conversation)
+            ends = _ends.get(front.program) or _ends.setdefault(front.program, OpenEnds())
+            continued = ends.take(self._sent, front.user, front.target.name if front.target else None)
+            front.settle(front.program.named(continued) if continued else None)
+            front.seen.extras.any |= bool(front.seen.read and not continued)
+
     def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:
-        """`body` is the provider's whole answer, or as much as came."""
         body = plain(body)
         fields = body if isinstance(body, dict) else {}
-        messages, stop = _answer(fields)
+        if fields.get("status") in UNDER_WAY and not (dropped or raised) and (id := _text(fields.get("id"))):
+            self._await(id)
+            return
+        answer = answer_in(body)
+        messages, stop = (answer.messages, answer.stop) if answer else ([], None)
         if not raised and (error := fields.get("error")):
             raised = Raised("model error", message_of(error))
         whole = bool(stop) or not (dropped or raised)
-        usage = Usage.reported(fields.get("usage"))
+        usage = Usage.reported(answer.shape.usage(fields) if answer else fields.get("usage"))
         response = ModelResponse(
-            _text(fields.get("model")) or self.request.model,
+            _text(fields.get("model") or fields.get("modelVersion")) or self.request.model,
             self.request.provider,
-            _text(fields.get("id")),
+            _text(fields.get("id") or fields.get("responseId")),
             # A cut stream has only counted its first token.
             usage if whole or not usage else replace(usage, output_tokens=None),
             body,
@@ -77,25 +120,76 @@ class Exchange:
             self.scope.record(response, self.call_id)
             if response.usage:
                 policy.tell(self.scope.recorder, "saw_usage", response.usage, response.model)
+            if body and not (answer or raised):
+                self.scope.record(Gap(1, f"the answer of {response.model or 'a model'} is in a form that is not read"))
             if messages:
-                tools = (self.request.input or {}).get("tools") or ()
-                forced = _forces_a_tool((self.request.settings or {}).get("tool_choice"), len(tools))
-                record_received(self.scope, messages, whole=whole, forced=forced)
-                self._remember(response, messages)
+                record_received(self.scope, messages, whole=whole, forced=self._forces_a_tool())
+            self._leave_open(response, messages)
         finally:
             self.scope.recorder.seen.answered()
 
-    def _remember(self, response: ModelResponse, answer: list[Json]) -> None:
-        if not self.scope.chosen:
-            marks = [hash(response.response_id), *landmarks([*(self.request.messages or []), *answer])]
-            _sessions.update(dict.fromkeys(marks, self.scope.recorder.name))
-            if len(_sessions) > 2 * _REMEMBERED:
-                for old in list(_sessions)[:_REMEMBERED]:
-                    _sessions.pop(old, None)
+    def _await(self, id: str) -> None:
+        self.scope.record(Note("answer awaited", {"id": id}))
+        _awaited[id] = self
+        if len(_awaited) > _MOST_AWAITED:
+            _awaited.pop(next(iter(_awaited)), None)
+
+    def _leave_open(self, response: ModelResponse, answer: list[Json]) -> None:
+        front = self.scope.recorder
+        if response.response_id and (self.request.settings or {}).get("background"):
+            _retrieved.append(response.response_id)
+        if isinstance(front, Undecided) and not front.is_named:
+            ends = _ends[front.program]
+            ends.leave(front.name, self._sent, front.user, answer, response.response_id, front.seen.extras)
+
+    def _forces_a_tool(self) -> bool:
+        config = (self.request.input or {}).get("toolConfig") or {}
+        match (self.request.settings or {}).get("tool_choice") or config.get("toolChoice") or config:
+            case {"type": "function" | "tool"} | {"tool": _} | {"functionCallingConfig": {"allowedFunctionNames": [_]}}:
+                return True
+            case "required" | "any" | {"type": "any"} | {"any": _}:
+                return len(self._sent.tools or ()) == 1
+        return False
 
 
-def _predecessor(request: ModelRequest) -> str | None:
-    return _text((request.settings or {}).get("previous_response_id"))
+class _Retrieval:
+    """Polls are not calls. The one that brings the answer ends the request that asked for it."""
+
+    def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:
+        if raised or not isinstance(body, dict) or body.get("status") in UNDER_WAY or body.get("id") in _retrieved:
+            return
+        if exchange := _awaited.pop(body.get("id"), None):  # type: ignore[arg-type]
+            exchange.finish(body)
+        elif body.get("background"):  # Another process asked for it.
+            request = ModelRequest(_text(body.get("model")), "openai", settings={"background": True})
+            (scope := scopes.for_agent()).record(Gap(1, "the request for this answer was made elsewhere"))
+            Exchange(scope, request).finish(body)
+
+
+class _Embedding:
+    """It shows no conversation, and so waits for the request that does."""
+
+    def __init__(self, request: ModelRequest) -> None:
+        self._scope, self._request, self._began = scopes.for_preparation(), request, time.perf_counter()
+
+    def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:
+        request, fields = self._request, body if isinstance(body, dict) else {}
+        tokens = fields.get("prompt_eval_count") or fields.get("inputTextTokenCount")
+        usage = Usage.reported(fields.get("usage") or {"prompt_tokens": tokens})
+        usage = usage and replace(usage, output_tokens=0)
+        seconds, call_id = time.perf_counter() - self._began, new_call_id()
+        response = ModelResponse(request.model, request.provider, None, usage, body, None, raised, seconds)
+        for payload in (request, response):
+            self._scope.recorder.once_placed(partial(self._scope.record, payload, call_id))
+
+
+def _given_in(request: ModelRequest) -> Given:
+    settings, rest = request.settings or {}, request.input or {}
+    metadata = rest.get("metadata") or rest.get("requestMetadata") or settings.get("labels")
+    fields = {name: settings.get(name) for name in ("user", "safety_identifier", "session_id")}
+    conversation = settings.get("conversation")
+    fields["conversation_id"] = conversation.get("id") if isinstance(conversation, dict) else conversation
+    return given_in(fields | (metadata if isinstance(metadata, dict) else {}))
 
 
 def message_of(error: Json) -> str:
@@ -106,21 +200,3 @@ def message_of(error: Json) -> str:
 
 def _text(value: Json) -> str | None:
     return value if isinstance(value, str) else None
-
-
-def _answer(body: dict[str, Json]) -> tuple[list[Json], str | None]:
-    """The model's messages, and why it stopped."""
-    match body:
-        case {"choices": [{"message": dict(message)} as choice, *_]}:
-            return [{**message, "role": "assistant"}], _text(choice.get("finish_reason"))
-        case {"content": list(blocks)}:
-            return [{"role": "assistant", "content": blocks}], _text(body.get("stop_reason"))
-        case {"output": list(items)}:
-            status = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
-            return items, None if status in ("in_progress", "queued") else _text(status)
-    return [], None
-
-
-def _forces_a_tool(choice: Json, tools: int) -> bool:
-    kind = choice.get("type") if isinstance(choice, dict) else choice
-    return kind in ("function", "tool") or (kind in ("required", "any") and tools == 1)

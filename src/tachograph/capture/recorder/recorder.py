@@ -4,16 +4,18 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
 from tachograph.capture.recorder import content
 from tachograph.capture.recorder.harmless import contain
 from tachograph.capture.recorder.seen import Seen
-from tachograph.config.paths import store_path
+from tachograph.config.paths import key_path, store_path
 from tachograph.config.variables import Variable
 from tachograph.model.event import Draft, Origin, Process
 from tachograph.model.history import History
@@ -40,8 +42,18 @@ class _Diversion:
 
 diversion = _Diversion()
 
-written: dict[tuple[str, str], None] = {}
-"""The store and the id of each session that this process wrote to, in order."""
+
+class _Written:
+    def __init__(self) -> None:
+        self.count = 0
+        self.latest: deque[tuple[str, str]] = deque(maxlen=10)
+        """The store and the id of each."""
+
+
+written = _Written()
+"""The sessions that this process wrote to."""
+
+_stores: WeakValueDictionary[tuple[object, ...], Store] = WeakValueDictionary()
 
 _MOST_CONVERSATIONS = 256
 _MOST_NEW_MESSAGES = 64
@@ -60,7 +72,9 @@ class Recorder:
         self.name = str(name)
         self.actor = None if actor is None else str(actor)
         self.project = project_folder()
-        self._ledger = Seen()
+        self.requests = 0
+        """How many model requests the HTTP tap saw."""
+        self._seen = Seen()
         self._db_path = db_path if db_path == ":memory:" else store_path(db_path)
         self._origin = Origin(route)
         self._writer: Writer | None = None
@@ -74,7 +88,7 @@ class Recorder:
 
     @property
     def seen(self) -> Seen:
-        return (diversion.recorder or self)._ledger
+        return (diversion.recorder or self)._seen
 
     @property
     def session(self) -> str | None:
@@ -89,10 +103,29 @@ class Recorder:
         if diversion.recorder and diversion.recorder is not self:
             return diversion.recorder.writer
         if self._writer is None:
-            store = open_store(self._db_path, create=True)
+            store = self._open_store()
             writer = Writer(store, named_session(store, self.project, self.name), self.name, os.environ)
             self._writer = self._writer or writer
         return self._writer
+
+    def _open_store(self) -> Store:
+        """A server has a recorder for each conversation, and they share one connection."""
+        if self._db_path == ":memory:" or self._origin.route == "recorder":
+            return open_store(self._db_path, create=True)
+        key = (self._db_path, key_path())
+        return _stores.get(key) or _stores.setdefault(key, open_store(self._db_path, create=True))
+
+    def recall(self) -> None:
+        """A conversation that began before this recorder did may be in its session already."""
+        if not self.seen.recalled and self.session:
+            from tachograph.store.reading import load  # Slow to import, and most programs never get here.
+
+            self.seen.recalled = True
+            self.seen.recall(load(self.writer.store, self.writer.session))
+
+    def once_placed(self, record: Callable[[], str]) -> str:
+        """Record something that can wait until its session is known. The id may be used as a parent at once."""
+        return record()
 
     def draft(
         self, payload: Payload, *, call_id: str | None = None, parent: str | None = None, actor: str | None = None
@@ -184,7 +217,12 @@ class Recorder:
             return [""] * len(drafts)
         if pid != self._introduced_pid:
             self._introduced_pid = pid
-            written[str(self._db_path), self.writer.session] = None
+            if (
+                self._db_path != ":memory:"
+                and (where := (str(self._db_path), self.writer.session)) not in written.latest
+            ):
+                written.latest.append(where)
+                written.count += 1
         return ids
 
     def _limited(self, drafts: list[Draft], limit: int) -> list[Draft]:

@@ -4,22 +4,23 @@ The scope is a context variable, so it follows asyncio tasks. Once one is in use
 """
 
 import os
-import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache, partial, wraps
-from itertools import count
-from pathlib import Path
+from functools import cache, partial, wraps
 from typing import Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.capture.recorder import program as programs
+from tachograph.capture.recorder.harmless import harmless
+from tachograph.capture.recorder.identity import Given, identify, identity_of
+from tachograph.capture.recorder.program import ROUTE as ROUTE
+from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import Recorder, diversion
-from tachograph.config.variables import Variable
+from tachograph.capture.recorder.undecided import Undecided
 from tachograph.model.payloads import Payload, ToolResult
 
 
@@ -48,12 +49,18 @@ class Scope(Struct, eq=False):
     """True inside an agent whose tools a framework runs, so that all of them are followed."""
     chosen: bool = False
     """True when the program chose the session. Otherwise an agent that starts here may be given another."""
-    worker: object = None
-    """The thread or task that was given this session for its agents."""
-    program: "_Program | None" = None
-    """Whose gift that was."""
+    narrated: bool = False
+    """True inside an agent whose framework rewrites calls and results as prose. Its adapter tells of them instead."""
+    serving: "_Request | None" = None
+    program: Program | None = None
+    """The program that gave this thread or task its session, to keep until its next conversation."""
     successor: "Scope | None" = None
     """Takes over from a scope that ended where it could not be left, as in a framework's callback."""
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether all that starts inside it shares its session."""
+        return bool(self.chosen or self.in_agent or self.call or (self.serving and not self.serving.is_over))
 
     def record(self, payload: Payload, call_id: str | None = None) -> str:
         return self.recorder.record(payload, call_id=call_id, parent=self.parent, actor=self.actor)
@@ -65,87 +72,96 @@ class Scope(Struct, eq=False):
 _current: ContextVar[Scope | None] = ContextVar("tachograph_scope", default=None)
 
 
-class _Program:
-    """The sessions that the program did not name."""
-
-    def __init__(self) -> None:
-        script = Path(sys.argv[0]).stem.lstrip("-") if sys.argv and sys.argv[0] != "-c" else ""
-        moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-        name = Variable.SESSION.text or f"{script or 'python'}-{moment}"
-        self.scope = Scope(Recorder(name, route=ROUTE))
-        self.holder: Any = None
-        self.crowded = False
-        self._numbers = count(2)
-        self._lock = threading.Lock()
-
-    def recorder_for(self, worker: object, name: str | None) -> Recorder:
-        """Agents that run one after another on the main thread share the first session. Any other has its own."""
-        if name:
-            return self.scope.recorder if name == self.scope.recorder.name else named(name)
-        with self._lock:
-            main = threading.main_thread()
-            free = self.holder is main or (hasattr(self.holder, "done") and self.holder.done())
-            if self.holder is None or (free and not self.crowded and threading.current_thread() is main):
-                self.holder = worker
-                return self.scope.recorder
-            self.crowded = True
-            return named(f"{self.scope.recorder.name}-{next(self._numbers)}")
+class _Request:
+    is_over = False
+    """A worker that was started for one request may go on to serve others."""
 
 
-ROUTE = "live"
 everywhere = False
 """Whether the taps record code that is in no scope. `tachograph.auto` turns it on."""
-_programs: dict[tuple[str | None, ...], _Program] = {}
-
-
-def _program() -> _Program:
-    # A program that points us at another store, as a test suite does for each test, starts afresh there.
-    key = (Variable.DB.text, Variable.HOME.text, os.environ.get("HOME"))
-    return _programs.get(key) or _programs.setdefault(key, _Program())
 
 
 def entered() -> Scope | None:
     scope = _current.get()
     while scope and scope.successor:
         scope = scope.successor
-    lapsed = scope and scope.program and not scope.in_agent and scope.program is not _program()
+    lapsed = scope and scope.program and not scope.in_agent and scope.program is not programs.running()
     return None if lapsed or scope is NOWHERE else scope
 
 
 def current() -> Scope:
     """The scope that was entered, or else the program's own session."""
-    return entered() or _program().scope
+    return entered() or Scope(programs.running().recorder)
 
 
 def tapped() -> Scope | None:
     """Where a patched library records, or None where nobody asked for that."""
     scope = entered()
     if everywhere:
-        return scope or _program().scope
+        return scope or Scope(programs.running().recorder)
     return scope if scope and (scope.chosen or scope.in_agent or scope.watchers) else None
 
 
-def for_agent(resuming: str | None = None) -> Scope:
-    """The scope for an agent that starts now. Agents that run at the same time keep separate sessions.
-
-    `resuming` names the session in which its conversation has been so far, on whichever thread.
-    """
+def for_agent(given: Given | None = None) -> Scope:
+    """The scope for an agent or a model call that starts now. Unless it is inside something, it has no session yet."""
     scope = current()
-    if scope.chosen or scope.in_agent or scope.call:
-        return scope
-    worker = _worker()
-    if scope.worker is not worker:
-        program = _program()
-        scope = replace(scope, recorder=program.recorder_for(worker, resuming), worker=worker, program=program)
-        _follow_threads()
-        _current.set(scope)  # For good: this worker's next turn belongs to the same session.
+    if not scope.is_bound and not (isinstance(scope.recorder, Undecided) and scope.recorder.take()):
+        scope = _undecided(scope, taken=True)
+    if given:
+        identify(scope.recorder, given.identity)
+        if given.conversation and isinstance(scope.recorder, Undecided):
+            scope.recorder.take_up(given.conversation)
     return scope
 
 
-def _worker() -> object:
-    asyncio = sys.modules.get("asyncio")
-    task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
-    return task or threading.current_thread()
+def for_preparation() -> Scope:
+    """The scope for a retrieval or an embedding. Between two conversations, that is most likely for the next."""
+    scope = current()
+    front = scope.recorder
+    if scope.is_bound or (isinstance(front, Undecided) and (not front.is_taken or front.seen.is_waiting)):
+        return scope
+    return _undecided(scope, taken=False)
+
+
+def for_tool(scope: Scope, name: str, arguments: object) -> Scope:
+    """A model that was called in a task or a thread of its own has left no trace in its caller's scope."""
+    program = programs.running()
+    if scope.is_bound or diversion.recorder or not (scope.program or scope.recorder is program.recorder):
+        return scope
+    own = scope.recorder.target if isinstance(scope.recorder, Undecided) else scope.recorder
+    if scope.program and own and own.seen.waits_for(name, arguments, exactly=False):
+        return scope
+    if not (waiting := program.waiting_for(name, arguments)):
+        return scope
+    return replace(scope, recorder=waiting[0] if len(waiting) == 1 else program.another())
+
+
+def _undecided(scope: Scope, *, taken: bool) -> Scope:
+    program = programs.running()
+    front = Undecided(program)
+    front.is_taken = taken
+    if program.keeps_to_one():
+        front.settle(program.recorder)
+    scope = Scope(front, watchers=scope.watchers, program=program)
+    switch(scope)  # For good: the tools that this thread or task runs next belong to the same conversation.
+    return scope
+
+
+@contextmanager
+def serving() -> Iterator[None]:
+    """Around the handling of one request by a server."""
+    scope = current()
+    if scope.chosen or (scope.serving and not scope.serving.is_over):  # One application can be mounted in another.
+        yield
+        return
+    front, request = Undecided(programs.running(), served=True), _Request()
+    try:
+        with within(Scope(front, watchers=scope.watchers, serving=request)):
+            yield
+    finally:
+        request.is_over = True
+        with harmless:
+            front.flush()
 
 
 def switch(scope: Scope | None) -> Scope | None:
@@ -175,11 +191,32 @@ def choosing(recorder: Recorder) -> Scope:
 
 @contextmanager
 def session(
-    name: str, *, agent: str | None = None, db_path: str | os.PathLike[str] | None = None
+    name: str | None = None,
+    *,
+    user: object = None,
+    tags: Iterable[str] | str = (),
+    metadata: Mapping[str, object] | None = None,
+    version: object = None,
+    agent: str | None = None,
+    db_path: str | os.PathLike[str] | None = None,
 ) -> Iterator[Recorder]:
-    """Record all that happens inside the block in the session with this name."""
-    with within(choosing(named(name, agent, db_path))) as scope:
-        yield scope.recorder
+    """Record all that happens inside the block in one session. Without a name, that is its conversation's."""
+    if name is None and (agent or db_path):
+        raise TypeError("a session with its own agent or db_path needs a name")
+    outer = current()
+    if name is not None:
+        recorder = named(str(name), agent, db_path)
+    else:
+        recorder = outer.recorder if outer.is_bound else Undecided(programs.running(), served=True)
+    with harmless:
+        identify(recorder, identity_of(user, tags, metadata, version))
+    try:
+        with within(choosing(recorder)) as scope:
+            yield scope.recorder
+    finally:
+        if isinstance(recorder, Undecided) and not outer.is_bound:
+            with harmless:
+                recorder.flush()
 
 
 @contextmanager
@@ -204,13 +241,7 @@ def watching(watcher: Callable[[RunningCall], None]) -> Iterator[Scope]:
 
 
 def named(name: str, agent: str | None = None, db_path: str | os.PathLike[str] | None = None) -> Recorder:
-    return _named(_program(), name, agent, os.fspath(db_path) if db_path else None)
-
-
-@lru_cache(maxsize=32)  # Each holds its store open.
-def _named(_: _Program, name: str, agent: str | None, db_path: str | None) -> Recorder:
-    """The same recorder for each turn of a conversation, so that it knows what it has already seen."""
-    return Recorder(name, agent, db_path, ROUTE)
+    return programs.running().named(name, agent, os.fspath(db_path) if db_path else None)
 
 
 NOWHERE = Scope(Recorder("", db_path=":memory:"))

@@ -8,10 +8,17 @@ import re
 import threading
 from collections import deque
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tachograph.model.event import Draft
-from tachograph.model.payloads import Reasoning, Reply, SystemPrompt, UserMessage
-from tachograph.model.values import Json
+from tachograph.model.payloads import Identity, Reasoning, Reply, SystemPrompt, UserMessage
+from tachograph.model.values import Json, plain, text_of
+
+if TYPE_CHECKING:
+    from tachograph.model.session import Session
+
+UNNAMED = "unnamed-"
+"""Begins the id that we give a call when its provider gives none."""
 
 _MOST_OPEN = 256
 _MOST_REMEMBERED = 20_000
@@ -28,13 +35,20 @@ class Entry:
     """That start, for revising it should the tool be given other arguments than the model wrote."""
     taken: bool = False
     """Some route is running it, or has recorded its end."""
+    sent_back: bool = False
+    """A request has had it in its history."""
+
+
+@dataclass(slots=True)
+class Extras:
+    """Whether a session holds more than one history: a second, or a tool that no model asked for."""
+
+    any: bool = False
 
 
 class Seen:
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.requests = 0
-        """How many model requests the HTTP tap saw."""
         self.in_flight = 0
         self.recalled = False
         """Whether it has read what earlier processes wrote to the session."""
@@ -50,6 +64,10 @@ class Seen:
         self.unanswered: str | None = None
         """What the user said in a request that may yet be retried."""
         self.last_reply = ""
+        self.identities: set[str] = set()
+        self.extras = Extras()
+        self._unnamed: list[Entry] = []
+        """The calls without an id of the provider's whose results have not been sent to the model."""
         self._said: set[int] = set()
         self._by_id: dict[str, Entry] = {}
         self._open: deque[Entry] = deque(maxlen=_MOST_OPEN)
@@ -71,12 +89,55 @@ class Seen:
         """A model asked for this call."""
         self._remember(entry.call_id, entry)
         self._open.append(entry)
+        if entry.call_id.startswith(UNNAMED):
+            self._unnamed = [*self._unnamed[-_MOST_OPEN:], entry]
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the model has asked for a tool that has not ended."""
+        return any(not entry.taken for entry in list(self._open))
+
+    def waits_for(self, name: str, arguments: Json, *, exactly: bool) -> bool:
+        like = (entry for entry in list(self._open) if not entry.taken and same_name(entry.name, name))
+        return any(not exactly or holds(arguments, entry.arguments) for entry in like)
+
+    def is_sent_back(self, name: str, arguments: Json, call_id: str | None) -> bool:
+        """Whether a call in a request's history is one that we have. A framework may have given it an id since."""
+        if self.known(call_id):
+            return True
+        with self.lock:
+            named = [entry for entry in self._unnamed if not entry.sent_back and entry.name == name]
+            if entry := _likeliest(named, name, arguments):
+                entry.sent_back = True
+                self._remember(call_id or entry.call_id, entry)
+            return entry is not None
+
+    def answered_by(self, name: str | None, call_id: str | None) -> str | None:
+        """The id of the call that a result in a request is for. Without ids, results come in their calls' order."""
+        with self.lock:
+            entry = self.known(call_id) or next((one for one in self._unnamed if name in (None, one.name)), None)
+            if entry in self._unnamed:
+                self._unnamed.remove(entry)
+            return entry.call_id if entry else call_id
+
+    def recall(self, session: "Session") -> None:
+        """What earlier processes wrote to the session."""
+        for event in session.events:
+            if isinstance(event.payload, UserMessage | Reply | Reasoning):
+                self.say(event.payload)
+            elif isinstance(event.payload, Identity):
+                self.identities.add(text_of(plain(event.payload)))
+        for call in session.calls:
+            if (call_id := call.start.call_id) and not self.known(call_id):
+                self.asked(Entry(call_id, call.name, call.arguments, call.start.id, taken=call.end is not None))
 
     def running(self, entry: Entry) -> None:
         """This call runs, and no model was seen to ask for it."""
         self._remember(entry.call_id, entry)
         if self.in_flight and entry.name:
             self._early.append(entry)
+        else:
+            self.extras.any = True
 
     def take(self, name: str, arguments: Json, call_id: str | None) -> Entry | None:
         """The call that a model asked for and that is now to run."""
@@ -85,25 +146,26 @@ class Seen:
         with self.lock:
             waiting = [entry for entry in self._open if not entry.taken]
             self._open = deque(waiting, maxlen=_MOST_OPEN)
-            entry = self.known(call_id) if call_id else _likeliest(waiting, name, arguments)
+            unnamed = [entry for entry in waiting if not call_id or entry.call_id.startswith(UNNAMED)]
+            entry = self.known(call_id) or (_likeliest(unnamed, name, arguments) if name else None)
             if entry is None or entry.taken:
                 return None
             entry.taken = True
             return entry
 
-    def ran_early(self, name: str, arguments: Json, call_id: str) -> bool:
-        """Whether a program ran this call before the stream that asks for it had ended."""
+    def ran_early(self, name: str, arguments: Json, call_id: str) -> Entry | None:
+        """The call, if a program ran it before the stream that asks for it had ended."""
         with self.lock:
             fitting = (one for one in self._early if same_name(one.name, name) and holds(one.arguments, arguments))
             if entry := next(fitting, None):
                 self._early.remove(entry)
                 self._remember(call_id, entry)
-            return entry is not None
+                self._unnamed += [entry] * call_id.startswith(UNNAMED)
+            return entry
 
-    def requested(self, *, tapped: bool) -> None:
+    def requested(self) -> None:
         with self.lock:
             self.in_flight += 1
-            self.requests += tapped
 
     def answered(self) -> None:
         with self.lock:

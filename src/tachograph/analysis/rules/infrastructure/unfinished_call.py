@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from tachograph.analysis.case import Case, Fault
 from tachograph.language.verbs import CRITICAL, Stake, stake_of
 from tachograph.model.diagnosis import Severity
-from tachograph.model.payloads import Interrupt
+from tachograph.model.payloads import Guardrail, Interrupt, ModelRequest, Note, UserMessage
+from tachograph.model.routes import PAUSED
 from tachograph.model.rules import Basis, rule
+from tachograph.model.session import Session
 
 
 @rule(
@@ -29,7 +31,7 @@ def unfinished_call(case: Case) -> Iterator[Fault]:
     session = case.session
     if case.status == "running" or session.of(Interrupt) or not any(event.origin.process for event in session.events):
         return
-    for call in session.calls:
+    for call in () if _is_paused(session) else session.calls:
         stake = stake_of(call.name)
         if call.end is None and stake is not Stake.READ:
             severity = Severity.HIGH if stake in CRITICAL else Severity.MEDIUM
@@ -37,3 +39,13 @@ def unfinished_call(case: Case) -> Iterator[Fault]:
                 f"{call.name} started, outcome unknown: the record stops before its result. It may have taken effect."
             )
             yield Fault(description, call.ids, call.start.id, at_most=severity)
+
+
+def _is_paused(session: Session) -> bool:
+    for event in reversed(session.events):
+        match event.payload:
+            case Note(label=label) if label == PAUSED:
+                return True
+            case Guardrail() | UserMessage() | ModelRequest():
+                break
+    return False

@@ -1,0 +1,23 @@
+"""Puts the tap into the HTTP clients that the vendors' SDKs send through."""
+
+from importlib import import_module
+from typing import Any
+
+from tachograph.capture.patching import when_imported
+
+_CLIENTS = {
+    "httpx": "httpx",
+    "httpx2": "httpx",
+    "urllib3": "urllib3",
+    "aiohttp": "aiohttp",
+    "urllib.request": "urllib",
+}
+
+
+def install() -> None:
+    for library in _CLIENTS:
+        when_imported(library, _patch)
+
+
+def _patch(library: Any) -> None:
+    import_module(f"{__name__}.{_CLIENTS[library.__name__]}").patch(library)

@@ -1,0 +1,101 @@
+"""An agent starts, or a server takes a request, before anything shows which conversation that belongs to."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from tachograph.capture.recorder.program import Program
+from tachograph.capture.recorder.recorder import Recorder, new_call_id
+from tachograph.model.event import Draft
+from tachograph.store.writer import Writer
+
+_MOST_HELD = 32
+_MOST_WAITING = 1024
+
+_waiting: "dict[Undecided, None]" = {}
+"""Those that hold something back."""
+
+
+class Undecided(Recorder):
+    """A front on a recorder that is chosen as late as can be: by the first model request, which shows the history.
+
+    If anything has to be recorded before that, it gets a new session.
+    """
+
+    def __init__(self, program: Program, *, served: bool = False) -> None:
+        """A request that is `served` never gets the program's own session, which holds whatever belongs to nobody."""
+        self.program = program
+        self.actor = None
+        self.requests = 0
+        self.user: str | None = None
+        """Whom it serves, if that is known. It never joins another person's session."""
+        self.target: Recorder | None = None
+        self.is_named = False
+        """Whether the program gave its conversation an id."""
+        self.is_taken = served
+        """Whether an agent or a conversation has begun in it."""
+        self._fresh = program.another if served else program.first_or_another
+        self._held: list[tuple[str, Callable[[], str]]] = []
+        self._ids: dict[str, str] = {}
+        self._lock = threading.RLock()
+
+    def settle(self, recorder: Recorder | None = None) -> Recorder:
+        """The first choice stands."""
+        with self._lock:
+            if self.target is None:
+                self.target = recorder or self._fresh()
+                _waiting.pop(self, None)
+                while self._held:
+                    provisional, record = self._held.pop(0)
+                    self._ids[provisional] = record()
+            return self.target
+
+    def take(self) -> bool:
+        """Only one conversation may have what was prepared for the next."""
+        with self._lock:
+            was_free, self.is_taken = not self.is_taken, True
+            return was_free
+
+    def take_up(self, conversation: str) -> None:
+        """Settle on the session of a conversation that has an id."""
+        with self._lock:
+            if self.target is None:
+                self.is_named = True
+                self.settle(self.program.of_conversation(conversation))
+
+    def flush(self) -> None:
+        """Its work is over, so what it holds back can wait no longer."""
+        if self._held:
+            self.settle()
+
+    def once_placed(self, record: Callable[[], str]) -> str:
+        with self._lock:
+            if len(self._held) >= _MOST_HELD:
+                self.settle()
+            if self.target:
+                return record()
+            self._held.append((provisional := new_call_id(), record))
+            _waiting[self] = None
+        if len(_waiting) > _MOST_WAITING:
+            next(iter(list(_waiting)), self).settle()
+        return provisional
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):  # Copying or inspecting it decides nothing.
+            raise AttributeError(name)
+        return getattr(self.settle(), name)
+
+    @property
+    def writer(self) -> Writer:
+        return self.settle().writer
+
+    def write(self, drafts: list[Draft]) -> list[str]:
+        target, ids = self.settle(), self._ids
+        return target.write([replace(one, parent=ids[one.parent]) if one.parent in ids else one for one in drafts])
+
+
+def settle_all() -> None:
+    for front in list(_waiting):
+        front.settle()
