@@ -161,7 +161,7 @@ class TestAgentTrace:
         with ModelServer() as server:
             ran = run_in("current", program, env=server.environment)
         assert ran.status == 0, ran.err
-        assert "2 model calls" in ran.err
+        assert ran.err.count("1 model call,") == 2
 
     def test_a_loop_and_a_crash_are_found_in_the_store_that_the_variable_names(self, cli, monkeypatch):
         monkeypatch.setenv("TACHOGRAPH_DB", "traces.db")
