@@ -21,7 +21,7 @@ def load_config(named: str | None) -> config.Config:
     found = config.load(named)
     if found.path != settings.config_path():
         written = settings.read(found.path)
-        if ignored := [name for name in written if name != "pipelines" and written[name]]:
+        if ignored := [name for name in written if name not in ("pipelines", "redaction") and written[name]]:
             warn(f"{found.path}: {', '.join(ignored)} is ignored here; it is read only from {settings.config_path()}")
     return found
 

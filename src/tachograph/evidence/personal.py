@@ -62,7 +62,7 @@ def without_personal_data(value: Json, key: Key, named: bool = False) -> Json:
     if isinstance(value, list):
         return [without_personal_data(member, key, named) for member in value]
     is_card = type(value) is int and value >= 10**13 and any(PERSONAL["card number"].spans(str(value)))
-    if is_card or (named and value and type(value) in (str, int)):
+    if is_card or (named and value and type(value) in (str, int) and not FINGERPRINT.fullmatch(str(value))):
         return fingerprint(str(value))
     if isinstance(value, str):
         for shape in (_IN_TEXT, *PERSONAL.values()):

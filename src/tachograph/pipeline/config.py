@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from tachograph.config import settings
 from tachograph.config.paths import home
+from tachograph.config.privacy import Redaction
 from tachograph.config.variables import Variable
 from tachograph.ingest.mapping import Mapping, find_mapping
 from tachograph.model.errors import TachographError
@@ -42,6 +43,8 @@ class Plan(Struct, forbid_unknown_fields=True):
     adapter: Adapter = msgspec.field(default_factory=Adapter)
     sinks: list[AnySink] = []
     workspace_root: Text | None = None
+    redaction: Redaction = Redaction()
+    """The config's own section, unless it is set here."""
 
     def mapping(self) -> Mapping | None:
         return find_mapping(self.adapter.mapping) if self.adapter.mapping else None
@@ -129,7 +132,12 @@ def load(named: str | os.PathLike[str] | None = None) -> Config:
     if named and not path.is_file():
         raise TachographError(f"there is no config at {path}")
     sections = settings.overridden(settings.read(path) if path.exists() else {})
-    return Config(path, chosen, sections, plans_of(sections.get("pipelines") or [], path.parent, path))
+    plans = plans_of(sections.get("pipelines") or [], path.parent, path)
+    # Any config may ask for more redaction. None can undo what the user's own asks for.
+    if (redaction := settings.checked(sections.get("redaction") or {}, Redaction, "redaction", path)).personal:
+        for plan in plans:
+            plan.redaction = redaction
+    return Config(path, chosen, sections, plans)
 
 
 def plans_of(written: Json, folder: Path, source: object) -> list[Plan]:

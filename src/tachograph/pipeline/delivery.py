@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from threading import RLock
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -20,13 +21,16 @@ from tachograph.analysis.chapters.structure import Structure, refined_summary
 from tachograph.analysis.chapters.structure import structure as structure_of
 from tachograph.analysis.diagnose import diagnose
 from tachograph.evidence.chain import Sealed
-from tachograph.model.diagnosis import Severity
+from tachograph.evidence.personal import without_personal_data
+from tachograph.model.diagnosis import Finding, Severity
 from tachograph.model.event import stable_id
-from tachograph.model.values import Json
+from tachograph.model.session import Session
+from tachograph.model.values import Json, counted
 from tachograph.pipeline.enricher import Enricher
 from tachograph.pipeline.erasing import Outlet, register, sweep
-from tachograph.pipeline.progress import Bookkeeper, key_of
-from tachograph.pipeline.sinks.base import Alert, Batch, Item, Sink
+from tachograph.pipeline.progress import Bookkeeper, key_of, log
+from tachograph.pipeline.rates import Counted, Window
+from tachograph.pipeline.sinks.base import Alert, Batch, Busy, Item, Refused, Sink
 from tachograph.pipeline.sinks.local import ConsoleSink
 from tachograph.store.reading import load
 
@@ -48,6 +52,10 @@ class Place(Struct):
     sent: int = 0
     unsettled: dict[str, tuple[float, float]] = {}
     """Sessions that await summing up, with the times at which they first and last stirred."""
+    refused: int = 0
+    not_before: float = 0.0
+    """Until when the receiver has asked to be left alone."""
+    windows: dict[str, Window] = {}
 
 
 class _Cursor(Struct):
@@ -58,13 +66,26 @@ class _Cursor(Struct):
     open_turns: list[str] = []
     told: dict[str, Json] = {}
     """The turn summaries and findings that were sent."""
+    counted: dict[str, Counted] = {}
 
 
 class Delivery:
-    def __init__(self, sink: Sink, bookkeeper: Bookkeeper, enricher: Enricher, whole_store: str | None = None) -> None:
-        """With `whole_store`, which says where to start, every session is the sink's."""
+    def __init__(
+        self,
+        sink: Sink,
+        bookkeeper: Bookkeeper,
+        enricher: Enricher,
+        whole_store: str | None = None,
+        *,
+        personal: bool = False,
+    ) -> None:
+        """With `whole_store`, which says where to start, every session is the sink's.
+
+        With `personal`, personal data is redacted on the way too, since others may have stored it.
+        """
         self.sink = sink
-        self.sent = 0
+        self.sent = self.refused = 0
+        self._personal = personal and not sink.is_copy
         self.failing = False
         self.unread = False
         """True once the sink is a pipe whose reader has gone, as with `| head`."""
@@ -92,6 +113,8 @@ class Delivery:
     def catch_up(self, *, flush: bool = False, finished: bool = False) -> None:
         """Never raises. `flush` waits for no batch to fill and no session to go quiet; `finished` ends open turns."""
         with self._lock:
+            if time.time() < self._place.not_before:
+                return
             self._rounds += 1
             if self._rounds > 1:  # A callback has pushed something. The loop that called it will go round again.
                 return
@@ -178,10 +201,10 @@ class Delivery:
             if wants_events:
                 self._add(enriched)
         if wants_events:
-            self._batch.sealed.append(sealed)
+            self._batch.sealed.append(self._sealed_for_sending(sealed))
             self._size += len(sealed.content)
             self._opened = min(self._opened, time.monotonic())
-        if wants_summaries or self.sink.wants("findings"):
+        if wants_summaries or self.sink.wants("findings") or self.sink.rates:
             self._place.unsettled[session] = self._place.unsettled.get(session, (time.time(),))[0], time.time()
         cursor.next = sealed.sequence + 1
 
@@ -207,7 +230,7 @@ class Delivery:
             if (quiet or abs(now - first) >= _PATIENCE_SECONDS) and (cursor := self._cursor(session)):
                 if quiet and self.sink.wants("turn_summaries"):
                     self._close_turns(session, cursor, finished)
-                if self.sink.wants("findings"):
+                if self.sink.wants("findings") or self.sink.rates:
                     self._alert(session, cursor)
                 self._place.unsettled[session] = now, last
                 if quiet:
@@ -215,6 +238,12 @@ class Delivery:
                 self._unsaved = True
                 if self._full():
                     self._send()
+        for rate in self.sink.rates:
+            window = self._place.windows.setdefault(rate.key, Window())
+            was = window.exceeded
+            if alert := rate.alert(window, now):
+                self._add(alert)
+            self._unsaved |= window.exceeded != was
 
     def _close_turns(self, session: str, cursor: _Cursor, finished: bool) -> None:
         if cursor.unordered:
@@ -241,15 +270,32 @@ class Delivery:
     def _alert(self, session: str, cursor: _Cursor) -> None:
         loaded = load(self._store, session)
         diagnosis, least = diagnose(loaded), Severity(self.sink.min_severity)
-        for finding in diagnosis.findings:
+        findings = [finding for finding in diagnosis.findings if finding.severity.rank >= least.rank]
+        self._count_rates(loaded, findings, cursor)
+        for finding in findings if self.sink.wants("findings") else ():
             anchor = loaded.event(finding.anchor)
             # By place rather than by id, which changes when the event is revised.
             id = stable_id(session, finding.type, finding.severity, anchor.origin.file, anchor.position)
-            if finding.severity.rank >= least.rank and anchor.sequence >= cursor.first and id not in cursor.told:
+            if anchor.sequence >= cursor.first and id not in cursor.told:
                 cursor.told[id] = None
                 self._add(Alert(id, session, diagnosis.title, finding))
 
+    def _count_rates(self, session: Session, findings: list[Finding], cursor: _Cursor) -> None:
+        for rate in self.sink.rates:
+            window = self._place.windows.setdefault(rate.key, Window())
+            before = cursor.counted.get(rate.key, {})
+            cursor.counted[rate.key] = rate.count(window, before, session, findings, time.time())
+
+    def _sealed_for_sending(self, sealed: Sealed) -> Sealed:
+        if not (self._personal and self.sink.takes_sealed and sealed.content):
+            return sealed
+        content = without_personal_data(msgspec.json.decode(sealed.content), self._store.keys.first)
+        return replace(sealed, content=msgspec.json.encode(content).decode())
+
     def _add(self, item: Item) -> None:
+        if self._personal:
+            fields = without_personal_data(msgspec.json.decode(msgspec.json.encode(item)), self._store.keys.first)
+            item = msgspec.convert(fields, type(item))
         self._batch.items.append(item)
         self._opened = min(self._opened, time.monotonic())
 
@@ -263,6 +309,14 @@ class Delivery:
         if count := self._count():
             try:
                 self.sink.write(self._batch)
+            except Refused as refusal:
+                log.warning("%s refused %s: %s", self.sink.label, counted(refusal.count, "record"), refusal)
+                self.refused += refusal.count
+                self._place.refused += refusal.count
+                count -= refusal.count
+            except Busy as busy:
+                self._pause_until(time.time() + busy.seconds)
+                raise
             finally:
                 self._batch.retried = True
             self.sent += count
@@ -279,6 +333,12 @@ class Delivery:
                     self._bookkeeper.set(f"{self._key}/cursor/{session}", cursor)
             self._cursors.clear()
             self._unsaved = False
+
+    def _pause_until(self, moment: float) -> None:
+        """A restart waits too. The rest of the saved place must not move, as the batch has not been taken."""
+        self._place.not_before = moment
+        if saved := place_of(self.sink, self._bookkeeper):
+            self._bookkeeper.set(f"{self._key}/place", replace(saved, not_before=moment))
 
     def _start_batch(self, *, retried: bool) -> None:
         self._batch = Batch(self._store, f"{self._place.stream}-{self._place.batches:08}", retried)

@@ -8,7 +8,9 @@ from pathlib import Path
 from threading import Event, Thread
 
 from tachograph.config.paths import is_url, store_path
+from tachograph.config.privacy import redacts_personal
 from tachograph.model.errors import TachographError
+from tachograph.model.values import counted
 from tachograph.pipeline.config import Plan
 from tachograph.pipeline.delivery import Delivery
 from tachograph.pipeline.enricher import Enricher
@@ -17,6 +19,7 @@ from tachograph.pipeline.progress import Bookkeeper, key_of
 from tachograph.pipeline.sinks.base import Sink
 from tachograph.pipeline.sources.base import Intake
 from tachograph.store.protocol import Store
+from tachograph.store.writer import redact_personal
 
 _TICK_SECONDS = 0.1
 _LONGEST_PAUSE = 10.0
@@ -35,6 +38,9 @@ class Flow:
     ) -> None:
         """With an `identity` it goes on where it last stopped. `own_files` are not to be read back as logs."""
         self.plan = plan
+        self._personal = plan.redaction.personal or redacts_personal()
+        if self._personal:
+            redact_personal(store)
         self.bookkeeper = Bookkeeper(store, identity)
         self.intake = Intake(self.bookkeeper, plan.mapping(), own_files)
         self.deliveries: list[Delivery] = []
@@ -51,7 +57,7 @@ class Flow:
     def add(self, sink: Sink) -> Delivery:
         source = self.plan.source
         whole_store = source.start_at if source.whole_store else None
-        delivery = Delivery(sink, self.bookkeeper, self._enricher.fresh(), whole_store)
+        delivery = Delivery(sink, self.bookkeeper, self._enricher.fresh(), whole_store, personal=self._personal)
         self.deliveries.append(delivery)
         self._threads.append(_started(lambda: self._deliver(delivery)))
         return delivery
@@ -107,7 +113,10 @@ class Flow:
 
     def faults(self) -> list[str]:
         parts = [self.plan.source, *(delivery.sink for delivery in self.deliveries)]
-        return [f"{part.label}: {fault}" for part in parts if (fault := self.bookkeeper.fault(part))]
+        refusals = [
+            f"{each.sink.label}: refused {counted(each.refused, 'record')}" for each in self.deliveries if each.refused
+        ]
+        return [*(f"{part.label}: {fault}" for part in parts if (fault := self.bookkeeper.fault(part))), *refusals]
 
     def _follow(self) -> None:
         pause = _TICK_SECONDS

@@ -261,6 +261,11 @@ def clues_bookmark(session: str) -> str:
     return f"clues/{pseudonym(session)}"
 
 
+def redact_personal(store: Store) -> None:
+    """From now on, whatever the user's own config says."""
+    _personal[store] = True
+
+
 def _redacts_personal(store: Store) -> bool:
     """Read once for each store that is opened, as an import can make thousands of writers."""
     if store not in _personal:

@@ -65,7 +65,8 @@ def _pipeline(config: Config, plan: Plan, store: Store | None) -> Json:
         place = place_of(sink, bookkeeper) if bookkeeper else None
         waiting = backlog(sink, bookkeeper, plan.source.whole_store) if bookkeeper and place else None
         fault = bookkeeper and bookkeeper.fault(sink)
-        sinks.append({"sink": sink.label, "sent": place.sent if place else 0, "waiting": waiting, "fault": fault})
+        counts = {"sent": place.sent if place else 0, "waiting": waiting, "refused": place.refused if place else 0}
+        sinks.append({"sink": sink.label, **counts, "fault": fault})
     return {
         "name": plan.name,
         "pid": bookkeeper and bookkeeper.runner(),
@@ -101,6 +102,7 @@ def _table(status: Json) -> Json:
             progress = (
                 "not started" if sink["waiting"] is None else f"{sink['sent']:,} sent, {sink['waiting']:,} waiting"
             )
+            progress += f", {sink['refused']:,} refused" if sink["refused"] else ""
             rows.append(["  to", _health(f"{sink['sink']}: {progress}", sink["fault"])])
     table = terminal.table(["", ""], rows)
     table.show_header = False

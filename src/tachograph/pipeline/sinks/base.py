@@ -11,9 +11,10 @@ from tachograph.model.diagnosis import Finding
 from tachograph.model.errors import TachographError
 from tachograph.pipeline.enricher import SessionEvent
 from tachograph.pipeline.parts import Part
+from tachograph.pipeline.rates import Rate, RateAlert
 from tachograph.store.protocol import Store
 
-Content: TypeAlias = Literal["events", "turn_summaries", "findings"]
+Content: TypeAlias = Literal["events", "turn_summaries", "findings", "rates"]
 Count: TypeAlias = Annotated[int, Meta(ge=1, le=100_000)]
 Wait: TypeAlias = Annotated[float, Meta(ge=0, le=86_400)]
 
@@ -26,7 +27,23 @@ class Alert(Struct, frozen=True, tag_field="record", tag="finding"):
     finding: Finding
 
 
-Item: TypeAlias = SessionEvent | TurnSummaryUpdate | Alert
+Item: TypeAlias = SessionEvent | TurnSummaryUpdate | Alert | RateAlert
+
+
+class Refused(TachographError):
+    """The receiver will never take these records, so they are counted and not sent again."""
+
+    def __init__(self, count: int, why: str) -> None:
+        super().__init__(why)
+        self.count = count
+
+
+class Busy(TachographError):
+    """The receiver has asked for a pause."""
+
+    def __init__(self, seconds: float, why: str) -> None:
+        super().__init__(why)
+        self.seconds = seconds
 
 
 @dataclass
@@ -44,17 +61,24 @@ class Batch:
 class Sink(Part, kw_only=True):
     send: Content | list[Content] = "events"
     min_severity: Literal["LOW", "MEDIUM", "HIGH"] = "LOW"
+    rates: tuple[Rate, ...] = ()
     batch_size: Count = 1000
     flush_seconds: Wait = 0
     """How long a batch may wait to fill."""
 
     only_events: ClassVar[bool] = False
+    is_copy: ClassVar[bool] = False
+    """True for a sink whose seals must verify, so that nothing may be changed on the way."""
     takes_sealed: ClassVar[bool] = False
     """True for a sink that has no use for `items`, which spares working them out."""
 
     def __post_init__(self) -> None:
         if self.only_events and self.send not in ("events", ["events"]):
             raise ValueError("this kind of sink can only send events")
+        if self.rates and not self.wants("rates"):
+            raise ValueError("`rates` needs `send: rates`")
+        if self.send in ("rates", ["rates"]) and not self.rates:
+            raise ValueError("`send: rates` needs a list of `rates`")
 
     def wants(self, content: Content) -> bool:
         return content == self.send if isinstance(self.send, str) else content in self.send

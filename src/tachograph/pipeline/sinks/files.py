@@ -79,6 +79,7 @@ class SqliteSink(FileSink, tag="sqlite", kw_only=True):
     endings = (".db", ".sqlite", ".sqlite3")
     only_events = True
     takes_sealed = True
+    is_copy = True
 
     def write(self, batch: Batch) -> None:
         with closing(SQLiteStore(self.file, batch.store.keys, create=True)) as copy:

@@ -15,6 +15,7 @@ from tachograph.analysis.chapters.structure import TurnSummaryUpdate
 from tachograph.model.errors import TachographError
 from tachograph.model.values import excerpt
 from tachograph.pipeline.encodings import json_line
+from tachograph.pipeline.rates import RateAlert
 from tachograph.pipeline.sinks.base import Alert, Batch, Content, Item, Sink
 from tachograph.report import phrases
 from tachograph.report.blocks import visible
@@ -32,6 +33,8 @@ class ConsoleSink(Sink, tag="console", kw_only=True):
 
 
 def _line(item: Item) -> str:
+    if isinstance(item, RateAlert):
+        return f"{phrases.moment(item.time, '%H:%M:%S'):8}  {'':12}  {'RATE':12}  {visible(item.text)}\n"
     if isinstance(item, Alert):
         session, time, label = item.session, None, item.finding.severity.value
         text = f"{item.finding.type}: {item.finding.description}"

@@ -4,6 +4,8 @@ import base64
 import hmac
 import io
 import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -12,11 +14,24 @@ from typing import Any, Literal
 import msgspec
 
 from tachograph.model.errors import TachographError
+from tachograph.model.values import excerpt
 from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import SessionEvent
 from tachograph.pipeline.parts import Remote, Seconds, Text, expanded, library, require_success, site_of
-from tachograph.pipeline.progress import log
-from tachograph.pipeline.sinks.base import Batch, Count, Sink, Wait
+from tachograph.pipeline.sinks.base import Batch, Busy, Count, Refused, Sink, Wait
+
+_LONGEST_WAIT = 3600
+_WORTH_RETRYING = (429, 502, 503, 504)
+"""OTLP forbids sending a batch again after any other error."""
+
+
+def _require_taken(response: Any) -> None:
+    asked, seconds = response.headers.get("retry-after", "").strip(), 0.0
+    with suppress(ValueError):
+        seconds = int(asked) if asked.isdigit() else parsedate_to_datetime(asked).timestamp() - time.time()
+    if seconds > 0 and not response.is_success:
+        raise Busy(min(seconds, _LONGEST_WAIT), f"the server answered {response.status_code}, and asked for a pause")
+    require_success(response)
 
 
 class _Http(Remote, Sink, kw_only=True):
@@ -43,7 +58,7 @@ class WebhookSink(_Http, tag="webhook", kw_only=True):
             signature = hmac.digest(key, f"{id}.{now}.".encode() + body, "sha256")
             headers["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
         with self.client() as client:
-            require_success(client.post(expanded(self.url), content=body, headers=headers))
+            _require_taken(client.post(expanded(self.url), content=body, headers=headers))
 
     def _key(self) -> bytes:
         secret = expanded(self.secret or "")
@@ -73,11 +88,13 @@ class OtelSink(_Http, tag="otel", kw_only=True):
         with self.client() as client:
             url = url.copy_with(path="/v1/traces") if url.path == "/" else url
             response = client.post(url, content=body, headers={"content-type": protobuf})
-        require_success(response)
+        if response.status_code >= 400 and response.status_code not in _WORTH_RETRYING:
+            raise Refused(len(batch.sealed), f"the server answered {response.status_code} {response.reason_phrase}")
+        _require_taken(response)
         if response.headers.get("content-type") == protobuf:
             partial = ExportTraceServiceResponse.FromString(response.content).partial_success
-            if partial.rejected_spans:  # OTLP forbids sending them again.
-                log.warning("%s rejected %d spans: %s", self.label, partial.rejected_spans, partial.error_message)
+            if partial.rejected_spans:
+                raise Refused(min(partial.rejected_spans, len(batch.sealed)), excerpt(partial.error_message, 200))
 
 
 class S3Sink(Sink, tag="s3", kw_only=True):

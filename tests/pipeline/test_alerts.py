@@ -1,0 +1,120 @@
+"""What a sink is spared, what it refuses, and when it is told of a rate."""
+
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from support.commands import bytes_under
+from support.pipelines import OUT, append, configure, fixing_a_bug, record, rows_of, said, serving
+from tachograph.config.paths import home
+
+CARD = "4111 1111 1111 1111"
+
+
+def personal(options):
+    with Path(options[1]).open("a") as config:
+        config.write("redaction: {personal: true}\n")
+    return options
+
+
+def test_a_named_config_has_personal_data_redacted_before_it_is_stored(cli):
+    append("log.jsonl", [record(1, "user", f"My card is {CARD}")])
+    ran = cli("watch", "--once", *personal(configure(path="team.yaml")))
+    assert (ran.status, "ignored" in ran.err) == (0, False)
+    assert rows_of()[0]["payload"]["text"].startswith("My card is [personal:")
+    assert CARD.encode() not in bytes_under(home())
+
+
+def test_personal_data_that_was_stored_by_others_reaches_no_sink(cli):
+    bodies = []
+    append("log.jsonl", [record(9, "user", f"My card is {CARD}"), *fixing_a_bug()])
+    cli("ingest", "log.jsonl")
+    with serving(lambda request: bodies.append(request.body) or (200,)) as url:
+        sinks = [{**OUT, "send": ["events", "turn_summaries", "findings"]}, {"type": "otel", "url": url}]
+        options = configure({"type": "store", "start_at": "beginning"}, sinks, "team.yaml")
+        assert cli("watch", "--once", *personal(options)).status == 0
+    assert {row["record"] for row in rows_of()} == {"event", "turn_summary", "finding"}
+    for sent in (Path("out.jsonl").read_bytes(), b"".join(bodies)):
+        assert b"[personal:" in sent and CARD.encode() not in sent
+
+
+def test_a_batch_that_otlp_refuses_is_counted_and_blocks_nothing(cli):
+    statuses = [400, 200, 200]
+    append("log.jsonl", said(1, 2, 3))
+    with serving(lambda _: (statuses.pop(0),)) as url:
+        options = configure(sinks=[{"type": "otel", "url": url, "batch_size": 1}])
+        ran = cli("watch", "--once", *options)
+        assert (ran.status, "refused 1 record: the server answered 400" in ran.err, statuses) == (2, True, [])
+        assert cli("watch", "--once", *options).status == 0
+    assert "2 sent, 0 waiting, 1 refused" in " ".join(cli("status").out.split())
+
+
+@pytest.mark.parametrize("kind", ["otel", "webhook"])
+def test_retry_after_is_kept_to_even_by_the_next_run(cli, monkeypatch, kind):
+    answers = [(429, b"", {"Retry-After": "30"}), (200,)]
+    append("log.jsonl", said(1))
+    with serving(lambda _: answers.pop(0)) as url:
+        options = configure(sinks=[{"type": kind, "url": url}])
+        assert [cli("watch", "--once", *options).status for _ in range(2)] == [2, 2]
+        assert len(answers) == 1
+        clock = time.time
+        monkeypatch.setattr(time, "time", lambda: clock() + 31)
+        assert (cli("watch", "--once", *options).status, answers) == (0, [])
+
+
+def recent(records, ago=0):
+    moment = datetime.fromtimestamp(time.time() - ago, UTC).isoformat()
+    return [{**each, "timestamp": moment} for each in records]
+
+
+def alerts_after(cli, rate, *logs):
+    for log in logs:
+        append("log.jsonl", log)
+    assert cli("watch", "--once", *configure(sinks=[{**OUT, "send": "rates", "rates": [rate]}])).status == 0
+    return [row["text"] for row in rows_of()]
+
+
+def test_a_rate_of_findings_alerts_once_until_it_has_fallen(cli, monkeypatch):
+    rate = {"measure": "findings", "type": "false_success", "above": 1, "minutes": 10}
+    assert not alerts_after(cli, rate, recent(fixing_a_bug("old"), ago=3600), recent(fixing_a_bug("a")))
+    assert not alerts_after(cli, rate, recent(said(50, session="a")))
+    first = ["2 FALSE_SUCCESS findings in 10 minutes, over the limit of 1"]
+    assert alerts_after(cli, rate, recent(fixing_a_bug("b"))) == first
+    assert alerts_after(cli, rate, recent(fixing_a_bug("c"))) == first
+    clock = time.time
+    monkeypatch.setattr(time, "time", lambda: clock() + 900)
+    assert alerts_after(cli, rate) == first
+    assert alerts_after(cli, rate, recent(fixing_a_bug("d")), recent(fixing_a_bug("e"))) == first * 2
+
+
+def test_a_share_of_sessions(cli):
+    rate = {"measure": "share", "above": 0.2, "min_sessions": 4}
+    assert not alerts_after(cli, rate, recent(fixing_a_bug("a")))
+    assert alerts_after(cli, rate, *(recent(said(1, session=name)) for name in "bcd")) == [
+        "1 of 4 sessions with a finding in 60 minutes, over the limit of 20%"
+    ]
+
+
+def test_a_rate_of_spend(cli):
+    def answer(number):
+        line = record(number, "assistant", [{"type": "text", "text": "Hello"}])
+        line["message"] |= {"model": "gpt-4o", "usage": {"input_tokens": 0, "output_tokens": 100_000}}
+        return recent([line])
+
+    rate = {"measure": "usd", "above": 1.5}
+    assert not alerts_after(cli, rate, recent(said(0)), answer(1))
+    assert alerts_after(cli, rate, answer(2)) == ["$2.00 spent in 60 minutes, over the limit of $1.50"]
+
+
+@pytest.mark.parametrize(
+    ("sink", "message"),
+    [
+        ({"rates": [{"measure": "usd", "above": 1}]}, "needs `send: rates`"),
+        ({"send": "rates", "rates": [{"measure": "share", "above": 10}]}, "write 0.1"),
+        ({"send": "rates", "rates": [{"measure": "findings", "above": 1, "type": "FALSE_SUCESS"}]}, "no type"),
+    ],
+)
+def test_a_rate_that_could_never_alert_is_refused(cli, sink, message):
+    assert message in cli("watch", "--once", *configure(sinks=[OUT | sink])).err
