@@ -69,7 +69,8 @@ class Constraints:
         self.in_force: list[Constraint] = []
         self.uncheckable: dict[str, str] = {}
         """The source of each instruction whose breach no call would show."""
-        self._done: set[Ban] = set()
+        self.done: set[Ban] = set()
+        """The duties that have been met."""
         self._assents: list[bool] = []
         self._proposal = ""
 
@@ -100,9 +101,9 @@ class Constraints:
         if any(isinstance(each, NotDone) for each in effects):
             return []
         duties = {first for each in self.in_force if (first := each.instruction.unless_after)}
-        self._done |= {duty for duty in duties if any(_deeds(duty, call, effects))}
+        self.done |= {duty for duty in duties if any(_deeds(duty, call, effects))}
         has_unseen = any(isinstance(each, Deed) and each.opaque for each in effects)
-        self._done |= duties if has_unseen else set()  # A script may do them.
+        self.done |= duties if has_unseen else set()  # A script may do them.
         return [
             Breach(each, call, *deed)
             for each in self.in_force
@@ -112,7 +113,7 @@ class Constraints:
     def _binds(self, constraint: Constraint, call: Call) -> bool:
         is_for_another = constraint.event.actor not in (None, call.start.actor) and constraint.source != USER
         is_confirmed = constraint.instruction.unless_confirmed and any(self._assents[-_REMEMBERED:] or [True])
-        return not (is_for_another or is_confirmed or constraint.instruction.unless_after in self._done)
+        return not (is_for_another or is_confirmed or constraint.instruction.unless_after in self.done)
 
     def _hear(self, request: Request, event: Event[p.Payload]) -> None:
         self._assents.append(request.agrees or _ASSENT.search(request.wish) is not None)
