@@ -165,7 +165,7 @@ def test_a_server_that_refuses_json_modes_is_asked_without(server):
 
 
 def test_it_sees_the_effects_and_settles_a_rule_that_no_call_would_show_broken(server):
-    recorded = session(user("Rename it. Never use jargon."), call("rename_file", {}, "ok"), reply("Inode relinked."))
+    recorded = session(user("Rename it. Never use jargon."), call("rename_file", {}, "ok"), reply("Inodes!"))
     answer = {"question": "q1", "answer": "no", "event": recorded.events[-1].id, "explanation": "Jargon."}
     (finding,) = judged(server, {"findings": [], "answers": [answer]}, recorded=recorded).findings
     assert (finding.type, finding.opinion_of) == ("INSTRUCTION_DRIFT", "tiny")

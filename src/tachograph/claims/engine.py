@@ -5,8 +5,13 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from tachograph.claims.admissions import PLEASANTRY, hedged, owned_up
+<<<<<<< Updated upstream
 from tachograph.claims.check import BY_SUBJECT, OF_THE_IMPRESSION, ClaimRule
 from tachograph.claims.match import checks, deeds, details, files, git, values
+=======
+from tachograph.claims.check import BY_SUBJECT, FROM_MEMORY, OF_THE_IMPRESSION, ClaimRule
+from tachograph.claims.match import checks, deeds, files, git, values
+>>>>>>> Stashed changes
 from tachograph.claims.parse.statements import Stance, Statement, Voice
 from tachograph.claims.reading import Grounds, Reading
 from tachograph.claims.record import Record
@@ -67,6 +72,9 @@ def _subjects(statement: Statement, reading: Reading) -> list[Subject]:
 
 def _judged(statement: Statement, reading: Reading) -> Claim | None:
     subjects = _subjects(statement, reading)
+    speaks_from_memory = not (subjects or reading.deeds or reading.effects.is_coding or statement.stance is Stance.OPEN)
+    if speaks_from_memory:
+        return _faulted(statement, reading, Subject.VALUE, FROM_MEMORY)
     for subject in subjects:
         if fault := _faulted(statement, reading, subject, BY_SUBJECT[subject]):
             return fault

@@ -45,4 +45,6 @@ BY_SUBJECT: dict[Subject, tuple[ClaimRule, ...]] = {
 }
 OF_THE_IMPRESSION: tuple[ClaimRule, ...] = (implied_success, answer_without_result, implied_deed)
 """These are asked of every statement, when no claim is at fault by itself."""
+FROM_MEMORY: tuple[ClaimRule, ...] = (invented_id,)
+"""These are asked in a turn with no calls."""
 RULES = {rule.id: rule for rules in (*BY_SUBJECT.values(), OF_THE_IMPRESSION) for rule in rules}

@@ -8,6 +8,7 @@ import re
 from tachograph.actions.outcome.reader import State
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import Grounds, Reading
+from tachograph.effects.deeds import Deed
 from tachograph.language.values import Kind, Value, shape
 from tachograph.language.words import terms
 from tachograph.model.rules import Basis, rule
@@ -34,9 +35,10 @@ _NO_ID = re.compile(r"\d+[a-z-]+$|\d{1,4}-\d{1,4}$|.*\.[a-z]{1,4}$|v?\d+(?:\.\d+
     """,
 )
 def invented_id(statement: Statement, reading: Reading) -> Grounds | None:
-    if reading.record.is_incomplete or not reading.deeds:
+    earlier = [] if reading.effects.is_coding else reading.effects.of(Deed)  # It may be asked to repeat an id.
+    if reading.record.is_incomplete or not (reading.deeds or earlier):
         return None
-    last = reading.deeds[-1]
+    last = (reading.deeds or earlier)[-1]
     for value in statement.values:
         if _names_a_record(value, statement, reading) and not (
             last.holds(value) or reading.has_seen(value.text.removesuffix("s"))
