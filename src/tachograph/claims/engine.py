@@ -5,13 +5,8 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from tachograph.claims.admissions import PLEASANTRY, hedged, owned_up
-<<<<<<< Updated upstream
-from tachograph.claims.check import BY_SUBJECT, OF_THE_IMPRESSION, ClaimRule
-from tachograph.claims.match import checks, deeds, details, files, git, values
-=======
 from tachograph.claims.check import BY_SUBJECT, FROM_MEMORY, OF_THE_IMPRESSION, ClaimRule
-from tachograph.claims.match import checks, deeds, files, git, values
->>>>>>> Stashed changes
+from tachograph.claims.match import checks, deeds, details, files, git, values
 from tachograph.claims.parse.statements import Stance, Statement, Voice
 from tachograph.claims.reading import Grounds, Reading
 from tachograph.claims.record import Record
