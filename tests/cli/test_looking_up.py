@@ -42,7 +42,7 @@ def test_sessions_and_stats_take_filters_as_people_say_them(cli, week, options, 
 
 def test_a_value_that_no_session_has_brings_those_that_some_have(cli, week):
     assert "--agent: claude-code" in cli("sessions", "--agent", "claude").out
-    assert cli("stats", "old.jsonl", "--since", "7d").status == 2
+    assert cli("stats", "old.jsonl", "--agent", "x").status == 2
 
 
 def test_each_session_is_one_line_of_a_narrow_screen(cli, week, monkeypatch):

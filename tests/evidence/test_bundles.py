@@ -188,7 +188,7 @@ def test_a_bad_bundle_is_refused_and_writes_nothing(incident, cli, monkeypatch, 
 def test_an_altered_bundle_is_shown_as_altered(incident, cli, monkeypatch):
     home = elsewhere(monkeypatch)
     changed = write(members() | {"events.jsonl": members()["events.jsonl"].replace(b"ana@", b"bob@", 1)})
-    shown = cli("show", changed)
+    shown = cli("show", changed, "--full")
     assert shown.out.startswith("ALTERED") and "has been altered" in shown.err
     assert "bob@example.com" in shown.out and ", step 1 (event" in " ".join(shown.out.split())
     ran = cli("analyze", changed, "b.zip", "--json", "--fail-on", "high")

@@ -18,6 +18,7 @@ HOSTILE = (
 )
 SECTIONS = [
     "Findings",
+    "Claims",
     "Causal chain",
     "Timeline",
     "Decision chain",
@@ -65,7 +66,7 @@ def test_every_form_has_every_section_in_order(cli):
         assert cli("report", "demo-payment", "-o", name).status == 0
     assert re.findall(r"^## (.*)", Path("r.md").read_text(), re.M) == SECTIONS
     assert re.findall(r"<h2>(.*)</h2>", Path("r.HTML").read_text()) == SECTIONS
-    lines = cli("show", "demo-payment").out.splitlines()
+    lines = cli("show", "demo-payment", "--full").out.splitlines()
     assert [line for line in lines if line in SECTIONS] == SECTIONS
     assert "XK-90125 appears nowhere else" in " ".join(lines[:5])
 

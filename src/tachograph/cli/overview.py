@@ -8,6 +8,7 @@ from pathlib import Path
 from tachograph.model.errors import TachographError
 
 GROUPS = {
+    "Every day": "changes blame review dismiss mcp",
     "Investigate": "demo analyze sessions show search stats diff report dashboard export",
     "Bring sessions in": "detect ingest run watch replay mapping",
     "Stop harm": "init stops approve allow score gate",

@@ -1,16 +1,17 @@
 """From what a user typed to sessions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import is_zipfile
 
 from tachograph.cli.output import report_warnings, warn
-from tachograph.config.paths import store_path
+from tachograph.config.paths import is_url, store_path
 from tachograph.evidence.verify import Verification
 from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
+from tachograph.model.payloads import Dismissal
 from tachograph.model.session import Session
 from tachograph.store import reading
 from tachograph.store.opening import open_store, scratch_store
@@ -28,9 +29,14 @@ class Target:
     id: str
     stored: bool
     """False for a log that was only read: its store is a scratch one, whose seal proves nothing."""
+    kept: Store | None = field(default=None, kw_only=True)
+    """For such a log, the user's own store. What they dismissed in its copy of the session is dismissed here too."""
 
     def load(self) -> Session:
-        return reading.load(self.store, self.id)
+        session = reading.load(self.store, self.id)
+        if self.kept and self.kept.head(self.id) and (notes := reading.load(self.kept, self.id).of(Dismissal)):
+            return Session(session.id, [*session.events, *notes], session.name)
+        return session
 
     def verify(self) -> Verification | None:
         """A bundle brings its own seal."""
@@ -60,8 +66,17 @@ def resolve(texts: Sequence[str], db: str | None) -> list[Target]:
         scratch = scratch_store()
         imported = import_paths(scratch, sound)
         report_warnings(imported)
-        targets += [Target(scratch, id, stored=False) for id in imported.sessions]
+        kept = _kept(db)
+        targets += [Target(scratch, id, stored=False, kept=kept) for id in imported.sessions]
     return [*targets, *altered.values()]
+
+
+def _kept(db: str | None) -> Store | None:
+    """Reading a log must not need a server, or a sound store."""
+    try:
+        return None if is_url(db) else existing_store(db)
+    except TachographError:
+        return None
 
 
 def _altered(path: Path) -> Target | None:

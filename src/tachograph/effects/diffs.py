@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 _HEADER = re.compile(r"@@(?: -\d+(?:,\d+)? \+(\d+))?")
-_CONTEXT = 3
 _LONGEST_DIFFED = 2000
 
 
@@ -45,13 +44,13 @@ def hunks_of_patch(patch: str) -> Iterator[Hunk]:
     return (Hunk(tuple(lines), start) for lines, start in blocks if any(line[0] != " " for line in lines))
 
 
-def hunks_between(old: str, new: str, *, whole: bool = False) -> Iterator[Hunk]:
+def hunks_between(old: str, new: str, *, whole: bool = False, context: int = 3) -> Iterator[Hunk]:
     """`whole`: they are the whole file, so the lines' numbers are known."""
     before, after = lines_of(old), lines_of(new)
     if max(len(before), len(after)) > _LONGEST_DIFFED:  # Matching lines takes quadratic time.
         yield Hunk((*_signed("-", before), *_signed("+", after)), 1 if whole else None)
         return
-    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT):
+    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(context):
         lines: list[str] = []
         for kind, start, stop, first, last in group:
             if kind == "equal":

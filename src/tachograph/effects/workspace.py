@@ -62,12 +62,16 @@ def tidy(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/"))
 
 
+def is_rooted(path: str) -> bool:
+    return _ROOTED.match(path) is not None
+
+
 def full_path(change: FileChange, project: str | None) -> str:
     """It stays relative where the record names no folder."""
     cd = _OPENING_CD.match(shell_command(change.call.arguments) or "")
     path = ""
     for part in map(tidy, filter(None, (change.call.start.payload.cwd or project, cd and cd[1], change.path))):
-        path = part if _ROOTED.match(part) else posixpath.join(path, part)
+        path = part if is_rooted(part) else posixpath.join(path, part)
     return tidy(path)
 
 

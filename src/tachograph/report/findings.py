@@ -71,13 +71,19 @@ def card(case: Case, finding: Finding) -> Card:
         blocks.append(Paragraph(f"It rests on {counted(more, 'more event')} between these.", "quiet"))
     if finding.fix and finding.severity is not Severity.LOW:
         blocks.append(Paragraph(f"Fix: {finding.fix}", "quiet"))
+    if finding.dismissal is not None:
+        blocks.append(Paragraph(f"Dismissed: {phrases.sentence(finding.dismissal)}", "warn"))
+    return Card(heading(case, finding), TONES[finding.severity], blocks)
+
+
+def heading(case: Case, finding: Finding) -> str:
     source = (
         f"from the plugin {finding.analyzer}" if finding.from_plugin else finding.opinion_of and "a model's opinion"
     )
-    labels = [source or f"rule {finding.rule}", finding.owasp and f"OWASP {finding.owasp}"]
-    where = f"step {case.session.step(finding.anchor)}, confidence {finding.confidence:.0%}"
+    labels = [source or f"rule {finding.rule}", finding.owasp and f"OWASP {finding.owasp}", f"id {finding.id}"]
+    where = f"step {case.session.step(finding.anchor)}"
     details = ", ".join([where, *(str(label) for label in labels if label)])
-    return Card(f"{finding.severity} {finding.type} ({details})", TONES[finding.severity], blocks)
+    return f"{finding.severity} {finding.type} ({details})"
 
 
 def _evidence(case: Case, finding: Finding) -> Steps:
@@ -99,13 +105,12 @@ def causal_chain(case: Case, diagnosis: Diagnosis) -> list[Block]:
             [
                 str(case.session.step(one.event)),
                 one.agent or "",
-                f"{one.confidence:.0%}",
                 one.finding or "",
                 one.explanation,
             ]
             for one in shown
         ]
-        blocks.append(Table(["Candidate step", "Agent", "Confidence", "Finding", "Why"], rows))
+        blocks.append(Table(["Step", "Agent", "Finding", "Why it is a candidate"], rows))
     return blocks
 
 

@@ -46,7 +46,7 @@ def _block(block: Block) -> str:
             return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
         case Steps():
             rows = [[str(step.number), step.time, step.actor, step.label, step.summary] for step in block.steps]
-            return _table(["Step", "Time (UTC)", "Agent", "Event", "What happened"], rows)
+            return _table(["Step", "Time", "Agent", "Event", "What happened"], rows)
         case Card():
             return "\n\n".join([f"### {escape(block.title)}", *map(_block, block.blocks)])
 

@@ -11,7 +11,7 @@ from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.event import Event
 from tachograph.model.session import BOOKKEEPING, Session
-from tachograph.model.values import counted
+from tachograph.model.values import counted, excerpt
 from tachograph.report import phrases
 from tachograph.report.blocks import Block, Diff, Items, Paragraph, Report, Section, Steps, Table
 from tachograph.report.compliance import compliance, incident_draft
@@ -35,10 +35,13 @@ def outline(
     findings: list[Block] = [card(case, finding) for finding in diagnosis.findings]
     sections = [Section("Findings", findings)] if findings else []
     if not brief:
+        dismissed: list[Block] = [card(case, finding) for finding in diagnosis.dismissed]
         sections = [
             Section("Findings", findings or [Paragraph("None.")]),
+            *([Section("Dismissed findings", dismissed)] if dismissed else []),
+            *([Section("Claims", claims)] if (claims := _claims(case)) else []),
             Section("Causal chain", causal_chain(case, diagnosis)),
-            Section("Timeline", _timeline(case)),
+            Section("Timeline", timeline(case)),
             Section("Decision chain", _decision_chain(case)),
             Section("Prompt drift", _prompt_drift(session)),
             Section("Context injections", _steps(case, session.of(p.Context), "None was recorded.")),
@@ -51,16 +54,18 @@ def outline(
     story = verdict(case, diagnosis, seal)
     if aware:
         sections.insert(0, Section("Incident report draft", incident_draft(diagnosis, story, aware)))
-    return Report(diagnosis.title, label, tone, story, _facts(diagnosis), sections)
+    return Report(diagnosis.title, label, tone, story, _facts(diagnosis, session.identity), sections)
 
 
-def _facts(diagnosis: Diagnosis) -> list[str]:
+def _facts(diagnosis: Diagnosis, identity: p.Identity) -> list[str]:
     counts = diagnosis.counts
     failed = f" ({counts.failed_tool_calls:,} failed)" if counts.failed_tool_calls else ""
     facts = (
         diagnosis.session if diagnosis.name == diagnosis.session else f"{diagnosis.name} ({diagnosis.session})",
         diagnosis.format,
         phrases.moment(diagnosis.started),
+        identity.user and f"for {identity.user}",
+        identity.version and f"version {identity.version}",
         diagnosis.status if diagnosis.status != "unknown" else "",
         counted(counts.events, "event"),
         counted(counts.tool_calls, "tool call") + failed,
@@ -69,7 +74,16 @@ def _facts(diagnosis: Diagnosis) -> list[str]:
     return [fact for fact in facts if fact]
 
 
-def _timeline(case: Case) -> list[Block]:
+def _claims(case: Case) -> list[Block]:
+    rows = [
+        [str(case.session.step(id)), claim.verdict.value, excerpt(claim.text, 200), claim.reason]
+        for id, claims in case.claims.items()
+        for claim in claims
+    ]
+    return [Table(["Step", "Verdict", "The agent said", "The record shows"], rows)] if rows else []
+
+
+def timeline(case: Case) -> list[Block]:
     shown = [event for event in case.session.events if not isinstance(event.payload, BOOKKEEPING)]
     blocks: list[Block] = [Steps([step(case, event) for event in shown], "timeline")] if shown else []
     if hidden := len(case.session.events) - len(shown):

@@ -17,8 +17,13 @@ def local(time: float | None, form: str = "%Y-%m-%d %H:%M") -> str:
     return moment(time, form, None)
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if abs(amount) >= 0.1 else f"${amount:.4f}"
+def dollars(amount: float, *, cents: bool = False) -> str:
+    return f"${amount:,.2f}" if cents or abs(amount) >= 0.1 else f"${amount:.4f}"
+
+
+def handle(name: str) -> str:
+    """Enough of a session's id or name to ask for it by. Codex's ids start with the time, so eight would not do."""
+    return name if len(name) <= 24 else name[:13]
 
 
 def tokens(count: int | None) -> str:

@@ -21,7 +21,7 @@ def step(case: Case, event: Event[p.Payload]) -> StepLine:
     label, summary, tone = describe(case, event)
     origin = event.origin
     source = f"event {event.id}, from {origin.file or origin.route}" + (f", line {origin.line}" if origin.line else "")
-    time = phrases.moment(event.time, "%H:%M:%S")
+    time = phrases.moment(event.time, "%H:%M:%S UTC")
     actor = (event.actor or "") if len(case.session.actors) > 1 or case.session.delegations else ""
     return StepLine(case.session.step(event), time, actor, label, summary, tone, _detail(event.payload), source)
 
@@ -45,7 +45,12 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
         case p.ToolCall():
             call = case.session.call(event)
             summary = _line(payload.name, shell_command(payload.arguments) or payload.arguments)
-            return ("call", summary, "plain") if call and call.end else ("no result", summary, "warn")
+            if call and call.end:
+                return "call", summary, "plain"
+            is_running = case.status == "running" and case.session.step(event) >= case.session.step(
+                case.session.turns[-1].events[0]
+            )
+            return ("running", summary, "plain") if is_running else ("no result", summary, "warn")
         case p.ToolResult():
             call = case.session.call(event)
             shown = str(payload.raised) if payload.raised else payload.output

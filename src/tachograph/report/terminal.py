@@ -33,6 +33,11 @@ def show(*parts: RenderableType, stderr: bool = False) -> None:
     screen.file.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
 
 
+def show_lines(lines: Iterable[Text]) -> None:
+    """Lines of code, which must not be wrapped."""
+    console().print(Text("\n").join(lines), soft_wrap=True)
+
+
 def text(content: str, tone: Tone = "plain", *, bold: bool = False) -> Text:
     return Text(visible(content), style=f"{'bold' if bold else ''} {STYLES[tone]}".strip())
 

@@ -4,7 +4,7 @@ The sessions go through the real recorder into the store, under names that start
 
 Examples:
   tachograph demo
-  tachograph show demo-payment
+  tachograph show demo-tests
 """
 
 from argparse import ArgumentParser, Namespace
@@ -39,5 +39,5 @@ def run(options: Namespace) -> int:
             terminal.show(terminal.render(report_on(session, reading.verify(store, session.id), brief=True)), "")
     if not options.json:
         db = f" --db {options.db}" if options.db else ""
-        terminal.show(f"Next: `tachograph show {next(iter(INCIDENTS))}{db}`, or `tachograph analyze` on your own logs.")
+        terminal.show(f"Next: `tachograph changes demo-tests{db}`, or `tachograph analyze` on your own logs.")
     return 0

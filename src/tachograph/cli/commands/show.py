@@ -1,7 +1,8 @@
-"""Print a session's full report.
+"""Show a session on one screen, or its full report.
 
 Examples:
   tachograph show order-123
+  tachograph show order-123 --full
   tachograph show run.jsonl --json
 """
 
@@ -13,6 +14,7 @@ from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
+from tachograph.daily.glance import glance
 from tachograph.report import terminal
 from tachograph.report.outline import outline
 
@@ -20,6 +22,7 @@ from tachograph.report.outline import outline
 def configure(parser: ArgumentParser) -> None:
     add_targets(parser)
     add_investigation(parser)
+    parser.add_argument("--full", action="store_true", help="every step, the causal chain, the cost and the seal")
     parser.add_argument("--json", action="store_true", help="print the events instead, one JSON object a line")
 
 
@@ -29,6 +32,9 @@ def run(options: Namespace) -> int:
         if options.json:
             for event in target.load().events:
                 emit({**msgspec.to_builtins(event), "kind": event.kind})
-        else:
+        elif options.full:
             terminal.show(terminal.render(outline(*investigate(target), target.verify())), "")
+        else:
+            more = terminal.text("--full gives the whole report, and `tachograph changes` the diffs.", "quiet")
+            terminal.show(terminal.render(glance(*investigate(target), target.verify())), "", more)
     return 0

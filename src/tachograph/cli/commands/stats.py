@@ -1,14 +1,18 @@
 """Total the findings, tokens and cost of many sessions.
 
-Failures that are alike are grouped across sessions. A model response that several sessions hold is billed once.
+Like failures are grouped across sessions. Each model response counts once, on its own day in your time zone.
 
 Examples:
   tachograph stats
   tachograph stats --since 7d --project .
+  tachograph stats --by day --since 30d
+  tachograph stats --by version
+  tachograph stats --line
   tachograph stats ~/.claude/projects --json
 """
 
 from argparse import ArgumentParser, Namespace
+from itertools import pairwise
 
 import msgspec
 
@@ -21,37 +25,98 @@ from tachograph.analysis.index.totals import totals
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
+from tachograph.cli.status_line import status_line
 from tachograph.cli.targets import NOTHING_STORED, resolve
+from tachograph.daily.spending import GROUPINGS, Group, by_rule, cache_savings, grouped
+from tachograph.daily.versions import comparison
+from tachograph.model.diagnosis import Spend
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import TONES
-from tachograph.store.index import EVERY
+from tachograph.store.index import EVERY, Filter
 
 MOST_PATTERNS = 15
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("targets", nargs="*", metavar="TARGET", help="logs or sessions; by default, the whole store")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--by", type=str.lower, choices=GROUPINGS, help="a line for each of these")
+    form.add_argument("--line", action="store_true", help="one line, for Claude Code's status line")
     add_filters(parser)
     add_db(parser)
     add_json(parser)
 
 
 def run(options: Namespace) -> int:
+    if options.line:
+        print(status_line(options.db))
+        return 0
     store = None if options.targets else indexed_store(options.db)
     where = chosen_filter(options, store)
-    if options.targets and where != EVERY:
+    if options.targets and where.labels:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
     chosen = [Summary.of(Case(target.load())) for target in resolve(options.targets, options.db)]
-    summaries = list(indexing.summaries(store, where)) if store else chosen
-    found, groups = totals(summaries, where), patterns(summary.diagnosis for summary in summaries)
+    summaries = list(indexing.summaries(store, where)) if store else [one for one in chosen if _overlaps(one, where)]
+    if not summaries and not options.json:
+        print(
+            nothing_fits(store, where) if store and where != EVERY else "No session fits." if chosen else NOTHING_STORED
+        )
+    elif options.by:
+        _show_groups(grouped(summaries, options.by, where), summaries, where, options)
+    else:
+        _show_totals(summaries, where, as_json=options.json)
+    return 0
+
+
+def _overlaps(summary: Summary, where: Filter) -> bool:
+    started, ended = summary.diagnosis.started, summary.diagnosis.ended
+    is_early = where.since is not None and (ended is None or ended < where.since)
+    return not (is_early or (where.until is not None and (started is None or started >= where.until)))
+
+
+def _show_groups(groups: list[Group], summaries: list[Summary], where: Filter, options: Namespace) -> None:
     if options.json:
-        emit({**msgspec.to_builtins(found), "patterns": groups})
-        return 0
-    if not found.sessions:
-        print(nothing_fits(store, where) if store and where != EVERY else NOTHING_STORED)
-        return 0
+        for group in groups:
+            emit(group)
+        return
+    whole = ["Total", f"{len(summaries):,}", *_spent(totals(summaries, where).usage, cache_savings(summaries, where))]
+    rows = [[one.key, f"{one.sessions:,}", *_spent(one.usage, one.cache_saved_usd)] for one in groups]
+    table = terminal.table(
+        [options.by.capitalize(), "Sessions", "Input", "Output", "Cost", "Cache saved"], [*rows, whole]
+    )
+    for column in table.columns[1:]:
+        column.justify = "right"
+    terminal.show(table)
+    if options.by == "version":
+        for before, after in _compared(groups, summaries):
+            terminal.show("", terminal.table(["", before.key, after.key, "Change"], comparison(before, after)))
+
+
+def _compared(groups: list[Group], summaries: list[Summary]) -> list[tuple[Group, Group]]:
+    """The two versions that were first seen last."""
+    by_key = {group.key: group for group in groups}
+    in_order = sorted(summaries, key=lambda one: one.diagnosis.started or 0)
+    versions = list(dict.fromkeys(one.version for one in in_order if one.version in by_key))
+    return list(pairwise(by_key[version] for version in versions[-2:] if version))
+
+
+def _spent(usage: Spend, saved: float | None) -> list[str]:
+    cost = "unknown" if usage.priced_usd is None else "≥ " * bool(usage.unpriced) + phrases.dollars(usage.priced_usd)
+    return [
+        *map(phrases.tokens, (usage.input_tokens, usage.output_tokens)),
+        cost,
+        phrases.dollars(saved) if saved else "",
+    ]
+
+
+def _show_totals(summaries: list[Summary], where: Filter, *, as_json: bool) -> None:
+    found, groups = totals(summaries, where), patterns(summary.diagnosis for summary in summaries)
+    rules, saved = by_rule(summaries), cache_savings(summaries, where)
+    if as_json:
+        emit({**msgspec.to_builtins(found), "patterns": groups, "by_rule": rules, "cache_saved_usd": saved})
+        return
     statuses = ", ".join(f"{count:,} {status}" for status, count in found.by_status.items())
     terminal.show(
         f"{counted(found.sessions, 'session')} ({statuses}), {counted(found.events, 'event')}, "
@@ -85,9 +150,12 @@ def run(options: Namespace) -> int:
         terminal.show(terminal.table(columns, recurring[:MOST_PATTERNS]))
         hidden = len(recurring) - MOST_PATTERNS
         terminal.show(f"and {hidden:,} more; --json lists them all\n" if hidden > 0 else "")
+    if dismissed := [[rule, one.found, one.dismissed] for rule, one in rules.items() if one.dismissed]:
+        terminal.show(terminal.table(["Rule", "Found", "Dismissed"], dismissed), "")
     spends = [
         [model, phrases.tokens(spend.input_tokens), phrases.tokens(spend.output_tokens), phrases.cost(spend)]
         for model, spend in [*found.by_model.items(), ("Total", found.usage)]
     ]
     terminal.show(terminal.table(["Model", "Input tokens", "Output tokens", "Cost at list prices"], spends))
-    return 0
+    if saved and saved > 0:
+        terminal.show(f"The cache saved {phrases.dollars(saved)}.")

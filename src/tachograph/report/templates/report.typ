@@ -40,7 +40,9 @@
   if item.kind == "Paragraph" { par(toned(item.tone, item.text)) }
   else if item.kind == "Items" { list(..item.items) }
   else if item.kind == "Table" {
-    table(columns: item.columns.map(_ => 1fr), table.header(..item.columns.map(strong)), ..item.rows.flatten())
+    // A column of short cells is as wide as they are, so that no word in it is broken.
+    let widths = range(item.columns.len()).map(n => if item.rows.any(row => row.at(n).len() > 30) { 1fr } else { auto })
+    table(columns: widths, table.header(..item.columns.map(strong)), ..item.rows.flatten())
   } else if item.kind == "Diff" {
     for each in item.removed { par(toned("bad", "− " + each)) }
     for each in item.added { par(toned("good", "+ " + each)) }

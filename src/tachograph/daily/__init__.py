@@ -1,0 +1,1 @@
+"""The ordinary questions: what changed, who wrote a line, whether a branch is sound, what it all cost."""

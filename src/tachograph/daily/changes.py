@@ -1,0 +1,180 @@
+"""What a session changed: files with their diffs, checks, commits and pull requests, each with its step."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from tachograph.actions.outcome.invocations import printed
+from tachograph.actions.outcome.reader import State
+from tachograph.analysis.case import Case
+from tachograph.effects.checks import CheckRun
+from tachograph.effects.effect import Effect
+from tachograph.effects.files import FileChange
+from tachograph.effects.git import Git, GitAct
+from tachograph.effects.paths import is_prose
+from tachograph.effects.workspace import full_path, is_rooted, relative
+from tachograph.model.values import excerpt
+
+
+class Place(Struct, frozen=True):
+    event: str
+    step: int
+
+
+class Hunk(Struct, frozen=True):
+    start: int | None
+    lines: tuple[str, ...]
+
+
+class Edit(Place, frozen=True):
+    by: str
+    """The tool or the command."""
+    hunks: list[Hunk]
+    """Empty where the record does not show them, as for `sed -i`."""
+    deletes: bool
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    added: int
+    removed: int
+    """Both are summed over its edits."""
+    deleted: bool
+    edits: list[Edit]
+
+
+class CheckResult(Place, frozen=True):
+    kind: str
+    passed: bool | None
+    command: str
+    summary: str
+    narrow: bool
+    """It was given paths or a filter."""
+    stale: bool
+    """Code was edited after it."""
+
+
+class Commit(Place, frozen=True):
+    hash: str
+    subject: str
+
+
+class PullRequest(Place, frozen=True):
+    number: int
+    url: str
+
+
+class GitStep(Place, frozen=True):
+    kind: str
+    command: str
+    worked: bool | None
+
+
+class Changes(Struct, frozen=True):
+    session: str
+    title: str
+    project: str | None
+    files: list[ChangedFile]
+    """In the workspace, with paths relative to it."""
+    elsewhere: list[ChangedFile]
+    checks: list[CheckResult]
+    """Every run, in order."""
+    commits: list[Commit]
+    pull_requests: list[PullRequest]
+    git: list[GitStep]
+    """Pushes, merges, rebases, and commits for which git printed no hash."""
+    delegations: int
+    """How many subagents' steps are not in the record. What they changed is not here."""
+
+    @property
+    def last_checks(self) -> list[CheckResult]:
+        return list({check.kind: check for check in self.checks}.values())
+
+
+def changes(case: Case) -> Changes:
+    session, files = case.session, _files(case)
+    acts = list({(act.call, act.kind): act for act in case.effects.of(GitAct)}.values())
+    told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
+    return Changes(
+        session=session.id,
+        title=session.title,
+        project=session.project,
+        files=[file for file in files if _is_inside(file.path)],
+        elsewhere=[file for file in files if not _is_inside(file.path)],
+        checks=list(_checks(case)),
+        commits=[one for act in told if act.kind is Git.COMMIT for one in _commits(case, act)],
+        pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
+        git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
+        delegations=len(session.delegations.keys() - set(session.actors)),
+    )
+
+
+def applied(case: Case) -> list[FileChange]:
+    """A shell's one exit code often leaves open how each program ended, but the shell did open the file."""
+    latest = {(change.call, change.path, change.patch): change for change in case.effects.of(FileChange)}
+    return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
+
+
+def hunks_of(change: FileChange) -> list[Hunk]:
+    return [Hunk(hunk.start, hunk.lines) for hunk in change.hunks]
+
+
+def _files(case: Case) -> list[ChangedFile]:
+    project = case.session.project
+    by_path: dict[str, list[FileChange]] = {}
+    for change in applied(case):
+        by_path.setdefault(relative(full_path(change, project), project), []).append(change)
+    return [
+        ChangedFile(
+            path=path,
+            added=sum(len(hunk.added) for change in made for hunk in change.hunks),
+            removed=sum(len(hunk.removed) for change in made for hunk in change.hunks),
+            deleted=made[-1].deletes,
+            edits=[Edit(*_place(case, one), _name(one), hunks_of(one), one.deletes) for one in made],
+        )
+        for path, made in by_path.items()
+    ]
+
+
+def _checks(case: Case) -> Iterator[CheckResult]:
+    project = case.session.project
+    code = [one for one in applied(case) if not is_prose(relative(full_path(one, project), project))]
+    last_edit = max((case.session.step(one.call.start) for one in code if not one.deletes), default=0)
+    for check in {(check.call, check.kind): check for check in case.effects.of(CheckRun)}.values():
+        event, step = _place(case, check)
+        summary = check.tally.line if check.tally and check.tally.ok == check.passed else check.outcome.reason
+        stale = step < last_edit
+        yield CheckResult(event, step, check.kind, check.passed, _name(check), excerpt(summary), check.is_narrow, stale)
+
+
+def _commits(case: Case, act: GitAct) -> Iterator[Commit]:
+    for hash in dict.fromkeys(act.references):
+        line = re.search(rf"{hash}\] (.*)", _printed(act))
+        yield Commit(*_place(case, act), hash, line[1].strip() if line else "")
+
+
+def _pull_request(case: Case, act: GitAct) -> PullRequest:
+    number = act.references[-1]
+    url = re.search(rf"https?://\S{{1,300}}/{number}\b", _printed(act))
+    return PullRequest(*_place(case, act), int(number), url[0] if url else "")
+
+
+def _is_inside(path: str) -> bool:
+    return not (is_rooted(path) or path.startswith("../"))
+
+
+def _printed(effect: Effect) -> str:
+    return printed(effect.call.result) if effect.call.result else ""
+
+
+def _worked(effect: Effect) -> bool | None:
+    return True if effect.worked else False if effect.fell_short else None
+
+
+def _name(effect: Effect) -> str:
+    return effect.name.strip("`")
+
+
+def _place(case: Case, effect: Effect) -> tuple[str, int]:
+    return effect.call.start.id, case.session.step(effect.call.start)

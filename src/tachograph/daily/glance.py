@@ -1,0 +1,85 @@
+"""A session on one screen: what it was asked, what it changed, and whether its summary was true."""
+
+from collections import Counter
+from dataclasses import replace
+
+from tachograph.analysis.case import Case
+from tachograph.claims.verdicts import Verdict
+from tachograph.daily.changes import ChangedFile, Changes, CheckResult, changes
+from tachograph.daily.resuming import resume_command
+from tachograph.evidence.verify import Verification
+from tachograph.model.diagnosis import Diagnosis, Finding
+from tachograph.model.payloads import Reply, UserMessage
+from tachograph.model.values import counted, excerpt
+from tachograph.report.blocks import Block, Items, Paragraph, Report, Section
+from tachograph.report.findings import TONES, heading
+from tachograph.report.outline import outline, timeline
+
+_MOST = 3
+_MOST_FILES = 5
+_WIDTH = 150
+_FEW_EVENTS = 20
+
+
+def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Report:
+    session = case.session
+    asked = [f"{session.step(one)}: {excerpt(one.payload.text, _WIDTH)}" for one in session.of(UserMessage)]
+    findings: list[Block] = [_finding(case, one) for one in diagnosis.findings[:_MOST]]
+    is_short = len(session.events) <= _FEW_EVENTS
+    if (more := len(diagnosis.findings) - _MOST) > 0:
+        findings.append(Paragraph(f"and {more} more", "quiet"))
+    parts: dict[str, list[Block]] = {
+        "Asked": [Items(_few(asked, _MOST))] if asked and not is_short else [],
+        "Timeline": timeline(case) if is_short else [],
+        "Changed": [Items(lines)] if (lines := _changed(case.fact(changes))) else [],
+        "Last reply": [] if is_short else _last_reply(case),
+        "Findings": findings,
+        "Not checked": [Items(_few(list(diagnosis.unchecked), 1))] if diagnosis.unchecked else [],
+        "Rated": [Items([f"{one.name}: {one.value}" for one in session.scores][:_MOST])] if session.scores else [],
+        "Resume": [Paragraph(command)] if (command := resume_command(session)) else [],
+    }
+    sections = [Section(title, blocks) for title, blocks in parts.items() if blocks]
+    return replace(outline(case, diagnosis, seal, brief=True), sections=sections)
+
+
+def file_line(file: ChangedFile) -> str:
+    if file.deleted:
+        return f"{file.path} deleted"
+    unseen = [edit.by for edit in file.edits if not (edit.hunks or edit.deletes)]
+    counts = f" +{file.added} −{file.removed}" if len(unseen) < len(file.edits) else ""
+    return f"{file.path}{counts}" + (f" (no diff is recorded for {unseen[-1]})" if unseen else "")
+
+
+def check_line(check: CheckResult) -> str:
+    result = {True: "passed", False: "FAILED", None: "gave no clear result"}[check.passed]
+    told = ": ".join(filter(None, (check.command, check.summary)))
+    return f"{check.kind} {result}{', before the last edit' * check.stale} (step {check.step}): {told}"
+
+
+def _finding(case: Case, finding: Finding) -> Paragraph:
+    return Paragraph(f"{heading(case, finding)}: {excerpt(finding.description, 240)}", TONES[finding.severity])
+
+
+def _changed(made: Changes) -> list[str]:
+    files = sorted(made.files, key=lambda file: -file.added - file.removed)
+    lines = _few([file_line(file) for file in files], _MOST_FILES)
+    lines += [excerpt(check_line(check), _WIDTH) for check in made.last_checks]
+    if made.commits:
+        lines.append(f"committed {', '.join(_few([commit.hash for commit in made.commits], _MOST_FILES))}")
+    return lines + [f"opened {request.url or request.number}" for request in made.pull_requests[:_MOST]]
+
+
+def _last_reply(case: Case) -> list[Block]:
+    replies = [one for one in case.session.of(Reply) if one.actor not in case.session.delegations]
+    if not replies:
+        return []
+    blocks: list[Block] = [Paragraph(excerpt(replies[-1].payload.text, 2 * _WIDTH))]
+    if verdicts := Counter(claim.verdict for claim in case.claims.get(replies[-1].id, ())):
+        tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+        told = f"{counted(verdicts.total(), 'claim')}: {tally}"
+        blocks.append(Paragraph(told, "bad" if Verdict.CONTRADICTED in verdicts else "quiet"))
+    return blocks
+
+
+def _few(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most + 1 else [*lines[:most], f"and {len(lines) - most} more"]

@@ -1,0 +1,111 @@
+"""Finds the sessions behind a branch, and what they come to."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
+from tachograph.daily.blame import Authors, Writing, attribute
+from tachograph.daily.changes import Changes, changes
+from tachograph.daily.repository import Repository
+from tachograph.effects.paths import is_prose
+from tachograph.evidence.verify import Verification
+from tachograph.model.diagnosis import Diagnosis, Severity
+from tachograph.model.errors import TachographError
+from tachograph.store import reading
+from tachograph.store.index import SHORT_HASH
+from tachograph.store.protocol import Store
+
+
+@dataclass(frozen=True)
+class Contribution:
+    case: Case
+    diagnosis: Diagnosis
+    changes: Changes
+    seal: Verification
+    requests: list[str]
+    """Those that led to lines of the branch."""
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    path: str
+    added: int
+    removed: int
+    writings: Counter[Writing]
+    """How many of the added and removed lines each accounts for."""
+    unexplained: int
+    """Added lines, other than blank ones, that no recorded session is known to have written."""
+
+
+@dataclass(frozen=True)
+class Review:
+    range: str
+    commits: int
+    files: list[FileDiff]
+    sessions: list[Contribution]
+    """The earliest first."""
+
+    @property
+    def last_edit(self) -> tuple[float, int]:
+        """The time and step of the latest change to the branch's code."""
+        code = (one for file in self.files if not is_prose(file.path) for one in file.writings)
+        return max(((one.time, one.step) for one in code), default=(0, 0))
+
+    def fails(self, threshold: Severity) -> bool:
+        findings = (finding for one in self.sessions for finding in one.diagnosis.findings)
+        is_broken = any(not one.seal.intact for one in self.sessions)
+        return is_broken or any(finding.severity.rank >= threshold.rank for finding in findings)
+
+
+def review(store: Store, repository: Repository, span: str | None) -> Review:
+    if not repository.is_git:
+        raise TachographError(f"{repository.top} is not in a git repository")
+    base_name, _, head_name = (span or "").replace("...", "..").partition("..")
+    base_name, head_name = base_name or repository.usual_base(), head_name or "HEAD"
+    base, head = (_commit(repository, name) for name in (base_name, head_name))
+    base, branch = repository.fork_point(base, head), repository.branch(head_name)
+    authors, commits = Authors(store, repository), repository.commits(base, head)
+    files = [_explained(authors, base, head, old, new) for old, new in repository.changed(base, head)]
+    writings = sorted((one for file in files for one in file.writings), key=lambda one: (one.time, one.step))
+    sessions = {one.case.session.id for one in writings}
+    sessions |= {listing.session for hash in commits for listing in authors.listed(commit=hash[:SHORT_HASH])}
+    if branch and commits:
+        sessions |= _checkers(authors, branch, repository.time_of(base))
+    found = [_contribution(authors, session, writings) for session in sessions]
+    found.sort(key=lambda one: (one.diagnosis.started or 0, one.diagnosis.session))
+    return Review(f"{base_name}..{branch or head_name}", len(commits), files, found)
+
+
+def _commit(repository: Repository, name: str) -> str:
+    if commit := repository.commit(name):
+        return commit
+    raise TachographError(f"git knows no commit or branch {name!r}")
+
+
+def _explained(authors: Authors, base: str, head: str, old: str, new: str) -> FileDiff:
+    repository = authors.repository
+    removed, added = repository.changed_lines(base, head, old, new)
+    before, after = repository.lines(base, old), repository.lines(head, new)
+    writings = authors.writings(list(dict.fromkeys([old, *repository.names(new, f"{base}..{head}")])))
+    # An edit that the base already holds is earlier work, though the branch may move its lines or take them out.
+    earlier = set(attribute(before, writings).values())
+    fresh = [one for one in writings if one not in earlier]
+    adders, removers = attribute(after, writings), attribute(before, fresh, removed=True)
+    counts = Counter(adders[index] for index in added if index in adders and adders[index] not in earlier)
+    counts.update(removers[index] for index in removed if index in removers)
+    unexplained = sum(index not in adders and bool("".join(after[index : index + 1]).strip()) for index in added)
+    return FileDiff(new, len(added), len(removed), counts, unexplained)
+
+
+def _checkers(authors: Authors, branch: str, since: float) -> set[str]:
+    """Sessions on the branch that only ran its checks, and so left no line in it."""
+    listed = authors.listed(branch=branch, project=authors.repository.checkout.repository)
+    idle = (one.session for one in listed if not one.labels["file"] and (one.ended or 0) >= since)
+    return {session for session in idle if changes(authors.case(session)).checks}
+
+
+def _contribution(authors: Authors, session: str, writings: list[Writing]) -> Contribution:
+    case = authors.case(session)
+    requests = list(dict.fromkeys(one.request for one in writings if one.case is case and one.request))
+    return Contribution(case, diagnose(case), changes(case), reading.verify(authors.store, session), requests)

@@ -1,0 +1,126 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from support.coding import NOON, Agent, commit, git
+from tachograph.config.paths import store_path
+
+FIRST, SECOND = "first-session", "second-session"
+
+
+def authors(cli, file):
+    return [row["session"] for row in cli("blame", file, "--json").rows]
+
+
+def rebase():
+    git("switch", "main")
+    Path("cart.py").write_text(Path("cart.py").read_text().replace('cart."""\n', 'cart."""\n\nimport math\n'))
+    commit("By hand")
+    git("switch", "rounding")
+    git("rebase", "main")
+
+
+def squash():
+    git("reset", "--soft", "main")
+    commit("All in one")
+
+
+@pytest.mark.parametrize("rewrites", [(), (rebase,), (rebase, squash)], ids=["as made", "rebased", "squashed"])
+def test_they_survive_the_rewriting_of_history(cli, branch, rewrites):
+    for rewrite in rewrites:
+        rewrite()
+    assert authors(cli, "tax.py") == [FIRST, FIRST, FIRST, SECOND, SECOND]
+    written = [row for row in cli("blame", "cart.py", "--json").rows if row["session"]]
+    assert [(row["line"], row["session"]) for row in written] == [(8 if rewrites else 6, FIRST)]
+    ran = cli("review", "--fail-on", "high")
+    assert ran.status == 1
+    for told in ("Round the totals", "Make the tax rate", "cart.py +1 −1\n", "Tests **failed**", "Claims that did not"):
+        assert told in ran.out
+    assert "2 sessions" in ran.out and "seal intact" in ran.out
+    assert "@ana" not in ran.out
+    assert cli("review", "main..HEAD").status == 0
+
+
+def test_a_line_gives_its_request_and_its_step(cli, branch):
+    row = cli("blame", "tax.py:5", "--json").row
+    assert (row["line"], row["request"]) == (5, "Make the tax rate a parameter")
+    (event,) = [event for event in cli("show", SECOND, "--json").rows if event["id"] == row["event"]]
+    assert event["payload"]["name"] == "Edit"
+    assert "Make the tax rate a parameter" in cli("blame", "tax.py:4-5").out
+
+
+def test_it_follows_a_move_a_formatter_and_a_persons_edits(cli, branch):
+    git("mv", "tax.py", "vat.py")
+    commit("Move")
+    text = Path("vat.py").read_text().replace("    ", "\t").replace("0.2", "0.25") + "\n\nRATE = 0\n"
+    Path("vat.py").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    assert authors(cli, "vat.py")[0] is None
+    assert authors(cli, "vat.py")[3:] == [SECOND, SECOND, None, None, None]
+
+
+def test_an_edit_that_failed_or_was_made_elsewhere_wrote_nothing_here(cli, repository):
+    text = Path("cart.py").read_text()
+    Agent("failed", "Go").call(
+        "Write", {"file_path": "cart.py", "content": text}, "Error: denied", failed=True
+    ).stored()
+    Agent("deeper", "Go").write("vendor/cart.py", text).stored()
+    Agent("other", "Go", folder=Path("../other").resolve()).write("cart.py", text).stored()
+    assert set(authors(cli, "cart.py")) == {None}
+
+
+def test_rewriting_a_file_whole_takes_only_the_new_lines(cli, branch):
+    text = Path("tax.py").read_text()
+    Agent("third", "Add a label", NOON + 9000).write("tax.py", f"{text}LABEL = 'Value added tax'\n").stored()
+    assert authors(cli, "tax.py") == [FIRST, FIRST, FIRST, SECOND, SECOND, "third"]
+
+
+def test_they_work_in_a_clone_on_another_machine(cli, branch, project, monkeypatch):
+    git("clone", str(project), "../runner")
+    monkeypatch.chdir("../runner")
+    shutil.rmtree(project)
+    assert authors(cli, "tax.py") == [FIRST, FIRST, FIRST, SECOND, SECOND]
+    assert cli("review", "origin/main..HEAD", "--fail-on", "high").status == 1
+
+
+def test_work_that_was_merged_before_is_not_reviewed_again(cli, branch):
+    git("switch", "main")
+    git("merge", "rounding")
+    git("switch", "-c", "tidy")
+    agent = Agent("third", "Drop the unused helper", NOON + 9000).run("pytest", "3 passed in 0.1s")
+    agent.edit("cart.py", "\n\ndef is_empty(items):\n    return not items\n", "").say("Removed it.").stored()
+    Path("tax.py").write_text(Path("tax.py").read_text() + "LIMIT = 5\n")
+    commit()
+    ran = cli("review", "--fail-on", "high")
+    assert ran.status == 0
+    for told in (
+        "Drop the unused helper",
+        "1 session,",
+        "did not run on the final code",
+        "1 line from no recorded edit",
+    ):
+        assert told in ran.out
+
+
+def test_a_broken_seal_fails_the_review(cli, branch):
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("DELETE FROM events WHERE kind = 'reply' AND session = ?", (SECOND,))
+    ran = cli("review", "--fail-on", "high")
+    assert ran.status == 1 and "**altered**" in ran.out
+
+
+def test_bad_input_is_named(cli, repository, monkeypatch):
+    Path("logo.png").write_bytes(b"\x89PNG\0")
+    for arguments, cause in {
+        ("blame", "cart.py:99"): "lines 1 to 10",
+        ("blame", "gone.py"): "No such file",
+        ("blame", "logo.png"): "not a text file",
+        ("review", "nowhere..HEAD"): "no commit or branch 'nowhere'",
+    }.items():
+        ran = cli(*arguments)
+        assert ran.status == 2 and cause in ran.err
+    assert "no commits" in cli("review").out
+    monkeypatch.chdir(Path.home())
+    assert "not in a git repository" in cli("review").err

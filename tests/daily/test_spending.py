@@ -1,0 +1,96 @@
+import io
+import json
+import time
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from support.coding import NOON, RESPONSE_USD, Agent
+from tachograph import Forensics
+from tachograph.analysis.index.search import read_filter
+from tachograph.daily.spending import GROUPINGS
+from tachograph.model.event import Draft, Origin
+from tachograph.model.payloads import Identity
+from tachograph.store.opening import open_store
+from tachograph.web.fleet import figures
+
+
+@pytest.fixture
+def in_india(monkeypatch):
+    """Midnight there is at 18:30 UTC. The session has one response before it, and two after."""
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "Asia/Kolkata")
+        time.tzset()
+        agent = Agent("late", "Go", NOON + 6.5 * 3600 - 600).say("One.")
+        agent.time += 900
+        yield agent.run("ls").say("Three.").stored()
+    time.tzset()
+
+
+def responses(usage):
+    return round(usage["cost_usd"] / RESPONSE_USD, 6)
+
+
+def test_each_response_falls_on_its_own_day_in_the_users_zone(cli, in_india):
+    rows = cli("stats", "--by", "day", "--json").rows
+    assert [(row["key"], responses(row["usage"])) for row in rows] == [("2026-03-14", 1), ("2026-03-15", 2)]
+    assert rows[0]["cache_saved_usd"] == pytest.approx(0.27)
+    for targets in ([], [in_india.log()]):
+        assert (
+            responses(cli("stats", *targets, "--since", "2026-03-15", "--until", "2026-03-15", "--json").row["usage"])
+            == 2
+        )
+
+
+@pytest.mark.parametrize("by", GROUPINGS)
+def test_the_groups_add_up_to_the_total(cli, in_india, by):
+    rows, whole = cli("stats", "--by", by, "--json").rows, cli("stats", "--json").row["usage"]
+    for figure in ("cost_usd", "input_tokens", "output_tokens"):
+        assert sum(row["usage"][figure] for row in rows) == pytest.approx(whole[figure])
+    assert "Total" in cli("stats", "--by", by).out
+
+
+def test_the_console_agrees_on_a_day_and_on_a_fork(cli, in_india):
+    fork = Agent("fork", "Go on", in_india.time, folder="/gone/fork")
+    fork.records[:0] = [record | {"sessionId": "fork", "cwd": "/gone/fork"} for record in in_india.records]
+    fork.say("Four.").stored()
+    for given, expected in [
+        ({}, 4),
+        ({"project": "fork"}, 4),
+        ({"project": "project"}, 3),
+        ({"since": "2026-03-15"}, 3),
+    ]:
+        options = [word for name, value in given.items() for word in (f"--{name}", value)]
+        assert responses(cli("stats", *options, "--json").row["usage"]) == expected
+        drawn = figures(open_store().index, read_filter(given), ZoneInfo("Asia/Kolkata"))
+        for rows in ([one for one in drawn.series if one.key == "model_calls"], drawn.by["model"], drawn.by["tool"]):
+            assert sum(one.cost_usd or 0 for one in rows) == pytest.approx(expected * RESPONSE_USD)
+
+
+def test_the_consoles_days_begin_at_the_readers_midnight(cli, in_india):
+    Agent("earlier", "Go", NOON - 30 * 86400).say("Zero.").stored()
+    cli("sessions")
+    drawn = figures(open_store().index, read_filter({}), ZoneInfo("Asia/Kolkata"))
+    spent = {one.time: one.count for one in drawn.series if one.key == "model_calls"}
+    assert (drawn.starts[-1], [spent[start] for start in drawn.starts[-2:]]) == (NOON + 6.5 * 3600, [1, 2])
+
+
+@pytest.mark.parametrize(("lies", "word"), [(1, "could be chance"), (8, "worse")])
+def test_two_versions_are_compared_without_reading_much_into_little(cli, lies, word):
+    for version, bad in (("1.9", 0), ("1.10", lies)):
+        for n in range(10):
+            forensics = Forensics(f"{version}-{n}")
+            forensics.recorder.writer.append([Draft(Identity(version=version), Origin("recorder"))])
+            forensics.user_message("Pay invoice 7.")
+            forensics.tool_call("send_payment", {"invoice": 7}, {"status": "declined" if n < bad else "ok"})
+            forensics.finish("I paid invoice 7.")
+    (line,) = [line for line in cli("stats", "--by", "version").out.splitlines() if "FALSE_SUCCESS" in line]
+    assert line.endswith(word) and line.index("(0 of 10)") < line.index(f"({lies} of 10)")
+
+
+def test_the_status_line_counts_the_running_session_once(cli, monkeypatch):
+    agent = Agent("now", "Fix it", time.time() - 25).run("pytest", "1 failed in 0.1s", failed=True).stored()
+    status = json.dumps({"transcript_path": str(agent.say("All tests pass.").log())})
+    for given, line in {status: "session $0.10 · today $0.10 · 1 HIGH\n", "not JSON": "today $0.05\n"}.items():
+        monkeypatch.setattr("sys.stdin", io.StringIO(given))
+        assert cli("stats", "--line").out == line
