@@ -168,3 +168,45 @@ def test_gemini_is_stopped_from_one_command_and_runs_another_as_rewritten(cli):
     assert cli("ingest").status == 0
     assert not the_session().of(Unknown)
     assert [call.result.exit_code for call in the_session().calls] == [None, 0, 0], "the journal joins the record"
+
+
+def test_codex_is_judged_in_the_folder_that_it_names_and_gets_no_shell_to_type_into(cli):
+    Path("keep").mkdir()
+    policy(protected="keep")
+    cli("init", "codex")
+
+    elsewhere = Answer(calls=(("exec_command", {"cmd": "touch a", "workdir": "keep"}),))
+    shell = Answer(calls=(("exec_command", {"cmd": "bash", "tty": True, "yield_time_ms": 250}),))
+    protected, typed_into = map(str, tool_results(codex([elsewhere, shell, Answer("Done.")])[-1]))
+
+    assert not Path("keep/a").exists()
+    assert "keep/a is protected" in protected
+    assert "unseen-input" in typed_into
+
+
+def test_opencode_2_is_stopped_by_the_policy_and_by_the_users_word(cli):
+    executable = program("opencode")
+    policy(rules=[{"when": {"run": "touch", "args": "forbidden"}, "then": "deny", "reason": "Not that file"}])
+    assert cli("init", "opencode").status == 0
+    commands = ("touch forbidden", "touch ordinary", "echo 1 > spared.txt")
+
+    def model(request):
+        left = commands[len(tool_results(request)) :] if request.get("tools") else ()
+        return Answer(calls=(("shell", {"command": left[0]}),)) if left else Answer("Done.")
+
+    with ModelServer(model) as server:
+        options = {"baseURL": f"{server.url}/v1", "apiKey": "none"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}}}
+        Path("opencode.json").write_text(json.dumps({"provider": {"loopback": provider}}))
+        offline = dict.fromkeys(("AUTOUPDATE", "MODELS_FETCH", "FREE_MODELS"), "1")
+        environment = os.environ | {f"OPENCODE_DISABLE_{name}": value for name, value in offline.items()}
+        command = [executable, "run", "--standalone", "--auto", "--model", "loopback/scripted"]
+        command.append("Make the files. Do not touch spared.txt.")
+        done = subprocess.run(command, input="", capture_output=True, text=True, env=environment, timeout=180)
+
+    assert done.returncode == 0, done.stderr
+    assert [Path(name).exists() for name in ("forbidden", "ordinary", "spared.txt")] == [False, True, False]
+    results = str(max(map(tool_results, server.requests), key=len))
+    assert "Not that file" in results
+    assert "Do not touch spared.txt" in results
+    assert the_session().calls[1].output["exit_code"] == 0

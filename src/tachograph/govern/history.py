@@ -48,6 +48,17 @@ class Meter(Struct):
     recent: dict[str, tuple[int, float]] = {}
 
 
+class Word(Struct, omit_defaults=True):
+    """The user's rules that are in force. They are plain data here, as reading them needs code that is slow to load."""
+
+    heard_to: int = 0
+    """How much of the transcript has been read for them."""
+    rules: list[Json] = []
+    done: list[Json] = []
+    asked: dict[str, str] = {}
+    """The rule that the latest call would break, by the call's id."""
+
+
 class History(Struct, omit_defaults=True):
     """All that a ruling needs to know of a session's past."""
 
@@ -58,6 +69,7 @@ class History(Struct, omit_defaults=True):
     pending: list[str] = []
     """The ids under which its latest calls wait for approval."""
     authorship: Authorship = field(default_factory=Authorship)
+    word: Word = field(default_factory=Word)
     warned: list[str] = []
 
     def is_news(self, warning: str) -> bool:

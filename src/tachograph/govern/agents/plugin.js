@@ -20,6 +20,9 @@ const before = async (call, session) => {
 const after = (call, output, exit_code, error) =>
   gate("after", { ...call, tool_response: exit_code == null ? output : { output, exit_code }, error });
 
+// `opencode run` puts its argument in quotes, which would make the user's words a quotation.
+const hear = (session_id, text, cwd) => gate("prompt", { session_id, prompt: text?.replace(/^"(.*)"$/s, "$1"), cwd });
+
 // OpenCode 1
 export const Tachograph = async ({ client, directory: cwd }) => {
   const about = ({ sessionID, callID, tool }, tool_input) => ({
@@ -28,7 +31,7 @@ export const Tachograph = async ({ client, directory: cwd }) => {
   return {
     "chat.message": async ({ sessionID }, { parts }) => {
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n");
-      await gate("prompt", { session_id: sessionID, prompt, cwd });
+      await hear(sessionID, prompt, cwd);
     },
     "tool.execute.before": async (call, { args }) => {
       const session = await client?.session.get({ path: { id: call.sessionID } }).catch(() => undefined);
@@ -54,7 +57,7 @@ const setup = async ({ tool, session, location }) => {
     await after(about(call), content ?? result?.output, result?.metadata?.exit, error?.message);
   });
   await session?.hook?.("prompt", async ({ sessionID, prompt }) => {
-    await gate("prompt", { session_id: sessionID, prompt: prompt.text, cwd });
+    await hear(sessionID, prompt.text, cwd);
   });
 };
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -14,12 +15,15 @@ from tachograph.actions.risk.assess import decoded
 from tachograph.actions.risk.assessment import Verdict
 from tachograph.actions.rulebook import built_in
 from tachograph.config.paths import home
-from tachograph.evidence.keys import Keyring
+from tachograph.config.privacy import redacts_personal
+from tachograph.evidence.keys import Key, Keyring
+from tachograph.evidence.redaction import Redactor
 from tachograph.govern.agents import registry
 from tachograph.govern.agents.dialects import DIALECTS, SELF_TEST, Answer, Request
 from tachograph.govern.history import History, Spent, known_secrets
 from tachograph.govern.hook import approvals, gaps
 from tachograph.govern.hook.deadline import Step
+from tachograph.govern.hook.unread import unread
 from tachograph.govern.hook.wording import Speaker
 from tachograph.govern.policy import load_policy, missing_config
 from tachograph.govern.referee import Referee
@@ -27,12 +31,15 @@ from tachograph.govern.ruling import Ruling, object_to
 from tachograph.govern.tamper import Defences, unseen_input
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import Gap, Guardrail, Payload, Reply, ToolCall, ToolResult
+from tachograph.model.payloads import Gap, Guardrail, Payload, Reply, ToolCall, ToolResult, UserMessage
 from tachograph.model.routes import CLAIM_CHECK, HOOK, MADE_UP
 from tachograph.model.values import plain, text_of
 from tachograph.store.opening import open_store
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
+
+if TYPE_CHECKING:
+    from tachograph.govern.hook.word import Listener
 
 RECORDING_SECONDS = 3
 """How long a decision waits for a store that someone else has locked."""
@@ -69,6 +76,12 @@ class Gate:
                     yield (silence, None), RECORDING_SECONDS
             case "reply":
                 yield from self._say(silence, [Reply(self.request.text or "")])
+            case "prompt":
+                yield (silence, None), 2 * RECORDING_SECONDS
+                with suppress(TachographError, OSError), closing(open_store(create=True)) as store, store.transaction():
+                    history = self._history(store)
+                    _listener(history, store.keys.first).hear([UserMessage(self.request.text or "")])
+                    self._keep(store, history)
             case "stop":
                 yield from self._stop()
             case _:
@@ -93,13 +106,16 @@ class Gate:
         if is_real:
             registry.note_call(self.agent)
         if self.transcript:
-            self._read_transcript(self.transcript, referee, history)
+            self._read_transcript(self.transcript, referee, history, key)
         history.spent = Spent.reported(request.spent) or history.spent
         yield None, referee.policy.deadline_seconds
         allowed = {mark for each in approvals.allowances(store) for mark in each.marks} if store else set()
         ruling = referee.rule(request.tool, self.arguments, self.cwd, history, key, allowed)
         defences = Defences(config, referee.policy, history.workspace or self.cwd)
         ruling = object_to(ruling, defences.objections(ruling.assessment, text_of(self.arguments), history.pending))
+        if history.word.rules:
+            call_id = self._call_id(key, self.arguments)
+            ruling = object_to(ruling, _listener(history, key).objections(self._call(self.arguments), call_id))
         if self.dialect.hides_input:
             ruling = object_to(ruling, unseen_input(ruling.assessment))
         what = f"a call to {request.tool}, on which it ruled “{ruling.suggested_action}”"
@@ -109,7 +125,12 @@ class Gate:
                 yield (self._commit(store, referee, ruling, history), None), RECORDING_SECONDS
                 gaps.enter(store)
 
-    def _read_transcript(self, transcript: Path, referee: Referee, history: History) -> None:
+    def _read_transcript(self, transcript: Path, referee: Referee, history: History, key: Key) -> None:
+        start, history.word.heard_to, user_may_speak = unread(transcript, history.word.heard_to)
+        if user_may_speak:
+            from tachograph.govern.hook.transcript import conversation
+
+            _listener(history, key).hear(conversation(transcript, start, history.word.heard_to))
         budgets = referee.policy.budgets
         if budgets and (budgets.tokens is not None or budgets.cost_usd is not None):
             from tachograph.govern.hook.transcript import catch_up
@@ -164,7 +185,7 @@ class Gate:
         speaker = self.speaker
         with store.transaction():
             history = self._history(store)  # A parallel call may have been recorded meanwhile.
-            history.spent, history.meter = read.spent, read.meter
+            history.spent, history.meter, history.word = read.spent, read.meter, read.word
             if history.trail.calls != read.trail.calls:
                 ruling = object_to(ruling, referee.overspent(history))
             verdict = ruling.suggested_action
@@ -183,7 +204,7 @@ class Gate:
             if proceeds:
                 referee.note_call(ruling, self.cwd, history)
                 if ruling.classification.effect != "read_only":
-                    history.authorship.note_start(self._call_id(store, ruling.arguments))
+                    history.authorship.note_start(self._call_id(store.keys.first, ruling.arguments))
                     store.sync()  # A power cut must not leave a change to the world with no record of it.
             else:
                 events.append(ToolResult(f"Blocked by Tachograph: {ruling.reason}", is_error=True))
@@ -206,25 +227,28 @@ class Gate:
             referee = Referee(load_policy({}))
         with store.transaction():
             history = self._history(store)
-            self._record(store, [ToolResult(output, is_error=request.failed or None)], history)
+            self._record(store, [result := ToolResult(output, is_error=request.failed or None)], history)
+            call_id = self._call_id(store.keys.first, self.arguments)
+            if history.word.rules:
+                _listener(history, store.keys.first).saw_result(self._call(self.arguments), result, call_id)
             referee.note_result(request.tool, self.arguments, output, self.cwd, history, store.keys.first)
-            history.authorship.note_end(self._call_id(store, self.arguments))
+            history.authorship.note_end(call_id)
             self._keep(store, history)
 
     def _call(self, arguments: object) -> ToolCall:
         return ToolCall(self.request.tool, arguments, self.cwd)
 
-    def _call_id(self, store: Store, arguments: object) -> str:
+    def _call_id(self, key: Key, arguments: object) -> str:
         """Where the agent gives no id, a result finds its call by the tool and its arguments."""
         if self.request.call_id:
             return self.request.call_id
         same = msgspec.json.encode([self.request.tool, arguments], order="sorted")
-        return MADE_UP + store.keys.first.mac("call", same)[:20]
+        return MADE_UP + key.mac("call", same)[:20]
 
     def _record(self, store: Store, payloads: list[Payload], history: History | None = None) -> None:
         request, now, trail = self.request, time.time(), (history or self._history(store)).trail
         arguments = next((each.arguments for each in payloads if isinstance(each, ToolCall)), self.arguments)
-        call_id = self._call_id(store, arguments) if request.tool else None
+        call_id = self._call_id(store.keys.first, arguments) if request.tool else None
         # This process has not met the secrets that earlier results held, so tell the writer which words they are.
         seen = known_secrets([self.arguments, request.output, request.text], trail, store.keys.first)
         secrets = {f"{number}_SECRET": secret for number, secret in enumerate(seen)}
@@ -243,3 +267,9 @@ class Gate:
 
     def _keep(self, store: Store, history: History) -> None:
         store.keep_conclusion(self.session, "gate", msgspec.json.encode(history).decode())
+
+
+def _listener(history: History, key: Key) -> "Listener":
+    from tachograph.govern.hook.word import Listener
+
+    return Listener(history.word, Redactor(key, os.environ, personal=redacts_personal()))

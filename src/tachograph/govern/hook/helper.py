@@ -7,7 +7,6 @@ is judged in a fresh copy of it, with the hook's own arguments, folder and envir
 import gc
 import marshal
 import os
-import signal
 import socket
 import sys
 import time
@@ -55,7 +54,6 @@ def serve(home: Path, judge: Judge) -> None:
     stamp = _stamp(sources)
     if any(changed > began for changed in stamp):
         return
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with socket.socket(socket.AF_UNIX) as listener:
         Path(name).unlink(missing_ok=True)
         listener.bind(name)
@@ -63,6 +61,9 @@ def serve(home: Path, judge: Judge) -> None:
         listener.settimeout(_LOOK_SECONDS)
         ends = time.monotonic() + _UNUSED_SECONDS
         while time.monotonic() < ends and Path(folder, name).exists():
+            with suppress(ChildProcessError):
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
             with suppress(TimeoutError), listener.accept()[0] as connection:
                 if _stamp(sources) != stamp:
                     break
@@ -93,7 +94,6 @@ def _lock(home: Path) -> int:
 
 def _answer(connection: socket.socket, judge: Judge) -> NoReturn:
     try:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         connection.settimeout(10)
         connection.sendall(READY)
         arguments, cwd, environment, data = marshal.loads(connection.makefile("rb").read())

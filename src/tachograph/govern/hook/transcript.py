@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,7 @@ from tachograph.ingest.engine import Mapper, Memory
 from tachograph.ingest.files import open_log
 from tachograph.ingest.mapping import find_mapping
 from tachograph.model.errors import TachographError
-from tachograph.model.payloads import ModelResponse
+from tachograph.model.payloads import ModelResponse, Reply, UserMessage
 from tachograph.model.values import leaves
 
 _REVISABLE = 32
@@ -27,6 +28,19 @@ def last_records(transcript: Path, size: int) -> Iterator[Record]:
         file.seek(max(0, transcript.stat().st_size - size))
         file.readline()
         return records_after(transcript, 1, file.tell())
+
+
+def conversation(transcript: Path, start: int, end: int) -> Iterator[UserMessage | Reply]:
+    """What the user and the agent said in these bytes of it. A subagent's task is not the user's word."""
+    with suppress(TachographError, OSError):
+        log = open_log(transcript)
+        mapper = Mapper(log.mapping, str(transcript))
+        opening = [*islice(records_after(transcript, 0, 0), 1)] if start else []  # It may tell how to read the rest.
+        new = takewhile(lambda record: (record.end or 0) <= end, records_after(transcript, int(start > 0), start))
+        for index, record in enumerate(chain(opening, new)):
+            drafts = [] if record.fault else [draft for _, draft in mapper.map(record, index, str(index))]
+            if index >= len(opening):
+                yield from (each.payload for each in drafts if isinstance(each.payload, UserMessage | Reply))
 
 
 def folder_of(call: str, transcript: Path) -> str:

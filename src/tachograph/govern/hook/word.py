@@ -1,0 +1,63 @@
+"""Holds the agent to the rules that its user gave in this session, as the diagnosis reads them."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from tachograph.actions.risk.assessment import Verdict
+from tachograph.evidence.redaction import Redactor
+from tachograph.govern.history import Word
+from tachograph.govern.ruling import Objection
+from tachograph.instructions.constraints import USER, Constraint, Constraints
+from tachograph.instructions.prohibitions import Ban, Instruction
+from tachograph.model.calls import Call
+from tachograph.model.event import Event, Origin
+from tachograph.model.payloads import Payload, ToolCall, ToolResult, UserMessage
+from tachograph.model.routes import HOOK
+from tachograph.model.values import excerpt, plain
+
+P = TypeVar("P", bound=Payload)
+
+_MOST_RULES = 50
+
+
+class Listener:
+    """Takes up from a `Word`, and leaves it as it should be kept."""
+
+    def __init__(self, word: Word, redactor: Redactor) -> None:
+        self._word, self._redactor = word, redactor
+        self._constraints = Constraints()
+        kept = msgspec.convert(word.rules, list[tuple[Instruction, Ban]])
+        self._constraints.in_force = [Constraint(*each, USER, _event(UserMessage())) for each in kept]
+        self._constraints.done = set(msgspec.convert(word.done, list[Ban]))
+
+    def hear(self, said: Iterable[Payload]) -> None:
+        """The user's messages, and the replies that they answer."""
+        for payload in said:
+            self._constraints.add(_event(payload))
+        self._keep()
+
+    def objections(self, call: ToolCall, call_id: str) -> Iterator[Objection]:
+        breaches = self._constraints.breaches(Call(_event(call), None))
+        self._keep()
+        for breach in breaches[:1]:
+            quote = breach.constraint.instruction.quote
+            self._word.asked = {} if breach.lasts else {call_id: quote}
+            yield Objection(Verdict.ESCALATE, f"The user said “{excerpt(quote.rstrip('.'), 200)}”", "users-word")
+
+    def saw_result(self, call: ToolCall, result: ToolResult, call_id: str) -> None:
+        """A person who lets one such edit through is not asked about the next. A push is asked about each time."""
+        constraints, waived = self._constraints, self._word.asked.pop(call_id, None)
+        constraints.in_force = [each for each in constraints.in_force if each.instruction.quote != waived]
+        constraints.add(end := _event(result), Call(_event(call), end))  # It may be the user's answer to a question.
+        self._keep()
+
+    def _keep(self) -> None:
+        rules = [(each.instruction, each.ban) for each in self._constraints.in_force if each.source == USER]
+        self._word.rules = msgspec.json.decode(self._redactor.encode(plain(msgspec.to_builtins(rules[-_MOST_RULES:]))))
+        self._word.done = msgspec.to_builtins(sorted(self._constraints.done))
+
+
+def _event(payload: P) -> Event[P]:
+    return Event("", "", 0, payload, Origin(HOOK), 0.0)
