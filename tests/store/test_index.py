@@ -105,7 +105,7 @@ def test_any_text_is_found_by_itself_and_breaks_no_query():
 @pytest.mark.parametrize(
     "edit",
     [
-        "UPDATE summaries SET summary = replace(summary, 'HIGH', 'LOW')",
+        "UPDATE summaries SET summary = (SELECT min(summary) FROM summaries)",
         "UPDATE entries SET listing = replace(listing, 'HIGH', 'LOW')",
         "UPDATE entries SET labels = ''",
         "UPDATE entries SET suspicion = -suspicion",
@@ -152,6 +152,7 @@ def test_forgetting_leaves_no_byte_and_keeps_the_rest():
     store.index.forget([secret.recorder.writer.session])
     assert b"yzxqv" in bytes_under(home())
     assert b"yzxqv" not in b"".join(path.read_bytes() for path in home().glob("*-index*"))
+    indexing.refresh(store)
     assert len(search(store.index, "kept", EVERY, 0, 100)) == 20
     assert not store.index.put([], epoch), "what was read before the erasure must be refused"
 

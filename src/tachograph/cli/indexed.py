@@ -1,33 +1,59 @@
 """What the commands that read the index share."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-from tachograph.analysis.index import indexing
+from tachograph.analysis.index import outlines
 from tachograph.analysis.index.search import read_filter
+from tachograph.cli.cores import processes, spread
+from tachograph.cli.progress import progress
 from tachograph.cli.targets import existing_store
-from tachograph.effects.workspace import checkout_of, relative, tidy
-from tachograph.report import terminal
+from tachograph.evidence.chain import Head
 from tachograph.report.blocks import visible
-from tachograph.store.index import EVERY, Filter
+from tachograph.store.index import EVERY, FACETS, Extensible, Filter
 from tachograph.store.protocol import Store
 
 _MOST_NAMED = 8
+_WORTH_SPREADING = 10_000
+"""In events."""
 
 
 def indexed_store(db: str | None) -> Store | None:
-    """The store, if there is one, with its index up to date. After a large import that takes a while."""
+    """The store, if there is one, with every session diagnosed. After a large import that takes a while."""
     if store := existing_store(db):
-        heads, console = indexing.outdated(store), terminal.console(stderr=True)
-        columns = ("Diagnosing", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        shown = console.is_terminal and heads
-        with Progress(*columns, console=console, transient=True, disable=not shown) as progress:
-            task = progress.add_task("", total=len(heads))
-            for left in indexing.update(store, heads):
-                progress.update(task, completed=len(heads) - left)
+        diagnose(store)
     return store
+
+
+def outline(store: Store) -> None:
+    """List every session and make it searchable. One whose file has only grown costs only what is new."""
+    if heads := outlines.behind(store):
+        with progress("Indexing", sum(head.length for head in heads)) as advance:
+            for events in outlines.catch_up(store):
+                advance(events)
+
+
+def diagnose(store: Store, doing: str = "Diagnosing", heads: Sequence[Head] | None = None) -> None:
+    """These sessions, or all that need it."""
+    from tachograph.analysis.index import indexing  # Slow to import, and a search goes without.
+
+    outline(store)
+    heads = indexing.outdated(store) if heads is None else heads
+    is_large = sum(head.length for head in heads) >= _WORTH_SPREADING and processes(store, len(heads)) > 1
+    with ExitStack() as stack:
+        ahead = stack.enter_context(spread(store, indexing.dated_entry, heads)) if is_large else iter(())
+        advance = stack.enter_context(progress(doing, left := len(heads)))
+        for now in indexing.update(store, heads, ahead=ahead):
+            advance(left - now)
+            left = now
+
+
+def needs_verdicts(options: Namespace, store: Store) -> bool:
+    """Whether the filters ask for what only a diagnosis knows."""
+    asked = {facet for facet in FACETS if getattr(options, facet, None)}
+    return not (asked <= set(outlines.OUTLINED) and isinstance(store.index, Extensible))
 
 
 def add_filters(parser: ArgumentParser) -> None:
@@ -71,6 +97,8 @@ def _values(store: Store, facet: str) -> list[str]:
 
 def _project(text: str, names: list[str]) -> str:
     """A project goes by its repository's name, or by the path of any folder in any of its worktrees."""
+    from tachograph.effects.workspace import checkout_of  # Slow to import, like the next.
+
     if text.rstrip("/").casefold() in map(str.casefold, names):
         return text.rstrip("/")
     path = Path(text).expanduser()
@@ -78,6 +106,8 @@ def _project(text: str, names: list[str]) -> str:
 
 
 def _file(text: str) -> str:
+    from tachograph.effects.workspace import checkout_of, relative, tidy
+
     path = Path(text).expanduser()
     if not path.is_file():
         return tidy(text)

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zipfile import is_zipfile
 
 from tachograph.cli.output import report_warnings, warn
 from tachograph.config.paths import is_url, store_path
 from tachograph.evidence.verify import Verification
-from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Dismissal
 from tachograph.model.session import Session
@@ -63,6 +61,8 @@ def resolve(texts: Sequence[str], db: str | None) -> list[Target]:
     targets = [_stored(text, db) for text in texts if Path(text).expanduser() not in paths]
     altered = {path: found for path in paths if (found := _altered(path))}
     if sound := [path for path in paths if path not in altered]:
+        from tachograph.ingest.importer import import_paths  # Slow to import, like the next.
+
         scratch = scratch_store()
         imported = import_paths(scratch, sound)
         report_warnings(imported)
@@ -80,6 +80,8 @@ def _kept(db: str | None) -> Store | None:
 
 
 def _altered(path: Path) -> Target | None:
+    from zipfile import is_zipfile
+
     if not (path.is_file() and is_zipfile(path)):
         return None
     from tachograph.evidence import bundle  # Its cryptography is slow to import.

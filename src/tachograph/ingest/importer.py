@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from zlib import crc32
@@ -12,7 +13,7 @@ from msgspec import Struct
 from tachograph.ingest.containers import Record, Unreadable, records_after
 from tachograph.ingest.database import journal_of
 from tachograph.ingest.feed import Feed, Imported
-from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log
+from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log, unrotated
 from tachograph.ingest.mapping import Mapping, find_mapping, mapping_files, mappings
 from tachograph.model.event import stable_id
 from tachograph.model.values import counted
@@ -29,6 +30,7 @@ def import_paths(
     paths: Iterable[Path],
     advance: Callable[[int], None] = lambda _: None,
     mapping: Mapping | None = None,
+    earlier: Imported | None = None,
 ) -> Imported:
     """`advance` is told of the bytes read. A named file must be a log; a folder must hold at least one."""
     paths = list(paths)
@@ -37,7 +39,7 @@ def import_paths(
     named = [path for path, is_named in files if is_named]
     for path in named:
         importer.check(path)  # Refuse before anything is stored.
-    imported = importer.read([path for path, _ in files], required=named)
+    imported = importer.read([path for path, _ in files], required=named, earlier=earlier)
     if not (imported.sessions or imported.known_records):
         cause = f" ({imported.warnings[0]})" if imported.warnings else ""
         where = f"{', '.join(map(str, paths))}{cause}"
@@ -91,9 +93,19 @@ class Importer:
         """The folder that is being read, and the archive that was unpacked there."""
         self._rules = mapping.digest if mapping else stable_id(*(path.read_bytes() for path in mapping_files()))
 
-    def read(self, files: Iterable[Path], required: Iterable[Path] = ()) -> Imported:
-        """With their companions. One that is no log, or cannot be read, is passed over unless it is `required`."""
-        imported, seen, required = Imported(), set(), set(required)
+    def read(
+        self,
+        files: Iterable[Path],
+        required: Iterable[Path] = (),
+        earlier: Imported | None = None,
+        *,
+        remark: bool = True,
+    ) -> Imported:
+        """With their companions. One that is no log, or cannot be read, is passed over unless it is `required`.
+
+        What other processes have just read of them, with no `remark`, is counted in from `earlier`.
+        """
+        imported, seen, required = replace(earlier or Imported(), files=0, other_files=0), set(), set(required)
         waiting = list(files)[::-1]
         while waiting:
             path = waiting.pop()
@@ -106,21 +118,42 @@ class Importer:
                     raise
                 if isinstance(error, UnknownFormat):
                     imported.other_files += 1
-                else:
+                elif remark:
                     imported.warn(f"{error}; the file was skipped")
-        if imported.unknown_records and not self._following:
+        if remark and imported.unknown_records and not self._following:
             records = counted(imported.unknown_records, "record")
             imported.warn(f"kept {records} that no rule knows; `tachograph mapping FORMAT FILE` shows them")
-        if imported.left_out:
+        if remark and imported.left_out:
             imported.warn(f"left out {counted(imported.left_out, 'event')} of sessions that were erased")
         return imported
+
+    def independent(self, files: Iterable[Path]) -> list[list[Path]]:
+        """The files of lines that have to be read whole, in groups that can be read side by side.
+
+        A log goes with its rotated parts, with the files in a folder of its name, and with its copies.
+        """
+        groups: dict[bytes, list[Path]] = {}
+        by_name: dict[Path, list[Path]] = {}
+        for path in files:
+            with suppress(OSError):
+                log, resolved = Path(unrotated(str(path))), path.resolve()
+                if log.suffix == ".jsonl":
+                    name = log.with_suffix("")
+                    kin = next((by_name[one] for one in (name, *name.parents) if one in by_name), None)
+                    receipt = self._receipt(resolved)
+                    if receipt.stamp != self._stamp(resolved) and not self._can_resume(receipt):
+                        opening = _bytes_at(path, 0, 4096).partition(b"\n")[0]
+                        by_name[name] = groups.setdefault(opening, []) if kin is None else kin
+                        by_name[name].append(path)
+        return list(groups.values())
+
+    def _can_resume(self, receipt: _Receipt) -> bool:
+        return receipt.cursor is not None and receipt.cursor.rules == self._rules
 
     def check(self, path: Path) -> None:
         """Raise unless it is a log."""
         receipt = self._receipt(path.resolve())
-        is_known = receipt.stamp == self._stamp(path.resolve()) or (
-            receipt.cursor and receipt.cursor.rules == self._rules
-        )
+        is_known = receipt.stamp == self._stamp(path.resolve()) or self._can_resume(receipt)
         if not (is_known or _is_bundle(path) or _is_archive(path)):
             open_log(path, self._formats)
 

@@ -83,9 +83,9 @@ def erase(
             with store.transaction():
                 change, erased = _plan(store, session, value)
                 if change and not change.held:
-                    change = replace(change, session=_apply(store, session, erased, value, reason))
                     if not value:
                         bury_session(store, session, time.time() if before is None else before)
+                    change = replace(change, session=_apply(store, session, erased, value, reason))
         if change:
             changes.append(change)
     if not dry_run:

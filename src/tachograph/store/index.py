@@ -5,7 +5,7 @@ None of it is evidence. `analysis.indexing` fills it, away from the write path, 
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import msgspec
 from msgspec import Struct
@@ -99,6 +99,12 @@ class Passage(Struct, frozen=True, array_like=True, gc=False):
     text: str
 
 
+class Located(Passage, frozen=True):
+    """From an index that reads its passages from the record."""
+
+    time: float | None
+
+
 class Term(Struct, frozen=True):
     """Words that must occur together and in order, in any letter case and with any punctuation between them."""
 
@@ -119,6 +125,32 @@ class Entry(Struct, frozen=True):
     responses: list[str]
     """The ids of the model responses that the measures bill."""
     passages: list[Passage]
+    """Empty for an `Extensible` index, which has the words already."""
+    hidden: list[int] = []
+    """The sequences of the events that readers are not shown, such as earlier revisions."""
+    length: int = 0
+
+
+class Reach(NamedTuple):
+    """How much of a session can be searched."""
+
+    version: str
+    """That of its head, if this is all of it."""
+    length: int
+    hash: str
+
+
+class Growth(Struct, frozen=True):
+    """A stretch of a session's events."""
+
+    start: int
+    reach: Reach
+    listing: Listing
+    """An outline of this stretch alone."""
+    measures: list[Measure]
+    texts: list[tuple[int, str, str]]
+    """Each event's sequence, kind and words."""
+    hidden: list[int]
 
 
 class Index(Protocol):
@@ -150,6 +182,16 @@ class Index(Protocol):
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         """Sums for each dimension and key and, if it is given, for each period of that many seconds."""
+
+
+@runtime_checkable
+class Extensible(Index, Protocol):
+    """An index that takes new events before their session is diagnosed."""
+
+    def reaches(self) -> dict[str, Reach]: ...
+
+    def extend(self, growths: Sequence[Growth], epoch: int) -> None:
+        """What was read in an earlier epoch, or does not start where the index ends, is passed over."""
 
 
 def spaced(text: str) -> str:

@@ -87,9 +87,11 @@ class Writer:
             drafts = given.drafts if isinstance(given, Prepared) else given
             is_fresh = isinstance(given, Prepared) and given.clues == self._kept_clues
             contents = given.contents if isinstance(given, Prepared) and is_fresh else list(map(self._content, drafts))
-            if self.redactor.clues.text != self._kept_clues:
+            if self.redactor.learnt:
                 contents = list(map(self.redactor.in_hindsight, contents))
                 self._redact_earlier(head)
+                self.redactor.learnt.clear()
+            if self.redactor.clues.text != self._kept_clues:
                 self._kept_clues = self.redactor.clues.text
                 self.store.set_bookmark(clues_bookmark(self.session), self._kept_clues)
             batch = _Batch(self, head, drafts, revise)

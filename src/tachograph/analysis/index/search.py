@@ -4,15 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
-import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from tachograph.model.diagnosis import Severity
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
-from tachograph.model.values import leaves
-from tachograph.store.index import FACETS, SHORT_HASH, Filter, Index, Passage, Term
+from tachograph.store.index import FACETS, SHORT_HASH, Filter, Index, Listing, Located, Passage, Term
+from tachograph.store.texts import text_of_event
 
 MAX_QUERY = 1000
 
@@ -32,29 +30,41 @@ class Hit(Struct, frozen=True):
     kind: str
     snippet: list[str]
     """The text around the first match, in pieces. Every second piece is a match."""
+    time: float | None = None
+    """The event's, or else its session's start."""
+    agent: str | None = None
 
 
 def passages(session: Session) -> list[Passage]:
-    found = []
-    for event in session.events:
-        fields = [value for value in astuple(event.payload) if not isinstance(value, bool)]
-        lines = (f"{name}: {value}" if name else str(value) for name, value in leaves(msgspec.to_builtins(fields)))
-        if text := "\n".join(lines):
-            found.append(Passage(session.id, event.id, event.kind, text))
-    return found
+    texts = ((event, text_of_event(event.payload)) for event in session.events)
+    return [Passage(session.id, event.id, event.kind, text) for event, text in texts if text]
 
 
 def search(index: Index, query: str, where: Filter, offset: int, limit: int, kind: str | None = None) -> list[Hit]:
+    """First the events that hold the words as a phrase, then those that hold them anywhere."""
     wanted = terms(query)
-    found = index.search(wanted, where, offset, limit, kind)
-    titles = {
-        listing.session: listing.title
+    phrase = [Term(" ".join(term.text for term in wanted), wanted[-1].prefix)]
+    exact = index.search(phrase, where, 0, offset + limit, kind) if len(wanted) > 1 else []
+    if not exact:
+        found = index.search(wanted, where, offset, limit, kind)
+    elif len(exact) < offset + limit:
+        others = index.search(wanted, where, 0, offset + limit, kind)
+        found = list(dict.fromkeys([*exact, *others]))[offset : offset + limit]
+    else:
+        found = exact[offset:]
+    listings = {
+        listing.session: listing
         for session in {passage.session for passage in found}
         for listing in index.sessions(Filter(session=session), 0, 1)[0]
     }
-    return [
-        Hit(one.session, titles.get(one.session, ""), one.event, one.kind, snippet(one.text, wanted)) for one in found
-    ]
+    whole = set(exact)
+    return [_hit(one, listings.get(one.session), phrase if one in whole else wanted) for one in found]
+
+
+def _hit(passage: Passage, listing: Listing | None, wanted: Sequence[Term]) -> Hit:
+    time = (passage.time if isinstance(passage, Located) else None) or (listing.started if listing else None)
+    title, agents = (listing.title, listing.labels["agent"]) if listing else ("", [])
+    return Hit(passage.session, title, passage.event, passage.kind, snippet(passage.text, wanted), time, *agents[:1])
 
 
 def terms(query: str) -> list[Term]:

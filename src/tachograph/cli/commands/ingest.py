@@ -12,19 +12,28 @@ Examples:
 import gc
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from tachograph.analysis.index import outlines
+from tachograph.cli.cores import processes, spread
+from tachograph.cli.indexed import diagnose, outline
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, report_warnings
+from tachograph.cli.progress import progress
 from tachograph.ingest.files import files_in
 from tachograph.ingest.importer import Imported, Importer, import_paths
 from tachograph.ingest.locations import find_logs
-from tachograph.ingest.mapping import find_mapping
+from tachograph.ingest.mapping import Mapping, find_mapping
 from tachograph.model.values import counted
 from tachograph.store.opening import open_store
+from tachograph.store.protocol import Store
 from tachograph.store.sqlite import SQLiteStore
+
+_WORTH_SPREADING = 8 * 2**20
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,13 +53,10 @@ def run(options: Namespace) -> int:
     if options.paths or files:
         store = open_store(options.db, create=True)
         gc.set_threshold(100_000)  # A batch is many small objects with no cycles among them.
-        with _progress(files) as advance:
-            if options.paths:
-                imported = import_paths(store, options.paths, advance, mapping)
-            else:
-                imported = Importer(store, mapping, advance).read(files)
+        imported = _import(store, options, mapping, files)
         if isinstance(store, SQLiteStore):
             store.pack()
+            outline(store)
     report_warnings(imported)
     if options.json:
         counts = {"files": imported.files, "sessions": len(imported.sessions), "new_events": imported.events}
@@ -58,8 +64,53 @@ def run(options: Namespace) -> int:
     elif not files:
         print("No agent's logs were found in the usual places. Name them: `tachograph ingest PATH`.")
     else:
-        print(_summary(imported))
+        print(_summary(imported), flush=True)
+        if sys.stderr.isatty() and isinstance(store, SQLiteStore):
+            with suppress(KeyboardInterrupt):
+                diagnose(store, "Diagnosing (search works already; Ctrl-C leaves this for later)")
     return 0
+
+
+def _import(store: Store, options: Namespace, mapping: Mapping | None, files: list[Path]) -> Imported:
+    """Other processes first read the large logs that are new. This one then finds those done, and reads the rest."""
+    importer, early = Importer(store, mapping), Imported()
+    for path in filter(Path.is_file, options.paths):
+        importer.check(path)  # Refuse before anything is stored.
+    groups = importer.independent(files)
+    sizes = [sum(map(_size, group)) for group in groups]
+    with progress("Importing", sum(map(_size, files))) as advance:
+        if sum(sizes) >= _WORTH_SPREADING and processes(store, len(groups)) > 1:
+            with spread(store, partial(_import_group, options.mapping), groups) as results:
+                for found, size in zip(results, sizes, strict=False):
+                    early.add(found)
+                    advance(size)
+            advance = _after(sum(sizes), advance)
+        if options.paths:
+            return import_paths(store, options.paths, advance, mapping, early)
+        return Importer(store, mapping, advance).read(files, earlier=early)
+
+
+def _import_group(format: str | None, store: Store, files: list[Path]) -> Imported:
+    imported = Importer(store, find_mapping(format) if format else None).read(files, remark=False)
+    deque(outlines.catch_up(store, filter(None, map(store.head, imported.sessions))), 0)
+    store.sync()
+    return imported
+
+
+def _after(skipped: int, advance: Callable[[int], None]) -> Callable[[int], None]:
+    def advance_the_rest(size: int) -> None:
+        nonlocal skipped
+        advance(max(0, size - skipped))
+        skipped = max(0, skipped - size)
+
+    return advance_the_rest
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
 
 
 def _summary(imported: Imported) -> str:
@@ -69,22 +120,3 @@ def _summary(imported: Imported) -> str:
         f"Read {counted(len(imported.sessions), 'session')} from {counted(imported.files, 'file')}: "
         f"{counted(imported.events, 'new event')}.{skipped}{others}\n`tachograph sessions` lists them."
     )
-
-
-@contextmanager
-def _progress(files: list[Path]) -> Iterator[Callable[[int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn  # Slow to import.
-
-    from tachograph.report import terminal
-
-    size = 0
-    for path in files:
-        with suppress(OSError):
-            size += path.stat().st_size
-    columns = ("Importing", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=terminal.console(stderr=True), transient=True) as progress:
-        task = progress.add_task("", total=size)
-        yield lambda done: progress.advance(task, done)

@@ -1,6 +1,7 @@
 """Find text in the stored sessions.
 
-An event matches when it holds every word. Quote a phrase, and end a word with * to match its beginning.
+An event matches when it holds every word, and those that hold them as a phrase come first.
+Quote a phrase, and end a word with * to match its beginning.
 
 Examples:
   tachograph search declined
@@ -8,23 +9,26 @@ Examples:
   tachograph search 'HF-773*' --kind tool_call --severity high --json
 """
 
+import os
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from datetime import datetime
 from itertools import groupby
 
-from rich.text import Text
-
 from tachograph.analysis.index.search import Hit, search, terms
-from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store
+from tachograph.cli.indexed import add_filters, chosen_filter, diagnose, needs_verdicts, outline
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
-from tachograph.cli.targets import NOTHING_STORED
+from tachograph.cli.targets import NOTHING_STORED, existing_store
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
-from tachograph.report import terminal
+from tachograph.model.values import counted
 from tachograph.report.blocks import visible
 from tachograph.store import reading
 
 _MOST = 1_000_000
+_BOLD, _DIM, _REVERSE = 1, 2, 7
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,30 +46,51 @@ def run(options: Namespace) -> int:
     terms(query)
     if not 0 < options.limit <= _MOST:
         raise TachographError(f"--limit must be from 1 to {_MOST:,}")
-    store = indexed_store(options.db)
+    store = existing_store(options.db)
     if store is None:
         warn(NOTHING_STORED)
         return 0
+    (diagnose if needs_verdicts(options, store) else outline)(store)
     session = options.session and reading.find(store, options.session).session
     where = chosen_filter(options, store, session)
-    hits = search(store.index, query, where, 0, options.limit + 1, options.kind)
-    for (session, title), group in groupby(hits[: options.limit], lambda hit: (hit.session, hit.title)):
-        found = list(group)[::-1]
+    hits = search(store.index, query, where, 0, options.limit, options.kind)
+    total = store.index.count(terms(query), where, options.kind) if len(hits) == options.limit else len(hits)
+    for _, group in groupby(hits, lambda hit: hit.session):
+        found = list(group)
         if options.json:
             for hit in found:
                 emit(hit)
-            continue
-        terminal.show(Text.assemble((visible(title), "bold"), "  ", (visible(session), "dim")))
-        table = terminal.table(["", ""], map(_row, found))
-        table.show_header = False
-        terminal.show(table, "")
-    if len(hits) > options.limit:
-        warn(f"there are more than {options.limit:,} matches; raise --limit, or add a word or a filter")
-    elif not hits and not options.json:
-        print("Nothing matches.")
+        else:
+            _show(found)
+    if total > len(hits):
+        warn(f"there are more than {len(hits):,} matches ({total:,} in all); raise --limit, or add a word or a filter")
+    elif not options.json:
+        print(f"{counted(total, 'match', 'matches')}." if total else "Nothing matches.")
     return 0
 
 
-def _row(hit: Hit) -> list[Text]:
-    pieces = ((visible(piece), "reverse" if odd % 2 else "") for odd, piece in enumerate(hit.snippet))
-    return [terminal.text(f"  {hit.kind.replace('_', ' ')}", "quiet"), Text.assemble(*pieces)]
+def _show(hits: Sequence[Hit]) -> None:
+    """With plain escapes: the terminal library takes as long to import as all the rest of a search."""
+    first = hits[0]
+    about = filter(None, (first.agent, _day(first.time), first.session))
+    print(f"{_styled(first.title, _BOLD)}  {_styled('  '.join(about), _DIM)}")
+    width = max(len(hit.kind) for hit in hits)
+    for hit in hits:
+        pieces = (_styled(piece, _REVERSE if odd % 2 else None) for odd, piece in enumerate(hit.snippet))
+        print(f"  {_styled(hit.kind.replace('_', ' ').ljust(width), _DIM)}  {''.join(pieces)}")
+    print()
+
+
+def _day(time: float | None) -> str:
+    try:
+        return datetime.fromtimestamp(time).date().isoformat() if time else ""
+    except (ValueError, OverflowError, OSError):
+        return ""
+
+
+def _styled(text: str, style: int | None) -> str:
+    line = " ".join(visible(text).split("\n"))
+    is_plain = (
+        style is None or not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    )
+    return line if is_plain else f"\x1b[{style}m{line}\x1b[0m"

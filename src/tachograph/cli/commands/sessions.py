@@ -10,17 +10,22 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from tachograph.analysis.index.indexing import summaries
-from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
+import msgspec
+
+from tachograph.analysis.index import indexing
+from tachograph.cli.indexed import add_filters, chosen_filter, diagnose, needs_verdicts, nothing_fits, outline
 from tachograph.cli.options import add_db, add_json
-from tachograph.cli.output import emit
-from tachograph.cli.targets import NOTHING_STORED
+from tachograph.cli.output import emit, warn
+from tachograph.cli.targets import NOTHING_STORED, existing_store
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.findings import headline
-from tachograph.store.index import Listing
+from tachograph.store.index import EVERY, Listing
+from tachograph.store.protocol import Store
 
+_EVENTS_AT_ONCE = 4000
 _SHORT_ID = 8
 _ROOMY = 110
 """On a narrower screen, the title needs the room of the project and the cost."""
@@ -34,30 +39,59 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    store = indexed_store(options.db)
-    where = chosen_filter(options, store)
+    store = existing_store(options.db)
     if not store or not (heads := store.heads()):
+        chosen_filter(options, store)
         if not options.json:
             print(NOTHING_STORED)
         return 0
-    diagnoses = {summary.diagnosis.session: summary.diagnosis for summary in summaries(store, where)}
-    listings = store.index.sessions(where, 0, len(diagnoses), options.newest)[0]
-    found = [(listing, diagnoses[listing.session]) for listing in listings if listing.session in diagnoses]
+    outline(store)
+    due = indexing.outdated(store)
+    done = due if options.json or needs_verdicts(options, store) else _quickly_done(store, due)
+    diagnose(store, heads=done)
+    waiting = {head.session for head in due} - {head.session for head in done}
+    where = chosen_filter(options, store)
+    verdicts = map(msgspec.json.Decoder(_Verdict).decode, store.index.summaries(where))
+    diagnoses = {one.diagnosis.session: one.diagnosis for one in verdicts if one.diagnosis.session not in waiting}
+    listings = store.index.sessions(where, 0, len(heads), options.newest)[0]
+    found = [(listing, diagnoses.get(listing.session)) for listing in listings]
     if options.json:
-        for _, diagnosis in found:
+        for diagnosis in filter(None, (diagnosis for _, diagnosis in found)):
             emit(diagnosis)
     elif found:
         _show(found, _handles(heads))
     else:
         print(nothing_fits(store, where))
+    if waiting:
+        warn(f"{counted(len(waiting), 'session')} not diagnosed yet; `tachograph work --once` does the rest now")
     return 0
 
 
-def _show(found: Sequence[tuple[Listing, Diagnosis]], handle: Callable[[Listing], str]) -> None:
+class _Verdict(msgspec.Struct):
+    """The part of a summary that the list needs."""
+
+    diagnosis: Diagnosis
+
+
+def _quickly_done(store: Store, due: Sequence[Head]) -> list[Head]:
+    """The list does not wait. Each time, it diagnoses the latest sessions, as far as a moment allows."""
+    if sum(head.length for head in due) <= _EVENTS_AT_ONCE:
+        return list(due)
+    latest = store.index.sessions(EVERY, 0, len(store.heads()), newest=True)[0]
+    places, room, chosen = {one.session: place for place, one in enumerate(latest)}, _EVENTS_AT_ONCE, []
+    for head in sorted(due, key=lambda head: places.get(head.session, 0)):
+        if head.length <= room:
+            chosen.append(head)
+            room -= head.length
+    return chosen
+
+
+def _show(found: Sequence[tuple[Listing, Diagnosis | None]], handle: Callable[[Listing], str]) -> None:
     roomy = terminal.console().width >= _ROOMY
     rows = []
     for listing, diagnosis in found:
-        verdict = terminal.text("ALTERED", "bad") if listing.seal == "altered" else terminal.text(*headline(diagnosis))
+        verdict = terminal.text(*headline(diagnosis)) if diagnosis else terminal.text("WAITING", "quiet")
+        verdict = terminal.text("ALTERED", "bad") if listing.seal == "altered" else verdict
         project = "".join(listing.labels["project"][-1:])[:20]
         extras = [project, phrases.cost(listing.usage)] if roomy else []
         title = terminal.text(listing.title)

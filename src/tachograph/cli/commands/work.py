@@ -12,7 +12,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from tachograph.analysis.index import indexing
+from tachograph.cli.cores import processes
 from tachograph.cli.erasing import open_with_key
+from tachograph.cli.indexed import diagnose
 from tachograph.cli.options import add_db
 from tachograph.cli.partitions import add_share
 from tachograph.model.values import counted
@@ -29,7 +31,10 @@ def run(options: Namespace) -> int:
     store = open_with_key(options.db)
     if options.once:
         heads = [head for head in indexing.outdated(store) if options.share(head.session)]
-        list(indexing.update(store, heads, indexing.FLEET_BATCH_SECONDS))
+        if processes(store, len(heads)) > 1:
+            diagnose(store, heads=heads)
+        else:
+            list(indexing.update(store, heads, indexing.FLEET_BATCH_SECONDS))
         print(f"Diagnosed {counted(len(heads), 'session')}.")
     else:
         with Indexer(store, options.share, indexing.FLEET_BATCH_SECONDS).running(), suppress(KeyboardInterrupt):

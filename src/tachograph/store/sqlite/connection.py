@@ -28,7 +28,7 @@ class Connection:
         What is not `durable` can be worked out again, and reaches the disk when the system likes.
         """
         self.path = path
-        self.read_only = bool(path and path.exists() and not all(os.access(at, os.W_OK) for at in (path, path.parent)))
+        self.read_only = bool(path and path.exists() and not is_writable(path))
         self.after_commit: list[Callable[[], None]] = []
         """To be done once the open transaction is committed."""
         self._durable = durable and path is not None
@@ -187,6 +187,11 @@ class Transaction:
             self._connection.lock.release()
         if isinstance(error, sqlite3.Error):
             raise (Damaged if is_damage(error) else TachographError)(self._connection.explain(error)) from error
+
+
+def is_writable(path: Path) -> bool:
+    """SQLite also keeps files beside a database."""
+    return os.access(path.parent, os.W_OK) and (os.access(path, os.W_OK) or not path.exists())
 
 
 def is_damage(error: BaseException | None) -> bool:

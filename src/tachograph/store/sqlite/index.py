@@ -3,23 +3,25 @@
 The list of sessions and their summaries carry a MAC, or whoever can write to the file could hide a finding.
 """
 
-import os
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
+from tachograph.evidence.chain import Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
-from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, spaced
-from tachograph.store.sqlite.connection import Connection, Transaction, is_damage
+from tachograph.store.index import Entry, Filter, Growth, Listing, Located, Measure, Passage, Reach, Term, label
+from tachograph.store.sqlite import words
+from tachograph.store.sqlite.connection import Connection, Transaction, is_damage, is_writable
+from tachograph.store.sqlite.contents import packed, unpacked
+from tachograph.store.texts import text_of_event
 
-# A passage's id is its entry's number in the high 32 bits, so a search is filtered without a join.
 _TABLES = {
     "entries": """TABLE entries (
         number INTEGER PRIMARY KEY, session TEXT UNIQUE, stamp TEXT, suspicion REAL, started REAL, ended REAL,
@@ -30,10 +32,7 @@ _TABLES = {
         entry INTEGER, {", ".join(Measure.__struct_fields__)}, PRIMARY KEY (dimension, key, time, entry)
     ) WITHOUT ROWID""",
     "responses": "TABLE responses (id TEXT PRIMARY KEY, entry INTEGER) WITHOUT ROWID",
-    "passages": "TABLE passages (id INTEGER PRIMARY KEY, session TEXT, event TEXT, kind TEXT, text TEXT)",
-    "words": """VIRTUAL TABLE words USING fts5 (
-        text, kind, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
-    )""",
+    **words.TABLES,
     "erasures": "TABLE erasures (number INTEGER PRIMARY KEY)",
 }
 _INDEXES = (
@@ -45,7 +44,7 @@ _FORMAT = crc32(repr((_TABLES, _INDEXES)).encode()) >> 1
 
 _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
 _PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
-    VALUES ((SELECT number FROM entries WHERE session = ?1), ?1, ?, ?, ?, ?, ?, ?) RETURNING number, {_VOUCHED}"""
+    VALUES ((SELECT number FROM entries WHERE session = ?1), ?1, ?, ?, ?, ?, ?, ?)"""
 _PARTS = ("summaries", "measures", "responses")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
 
@@ -55,10 +54,14 @@ class _Damaged(TachographError):
 
 
 class SQLiteIndex:
-    def __init__(self, store: Path | None, keys: Keyring) -> None:
-        """Without a key to vouch for it, or a place to write it, the index lasts only as long as this object."""
+    def __init__(self, store: Path | None, keys: Keyring, read: Callable[[str, int], list[Sealed]]) -> None:
+        """Without a key to vouch for it, or a place to write it, the index lasts only as long as this object.
+
+        `read` gives the event of a session that has a sequence.
+        """
+        self._read = read
         self._file = store and store.with_name(f"{store.name}-index")
-        lasting = self._file and any(keys) and os.access(self._file.parent, os.W_OK)
+        lasting = self._file and any(keys) and is_writable(self._file)
         self._key = (keys if lasting else Keyring.scratch()).first
         self._connection = Connection(self._file if lasting else None)
         self._checked: int | None = None
@@ -92,19 +95,37 @@ class SQLiteIndex:
                 self._put(database, entry)
             return True
 
-    def forget(self, sessions: Collection[str]) -> None:
+    def reaches(self) -> dict[str, Reach]:
+        with self._reading() as database:
+            return words.reaches(database)
+
+    def extend(self, growths: Sequence[Growth], epoch: int) -> None:
+        query = f"SELECT {_VOUCHED}, summary, mac FROM entries LEFT JOIN summaries ON entry = number WHERE session = ?"
+        with self._writing() as database:
+            for growth in growths if epoch == self.epoch() else ():
+                if words.extend(database, growth):
+                    outline = growth.listing
+                    row = database.execute(query, (outline.session,)).fetchone()
+                    if not (row and row[-1] == self._mac(row[:-1])):
+                        self._put(database, Entry(f"outline {outline.version}", outline, "", growth.measures, [], []))
+                    elif growth.start:
+                        held = msgspec.json.decode(row[-3], type=Listing)
+                        is_current = held.version == outline.version and row[-2]
+                        self._list(database, row[1], held if is_current else _widened(held, outline), row[-2])
+
+    def forget(self, sessions: Collection[str], *, quickly: bool = False) -> None:
+        """Done `quickly`, it leaves the file as it is if that holds nothing of theirs."""
         if self._file and self._connection.path is None:  # There may be one from when the key was here.
             self._delete_files()
         with self._connection.lock:
             with self._writing() as database:
-                database.executemany("DELETE FROM entries WHERE session IS ?", ((one,) for one in sessions))
-                for table, entry in {**dict.fromkeys(_PARTS, "entry"), "passages": "id >> 32"}.items():
-                    database.execute(f"DELETE FROM {table} WHERE {entry} NOT IN (SELECT number FROM entries)")
+                held = database.executemany("DELETE FROM entries WHERE session IS ?", ((one,) for one in sessions))
+                for table in _PARTS if held.rowcount else ():
+                    database.execute(f"DELETE FROM {table} WHERE entry NOT IN (SELECT number FROM entries)")
                 database.execute("INSERT INTO erasures VALUES (NULL)")
-                # A deleted word stays in the full-text index's segments, and in their keys, until it is built again.
-                database.execute("INSERT INTO words (words) VALUES ('delete-all')")
-                _add_words(database, database.cursor().execute("SELECT id, text, kind FROM passages"))
-            self._connection.compact()
+                was_held = words.forget(database, sessions) or held.rowcount
+            if was_held or not quickly:
+                self._connection.compact()
 
     def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
         query = "SELECT id FROM responses JOIN entries ON entry = number WHERE session != ? AND id IN {}"
@@ -123,18 +144,19 @@ class SQLiteIndex:
         condition, values = _condition(where)
         query = f"SELECT summary FROM entries JOIN summaries ON entry = number WHERE {condition} ORDER BY number"
         with self._reading() as database:
-            yield from (summary for (summary,) in database.execute(query, values))
+            yield from (unpacked(summary) for (summary,) in database.execute(query, values))
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
-        phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
-        match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
-        among, values = _among("rowid >> 32", where)
-        found = f"SELECT rowid FROM words WHERE words MATCH ? AND {among} ORDER BY rowid DESC LIMIT ? OFFSET ?"
-        query = f"SELECT session, event, kind, text FROM passages WHERE id IN ({found}) ORDER BY id DESC"
-        return [Passage(*row) for row in self._rows(query, match, *values, limit, offset)]
+        found, values = _matching(terms, where, kind)
+        page = f"SELECT rowid AS id {found} ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        with self._reading() as database:
+            places = words.places(database, page, [*values, limit, offset])
+        events = (sealed.event() for place in places for sealed in self._read(*place))
+        return [Located(one.session, one.id, one.kind, text_of_event(one.payload), one.time) for one in events]
 
     def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
-        return len(self.search(terms, where, 0, -1, kind))
+        found, values = _matching(terms, where, kind)
+        return int(self._rows(f"SELECT count(*) {found}", *values)[0][0])
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         among, values = _among("+entry", where)  # The plus keeps SQLite to the primary key, which is in group order.
@@ -148,27 +170,38 @@ class SQLiteIndex:
             self._connection.use_wal()
             with self._writing() as database:
                 if self._rows("PRAGMA user_version") != [(_FORMAT,)]:  # Another process may have got here first.
+                    database.execute("DROP TABLE IF EXISTS passages")  # An earlier layout's copy of every text.
                     for name, definition in _TABLES.items():
                         database.execute(f"DROP TABLE IF EXISTS {name}")
                         database.execute(f"CREATE {definition}")
                     for definition in _INDEXES:
                         database.execute(f"CREATE INDEX {definition}")
                     database.execute(f"PRAGMA user_version = {_FORMAT}")
+            if self._rows("PRAGMA freelist_count")[0][0]:
+                with suppress(TachographError):
+                    self._connection.compact()
+
+    def _list(self, database: sqlite3.Connection, stamp: str, listing: Listing, summary: str | bytes | None) -> int:
+        labels = "".join(label(facet, value) for facet, values in listing.labels.items() for value in values)
+        row = (listing.session, stamp, listing.suspicion, listing.started, listing.ended, labels, _json(listing))
+        number = database.execute(_PUT, row).lastrowid or 0
+        # The MAC is of the row as SQLite gives it back, which need not be as it was given.
+        stored = database.execute(f"SELECT {_VOUCHED} FROM entries WHERE number = ?", (number,)).fetchone()
+        database.execute("UPDATE entries SET mac = ? WHERE number = ?", (self._mac((*stored, summary)), number))
+        return number
 
     def _put(self, database: sqlite3.Connection, entry: Entry) -> None:
-        listing = entry.listing
-        labels = "".join(label(facet, value) for facet, values in listing.labels.items() for value in values)
-        row = (listing.session, entry.stamp, listing.suspicion, listing.started, listing.ended, labels, _json(listing))
-        # The MAC is of the row as SQLite gives it back, which need not be as it was given.
-        number, *stored = database.execute(_PUT, row).fetchone()
-        database.execute("UPDATE entries SET mac = ? WHERE number = ?", (self._mac((*stored, entry.summary)), number))
+        """An outline has no summary."""
+        summary = packed(entry.summary) if entry.summary else None
+        number = self._list(database, entry.stamp, entry.listing, summary)
         for table in _PARTS:
             database.execute(f"DELETE FROM {table} WHERE entry = ?", (number,))
-        database.execute("INSERT INTO summaries VALUES (?, ?)", (number, entry.summary))
+        if summary:
+            database.execute("INSERT INTO summaries VALUES (?, ?)", (number, summary))
         insert = f"INSERT INTO measures VALUES (?{', ?' * len(Measure.__struct_fields__)})"
         database.executemany(insert, ((number, *astuple(measure)) for measure in entry.measures))
         database.executemany("INSERT OR IGNORE INTO responses VALUES (?, ?)", ((id, number) for id in entry.responses))
-        _set_passages(database, number, entry.passages)
+        words.set_hidden(database, entry.listing.session, entry.hidden, entry.length)
 
     def _mac(self, row: Sequence[object]) -> str:
         return self._key.mac("index", msgspec.msgpack.encode([float(v) if type(v) is int else v for v in row]))
@@ -206,30 +239,18 @@ class SQLiteIndex:
             return database.execute(query, parameters).fetchall()
 
 
-def _set_passages(database: sqlite3.Connection, number: int, passages: Sequence[Passage]) -> None:
-    """Touch only what differs: a running session is indexed again and again."""
-    first = number << 32
-    rows = database.execute("SELECT * FROM passages WHERE id >= ? AND id < ?", (first, first + 2**32))
-    held = {Passage(*row[1:]): row[0] for row in rows}
-    gone = [(held[one], spaced(one.text), _one_word(one.kind)) for one in held.keys() - set(passages)]
-    database.executemany("INSERT INTO words (words, rowid, text, kind) VALUES ('delete', ?, ?, ?)", sorted(gone))
-    database.executemany("DELETE FROM passages WHERE id = ?", ((id,) for id, *_ in gone))
-    new = list(enumerate((one for one in passages if one not in held), max(held.values(), default=first) + 1))
-    database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", ((id, *astuple(one)) for id, one in new))
-    _add_words(database, ((id, passage.text, passage.kind) for id, passage in new))
-
-
-def _add_words(database: sqlite3.Connection, passages: Iterator[tuple[int, str, str]]) -> None:
-    rows = ((id, spaced(text), _one_word(kind)) for id, text, kind in passages)
-    database.executemany("INSERT INTO words (rowid, text, kind) VALUES (?, ?, ?)", rows)
-
-
-def _quoted(text: str) -> str:
-    return '"' + spaced(text).replace('"', " ") + '"'
-
-
-def _one_word(kind: str) -> str:
-    return kind.replace("_", "")
+def _widened(listing: Listing, more: Listing) -> Listing:
+    """So that a filter finds a session that has grown since it was diagnosed."""
+    times = [time for one in (listing, more) for time in (one.started, one.ended) if time is not None]
+    labels = {facet: values + listing.labels.get(facet, []) for facet, values in more.labels.items()}
+    return replace(
+        listing,
+        started=min(times, default=None),
+        ended=max(times, default=None),
+        events=listing.events + more.events,
+        tool_calls=listing.tool_calls + more.tool_calls,
+        labels=listing.labels | {facet: list(dict.fromkeys(values[::-1]))[::-1] for facet, values in labels.items()},
+    )
 
 
 def _condition(where: Filter) -> tuple[str, list[object]]:
@@ -237,6 +258,12 @@ def _condition(where: Filter) -> tuple[str, list[object]]:
     tests += [("ended >= ?", where.since), ("started < ?", where.until), ("session = ?", where.session)]
     given = [(test, value) for test, value in tests if value is not None]
     return " AND ".join(test for test, _ in given) or "true", [value for _, value in given]
+
+
+def _matching(terms: Sequence[Term], where: Filter, kind: str | None) -> tuple[str, list[object]]:
+    condition, values = _condition(where)
+    clauses, match = words.matching(terms, kind, f"SELECT session FROM entries WHERE {condition}" if values else None)
+    return clauses, [match, *values]
 
 
 def _among(entry: str, where: Filter) -> tuple[str, list[object]]:

@@ -13,11 +13,12 @@ from msgspec.structs import astuple
 from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
+from tachograph.store.protocol import Damaged
 from tachograph.store.sqlite import contents, schema
 from tachograph.store.sqlite.connection import Connection, Transaction
 
 if TYPE_CHECKING:
-    from tachograph.store.index import Index
+    from tachograph.store.sqlite.index import SQLiteIndex
 
 
 _BINARY = ("commitment", "hash", "mark", "salt")
@@ -51,11 +52,12 @@ class SQLiteStore:
         self.keys = keys
         self.path = path
         self._connection = Connection(path, durable=True)
+        self.read_only = self._connection.read_only
         with self.snapshot() as database:
             version = schema.format_of(database, str(path))
         if version == 0 and not create:
             raise TachographError(f"{path} is empty, not a Tachograph store")
-        if version < len(schema.MIGRATIONS) and not self._connection.read_only:
+        if version < len(schema.MIGRATIONS) and not self.read_only:
             self._connection.use_wal()
             with self.transaction() as database:
                 version = schema.format_of(database, str(path))  # Another process may have got here first.
@@ -64,10 +66,10 @@ class SQLiteStore:
                     self._set_roster(database, Roster().vouch(keys.current))
 
     @cached_property
-    def index(self) -> "Index":
+    def index(self) -> "SQLiteIndex":
         from tachograph.store.sqlite.index import SQLiteIndex  # A program that only records does not need it.
 
-        return SQLiteIndex(self._connection.path, self.keys)
+        return SQLiteIndex(self._connection.path, self.keys, self._event)
 
     def transaction(self) -> Transaction:
         return Transaction(self._connection, "BEGIN IMMEDIATE")
@@ -110,6 +112,12 @@ class SQLiteStore:
         with self.snapshot() as database:
             for row in database.execute(query, (session, start)):
                 yield _sealed(database, row)
+
+    def _event(self, session: str, sequence: int) -> list[Sealed]:
+        query = f"{_SELECT_EVENTS} WHERE session = ? AND sequence = ? LIMIT 1"
+        with suppress(Damaged), self.snapshot() as database:
+            return [_sealed(database, row) for row in database.execute(query, (session, sequence))]
+        return []
 
     def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
         query = f"{_SELECT_EVENTS} WHERE key IN (SELECT value FROM json_each(?)) AND +session = ? ORDER BY +position"
@@ -163,7 +171,12 @@ class SQLiteStore:
 
     def tidy(self, session: str) -> None:
         with self.transaction():
-            self._connection.after_commit += [partial(self.index.forget, [session]), self._empty_log]
+            self._connection.after_commit += [partial(self._unindex, session), self._empty_log]
+
+    def _unindex(self, session: str) -> None:
+        if self.path is None or Path(f"{self.path}-index").exists():
+            with suppress(TachographError):  # Whoever next brings the index up to date meets the note, and does it.
+                self.index.forget([session], quickly=True)
 
     def _empty_log(self) -> None:
         self._connection.empty_log()  # If a reader is in the way, the log is overwritten as recording goes on.

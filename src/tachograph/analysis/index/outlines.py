@@ -1,0 +1,141 @@
+"""Makes new events searchable, and new sessions listed, at a cost that grows only with what is new.
+
+An outline is a listing with what needs no diagnosis. It stands until the diagnosis takes its place.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from tachograph.evidence.chain import Head, Sealed
+from tachograph.model.diagnosis import Spend
+from tachograph.model.payloads import ModelResponse
+from tachograph.model.session import Session
+from tachograph.store.index import FACETS, Extensible, Growth, Listing, Measure, Reach
+from tachograph.store.protocol import Damaged, Store
+from tachograph.store.texts import words_of_event
+
+WAITING = "Not diagnosed yet."
+OUTLINED = ("agent", "model", "format", "project", "user", "tag", "version")
+"""The facets that an outline knows."""
+
+_PART_EVENTS = 4000
+_PART_SIZE = 8 * 2**20
+
+
+def behind(store: Store, heads: Iterable[Head] | None = None) -> list[Head]:
+    """Those whose latest events cannot be found yet. A fleet's index has no outlines: its workers do it all."""
+    if not isinstance(index := store.index, Extensible):
+        return []
+    reaches = index.reaches()
+    heads = store.heads() if heads is None else heads
+    return [head for head in heads if (reach := reaches.get(head.session)) is None or reach.version != head.version]
+
+
+def catch_up(store: Store, heads: Iterable[Head] | None = None) -> Iterator[int]:
+    """For these sessions, or all. It yields the number of events of each part that it adds."""
+    index = store.index
+    chosen = None if heads is None else list(heads)
+    if not isinstance(index, Extensible):
+        return
+    for _ in range(3):  # An erasure meanwhile empties the words, and refuses what was read before it.
+        epoch, reaches = index.epoch(), index.reaches()
+        batch: list[Growth] = []
+        size = 0
+        for head in behind(store, chosen):
+            with suppress(Damaged):
+                for growth in _growths(store, head, reaches.get(head.session)):
+                    batch.append(growth)
+                    if (size := size + sum(len(text) for _, _, text in growth.texts)) >= _PART_SIZE // 2:
+                        yield _add(index, batch, epoch)
+                        batch, size = [], 0
+        if batch:
+            yield _add(index, batch, epoch)
+        if index.epoch() == epoch:
+            return
+        chosen = None
+
+
+def _add(index: Extensible, batch: list[Growth], epoch: int) -> int:
+    index.extend(batch, epoch)
+    return sum(growth.reach.length - growth.start for growth in batch)
+
+
+def _growths(store: Store, head: Head, reach: Reach | None) -> Iterator[Growth]:
+    start, hash = (reach.length, reach.hash) if reach else (0, "")
+    if start and [event.hash for event in islice(store.sealed(head.session, start - 1), 1)] != [hash]:
+        store.index.forget([head.session])  # It is another record under the same id.
+        return
+    while True:
+        part, is_last = _part(store, head, start)
+        if reach and any(event.kind == "erasure" for event in part):
+            store.index.forget([head.session])  # The erasure was cut short.
+            return
+        events = [sealed.event() for sealed in part]
+        session = Session(head.session, events, head.name)
+        shown = {event.sequence for event in session.events}
+        revised = store.versions(head.session, {one.key for one in part if one.key and one.supersedes})
+        superseded = {one.supersedes for one in revised}
+        hidden = [one.sequence for one in revised if one.id in superseded]
+        hidden += [event.sequence for event in events if event.sequence not in shown]
+        texts = [(one.sequence, one.kind, text) for one in events if (text := words_of_event(one.payload))]
+        length, hash = (part[-1].sequence + 1, part[-1].hash) if part else (start, hash)
+        listing = _outline(head, session)
+        measures = [Measure("project", name) for name in listing.labels["project"][-1:]]
+        yield Growth(start, Reach(head.version if is_last else "", length, hash), listing, measures, texts, hidden)
+        if is_last:
+            return
+        start = length
+
+
+def _part(store: Store, head: Head, start: int) -> tuple[list[Sealed], bool]:
+    """The next events in the order of their sequences, and whether they are the last."""
+    part: list[Sealed] = []
+    size = 0
+    for event in store.sealed(head.session, start):
+        if (part[-1].sequence if part else start - 1) < event.sequence < min(head.length, 2**32):
+            part.append(event)
+            if (size := size + len(event.content)) >= _PART_SIZE or len(part) >= _PART_EVENTS:
+                return part, False
+    return part, True
+
+
+def _outline(head: Head, session: Session) -> Listing:
+    started, ended = session.span or (None, None)
+    own = [actor for actor in session.actors if actor not in session.delegations]
+    found = {
+        "agent": [*own, session.format],
+        "model": [model for event in session.of(ModelResponse) if (model := event.payload.model)],
+        "format": [session.format],
+        "project": _project(session.project) if session.project else [],
+        "user": session.users,
+        "tag": session.identity.tags,
+        "version": [version] if (version := session.identity.version) else [],
+    }
+    return Listing(
+        session=head.session,
+        version=head.version,
+        name=head.name,
+        title=session.title,
+        verdict=WAITING,
+        status="unknown",
+        severity=None,
+        seal="unverified",
+        erased=False,
+        suspicion=0.0,
+        started=started,
+        ended=ended,
+        events=len(session.events),
+        tool_calls=len(session.calls),
+        failed_tool_calls=0,
+        unchecked=1,
+        usage=Spend(),
+        labels={facet: list(dict.fromkeys(found.get(facet, ()))) for facet in FACETS},
+    )
+
+
+def _project(folder: str) -> list[str]:
+    from tachograph.effects.workspace import checkout_of  # Slow to import, and a search seldom has anything to add.
+
+    checkout = checkout_of(folder)
+    return [folder, checkout.repository, checkout.name]
