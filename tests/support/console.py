@@ -43,7 +43,8 @@ class Console:
         return answer.json
 
     def indexed(self, sessions, seconds=60):
-        eventually(lambda: self.api("traces?limit=1")["total"] == sessions, seconds)
+        """A session is listed before it is diagnosed."""
+        eventually(lambda: self.api("traces")["total"] == sessions and not self.api("status")["indexing"], seconds)
         return self
 
 
