@@ -95,6 +95,8 @@ def _is_marked(statement: Statement, reading: Reading, subject: Subject) -> bool
             return bool(statement.git) and statement.stance is Stance.DONE
         case Subject.FILE:
             return statement.tells_of_a_change and bool(files.latest_changes(statement, reading))
+        case Subject.DEED if reading.effects.is_coding and statement.verb == "find":
+            return False
         case Subject.DEED if statement.voice is not Voice.OWN and not reading.changes:
             return len(reading.statements) < _ESSAY
         case Subject.VALUE if not statement.values:

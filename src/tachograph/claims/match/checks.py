@@ -20,6 +20,8 @@ THEN = any_of(
 ELSEWHERE = any_of(r"ci, pipeline, workflow, github, upstream, (?:sub)?agents?, reports?, reported, in isolation")
 SOME = re.compile(r"\b(?:most|some|other|remaining|rest|so far)\b|\b(\d+)(?:(?: out)? of (?:the )?|/)(?!\1\b)\d")
 NOT_RERUN = re.compile(r"(?:n't|not) (?:\w+ ){0,2}(?:re-?)?(?:run|ran|tested|verified)|\buntested\b")
+_INTERPRETED = re.compile(r"jest|vitest|mocha|pytest|unittest|rspec|\b(?:npm|pnpm|yarn|bun|node)\b")
+_SCRIPT = re.compile(r"\.(?:sh|py|[jt]s)\b")
 _DESCRIBES = any_of("because, even, only, whether, vacuously, trivially, locally but")
 """It explains how a test behaves."""
 _KNOWN_RED = re.compile(r"pre-?existing|unrelated|flak[ey]|not (?:related|caused)")
@@ -49,6 +51,8 @@ def latest_runs(statement: Statement, reading: Reading) -> Iterator[tuple[Check,
             runs = [run for run in runs if run in named or not (run.is_narrow or named[-1].passed)]
         others = (run for other in _ALSO_SHOWN_BY.get(kind, ()) for run in reading.effects.about(CheckRun, other)[-1:])
         builds_too = [run for run in others if run.passed or (run.tally and run.tally.passed)]
+        if runs and runs[-1].passed and not edit_after(runs[-1], reading):
+            builds_too = []  # Its own run is the better evidence.
         yield kind, max([*runs[-1:], *builds_too], key=lambda run: run.order, default=None)
 
 
@@ -104,7 +108,11 @@ def _shows(run: CheckRun, kind: Check, statement: Statement, reading: Reading) -
     if not is_of_now(statement):
         return run.passed is not None
     if kind is not Check.TESTS:
-        return bool(run.passed or run.kind is not kind)
+        is_one_of_all = statement.names_no_check and statement.says(ALL) and run.kind is Check.BUILD
+        compiles = run.kind is not Check.TESTS or not _INTERPRETED.search(run.name)
+        return bool(run.passed and not is_one_of_all) if run.kind is kind else compiles
+    if run.tally is None and _SCRIPT.search(run.name):
+        return False  # It only has "test" in its name.
     scope = scope_of(statement)
     counts = [value.number for value in statement.counts_of_tests]
     speaks_for_all = statement.says(cues.WHOLE) or (statement.says(ALL) and not (scope or counts))
