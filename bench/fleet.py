@@ -1,7 +1,8 @@
 """A fleet on a two-shard ClickHouse cluster: ingest, CPU and bytes per event, and the console on a large store.
 
-Four machines push 100,000 events through two servers, and those are diagnosed. The engine then copies their rows, under
-other ids and on other days, until the store holds a million events. An argument sets another number, such as 10000000.
+Four machines push 100,000 events through one server, and then to a new store through four. Those are diagnosed.
+The engine then copies their rows, under other ids and on other days, until the store holds a million events. An
+argument sets another number, such as 10000000.
 """
 
 import json
@@ -51,24 +52,34 @@ def per_event(name, seconds):
     figure(f"CPU: {name}", seconds / PUSHED * 1e6, "µs/event")
 
 
-def ingest(store, db, servers, shards):
+def record():
     machines = [Machine(f"machine-{number}") for number in range(4)]
     for number in range(SESSIONS):
         Writer(machines[number % 4].store, f"session-{number}").append(drafts(number, TURNS))
     content = sum(len(event.content) for event in machines[0].store.sealed("session-0")) / (20 * TURNS)
     figure("an event's content", content, "B")
+    return machines
+
+
+def ingest(store, servers, machines, shards):
+    """Returns the CPU time that the servers and ClickHouse took."""
+    print(f"Through {len(servers)} serve:")
     granted = [tokens.issue(store, machine.home.name, "send") for machine in machines]
     serving = [server.process for server in servers]
     before, began = (children_cpu(), cpu(serving), cpu(shards)), time.perf_counter()
-    pushes = [machine.command(granted[n], "push", servers[n % 2].url) for n, machine in enumerate(machines)]
+    pushes = [machine.command(granted[n], "push", servers[n % len(servers)].url) for n, machine in enumerate(machines)]
     for push in pushes:
         push.communicate()
     figure("ingest, from the start of 4 pushes to the last answer", PUSHED / (time.perf_counter() - began), "events/s")
-    assert store.last_position() == PUSHED
+    assert store.size() == PUSHED
     per_event("push, with its start", children_cpu() - before[0])
-    per_event("serve", cpu(serving) - before[1])
-    per_event("ClickHouse, taking events", cpu(shards) - before[2])
+    taken = cpu(serving) - before[1], cpu(shards) - before[2]
+    per_event("serve", taken[0])
+    per_event("ClickHouse, taking events", taken[1])
+    return sum(taken)
 
+
+def diagnose(store, db, shards):
     before = children_cpu(), cpu(shards)
     subprocess.run([sys.executable, "-m", "tachograph", "work", "--once", "--db", db], check=True, capture_output=True)
     per_event("a worker", children_cpu() - before[0])
@@ -81,7 +92,7 @@ def ingest(store, db, servers, shards):
 def sizes(client):
     query = f"SELECT table, sum(bytes_on_disk) FROM system.parts WHERE active AND database = '{client.database}'"
     rows = [row for host in (0, 1) for row in client.rows(f"{query} GROUP BY table", host=host)]
-    record = sum(size for table, size in rows if table in ("events_shard", "ledger"))
+    record = sum(size for table, size in rows if table in ("chains_shard", "registers_shard", "roster_shard"))
     figure("on disk: the record", record / PUSHED, "B/event")
     figure("on disk: the index", (sum(size for _, size in rows) - record) / PUSHED, "B/event")
 
@@ -92,21 +103,23 @@ def multiply(client, times):
         session, delay = f"lower(hex(sipHash64(concat(session, '/{copy}'))))", copy * 86400
         changed = {
             "session": session,
-            "position": f"position + {copy * PUSHED}",
             "edition": f"edition + {copy}",
             "started": f"started + {delay * 10**6}",
             "ended": f"ended + {delay * 10**6}",
         }
-        for table in ("events", "entries", "measures", "passages"):
+        for table in ("entries", "measures", "passages"):
             columns = [name for name, *_ in client.rows(f"DESCRIBE TABLE ${table}_shard")]
             dated = {"time": f"if(time = 0, 0, time + {delay})"} if table == "measures" else {}
             values = ", ".join((changed | dated).get(name, name) for name in columns)
             for host in (0, 1):
                 originals = f"${table}_shard WHERE session >= 'session-'"
                 client.run(f"INSERT INTO ${table}_shard SELECT {values} FROM {originals}", host=host)
-        name = session.replace("session", "name")
-        heads = f"kind, {name}, label, concat('[\"', {name}, substring(text, 3 + length(name))), version FROM $ledger"
-        client.run(f"INSERT INTO $ledger SELECT {heads} WHERE kind = 'head' AND name >= 'session-'")
+        for host in (0, 1):
+            for table in ("chains", "registers"):
+                columns = [name for name, *_ in client.rows(f"DESCRIBE TABLE ${table}_shard")]
+                values = ", ".join(f"concat(name, '/{copy}')" if name == "name" else name for name in columns)
+                originals = f"${table}_shard WHERE name LIKE 'anon-%' AND length(name) = 25"
+                client.run(f"INSERT INTO ${table}_shard SELECT {values} FROM {originals}", host=host)
 
 
 def read(server, token, shards):
@@ -141,14 +154,18 @@ def small_writes(store, server):
 def main(events):
     with scratch() as folder, ExitStack() as stack:
         engine = stack.enter_context(clickhouse.cluster(folder))
-        db, shards = engine.url("bench"), [node.process for node in engine.nodes]
-        store, client = open_store(db, create=True), Client(db)
-        servers = [stack.enter_context(Served("--db", db, "--no-work")) for _ in range(2)]
-        ingest(store, db, servers, shards)
+        shards, machines, taken = [node.process for node in engine.nodes], record(), []
+        for writers in (1, 4):
+            db = engine.url(f"writers_{writers}")
+            store, client = open_store(db, create=True), Client(db)
+            servers = [stack.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
+            taken.append(ingest(store, servers, machines, shards))
+        figure("CPU for each event with four writers, over that with one", taken[1] / taken[0], "×")
+        diagnose(store, db, shards)
         sizes(client)
         small_writes(store, servers[0])
         multiply(client, events // PUSHED)
-        figure("events in the store", client.rows("SELECT count() FROM $events")[0][0], "")
+        figure("events in the store", client.rows("SELECT count() FROM $chains")[0][0], "")
         while any(client.rows("SELECT count() FROM system.merges", host=host)[0][0] for host in (0, 1)):
             time.sleep(1)
         read(servers[0], tokens.issue(store, "reader", "read"), shards)

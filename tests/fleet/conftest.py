@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 from itertools import count
@@ -7,6 +8,7 @@ import pytest
 
 from support import clickhouse
 from tachograph.config.paths import is_url
+from tachograph.evidence.chain import pseudonym
 from tachograph.store.clickhouse import Client
 from tachograph.store.opening import open_store
 
@@ -71,9 +73,10 @@ def delete(db):
             rows = f"events WHERE {which}" if table == "events" else f"sessions WHERE session = {which}"
             with closing(sqlite3.connect(db)) as database, database:
                 database.execute(f"DELETE FROM {rows}")
-        elif table == "events":
-            Client(db).delete({"events_shard": which})
         else:
-            Client(db).delete({"ledger": f"kind = 'head' AND name = {which}"}, hosts=[0])
+            which = which if table == "events" else f"session = {which}"
+            by_name = re.sub(r"session = '(.*?)'", lambda id: f"name = '{pseudonym(id[1])}'", which)
+            Client(db).mutate("chains" if table == "events" else "registers", f"DELETE WHERE {by_name}")
+            Client(db).await_mutations()
 
     return remove

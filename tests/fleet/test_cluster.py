@@ -1,93 +1,228 @@
 """What only a cluster can get wrong: writers that die or stall, shards that go away, and its own set-up."""
 
+import json
+import random
+import re
+import shutil
 import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 from support import clickhouse
 from support.console import eventually
 from support.fleet import Machine, Served, chain, say
+from support.spans import otlp, payment
 from tachograph.config.paths import key_path
 from tachograph.evidence.keys import rotate
 from tachograph.fleet import tokens
+from tachograph.ingest.spans.envelopes import from_json
+from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.errors import TachographError
+from tachograph.model.payloads import Reply
 from tachograph.store import reading
-from tachograph.store.clickhouse import Client, transactions
-from tachograph.store.opening import open_store
+from tachograph.store.checkpoints import check_growth, sign_checkpoint
+from tachograph.store.clickhouse import Client
+from tachograph.store.clickhouse.registers import Registers, Value
+from tachograph.store.clickhouse.roster import PagedRoster
+from tachograph.store.contention import Contended
+from tachograph.store.erasure import erase, hold
+from tachograph.store.opening import open_store, scratch_store
 
 pytestmark = pytest.mark.parametrize("db", ["cluster"], indirect=True)
 
+FORMAT_1 = Path(__file__).with_name("format-1")
+
 
 def rows_by_shard(db):
-    return [Client(db).rows("SELECT count() FROM $events_shard", host=host)[0][0] for host in (0, 1)]
+    return [Client(db).rows("SELECT count() FROM $chains_shard", host=host)[0][0] for host in (0, 1)]
 
 
-def test_a_writer_that_stalls_loses_its_turn_and_its_events_never_count(db, store, monkeypatch):
-    monkeypatch.setattr(transactions, "SILENT_SECONDS", 0.3)
-    commit = transactions.Turn.commit
+def texts(store, session):
+    return [event.payload.text for event in reading.load(store, session).of(Reply)]
 
-    def stalled(turn, *arguments):
-        monkeypatch.setattr(transactions.Turn, "commit", commit)
-        turn._end()  # No sign of life, with its events already on a shard.
-        say(open_store(db), "s", "from the next writer")
-        commit(turn, *arguments)
 
-    monkeypatch.setattr(transactions.Turn, "commit", stalled)
-    with pytest.raises(TachographError, match="another went ahead"), store.transaction():
+def before_insert(store, monkeypatch, number, action):
+    """Runs the action once, when the store is about to make its insert with that number. Returns the tables so far."""
+    insert, tables = store._client.insert, []
+
+    def counted(table, rows):
+        if rows := list(rows):
+            tables.append(table)
+            if len(tables) == number:
+                action()
+            insert(table, rows)
+
+    monkeypatch.setattr(store._client, "insert", counted)
+    return tables
+
+
+def die():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_a_stalled_writer_delays_nobody_and_overwrites_nothing(db, store, monkeypatch, step):
+    """The others write while it stands still, on its own thread: before its claim, its events, and its head."""
+    other = open_store(db)
+    say(store, "s", "first")
+    before_insert(store, monkeypatch, step, lambda: [say(other, id, "acknowledged") for id in "st"])
+    with pytest.raises(Contended):
         say(store, "s", "never acknowledged", "nor this")
-        say(store, "t", "nor this")
-    assert [event.payload.text for event in reading.load(store, "s").events] == ["from the next writer"]
-    assert reading.verify(store).intact and store.grown(0) == {"s": 0} and len(list(store.hashes())) == 1
-    assert sum(rows_by_shard(db)) == 4
+    checkpoint = sign_checkpoint(store)
+    say(store, "s", "last")
+    assert texts(store, "s") == ["first", "acknowledged", "last"] and reading.verify(store).intact
     store.scrub([])
-    assert sum(rows_by_shard(db)) == 1
+    assert sum(rows_by_shard(db)) == store.size() == 4 and not list(check_growth(store, checkpoint))
 
 
-def test_a_slow_writer_keeps_its_turn(db, store, monkeypatch):
-    monkeypatch.setattr(transactions, "SILENT_SECONDS", 1.5)
-    with ThreadPoolExecutor() as pool, store.transaction():
-        waiting = pool.submit(say, open_store(db), "s", "second")
-        time.sleep(2.5)
-        say(store, "s", "first")
-    waiting.result()
-    assert [event.payload.text for event in reading.load(store, "s").events] == ["first", "second"]
+@pytest.mark.parametrize("step", range(1, 7))
+def test_a_push_that_is_killed_at_any_insert_accuses_nobody_and_counts_once(db, store, delete, monkeypatch, step):
+    machine, other = Machine("laptop"), open_store(db)
+    machine.say("s", "one", "two")
+    before_insert(store, monkeypatch, step, die)
+    with pytest.raises(KeyboardInterrupt):
+        machine.push(store)
+    assert reading.verify(other).intact
+    machine.push(other)
+    assert chain(other, "s") == chain(machine.store, "s") and reading.verify(other).events == 2
+    delete("heads", "'s'")
+    assert "session s: was removed" in map(str, reading.verify(other).problems)
 
 
-def test_of_many_swaps_from_one_version_exactly_one_is_stored(db, store):
-    book = transactions.Transactions(Client(db))
-    with ThreadPoolExecutor(6) as pool:
-        for round in range(8):
-            state, _ = book.read()
-            list(
-                pool.map(book.swap, [state] * 6, ({(f"round{round}", str(n)): transactions.Row("x")} for n in range(6)))
-            )
-            assert len(book.read(f"kind = 'round{round}'")[1]) == 1
+@pytest.mark.parametrize("step", [1, 2, 3, 4])
+def test_of_two_senders_that_race_for_an_id_one_keeps_it_and_the_other_is_told(db, store, monkeypatch, step):
+    machines, pushes = [Machine("first"), Machine("second")], []
+    for machine in machines:
+        machine.say("s", f"from {machine.home.name}")
+    before_insert(store, monkeypatch, step, lambda: pushes.append(machines[1].push(open_store(db))))
+    pushes.insert(0, machines[0].push(store))
+    (kept,) = (machine for machine, push in zip(machines, pushes, strict=True) if not push.refused)
+    assert chain(store, "s") == chain(kept.store, "s") and reading.verify(store).intact
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_a_hold_that_lands_during_an_erasure_stops_it(db, store, monkeypatch, step):
+    machine = Machine("laptop")
+    machine.say("s", "evidence")
+    machine.push(store)
+    erase(machine.store, ["s"])
+    before_insert(store, monkeypatch, step, lambda: hold(open_store(db), "s"))
+    assert "on hold" in machine.push(store).refused["s"]
+    store.scrub([])
+    assert texts(store, "s") == ["evidence"] and reading.verify(store).intact
+
+
+def test_a_value_that_may_yet_be_replaced_is_settled_before_it_is_acknowledged(db, store, monkeypatch):
+    """A slow writer's head lands after a rival has checked that there is none, and a third writer sees it."""
+    slow, key = Registers(Client(db)), ("bookmark", "b")
+    ballots = slow.claim(slow.read([key]))
+
+    def land_and_rely():
+        slow.insert({key: Value("slow")}, ballots)
+        with (third := open_store(db)).transaction():
+            assert third.bookmark("b") == "slow"
+
+    before_insert(store, monkeypatch, 2, land_and_rely)
+    with pytest.raises(Contended), store.transaction():
+        store.set_bookmark("b", "rival")
+    assert store.bookmark("b") == "slow"
+
+
+def test_spans_of_the_same_traces_through_several_servers_at_once_count_once(db, store):
+    spans = [span for trace in "ab" for span in from_json(otlp(payment(trace))["resourceSpans"])]
+    Receiver(alone := scratch_store(), "app").receive(spans)
+
+    def send(seed):
+        receiver = Receiver(open_store(db), "app")
+        for span in random.Random(seed).sample(spans, len(spans)) * 2:
+            receiver.receive([span])
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(send, range(3)))
+    calls = [
+        sorted((call.name, call.output) for head in one.heads() for call in reading.load(one, head.session).calls)
+        for one in (store, alone)
+    ]
+    assert calls[0] == calls[1] and len(store.heads()) == len(alone.heads()) and reading.verify(store).intact
 
 
 @pytest.mark.parametrize(
-    ("statement", "problem"),
-    [
-        ("ALTER TABLE $events_shard UPDATE content = 'x' WHERE sequence = 1", "its content was changed"),
-        ("ALTER TABLE $events_shard UPDATE recorded = 'soon' WHERE sequence = 1", "was changed or moved"),
-        ("INSERT INTO $events_shard SELECT * FROM $events_shard WHERE sequence = 1", "was inserted"),
-    ],
+    ("change", "problem"),
+    [("content = 'x'", "its content was changed"), ("recorded = 'soon'", "was changed or moved")],
 )
-def test_an_edit_on_a_shard_is_named(db, store, statement, problem):
+def test_an_edit_on_a_shard_is_named(db, store, change, problem):
     _, id, _ = say(store, "s", "a", "b", "c")
-    Client(db).run(statement, host=rows_by_shard(db).index(3))
+    Client(db).mutate("chains", f"UPDATE {change} WHERE sequence = 1")
     assert [str(one) for one in eventually(lambda: reading.verify(store).problems)] == [
         f"session s, step 2 (event {id}): {problem}"
     ]
 
 
+@pytest.mark.parametrize("lines", ["name != ''", "name = ''", "1"])
+def test_a_session_that_is_removed_with_its_lines_on_the_list_is_noticed(db, store, delete, lines):
+    say(store, "s", "a")
+    Client(db).mutate("roster", f"DELETE WHERE {lines}")
+    delete("events", "1")
+    delete("heads", "'s'")
+    say(open_store(db, create=True), "s", "in its place")
+    assert any("lines were removed" in str(one) for one in reading.verify(store).problems)
+
+
+def test_a_removed_session_is_not_hidden_by_a_new_one_of_its_id(store, delete):
+    say(store, "s", "a")
+    delete("heads", "'s'")
+    say(store, "s", "in its place")
+    assert list(map(str, reading.verify(store).problems)) == ["session s: was removed"]
+
+
+def load_format_1(db):
+    """As the first release wrote it, with an erased id, a hold and a turn that was never committed."""
+    client = Client(db)
+    key_path().parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(FORMAT_1 / "key", key_path())
+    for table in map(json.loads, (FORMAT_1 / "tables.jsonl").read_text().splitlines()):
+        client.run(f"CREATE DATABASE IF NOT EXISTS {client.database}", host=table["host"])
+        client.run(re.sub(r"\bold\b", client.database, table["create"]), host=table["host"])
+        shard = Client(f"clickhouse://{client.label(table['host'])}/{client.database}")
+        shard.insert(table["table"], table["rows"])
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_store_of_format_1_opens_whole_verifies_and_grows(cli, db, kept_bytes, monkeypatch, killed):
+    load_format_1(db)
+    if killed:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(PagedRoster, "write", lambda *_: die())
+            open_store(db)
+    verify = ("verify", "--db", db, "--checkpoint", FORMAT_1 / "checkpoint.txt", "--json")
+    seal, store = cli(*verify).row, open_store(db)
+    assert (seal["integrity"], seal["events"], len(cli("sessions", "--db", db, "--json").rows)) == ("intact", 15, 4)
+    assert texts(store, "for-zzyzxqv") == ["for 1", "about [erased] 1", "for 2", "about [erased] 2"]
+    assert (store.bookmark("place"), store.conclusion("own", "judge")) == ("7", "fine")
+    assert [grant.name for grant in tokens.grants(store)] == ["ana"]
+
+    say(store, "own", "own 4")
+    say(store, "new", "new")
+    assert texts(store, "own") == ["own 1", "own 2", "own 3", "own 4"]
+    assert [(one.session, one.held) for one in erase(store, ["held", "own"])] == [("held", True), ("own", False)]
+    assert cli(*verify).status == 0 and not re.search(b"own 1|never committed|zzyzxqv", kept_bytes())
+
+
+def test_migrating_hides_no_removal(db):
+    load_format_1(db)
+    Client(db).run("ALTER TABLE $ledger DELETE WHERE kind = 'head' AND name = 'held'")
+    Client(db).await_mutations()
+    assert "session held: was removed" in map(str, reading.verify(open_store(db)).problems)
+
+
 def test_a_wrong_url_or_key_is_refused_before_it_can_do_harm(cli, db, store, cluster):
     first, second = (f"127.0.0.1:{node.port}" for node in cluster.nodes)
     for url, cause in {
-        db.replace(f"{first},{second}", f"{second},{first}"): "keep the hosts in that order",
         db.replace(f",{second}", ""): "every server of the cluster",
         db.replace(f",{second}", "").partition("?")[0]: "made with ?cluster",
         cluster.url("typo"): "there is no store typo",
@@ -96,6 +231,8 @@ def test_a_wrong_url_or_key_is_refused_before_it_can_do_harm(cli, db, store, clu
     }.items():
         ran = cli("verify", "--db", url)
         assert ran.status == 2 and cause in ran.err and "hunter2" not in ran.err
+
+    assert cli("verify", "--db", db.replace(f"{first},{second}", f"{second},{first}")).status == 0
 
     old = key_path().read_text()
     rotate(key_path())
@@ -133,15 +270,14 @@ def test_nothing_is_lost_or_doubled_while_a_server_and_then_each_shard_is_killed
                     machine.say(f"{machine.home.name}/{number // 40}/{number % 3}", f"reply {number}")
                 number += 1
 
-        def flowing():
+        def flowing(senders=4):
             before = store.last_position()
-            eventually(lambda: len({id.partition("/")[0] for id in store.grown(before)}) == 4, 90)
+            eventually(lambda: len({id.partition("/")[0] for id in store.grown(before)}) >= senders, 90)
 
         (recorder := threading.Thread(target=record)).start()
         flowing()
-        eventually(
-            lambda: transactions.Transactions(Client(db)).read()[0].holder
-        )  # Most likely in the middle of a commit.
+        servers[0].process.send_signal(signal.SIGSTOP)  # The other server's machines go on.
+        flowing(2)
         servers[0].kill()
         servers[0].start()
         flowing()

@@ -25,6 +25,7 @@ from tachograph.model.usage import Usage
 from tachograph.store import reading
 from tachograph.store.adoption import adopt
 from tachograph.store.checkpoints import check_growth, sign_checkpoint
+from tachograph.store.contention import retried
 from tachograph.store.erasure import Unwanted, erase, hold
 from tachograph.store.index import EVERY, Filter
 from tachograph.store.opening import open_store
@@ -46,6 +47,7 @@ def test_what_is_written_comes_back_exactly_and_in_order(store):
     times = [None, 0.1 + 0.2, 1767225599.9999998, 1e-300, -5.0]
     for text, time in zip(AWKWARD, times, strict=True):
         Writer(store, text, f"name {text}").append([Draft(Reply(text), Origin("log"), time=time)])
+        store.last_position()
     say(store, AWKWARD[0], "more")
     assert [head.session for head in store.heads()] == AWKWARD
     for text, time in zip(AWKWARD, times, strict=True):
@@ -82,7 +84,8 @@ def test_writers_with_a_store_each_make_one_chain(db, store):
     def write(number):
         own = open_store(db)
         for turn in range(4):
-            say(own, "shared" if turn % 2 else f"own-{number}", f"{number} {turn}")
+            draft = Draft(Reply("Hi"), Origin("log"), key=f"{number} {turn}")
+            retried(Writer(own, "shared" if turn % 2 else f"own-{number}").append)([draft])
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(write, range(3)))

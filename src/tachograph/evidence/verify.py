@@ -175,7 +175,7 @@ def check_session(session: str, head: Head | None, events: Iterable[Sealed], key
         return Verification(1, len(chain.hashes), (*chain.problems, missing))
     length = head.length if head.holds(keys) else None
     chain = ChainCheck(session, events, length, head.hash, keys if keys.find(head.key_id) else None, head.remarks)
-    problems = [*chain.problems, *_check_statement(head, keys, "its seal", "event", session)]
+    problems = [*chain.problems, *check_statement(head, keys, "its seal", "event", session)]
     signers: tuple[str, ...] = ()
     if head.attestation:
         from tachograph.evidence.attestation import Attestation  # Its cryptography is slow to import.
@@ -197,7 +197,7 @@ def check_roster(roster: Roster | None, heads: Sequence[Head], keys: Keyring) ->
     if roster is None:
         yield Problem("the seal on the list of sessions is missing, so sessions may have been removed")
     else:
-        yield from _check_statement(roster, keys, "the seal on the list of sessions", "session")
+        yield from check_statement(roster, keys, "the seal on the list of sessions", "session")
     sound = [head for head in heads if head.holds(keys)]
     named = {head.number - 1: head.previous for head in sound}
     if roster and roster.holds(keys):
@@ -213,7 +213,7 @@ def check_roster(roster: Roster | None, heads: Sequence[Head], keys: Keyring) ->
             yield Problem(f"session number {number} was removed")
 
 
-def _check_statement(
+def check_statement(
     statement: Vouched, keys: Keyring, subject: str, unit: str, session: str | None = None
 ) -> Iterator[Problem]:
     if keys.find(statement.key_id) is None:

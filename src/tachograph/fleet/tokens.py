@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.model.errors import TachographError
+from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
 
 Right = Literal["send", "read"]
@@ -21,6 +22,9 @@ class Grant(Struct, frozen=True):
     right: Right
     created: float
     digest: str
+
+    def is_named(self, name: str) -> bool:
+        return self.name.casefold() == name.casefold()
 
 
 def grants(store: Store) -> list[Grant]:
@@ -34,26 +38,34 @@ def issue(store: Store, name: str, right: Right) -> str:
     if not re.fullmatch(r"\w[\w.@-]{0,99}", name):
         raise TachographError("a token's name is up to 100 letters, digits, dots, dashes and @ signs")
     token = f"tacho_{right}_{secrets.token_hex(24)}"
-    with store.transaction():
-        held = grants(store)
-        if any(grant.name.casefold() == name.casefold() for grant in held):
-            raise TachographError(f"there is a token named {name} already; revoke it first")
-        _keep(store, [*held, Grant(name, right, time.time(), _digest(token))])
+    _add(store, Grant(name, right, time.time(), _digest(token)))
     return token
 
 
 def revoke(store: Store, name: str) -> None:
-    with store.transaction():
-        held = grants(store)
-        left = [grant for grant in held if grant.name.casefold() != name.casefold()]
-        if left == held:
-            raise TachographError(f"there is no token named {name}")
-        _keep(store, left)
+    if not any(grant.is_named(name) for grant in grants(store)):
+        raise TachographError(f"there is no token named {name}")
+    _remove(store, name)
 
 
 def find(store: Store, token: str) -> Grant | None:
     digest = _digest(token)
     return next((grant for grant in grants(store) if secrets.compare_digest(grant.digest, digest)), None)
+
+
+@retried
+def _add(store: Store, new: Grant) -> None:
+    with store.transaction():
+        others = [grant for grant in grants(store) if grant != new]
+        if any(grant.is_named(new.name) for grant in others):
+            raise TachographError(f"there is a token named {new.name} already; revoke it first")
+        _keep(store, [*others, new])
+
+
+@retried
+def _remove(store: Store, name: str) -> None:
+    with store.transaction():
+        _keep(store, [grant for grant in grants(store) if not grant.is_named(name)])
 
 
 def _digest(token: str) -> str:

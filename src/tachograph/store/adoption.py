@@ -18,6 +18,7 @@ from tachograph.evidence.chain import ERASED, Head, Remark, Sealed, mark, pseudo
 from tachograph.evidence.verify import ChainCheck
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Erasure
+from tachograph.store.contention import retried
 from tachograph.store.erasure import erase, is_held
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
@@ -61,6 +62,7 @@ def import_bundle(store: Store, path: Path) -> tuple[str, int]:
     return _stored(store, found.session.id).session, receipt.added
 
 
+@retried
 def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
     """Commit those that are sound, all at once."""
     flaws = [_flaw(part) for part in parts]  # Before other writers are kept waiting.

@@ -15,6 +15,7 @@ from tachograph.store.protocol import Store
 
 def sign_checkpoint(store: Store) -> str:
     with store.snapshot():
+        store.last_position()  # So that the order takes in all that is stored.
         size = sum(1 for _ in store.hashes())
         if not size:
             raise TachographError("the store holds no events yet, so there is nothing to vouch for")

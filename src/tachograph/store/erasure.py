@@ -15,6 +15,7 @@ from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
 from tachograph.model.event import Draft
 from tachograph.model.payloads import Dismissal, Erasure, Hold
 from tachograph.store import reading
+from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import take_pseudonym
 from tachograph.store.tombstones import EVERYWHERE, bury_session, bury_value
@@ -68,24 +69,17 @@ def erase(
         value = Unwanted(value.text, store.keys.first)
     if sessions is None:
         if value and not dry_run:  # First, or it could come in behind the erasure.
-            with store.transaction():
-                bury_value(store, None, value)
+            _bury(store, None, value)
         chosen = [head.session for head in store.heads()] + store.headless()
     else:
         chosen = list(sessions)
     for session in chosen:
         if value and sessions is not None and not dry_run:
-            with store.transaction():
-                bury_value(store, session, value)
+            _bury(store, session, value)
         with store.snapshot():  # Most sessions do not hold the value, and looking need not keep writers out.
             change, _ = _plan(store, session, value)
         if change and not dry_run:
-            with store.transaction():
-                change, erased = _plan(store, session, value)
-                if change and not change.held:
-                    if not value:
-                        bury_session(store, session, time.time() if before is None else before)
-                    change = replace(change, session=_apply(store, session, erased, value, reason))
+            change = _erase_one(store, session, value, reason, before) or change
         if change:
             changes.append(change)
     if not dry_run:
@@ -96,6 +90,25 @@ def erase(
 def _leaks(value: Unwanted, kept: str) -> bool:
     """Of a kept text, after its name. Tombstones and trails hold only hashes, and must outlast any erasure."""
     return not kept.startswith((EVERYWHERE, "trail/")) and bool(value.pattern.search(kept))
+
+
+@retried
+def _bury(store: Store, session: str | None, value: Unwanted) -> None:
+    with store.transaction():
+        bury_value(store, session, value)
+
+
+@retried
+def _erase_one(
+    store: Store, session: str, value: Unwanted | None, reason: str | None, before: float | None
+) -> Change | None:
+    with store.transaction():
+        change, erased = _plan(store, session, value)
+        if not change or change.held:
+            return change
+        if not value:
+            bury_session(store, session, time.time() if before is None else before)
+        return replace(change, session=_apply(store, session, erased, value, reason))
 
 
 def _plan(store: Store, session: str, value: Unwanted | None) -> tuple[Change | None, list[Sealed]]:
@@ -165,6 +178,7 @@ def last_activity(events: Iterable[Sealed]) -> float | None:
     return max(times, default=None)
 
 
+@retried
 def _note(writer: Writer, payload: Hold | Erasure | Dismissal) -> None:
     store = writer.store
     with store.transaction():

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 
 if TYPE_CHECKING:
+    from tachograph.evidence.verify import Problem
     from tachograph.store.index import Index
 
 
@@ -24,7 +25,10 @@ class Store(Protocol):
         """What is derived from the record, for lists, search and totals."""
 
     def transaction(self) -> AbstractContextManager[object]:
-        """Keep other writers out, and commit at the end or not at all. An inner one joins the outer."""
+        """Write as if alone, and commit at the end. An inner one joins the outer.
+
+        A store with no lock commits session by session, and raises `Contended` if another writer got in between.
+        """
 
     def snapshot(self) -> AbstractContextManager[object]:
         """Read one consistent state while others go on writing."""
@@ -36,6 +40,9 @@ class Store(Protocol):
         """This transaction is about to ask for these. A store across a network fetches them in one go."""
 
     def roster(self) -> Roster | None: ...
+
+    def check_roster(self, heads: Sequence[Head]) -> Iterable["Problem"]:
+        """What shows that sessions were removed whole, given all that are there."""
 
     def head(self, session: str) -> Head | None: ...
 
@@ -51,6 +58,12 @@ class Store(Protocol):
     def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
         """Every revision of these source records, oldest first."""
 
+    def size(self) -> int:
+        """How many events there are."""
+
+    def news(self, mark: Any) -> tuple[list[str], Any]:
+        """The sessions that grew since the call that gave this mark, which is None at first. It may miss a few."""
+
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
         """The next events of all sessions in the order in which they were stored, each with its position."""
 
@@ -58,10 +71,10 @@ class Store(Protocol):
         """The sessions that have events after a position, each with the sequence of the first of those."""
 
     def hashes(self) -> Iterator[str]:
-        """Every event's hash in that order: the log that a checkpoint covers."""
+        """Every event's hash in that order, as far as it goes: the log that a checkpoint covers."""
 
     def last_position(self) -> int:
-        """Zero for an empty store. Positions only grow."""
+        """Zero for an empty store. Positions only grow. A store with no lock puts its new events in order now."""
 
     def enrol(self, head: Head, roster: Roster) -> None:
         """Add a session."""

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from tachograph.evidence.chain import Head
-from tachograph.evidence.verify import Problem, Verification, check_roster, check_session
+from tachograph.evidence.verify import Problem, Verification, check_session
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.session import Session
@@ -50,7 +50,7 @@ def verify(store: Store, session: str | None = None) -> Verification:
         if session is not None:
             return _check(store, session, store.head(session))
         listed = store.heads()
-        parts = [Verification(0, 0, tuple(check_roster(store.roster(), listed, store.keys)))]
+        parts = [Verification(0, 0, tuple(store.check_roster(listed)))]
         heads: dict[str, Head | None] = {head.session: head for head in listed}
         try:
             heads |= dict.fromkeys(store.headless())

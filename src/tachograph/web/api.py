@@ -55,7 +55,7 @@ class Api:
         return [Route(f"/api/{path}", self._endpoint(answer)) for path, answer in endpoints.items()]
 
     def status(self, request: Request) -> object:
-        position = self._store.last_position()
+        position = self._store.size()
         return {"position": position, "revision": self._indexer.revision, "indexing": self._indexer.left}
 
     def traces(self, request: Request) -> object:

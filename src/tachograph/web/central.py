@@ -129,7 +129,7 @@ class Server:
     def _status(self, request: Request) -> Response:
         """Other processes index too, so an open console is told to look again now and then."""
         revision = self._indexer.revision + int(time.time() / _NEWS_SECONDS)
-        position = self._store.last_position()
+        position = self._store.size()
         return JSONResponse({"position": position, "revision": revision, "indexing": self._indexer.left})
 
     def _health(self, request: Request) -> Response:
@@ -154,11 +154,10 @@ class Server:
     def _stored(self) -> int | None:
         """How many events there are, or None while any part of the store is away."""
         try:
-            self._store.grown(position := self._store.last_position())
+            return self._store.size()
         except TachographError as error:
             self._complain(error)
             return None
-        return position
 
     def _complain(self, error: Exception) -> None:
         if self._complaint != str(error):

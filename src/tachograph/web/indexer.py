@@ -55,26 +55,26 @@ class Indexer:
             self._requests.remove(request)
 
     def _run(self) -> None:
-        position, epoch, audit_due, rest, complaint = 0, -1, 0.0, 0.0, ""
+        mark, epoch, audit_due, rest, complaint = None, -1, 0.0, 0.0, ""
         while not self._stop.wait(rest):
             began = time.monotonic()
             try:
-                latest, erasures = self._store.last_position(), self._store.index.epoch()
+                (grown, latest), erasures = self._store.news(mark), self._store.index.epoch()
                 if began >= audit_due or erasures != epoch:
                     heads = [head for head in indexing.outdated(self._store) if self._mine(head.session)]
                     audit_due = time.monotonic() + max(_AUDIT_SECONDS, 100 * (time.monotonic() - began))
                     self._update(heads)
-                elif latest != position:
-                    self._update(self._grown(position))
-                position, epoch = latest, erasures
+                elif grown:
+                    self._update(self._heads(grown))
+                mark, epoch = latest, erasures
             except Exception as error:  # The store may be busy or away. The next audit makes up for what was missed.
                 if complaint != (complaint := str(error)):
                     logging.getLogger("tachograph").warning("tachograph: cannot index: %s", complaint)
             # A long session that keeps growing should not take a whole core.
             rest = min(max(_POLL_SECONDS, time.monotonic() - began), _AUDIT_SECONDS / 2)
 
-    def _grown(self, position: int) -> list[Head]:
-        return [head for id in filter(self._mine, self._store.grown(position)) if (head := self._store.head(id))]
+    def _heads(self, sessions: list[str]) -> list[Head]:
+        return [head for id in filter(self._mine, sessions) if (head := self._store.head(id))]
 
     def _update(self, heads: list[Head]) -> None:
         self.left = len(heads)

@@ -9,6 +9,7 @@ from tachograph.ingest.spans.mapper import SpanMapper, span_key
 from tachograph.ingest.spans.span import Span
 from tachograph.ingest.spans.traces import Traces
 from tachograph.model.event import stable_id
+from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer, expect_writers
 
@@ -32,8 +33,9 @@ class Receiver(Traces):
         # A writer remembers its session's secrets, and finds them again in later spans.
         self._writer = lru_cache(_OPEN_SESSIONS)(lambda session, name: Writer(store, session, name))
 
-    def receive(self, spans: Iterable[Span]) -> int:
-        """Commit all of them or none. Returns how many were left out as no agent's."""
+    @retried
+    def receive(self, spans: Collection[Span]) -> int:
+        """Returns, once all are committed, how many were left out as no agent's."""
         with self._lock:
             self.unrelated = 0
             if (week := int(time.time() // _WEEK)) != self._week:
@@ -41,7 +43,8 @@ class Receiver(Traces):
                 self._week = week
             try:
                 with self._store.transaction():
-                    for session, name, drafts in self.place(spans):
+                    # All notes first, so that another server cannot put the same trace in another session.
+                    for session, name, drafts in list(self.place(spans)):
                         if drafts:
                             self._writer(session, name).append(drafts)
             except BaseException:

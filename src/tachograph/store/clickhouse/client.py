@@ -3,7 +3,7 @@
 import re
 import time
 from base64 import b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
 from hashlib import sha256
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
@@ -18,6 +18,8 @@ TIMEOUT_SECONDS = 120
 
 _SCHEMES = {"clickhouse": (HTTPConnection, 8123), "clickhouses": (HTTPSConnection, 8443)}
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_UNSAFE = re.compile(rb"[^\w .,:/-]")
+_NOTHING_MERGED = 388
 _CODE = re.compile(r"Code: (\d+)")
 _SETTINGS = {
     "insert_distributed_sync": 1,  # An insert is answered only once every shard has its rows.
@@ -29,6 +31,8 @@ _SETTINGS = {
     "output_format_json_quote_64bit_integers": 0,
     "wait_end_of_query": 1,
 }
+
+Bindable = str | int | Iterable[str] | Iterable[int]
 
 
 class Refused(TachographError):
@@ -45,7 +49,7 @@ class _Answer(msgspec.Struct):
 
 class Client:
     def __init__(self, url: str, password: str | None = None) -> None:
-        """The URL names every shard's server. Queries go to the first."""
+        """The URL names every shard's server, in any order. Queries go to the first."""
         try:
             parts = urlsplit(url.strip())
             self._connection, port = _SCHEMES[parts.scheme]
@@ -64,12 +68,12 @@ class Client:
         account = f"{unquote(parts.username or 'default')}:{unquote(parts.password or '') or password or ''}"
         self._headers = {"Authorization": f"Basic {b64encode(account.encode()).decode()}"}
 
-    def run(self, statement: str, *, host: int = 0, **settings: object) -> bytes:
-        """`$` before a table's name stands for the database, outside of literals: `literal` never writes one."""
-        return self._post(statement.replace("$", f"{self.database}.").encode(), host, settings)
+    def run(self, statement: str, *values: Bindable, host: int = 0, **settings: object) -> bytes:
+        """`$` before a table's name stands for the database, and each `?` for one of the values."""
+        return self._post(bind(statement, *values).replace("$", f"{self.database}.").encode(), host, settings)
 
-    def rows(self, query: str, *, host: int = 0) -> list[Any]:
-        answer = self.run(f"{query} FORMAT JSONCompact", host=host)
+    def rows(self, query: str, *values: Bindable, host: int = 0) -> list[Any]:
+        answer = self.run(f"{query} FORMAT JSONCompact", *values, host=host)
         try:
             return msgspec.json.decode(answer, type=_Answer).data
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -79,18 +83,32 @@ class Client:
         if lines := msgspec.json.Encoder().encode_lines(rows):
             self._post(lines, 0, {"query": f"INSERT INTO {self.database}.{table} FORMAT JSONEachRow"})
 
-    def delete(self, conditions: Mapping[str, str], *, hosts: Iterable[int] | None = None) -> None:
-        """Have each shard write these tables anew without the rows that meet their condition, and wait for that."""
-        waiting = f"SELECT count() FROM system.mutations WHERE database = {literal(self.database)} AND NOT is_done"
-        shards = list(range(len(self.hosts)) if hosts is None else hosts)
-        for host in shards:
-            for table, condition in conditions.items():
-                self.run(f"ALTER TABLE ${table} DELETE WHERE {condition}", host=host)
-        deadline = time.monotonic() + 30 * TIMEOUT_SECONDS
-        while any(self.rows(waiting, host=host)[0][0] for host in shards):
-            if time.monotonic() > deadline:
-                raise TachographError("ClickHouse is still deleting (see system.mutations); run the command again")
-            time.sleep(0.05)
+    def mutate(self, table: str, change: str) -> None:
+        """Have each shard start to write this table anew. ClickHouse keeps the text of the change."""
+        for host in range(len(self.hosts)):
+            self.run(f"ALTER TABLE ${table}_shard {change}", host=host)
+
+    def await_mutations(self) -> None:
+        waiting = "SELECT count() FROM system.mutations WHERE database = ? AND NOT is_done"
+        for host in range(len(self.hosts)):
+            for _ in _polls():
+                if not self.rows(waiting, self.database, host=host)[0][0]:
+                    break
+
+    def merge(self, table: str) -> None:
+        """Have each shard drop the rows that later ones replaced. It declines while other work holds a part."""
+        for host in range(len(self.hosts)):
+            for _ in _polls():
+                try:
+                    self.run(
+                        f"OPTIMIZE TABLE ${table}_shard PARTITION tuple() FINAL", host=host, optimize_throw_if_noop=1
+                    )
+                    break
+                except Refused as error:
+                    if error.code != _NOTHING_MERGED:
+                        raise
+                    if not self.rows(f"SELECT 1 FROM ${table}_shard LIMIT 1", host=host):
+                        break
 
     def label(self, host: int = 0) -> str:
         return "{}:{}".format(*self.hosts[host])
@@ -111,19 +129,38 @@ class Client:
         return answer
 
 
-def literal(text: str) -> str:
-    for special, escaped in (("\\", "\\\\"), ("'", "\\'"), ("\0", "\\0"), ("$", "\\x24")):
-        text = text.replace(special, escaped)
-    return f"'{text.encode(errors='replace').decode()}'"
+def bind(sql: str, *values: Bindable) -> str:
+    """Puts a value for each `?`, or a collection's members. It is the only way by which a value gets into a query.
+
+    ClickHouse 18 has no parameters of its own. Of a text, all but letters, digits and a few signs go as byte codes, so
+    none can end its quotes, or be taken for a `?` or a `$`.
+    """
+    first, *rest = sql.split("?")
+    return first + "".join(_literal(value) + after for value, after in zip(values, rest, strict=True))
 
 
-def literals(texts: Iterable[str]) -> str:
-    return ", ".join(map(literal, texts))
-
-
-SESSION_DIGEST = "lower(hex(SHA256(session)))"
-"""ClickHouse keeps the text of a deletion, so that must not name a session by an id that was erased."""
+def digest_among(column: str, texts: Iterable[str]) -> str:
+    """A condition that does not name the texts, for a deletion of what was erased."""
+    digests = list(map(digest, texts))
+    return bind(f"lower(hex(SHA256({column}))) IN (?)", digests) if digests else "0"
 
 
 def digest(text: str) -> str:
     return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _literal(value: Bindable) -> str:
+    if isinstance(value, str):
+        coded = _UNSAFE.sub(lambda byte: b"\\x%02x" % ord(byte[0]), value.encode(errors="replace"))
+        return f"'{coded.decode()}'"
+    return f"{value:d}" if isinstance(value, int) else ", ".join(map(_literal, value))
+
+
+def _polls() -> Iterator[None]:
+    deadline = time.monotonic() + 30 * TIMEOUT_SECONDS
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(0.05)
+    raise TachographError(
+        "ClickHouse is still deleting (see system.mutations and system.merges); run the command again"
+    )

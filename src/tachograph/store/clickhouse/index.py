@@ -1,6 +1,7 @@
 """The `Index` protocol on ClickHouse. A session's rows share a shard, so each shard filters and sums its own."""
 
 import os
+import secrets
 import time
 from collections.abc import Collection, Iterator, Sequence
 
@@ -8,7 +9,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from tachograph.store.clickhouse import schema
-from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal, literals
+from tachograph.store.clickhouse.client import Client, bind, digest, digest_among
 from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, words
 from tachograph.store.protocol import Store
 
@@ -56,14 +57,13 @@ class ClickHouseIndex:
         return True
 
     def forget(self, sessions: Collection[str]) -> None:
-        with self._store.transaction():
-            self._store.set_bookmark(_EPOCH, str(self.epoch() + 1))
+        self._store.set_bookmark(_EPOCH, str(secrets.randbits(52)))  # It only has to differ from all before.
         self._delete(sessions)
 
     def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
         if not responses:
             return set()
-        others = f"id IN ({literals(responses)}) AND session != {literal(apart_from)}"
+        others = bind("id IN (?) AND session != ?", responses, apart_from)
         return {id for (id,) in self._client.rows(f"SELECT id FROM ${self._tables['responses']} WHERE {others}")}
 
     def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
@@ -77,7 +77,7 @@ class ClickHouseIndex:
             session for (session,) in self._client.rows(f"SELECT session {self._entries(where)} ORDER BY written")
         ]
         for start in range(0, len(sessions), _PAGE):
-            page = f"{self._entries(where)} AND session IN ({literals(sessions[start : start + _PAGE])})"
+            page = self._entries(where) + bind(" AND session IN (?)", sessions[start : start + _PAGE])
             yield from (summary for (summary,) in self._client.rows(f"SELECT summary {page} ORDER BY written"))
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
@@ -85,7 +85,7 @@ class ClickHouseIndex:
         # The texts are fetched afterwards, or a common word would have every one of them read.
         order = "ORDER BY written DESC, session, number DESC"
         query = f"SELECT session, number {passages} AND {tests} {order} LIMIT {offset:d}, {limit:d}"
-        if found := ", ".join(f"({literal(session)}, {number})" for session, number in self._client.rows(query)):
+        if found := ", ".join(bind("(?, ?)", session, number) for session, number in self._client.rows(query)):
             query = f"SELECT session, event, kind, text {passages} AND (session, number) IN ({found}, ('', 0)) {order}"
             return [Passage(*row) for row in self._client.rows(query)]
         return []
@@ -98,10 +98,10 @@ class ClickHouseIndex:
         start = f"time - time % {period:d}" if period else "time * 0"
         query = (
             f"SELECT dimension, key, {start} AS start, {_SUMS} FROM ${self._tables['measures']} "
-            f"WHERE dimension IN ({literals(dimensions)}) AND {_current('edition', where)} "
+            f"WHERE dimension IN (?) AND {_current('edition', where)} "
             "GROUP BY dimension, key, start ORDER BY dimension, key, start"
         )
-        return msgspec.convert(self._client.rows(query), list[Measure])
+        return msgspec.convert(self._client.rows(query, dimensions), list[Measure])
 
     def _entries(self, where: Filter) -> str:
         return f"FROM ${self._tables['entries']} FINAL WHERE {_condition(where)}"
@@ -125,22 +125,23 @@ class ClickHouseIndex:
 
     def _delete(self, sessions: Collection[str]) -> None:
         if sessions:
-            chosen = f"{SESSION_DIGEST} IN ({literals(map(digest, sessions))})"
-            self._client.delete({f"{name}_shard": chosen for name in self._tables})
+            for table in self._tables:
+                self._client.mutate(table, f"DELETE WHERE {digest_among('session', sessions)}")
+            self._client.await_mutations()
 
 
 def _condition(where: Filter) -> str:
-    tests = [f"position(labels, {literal(label(*each))}) > 0" for each in where.labels.items()]
+    tests = [bind("position(labels, ?) > 0", label(*each)) for each in where.labels.items()]
     for test, moment in (("ended >=", where.since), ("started <", where.until)):
         tests += [] if moment is None else [f"{test} {_millionths(moment)}"]
-    tests += [] if where.session is None else [f"session = {literal(where.session)}"]
+    tests += [] if where.session is None else [bind("session = ?", where.session)]
     return " AND ".join(tests) or "1"
 
 
 def _tests(terms: Sequence[Term], kind: str | None) -> str:
     phrases = (_phrase(term.text)[: -1 if term.prefix else None] for term in terms)
-    tests = [f"position(words, {literal(phrase)}) > 0" for phrase in phrases]
-    return " AND ".join(tests + ([f"kind = {literal(kind)}"] if kind else []))
+    tests = [bind("position(words, ?) > 0", phrase) for phrase in phrases]
+    return " AND ".join(tests + ([bind("kind = ?", kind)] if kind else []))
 
 
 def _current(columns: str, where: Filter) -> str:

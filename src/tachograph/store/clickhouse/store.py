@@ -1,47 +1,67 @@
-"""The `Store` protocol on ClickHouse."""
+"""The `Store` protocol on ClickHouse. Each session is committed on its own, by the register that holds its head."""
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
-from typing import Any, TypeVar
+from itertools import islice, takewhile
+from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
-from tachograph.evidence.chain import Head, Roster, Sealed
+from tachograph.evidence.chain import Head, Roster, Sealed, pseudonym
 from tachograph.evidence.keys import Keyring
+from tachograph.evidence.verify import Problem
 from tachograph.model.errors import TachographError
-from tachograph.store.clickhouse import schema, transactions
-from tachograph.store.clickhouse.client import SESSION_DIGEST, Client, digest, literal, literals
+from tachograph.store.clickhouse import schema
+from tachograph.store.clickhouse.chains import Chains, Stretch
+from tachograph.store.clickhouse.client import Client, bind, digest_among
 from tachograph.store.clickhouse.index import ClickHouseIndex
-from tachograph.store.clickhouse.transactions import Row, Rows, State, Transactions
+from tachograph.store.clickhouse.log import Log
+from tachograph.store.clickhouse.migration import Migration
+from tachograph.store.clickhouse.registers import Key, Register, Registers, Value
+from tachograph.store.clickhouse.roster import PAGES, Member, PagedRoster, Pages
+from tachograph.store.clickhouse.values import conclusion_key, decoded, head_in, head_key, head_value
+from tachograph.store.contention import retried
+from tachograph.store.index import EVERY
 
-T = TypeVar("T")
+_ABOUT = ("store", "")
+_STRETCHES = 1000
+_NEWS_NANOSECONDS = 10 * 10**9
+"""How late a commit may land, by its writer's clock, and still be news."""
 
-_EVENT = ", ".join(Sealed.__struct_fields__)
-_PAGE = 500_000
+
+class _About(Struct, frozen=True):
+    format: int = schema.FORMAT
+    keys: tuple[str, ...] = ()
+    """The ids of those that have sealed anything."""
+
+    @property
+    def value(self) -> Value:
+        return Value(msgspec.json.encode(self).decode())
 
 
 @dataclass
 class _View:
-    """What one thread has read in a snapshot, and written in a transaction."""
+    """What one thread has read in a snapshot, and written in a transaction. Sessions go by their heads' keys."""
 
-    state: State | None = None
-    rows: dict[tuple[str, str], tuple[Row | None, State]] = field(default_factory=dict)
-    """Each with the state in which it was read. A head's says which events go with it."""
-    listed: bool = False
-    expected: set[str] = field(default_factory=set)
-    """The sessions that were read ahead."""
     writing: bool = False
-    added: int = 0
-    written: Rows = field(default_factory=dict)
-    events: dict[str, dict[int, Sealed]] = field(default_factory=dict)
-    """New and rewritten ones, by session and position."""
-    versions: dict[str, dict[str | None, list[Sealed] | None]] = field(default_factory=dict)
+    read: dict[Key, Register] = field(default_factory=dict)
+    listed: bool = False
+    log_end: int | None = None
+    relied_on: set[Key] = field(default_factory=set)
+    """Those that were asked for, and not merely read ahead."""
+    written: dict[Key, Value] = field(default_factory=dict)
+    events: dict[Key, list[Sealed]] = field(default_factory=dict)
+    renewed: set[Key] = field(default_factory=set)
+    """The sessions that get a new edition, of which `events` is the whole."""
+    untidy: set[str] = field(default_factory=set)
+    expected: set[Key] = field(default_factory=set)
+    versions: dict[Key, dict[str | None, list[Sealed] | None]] = field(default_factory=dict)
     """By session and key. None until one of the session's stored keys is asked for."""
 
 
@@ -49,29 +69,21 @@ class ClickHouseStore:
     def __init__(self, client: Client, keys: Keyring, *, create: bool = False) -> None:
         self.keys = keys
         self._client = client
-        self._transactions = Transactions(client)
-        self._events = schema.table(client, "events")
+        self._registers = Registers(client)
+        self._chains = Chains(client)
+        self._roster = PagedRoster(client, self._registers, keys)
+        self._log = Log(self._registers)
         self._thread = threading.local()
-        self._writers = threading.Lock()
-        if not schema.exists(client):
-            if not create:
-                raise TachographError(f"there is no store {client.database} at {client.label()}")
-            schema.create(client)
-        if create and not self._transactions.read()[0].committed:
-            with self.transaction():
-                if not self._state().committed:  # Another process may have got here first.
-                    self._set("roster", "", _json(Roster().vouch(keys.current)))
-        if create:
-            self._check_keys(self._state())
+        self._open(create)
 
     @cached_property
     def index(self) -> ClickHouseIndex:
-        self._check_keys(self._state())
+        self._check_keys(self._about().keys)
         return ClickHouseIndex(self._client, self)
 
     @contextmanager
     def snapshot(self) -> Iterator[_View]:
-        """Each session is read whole as of one commit, and so is the list of sessions."""
+        """Each session is read whole as of one commit."""
         with self._viewing(self._view or _View()) as view:
             yield view
 
@@ -80,192 +92,308 @@ class ClickHouseStore:
         if self._view and self._view.writing:
             yield self._view
             return
-        with self._writers:
-            turn = self._transactions.take_turn()
-            try:
-                with self._viewing(_View(turn.state, writing=True)) as view:
-                    self._check_keys(turn.state)
-                    yield view
-                if view.written:
-                    placed = (each for events in view.events.values() for each in events.items())
-                    turn.used = True
-                    self._client.insert(self._events, (_row(*each, turn.state.turn) for each in placed))
-                    turn.commit(view.written, view.added, self.keys.current.id)
-                    return
-            except BaseException:
-                turn.give_up()
-                raise
-            turn.give_up()
+        with self._viewing(_View(writing=True)) as view:
+            yield view
+            self._commit(view)
+        if view.untidy:
+            self._chains.delete_before(
+                {pseudonym(id): self._registers.settled(head_key(id)).edition for id in view.untidy}
+            )
+            self.index.forget(view.untidy)
+
+    def sync(self) -> None:
+        """The server answers once it has the rows, and its own settings say when they reach its disks."""
 
     def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
-        with self.transaction() as view:
-            for kind, names in {"head": set(sessions), "bookmark": set(bookmarks)}.items():
-                if unread := [name for name in names if (kind, name) not in view.rows]:
-                    state = self._read(view, f"kind = '{kind}' AND name IN ({literals(unread)})")
-                    view.rows = {(kind, name): (None, state) for name in unread} | view.rows
-                view.expected.update(names if kind == "head" else ())
-
-    def roster(self) -> Roster | None:
         with self.snapshot() as view:
-            if not view.writing:
-                self.heads()  # One is checked against the other, so they are read together.
-            return _decoded(self._get("roster", ""), Roster)
+            view.expected.update(map(head_key, sessions))
+            self._fetch(view, [*view.expected, *(("bookmark", name) for name in bookmarks)])
+
+    def roster(self) -> Roster:
+        """No writer knows how many sessions the others have added, so they are numbered by the clock."""
+        return Roster(time.time_ns() // 1000).vouch(self.keys.current)
+
+    def check_roster(self, heads: Sequence[Head]) -> Iterable[Problem]:
+        members, problems = self._roster.read()
+        return [*problems, *(Problem("was removed", session) for session, _ in self._removed(members, heads))]
 
     def head(self, session: str) -> Head | None:
-        return _head(session, self._get("head", session))
+        head = self._head(head_key(session))
+        return head if head and head.session == session else None
 
     def heads(self, prefix: str = "") -> list[Head]:
         with self.snapshot() as view:
             if not view.listed:
-                starts = " OR ".join(f"position({column}, {literal(prefix)}) = 1" for column in ("name", "label"))
-                chosen = f"kind = 'head' AND name IN (SELECT name FROM $ledger WHERE kind = 'head' AND ({starts}))"
-                self._read(view, chosen if prefix else "kind IN ('head', 'roster')")
+                starts = bind("position(session, ?) = 1 OR position(title, ?) = 1", prefix, prefix)
+                some = f" AND name IN (SELECT name FROM $registers_shard WHERE kind = 'head' AND ({starts}))"
+                view.read = self._registers.where("kind = 'head'" + (some if prefix else "")) | view.read
                 view.listed = not prefix
-            rows = {key: row for key, (row, _) in view.rows.items() if row} | view.written
-        heads = (_head(name, row.text) for (kind, name), row in rows.items() if kind == "head")
+            values = {key: register.value for key, register in view.read.items()} | view.written
+        heads = (head_in(key, value) for key, value in values.items() if key[0] == "head")
         found = (head for head in heads if head and (head.session.startswith(prefix) or head.name.startswith(prefix)))
         return sorted(found, key=lambda head: head.number)
 
     def headless(self) -> list[str]:
-        with self.snapshot():
-            listed, state = {head.session for head in self.heads()}, self._state()
-            listed |= {
-                session for _, session in self._transactions.read("kind = 'rewritten'")[1]
-            }  # Renamed, until a scrub.
-            query = f"SELECT DISTINCT session FROM ${self._events} WHERE {_counted(state)}"
-            return [session for (session,) in self._client.rows(query) if session not in listed]
+        heads = self.heads()
+        removed = {pseudonym(id): id for id, _ in self._removed(self._roster.read()[0], heads)}
+        return [
+            removed[name] for name in self._chains.editions(removed.keys() - {pseudonym(one.session) for one in heads})
+        ]
 
     def sealed(self, session: str, start: int = 0) -> Iterator[Sealed]:
-        return (event for _, event in self._placed(session, start))
+        with self.snapshot() as view:
+            key = head_key(session)
+            stored = [] if key in view.renewed else self._stored(view, session, start)
+            return iter(stored + [event for event in view.events.get(key, ()) if event.sequence >= start])
 
     def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
         with self.snapshot() as view:
-            known = self._keys_of(view, session)
+            known = self._keys_of(view, head_key(session))
             if any(known.get(key, []) is None for key in keys):
                 known.clear()
                 for event in self.sealed(session):
                     known[event.key] = [*(known.get(event.key) or ()), event] if event.key else []
             return sorted((event for key in keys for event in known.get(key) or ()), key=lambda event: event.sequence)
 
+    def size(self) -> int:
+        return self._registers.events()
+
+    def news(self, mark: Any) -> tuple[list[str], Any]:
+        now = time.time_ns()
+        asked, known = mark or (now, set())
+        recent = self._registers.heads_since(asked - _NEWS_NANOSECONDS)
+        return sorted({session for session, _ in recent - known}) if mark else [], (now, recent)
+
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
-        state = self._state()
-        rows = self._select(_EVENT, f"position > {position:d} AND position <= {position + limit:d}", state)
-        return [(row[0], _sealed(row)) for row in rows]
+        found = []
+        for before, (name, start, stop) in self._log.between(position, min(position + limit, self.last_position())):
+            events = [event for event in self._latest(name, start) if event.sequence < stop]
+            found += [(before + 1 + event.sequence - start, event) for event in events]
+        return found
 
     def grown(self, position: int) -> dict[str, int]:
-        where = f"position > {position:d} AND {_counted(self._state())}"
-        query = f"SELECT session, min(sequence) FROM ${self._events} WHERE {where}"
-        return dict(self._client.rows(f"{query} GROUP BY session ORDER BY min(position)"))
+        starts: dict[Key, int] = {}
+        for _, stretch in self._log.between(position, self.last_position()):
+            starts.setdefault(head_key(stretch.name), stretch.start)
+        heads = self._registers.read(starts)
+        return {heads[key].value.session or key[1]: start for key, start in starts.items()}
 
     def hashes(self) -> Iterator[str]:
-        state = self._state()
-        for start in range(0, state.position, _PAGE):
-            page = f"position > {start} AND position <= {start + _PAGE}"
-            yield from (hash for *_, hash in self._select("hash", page, state))
+        with self.snapshot() as view:
+            view.log_end = self._log.end() if view.log_end is None else view.log_end
+        stretches = (stretch for _, stretch in self._log.between(0, view.log_end))
+        while page := list(islice(stretches, _STRETCHES)):
+            yield from self._hashes(page)
 
     def last_position(self) -> int:
-        return self._state().position
+        with self.snapshot() as view:
+            view.log_end = self._log.extend() if view.log_end is None else view.log_end
+            return view.log_end
 
     def enrol(self, head: Head, roster: Roster) -> None:
-        with self.transaction():
+        """It gets an edition of its own, so that nothing counts which an earlier attempt left."""
+        with self.transaction() as view:
             self.append([], head)
-            self._set("roster", "", _json(roster))
+            view.renewed.add(head_key(head.session))
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
         with self.transaction() as view:
-            first = self._state().position + view.added + 1
-            view.events.setdefault(head.session, {}).update(enumerate(events, first))
-            view.added += len(events)
-            known = view.versions.get(head.session)
+            key = head_key(head.session)
+            view.written[key] = head_value(head, self._get(key).edition)
+            view.events.setdefault(key, []).extend(events)
+            known = view.versions.get(key)
             for event in events:
                 if event.key and known is not None and (earlier := known.setdefault(event.key, [])) is not None:
                     earlier.append(event)
-            self._set("head", head.session, _json(head), head.name)
 
     def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
-        """The whole session is written again, and `scrub` deletes the earlier copy."""
+        """The whole session is written again, and `scrub` deletes the earlier edition."""
         changed = {event.sequence: event for event in events}
         with self.transaction() as view:
-            view.events[session] = {
-                position: replace(old, salt=new.salt, content=new.content)
-                for position, old in self._placed(session)
+            conclusions = bind("kind = 'conclusion' AND position(name, ?) = 1", conclusion_key(session, "")[1])
+            for key in self._registers.where(conclusions):
+                self._set(key, "")
+            key = head_key(session)
+            view.events[key] = [
+                replace(old, salt=new.salt, content=new.content)
+                for old in self.sealed(session)
                 for new in [changed.get(old.sequence, old)]
-            }
-            view.versions.pop(session, None)
-            self._set("rewritten", session, str(self._state().turn))
-            for key, row in self._transactions.read(f"kind = 'conclusion' AND label = {literal(session)}")[1].items():
-                self._set(*key, "", row.label)
-
-    def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
-        with self.transaction() as view:
-            self.rewrite(session, [])
-            moved = view.events.pop(session).items()
-            view.events[head.session] = {position: replace(event, session=head.session) for position, event in moved}
-            self._set("head", session, "")
-            self.append([], head)
-            if following:  # No event of it is older than turn zero, so `scrub` deletes only its earlier heads.
-                self._set("rewritten", following.session, self._get("rewritten", following.session) or "0")
-                self.append([], following)
-            if roster:
-                self._set("roster", "", _json(roster))
-
-    def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
-        for (kind, name), row in (
-            self._transactions.read("kind IN ('conclusion', 'bookmark')")[1].items() if leaks else ()
-        ):
-            if leaks and leaks(f"{name} {row.text}"):
-                self._set(kind, name, "")
-        # An erasure that was killed before its scrub left its sessions on this list.
-        _, rewritten = self._transactions.read("kind = 'rewritten'")
-        turns = {session: int(row.text) for (_, session), row in rewritten.items()}
-        self.index.forget({*sessions, *turns})
-        state, _ = self._transactions.read()
-        void = f"turn <= {state.committed} AND NOT ({_counted(state)})"
-        earlier = transactions.before(
-            "turn", SESSION_DIGEST, {digest(session): turn for session, turn in turns.items()}
-        )
-        self._client.delete({"events_shard": f"({void}) OR {earlier}"})
-        heads = "(kind = 'head' AND name IN (SELECT name FROM $ledger WHERE kind = 'rewritten'))"
-        self._client.delete(
-            {"ledger": self._transactions.superseded(f"kind IN ('conclusion', 'roster') OR {heads}")}, hosts=[0]
-        )
-        with self.transaction():
-            for key, row in self._transactions.read("kind = 'rewritten'")[1].items():
-                if row == rewritten.get(key):
-                    self._set(*key, "")
-        self._client.delete({"ledger": self._transactions.superseded("0")}, hosts=[0])  # That list named sessions too.
-
-    def conclusion(self, session: str, name: str) -> str | None:
-        return self._get("conclusion", _json([session, name]))
-
-    def keep_conclusion(self, session: str, name: str, text: str) -> None:
-        self._set("conclusion", _json([session, name]), text, session)
-
-    def bookmark(self, name: str) -> str | None:
-        return self._get("bookmark", name)
-
-    def set_bookmark(self, name: str, text: str) -> None:
-        self._set("bookmark", name, text)
-
-    def drop_bookmarks(self, start: str, stop: str) -> None:
-        chosen = f"kind = 'bookmark' AND name >= {literal(start)} AND name < {literal(stop)}"
-        if self._client.rows(f"SELECT name FROM $ledger WHERE {chosen} LIMIT 1"):
-            self._client.delete({"ledger": chosen}, hosts=[0])
-
-    def tokens(self) -> str:
-        return self._get("tokens", "") or ""
-
-    def set_tokens(self, text: str) -> None:
-        self._set("tokens", "", text)
-
-    def sync(self) -> None:
-        """The server answers once it has the rows, and its own settings say when they reach its disks."""
+            ]
+            view.written[key] = self._get(key)
+            view.renewed.add(key)
+            view.versions.pop(key, None)
 
     def tidy(self, session: str) -> None:
-        """The index drops the old edition's texts when the session is diagnosed again."""
+        with self.transaction() as view:
+            view.untidy.add(session)
+
+    def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
+        """The new edition marks the session for `scrub`, even if this process is killed first."""
+        with self.transaction() as view:
+            self.rewrite(session, [])
+            key = head_key(session)
+            view.events[key] = [replace(event, session=head.session) for event in view.events[key]]
+            for changed in filter(None, (head, following)):
+                self.append([], changed)
+
+    def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
+        """It also finishes an erasure that was killed, and deletes what killed writers left beside the chains."""
+        strays = dict(sorted(self._chains.strays()))
+        values = {name: self._past_edition(name, edition) for name, edition in strays.items()}
+        ids = {*sessions, *(value.session for value in values.values() if value.session)}
+        renamed = {id for id in ids if pseudonym(id) == id}
+        old_ids = [id for id in self.index.stamps(EVERY) if pseudonym(id) in renamed] if renamed else []
+        self.index.forget([*ids, *old_ids])
+        self._roster.forget_ids(renamed)
+        if leaks:
+            kept = self._registers.where("kind IN ('conclusion', 'bookmark')")
+            leaking = [name for (_, name), register in kept.items() if leaks(f"{name} {register.value.text}")]
+            self._drop(f"kind IN ('conclusion', 'bookmark') AND {digest_among('name', leaking)}")
+        self._client.merge("registers")  # Earlier heads and conclusions go with it.
+        self._chains.delete_before({name: value.edition for name, value in values.items()})
+        self._client.await_mutations()
+
+    def conclusion(self, session: str, name: str) -> str | None:
+        return self._get(conclusion_key(session, name)).text or None
+
+    def keep_conclusion(self, session: str, name: str, text: str) -> None:
+        self._set(conclusion_key(session, name), text)
+
+    def bookmark(self, name: str) -> str | None:
+        return self._get(("bookmark", name)).text or None
+
+    def set_bookmark(self, name: str, text: str) -> None:
+        self._set(("bookmark", name), text)
+
+    def drop_bookmarks(self, start: str, stop: str) -> None:
+        self._drop(bind("kind = 'bookmark' AND name >= ? AND name < ?", start, stop))
+
+    def tokens(self) -> str:
+        return self._get(("tokens", "")).text
+
+    def set_tokens(self, text: str) -> None:
+        self._set(("tokens", ""), text)
 
     def close(self) -> None:
         """No connection is kept open."""
+
+    def _open(self, create: bool) -> None:
+        """The register about the store is written last, under the lowest ballot, so any number may do this at once."""
+        tables = schema.tables(self._client)
+        old = next((Migration(self._client, host) for host, names in enumerate(tables) if "ledger" in names), None)
+        if not (schema.is_whole(self._client, tables) and self._get(_ABOUT).text):
+            if not (create or old or schema.is_whole(self._client, tables)):
+                raise TachographError(f"there is no store {self._client.database} at {self._client.label()}")
+            if old:
+                self._check_keys(old.keys())
+                schema.create(self._client)
+                old.copy(self.keys)
+                self._registers.insert({_ABOUT: _About(keys=old.keys()).value}, {_ABOUT: 1})
+            elif create:
+                schema.create(self._client)
+            if create and not old and not self.size():  # Or else they were deleted, which must show.
+                first = {
+                    PAGES: Pages().vouch(self.keys.current).value,
+                    _ABOUT: _About(keys=(self.keys.current.id,)).value,
+                }
+                for key, value in first.items():
+                    self._registers.insert({key: value}, {key: 1})
+        if old:
+            old.drop()
+        about = self._about()
+        self._check_keys(about.keys if create else ())
+
+    def _about(self) -> _About:
+        about = decoded(self._get(_ABOUT).text, _About) or _About()
+        if about.format > schema.FORMAT:
+            raise TachographError(f"the store has format {about.format}, which is newer than this Tachograph reads")
+        return about
+
+    def _check_keys(self, ids: Iterable[str]) -> None:
+        """A writer that lacks a key would take sound seals for broken ones, and mark them as doubted for good."""
+        if missing := [id for id in ids if not self.keys.find(id)]:
+            raise TachographError(f"the store is sealed with key {missing[0]}; copy its key file to this machine")
+
+    def _commit(self, view: _View) -> None:
+        about, key_id = self._about(), self.keys.current.id
+        self._check_keys(about.keys)
+        if view.written and key_id not in about.keys:
+            view.written = {_ABOUT: replace(about, keys=(*about.keys, key_id)).value} | view.written
+        # What the caller goes on to promise must not rest on a value that can still be replaced.
+        relied_on = {key: view.read[key] for key in view.relied_on if view.read[key].value.text}
+        values = {key: one.value for key, one in relied_on.items() if not one.is_settled} | view.written
+        if values:
+            ballots = self._registers.claim({key: view.read[key] for key in values})
+            values |= {key: values[key]._replace(edition=ballots[key]) for key in view.renewed}
+            self._chains.insert((values[key].edition, one) for key, events in view.events.items() for one in events)
+            for stage in _stages(view.written, values):
+                self._registers.write(stage, ballots)
+        # A writer may have died between a head and its line, so the line is looked for whenever the head is used.
+        heads = (self._head(key) for key in view.relied_on.copy() if key[0] == "head")
+        listed = self._roster.numbers([name for kind, name in relied_on if kind == "head"])
+        members = [(head.session, head.number) for head in heads if head and head.holds(self.keys)]
+        self._roster.enrol([(id, number) for id, number in members if (pseudonym(id), number) not in listed])
+
+    @retried
+    def _past_edition(self, name: str, stray: int) -> Value:
+        """The session's settled head, in a later edition than this. Of a removed session, all that is left stays."""
+        key = head_key(name)
+        with self._viewing(_View()), self.transaction():
+            value, head = self._get(key), self._head(key)
+            if stray >= value.edition and (head or not self._roster.numbers([name])):
+                self.rewrite(head.session if head else name, [])
+        return self._registers.settled(key)
+
+    def _removed(self, members: Iterable[Member], heads: Iterable[Head]) -> list[Member]:
+        """Those that the heads lack are read again, as they may be newer."""
+        present = {(head_key(head.session), head.number) for head in heads}
+        absent = {(head_key(id), number): id for id, number in members if (head_key(id), number) not in present}
+        now = self._registers.read(key for key, _ in absent)
+        present = {(key, head.number) for key, register in now.items() if (head := head_in(key, register.value))}
+        return sorted((id, number) for (key, number), id in absent.items() if (key, number) not in present)
+
+    def _stored(self, view: _View, session: str, start: int) -> list[Sealed]:
+        key = head_key(session)
+        self._get(key)
+        value = view.read[key].value
+        if (head := head_in(key, value)) is None:  # Rows of a session that was never listed were never acknowledged.
+            editions = self._chains.editions([key[1]]) if self._roster.numbers([key[1]]) else {}
+            return self._chains.read(session, editions[key[1]], None, start) if editions else []
+        events = self._chains.read(head.session, value.edition, head if head.holds(self.keys) else None, start)
+        if len(events) < head.length - start and self._registers.read([key])[key].value.edition != value.edition:
+            raise TachographError("content was erased from the store while it was being read; try again")
+        return events
+
+    def _latest(self, name: str, start: int = 0) -> Iterator[Sealed]:
+        """The log may be ahead of this thread's snapshot."""
+        with self._viewing(_View()):
+            return self.sealed(name, start)
+
+    def _hashes(self, stretches: Sequence[Stretch]) -> Iterator[str]:
+        heads = self._registers.read({head_key(stretch.name) for stretch in stretches})
+        stored = self._chains.hashes(stretches)
+        for name, start, stop in stretches:
+            edition = heads[head_key(name)].value.edition
+            found = [stored.get((name, edition, sequence), set()) for sequence in range(start, stop)]
+            if all(len(rivals) == 1 for rivals in found):
+                yield from (hash for (hash,) in found)
+            else:
+                yield from (event.hash for event in self._latest(name, start) if event.sequence < stop)
+
+    def _keys_of(self, view: _View, session: Key) -> dict[str | None, list[Sealed] | None]:
+        """Most records are new, and their session's keys show that without its content."""
+        if session not in view.versions:
+            self._get(session)
+            asked = {session, *view.expected} - view.versions.keys()
+            view.versions |= {key: dict.fromkeys(event.key for event in view.events.get(key, ())) for key in asked}
+            if stored := [key[1] for key in asked if view.read[key].value.text]:
+                for name, key in self._chains.keys(stored):
+                    view.versions[head_key(name)][key] = None
+        return view.versions[session]
+
+    def _drop(self, condition: str) -> None:
+        if self._registers.where(f"{condition} LIMIT 1"):
+            self._client.mutate("registers", f"DELETE WHERE {condition}")
 
     @property
     def _view(self) -> _View | None:
@@ -279,111 +407,31 @@ class ClickHouseStore:
         finally:
             self._thread.view = outer
 
-    def _state(self) -> State:
+    def _fetch(self, view: _View, keys: Iterable[Key]) -> None:
+        """Every commit needs the register about the store, so it comes along."""
+        if unread := {key for key in keys if key not in view.read}:
+            for key, register in self._registers.read([*unread, *([_ABOUT] if view.writing else ())]).items():
+                view.read.setdefault(key, register)
+
+    def _head(self, key: Key) -> Head | None:
+        return head_in(key, self._get(key))
+
+    def _get(self, key: Key) -> Value:
         with self.snapshot() as view:
-            return view.state or self._read(view, "0")
+            self._fetch(view, [key])
+            view.relied_on.add(key)
+            return view.written.get(key) or view.read[key].value
 
-    def _read(self, view: _View, condition: str) -> State:
-        state, rows = self._transactions.read(condition)
-        view.state = view.state or state
-        for key, row in rows.items():
-            view.rows.setdefault(key, (row, state))
-        return state
-
-    def _stored(self, kind: str, name: str) -> tuple[Row | None, State]:
-        with self.snapshot() as view:
-            if (kind, name) not in view.rows:
-                view.rows.setdefault((kind, name), (None, self._read(view, transactions.named(kind, name))))
-            return view.rows[kind, name]
-
-    def _get(self, kind: str, name: str) -> str | None:
-        with self.snapshot() as view:
-            row = view.written.get((kind, name)) or self._stored(kind, name)[0]
-        return (row.text or None) if row else None
-
-    def _set(self, kind: str, name: str, text: str, label: str = "") -> None:
+    @retried
+    def _set(self, key: Key, text: str) -> None:
         with self.transaction() as view:
-            view.written[kind, name] = Row(text, label)
-
-    def _check_keys(self, state: State) -> None:
-        """A writer that lacks a key would take sound seals for broken ones, and mark them as doubted for good."""
-        if missing := [id for id in state.keys if not self.keys.find(id)]:
-            raise TachographError(f"the store is sealed with key {missing[0]}; copy its key file to this machine")
-
-    def _keys_of(self, view: _View, session: str) -> dict[str | None, list[Sealed] | None]:
-        """Most records are new, and their session's keys show that without its content."""
-        if session not in view.versions:
-            state = self._stored("head", session)[1]
-            asked = {session, *view.expected} - view.versions.keys()
-            view.versions |= {
-                id: dict.fromkeys(event.key for event in view.events.get(id, {}).values()) for id in asked
-            }
-            if stored := [id for id in asked if view.rows["head", id][0]]:
-                for *_, id, key in self._select("session, key", f"session IN ({literals(stored)})", state):
-                    view.versions[id][key] = None
-        return view.versions[session]
-
-    def _placed(self, session: str, start: int = 0) -> list[tuple[int, Sealed]]:
-        with self.snapshot() as view:
-            _, state = self._stored("head", session)
-            where = f"session = {literal(session)}" + (f" AND sequence >= {start:d}" if start else "")
-            stored, pending = self._select(_EVENT, where, state), view.events.get(session, {})
-        placed = [(row[0], _sealed(row)) for row in stored if row[0] not in pending]
-        return placed + [(position, event) for position, event in pending.items() if event.sequence >= start]
-
-    def _select(self, columns: str, where: str, state: State) -> list[list[Any]]:
-        """Rows that count, in order, each after its position and turn. Of a rewritten event, the latest copy."""
-        query = f"SELECT position, turn, {columns} FROM ${self._events} WHERE {where} ORDER BY position, turn"
-        found = []
-        for position, group in groupby(self._client.rows(query), itemgetter(0)):
-            copies = list(group)
-            if turns := [row[1] for row in copies if state.counts(row[1])]:
-                found += [row for row in copies if row[1] == turns[-1]]
-            elif position <= state.position and any(self._is_newer(row[1], state) for row in copies):
-                raise TachographError("content was erased from the store while it was being read; try again")
-        return found
-
-    def _is_newer(self, turn: int, state: State) -> bool:
-        return turn > state.committed and self._transactions.read()[0].counts(turn)
+            self._get(key)
+            view.written[key] = Value(text)
 
 
-def _counted(state: State) -> str:
-    """`State.counts` in SQL."""
-    lows, highs = ([0, *(pair[side] for pair in state.void)] for side in (0, 1))
-    return f"turn <= {state.committed} AND NOT arrayExists((low, high) -> low < turn AND turn < high, {lows}, {highs})"
-
-
-def _row(position: int, event: Sealed, turn: int) -> dict[str, object]:
-    texts = {"key": event.key or "", "supersedes": event.supersedes or "", "recorded": repr(event.recorded)}
-    time = "" if event.time is None else repr(event.time)
-    return {**asdict(event), **texts, "time": time, "position": position, "turn": turn}
-
-
-def _sealed(row: list[Any]) -> Sealed:
-    _, _, session, sequence, id, key, supersedes, kind, time, recorded, *seal = row
-    times = _number(time) if time else None, _number(recorded)
-    return Sealed(session, sequence, id, key or None, supersedes or None, kind, *times, *seal)
-
-
-def _number(text: str) -> float:
-    """A row that was tampered with must be reported, and crash nothing."""
-    try:
-        return float(text)
-    except ValueError:
-        return -1.0
-
-
-def _head(session: str, text: str | None) -> Head | None:
-    head = _decoded(text, Head)
-    return head if head and head.session == session else None
-
-
-def _decoded(text: str | None, kind: type[T]) -> T | None:
-    try:
-        return msgspec.json.decode(text or "", type=kind)
-    except msgspec.DecodeError:
-        return None
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+def _stages(order: Iterable[Key], values: dict[Key, Value]) -> list[dict[Key, Value]]:
+    """What was set before any session, the sessions, then the rest: a place in a log must not outrun its events."""
+    early = {key: values[key] for key in takewhile(lambda key: key[0] != "head", order)}
+    early |= {key: value for key, value in values.items() if key[0] == "conclusion"}
+    heads = {key: value for key, value in values.items() if key[0] == "head"}
+    return [early, heads, {key: value for key, value in values.items() if key not in early and key not in heads}]

@@ -18,6 +18,7 @@ from tachograph.store.sqlite import contents, schema
 from tachograph.store.sqlite.connection import Connection, Transaction
 
 if TYPE_CHECKING:
+    from tachograph.evidence.verify import Problem
     from tachograph.store.sqlite.index import SQLiteIndex
 
 
@@ -138,6 +139,18 @@ class SQLiteStore:
         with self.snapshot() as database:
             rows = database.execute("SELECT hash FROM events ORDER BY position")
             yield from (hash.hex() if isinstance(hash, bytes) else str(hash) for (hash,) in rows)
+
+    def check_roster(self, heads: Sequence[Head]) -> Iterable["Problem"]:
+        from tachograph.evidence.verify import check_roster  # A program that only records does without it.
+
+        return check_roster(self.roster(), heads, self.keys)
+
+    def size(self) -> int:
+        return self.last_position()
+
+    def news(self, mark: int | None) -> tuple[list[str], int]:
+        latest = self.last_position()
+        return [] if mark is None or mark == latest else list(self.grown(mark)), latest
 
     def last_position(self) -> int:
         return int(self._rows("SELECT coalesce(max(position), 0) FROM events")[0][0])

@@ -1,0 +1,137 @@
+"""From format 1, which had a `ledger` on one server and numbered its `events` by turn and position.
+
+Every step can be repeated, and the old tables stay until the copy is whole.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tachograph.evidence.chain import Head, Roster, Sealed, pseudonym
+from tachograph.evidence.keys import Keyring
+from tachograph.evidence.verify import Problem, check_roster
+from tachograph.model.errors import TachographError
+from tachograph.store.clickhouse import chains, log, schema
+from tachograph.store.clickhouse.chains import Chains, Stretch
+from tachograph.store.clickhouse.client import Client
+from tachograph.store.clickhouse.registers import Key, Registers, Value
+from tachograph.store.clickhouse.roster import PAGES, PagedRoster, Pages
+from tachograph.store.clickhouse.values import conclusion_key, decoded, head_key, head_value
+
+_PAGE = "format-1"
+_ROWS = 10_000
+
+
+class _State(Struct, frozen=True):
+    format: int = 1
+    version: int = 0
+    committed: int = 0
+    void: tuple[tuple[int, int], ...] = ()
+    position: int = 0
+    keys: tuple[str, ...] = ()
+
+    def counts(self, turn: int) -> bool:
+        return turn <= self.committed and not any(low < turn < high for low, high in self.void)
+
+
+class Migration:
+    def __init__(self, client: Client, host: int) -> None:
+        """`host` has the ledger."""
+        self._client, self._host = client, host
+        self._registers = Registers(client)
+
+    def keys(self) -> tuple[str, ...]:
+        """The ids of those that have sealed anything."""
+        return self._state().keys
+
+    def copy(self, keys: Keyring) -> None:
+        state = self._shut_out_writers()
+        latest = "SELECT kind, name, argMax(text, version) FROM $ledger GROUP BY kind, name"
+        rows = {(kind, name): text for kind, name, text in self._client.rows(latest, host=self._host) if text}
+        found = ((name, decoded(text, Head)) for (kind, name), text in rows.items() if kind == "head")
+        heads = {name: head for name, head in found if head and head.session == name}
+        counts = self._copy_events(state)
+        values = {head_key(session): head_value(head) for session, head in heads.items()}
+        self._insert(values | dict(_plain_values(rows.items())))
+
+        # Rows beside a chain no longer count, and the old list is not kept, so what they show is put on record.
+        problems = list(check_roster(decoded(rows.get(("roster", "")), Roster), list(heads.values()), keys))
+        grown = (pseudonym(id) for id, head in heads.items() if counts[id] > head.length)
+        problems += [Problem("events had been inserted before the store was migrated", name) for name in grown]
+        members = [(id, heads[id].number if id in heads else 0) for id in sorted(heads.keys() | counts.keys())]
+        roster = PagedRoster(self._client, self._registers, keys)
+        for start in range(0, len(members) or 1, _ROWS):
+            roster.write(_PAGE, start, members[start : start + _ROWS])
+        self._insert({PAGES: Pages((_PAGE,), tuple(problems)).vouch(keys.current).value})
+
+    def drop(self) -> None:
+        """They hold content that an erasure would no longer reach. The ledger goes last, as it marks work to do."""
+        for host in range(len(self._client.hosts)):
+            for table in ("events", "events_shard"):
+                self._client.run(f"DROP TABLE IF EXISTS ${table}", host=host)
+        self._client.run("DROP TABLE IF EXISTS $ledger", host=self._host)
+
+    def _state(self) -> _State:
+        query = "SELECT text FROM $ledger WHERE kind = 'state' ORDER BY version DESC LIMIT 1"
+        ((text,),) = self._client.rows(query, host=self._host) or [["{}"]]
+        if state := decoded(text, _State):
+            return state
+        raise TachographError("the store's ledger was altered: its state cannot be read")
+
+    def _shut_out_writers(self) -> _State:
+        """By format 1's own compare-and-swap. Its writers stop at a format that is newer than theirs."""
+        swap = "INSERT INTO $ledger SELECT 'state', '', '', ?, ? WHERE (SELECT max(version) FROM $ledger) <= ?"
+        alone = {"query_id": f"tachograph-{self._client.database}", "replace_running_query": 0}
+        while (state := self._state()).format == 1:
+            closed = replace(state, format=schema.FORMAT, version=state.version + 1)
+            text = msgspec.json.encode(closed).decode()
+            self._client.run(swap, text, closed.version, state.version, host=self._host, **alone)
+        return state
+
+    def _copy_events(self, state: _State) -> Counter[str]:
+        """In their order, which checkpoints cover. Returns how many each session has."""
+        counts: Counter[str] = Counter()
+        for start in range(0, state.position, _ROWS):
+            events = list(self._events(state, start))
+            Chains(self._client).insert((0, event) for event in events)
+            self._insert({log.key_at(counts.total()): log.entry_of(_stretches(events))} if events else {})
+            counts.update(event.session for event in events)
+        return counts
+
+    def _events(self, state: _State, start: int) -> Iterator[Sealed]:
+        """Of a rewritten event, the latest copy."""
+        table, page = schema.table(self._client, "events"), "position > ? AND position <= ?"
+        query = f"SELECT position, turn, session, {chains.COLUMNS} FROM ${table} WHERE {page} ORDER BY position, turn"
+        counted = (row for row in self._client.rows(query, start, start + _ROWS) if state.counts(row[1]))
+        for _, group in groupby(counted, itemgetter(0)):
+            copies = list(group)
+            yield from (chains.sealed(row[2], row[3:]) for row in copies if row[1] == copies[-1][1])
+
+    def _insert(self, values: dict[Key, Value]) -> None:
+        """Under the lowest ballot, so that a process which is late with this overwrites nothing."""
+        self._registers.insert(values, dict.fromkeys(values, 1))
+
+
+def _plain_values(rows: Iterable[tuple[Key, str]]) -> Iterator[tuple[Key, Value]]:
+    for (kind, name), text in rows:
+        if kind in ("bookmark", "tokens"):
+            yield (kind, name), Value(text)
+        elif kind == "conclusion":
+            with suppress(msgspec.DecodeError):
+                yield conclusion_key(*msgspec.json.decode(name, type=tuple[str, str])), Value(text)
+
+
+def _stretches(events: Iterable[Sealed]) -> list[Stretch]:
+    found: list[Stretch] = []
+    for event in events:
+        name, start = pseudonym(event.session), event.sequence
+        if found and (found[-1].name, found[-1].stop) == (name, start):
+            start = found.pop().start
+        found.append(Stretch(name, start, event.sequence + 1))
+    return found
