@@ -70,7 +70,7 @@ def process(command, request, **environment):
 
 
 def helpers_cpu():
-    """With that of the copies which it has reaped."""
+    """With its workers'."""
     return sum(sum(each.cpu_times()[:4]) for each in helpers())
 
 
@@ -140,7 +140,7 @@ with scratch() as folder:
         rounds = [{name: run(LONG_SESSION + n) for name, run in contestants.items()} for n in range(RUNS + 1)]
         time.sleep(3)
         each_request = (helpers_cpu() - spent) / (2 * len(rounds))
-        memory = sum(each.memory_info().rss for each in helpers())
+        memory = sum(each.memory_full_info().pss for each in helpers())
 
         stop = {"session_id": "ending", "hook_event_name": "Stop", "last_assistant_message": "All tests pass."}
         stop["transcript_path"] = long_transcript(folder / "long.jsonl")

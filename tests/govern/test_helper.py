@@ -4,8 +4,10 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -13,8 +15,8 @@ import pytest
 
 import tachograph
 from support.hooks import decision, hook, policy, request
-from tachograph.config.paths import home
-from tachograph.model.payloads import Guardrail
+from tachograph.config.paths import home, store_path
+from tachograph.model.payloads import Gap, Guardrail
 from tachograph.store import reading
 from tachograph.store.opening import open_store
 
@@ -50,8 +52,8 @@ def helper(monkeypatch):
     def start():
         ask("ls")
         until(is_listening)
-        (process,) = helpers()
-        return process
+        until(lambda: len(helpers()) > 3)
+        return next(each for each in helpers() if each.pid == os.getsid(each.pid))
 
     yield start
     for process in helpers():
@@ -78,13 +80,26 @@ def test_the_helper_rules_as_the_hook_would_on_todays_policy(helper, cli):
 
 def test_a_stalled_or_killed_helper_changes_no_answer_and_doubles_no_record(helper):
     process = helper()
-    process.send_signal(signal.SIGSTOP)
+    os.killpg(process.pid, signal.SIGSTOP)
     assert ask("rm -rf ~") == "deny"
-    process.send_signal(signal.SIGCONT)
+    os.killpg(process.pid, signal.SIGCONT)
     assert ask("ls") is None
-    process.kill()
+    os.killpg(process.pid, signal.SIGKILL)
     assert ask("rm -rf ~") == "deny"
     assert len(reading.load(open_store(), "s1").of(Guardrail)) == 4
+
+
+def test_a_worker_that_stalls_fails_closed_and_one_that_cannot_record_leaves_a_gap(helper):
+    helper()
+    with closing(sqlite3.connect(store_path(), isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert ask("ls") is None
+    policy(checks=["mine.py:check"], deadline_seconds=0.3)
+    (home() / "mine.py").write_text("import re\ndef check(_):\n    re.match('(a*)*b', 'a' * 99)")
+    assert ask("ls") == "deny"
+    policy()
+    assert ask("ls") is None
+    until(lambda: len(reading.load(open_store(), "s1").of(Gap)) == 1)
 
 
 def test_a_new_version_takes_over(helper, tmp_path, monkeypatch):

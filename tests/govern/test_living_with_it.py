@@ -20,7 +20,7 @@ from tachograph.analysis.diagnose import diagnose
 from tachograph.config.paths import home, store_path
 from tachograph.govern.agents.dialects import read_request
 from tachograph.govern.hook.gate import Gate
-from tachograph.govern.hook.stop import RECENT_BYTES
+from tachograph.govern.hook.stop import WHOLE_BYTES
 from tachograph.govern.sessions import Guard
 from tachograph.model.payloads import Gap
 from tachograph.store import reading
@@ -231,7 +231,7 @@ def test_a_long_transcript_is_judged_by_its_end():
     log.add("user", "Fix it.")
     log.ran("git commit -m x", "[main 1a2b3c4] x")
     for _ in range(12):
-        log.ran("cat a.txt", "word " * (RECENT_BYTES // 50))
+        log.ran("cat a.txt", "word " * (WHOLE_BYTES // 50))
     log.ran("pytest", "2 failed, 3 passed")
     stop = {"session_id": "s1", "hook_event_name": "Stop", "transcript_path": log.path}
     assert "block" in run(stop | {"last_assistant_message": "All tests pass."})

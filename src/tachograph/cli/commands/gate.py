@@ -14,8 +14,8 @@ from pathlib import Path
 
 from tachograph.cli.options import add_db
 from tachograph.config.variables import Variable
-from tachograph.govern.agents.dialects import DIALECTS, Answer, agent_name
-from tachograph.govern.hook.answer import answer
+from tachograph.govern.agents.dialects import DIALECTS, Moment, agent_name
+from tachograph.govern.hook.answer import answer, steps
 from tachograph.govern.hook.client import MAX_INPUT
 from tachograph.model.errors import TachographError
 
@@ -44,7 +44,7 @@ def run(options: Namespace) -> int:
     if not options.stdin:
         raise TachographError("give --stdin, and the hook's request there (see `tachograph gate --help`)")
     gc.disable()  # The process is over before any garbage matters, and collecting it costs a tenth of its time.
-    out, err, status = _answer(options, sys.stdin.buffer.read(MAX_INPUT + 1))
+    out, err, status = answer(*_asked(options, sys.stdin.buffer.read(MAX_INPUT + 1)))
     for text, stream in ((out, sys.stdout), (err, sys.stderr)):
         if text:
             print(text, file=stream)
@@ -55,10 +55,10 @@ def run(options: Namespace) -> int:
     return status
 
 
-def _answer(options: Namespace, data: bytes) -> Answer:
+def _asked(options: Namespace, data: bytes) -> tuple[str, bytes, Moment | None, Path | None]:
     named = {Variable.HOME: options.home, Variable.DB: options.db}
     os.environ.update({name: value for name, value in named.items() if value})
-    return answer(options.agent, data, options.event, options.config)
+    return options.agent, data, options.event, options.config
 
 
 def _serve(home: str) -> int:
@@ -66,5 +66,5 @@ def _serve(home: str) -> int:
 
     os.environ[Variable.HOME] = home
     configure(parser := ArgumentParser())
-    serve(Path(home), lambda arguments, data: _answer(parser.parse_args(arguments), data))
+    serve(Path(home), lambda arguments, data: steps(*_asked(parser.parse_args(arguments), data)))
     return 0

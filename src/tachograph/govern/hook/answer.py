@@ -1,6 +1,7 @@
 """The outer shell of `tachograph gate`: whatever goes wrong inside, the agent gets an answer in time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tachograph.govern.agents.dialects import DIALECTS, Answer, Moment, Request, read_request
@@ -15,9 +16,7 @@ def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path |
     dialect = DIALECTS[agent]
     request = None
     try:
-        if len(data) > MAX_INPUT:
-            raise ValueError("it is over the limit of 64 MB")
-        request = read_request(data, moment)
+        request = _read(data, moment)
     except (ValueError, RecursionError) as error:
         fault = f"the hook's input cannot be read ({error})"
     else:
@@ -45,6 +44,18 @@ def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path |
             return dialect.silence  # The call has run. There is nothing left to prevent.
     latest(lambda: _record_fault(agent, request, reason), 2)
     return given
+
+
+def steps(agent: str, data: bytes, moment: Moment | None, config: Path | None) -> Iterator[Step]:
+    """For a caller that keeps the deadlines itself, and turns to `answer` if no step holds one."""
+    with suppress(ValueError, RecursionError):
+        yield from _steps(agent, _read(data, moment), config)
+
+
+def _read(data: bytes, moment: Moment | None) -> Request:
+    if len(data) > MAX_INPUT:
+        raise ValueError("it is over the limit of 64 MB")
+    return read_request(data, moment)
 
 
 def _steps(agent: str, request: Request, config: Path | None) -> Iterator[Step]:

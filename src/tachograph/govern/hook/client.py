@@ -13,12 +13,17 @@ import os
 import sys
 from binascii import crc32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
 MAX_INPUT = 2**26
 READY = b"!"
 
 _READY_SECONDS = 1
-_ANSWER_SECONDS = 32
-"""Longer than the gate's own deadlines, and short enough to judge the call here before the agent gives up."""
+_ANSWER_SECONDS = 21
+"""Longer than any one of the gate's own deadlines."""
 
 
 def address(home: str) -> tuple[str, str]:
@@ -35,20 +40,30 @@ def leave_to_helper(arguments: list[str]) -> None:
     """Ends the process with the helper's answer. If there is none it returns, with standard input still to be read."""
     if "--home" not in arguments[:-1] or not hasattr(os, "fork"):
         return
-    data = sys.stdin.buffer.read(MAX_INPUT + 1)
+    data, home, last = sys.stdin.buffer.read(MAX_INPUT + 1), arguments[arguments.index("--home") + 1], None
     try:
-        out, err, status = _ask(arguments, data)
+        for last in _ask(home, arguments, data):
+            if last[1] is None:
+                break
     except (OSError, EOFError, ValueError, TypeError):
+        pass
+    if last is None:
         sys.stdin = io.TextIOWrapper(io.BytesIO(data))
         return
+    (out, err, status), missed = last
+    if missed:
+        from tachograph.govern.hook import gaps
+
+        gaps.note(gaps.Missed(*missed))
     for stream, text in ((sys.stdout.buffer, out), (sys.stderr.buffer, err)):
         stream.write(text.encode(errors="backslashreplace") + b"\n" if text else b"")
         stream.flush()
     os._exit(status)
 
 
-def _ask(arguments: list[str], data: bytes) -> tuple[str, str, int]:
-    folder, name = address(arguments[arguments.index("--home") + 1])
+def _ask(home: str, arguments: list[str], data: bytes) -> "Iterator[tuple[tuple[str, str, int], Any]]":
+    """The answer so far, and what is still unrecorded, each time that either changes."""
+    folder, name = address(home)
     if not is_private(folder):
         raise PermissionError(folder)
     connection, cwd = _socket.socket(_socket.AF_UNIX), os.getcwd()
@@ -62,8 +77,12 @@ def _ask(arguments: list[str], data: bytes) -> tuple[str, str, int]:
         connection.settimeout(_ANSWER_SECONDS)
         connection.sendall(marshal.dumps((arguments, cwd, dict(os.environ), data)))
         connection.shutdown(_socket.SHUT_WR)
-        answer: tuple[str, str, int] = marshal.loads(b"".join(iter(lambda: connection.recv(2**16), b"")))
-        return answer
+        received = b""
+        while more := connection.recv(2**16):
+            received += more
+            while len(received) >= (end := 4 + int.from_bytes(received[:4])):
+                yield marshal.loads(received[4:end])
+                received = received[end:]
     finally:
         connection.close()
         os.chdir(cwd)

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tachograph.config.paths import home, store_path
-from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
 
 if TYPE_CHECKING:
@@ -22,24 +21,26 @@ _AT_ONCE = 200
 
 
 class Missed(NamedTuple):
+    folder: str
     session: str
     what: str
 
 
 def note(missed: Missed) -> None:
-    with suppress(OSError, TachographError):
-        for folder in (home(), home() / "gate", _folder()):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = _folder() / f"{time.time_ns()}-{os.getpid()}"
+    with suppress(OSError):
+        place = Path(missed.folder)
+        for each in (place.parents[1], place.parent, place):
+            each.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = place / f"{time.time_ns()}-{os.getpid()}"
         with draft.open("w") as file:
-            json.dump([*missed, time.time()], file)
+            json.dump([missed.session, missed.what, time.time()], file)
             file.flush()
             os.fsync(file.fileno())
         draft.rename(draft.with_suffix(".json"))
 
 
 def waiting() -> list[Path]:
-    return sorted(_folder().glob("*.json"))
+    return sorted(folder().glob("*.json"))
 
 
 def enter(store: "Store") -> None:
@@ -67,5 +68,5 @@ def _read(files: list[Path]) -> Iterator[tuple[str, str, str, float]]:
             yield file.stem, session, what, when
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return home() / "gate" / f"missed-{stable_id(store_path())[:8]}"

@@ -77,11 +77,12 @@ class Gate:
             case "reply":
                 yield from self._say(silence, [Reply(self.request.text or "")])
             case "prompt":
-                yield (silence, None), 2 * RECORDING_SECONDS
+                yield None, RECORDING_SECONDS
                 with suppress(TachographError, OSError), closing(open_store(create=True)) as store, store.transaction():
                     history = self._history(store)
                     _listener(history, store.keys.first).hear([UserMessage(self.request.text or "")])
                     self._keep(store, history)
+                yield (silence, None), 0
             case "stop":
                 yield from self._stop()
             case _:
@@ -165,7 +166,7 @@ class Gate:
             gaps.enter(store)
 
     def _unrecorded(self, answer: Answer, what: str | None, seconds: float = RECORDING_SECONDS) -> Step:
-        return (answer, what and gaps.Missed(self.session, what[:300])), seconds
+        return (answer, what and gaps.Missed(str(gaps.folder()), self.session, what[:300])), seconds
 
     def _recall(self) -> tuple[Store, History] | None:
         """None if the store is unusable, or hangs. The call is then still judged, though alone."""

@@ -1,30 +1,37 @@
 """A process that keeps the gate's code loaded, and nothing else: no policy, no store and no session.
 
-It starts itself after a hook has had to do without it, and ends when it is idle or its code has changed. Each request
-is judged in a fresh copy of it, with the hook's own arguments, folder and environment.
+It starts itself after a hook has had to do without it, and ends when it is idle or its code has changed. Its workers
+judge one request at a time, with the hook's own arguments, folder and environment. A worker that overruns a deadline
+is killed by an alarm, and the hook goes by what it had been sent until then.
 """
 
 import gc
 import marshal
 import os
+import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from tachograph.govern.agents.dialects import Answer
+from tachograph.govern.hook.answer import START_SECONDS
 from tachograph.govern.hook.client import READY, address, is_private
+from tachograph.govern.hook.deadline import Step
 
 IDLE_SECONDS = 900
 _UNUSED_SECONDS = 60
 """It waits only so long for its first request."""
-_LOOK_SECONDS = 2
+_LOOK_SECONDS = 0.5
+_WORKERS = 3
+_REQUESTS = 500
+"""Then a worker makes way for a fresh one, and gives back its memory."""
+_LARGE = 2**20
 _PACKAGE = Path(__file__).parents[2]
 
-Judge = Callable[[list[str], bytes], Answer]
+Judge = Callable[[list[str], bytes], Iterable[Step]]
 
 
 def start(home: Path) -> None:
@@ -48,31 +55,23 @@ def serve(home: Path, judge: Judge) -> None:
         return
     folder, name = address(str(home))
     os.chdir(folder)
-    began = time.time_ns()
-    _warm_up()
-    sources = _sources()
-    stamp = _stamp(sources)
-    if any(changed > began for changed in stamp):
+    if not (is_current := _load()):
         return
-    with socket.socket(socket.AF_UNIX) as listener:
-        Path(name).unlink(missing_ok=True)
+    door, workers = Path(folder, name), set[int]()
+    door.unlink(missing_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener, suppress(FileNotFoundError):
         listener.bind(name)
         listener.listen(64)
-        listener.settimeout(_LOOK_SECONDS)
-        ends = time.monotonic() + _UNUSED_SECONDS
-        while time.monotonic() < ends and Path(folder, name).exists():
-            with suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
-            with suppress(TimeoutError), listener.accept()[0] as connection:
-                if _stamp(sources) != stamp:
-                    break
-                if not os.fork():
-                    listener.close()
+        opened = door.stat().st_mtime  # A worker touches it after each request, and removes it if it is outdated.
+        while time.time() - (used := door.stat().st_mtime) < (_UNUSED_SECONDS if used == opened else IDLE_SECONDS):
+            workers = {pid for pid in workers if not os.waitpid(pid, os.WNOHANG)[0]}
+            while len(workers) < _WORKERS:
+                if not (pid := os.fork()):
                     os.close(lock)
-                    _answer(connection, judge)
-                ends = time.monotonic() + IDLE_SECONDS
-        Path(name).unlink(missing_ok=True)
+                    _work(listener, door, judge, is_current)
+                workers.add(pid)
+            time.sleep(_LOOK_SECONDS)
+        door.unlink()
 
 
 def _lock(home: Path) -> int:
@@ -92,36 +91,64 @@ def _lock(home: Path) -> int:
     return lock
 
 
-def _answer(connection: socket.socket, judge: Judge) -> NoReturn:
+def _load() -> Callable[[], bool] | None:
+    """Returns a check that the files which were loaded are unchanged. None if one changed meanwhile."""
+    began = time.time_ns()
+    from tachograph.govern.hook.rehearsal import rehearse
+
+    rehearse()
+    modules = (module.__file__ for name, module in sys.modules.items() if name.startswith("tachograph"))
+    sources = [*filter(None, modules), *map(str, _PACKAGE.glob("actions/rules/*.yaml"))]
+
+    def stamp() -> list[int]:
+        with suppress(OSError):
+            return [os.stat(source).st_ctime_ns for source in sources]  # noqa: PTH116
+        return [began]
+
+    loaded = stamp()
+    gc.collect()
+    gc.freeze()  # A collection in a worker would touch, and so copy, every page.
+    return (lambda: stamp() == loaded) if max(loaded) < began else None
+
+
+def _work(listener: socket.socket, door: Path, judge: Judge, is_current: Callable[[], bool]) -> NoReturn:
+    parent, libraries, known, served = os.getppid(), tuple(sys.path), set(sys.modules), 0
     try:
-        connection.settimeout(10)
-        connection.sendall(READY)
-        arguments, cwd, environment, data = marshal.loads(connection.makefile("rb").read())
-        os.chdir(cwd)
-        os.environ.clear()
-        os.environ.update(environment)
-        connection.sendall(marshal.dumps(tuple(judge(arguments, data))))
-        connection.shutdown(socket.SHUT_WR)
+        listener.settimeout(2)
+        while served < _REQUESTS and os.getppid() == parent:
+            with suppress(TimeoutError), listener.accept()[0] as connection:
+                if not is_current():
+                    door.unlink()
+                    break
+                served += 1 if _answer(connection, judge) else _REQUESTS
+                os.chdir("/")
+                os.utime(door)
+                # What a policy's check imports may be edited, and must then be read again.
+                files = (getattr(sys.modules[name], "__file__", None) for name in sys.modules.keys() - known)
+                if any(file and not file.startswith(libraries) for file in files):
+                    break
     finally:
         os._exit(0)
 
 
-def _warm_up() -> None:
-    from tachograph.govern.hook.rehearsal import rehearse
-
-    rehearse()
-    gc.collect()
-    gc.freeze()  # A collection in a copy would touch, and so copy, every page.
-    gc.disable()
-
-
-def _sources() -> list[str]:
-    """The files of ours that are loaded."""
-    modules = (module.__file__ for name, module in sys.modules.items() if name.startswith("tachograph"))
-    return [*filter(None, modules), *map(str, _PACKAGE.glob("actions/rules/*.yaml"))]
-
-
-def _stamp(sources: list[str]) -> list[int]:
-    with suppress(OSError):
-        return [os.stat(source).st_ctime_ns for source in sources]  # noqa: PTH116
-    return []
+def _answer(connection: socket.socket, judge: Judge) -> bool:
+    """Whether the worker is fit for another request."""
+    signal.setitimer(signal.ITIMER_REAL, START_SECONDS)
+    connection.sendall(READY)
+    with connection.makefile("rb") as request:
+        arguments, cwd, environment, data = marshal.loads(request.read())
+    os.chdir(cwd)
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    os.environ.update(environment.items() - os.environ.items())
+    is_settled = False
+    for found, seconds in judge(arguments, data):
+        signal.setitimer(signal.ITIMER_REAL, seconds or 1)
+        if isinstance(found, tuple) and not is_settled:
+            answer, missed = found
+            is_settled = missed is None
+            message = marshal.dumps((tuple(answer), missed and tuple(missed)))
+            with suppress(OSError):  # The record is finished even if the hook has gone.
+                connection.sendall(len(message).to_bytes(4) + message)
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return is_settled and len(data) < _LARGE

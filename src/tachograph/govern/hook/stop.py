@@ -23,7 +23,9 @@ from tachograph.model.session import Session
 from tachograph.model.values import leaves
 from tachograph.store.opening import open_store, scratch_store
 
-RECENT_BYTES = 2 * 2**20
+WHOLE_BYTES = 3 * 2**20
+RECENT_BYTES = 2**20
+"""What is read of a record that is larger than that."""
 _RECENT_EVENTS = 1500
 _LARGEST_DOCUMENT = 32 * 2**20
 """A transcript that is not a line to a record has no end that could be read alone."""
@@ -79,7 +81,7 @@ def _logged(session: str, transcript: Path | None) -> Session | None:
     log = open_log(transcript)
     size = sum(path.stat().st_size for path in (transcript, *companions(transcript, log.mapping.companions)))
     opening = [*islice(log.records, 1)]
-    is_cut = size > RECENT_BYTES and bool(opening and opening[0].end) and not log.mapping.reader
+    is_cut = size > WHOLE_BYTES and bool(opening and opening[0].end) and not log.mapping.reader
     if not is_cut and size > _LARGEST_DOCUMENT:
         raise TachographError(f"{transcript} is over the limit of {_LARGEST_DOCUMENT // 2**20} MB")
     with closing(scratch_store()) as store:
