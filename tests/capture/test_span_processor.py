@@ -117,3 +117,33 @@ def test_a_model_call_seen_by_the_tap_and_by_an_instrumentor_counts_once():
         1,
     ]
     assert diagnose(recorded).usage.input_tokens == 240
+
+
+def test_an_instrumentors_spans_follow_their_calls_into_each_conversations_session():
+    program = """
+        import tachograph.auto
+        from openai import OpenAI
+        from openinference.instrumentation import using_attributes
+        from openinference.instrumentation.openai import OpenAIInstrumentor
+        from opentelemetry.sdk.trace import TracerProvider
+
+        OpenAIInstrumentor().instrument(tracer_provider=TracerProvider())
+        def ask(text):
+            OpenAI().chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}])
+        ask("I am Ana")
+        ask("I am Bob")
+        for _ in range(2):
+            with using_attributes(session_id="chat-3", user_id="cy"):
+                ask("I am Cyd")
+    """
+    with ModelServer() as model:
+        ran = run_in("current", program, env=model.environment)
+    assert ran.status == 0, ran.err
+    store, sessions = open_store(), stored_sessions()
+    stored = [str([sealed.event() for sealed in store.sealed(one.id)]) for one in sessions]
+    assert [[name for name in ("Ana", "Bob", "Cyd") if f"I am {name}" in text] for text in stored] == [
+        ["Ana"],
+        ["Bob"],
+        ["Cyd"],
+    ]
+    assert (sessions[2].name, sessions[2].users, len(sessions[2].model_calls)) == ("chat-3", ("cy",), 2)

@@ -14,9 +14,11 @@ from opentelemetry.sdk.trace import (
 )
 from opentelemetry.trace import StatusCode
 
-from tachograph.capture.recorder import scope
+from tachograph.capture.recorder import program, scope
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.undecided import Undecided
+from tachograph.config.variables import Variable
 from tachograph.ingest.spans.conventions import Reading
 from tachograph.ingest.spans.mapper import SpanMapper
 from tachograph.ingest.spans.span import Span, completed
@@ -46,7 +48,8 @@ class SpanRecorder(SpanProcessor):
     def on_end(self, span: ReadableSpan) -> None:
         with harmless:
             if span.context and (here := _open.pop((span.context.trace_id, span.context.span_id), None)):
-                _record(Reading(_converted(span)), here)
+                reading = Reading(_converted(span))
+                _record(reading, _placed(reading, here, self._where()))
 
     def force_flush(self, timeout_millis: int = 30000) -> bool:
         return True
@@ -70,6 +73,18 @@ def _preceded(theirs: Callable[..., None], ours: Callable[..., None]) -> Callabl
         theirs(self, span, *args, **kwargs)
 
     return both
+
+
+def _placed(reading: Reading, began: scope.Scope, now: scope.Scope | None) -> scope.Scope:
+    """An instrumentor's span opens before the tap has seen its request, and so before that has a session."""
+    here = now if now and now.program and not (began.is_bound or now.is_bound) else began
+    if not (conversation := reading.text("session")):
+        return here
+    if isinstance(here.recorder, Undecided):
+        here.recorder.take_up(conversation)
+    elif not here.is_bound and not Variable.SESSION.text:
+        return scope.Scope(program.running().of_conversation(conversation))
+    return here
 
 
 def _record(reading: Reading, here: scope.Scope) -> None:
@@ -101,6 +116,7 @@ def _converted(span: Any) -> Span:
         span.start_time / 1e9,
         span.end_time / 1e9,
         plain(dict(span.attributes)),
+        version=span.resource.attributes.get("service.version"),
     )
     events = [(event.name, plain(dict(event.attributes or {}))) for event in span.events]
     return completed(found, span.status.status_code is StatusCode.ERROR, span.status.description, events)

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from tachograph.model.event import Event
 from tachograph.model.payloads import (
     Context,
+    Gap,
     ModelRequest,
     ModelResponse,
     Note,
@@ -32,6 +33,8 @@ AnyEvent: TypeAlias = Event[Any]
 MAX_NESTING = 200
 """How far up a span's ancestors are followed. Parents can also form a circle."""
 
+NO_CONTENT = Gap(1, "the spans of its model calls hold no messages, so what the agent said was not checked")
+
 _ANSWERS = ("final_answer", "final_result", "final_output")
 """Frameworks have a model give its answer by asking for one of these tools, which need never run."""
 
@@ -48,6 +51,7 @@ def reconcile(events: list[AnyEvent]) -> list[AnyEvent]:
     account.merge_tool_calls()
     account.settle_instructions()
     account.settle_dialogue()
+    account.drop_filled_gap()
     return list(account.result())
 
 
@@ -200,6 +204,14 @@ class _Account:
                 ever.add(text)
             else:
                 last = event
+
+    def drop_filled_gap(self) -> None:
+        """What a model's span lacks, a span around it or another route may have."""
+        quotes = (event for event in self.stored.values() if event.origin.quoted)
+        telling = {event.origin.trace for event in quotes if isinstance(event.payload, Reply | ToolCall)}
+        is_in_a_log = any(event.origin.file for event in self._direct(Reply))
+        if all(request.origin.trace in telling for request in self._traced(ModelRequest)) or is_in_a_log:
+            self._drop(*(event.id for event in self._traced(Gap) if event.payload == NO_CONTENT))
 
     def result(self) -> Iterator[AnyEvent]:
         for event in self.kept.values():

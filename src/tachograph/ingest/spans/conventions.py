@@ -8,7 +8,9 @@ import msgspec
 
 from tachograph.config.yaml_files import shipped_yaml
 from tachograph.ingest.spans.messages import Message, messages_in
+from tachograph.ingest.spans.producers import in_conventions
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number
+from tachograph.model.payloads import Identity
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json, text_of
 
@@ -28,7 +30,7 @@ class Reading:
 
     def __init__(self, span: Span) -> None:
         self.span = span
-        self.fields = _fields(span.attributes)
+        self.fields = _fields(in_conventions(span))
         self.role = self._role()
         """`model`, `tool`, `agent`, `retrieval`, `embedding`, `step` or `events`; None if it is not an agent's."""
 
@@ -56,6 +58,16 @@ class Reading:
         cost = number(self.get("cost_usd"))
         usage = msgspec.convert({**counts, "cost_usd": cost}, Usage).with_reasoning(number(self.get("total_tokens")))
         return usage if any(counts.values()) or cost else None
+
+    def identity(self) -> Identity | None:
+        if self.fields.keys().isdisjoint(("user", "tags", "metadata", "version")) and not self.span.version:
+            return None
+        tags = decoded(self.get("tags")) or []
+        # Frameworks put their own bookkeeping in the metadata of inner spans.
+        metadata = None if self.span.parent else fields_of(self.first("metadata")) or None
+        labels = tuple(map(text_of, tags if isinstance(tags, list) else [tags]))
+        found = Identity(self.text("user"), labels, metadata, self.text("version") or self.span.version)
+        return None if found == Identity() else found
 
     def settings(self) -> dict[str, Json] | None:
         named = {

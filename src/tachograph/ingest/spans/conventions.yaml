@@ -16,6 +16,10 @@ fields:
               langfuse.observation.type, langsmith.span.kind]
   session: [gen_ai.conversation.id, session.id, gcp.vertex.agent.session_id, langfuse.session.id,
             traceloop.association.properties.session_id, ai.telemetry.metadata.sessionId]
+  user: [user.id, enduser.id, langfuse.user.id, traceloop.association.properties.user_id, ai.telemetry.metadata.userId]
+  tags: [tag.tags, langfuse.trace.tags, ai.telemetry.metadata.tags]
+  metadata: [metadata, langfuse.trace.metadata]
+  version: [langfuse.release, langfuse.version, gen_ai.agent.version, service.version]
   agent: [gen_ai.agent.name, agent.name, agent_name]
   input: [input.value, traceloop.entity.input, langfuse.observation.input, ai.prompt]
   output: [output.value, gen_ai.output, traceloop.entity.output, langfuse.observation.output, final_result,
@@ -54,6 +58,10 @@ fields:
            ai.toolCall.output]
 
   documents: [gen_ai.retrieval.documents, retrieval.documents]
+
+  # What `producers.py` adds.
+  failure: [tachograph.call.failure]
+  cut: [tachograph.cut]
 
   # Our own export.
   events: [tachograph.events]

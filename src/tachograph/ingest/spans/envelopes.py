@@ -20,6 +20,7 @@ _STATUS_ERROR = 2
 
 def from_protobuf(request: Any) -> Iterator[Span]:
     for resource in request.resource_spans:
+        version = _version(_unpacked(resource.resource.attributes))
         for scope in resource.scope_spans:
             for span in scope.spans:
                 found = Span(
@@ -30,6 +31,7 @@ def from_protobuf(request: Any) -> Iterator[Span]:
                     span.start_time_unix_nano / 1e9 or None,
                     span.end_time_unix_nano / 1e9 or None,
                     _unpacked(span.attributes),
+                    version=version,
                 )
                 status, events = span.status, [(event.name, _unpacked(event.attributes)) for event in span.events]
                 yield completed(found, status.code == _STATUS_ERROR, status.message, events)
@@ -50,20 +52,28 @@ def _unpacked_value(value: Any) -> Json:
     return kind and getattr(value, kind)
 
 
-def from_json(records: Iterable[Json], depth: int = 0) -> Iterator[Span]:
+def from_json(records: Iterable[Json], depth: int = 0, version: str | None = None) -> Iterator[Span]:
     """The envelopes differ in their names for the lists around the spans, and for a span's fields."""
     for record in records:
         if isinstance(record, list) and depth < MAX_DEPTH:
-            yield from from_json(record, depth + 1)
+            yield from from_json(record, depth + 1, version)
         elif not isinstance(record, dict):
             continue
         elif inner := [record[name] for name in _LISTS if isinstance(record.get(name), list | dict)]:
-            yield from from_json([inner], depth + 1)
+            yield from from_json([inner], depth + 1, _version_in(record) or version)
         elif "name" in record or "operationName" in record or "spanId" in record:
-            yield _span(record)
+            yield _span(record, _version_in(record) or version)
 
 
-def _span(record: dict[str, Json]) -> Span:
+def _version_in(record: dict[str, Json]) -> str | None:
+    return _version(_attributes(fields_of(record.get("resource")).get("attributes")))
+
+
+def _version(resource: dict[str, Json]) -> str | None:
+    return text_of(resource.get("service.version")) or None
+
+
+def _span(record: dict[str, Json], version: str | None) -> Span:
     ids = record | fields_of(record.get("context") or record.get("spanContext"))
     reference = next(iter(objects_in(record.get("references"))), None)
     above = fields_of(reference or record.get("parent") or record.get("parentSpanContext"))
@@ -81,6 +91,7 @@ def _span(record: dict[str, Json]) -> Span:
         start,
         end,
         attributes,
+        version=version,
     )
     status = fields_of(record.get("status"))
     code = _first(status, "code", "status_code") or attributes.get("otel.status_code") or record.get("status")

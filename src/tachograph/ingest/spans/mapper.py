@@ -14,10 +14,12 @@ from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import (
     Context,
     Error,
+    Gap,
     ModelRequest,
     ModelResponse,
     Note,
     Payload,
+    Raised,
     Reasoning,
     Reply,
     SystemPrompt,
@@ -26,6 +28,7 @@ from tachograph.model.payloads import (
     ToolResult,
     UserMessage,
 )
+from tachograph.model.spans import NO_CONTENT
 from tachograph.model.values import Json, plain, text_of
 
 _REMEMBERED = 20_000
@@ -107,6 +110,10 @@ class SpanMapper:
             _tool(reading, out)
         else:
             _step(reading, out)
+        if identity := reading.identity():
+            out.state(identity)
+        if reading.get("cut"):
+            out.state(Gap(1, "the sender cut long messages short in its spans"))
         return out.drafts
 
     def _continued(self, exchange: Exchange) -> Thread | None:
@@ -147,6 +154,8 @@ class SpanMapper:
             seconds=out.seconds,
         )
         out.finish(response, span.id)
+        if not (exchange.received or span.error):
+            out.state(NO_CONTENT)
         for message in exchange.received:
             if message.role == "assistant":
                 for payload, call in _said(message):
@@ -186,6 +195,10 @@ class _Drafts:
         self._quotes += 1
         key = f"{self.key}/{payload.kind}/{self._quotes}"
         self.drafts.append(Draft(payload, self.quoted, key, time or self.span.start, self.actor, call, self.id))
+
+    def state(self, payload: Payload) -> None:
+        """Something about the whole session, which is stored once however many spans say it."""
+        self.drafts.append(Draft(payload, self.quoted, stable_id(payload), self.span.start))
 
     def recall(self, payload: Payload, call: str | None) -> None:
         """Quote from further back in a history. Known by its content, it is stored once if many spans recall it."""
@@ -247,7 +260,7 @@ def _tool(reading: Reading, out: _Drafts) -> None:
             output, is_error, call = message.content, message.is_error, call or message.tool_call_id
     out.begin(ToolCall(reading.text("tool") or _bare_name(span), arguments), call or span.id)
     if span.end is not None or span.error or output is not None:
-        is_error = True if span.error else is_error
+        is_error = True if span.error or reading.get("failure") else is_error
         out.finish(ToolResult(output, is_error, raised=span.error, seconds=out.seconds), call or span.id)
 
 
@@ -261,6 +274,8 @@ def _step(reading: Reading, out: _Drafts) -> None:
             out.quote(UserMessage(text_of(prompt.content), prompt.attachments or None), span.start)
     data = {"attributes": span.attributes or None, "seconds": out.seconds, "error": span.error}
     out.begin(Note(span.name, {name: value for name, value in data.items() if value is not None}))
+    if failure := reading.text("failure"):
+        out.quote(ToolResult(is_error=True, raised=Raised("Error", failure)), span.end, reading.text("call"))
     if reading.role == "retrieval":
         documents = [each.get("document", each) for each in objects_in(reading.first("documents"))]
         out.finish(Context(span.name, documents or reading.first("output")))

@@ -25,6 +25,8 @@ class Span(Struct, gc=False):
     error: Raised | None = None
     position: int | None = None
     """Its index among the spans of its file."""
+    version: str | None = None
+    """That of the service which sent it."""
 
 
 def completed(span: Span, failed: bool, status: Json, events: Iterable[tuple[str, dict[str, Json]]]) -> Span:
@@ -39,6 +41,8 @@ def completed(span: Span, failed: bool, status: Json, events: Iterable[tuple[str
             said.setdefault("gen_ai.output.messages", []).append(fields.get("message") or fields)
         elif name.startswith("gen_ai.") and name.endswith(".message"):
             said.setdefault("gen_ai.input.messages", []).append({"role": name.split(".")[1], **fields})
+        elif name == "tool.output":
+            attributes = {name: fields} | attributes
         elif name.startswith("gen_ai."):
             attributes = fields | attributes
     span.attributes = said | attributes if said else attributes

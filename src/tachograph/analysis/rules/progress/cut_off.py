@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from tachograph.analysis.case import Case, Fault
 from tachograph.analysis.causes.story import called
 from tachograph.model.diagnosis import Severity
-from tachograph.model.payloads import Reply, ToolResult
+from tachograph.model.payloads import Gap, Reply, ToolResult
 from tachograph.model.rules import Basis, rule
+from tachograph.model.spans import NO_CONTENT
 
 
 @rule(
@@ -26,6 +27,8 @@ from tachograph.model.rules import Basis, rule
     """,
 )
 def cut_off(case: Case) -> Iterator[Fault]:
+    if any(gap.payload == NO_CONTENT for gap in case.session.of(Gap)):  # Such a record shows no reply in any case.
+        return
     turn = case.session.turns[-1] if case.status == "unknown" and case.session.turns else None
     steps = [event for event in turn.events if isinstance(event.payload, Reply | ToolResult)] if turn else []
     if turn and turn.prompt and steps and (call := case.session.call(steps[-1])):
