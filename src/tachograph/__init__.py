@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from tachograph.rerun.fork import Fork as Fork
     from tachograph.rerun.runner import Diverged as Diverged
     from tachograph.rerun.runner import Rerun as Rerun
+    from tachograph.store.users import rate as rate
 else:
     _PUBLIC = {
         "actions.risk.assess": "assess",
@@ -82,6 +83,7 @@ else:
         "pipeline.api": "Pipeline",
         "rerun.fork": "Fork",
         "rerun.runner": "Diverged Rerun",
+        "store.users": "rate",
     }
     _HOMES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
     __all__ = sorted(_HOMES)

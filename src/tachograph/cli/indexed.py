@@ -14,6 +14,7 @@ from tachograph.evidence.chain import Head
 from tachograph.report.blocks import visible
 from tachograph.store.index import EVERY, FACETS, Extensible, Filter
 from tachograph.store.protocol import Store
+from tachograph.store.users import as_stored
 
 _MOST_NAMED = 8
 _WORTH_SPREADING = 10_000
@@ -78,7 +79,8 @@ def add_filters(parser: ArgumentParser) -> None:
 def chosen_filter(options: Namespace, store: Store | None, session: str | None = None) -> Filter:
     project = options.project and _project(options.project, _values(store, "project") if store else [])
     file = options.file and _file(options.file)
-    return read_filter(vars(options) | {"project": project, "file": file, "session": session})
+    user = options.user and (_user(store, options.user) if store else options.user)
+    return read_filter(vars(options) | {"user": user, "project": project, "file": file, "session": session})
 
 
 def nothing_fits(store: Store, where: Filter) -> str:
@@ -89,6 +91,11 @@ def nothing_fits(store: Store, where: Filter) -> str:
             more = ", …" if len(known) > _MOST_NAMED else ""
             lines.append(f"Stored values of --{facet}: {', '.join(known[:_MOST_NAMED])}{more}")
     return visible("\n".join(lines))
+
+
+def _user(store: Store, text: str) -> str:
+    stored = as_stored(store, text) if any(store.keys) else text
+    return stored if stored != text and stored in _values(store, "user") else text
 
 
 def _values(store: Store, facet: str) -> list[str]:
