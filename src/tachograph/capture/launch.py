@@ -26,8 +26,13 @@ def launch(
         receipt = Path(folder, "receipt")
         ours = {"PYTHONPATH": os.pathsep.join(path), "TACHOGRAPH_STARTUP": module, "TACHOGRAPH_RECEIPT": str(receipt)}
         with subprocess.Popen(command, env={**os.environ, **settings, **ours}, cwd=cwd) as child:
-            status = _wait(child) if threading.current_thread() is threading.main_thread() else child.wait()
-        return (128 - status if status < 0 else status), receipt.exists()
+            return wait_for(child), receipt.exists()
+
+
+def wait_for(child: "subprocess.Popen[bytes]") -> int:
+    """Its exit status, as a shell would give it."""
+    status = _wait(child) if threading.current_thread() is threading.main_thread() else child.wait()
+    return 128 - status if status < 0 else status
 
 
 def _wait(child: "subprocess.Popen[bytes]") -> int:

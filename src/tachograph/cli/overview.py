@@ -9,8 +9,8 @@ from tachograph.model.errors import TachographError
 
 GROUPS = {
     "Every day": "changes blame review dismiss mcp",
-    "Investigate": "demo analyze sessions show search stats diff report dashboard export",
-    "Bring sessions in": "detect ingest run watch replay mapping",
+    "Investigate": "demo analyze sessions show search stats rate diff report dashboard export",
+    "Bring sessions in": "detect ingest run proxy watch replay mapping",
     "Stop harm": "init stops approve allow score gate",
     "Reproduce": "rerun fixture",
     "Evidence": "verify checkpoint bundle key erase prune hold",

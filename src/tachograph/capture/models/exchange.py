@@ -104,7 +104,7 @@ class Exchange:
         if not raised and (error := fields.get("error")):
             raised = Raised("model error", message_of(error))
         whole = bool(stop) or not (dropped or raised)
-        usage = Usage.reported(answer.shape.usage(fields) if answer else fields.get("usage"))
+        usage = Usage.of_response(fields | {"usage": answer.shape.usage(fields)} if answer else fields)
         response = ModelResponse(
             _text(fields.get("model") or fields.get("modelVersion")) or self.request.model,
             self.request.provider,
