@@ -148,7 +148,7 @@ def test_an_archive_is_read_whole(cli, ending):
     assert "cannot be unpacked" in cli("ingest", "cut." + ending).err
 
 
-@pytest.mark.parametrize("wrap", [lambda users: users, lambda users: {"users": users}])
+@pytest.mark.parametrize("wrap", [lambda users: users, lambda users: {"users": users}, lambda users: [users]])
 def test_a_list_of_people_with_roles_is_no_log(cli, wrap):
     write_lines("logs/run.jsonl", story("chat"))
     users = [{"name": "Ana", "role": "admin"}, {"name": "Bo", "role": "user"}]

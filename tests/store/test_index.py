@@ -1,3 +1,5 @@
+import os
+import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -7,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.commands import bytes_under
+from support.logs import FIXTURES, SAMPLES, sample
 from tachograph import Forensics
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter, search
@@ -168,3 +171,53 @@ def test_a_response_that_a_fork_repeats_is_billed_once(together):
     store = open_store()
     indexing.refresh(store)
     assert [(one.cost_usd, one.input_tokens) for one in store.index.measures(["model"], EVERY)] == [(2, 20)]
+
+
+def test_phrase_matches_come_first_with_a_total_a_date_and_an_agent(cli):
+    Forensics("old", "builder").user_message("Error: File has not been read yet.")
+    for number in range(5):
+        Forensics(f"new {number}").user_message("I have not read the file yet; it has been moved.")
+    ran = cli("search", *["File", "has", "not", "been", "read", "yet"], "--limit", 3, "--json")
+    assert [hit["snippet"][1] for hit in ran.rows] == ["File has not been read yet", "not", "not"]
+    assert (ran.rows[0]["agent"], ran.rows[0]["time"] > 0, "6 in all" in ran.err) == ("builder", True, True)
+    pages = [search(open_store().index, "file has not been", EVERY, offset, 2) for offset in (0, 2, 4, 6)]
+    assert len({hit.event for page in pages for hit in page}) == sum(map(len, pages)) == 6
+
+
+def test_search_and_the_list_do_not_wait_for_a_diagnosis(cli, recorded, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(indexing, "entry", None)
+        patch.setattr("tachograph.cli.commands.sessions._EVENTS_AT_ONCE", 0)
+        assert found(cli, "permission", "--agent", "support", "--since", "1h") == ["permission"]
+        ran = cli("sessions")
+        assert (ran.out.count("WAITING"), "2 sessions not diagnosed" in ran.err) == (2, True)
+    assert "WAITING" not in cli("sessions").out
+
+
+def test_an_index_that_was_extended_finds_what_one_built_afresh_does(cli, monkeypatch):
+    def hits():
+        return sorted((hit["event"], *hit["snippet"]) for hit in cli("search", "t*", "--limit", 999, "--json").rows)
+
+    chance = random.Random(3)
+    for name in (name for name in SAMPLES if name.endswith(".jsonl")):
+        lines = (FIXTURES / name).read_text().splitlines(keepends=True)
+        path = sample(name)
+        for cut in (chance.randint(2, max(2, len(lines))), len(lines)):
+            path.write_text("".join(lines[:cut]))
+            cli("ingest", path)
+    extended = cli("sessions", "--json").out, hits()
+    for path in home().glob("*-index*"):
+        path.unlink()
+    assert (cli("sessions", "--json").out, hits()) == extended and len(extended[1]) > 20
+
+
+def test_every_core_gives_what_one_does(cli, monkeypatch):
+    def result(*store):
+        counts = cli("ingest", FIXTURES, "--json", *store).row
+        return counts, sorted(cli("sessions", "--json", *store).out.splitlines()), cli("verify", *store).out
+
+    alone = result("--db", "alone.db")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1, 2}, raising=False)
+    monkeypatch.setattr("tachograph.cli.commands.ingest._WORTH_SPREADING", 0)
+    monkeypatch.setattr("tachograph.cli.indexed._WORTH_SPREADING", 0)
+    assert result() == alone

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tachograph.cli.options import add_db, add_json
+from tachograph.cli.output import warn
 from tachograph.cli.targets import NOTHING_STORED, Target, existing_store, resolve
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
@@ -23,6 +24,7 @@ from tachograph.model.values import counted
 from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import Enricher, SessionEvent
 from tachograph.store.files import replacing
+from tachograph.store.protocol import Damaged
 
 _FORMATS = ("jsonl", "csv", "parquet", "otlp", "otlp-proto")
 _ENDINGS = {
@@ -55,14 +57,24 @@ def run(options: Namespace) -> int:
     if output and (output.is_dir() or not output.absolute().parent.is_dir()):
         raise TachographError(f"{output} is a folder" if output.is_dir() else f"there is no folder {output.parent}")
     targets = resolve(options.targets, options.db) if options.targets else _stored(options.db)
-    sessions, enricher = (target.load() for target in targets), Enricher(options.workspace_root)
+    unread: list[str] = []
+    sessions, enricher = _readable(targets, unread), Enricher(options.workspace_root)
     if output is None:
         _write(form, sessions, enricher, sys.stdout.buffer)
-        return 0
+        return int(bool(unread))
     with replacing(output) as file:
         _write(form, sessions, enricher, file)
-    print(f"Wrote {counted(len(targets), 'session')} to {output}.", file=sys.stderr)
-    return 0
+    print(f"Wrote {counted(len(targets) - len(unread), 'session')} to {output}.", file=sys.stderr)
+    return int(bool(unread))
+
+
+def _readable(targets: Iterable[Target], unread: list[str]) -> Iterator[Session]:
+    for target in targets:
+        try:
+            yield target.load()
+        except (Damaged, MemoryError) as error:
+            unread.append(target.id)
+            warn(f"session {target.id} was left out: {str(error) or 'it is too large for memory'}")
 
 
 def _form_of(path: Path) -> str:

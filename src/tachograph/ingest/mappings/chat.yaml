@@ -5,7 +5,7 @@ title: OpenAI, Anthropic, Gemini, Bedrock and Ollama chat messages
 fallback: true
 detect: >-
   type(record.role) == 'string' && (contains(keys(record), 'content') || record.tool_calls)
-  || (record.messages || record.contents || record)[?role]
+  || (record.messages || record.contents || record)[?role && (contains(keys(@), 'content') || tool_calls)]
 
 # A record is a conversation (an object with `messages`, or a bare list), or one message of its file's conversation.
 standalone: type(record.messages) == 'array' || type(record.contents) == 'array' || type(record) == 'array'

@@ -47,6 +47,7 @@ class Receiver(Traces):
                     for session, name, drafts in list(self.place(spans)):
                         if drafts:
                             self._writer(session, name).append(drafts)
+                    self._store.sync()  # The sender drops what it has been told is safe.
             except BaseException:
                 self.mapper = SpanMapper(self.mapper.route)  # It remembers requests that were not stored after all.
                 raise

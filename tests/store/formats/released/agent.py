@@ -1,0 +1,9 @@
+from tachograph import track_tool
+
+
+@track_tool
+def pay(amount):
+    return {"paid": amount}
+
+
+pay(250)
