@@ -115,7 +115,7 @@ def serving(answer):
             for name, value in dict(headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body.encode())
+            self.wfile.write(body if isinstance(body, bytes) else body.encode())
 
         def log_message(self, *_):
             pass

@@ -10,10 +10,12 @@ from tachograph.model.errors import TachographError
 def add_rerun(parser: ArgumentParser) -> None:
     text = "what may differ in a request: times, ids, field:NAME or a regular expression; may be repeated"
     parser.add_argument("--ignore", action="append", default=[], metavar="RULE", help=text)
-    text = "go ahead although tools that were not tracked will really run"
+    text = "go ahead although tools that were not tracked will really run, and let any connection through"
     parser.add_argument("--allow-untracked", action="store_true", help=text)
     text = "let this tool really run; * is a wildcard; may be repeated"
     parser.add_argument("--allow-tool", action="append", default=[], metavar="NAME", help=text)
+    text = "let the program really contact this HOST or HOST:PORT; * is a wildcard; may be repeated"
+    parser.add_argument("--allow-host", action="append", default=[], metavar="HOST", help=text)
     add_db(parser, local=True)
     parser.usage = "%(prog)s SESSION [options] -- COMMAND"
     _take_command(parser)
@@ -34,4 +36,9 @@ def _take_command(parser: ArgumentParser) -> None:
 
 
 def rules_of(options: Namespace) -> dict[str, Any]:
-    return {"ignore": options.ignore, "allow_untracked": options.allow_untracked, "allow_tools": options.allow_tool}
+    return {
+        "ignore": options.ignore,
+        "allow_untracked": options.allow_untracked,
+        "allow_tools": options.allow_tool,
+        "allow_hosts": options.allow_host,
+    }

@@ -15,6 +15,7 @@ from tachograph.capture.models import http
 from tachograph.capture.recorder import crashes, scope
 from tachograph.capture.recorder.recorder import Recorder
 from tachograph.rerun import fixtures
+from tachograph.rerun.offline import offline
 from tachograph.rerun.player import Order, Player, Progress, Stopped
 from tachograph.rerun.tape import Tape
 
@@ -56,7 +57,9 @@ def _start() -> None:
     recorder = Recorder(order.name, route=scope.ROUTE)
     recorder.project = order.project
     _for_good.enter_context(scope.diverted(recorder))
-    _for_good.enter_context(Player(Tape(fixtures.load(_folder / "tape")), order.rules, _report).standing_in())
+    player = Player(Tape(fixtures.load(_folder / "tape")), order.rules, _report)
+    _for_good.enter_context(player.standing_in())
+    _for_good.enter_context(offline(player))
     _hide_stops()
     crashes.install()
     atexit.register(http.finish_open_streams)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -14,18 +15,19 @@ from msgspec.structs import replace
 
 from tachograph.capture import calls, frameworks, tools
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.models import http
+from tachograph.capture.models import http, other
 from tachograph.capture.models.bodies import tools_to_run
 from tachograph.capture.models.exchange import request_of
-from tachograph.capture.models.http import Outgoing
+from tachograph.capture.models.http import Canned, Outgoing
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.seen import same_name
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import Gap, ModelRequest, ModelResponse, ToolResult
 from tachograph.model.values import Json, excerpt
-from tachograph.rerun import revival
+from tachograph.rerun import retrievers, revival
 from tachograph.rerun.fork import Fork
 from tachograph.rerun.matching import RULES, Matcher
+from tachograph.rerun.surroundings import Surroundings
 from tachograph.rerun.tape import Entry, Tape, label_of, model_request
 
 STUB = "ok (stubbed: the tool was not run)"
@@ -43,6 +45,14 @@ class Rules(Struct, frozen=True):
     allow_tools: tuple[str, ...] = ()
     allow_untracked: bool = False
     stubs: dict[str, Any] = {}
+    allow_hosts: tuple[str, ...] = ()
+
+    @property
+    def may_connect(self) -> bool:
+        return bool(self.live or self.fork or self.allow_tools or self.allow_untracked or self.allow_hosts)
+
+    def allows_host(self, host: str, port: object) -> bool:
+        return any(fnmatchcase(name, each) for each in self.allow_hosts for name in (host, f"{host}:{port}"))
 
     def allows(self, tool: str) -> bool:
         return any(fnmatchcase(tool, pattern) for pattern in self.allow_tools)
@@ -72,6 +82,9 @@ class Progress(Struct, frozen=True, omit_defaults=True):
     live: bool = False
     stubbed: str | None = None
     ran: str | None = None
+    reached: str | None = None
+    """A host that it was allowed to contact."""
+    started: str | None = None
     divergence: Divergence | None = None
 
 
@@ -81,8 +94,9 @@ class Stopped(BaseException):
 
 class Player:
     def __init__(self, tape: Tape, rules: Rules, report: Callable[[Progress], None]) -> None:
-        self._tape, self._rules, self._report = tape, rules, report
+        self._tape, self.rules, self._report = tape, rules, report
         self._matcher = Matcher(rules.ignore)
+        self._surroundings = Surroundings(tape.session, self._matcher)
         self._lock = threading.RLock()
         self._waiting: defaultdict[str | None, dict[Entry, None]] = defaultdict(dict)
         """The calls that have not been made yet, in order, by tool."""
@@ -104,20 +118,71 @@ class Player:
         if http.stand_in or calls.stand_in:
             raise TachographError("another rerun is under way in this process")
         frameworks.install()
-        http.stand_in, calls.stand_in = self._on_request, self._on_tool
+        retrievers.install()
+        http.stand_in, calls.stand_in, retrievers.stand_in = self._on_request, self._on_tool, self._on_search
         try:
             yield
         finally:
-            http.stand_in = calls.stand_in = None
+            http.stand_in = calls.stand_in = retrievers.stand_in = None
 
     def _on_request(self, call: Outgoing) -> None:
         if call.body and (self._holds_embeddings or not (call.endpoint and call.endpoint.embeds)):
             call.answer = self._safely(lambda: self._answer_model(call, call.body or {}))
         elif call.retrieves and (recorded := self._answers.get(call.retrieves)):
             call.answer = revival.response_of(recorded, call, streamed=False)
+        elif call.is_other:
+            call.answer = self._safely(lambda: self._answer_other(call))
         elif _is_an_sdks(call) and not self._may_reach_out():
             text = f"the program sent {call.method} {call.path}, which no record holds"
             call.answer = self._safely(lambda: self._stop(None, f"{text}; --allow-untracked lets it through"))
+
+    def _answer_other(self, call: Outgoing) -> Canned | BaseException | None:
+        address = urlsplit(call.url)
+        port = address.port or (443 if address.scheme == "https" else 80)
+        if scope.current().call:  # The user has allowed this tool.
+            return None
+        if not self.rules.allows_host(call.host, port):
+            if other.is_telemetry(call.url):
+                return Canned(200, "text/plain", b"")
+            request = other.request_of(call.method, call.url, call.sent)
+            step = self._surroundings.find(request, again=call.method == "GET" or self._gone_live)
+            if step and (answer := self._surroundings.answer(step)):
+                self._report(Progress(answered=(step,)))
+                return answer
+            if not (self.rules.allow_untracked or (_is_an_sdks(call) and self._may_reach_out())):
+                return self._unanswered(request, step, f"{call.host}:{port}")
+        self._report(Progress(reached=f"{call.host}:{port}"))
+        return None
+
+    def _unanswered(self, request: dict[str, Json], step: int | None, host: str) -> Stopped:
+        sent, way = (
+            self._matcher.redacted(f"{request['method']} {request['url']}"),
+            f"--allow-host {host} lets it through",
+        )
+        if step:
+            return self._stop(step, f"the answer to {sent} was too large to record, or was not text; {way}")
+        step, lines = self._surroundings.difference(request)
+        if lines:
+            return self._stop(step, "\n  ".join([f"the request {sent} differs (- recorded, + now)", *lines]))
+        return self._stop(None, f"the program sent {sent}, which no record holds; {way}")
+
+    def on_connection(self, host: str, port: object) -> None:
+        """Raises unless the user allows it."""
+        place = f"{host}:{port}" if port else host
+        if scope.current().call:
+            return
+        if not (self.rules.allow_untracked or self.rules.allows_host(host, port)):
+            text = f"the program connected to {place}, which no record can answer; --allow-host {place} lets it through"
+            raise self._safely(lambda: self._stop(None, text))
+        self._report(Progress(reached=place))
+
+    def on_child(self, program: str) -> None:
+        if not scope.current().call:
+            self._report(Progress(started=program))
+
+    def _on_search(self, query: str) -> tuple[list[Json], bool] | None:
+        with self._lock:
+            return None if scope.current().call else self._surroundings.retrieved(query)
 
     def _on_tool(self, run: ToolRun) -> ToolResult | BaseException | None:
         return self._safely(lambda: self._answer_tool(run))  # type: ignore[no-any-return]
@@ -137,17 +202,17 @@ class Player:
 
     def _may_reach_out(self) -> bool:
         """Inside a tool that is running, the user has allowed it."""
-        return self._rules.live or self._rules.allow_untracked or self._gone_live or bool(scope.current().call)
+        return self.rules.live or self.rules.allow_untracked or self._gone_live or bool(scope.current().call)
 
     def _answer_model(self, call: Outgoing, body: dict[str, Json]) -> Any:
-        asked, fork = request_of(body, call.endpoint, call.path), self._rules.fork
+        asked, fork = request_of(body, call.endpoint, call.path), self.rules.fork
         request = model_request(asked, asked.messages or [])
         entry = self._find(None, request)
         if entry and isinstance(entry.answer, ModelResponse) and not (fork and entry.end_step >= fork.at):
             self._use(entry)
             answer = replace(entry.answer, output=self._matcher.restored(entry.answer.output))
             return revival.response_of(answer, call, streamed=call.is_streamed)
-        if not (self._rules.live or (fork and (entry or self._has_reached(fork)))):
+        if not (self.rules.live or (fork and (entry or self._has_reached(fork)))):
             return self._diverged(None, request, entry)
         if unstubbed := self._unstubbed(body):
             text = f"a live model would be offered {', '.join(unstubbed)}, not known to be tracked and so free to run"
@@ -166,17 +231,17 @@ class Player:
 
     def _unstubbed(self, body: dict[str, Json]) -> list[str]:
         """The tools on offer that a live model could have the program really run."""
-        if self._rules.allow_untracked or scope.current().by_framework:
+        if self.rules.allow_untracked or scope.current().by_framework:
             return []
         names = tools_to_run(body)
         known = {*self._tape.tracked, *tools.tracked}
-        return [name for name in names if not (self._rules.allows(name) or any(same_name(name, one) for one in known))]
+        return [name for name in names if not (self.rules.allows(name) or any(same_name(name, one) for one in known))]
 
     def _answer_tool(self, run: ToolRun) -> ToolResult | BaseException | None:
         asked = run.scope.recorder.seen.known(run.call_id)
         name, request = asked.name if asked else run.name, {"arguments": run.arguments}
         entry = self._find(name, request, run.call_id)
-        fork, target = self._rules.fork, self._changed_call
+        fork, target = self.rules.fork, self._changed_call
         # A tool that is asked the same thing again must not undo the change.
         again = target and name == target.tool and request == target.request and (not entry or entry.step > target.step)
         if fork and target and (entry is target or again):
@@ -184,21 +249,21 @@ class Player:
             self._gone_live = True
             self._report(Progress(changed=True))
             return revival.result_of(self._restored(fork.changed_result(_result_in(target))), run)
-        if self._rules.allows(name) or self._rules.allows(run.name):
+        if self.rules.allows(name) or self.rules.allows(run.name):
             self._take(entry)
             self._report(Progress(ran=name, answered=(entry.step,) if entry else ()))
             return None
-        departed = self._rules.live or bool(fork and self._has_reached(fork))
+        departed = self.rules.live or bool(fork and self._has_reached(fork))
         if entry and (result := _result_in(entry)):
             self._use(entry, run)
             return revival.result_of(self._restored(result), run)
         if departed and (result := _result_in(self._made.get(_key(name, request)))):
             return revival.result_of(self._restored(result), run)
-        if not departed and name not in self._rules.stubs:
+        if not departed and name not in self.rules.stubs:
             return self._diverged(name, request, entry)
         self._report(Progress(stubbed=name))
         run.inner.record(Gap(1, f"{name} was stubbed, so its result is not the tool's own"))
-        return revival.result_of(ToolResult(self._rules.stubs.get(name, STUB)), run)
+        return revival.result_of(ToolResult(self.rules.stubs.get(name, STUB)), run)
 
     def _restored(self, result: ToolResult) -> ToolResult:
         restored = self._matcher.restored

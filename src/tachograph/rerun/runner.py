@@ -27,7 +27,9 @@ from tachograph.model.values import counted, plain
 from tachograph.rerun import fixtures
 from tachograph.rerun.fork import Fork
 from tachograph.rerun.matching import Matcher
+from tachograph.rerun.offline import UNHELD, offline
 from tachograph.rerun.player import Divergence, Order, Player, Progress, Rules, Stopped
+from tachograph.rerun.surroundings import exchanges
 from tachograph.rerun.tape import Tape, joined
 from tachograph.store import reading
 from tachograph.store.opening import open_store
@@ -72,6 +74,7 @@ class Rerun:
         through: int | None = None,
         allow_tools: Iterable[str] | str = (),
         allow_untracked: bool = False,
+        allow_hosts: Iterable[str] | str = (),
         stubs: Mapping[str, object] | None = None,
         name: str | None = None,
         db_path: str | os.PathLike[str] | None = None,
@@ -83,6 +86,7 @@ class Rerun:
         `live`: a request that the record does not hold goes to the model.
         `through`: the record must be followed through this step. After it, a departure only ends the run.
         `allow_tools`: the tracked tools that really run; `*` is a wildcard.
+        `allow_hosts`: those that are really contacted, as `HOST`, `HOST:PORT` or a socket's path.
         `stubs`: by a tool's name, the result of its calls that the record does not hold.
         `name`, `record_in`: the new session's name, and its store if that is not `db_path`.
         """
@@ -93,7 +97,9 @@ class Rerun:
         self.origin = joined(self._sources)
         self._tape, self._through = Tape(self.origin), through
         stubbed = plain(dict(stubs or {}))
-        self._rules = Rules(_listed(ignore), fork, live, _listed(allow_tools), allow_untracked, stubbed)
+        self._rules = Rules(
+            _listed(ignore), fork, live, _listed(allow_tools), allow_untracked, stubbed, _listed(allow_hosts)
+        )
         self._check()
         self._recorder = Recorder(self._new_name(name), db_path=self._db_path, route=scope.ROUTE)
         with scope.diverted(self._recorder):  # A test's recording may be taking all that other recorders write.
@@ -167,18 +173,26 @@ class Rerun:
         names = [entry.tool for entry in self._tape.entries if entry.step in answered]
         models, tools = names.count(None), sum(not self._rules.allows(name) for name in names if name is not None)
         parts = [f"{counted(models, 'model call')} and {counted(tools, 'tool call')} answered from the record"]
+        if others := exchanges(self.origin).keys():
+            parts.append(f"so were {len(others & answered)} of {counted(len(others), 'other request')}")
         if live := sum(one.live for one in self._progress):
             parts.append(counted(live, "live model call"))
         if stubbed := _tallied(one.stubbed for one in self._progress):
             parts.append(f"stubbed {stubbed}")
         if ran := _tallied(one.ran for one in self._progress):
             parts.append(f"really ran {ran}")
+        if reached := _tallied(one.reached for one in self._progress):
+            parts.append(f"really contacted {reached}")
+        if started := _tallied(one.started for one in self._progress):
+            parts.append(f"really started {started}")
         return "; ".join(parts)
 
     def __enter__(self) -> Self:
         self._begin()
         with ExitStack() as block:
-            block.enter_context(Player(self._tape, self._rules, self._progress.append).standing_in())
+            player = Player(self._tape, self._rules, self._progress.append)
+            block.enter_context(player.standing_in())
+            block.enter_context(offline(player))
             block.enter_context(scope.diverted(self._recorder))
             # A client that is made in the block can outlive it, so a real key stays.
             block.enter_context(_environment(self._settings(hiding_keys=False)))
@@ -228,7 +242,7 @@ class Rerun:
         if self._block:
             raise TachographError("a Rerun can be used only once")
         self._block = ExitStack()
-        for caveat in self.caveats:
+        for caveat in (*self.caveats, UNHELD):
             print(f"tachograph: {ascii(caveat)[1:-1]}", file=sys.stderr)
 
     def _settings(self, *, hiding_keys: bool) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The tap on model calls, whichever HTTP client or proxy they pass.
 
-It reads bodies only. Headers and the URL's query, where the credentials are, never reach the record.
+Of those it reads bodies only. Headers and the URL's query, where the credentials are, never reach the record.
 """
 
 import weakref
@@ -13,8 +13,9 @@ from urllib.parse import quote
 
 import msgspec
 
-from tachograph.capture.models import endpoints
+from tachograph.capture.models import endpoints, other
 from tachograph.capture.models.endpoints import Endpoint
+from tachograph.capture.recorder import program as programs
 from tachograph.capture.recorder import scope, undecided
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.model.payloads import Gap, Raised
@@ -29,9 +30,13 @@ class Canned(NamedTuple):
     content: bytes
     then: BaseException | None = None
     """Raised once the content has been read."""
+    given: dict[str, str] | None = None
+    """Its headers, where the record has them."""
 
     @property
     def headers(self) -> dict[str, str]:
+        if self.given is not None:
+            return self.given
         return {"content-type": self.content_type, "retry-after-ms": "1"}  # An SDK that tries again need not wait.
 
 
@@ -55,6 +60,15 @@ class Outgoing:
     """What to give the program, or to raise, instead of sending it."""
     delay: float = 0.0
     """The seconds that an async client first waits."""
+    url: str = ""
+    """The whole of it, for a request that is bound for the network."""
+    sent: object = None
+    """Its body as the client was given it."""
+
+    @property
+    def is_other(self) -> bool:
+        """Whether it is the program's own business, and no model's."""
+        return bool(self.url) and not (self.body or self.retrieves)
 
     @property
     def retrieves(self) -> str | None:
@@ -88,19 +102,20 @@ _open: "set[Tap]" = set()
 _passing: ContextVar[bool] = ContextVar("tachograph_passing", default=False)
 
 
-def begin(call: Outgoing, content: object) -> "Tap | None":
+def begin(call: Outgoing, content: object, *, reading: bool = True) -> "Tap | None":
     """Give it each request, with its body if that is at hand. It returns a tap for one whose answer is wanted."""
     if _passing.get():  # One client can send through another, or call itself to try again.
         return None
+    call.sent = content
     with harmless:
-        if call.method == "POST" and scope.tapped():
+        if reading and call.method == "POST" and scope.tapped():
             _read(call, content.encode(errors="replace") if isinstance(content, str) else content)
     if stand_in:
         stand_in(call)  # Not contained: a fault in it must not let the request through.
     with harmless:
         if call.unread:
             _record_gap(call.host, "by an API that is not read")
-        elif call.body or (call.retrieves and scope.tapped()):
+        if call.body or (call.retrieves and scope.tapped()) or other.is_wanted(call.url):
             return Tap(call)
     return None
 
@@ -143,6 +158,12 @@ def finish_open_streams() -> None:
     for tap in list(_open):
         tap.finish()
     undecided.settle_all()
+    programs.running().place_the_rest()
+
+
+def is_passing() -> bool:
+    """Whether the running code is sending a request that a stand-in has already seen."""
+    return _passing.get()
 
 
 class Passing:
@@ -161,12 +182,17 @@ class Tap:
     def __init__(self, call: Outgoing) -> None:
         from tachograph.capture.models.exchange import exchange_for  # Slow to import, and needed only now.
 
-        self._exchange = exchange_for(call.body, call.endpoint, call.path)
+        self._exchange = (
+            other.OtherExchange(call.method, call.url, call.sent)
+            if call.is_other
+            else exchange_for(call.body, call.endpoint, call.path)
+        )
         self.status = 0
         self.content_type = ""
+        self.headers: dict[str, str] = {}
         self.decode: Callable[[bytes], bytes] = bytes
         """Undoes a content encoding."""
-        self.chunks: list[bytes] = []
+        self.chunks: list[bytes] = other.Chunks() if call.is_other else []
         self._over = False
 
     def __enter__(self) -> None:
@@ -194,7 +220,11 @@ class Tap:
         from tachograph.capture.models.apis.framing import events_in
         from tachograph.capture.models.exchange import message_of
 
-        content, self.chunks = self.decode(b"".join(self.chunks)), []
+        is_whole = not isinstance(self.chunks, other.Chunks) or self.chunks.size <= other.LARGEST
+        content, self.chunks = self.decode(b"".join(self.chunks)) if is_whole else b"", other.Chunks()
+        if isinstance(self._exchange, other.OtherExchange):
+            self._exchange.finish(self.status, self.headers, content if is_whole else None, raised)
+            return
         events = events_in(content, self.content_type)
         body = (parsed(content) or None) if events is None else assemble(events)
         if self.status >= 400:

@@ -4,16 +4,20 @@ import os
 import sys
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.recorder import Recorder
 from tachograph.config.variables import Variable
 
 ROUTE = "live"
 
+_MOST_UNPLACED = 64
 _KEPT_WARM = 256
 """Any other session is read back from the store when it goes on."""
 
@@ -24,8 +28,8 @@ class Program:
     def __init__(self, name: str | None = None, db_path: str | None = None, route: str = ROUTE) -> None:
         script = Path(sys.argv[0]).stem.lstrip("-") if sys.argv and sys.argv[0] != "-c" else ""
         self._moment = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-        self._is_named = bool(Variable.SESSION.text) and not name
-        label = Variable.SESSION.text if self._is_named else f"{name or script or 'python'}-{self._moment}"
+        self.is_named = bool(Variable.SESSION.text) and not name
+        label = Variable.SESSION.text if self.is_named else f"{name or script or 'python'}-{self._moment}"
         self.recorder = Recorder(label, db_path=db_path, route=route)
         self._db_path, self._route, self._pid = db_path, route, os.getpid()
         self._holder: Any = None
@@ -35,6 +39,15 @@ class Program:
         self._warm: dict[Recorder, None] = {}
         self._renamed: dict[str, str] = {}
         self._lock = threading.RLock()
+        self.unplaced: deque[Callable[[Recorder], object]] = deque(maxlen=_MOST_UNPLACED)
+        """What happened outside any conversation, and so could be anyone's."""
+
+    def place_the_rest(self) -> None:
+        """At the end. Only if there was one session is it known whose that was."""
+        sessions = {*self._warm, *([self.recorder] if self._holder or self.recorder._writer else [])}
+        while self.unplaced and len(sessions) == 1:
+            with harmless:
+                self.unplaced.popleft()(*sessions)
 
     def named(self, name: str, agent: str | None = None, db_path: str | None = None) -> Recorder:
         """The same recorder for each turn of a conversation, so that it knows what it has already seen."""
@@ -67,7 +80,7 @@ class Program:
         """A new session. A forked worker counts on from the same number as its siblings, so it adds its own."""
         worker = "" if os.getpid() == self._pid else f"-{os.getpid()}"
         recorder = self.named(f"{self.recorder.name}{worker}-{next(self._numbers)}")
-        recorder.seen.recalled = not self._is_named  # No earlier run can have had the name.
+        recorder.seen.recalled = not self.is_named  # No earlier run can have had the name.
         return recorder
 
     def waiting_for(self, tool: str, arguments: object) -> list[Recorder]:
@@ -85,7 +98,7 @@ class Program:
 
     def keeps_to_one(self) -> bool:
         """Who names the program's session asks for one: agents that run in turn on the main thread share it."""
-        if not self._is_named:
+        if not self.is_named:
             return False
         asyncio = sys.modules.get("asyncio")
         task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None

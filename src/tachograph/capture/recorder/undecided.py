@@ -38,6 +38,7 @@ class Undecided(Recorder):
         """Whether an agent or a conversation has begun in it."""
         self._fresh = program.another if served else program.first_or_another
         self._held: list[tuple[str, Callable[[], str]]] = []
+        self._dispensable = 0
         self._ids: dict[str, str] = {}
         self._lock = threading.RLock()
 
@@ -67,8 +68,17 @@ class Undecided(Recorder):
 
     def flush(self) -> None:
         """Its work is over, so what it holds back can wait no longer."""
-        if self._held:
+        if len(self._held) > self._dispensable:
             self.settle()
+
+    def if_placed(self, record: Callable[[], str]) -> None:
+        """For what is worth no session of its own."""
+        with self._lock:
+            if self.target:
+                record()
+            elif self._dispensable < _MOST_HELD // 2:
+                self._dispensable += 1
+                self._held.append((new_call_id(), record))
 
     def once_placed(self, record: Callable[[], str]) -> str:
         with self._lock:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext, suppress
 from functools import partial, wraps
 from typing import Any
+from urllib.parse import urlencode
 
 import msgspec
 
@@ -24,6 +25,8 @@ def patch(aiohttp: Any) -> None:
             return await request(session, method, str_or_url, **options)
         headers = dict(options.get("headers") or {})
         call = Outgoing(method.upper(), url.host or "", url.path, {str(name).lower() for name in headers})
+        with harmless:
+            call.url = str(url.update_query(options["params"]) if options.get("params") else url)
         if not ((tap := begin(call, _content(options))) or call.unread or call.answer):
             return await request(session, method, str_or_url, **options)
         if call.changed:
@@ -39,6 +42,7 @@ def patch(aiohttp: Any) -> None:
         if tap:
             with harmless:
                 tap.status, tap.content_type = response.status, response.headers.get("content-type", "")
+                tap.headers = dict(response.headers)
                 response.content = _Content(response.content, tap)
                 tap.outlive(response.content)
         return response
@@ -48,6 +52,8 @@ def patch(aiohttp: Any) -> None:
 
 def _content(options: dict[str, Any]) -> object:
     with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(form := options.get("data"), dict):
+            return urlencode(form, doseq=True)
         return options.get("data") if options.get("json") is None else msgspec.json.encode(options["json"])
     return None
 

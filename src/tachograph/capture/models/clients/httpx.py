@@ -27,7 +27,7 @@ def patch(httpx: Any) -> None:
 
     @wraps(send)
     def tapped_send(client: Any, request: Any, **options: Any) -> Any:
-        call, tap, request = _begin(httpx, request)
+        call, tap, request = _begin(httpx, client, request)
         if not (tap or call.unread or call.answer):
             return send(client, request, **options)
         with Passing(), tap or nullcontext():
@@ -38,7 +38,7 @@ def patch(httpx: Any) -> None:
 
     @wraps(send_async)
     async def tapped_send_async(client: Any, request: Any, **options: Any) -> Any:
-        call, tap, request = _begin(httpx, request)
+        call, tap, request = _begin(httpx, client, request)
         if not (tap or call.unread or call.answer):
             return await send_async(client, request, **options)
         with Passing(), tap or nullcontext():
@@ -51,8 +51,11 @@ def patch(httpx: Any) -> None:
     httpx.Client.send, httpx.AsyncClient.send = tapped_send, tapped_send_async
 
 
-def _begin(httpx: Any, request: Any) -> tuple[Outgoing, Tap | None, Any]:
+def _begin(httpx: Any, client: Any, request: Any) -> tuple[Outgoing, Tap | None, Any]:
     call = Outgoing(request.method, request.url.host, request.url.path, request.headers)
+    with harmless:  # Another transport may only call an application in this process, whose own calls must be seen.
+        if isinstance(client._transport_for_url(request.url), httpx.HTTPTransport | httpx.AsyncHTTPTransport):
+            call.url = str(request.url)
     tap = begin(call, getattr(request, "_content", None))
     if call.changed:
         url = request.url if call.path == request.url.path else request.url.copy_with(path=call.path)
@@ -64,6 +67,7 @@ def _begin(httpx: Any, request: Any) -> tuple[Outgoing, Tap | None, Any]:
 def _watch(httpx: Any, tap: Tap, response: Any, stream: type) -> Any:
     with harmless:
         tap.status, tap.content_type = response.status_code, response.headers.get("content-type", "")
+        tap.headers = dict(response.headers)
         if hasattr(response, "_content"):  # It has been read, and so decoded.
             tap.chunks.append(response.content)
             tap.finish()

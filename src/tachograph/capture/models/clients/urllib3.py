@@ -21,6 +21,7 @@ def patch(urllib3: Any) -> None:
         call = Outgoing(
             method, address.hostname or pool.host, address.path, {str(name).lower() for name in headers or ()}
         )
+        call.url = url if address.hostname else f"{pool.scheme}://{pool.host}:{pool.port or 80}{url}"
         if not ((tap := begin(call, body)) or call.unread or call.answer):
             return urlopen(pool, method, url, body, headers, *args, **rest)
         if call.changed:
@@ -45,6 +46,7 @@ def patch(urllib3: Any) -> None:
 def _watch(tap: Tap, response: Any, *, preloaded: bool) -> None:
     """All the ways to read a response end in three of its methods."""
     tap.status, tap.content_type, tap.decode = response.status, response.headers.get("content-type", ""), _unzipped
+    tap.headers = dict(response.headers)
     if preloaded:
         tap.chunks.append(response.data)
         tap.finish()
