@@ -12,7 +12,7 @@ GROUPS = {
     "Investigate": "demo analyze sessions show search stats rate diff report dashboard export",
     "Bring sessions in": "detect ingest run proxy watch replay mapping",
     "Stop harm": "init stops approve allow score gate",
-    "Reproduce": "rerun fixture",
+    "Reproduce": "rerun fork fixture",
     "Evidence": "verify checkpoint bundle key erase prune hold",
     "A fleet": "serve push token work",
     "Set-up": "status config completion",

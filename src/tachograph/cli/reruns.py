@@ -1,6 +1,7 @@
 """What the commands that rerun a session share."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from tachograph.cli.options import add_db
@@ -29,7 +30,7 @@ def _take_command(parser: ArgumentParser) -> None:
         split = arguments.index("--") if "--" in arguments else len(arguments)
         options = parse(arguments[:split], Namespace(command=arguments[split + 1 :]))
         if not options.command:
-            raise TachographError(f"name the command to run, as in `{parser.prog} SESSION -- python agent.py`")
+            raise TachographError("name the command to run after `--`, as in `-- python agent.py`")
         return options
 
     parser.parse_args = parse_with_command  # type: ignore[method-assign, assignment]
@@ -42,3 +43,10 @@ def rules_of(options: Namespace) -> dict[str, Any]:
         "allow_tools": options.allow_tool,
         "allow_hosts": options.allow_host,
     }
+
+
+def given_text(given: str) -> str:
+    """`@FILE` is that file's text."""
+    if not given.startswith("@"):
+        return given
+    return Path(given[1:]).expanduser().read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")

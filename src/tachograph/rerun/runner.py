@@ -79,6 +79,7 @@ class Rerun:
         name: str | None = None,
         db_path: str | os.PathLike[str] | None = None,
         record_in: str | os.PathLike[str] | None = None,
+        quiet: bool = False,
     ) -> None:
         """A source is a session, its id or name, or a fixture file. Agents that ran side by side have one each.
 
@@ -89,6 +90,7 @@ class Rerun:
         `allow_hosts`: those that are really contacted, as `HOST`, `HOST:PORT` or a socket's path.
         `stubs`: by a tool's name, the result of its calls that the record does not hold.
         `name`, `record_in`: the new session's name, and its store if that is not `db_path`.
+        `quiet`: do not print the caveats.
         """
         if not sources:
             raise TachographError("name the session to rerun")
@@ -104,6 +106,7 @@ class Rerun:
         self._recorder = Recorder(self._new_name(name), db_path=self._db_path, route=scope.ROUTE)
         with scope.diverted(self._recorder):  # A test's recording may be taking all that other recorders write.
             self._writer = self._recorder.writer
+        self._quiet = quiet
         self._progress: list[Progress] = []
         self._block: ExitStack | None = None
         self.departure: Divergence | None = None
@@ -159,6 +162,10 @@ class Rerun:
     def tracked(self) -> set[str]:
         """The tools that the record shows to be tracked."""
         return self._tape.tracked
+
+    @property
+    def has_stubbed(self) -> bool:
+        return any(one.stubbed for one in self._progress)
 
     @property
     def _answered(self) -> set[int]:
@@ -242,7 +249,7 @@ class Rerun:
         if self._block:
             raise TachographError("a Rerun can be used only once")
         self._block = ExitStack()
-        for caveat in (*self.caveats, UNHELD):
+        for caveat in () if self._quiet else (*self.caveats, UNHELD):
             print(f"tachograph: {ascii(caveat)[1:-1]}", file=sys.stderr)
 
     def _settings(self, *, hiding_keys: bool) -> dict[str, str]:

@@ -14,14 +14,13 @@ Examples:
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from msgspec import UNSET
 
 from tachograph.analysis.diagnose import diagnose
 from tachograph.cli import comparisons
 from tachograph.cli.output import warn
-from tachograph.cli.reruns import add_rerun, rules_of
+from tachograph.cli.reruns import add_rerun, given_text, rules_of
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted, excerpt
@@ -57,7 +56,7 @@ def run(options: Namespace) -> int:
         **rules_of(options),
         fork=_fork(options),
         live=options.live,
-        stubs={tool: json_or_text(_text(value)) for tool, value in options.stub},
+        stubs={tool: json_or_text(given_text(value)) for tool, value in options.stub},
         name=options.name,
         db_path=options.db,
     )
@@ -75,18 +74,12 @@ def _fork(options: Namespace) -> Fork | None:
         raise TachographError("--result needs --fork, with the step of the tool call")
     fork = Fork(
         1 if options.fork is None else options.fork,
-        UNSET if options.result is None else json_or_text(_text(options.result)),
-        {_text(old): _text(new) for old, new in options.replace},
-        None if options.system is None else _text(options.system),
+        UNSET if options.result is None else json_or_text(given_text(options.result)),
+        {given_text(old): given_text(new) for old, new in options.replace},
+        None if options.system is None else given_text(options.system),
         options.model,
     )
     return None if options.fork is None and fork == Fork() else fork
-
-
-def _text(given: str) -> str:
-    if not given.startswith("@"):
-        return given
-    return Path(given[1:]).expanduser().read_text(encoding="utf-8-sig", errors="replace").removesuffix("\n")
 
 
 def _conclude(rerun: Rerun, db: str | None) -> None:
