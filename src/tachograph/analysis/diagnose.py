@@ -17,13 +17,11 @@ from tachograph.analysis.judge.judge import Judge
 from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
 from tachograph.analysis.rules import RULES
 from tachograph.analysis.untrue import untrue_reports
-from tachograph.model.diagnosis import Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
+from tachograph.model.diagnosis import ERASED, Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
 from tachograph.model.event import stable_id
 from tachograph.model.payloads import Erasure, Error, Gap, Reply, Unknown
 from tachograph.model.session import Session
 from tachograph.model.values import counted, excerpt
-
-ERASED = "Its content was erased."
 
 
 def diagnose(

@@ -9,6 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from tachograph.model.errors import TachographError
 from tachograph.store.opening import open_store
 from tachograph.store.protocol import Store
 from tachograph.store.sqlite import SQLiteStore
@@ -28,11 +29,11 @@ def processes(store: Store, jobs: int) -> int:
 
 @contextmanager
 def spread(store: Store, work: Callable[[Store, Job], Result], jobs: Sequence[Job]) -> Iterator[Iterator[Result]]:
-    """The results in order. They end early if a process dies, and the caller then does the rest itself."""
+    """The results in order. They end early if a process dies or fails, and the caller then does the rest itself."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor  # Slow to import.
 
     def results(coming: Iterator[Result]) -> Iterator[Result]:
-        with suppress(BrokenProcessPool):
+        with suppress(BrokenProcessPool, TachographError):
             yield from coming
 
     assert isinstance(store, SQLiteStore) and store.path

@@ -14,7 +14,6 @@ from tachograph.evidence.chain import Head
 from tachograph.report.blocks import visible
 from tachograph.store.index import EVERY, FACETS, Extensible, Filter
 from tachograph.store.protocol import Store
-from tachograph.store.users import as_stored
 
 _MOST_NAMED = 8
 _WORTH_SPREADING = 10_000
@@ -94,6 +93,8 @@ def nothing_fits(store: Store, where: Filter) -> str:
 
 
 def _user(store: Store, text: str) -> str:
+    from tachograph.store.users import as_stored  # It loads the redactor.
+
     stored = as_stored(store, text) if any(store.keys) else text
     return stored if stored != text and stored in _values(store, "user") else text
 

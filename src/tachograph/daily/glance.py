@@ -12,7 +12,8 @@ from tachograph.model.diagnosis import Diagnosis, Finding
 from tachograph.model.payloads import Reply, UserMessage
 from tachograph.model.values import counted, excerpt
 from tachograph.report.blocks import Block, Items, Paragraph, Report, Section
-from tachograph.report.findings import TONES, heading
+from tachograph.report.findings import heading
+from tachograph.report.headlines import TONES
 from tachograph.report.outline import outline, timeline
 
 _MOST = 3

@@ -9,6 +9,9 @@ from tachograph.model.values import Json
 
 Status: TypeAlias = Literal["completed", "failed", "interrupted", "running", "unknown"]
 
+ERASED = "Its content was erased."
+"""The verdict on such a session."""
+
 
 class Severity(StrEnum):
     LOW = "LOW"

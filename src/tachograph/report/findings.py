@@ -4,20 +4,14 @@ from dataclasses import replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.story import as_written
-from tachograph.analysis.diagnose import ERASED
 from tachograph.evidence.verify import Verification
 from tachograph.model.diagnosis import Diagnosis, Finding, Relation, RootCause, Severity
 from tachograph.model.values import counted
 from tachograph.report import phrases
-from tachograph.report.blocks import Block, Card, Paragraph, StepLine, Steps, Table, Tone
+from tachograph.report.blocks import Block, Card, Paragraph, StepLine, Steps, Table
+from tachograph.report.headlines import TONES
 from tachograph.report.steps import step
 
-TONES: dict[Severity | None, Tone] = {
-    Severity.HIGH: "bad",
-    Severity.MEDIUM: "warn",
-    Severity.LOW: "quiet",
-    None: "good",
-}
 MOST_EVIDENCE = 6
 
 _LINKS = {
@@ -33,17 +27,6 @@ _ENDINGS = {
     "running": "The session is still running.",
     "unknown": "The record does not say how the session ended.",
 }
-
-
-def headline(diagnosis: Diagnosis) -> tuple[str, Tone]:
-    """A session that failed, or stopped short, is never shown as fine."""
-    if not diagnosis.counts.events:
-        return "EMPTY", "quiet"
-    if diagnosis.verdict == ERASED:
-        return "ERASED", "quiet"
-    if diagnosis.severity in (None, Severity.LOW) and diagnosis.status in ("failed", "interrupted"):
-        return diagnosis.status.upper(), "warn"
-    return diagnosis.severity or "NO FINDINGS", TONES[diagnosis.severity]
 
 
 def verdict(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> list[str]:

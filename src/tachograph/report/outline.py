@@ -15,7 +15,8 @@ from tachograph.model.values import counted, excerpt
 from tachograph.report import phrases
 from tachograph.report.blocks import Block, Diff, Items, Paragraph, Report, Section, Steps, Table
 from tachograph.report.compliance import compliance, incident_draft
-from tachograph.report.findings import card, causal_chain, headline, verdict
+from tachograph.report.findings import card, causal_chain, verdict
+from tachograph.report.headlines import headline
 from tachograph.report.steps import step
 
 

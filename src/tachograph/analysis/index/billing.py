@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge, price
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
 from tachograph.model.session import Session
 from tachograph.model.usage import Usage
 from tachograph.store.index import Filter
+
+if TYPE_CHECKING:
+    from tachograph.analysis.case import Case
 
 NO_TOOL = "(no tool)"
 
@@ -43,7 +46,7 @@ class Billed(Struct, frozen=True, array_like=True):
         return (self.charge.usage.output_tokens or 0) if self.charge else 0
 
 
-def bill(case: Case) -> list[Billed]:
+def bill(case: "Case") -> list[Billed]:
     session = case.session
     charges: defaultdict[str, list[Charge]] = defaultdict(list)
     for each in case.charges:

@@ -6,30 +6,18 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 
 import msgspec
-from msgspec.structs import replace
 
-from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import ERASED
 from tachograph.analysis.index import outlines
-from tachograph.analysis.index.measures import labels, measures
-from tachograph.analysis.index.search import passages
-from tachograph.analysis.index.summaries import Summary, analyzers_version
+from tachograph.analysis.index.editions import analyzers_version
+from tachograph.analysis.index.summaries import RUNNING as RUNNING
+from tachograph.analysis.index.summaries import Summary
 from tachograph.evidence.chain import Head
-from tachograph.model.diagnosis import Diagnosis
-from tachograph.model.session import Session
-from tachograph.store import reading
-from tachograph.store.index import EVERY, Entry, Extensible, Filter, Listing
-from tachograph.store.protocol import Damaged, Store
-
-RUNNING = "running "
-"""Starts the stamp of a session that has not ended. Its status can change without a new event."""
+from tachograph.store.index import EVERY, Entry, Filter
+from tachograph.store.protocol import Store
 
 BATCH_SECONDS = 0.25
 FLEET_BATCH_SECONDS = 3.0
 """On ClickHouse a batch costs much the same whatever its size."""
-
-_DAMAGED = "It cannot be read, as the store's file is damaged there."
-_MOST_EVENTS = 10_000_000
 
 
 def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
@@ -49,9 +37,8 @@ def outdated(store: Store) -> list[Head]:
         store.index.forget(gone)
     version = analyzers_version()
     current = {head.session: head for head in heads if stamps.get(head.session) == stamp(head, version)}
-    deque(
-        outlines.catch_up(store, current.values()), 0
-    )  # An erasure empties the words of all, but not their diagnoses.
+    # An erasure empties the words of all, but not their diagnoses.
+    deque(outlines.catch_up(store, current.values()), 0)
     return [head for head in heads if head.session not in current]
 
 
@@ -109,58 +96,6 @@ def stamp(head: Head, version: str | None = None) -> str:
 
 def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
     """`billed` are the responses of sessions that are not in the index yet."""
-    current = stamp(head)  # First, so that rules which change meanwhile leave the entry outdated.
-    try:
-        return _entry(store, head, billed, current)
-    except (Damaged, MemoryError) as error:  # The other sessions must not go unlisted for it.
-        cause = "It is too large for this machine's memory." if isinstance(error, MemoryError) else _DAMAGED
-    summary = Summary.of(case := Case(Session(head.session, [], head.name)))
-    diagnosis = replace(summary.diagnosis, verdict=cause, unchecked=(cause,))
-    listing = _listing(
-        diagnosis, labels(case, diagnosis), head.version, "altered" if cause == _DAMAGED else "unverified"
-    )
-    return Entry(current, listing, msgspec.json.encode(replace(summary, diagnosis=diagnosis)).decode(), [], [], [])
+    from tachograph.analysis.index.entries import entry_of  # It loads every rule, which a current index does not need.
 
-
-def _entry(store: Store, head: Head, billed: Container[str], current: str) -> Entry:
-    case = Case(reading.load(store, head.session))
-    is_extensible = isinstance(store.index, Extensible)
-    shown = {event.sequence for event in case.session.events}
-    length = min(head.length, max(shown, default=-1) + 1)
-    summary = Summary.of(case)
-    diagnosis, named = summary.diagnosis, labels(case, summary.diagnosis)
-    elsewhere = store.index.billed([line.id for line in summary.bill], head.session)
-    own = [line for line in summary.bill if not line.charge or (line.id not in elsewhere and line.id not in billed)]
-    return Entry(
-        stamp=(RUNNING if diagnosis.status == "running" else "") + current,
-        listing=_listing(diagnosis, named, head.version, reading.verify(store, head.session).state),
-        summary=msgspec.json.encode(summary).decode(),
-        measures=measures(case, diagnosis, named, own),
-        responses=[line.id for line in own if line.charge],
-        passages=[] if is_extensible else passages(case.session),
-        hidden=[sequence for sequence in range(min(length, _MOST_EVENTS)) if sequence not in shown],
-        length=length,
-    )
-
-
-def _listing(diagnosis: Diagnosis, named: dict[str, list[str]], version: str, seal: str) -> Listing:
-    return Listing(
-        session=diagnosis.session,
-        version=version,
-        name=diagnosis.name,
-        title=diagnosis.title,
-        verdict=diagnosis.verdict,
-        status=diagnosis.status,
-        severity=diagnosis.severity,
-        seal=seal,
-        erased=diagnosis.verdict == ERASED,
-        suspicion=1.0 if seal == "altered" else diagnosis.suspicion,
-        started=diagnosis.started,
-        ended=diagnosis.ended,
-        events=diagnosis.counts.events,
-        tool_calls=diagnosis.counts.tool_calls,
-        failed_tool_calls=diagnosis.counts.failed_tool_calls,
-        unchecked=len(diagnosis.unchecked),
-        usage=diagnosis.usage,
-        labels=named,
-    )
+    return entry_of(store, head, billed, stamp(head))  # First, so that rules which change meanwhile outdate the entry.

@@ -21,7 +21,7 @@ from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
-from tachograph.report.findings import headline
+from tachograph.report.headlines import headline
 from tachograph.store.index import EVERY, Listing
 from tachograph.store.protocol import Store
 

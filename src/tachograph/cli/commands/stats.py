@@ -16,7 +16,6 @@ from itertools import pairwise
 
 import msgspec
 
-from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.patterns import patterns
@@ -25,7 +24,6 @@ from tachograph.analysis.index.totals import totals
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
-from tachograph.cli.status_line import status_line
 from tachograph.cli.targets import NOTHING_STORED, resolve
 from tachograph.daily.spending import GROUPINGS, Group, by_rule, cache_savings, grouped
 from tachograph.daily.versions import comparison
@@ -33,7 +31,7 @@ from tachograph.model.diagnosis import Spend
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
-from tachograph.report.findings import TONES
+from tachograph.report.headlines import TONES
 from tachograph.store.index import EVERY, Filter
 
 MOST_PATTERNS = 15
@@ -51,13 +49,15 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     if options.line:
+        from tachograph.cli.status_line import status_line
+
         print(status_line(options.db))
         return 0
     store = None if options.targets else indexed_store(options.db)
     where = chosen_filter(options, store)
     if options.targets and where.labels:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
-    chosen = [Summary.of(Case(target.load())) for target in resolve(options.targets, options.db)]
+    chosen = _summaries_of(options) if options.targets else []
     summaries = list(indexing.summaries(store, where)) if store else [one for one in chosen if _overlaps(one, where)]
     if not summaries and not options.json:
         print(
@@ -68,6 +68,12 @@ def run(options: Namespace) -> int:
     else:
         _show_totals(summaries, where, as_json=options.json)
     return 0
+
+
+def _summaries_of(options: Namespace) -> list[Summary]:
+    from tachograph.analysis.case import Case  # It loads every rule, which the stored summaries do not need.
+
+    return [Summary.of(Case(target.load())) for target in resolve(options.targets, options.db)]
 
 
 def _overlaps(summary: Summary, where: Filter) -> bool:
