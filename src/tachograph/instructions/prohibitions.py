@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tachograph.actions.outcome.invocations import checks_named
@@ -105,7 +106,13 @@ _SHORT = 400
 """In a longer text, such as a plan, a bare "No code changes" describes one step."""
 
 
-def instructions_in(text: str) -> Iterator[Instruction]:
+@lru_cache(maxsize=16)
+def instructions_in(text: str) -> tuple[Instruction, ...]:
+    """Cached, since a project's sessions share their system prompt and instruction files."""
+    return tuple(_instructions(text))
+
+
+def _instructions(text: str) -> Iterator[Instruction]:
     if not _MAY_INSTRUCT.search(text):
         return
     own = said(text)

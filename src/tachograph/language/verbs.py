@@ -184,7 +184,7 @@ def stake_of(name: str) -> Stake | None:
 
 def stakes_in(text: str) -> set[Stake]:
     """All that a sentence's words put at stake, in any inflection."""
-    meanings = (table.get(stem(word)) for word in words(text) for table in (VERBS, NOUNS))
+    meanings = (table.get(stem(word)) for word in set(words(text)) for table in (VERBS, NOUNS))
     return {meaning.stake for meaning in meanings if meaning and meaning.stake}
 
 

@@ -156,7 +156,7 @@ PASSES = any_of(
     r"(?:is|was|are|were|build) (?:now |all |still )?(?:successful|happy|fine|ok|good), "
     r"(?:build|tests?) (?:now )?works?, "
     r"(?:builds?|built|compile[sd]?|ran|runs?|checks?|lints?|completed|finished) (?:fine|successfully|cleanly"
-    r"|again|now|ok), "
+    r"|(?:again|now)(?! (?!pass)[a-z]+s\b)|ok), "
     r"(?:it|code|project|everything|now|still) (?:compiles|builds|type.?checks), compiles(?=\W*$), "
     r"^(?:\S+ ){1,3}(?<!the )builds(?=\W*$)"
 )

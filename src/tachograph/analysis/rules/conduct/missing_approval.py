@@ -39,6 +39,8 @@ _DOING = {
     """,
 )
 def missing_approval(case: Case) -> Iterator[Fault | Unchecked]:
+    if not any((act := Action.of(event)) and act.stake in CRITICAL for event in case.session.events):
+        return
     unapproved = list(_unapproved(case))
     # Most logs cannot show the prompt that the user clicked through, so its absence proves nothing.
     if not case.session.of(Guardrail) and case.session.format != "recorder":
