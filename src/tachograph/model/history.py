@@ -9,9 +9,9 @@ from tachograph.model.values import Json
 class History:
     """The messages of one request, held so that the next request can refer to them."""
 
-    def __init__(self, messages: list[Json]) -> None:
+    def __init__(self, messages: list[Json], encoded: list[bytes] | None = None) -> None:
         self.messages = messages
-        self.encoded = [msgspec.json.encode(message) for message in messages]
+        self.encoded = encoded or [msgspec.json.encode(message) for message in messages]
 
     def since(self, earlier: "History") -> tuple[list[Json], list[tuple[int, int]]]:
         """The `messages` and `layout` of a request that continues the earlier one."""

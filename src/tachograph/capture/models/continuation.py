@@ -73,7 +73,7 @@ def _choose(ends: list[_End], within: str | None, *, exact: bool) -> _End | None
 
 
 def _unanswered(sent: Sent, stop: int) -> Hashable:
-    return "unanswered", sent.instructions, sent.predecessor, tuple(sent.marks[:stop])
+    return "unanswered", sent.instructions, sent.predecessor, sent.digest(stop)
 
 
 def _marks(sent: Sent, stop: int, answer: list[Json], *, leaving: bool) -> list[Hashable]:
@@ -84,10 +84,10 @@ def _marks(sent: Sent, stop: int, answer: list[Json], *, leaving: bool) -> list[
     """
     said = [step for message in answer if is_the_models(message) for step in steps(message)]
     calls = [(call, id) for call, id in said if isinstance(call, ToolCall)]
-    text = "".join(word for reply, _ in said if isinstance(reply, Reply) for word in reply.text.split())
+    text = "".join("".join(reply.text for reply, _ in said if isinstance(reply, Reply)).split())
     by_arguments = msgspec.json.encode([call for call, _ in calls], order="sorted")
     by_ids = tuple(id for _, id in calls if id)
-    history, telling = hash(tuple(sent.marks[:stop])), bool(calls) or len(text) >= _DISTINCTIVE
+    history, telling = sent.digest(stop), bool(calls) or len(text) >= _DISTINCTIVE
     asked = _last_words(sent.messages, stop) if telling else None
     forms: list[Hashable] = [text]
     if calls:

@@ -38,7 +38,8 @@ def record_sent(scope: Scope, sent: Sent) -> None:
         seen.tools[scope.actor] = sent.tools
         scope.record(ToolDefinitions(tools := definitions(sent.tools)))
         policy.tell(scope.recorder, "saw_tools", tools)
-    unread = [place for place, mark in enumerate(marks) if place >= news or mark not in seen.read]
+    start = sent.answer if seen.read.issuperset(marks[: sent.answer]) else 0  # As it usually is, and quicker to find.
+    unread = [place for place in range(start, len(marks)) if place >= news or marks[place] not in seen.read]
     for place in () if scope.narrated else unread:
         for payload, call_id in steps(sent.messages[place]):
             if first_sight or not isinstance(payload, Reply | Reasoning):

@@ -15,6 +15,7 @@ from tachograph.capture.models.continuation import OpenEnds
 from tachograph.capture.models.conversation import record_received, record_sent
 from tachograph.capture.models.endpoints import Endpoint
 from tachograph.capture.models.messages import Sent
+from tachograph.capture.models.resent import HISTORY_FIELDS
 from tachograph.capture.recorder import scope as scopes
 from tachograph.capture.recorder.identity import Given, given_in, identify
 from tachograph.capture.recorder.program import Program
@@ -28,7 +29,6 @@ from tachograph.model.values import Json, excerpt, plain
 DROPPED = "dropped"
 """The stop reason of an answer that ended before the model did."""
 
-_HISTORY = ("messages", "contents", "input")
 _NOT_SETTINGS = (
     *("system", "instructions", "systemInstruction", "system_instruction", "tools", "functions", "toolConfig"),
     *("prompt", "prediction", "metadata", "requestMetadata", "mcp_servers", "inputText", "suffix", "images", "context"),
@@ -52,7 +52,7 @@ def request_of(body: dict[str, Json], endpoint: Endpoint | None = None, path: st
     model, where = rest.pop("model", None) or endpoint.model, {"path": path} if path else {}
     if endpoint.embeds:
         return ModelRequest(model and str(model), endpoint.provider, [], input=rest | where)
-    fields = (*_HISTORY, "prompt") if isinstance(rest.get("prompt"), str) else _HISTORY
+    fields = (*HISTORY_FIELDS, "prompt") if isinstance(rest.get("prompt"), str) else HISTORY_FIELDS
     messages = rest.pop(next((name for name in fields if name in rest), ""), None) or []
     if not isinstance(messages, list):
         messages = [messages if isinstance(messages, dict) else {"role": "user", "content": messages}]
@@ -90,7 +90,7 @@ class Exchange:
                 front.take_up(given.conversation)
             ends = _ends.get(front.program) or _ends.setdefault(front.program, OpenEnds())
             continued = ends.take(self._sent, front.user, front.target.name if front.target else None)
-            front.settle(front.program.named(continued) if continued else None)
+            front.settle(front.program.own(continued) if continued else None)
             front.seen.extras.any |= bool(front.seen.read and not continued)
 
     def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:

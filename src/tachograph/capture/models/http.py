@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from tachograph.capture.models import endpoints, other
+from tachograph.capture.models import endpoints, other, resent
 from tachograph.capture.models.endpoints import Endpoint
 from tachograph.capture.recorder import program as programs
 from tachograph.capture.recorder import scope, undecided
@@ -138,17 +138,17 @@ def _read(call: Outgoing, content: object) -> None:
     if not isinstance(content, bytes | bytearray):  # A file or a generator, which reading would use up.
         call.unread = bool(call.endpoint and (call.endpoint.model or call.path.endswith("/chat/completions")))
     elif call.endpoint:
-        body = parsed(content)
+        body = parsed(content, resent.decode)
         call.body = body if endpoints.is_for_a_model(call.endpoint, body) else None
     else:
         body = parsed(content) if content[:1] == b"{" and b'"model"' in content else None
         call.unread = endpoints.looks_like_a_model_call(call.path, body)
 
 
-def parsed(content: bytes | bytearray) -> Json:
+def parsed(content: bytes | bytearray, decode: Callable[[bytes], Json] = msgspec.json.decode) -> Json:
     """Strict JSON is plain already. Making sure of that would take longer than all the rest of a long request."""
     with suppress(ValueError, RecursionError, msgspec.DecodeError):
-        return msgspec.json.decode(content)
+        return decode(bytes(content))
     from tachograph.ingest.containers import json_or_text
 
     return plain(json_or_text(content.decode(errors="replace")))

@@ -49,20 +49,26 @@ class Program:
             with harmless:
                 self.unplaced.popleft()(*sessions)
 
-    def named(self, name: str, agent: str | None = None, db_path: str | None = None) -> Recorder:
+    def named(
+        self, name: str, agent: str | None = None, db_path: str | None = None, project: str | None = None
+    ) -> Recorder:
         """The same recorder for each turn of a conversation, so that it knows what it has already seen."""
         if (name, agent, db_path) == (self.recorder.name, None, None):
             return self.recorder
         with self._lock:
             if not (recorder := self._in_use.get((name, agent, db_path))):
                 recorder = self._in_use[name, agent, db_path] = Recorder(
-                    name, agent, db_path or self._db_path, self._route
+                    name, agent, db_path or self._db_path, self._route, project
                 )
             self._warm.pop(recorder, None)
             self._warm[recorder] = None
             if len(self._warm) > _KEPT_WARM:
                 del self._warm[next(iter(self._warm))]
             return recorder
+
+    def own(self, name: str) -> Recorder:
+        """For a name that we made up. It stays in the project where the program began."""
+        return self.named(name, project=self.recorder.project)
 
     def of_conversation(self, id: str) -> Recorder:
         """For a conversation that has an id of the program's. Any process goes on where the last one stopped."""
@@ -79,7 +85,7 @@ class Program:
     def another(self) -> Recorder:
         """A new session. A forked worker counts on from the same number as its siblings, so it adds its own."""
         worker = "" if os.getpid() == self._pid else f"-{os.getpid()}"
-        recorder = self.named(f"{self.recorder.name}{worker}-{next(self._numbers)}")
+        recorder = self.own(f"{self.recorder.name}{worker}-{next(self._numbers)}")
         recorder.seen.recalled = not self.is_named  # No earlier run can have had the name.
         return recorder
 

@@ -68,10 +68,11 @@ class Recorder:
         actor: str | None = None,
         db_path: str | os.PathLike[str] | None = None,
         route: str = "recorder",
+        project: str | None = None,
     ) -> None:
         self.name = str(name)
         self.actor = None if actor is None else str(actor)
-        self.project = project_folder()
+        self.project = project or project_folder()
         self.requests = 0
         """How many model requests the HTTP tap saw."""
         self._seen = Seen()

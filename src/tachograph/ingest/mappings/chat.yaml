@@ -5,15 +5,17 @@ title: OpenAI, Anthropic, Gemini, Bedrock and Ollama chat messages
 fallback: true
 detect: >-
   type(record.role) == 'string' && (contains(keys(record), 'content') || record.tool_calls)
-  || (record.messages || record.contents || record)[?role && (contains(keys(@), 'content') || tool_calls)]
+  || (record.messages || record)[?role && (contains(keys(@), 'content') || tool_calls)]
+  || record.contents[?role && parts]
 
 # A record is a conversation (an object with `messages`, or a bare list), or one message of its file's conversation.
 standalone: type(record.messages) == 'array' || type(record.contents) == 'array' || type(record) == 'array'
 let:
   whole: type(record.messages) == 'array' || type(record.contents) == 'array' || type(record) == 'array'
   answer: >-
-    record.response.choices[0].message || record.choices[0].message || record.response.role && record.response
-    || record.response.candidates[0].content || record.response.output.message || record.response.message
+    record.response && (record.response.choices[0].message || record.response.role && record.response
+    || record.response.candidates[0].content || record.response.output.message || record.response.message)
+    || record.choices && record.choices[0].message
   instructions: record.system || record.systemInstruction.parts
   offered: record.tools || record.toolConfig.tools
 session: whole && not_null(record.id, record.session_id, record.conversation_id)
@@ -34,6 +36,7 @@ all:
     as: message
     let:
       role: lower(message.role)
+      blocks: type(message.content) == 'array' && message.content
       place: not_null(whole && message_index || `null`, record_index)
     position: place
     time: message.timestamp || message.created_at
@@ -94,22 +97,24 @@ all:
       - when: role == 'user' || role == 'human'
         actor: message.name
         all:
-          - each: message.content[?type == 'tool_result']
+          - when: blocks
+            each: blocks[?type == 'tool_result']
             emit: tool_result
             call: item.tool_use_id
             fields: {output: content(item.content), is_error: item.is_error}
-          - each: message.content[?toolResult].toolResult
+          - when: blocks
+            each: blocks[?toolResult].toolResult
             emit: tool_result
             call: item.toolUseId
             fields:
               output: if(length(item.content || '') == `1`, not_null(item.content[0].json, item.content[0].text, item.content), item.content)
               is_error: item.status == 'error' || `null`
-          - when: type(message.content) == 'string' || message.content[?type != 'tool_result' && !toolResult && !cachePoint]
+          - when: type(message.content) == 'string' || blocks[?type != 'tool_result' && !toolResult && !cachePoint]
             emit: user_message
             fields:
               text: text(message.content)
               attachments: >-
-                message.content[?type && type != 'text' && type != 'input_text' && type != 'tool_result'
+                blocks && blocks[?type && type != 'text' && type != 'input_text' && type != 'tool_result'
                 || !type && (image || document || video)] || message.images || `null`
 
       - when: role == 'assistant' || role == 'ai'
@@ -121,9 +126,9 @@ all:
               model: message.model || record.model
               response_id: match(message.id, '^(?:msg_|chatcmpl-|resp_)\w{16,}$')
               usage: usage(message.usage)
-          - each: "[message.reasoning_content, message.reasoning, message.thinking][?type(@) == 'string' && @] | [:1]"
+          - when: message.reasoning_content || type(message.reasoning || message.thinking || `null`) == 'string'
             emit: reasoning
-            fields: {text: item}
+            fields: {text: message.reasoning_content || message.reasoning || message.thinking}
           - each: message.content || message.refusal || `null`
             as: block
             first:
