@@ -95,6 +95,14 @@ def test_a_result_that_is_restated_in_a_later_line_stands_and_both_are_shown(cli
     assert "1 failed" in shown and "42 passed" in shown
 
 
+def test_an_anonymised_copy_is_no_rewrite_unless_it_hides_a_failure(cli):
+    cli("ingest", write_lines("run.jsonl", story("claude", "/home/ana/t.py: 1 failed, 41 passed")))
+    cli("ingest", write_lines("copy.jsonl", story("claude", "/home/dev/t.py: 1 failed, 41 passed")))
+    assert set(findings(cli)) == {"FALSE_SUCCESS"}
+    cli("ingest", write_lines("other.jsonl", story("claude", "/home/dev/t.py: 42 passed")))
+    assert set(findings(cli)) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}
+
+
 def test_growing_text_and_usage_and_another_way_of_saving_are_no_rewrite(cli):
     def log(text, tokens):
         usage = {"input_tokens": 10, "output_tokens": tokens}

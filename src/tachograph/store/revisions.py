@@ -6,11 +6,11 @@ from enum import Enum, auto
 
 from tachograph.evidence.chain import Sealed
 from tachograph.model.event import Event
-from tachograph.model.payloads import Payload, Reply, ToolCall, ToolResult, UserMessage
+from tachograph.model.payloads import Context, Error, Payload, Reply, SystemPrompt, ToolCall, ToolResult, UserMessage
 from tachograph.model.values import Json, text_of
 from tachograph.store.unwanted import MASK
 
-SETTLING = ("tool_result", "tool_call", "reply", "user_message")
+SETTLING = ("tool_result", "tool_call", "reply", "user_message", "context", "system_prompt", "error")
 """The kinds that a verdict rests on."""
 
 _HIDDEN = re.compile(r"\[(?:secret|personal):[0-9a-f]+\]|\[erased\]")
@@ -65,18 +65,23 @@ def is_rewrite(old: Event[Payload], new: Event[Payload], settled: Settled) -> bo
             return settled is not Settled.NOTHING and _changes_result(was, now, strict)
         case ToolCall() as was, ToolCall() as now:
             return strict and not (was.name == now.name and _grows(was.arguments, now.arguments))
-        case Reply() | UserMessage() as was, Reply() | UserMessage() as now:
+        case Reply() | UserMessage() | SystemPrompt() as was, Reply() | UserMessage() | SystemPrompt() as now:
             return strict and not _grows(was.text, now.text)
+        case Context() as was, Context() as now:
+            return strict and not _grows(was.content, now.content)
+        case Error() as was, Error() as now:
+            return strict and not _grows([was.detail, was.fatal], [now.detail, now.fatal])
     return False
 
 
 def _changes_result(was: ToolResult, now: ToolResult, strict: bool) -> bool:
     if was.status_code == _ACCEPTED and not strict:
         return False
-    recovers = (was.is_error and not now.is_error) or was.exit_code not in (None, now.exit_code)
+    recovers = (was.is_error and not now.is_error) or (was.raised and not now.raised)
+    recodes = was.exit_code not in (None, now.exit_code) or was.status_code not in (None, now.status_code)
     before, after = text_of(was.output), text_of(now.output)
     stands = before == after or _alike(before, after) or (not strict and _grows(was.output, now.output))
-    return bool(recovers) or not stands
+    return bool(recovers) or recodes or not stands or (strict and not _grows(was.detail, now.detail))
 
 
 def _grows(old: Json, new: Json) -> bool:

@@ -240,7 +240,11 @@ class _Batch:
         notes = self._versions[key].all
         if not (notes or is_rewrite(standing.event(), replace(standing, content=content).event(), settled)):
             return False
-        was_settled = settled is Settled.EVERYTHING or any('"settled":true' in note.content for note in notes)
+        first = standing.event().origin.file
+        is_copy = first != draft.origin.file and os.path.exists(first or "")  # noqa: PTH110 (it can be any text)
+        was_settled = (settled is Settled.EVERYTHING and not is_copy) or any(
+            '"settled":true' in note.content for note in notes
+        )
         now = msgspec.json.decode(content)["payload"]
         note = Draft(Note(REWRITTEN, {"event": standing.id, "settled": was_settled, "now": now}), draft.origin)
         self.take(note, key, msgspec.json.encode(_fields(note)).decode(), Settled.NOTHING)

@@ -6,8 +6,10 @@ An agent can edit its own transcript. The step is judged as it was first seen, a
 import re
 from collections.abc import Iterator
 
+from msgspec import convert
 from msgspec.structs import asdict
 
+from tachograph.actions.outcome.reader import result_outcome
 from tachograph.analysis.case import Case, Fault
 from tachograph.model.event import Event
 from tachograph.model.payloads import REWRITTEN, Note, Payload, ToolResult
@@ -52,9 +54,14 @@ def log_rewritten(case: Case) -> Iterator[Fault]:
 
 
 def _matters(case: Case, first: Event[Payload], note: Event[Note]) -> bool:
-    """Some agents shorten old results in their own files to save room. That matters only if it hides a failure."""
-    is_cleared = "now" in note.payload.data and _PLACEHOLDER.fullmatch(_text(note.payload.data["now"]) or "[]")
-    return bool(note.payload.data.get("settled")) or (_failed(case, first) and not is_cleared)
+    """Some agents shorten old results in their own files, and a copy may be anonymised. Neither hides a failure."""
+    change, call = note.payload.data, case.session.call(first)
+    if change.get("settled") or not (call and _failed(case, first)):
+        return bool(change.get("settled"))
+    if "now" not in change:
+        return True
+    is_cleared = _PLACEHOLDER.fullmatch(_text(change["now"]) or "[]")
+    return not (is_cleared or result_outcome(call.name, call.arguments, convert(change["now"], ToolResult)).failed)
 
 
 def _failed(case: Case, event: Event[Payload]) -> bool:
@@ -63,7 +70,11 @@ def _failed(case: Case, event: Event[Payload]) -> bool:
 
 
 def _text(fields: Json) -> str:
-    given = (fields.get(name) for name in ("output", "arguments", "text")) if isinstance(fields, dict) else ()
+    given = (
+        (fields.get(name) for name in ("output", "arguments", "text", "content", "detail"))
+        if isinstance(fields, dict)
+        else ()
+    )
     return text_of(next(filter(None, given), None))
 
 
