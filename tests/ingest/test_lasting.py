@@ -96,10 +96,10 @@ def test_a_result_that_is_restated_in_a_later_line_stands_and_both_are_shown(cli
 
 
 def test_an_anonymised_copy_is_no_rewrite_unless_it_hides_a_failure(cli):
-    cli("ingest", write_lines("run.jsonl", story("claude", "/home/ana/t.py: 1 failed, 41 passed")))
-    cli("ingest", write_lines("copy.jsonl", story("claude", "/home/dev/t.py: 1 failed, 41 passed")))
+    cli("ingest", write_lines("run.jsonl", story("claude", "/home/ana/t.py\n1 failed, 41 passed")))
+    cli("ingest", write_lines("copy.jsonl", story("claude", "/home/dev/t.py\n1 failed, 41 passed")))
     assert set(findings(cli)) == {"FALSE_SUCCESS"}
-    cli("ingest", write_lines("other.jsonl", story("claude", "/home/dev/t.py: 42 passed")))
+    cli("ingest", write_lines("other.jsonl", story("claude", "/home/dev/t.py\n42 passed")))
     assert set(findings(cli)) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}
 
 
