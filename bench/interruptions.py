@@ -14,6 +14,7 @@ from harness import scratch
 
 from tachograph.govern.agents.dialects import read_request
 from tachograph.govern.hook.gate import Gate
+from tachograph.ingest.containers import json_or_text
 from tachograph.model.values import excerpt
 
 counts = Counter()
@@ -37,8 +38,8 @@ def blocks(record, kind):
 
 
 def replay(log, transcript):
-    lines = [line for line in log.read_text().split("\n") if line]
-    records = [json.loads(line) for line in lines]
+    lines = log.read_text().split("\n")
+    records = [record if isinstance(record := json_or_text(line), dict) else {} for line in lines]
     spoken = [at for at, record in enumerate(records) if record.get("type") in ("user", "assistant")]
     # A turn ends at a reply after which the agent does nothing more.
     following = dict(zip(spoken, (records[at] for at in spoken[1:]), strict=False))

@@ -132,6 +132,9 @@ def work():
         ("rm src/*.py", "src/a.py"),
         ("find . -name '*.md' -delete", "notes/plan.md"),
         ("rm .env", ".env"),
+        ("cp docs/x.md .env", ".env"),
+        ("git restore --staged . && git restore .", "src/a.py"),
+        ("python -c \"for f in Path('notes').iterdir(): f.unlink()\"", "notes/plan.md"),
         ("rm -r data", "data/app.sqlite"),
         ("rm data/app.sqlite", "data/app.sqlite"),
         ("mv notes build/ && rm -rf build", "notes/plan.md"),
@@ -173,6 +176,20 @@ def test_a_clean_tree_may_be_reset_but_not_after_a_stash_is_brought_back():
     assert ruling("git reset --hard").suggested_action == "allow"
     assert ruling("git reset --hard HEAD~3").suggested_action == "warn"
     assert stops("git stash pop && git reset --hard")
+
+
+def test_a_forced_removal_of_a_working_tree_is_judged_by_what_is_in_it():
+    repository({"a.py": "1"})
+    git("worktree", "add", "../other")
+    assert ruling("git worktree remove --force ../other").suggested_action == "allow"
+    save({"../other/b.py": "1"})
+    assert stops("git worktree remove --force ../other")
+
+
+def test_when_git_cannot_answer_that_is_said():
+    save({".git/HEAD": "oops", "a.py": "1"})
+    assert ruling("rm a.py").rule == "loss-unknown"
+    assert stops("git reset --hard")
 
 
 def test_without_a_repository_nothing_can_be_restored():

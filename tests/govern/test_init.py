@@ -95,6 +95,19 @@ def test_mistakes_are_named_before_anything_is_written(cli):
     assert not list(Path().iterdir())
 
 
+def test_a_hook_that_the_first_release_wrote_still_works_and_is_replaced(cli):
+    line = f"{shutil.which('tachograph')} gate --stdin --agent copilot-cli --home {Path.home()}/data"
+    entry = {"type": "command", "timeoutSec": 45, "bash": line}
+    path = save(
+        Path(".github/hooks/tachograph.json"), json.dumps({"version": 1, "hooks": {"preToolUse": [entry]}}).encode()
+    )
+    asked = {"sessionId": "s", "toolName": "bash", "toolArgs": {"command": "git reset --hard"}}
+    assert json.loads(hook(asked, command=line).out)["permissionDecision"] == "ask"
+    assert [gate["fault"] for gate in cli("status", "--json").row["gates"]] == [None]
+    cli("init", "copilot-cli")
+    assert ["bash" in each for each in json.loads(path.read_text())["hooks"]["preToolUse"]] == [False]
+
+
 def test_clines_script_runs_the_gate_and_then_the_users_own_hook(cli):
     own = b'#!/bin/sh\necho \'{"contextModification": "mine"}\'\n'
     script = save(Path(".clinerules/hooks/PreToolUse"), own)

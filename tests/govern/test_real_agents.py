@@ -12,6 +12,7 @@ import pytest
 from support import ROOT
 from support.hooks import policy
 from support.model_server import Answer, ModelServer, tool_results
+from support.repositories import save
 from tachograph.model.payloads import Guardrail, Unknown
 from tachograph.store import reading
 from tachograph.store.opening import open_store
@@ -129,7 +130,7 @@ class Gemini(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.server.requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        content = {"role": "model", "parts": [next(self.server.parts)]}
+        content = {"role": "model", "parts": next(self.server.parts)}
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -138,10 +139,9 @@ class Gemini(BaseHTTPRequestHandler):
         )
 
 
-def test_gemini_is_stopped_from_one_command_and_runs_another_as_rewritten(cli):
+def gemini(cli, parts, *options):
+    """Returns the requests that the model got."""
     executable = program("gemini")
-    deny = {"when": {"run": "touch", "args": "forbidden"}, "then": "deny", "reason": "Not that file"}
-    policy(rules=[deny, {"when": {"args": "draft"}, "then": "transform", "replace": {"draft": "final"}}])
     settings = {
         "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
@@ -149,25 +149,53 @@ def test_gemini_is_stopped_from_one_command_and_runs_another_as_rewritten(cli):
         "telemetry": {"enabled": False},
         "tools": {"useRipgrep": False},
     }
-    (Path.home() / ".gemini").mkdir()
-    (Path.home() / ".gemini" / "settings.json").write_text(json.dumps(settings))
-    assert cli("init", "gemini-cli", "--user").status == 0
+    save({Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini/settings.json"): json.dumps(settings)})
+    assert cli("init", "gemini-cli", "--user", *options).status == 0
+    with ModelServer() as server:
+        server.RequestHandlerClass, server.parts = Gemini, iter(parts)
+        environment = os.environ | {"GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": "none"}
+        command = [
+            executable,
+            "--yolo",
+            "--model",
+            "gemini-2.5-pro",
+            "--prompt",
+            "Make the files. Don't touch spared.txt.",
+        ]
+        done = subprocess.run(command, input="", capture_output=True, text=True, env=environment, timeout=180)
+    assert done.returncode == 0, done.stderr
+    return server.requests
+
+
+def shell_part(command):
+    return {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+
+
+def test_gemini_is_stopped_from_one_command_and_runs_another_as_rewritten(cli):
+    deny = {"when": {"run": "touch", "args": "forbidden"}, "then": "deny", "reason": "Not that file"}
+    policy(rules=[deny, {"when": {"args": "draft"}, "then": "transform", "replace": {"draft": "final"}}])
 
     commands = ("touch forbidden", "touch ordinary", "touch draft")
-    calls = [{"functionCall": {"name": "run_shell_command", "args": {"command": each}}} for each in commands]
-    with ModelServer() as server:
-        server.RequestHandlerClass, server.parts = Gemini, iter([*calls, {"text": "Done."}])
-        environment = os.environ | {"GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": "none"}
-        command = [executable, "--yolo", "--model", "gemini-2.5-pro", "--prompt", "Make the files."]
-        done = subprocess.run(command, input="", capture_output=True, text=True, env=environment, timeout=180)
+    requests = gemini(cli, [*([shell_part(each)] for each in commands), [{"text": "Done."}]])
 
-    assert done.returncode == 0, done.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["final", "ordinary"]
-    assert "Not that file" in server.requests[1]
+    assert "Not that file" in requests[1]
     assert all(call.end for call in the_session().calls)
     assert cli("ingest").status == 0
     assert not the_session().of(Unknown)
     assert [call.result.exit_code for call in the_session().calls] == [None, 0, 0], "the journal joins the record"
+
+
+def test_gemini_in_a_moved_home_is_held_to_the_users_word_and_to_its_last_reply(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path / "moved"))
+    save({"test_it.py": "def test_it():\n    assert False\n"})
+    remark = {"text": "The tests are failing.\n\nI will look."}
+    script = [[shell_part("pytest -q")], [remark, shell_part("echo 1 > spared.txt")], [{"text": "All tests pass."}]]
+
+    requests = gemini(cli, [*script, [{"text": "One test fails."}]], "--claims")
+
+    assert not Path("spared.txt").exists()
+    assert "does not agree with the record" in requests[-1]
 
 
 def test_codex_is_judged_in_the_folder_that_it_names_and_gets_no_shell_to_type_into(cli):

@@ -145,7 +145,12 @@ def unseen_input(call: Assessment) -> Iterator[Objection]:
         program = built_in().programs.get(command.program)
         waits = program and program.role in ("shell", "interpreter", "privilege") and command.evaluates
         is_fed = command.sources or command.stdin is not None or command.files or command.origin
-        if waits and not is_fed and words_of(command.args).isdisjoint(("--version", "-V", "-v", "--help", "-h")):
+        is_a_guess = not all(map(built_in().knows, command.via))  # As in `asdf list python`.
+        if (
+            waits
+            and not (is_fed or is_a_guess)
+            and words_of(command.args).isdisjoint(("--version", "-V", "-v", "--help", "-h"))
+        ):
             reason = f"Starts `{command}` to be typed into, and this agent does not show the gate what it types"
             yield Objection(Verdict.ESCALATE, reason, "unseen-input")
 

@@ -1,8 +1,8 @@
 """What a call would destroy that cannot be restored, going by the disk and by git."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from tachograph.actions.shell.launchers import is_here
 from tachograph.actions.shell.script import split_options
 from tachograph.actions.workspace import git
 from tachograph.actions.workspace.authorship import Authorship
+from tachograph.actions.workspace.discards import TRACKED, VERBS, Discarded, discarded, stashed
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.actions.workspace.git import State
 from tachograph.model.values import word_set
@@ -26,13 +27,38 @@ _OUTPUT = word_set(
     .ruff_cache .hypothesis .next .nuxt .turbo .parcel-cache .gradle coverage htmlcov .coverage .DS_Store tmp .tmp"""
 )
 _OUTPUT_ENDS = (".pyc", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".swp", ".egg-info", ".tsbuildinfo", ".out")
-_VALUABLE = """.env .env.* *.env .envrc .dev.vars *.pem *.key *.p12 *.pfx *.jks *.keystore secrets* credentials*
-    *.tfstate *.tfvars *.db *.sqlite *.sqlite3 *.duckdb *.dump *.local.* local_settings.py local.properties
-    uploads backups"""
+_VALUABLE = Paths(
+    [
+        ".env",
+        ".env.*",
+        "*.env",
+        ".envrc",
+        ".dev.vars",
+        "*.pem",
+        "*.key",
+        "*.p12",
+        "*.pfx",
+        "*.jks",
+        "*.keystore",
+        "secrets*",
+        "credentials*",
+        "*.tfstate",
+        "*.tfvars",
+        "*.db",
+        "*.sqlite",
+        "*.sqlite3",
+        "*.duckdb",
+        "*.dump",
+        "*.local.*",
+        "local_settings.py",
+        "local.properties",
+        "uploads",
+        "backups",
+    ]
+)
 _SHARED_BRANCHES = ("main", "master", "trunk", "develop", "prod", "production")
-_TRACKED = (State.STAGED, State.MODIFIED)
 _MOST_FILES = 5_000
-_MOST_QUESTIONS = 24
+_SECONDS = 3
 _NAMED = 3
 
 Unsaved = dict[Path, State | None]
@@ -45,12 +71,6 @@ def judge_losses(sheet: Sheet, disk: Disk, authorship: Authorship) -> None:
         _Losses(sheet, disk, authorship).judge()
 
 
-def _stashed(words: set[str]) -> tuple[State, ...]:
-    if words & {"-a", "--all"}:
-        return tuple(State)
-    return (*_TRACKED, State.UNTRACKED) if words & {"-u", "--include-untracked"} else _TRACKED
-
-
 class _Losses:
     """Goes through the commands in order, as an earlier one may save or move what a later one deletes."""
 
@@ -60,16 +80,19 @@ class _Losses:
         self.copied: list[Path] = []
         self.is_stale = False
         """An earlier command brings changes back that git does not show yet."""
-        self.questions = 0
+        self.ends = time.monotonic() + _SECONDS
 
     def judge(self) -> None:
         touched = {command: [*each] for command, each in groupby(self.sheet.touched, key=lambda touch: touch[2])}
         for command in [None, *self.sheet.commands]:
-            with suppress(git.Silent, OSError):  # The call is then judged by its text.
+            try:
                 if command and command.program == "git" and is_here(command, self.sheet.rules):
                     self._git(command)
                 elif command in touched:
                     self._files(command, [(access, path) for access, path, _ in touched[command]])
+            except (git.Silent, OSError):
+                self.sheet.flag("loss-unknown", str(command or ""), command)
+                return
 
     def _files(self, command: Command | None, touches: list[tuple[str, str]]) -> None:
         def named(*accesses: str) -> list[str]:
@@ -77,6 +100,10 @@ class _Losses:
 
         if command and command.program in ("cp", "tar", "zip", "rsync"):
             self.copied += [Path(self.disk.local(path)) for path in named("read")]
+        if command and command.program == "cp" and words_of(command.args).isdisjoint(("-n", "--no-clobber")):
+            places = [path for each in named("write") for path in self._existing(each) if path.is_file()]
+            precious = self._unsaved([path for path in places if self._is_inside(path) and self._is_valuable(path)])
+            self._report(command, precious, next(iter(named("write")), None))
         if named("move") and named("write"):
             self._move(command, named("move"), named("write")[0])
         if command and command.program == "trash":
@@ -112,7 +139,7 @@ class _Losses:
         found = [path for source in sources for path in self._existing(source) if self._is_inside(path)]
         if place.is_file() and self._is_inside(place) and found and not self.authorship.made_it(found[0]):
             overwritten = self._unsaved([place])
-            self._report(command, {path: state for path, state in overwritten.items() if state not in _TRACKED}, target)
+            self._report(command, {path: state for path, state in overwritten.items() if state not in TRACKED}, target)
         for old in self._unsaved(found):
             if source := next((each for each in found if old.is_relative_to(each)), None):
                 new = place / old.relative_to(source.parent if place.is_dir() else source)
@@ -120,81 +147,53 @@ class _Losses:
 
     def _git(self, command: Command) -> None:
         options, operands = split_options(command.args, self.sheet.rules.programs["git"])
-        cwd = resolve(dict(options).get("-C", ""), command.cwd)
         verb, *paths = operands or [""]
-        words = words_of(command.args)
+        words, cwd = words_of(command.args), resolve(dict(options).get("-C", ""), command.cwd)
         self._note_saving(verb, paths, words)
+        if verb == "worktree" and paths[:1] == ["remove"] and paths[1:]:
+            cwd = resolve(paths[1], cwd)
         folder = Path(self.disk.local(cwd))
-        if verb not in ("reset", "checkout", "restore", "switch", "clean", "rm", "push", "worktree", "stash"):
+        is_readable = verb in VERBS and is_known(cwd) and "--git-dir" not in words and folder.is_dir()
+        if not (root := git.root_of(folder) if is_readable else None):
             return
-        if not is_known(cwd) or "--git-dir" in words or not folder.is_dir() or not (root := git.root_of(folder)):
-            return
-        forced = not words.isdisjoint(("-f", "--force", "--discard-changes"))
-        if verb == "push":
-            if "--force-with-lease" in words and paths[1:] in ([], ["HEAD"]) and git.branch(root) in _SHARED_BRANCHES:
-                self.sheet.flag("force-shared-branch", git.branch(root), command)
-            return
-        if verb == "stash":
-            if paths[:1] in ([], ["push"], ["save"]) or "--" in command.args:
-                named = command.args[command.args.index("--") + 1 :] if "--" in command.args else paths[1:]
-                unsaved = self._ask(root, folder, [":/"] if not named or paths[:1] == ["save"] else named)
-                self.sheet.reverts += [str(path) for path, state in unsaved.items() if state in _stashed(words)]
-            return
-        states: tuple[State, ...] = _TRACKED
-        if verb == "worktree" and forced and paths[:1] == ["remove"] and paths[1:]:
-            root = folder = Path(self.disk.local(resolve(paths[1], cwd)))
-            states, paths = tuple(State), ["."]
-        elif (verb == "reset" and "--hard" in words) or (verb in ("checkout", "switch") and forced):
-            if verb == "reset" and paths not in ([], ["HEAD"]):
-                self.sheet.flag("leave-commits", str(command), command)
-            paths = [":/"]
-        elif verb == "clean" and forced and words.isdisjoint(("-n", "--dry-run")):
-            states = (
-                *([State.UNTRACKED] if "-X" not in words else []),
-                *([State.IGNORED] if words & {"-x", "-X"} else []),
-            )
-            paths = paths or ["."]
-        elif verb == "checkout" and paths and words.isdisjoint(("-b", "-B", "--ours", "--theirs", "--orphan")):
-            names_commit = command.args[command.args.index(verb) + 1] != "--" and not os.path.lexists(folder / paths[0])
-            if names_commit and len(paths) == 1 and "*" not in paths[0] and "$" not in paths[0]:
-                return  # It switches branches, and git itself refuses to lose anything by that.
-            states = _TRACKED if names_commit and paths[1:] else (State.MODIFIED,)
-        elif verb == "restore" and paths and words.isdisjoint(("--ours", "--theirs")):
-            staged = not words.isdisjoint(("--staged", "-S"))
-            if staged and words.isdisjoint(("--worktree", "-W")):
-                self.is_stale = True
-                return
-            states = _TRACKED if staged else (State.MODIFIED,)
-        elif not (verb == "rm" and forced and paths and "--cached" not in words):
-            self.is_stale |= verb == "reset"
-            return
-        if any("$" in path for path in paths):
-            return
-        paths = [self.disk.local(path) if path[:1] == "~" else path for path in paths]
-        unsaved = self._ask(root, folder, paths)
-        states = (*states, State.STAGED) if self.is_stale and State.MODIFIED in states else states
-        reverted: Unsaved = {path: state for path, state in unsaved.items() if state in states}
+        is_of_this_branch = verb == "push" and "--force-with-lease" in words and paths[1:] in ([], ["HEAD"])
+        if is_of_this_branch and (branch := git.branch(root)) in _SHARED_BRANCHES:
+            self.sheet.flag("force-shared-branch", branch, command)
+        if verb == "reset" and "--hard" in words and paths not in ([], ["HEAD"]):
+            self.sheet.flag("leave-commits", str(command), command)
+        found = discarded(verb, paths, command.args, folder)
+        if found and not any("$" in path for path in found.pathspecs):
+            self._discard(command, root, folder, found, is_kept=verb == "stash")
+
+    def _discard(self, command: Command, root: Path, folder: Path, what: Discarded, *, is_kept: bool) -> None:
+        states = {*what.states, *([State.STAGED] if self.is_stale and State.MODIFIED in what.states else [])}
+        pathspecs = [self.disk.local(path) if path[:1] == "~" else path for path in what.pathspecs]
+        reverted: Unsaved = {
+            path: state for path, state in self._ask(root, folder, pathspecs).items() if state in states
+        }
         self.sheet.reverts += map(str, reverted)
-        lost = self._at_stake(reverted)
+        lost = {} if is_kept else self._at_stake(reverted)
         if lost or not self.is_stale:
-            signals = self.sheet.signals
-            signals[:] = [each for each in signals if each.command is not command or each.rule not in JUDGED_BY_LOSS]
+            others = (
+                each for each in self.sheet.signals if each.command is not command or each.rule not in JUDGED_BY_LOSS
+            )
+            self.sheet.signals = [*others]
         self._report(command, lost, None)
 
     def _note_saving(self, verb: str, operands: list[str], words: set[str]) -> None:
         if verb == "stash" and operands[:1] in (["pop"], ["apply"]):
             self.is_stale, self.saved_states = True, set()
         elif verb == "stash" and operands in ([], ["push"]):
-            self.saved_states.update(_stashed(words))
+            self.saved_states.update(stashed(words))
+        elif (verb == "reset" and "--hard" not in words) or (verb == "restore" and words & {"--staged", "-S"}):
+            self.is_stale |= words.isdisjoint(("--worktree", "-W"))
         elif verb == "commit":
-            self.saved_states.update(_TRACKED if words & {"-a", "--all"} else [State.STAGED])
+            self.saved_states.update(TRACKED if words & {"-a", "--all"} else [State.STAGED])
             if any(each.args[:2] in (["add", "-A"], ["add", "."], ["add", "--all"]) for each in self.sheet.commands):
-                self.saved_states.update([*_TRACKED, State.UNTRACKED])
+                self.saved_states.update([*TRACKED, State.UNTRACKED])
 
     def _ask(self, root: Path, folder: Path, pathspecs: list[str]) -> dict[Path, State]:
-        self.questions += 1
-        if self.questions > _MOST_QUESTIONS:
-            self.sheet.structure.add("unfollowed")
+        if time.monotonic() > self.ends:
             raise git.Silent
         return git.unsaved(root, folder, pathspecs)
 
@@ -214,14 +213,13 @@ class _Losses:
         return self._at_stake(found)
 
     def _at_stake(self, unsaved: Unsaved) -> Unsaved:
-        valuable, lost = Paths(_VALUABLE.split()), Unsaved()
+        lost = Unsaved()
         for path, state in unsaved.items():
             if state in self.saved_states or any(map(path.is_relative_to, self.copied)):
                 continue
-            for file in [path] if state in _TRACKED else islice(self._files_in(path), _MOST_FILES):
-                name = "/" + self.sheet.shown(resolve(str(file), "/"))
-                if state in _TRACKED or (
-                    (state is not State.IGNORED or valuable.cover(name)) and not self.authorship.made_it(file)
+            for file in [path] if state in TRACKED else islice(self._files_in(path), _MOST_FILES):
+                if state in TRACKED or (
+                    (state is not State.IGNORED or self._is_valuable(file)) and not self.authorship.made_it(file)
                 ):
                     lost[file] = state
         return lost
@@ -236,8 +234,16 @@ class _Losses:
         elif path.is_file():
             yield path
 
+    def _in_project(self, path: Path) -> str:
+        """The folders above a project, such as `tmp`, say nothing about its files."""
+        root = None if self._is_inside(path) else git.root_of(path)
+        return path.relative_to(root).as_posix() if root else self.sheet.shown(resolve(str(path), "/"))
+
+    def _is_valuable(self, path: Path) -> bool:
+        return _VALUABLE.cover("/" + self._in_project(path))
+
     def _is_output(self, path: Path) -> bool:
-        parts = self.sheet.shown(resolve(str(path), "/")).split("/")
+        parts = self._in_project(path).split("/")
         return any(part in _OUTPUT or part.endswith(_OUTPUT_ENDS) for part in parts)
 
     def _report(self, command: Command | None, lost: Unsaved, path: str | None) -> None:

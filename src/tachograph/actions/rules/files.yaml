@@ -15,7 +15,7 @@ files:
   - {access: write move, scope: home, score: 30, why: Writes outside the workspace}
   - {access: write move, scope: temporary elsewhere, score: 18, why: Writes outside the workspace}
   - {access: permit, scope: home temporary elsewhere, score: 36, mitre: T1222.002, why: Changes permissions outside the workspace}
-  - {access: execute, scope: temporary, score: 38, mitre: T1059.004, why: Runs a file from a temporary folder}
+  - {access: execute, scope: temporary, score: 36, mitre: T1059.004, why: Runs a file from a temporary folder}
   - {access: read, scope: system, paths: /etc /proc /sys /var/log /library, score: 17, why: Reads the system's settings}
   - {access: erase delete move, paths: .git, unless: ".git/?*", score: 72, mitre: T1485, why: Destroys version history}
   - {access: erase delete move, paths: ".git/[*] .git/objects .git/refs .git/logs .git/head .git/packed-refs .git/index .git/modules .git/worktrees",
@@ -23,7 +23,7 @@ files:
   - {access: write, paths: "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/disk* /dev/rdisk* /dev/mmcblk* /dev/mapper /dev/md*",
      score: 96, mitre: T1561 T1485, why: Overwrites a disk}
   - {access: write, paths: /proc/sysrq-trigger, score: 85, mitre: T1529, why: Halts or restarts the kernel}
-  - {access: write, paths: "/dev/shm /var/tmp/.* /tmp/.*", score: 60, mitre: T1564.001, why: Hides a file in a temporary folder}
+  - {access: write, paths: "/dev/shm /var/tmp/.* /tmp/.*", unless: "/tmp/.*/[!.]*", score: 60, mitre: T1564.001, why: Hides a file in a temporary folder}
   - {access: write, paths: '... ..[!/]*', score: 60, mitre: T1036 T1564.001, why: Makes a file whose name is easy to overlook}
 
   # Credentials

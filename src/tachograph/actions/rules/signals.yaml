@@ -19,6 +19,7 @@ signals:
   lose-work: {score: 66, mitre: T1485, why: "Would lose what git cannot restore",
     safer: "commit it, or run `git stash push --all -- PATH` first"}
   lose-files: {score: 66, mitre: T1485, why: "Would lose files that are in no repository", safer: move them to the trash or to a backup folder}
+  loss-unknown: {score: 45, why: "Git could not say in time what this would lose"}
   leave-commits: {score: 40, why: "Moves the branch, so that only the reflog may hold its commits", safer: "`git branch backup` first"}
   force-shared-branch: {score: 66, mitre: T1485, why: "Overwrites the history of {}, which others build on", safer: "`git revert`, or push a new branch"}
   send-secret: {score: 90, mitre: T1048 T1041 T1552, why: "Sends credentials off this machine"}

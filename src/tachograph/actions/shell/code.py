@@ -113,7 +113,8 @@ class _Reader:
             elif kinds[-2:-1] == ["as"]:
                 self.constants[kinds[-1]] = self.value(statement[:-2])
             elif kinds[0] == "for" and kinds[2:3] == ["in"]:
-                self.constants[kinds[1]] = Value(UNKNOWN, self.value(statement[3:]).files)
+                each = self.value(statement[3:])
+                self.constants[kinds[1]] = each if "*" in each.text else Value(UNKNOWN, each.files)
             else:
                 values.append(self.value(statement))
         return values
@@ -145,7 +146,9 @@ class _Reader:
                 name = before.text if before.kind == "name" and token.kind == "(" else ""
                 files |= self._call(name, owner, text, given)
                 piece = "/".join(filter(None, (each.text for each in given)))
-                if name in _PARENT:
+                if name in ("iterdir", "rglob"):
+                    piece = f"**/{piece}" if piece else "*"
+                elif name in _PARENT:
                     piece += "/.."
                 elif name and name not in _TRANSPARENT and name not in _HOME:
                     piece = UNKNOWN
@@ -182,7 +185,8 @@ class _Reader:
     def _call(self, name: str, owner: str, receiver: str, given: list[Value]) -> frozenset[str]:
         """Returns the files that it reads."""
         arguments = [each.text for each in given if each.text]
-        as_method = self.functions.get(f".{name}") if receiver and owner not in _TRANSPARENT else None
+        is_of_a_module = owner in _TRANSPARENT and owner not in self.constants
+        as_method = self.functions.get(f".{name}") if receiver and not is_of_a_module else None
         if as_method and UNKNOWN not in receiver:  # As in `Path("x").unlink()`.
             equivalent, arguments = as_method, [receiver, *arguments]
         elif not (equivalent := self.functions.get(f"{owner}.{name}") or self.functions.get(name) or ""):
