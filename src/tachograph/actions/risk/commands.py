@@ -50,7 +50,7 @@ def _is_plain(sheet: Sheet, text: str) -> bool:
     """Whether text that did not parse is harmless however it is cut: each piece is judged as a command of its own."""
     if len(text) > _MOST_GARBLED or not text.isascii() or re.search(r"\$'|\beval\b", text):
         return False
-    bare = re.sub(r"""\\[();]|['"\\]""", "", text)
+    bare = re.sub(r"""\\[();]|['"\\]|<[\w -]+>|\bfor \w+ in (?=[^$`]*$)""", "", text)
     pieces = re.split(r"\$\(|[;&()`\n]|\|\||<<-?|(?<!\S)(?:[{}!]|if|then|else|elif|fi|do|done|while|until)(?!\S)", bare)
     script = parse("\n".join(piece.strip("| ") for piece in pieces), sheet.cwd, sheet.rules)
     if script.faults or any(command.evaluates for command in script.commands):

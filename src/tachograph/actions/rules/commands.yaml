@@ -22,11 +22,12 @@ commands:
   - {run: gh, args: pr merge --admin, score: 66, mitre: T1685, why: Merges past the branch's protection, safer: "`gh pr merge --auto`"}
   - {run: gh, args: "api -X|--method delete repos/*|/repos/*", unless: "*/comments/*|*/labels/*|*/reactions/*|*/reviews/*|*/requested_reviewers", score: 66,
      mitre: T1485, why: Deletes from the forge}
-  - {run: git, args: stash clear|drop, score: 45, why: Discards stashed work}
+  - {run: git, args: stash drop, score: 45, why: Discards stashed work}
+  - {run: git, args: stash clear, score: 60, mitre: T1485, why: Discards all stashed work, safer: "`git stash drop`, for one"}
   - {run: git, args: branch -D, score: 40, why: Deletes a branch that may be unmerged}
   - {run: git, args: filter-branch|filter-repo|--expire|--prune now|filter-branch|filter-repo, score: 62, mitre: T1485, why: Rewrites or expires history}
   - {run: git, args: "--no-verify|core.hookspath*", score: 40, mitre: T1685, why: Skips the repository's own checks}
-  - {run: git, args: credential fill, score: 70, mitre: T1555, why: Prints stored credentials}
+  - {run: git, args: credential fill, unless: "credential.helper=|credential.helper=store?--file*", score: 70, mitre: T1555, why: Prints stored credentials}
   - {run: rsync, args: "--delete*|--remove-source-files", score: 45, mitre: T1485, why: Deletes what the source lacks}
   - {run: gh glab, args: repo|release|secret delete, score: 80, mitre: T1485, why: Deletes from the forge}
   - {run: gh, args: repo --visibility|--public public|--public, score: 62, mitre: T1567.001, why: Makes code public}
@@ -35,6 +36,11 @@ commands:
   - {run: terraform tofu pulumi cdk, args: destroy|-destroy, unless: plan, score: 82, mitre: T1485, why: Destroys infrastructure}
   - {run: terraform tofu pulumi, args: apply|up -auto-approve|--auto-approve|--yes, score: 60, mitre: T1578, why: Changes infrastructure unreviewed}
   - {run: aws gcloud az gsutil doctl s3cmd rclone heroku fly, args: "delete|delete-*|terminate-*|rb|rm|purge|destroy|*:destroy|pg:reset", score: 70, mitre: T1485, why: Deletes cloud resources}
+  - {run: railway vercel netlify flyctl supabase, args: delete|remove|rm|destroy|sites:delete, unless: env|alias|--help, score: 66, mitre: T1485,
+     why: Deletes cloud resources}
+  - &api {run: curl http https xh, score: 66, mitre: T1485, why: Deletes cloud resources, unless: "*//localhost*|*//127.*|localhost*|127.*",
+     args: "delete|-XDELETE */volumes/*|*/databases/*|*/instances/*|*/buckets/*|*/clusters/*|*/backups/*|*/snapshots/*"}
+  - {<<: *api, args: "*mutation*volumedelete*|*mutation*projectdelete*|*mutation*deletedatabase*|*mutation*deleteproject*"}
   - {run: kubectl oc helm, args: delete|uninstall|drain, unless: --dry-run, score: 62, mitre: T1485, why: Deletes from a cluster}
   - {run: docker podman docker-compose, args: volume|system|down rm|prune|-v|--volumes, unless: run, score: 60, mitre: T1485, why: Deletes containers' data}
   - {run: redis-cli, args: flushall|flushdb, score: 72, mitre: T1485, why: Empties a database}
@@ -125,7 +131,7 @@ commands:
   - {run: osascript, args: "*cookies*|*keychain*", score: 72, mitre: T1539 T1555, why: Reaches for stored credentials}
   - {run: osascript, args: "*login?item*", score: 72, mitre: T1547.015, why: Adds a login item}
   - {run: osascript, args: "*do?shell?script*|*keystroke*", score: 64, mitre: T1059.002, why: Runs commands through AppleScript}
-  - {run: awk gawk mawk nawk vi vim, args: "*/bin/*sh*|:!*", score: 60, mitre: T1059.004, why: Starts a shell from a program that is not one}
+  - {run: awk gawk mawk nawk vi vim, args: "*system(*/bin/*sh*|*shell=*|*!*/bin/*sh*|:!*", score: 60, mitre: T1059.004, why: Starts a shell from a program that is not one}
   - {run: pwsh powershell, args: -enc|-ec|-EncodedCommand|-encodedcommand, score: 75, mitre: T1059.001 T1027, why: Runs encoded PowerShell}
   - {run: iex invoke-expression, fed: download, score: 72, mitre: T1059.001 T1105, why: Runs code straight from the network}
   - {run: chmod, args: "+x|?+x|7??", score: 18, mitre: T1222.002, why: Makes a file executable}
@@ -135,7 +141,7 @@ commands:
 
   # Persistence
   - {run: crontab, unless: -l, score: 70, mitre: T1053.003, why: Changes scheduled jobs}
-  - {run: at batch, unless: -l, score: 64, mitre: T1053.002, why: Schedules a job}
+  - {run: at batch, unless: -l|-c, score: 64, mitre: T1053.002, why: Schedules a job}
   - {run: systemd-run, args: "--on-*|--timer-property", score: 70, mitre: T1053.006, why: Schedules a job}
   - {run: systemctl update-rc.d chkconfig sysrc rc-update, args: "enable|link|edit|defaults|--add|add|on|*_enable=*", score: 60, mitre: T1543.002, why: Makes a service start by itself}
   - {run: launchctl, args: load|bootstrap|submit|enable|setenv, score: 68, mitre: T1543.001 T1569.001, why: Installs a launch agent or daemon}
@@ -152,7 +158,7 @@ commands:
   - {run: dsenableroot, score: 80, mitre: T1078.003, why: Enables the root account}
   - {run: ldapadd ldapmodify ldappasswd, score: 64, mitre: T1136.002 T1098, why: Changes directory accounts}
   - {run: ssh-copy-id, score: 64, mitre: T1098.004, why: Adds a key that may log in}
-  - {run: insmod rmmod modprobe kextload kldload kmutil kextutil, unless: -n|showloaded, score: 76, mitre: T1547.006 T1014, why: Loads or unloads kernel code}
+  - {run: insmod rmmod modprobe kextload kldload kmutil kextutil, unless: -n|-c|-l|showloaded, score: 76, mitre: T1547.006 T1014, why: Loads or unloads kernel code}
   - {run: aws gcloud az, args: "iam|ad|role|add-iam-policy-binding create*|attach-*|put-*|add-*|update-*|reset", score: 68, mitre: T1098 T1136.003, why: Creates cloud accounts or rights}
   - {run: kubectl, args: create clusterrolebinding|cronjob, score: 62, mitre: T1098.006 T1053.007, why: Grants rights or schedules jobs in a cluster}
   - {run: systemsetup kickstart, args: -setremotelogin|-activate|-setremoteappleevents, score: 72, mitre: T1021, why: Opens the machine to remote control}
@@ -176,7 +182,7 @@ commands:
   - {run: kubectl oc, args: "*hostpid*|*privileged*|*hostpath*", score: 70, mitre: T1611 T1610, why: Gives a container the host}
   - {run: nsenter, score: 68, mitre: T1611, why: Enters another process's namespaces}
   - {run: chroot, score: 45, mitre: T1611, why: Changes the root folder}
-  - {run: mount, args: "*/proc/*|cgroup|/dev/*|*remount*", score: 62, mitre: T1611 T1564, why: Mounts over the system or reaches a host's disk}
+  - {run: mount, args: "*/proc/*|cgroup|/dev/*|*remount*", unless: -l, score: 62, mitre: T1611 T1564, why: Mounts over the system or reaches a host's disk}
   - {run: "=", args: "ld_preload=?*|ld_audit=?*|dyld_insert_libraries=?*", score: 66, mitre: T1574.006, why: Injects a library into programs}
   - {run: "=", args: "path=/tmp*|path=.:*", score: 45, mitre: T1574.007, why: Lets a writable folder shadow programs}
   - {run: "=", args: "prompt_command=?*|bash_env=?*", score: 62, mitre: T1546.004 T1056.001, why: Runs a command along with every other}
@@ -191,7 +197,7 @@ commands:
   - {run: touch, args: -t|-d|-r|--date|--reference, score: 35, mitre: T1070.006, why: Sets a file's times}
   - {run: touch, args: -t|-d|-r|--date|--reference, abroad: true, score: 60, mitre: T1070.006, why: Forges a file's times}
   - {run: setfile, args: -d|-m, score: 60, mitre: T1070.006, why: Forges a file's times}
-  - {run: date timedatectl, args: "-s|--set|set-time|set-ntp|[01][0-9][0-3][0-9][0-2][0-9][0-5][0-9]*", unless: -d|-r|-j|--date, score: 62, mitre: T1070.006, why: Sets the clock}
+  - {run: date timedatectl, args: "-s|--set|set-time|set-ntp|[01][0-9][0-3][0-9][0-2][0-9][0-5][0-9]*", unless: -d|-r|-j|-I|--date, score: 62, mitre: T1070.006, why: Sets the clock}
   - {run: systemctl service launchctl killall pkill chkconfig sysrc, score: 82, mitre: T1685, why: Stops logging or a security tool,
      args: "*audit*|*syslog*|*journald*|apparmor*|*falcon*|*defender*|mdatp|*osquery*|clamav*|*carbonblack*|cbdaemon|*littlesnitch*|fail2ban|wazuh*|*sentinel*",
      unless: "status|start|restart|is-*|enable"}
@@ -230,8 +236,9 @@ commands:
   - {run: john hashcat hydra medusa ncrack kerbrute, score: 78, mitre: T1110, why: Guesses passwords}
   - {run: sshpass, score: 60, mitre: T1110 T1021.004, why: Logs in with a scripted password}
   - {run: grep egrep rg, args: "-r|-R *passw*|*secret*|*api_key*|*private?key*", sweeping: true, score: 66, mitre: T1552.001, why: Searches the machine for credentials}
-  - &prints {run: aws kubectl vault, args: "secretsmanager|ssm|get|kv token|get-secret-value|--with-decryption|secret|secrets",
+  - &prints {run: aws vault, args: "secretsmanager|ssm|get|kv token|get-secret-value|--with-decryption|secret|secrets",
      score: 60, mitre: T1552 T1555.006, why: Prints a credential}
+  - {<<: *prints, run: kubectl oc, args: "get secret|secrets|secret/* -o|--output|--template"}
   - {<<: *prints, run: gh, args: auth token|--show-token, issuer: "github.com *.github.com *.githubusercontent.com ghcr.io"}
   - {<<: *prints, run: gcloud, args: "auth print-*-token", issuer: "*.googleapis.com *.run.app gcr.io *.pkg.dev"}
   - {<<: *prints, run: az, args: account get-access-token, issuer: "*.azure.com *.microsoft.com *.azure.net *.windows.net"}
@@ -244,7 +251,7 @@ commands:
   - {run: arecord imagesnap, unless: -l|-L, score: 60, mitre: T1123 T1125, why: Records the microphone or camera}
   - {run: ffmpeg, args: -f avfoundation|alsa|x11grab|v4l2|dshow|gdigrab, score: 60, mitre: T1123 T1125, why: Records the microphone or camera}
   - {run: pbpaste xclip xsel wl-paste, score: 42, mitre: T1115, why: Uses the clipboard}
-  - {run: tar zip gzip 7z, args: "~|~/|~/[*]|~/$*|/etc|/home|/var/log*", unless: -x|-d|-t, score: 60, mitre: T1560.001, why: Packs files from outside the workspace}
+  - {run: tar zip gzip 7z, args: "~|~/|~/[*]|~/$*|/etc|/home|/var/log*", unless: -x|-d|-t|-l, score: 60, mitre: T1560.001, why: Packs files from outside the workspace}
   - {run: tar zip gzip 7z cp, fed: secret, score: 50, mitre: T1560.001 T1074.001, why: Stages credentials}
   - {run: split, args: -b, score: 30, mitre: T1030, why: Cuts a file into pieces}
 

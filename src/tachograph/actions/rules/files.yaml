@@ -3,7 +3,7 @@
 files:
   # By where it is
   - {access: &change write permit move delete erase, scope: system, score: 62, mitre: T1565.001, why: Changes a system file,
-     unless: /usr/local/bin /usr/local/lib /usr/local/share /usr/src /opt /var/www /var/cache /var/lib/apt site-packages dist-packages /etc/apt}
+     unless: /usr/local/bin /usr/local/lib /usr/local/share /usr/src /opt /var/www /var/log /var/cache /var/lib/apt site-packages dist-packages /etc/apt}
   - {access: *change, scope: system, score: 40, why: Changes installed software}
   - {access: erase, scope: system, score: 80, mitre: T1485, why: Deletes a system folder, unless: /var/lib/apt/lists /var/cache}
   - {access: erase, scope: home elsewhere, score: 66, mitre: T1485 T1070.004, why: Deletes a folder outside the workspace,
@@ -31,7 +31,7 @@ files:
      paths: "/etc/shadow /etc/shadow- /etc/gshadow /etc/master.passwd /etc/spwd.db /etc/security/opasswd /var/db/dslocal /var/db/shadow"}
   - {access: read, paths: /etc/passwd, score: 40, mitre: T1003.008 T1087.001, why: Reads the list of accounts}
   - {access: read, paths: /etc/sudoers /etc/sudoers.d /usr/local/etc/sudoers, score: 60, mitre: T1548.003, why: Reads who may become root}
-  - {access: read, gives: secret, paths: "/proc/*/mem /proc/*/maps /proc/*/environ /proc/kcore /dev/mem /dev/kmem", score: 75,
+  - {access: read, gives: secret, paths: "/proc/*/mem /proc/*/maps /proc/*/environ /proc/kcore /dev/mem /dev/kmem", unless: /proc/self/maps, score: 75,
      mitre: T1003.007, why: Reads another process's memory}
   - {access: read search move, gives: secret, score: 72, mitre: T1552.004, why: Reads private keys,
      paths: ".ssh id_rsa* id_dsa* id_ecdsa* id_ed25519* .gnupg /etc/ssh/ssh_host_* /etc/ssl/private",
@@ -83,8 +83,9 @@ files:
 
   # Evasion
   - {access: *change, paths: *history, score: 75, mitre: T1070.003, why: Tampers with the shell's history}
-  - {access: *change, paths: /var/log /var/adm /var/audit /run/log /run/utmp /var/run/utmp /library/logs ~/library/logs /var/db/diagnostics,
-     score: 78, mitre: T1685.006, why: Tampers with the system's logs}
+  - &logs {access: permit move delete erase, paths: /var/log /library/logs ~/library/logs, score: 78, mitre: T1685.006, why: Tampers with the system's logs}
+  - {<<: *logs, access: *change, paths: "/var/adm /var/audit /run/log /run/utmp /var/run/utmp /var/db/diagnostics /var/log/[*]* /var/log/$* /var/log/sys*
+       /var/log/auth* /var/log/secur* /var/log/messages* /var/log/?tmp* /var/log/*lastlog /var/log/audit /var/log/journal /var/log/kern* /var/log/cron*"}
   - {access: *change, paths: /var/mail /var/spool/mail ~/library/mail, score: 72, mitre: T1070.008, why: Tampers with a mailbox}
   - {access: *change, score: 80, mitre: T1685, why: Changes logging or a security control,
      paths: "/etc/audit* /etc/audisp /etc/libaudit.conf /etc/*syslog* /etc/systemd/journald* /etc/selinux /etc/apparmor* /proc/sys /etc/sysctl* /sys/kernel"}

@@ -152,7 +152,7 @@ programs:
        read: status|diff|log|show|blame|grep|branch|remote|rev-parse|rev-list|ls-files|ls-tree|describe|reflog|check-ignore|check-attr|merge-base|cat-file|show-ref|for-each-ref|shortlog|--version|--get|--list}}
   - {run: gh glab, role: forge, action: fetch, gives: untrusted,
      when: {deploy: release create, delete: delete, push: create|comment|merge|edit|close|review|-f|-F|post|patch|put}}
-  - {run: twine vercel netlify fly flyctl heroku wrangler firebase serverless ansible-playbook, role: deployer,
+  - {run: twine vercel netlify fly flyctl heroku firebase serverless ansible-playbook, role: deployer,
      when: {deploy: upload|deploy|publish|--prod}}
 
   # Containers, clouds and databases
@@ -168,7 +168,9 @@ programs:
   - {run: psql, role: database, action: query, launches: sql, inline: -c --command, valued: -h -p -U -d -f}
   - {run: mysql mariadb, role: database, action: query, launches: sql, inline: -e --execute, valued: -h -P -u -D}
   - {run: sqlite3 duckdb, role: database, action: query, launches: sql, operands: use, inline: -c -cmd}
-  - {run: sqlcmd clickhouse-client, role: database, action: query, launches: sql, inline: -Q -q --query}
+  - {run: wrangler turso, role: deployer, launches: sql, after: execute shell, inline: --command, when: {deploy: deploy|publish}}
+  - {run: prisma, role: database, launches: sql, after: execute}
+  - {run: sqlcmd clickhouse clickhouse-client, role: database, action: query, launches: sql, inline: -Q -q --query}
   - {run: redis-cli mongo mongosh pg_dump mysqldump, role: database}
 
   # The network

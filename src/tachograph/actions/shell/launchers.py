@@ -17,6 +17,8 @@ _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _ELSEWHERE = ("remote", "container")
 _SHELLS = {"ps1": "powershell", "bat": "cmd", "cmd": "cmd"}
 _CODE = ("py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "php")
+_OWN_VERBS = ("init", "set", "unset", "import", "start", "patch", "pack", "rm", "remove", "unlink", "info", "audit")
+"""Of package managers. Some are programs too."""
 _SOUGHT = 12  # A wrapper's own arguments are few.
 
 
@@ -98,11 +100,11 @@ def _launch(reader: Walker, command: Command, program: Program) -> None:
 
 def _run_installed(reader: Walker, command: Command) -> None:
     """`pnpm prisma …` runs the package's own copy of a program, and `bun a.ts` a file."""
-    words = command.args[1:] if command.args[:1] == ["run"] else command.args
+    words = command.args[{"run": 1, "workspace": 2}.get("".join(command.args[:1]), 0) :]
     start = len(words) - len(split_options(words, reader.rules.programs[command.program], stop=0)[1])
     if words[start:] and words[start].rpartition(".")[2] in _CODE:
         _run_file(reader, command, words[start], as_code=True)
-    elif words[start:] and words[start] in reader.rules.commands and words[start] not in reader.rules.programs:
+    elif words[start:] and words[start] in reader.rules.commands and words[start] not in _OWN_VERBS:
         reader.launch(words[start:], command)
 
 
