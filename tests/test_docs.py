@@ -18,7 +18,7 @@ from support import ROOT
 from tachograph import Forensics
 from tachograph.cli.dispatch import Parser, command_names, load_command
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 COMMAND = re.compile(r"(?:^|\| |\$\()(?:\$ )?(?:[A-Z_]+=\S+ )*tachograph ([^\n]*)", re.MULTILINE)
 INTERPRETERS = {"python": [sys.executable, "-c"], "sh": ["bash", "-ec"]}

@@ -21,14 +21,16 @@ from tachograph.store.reading import load
 # Set by reasoning, since there are under a hundred corrections to learn from.
 _BY_WEIGHT = {
     6: "the agent admits an error",
-    4: "calls it wrong, was misread",
+    4: "objects in another language, calls it wrong, was misread",
     3: "still fails, takes it back, does not work, blames, the agent owns up",
-    2: "does not show, since the change, the agent gives way, pastes a failed check after a change",
-    1: "wanted otherwise, pastes an error, after a change, the agent goes back, the agent looks for a fault",
+    2: "saw something else, has a red check, is annoyed, does not show, since the change, the agent gives way, "
+    "pastes a failed check after a change",
+    1: "the agent grants a point, wanted otherwise, pastes an error, after a change, the agent goes back, "
+    "the agent looks for a fault",
     0.5: "pastes an error after a change, speaks of a fault, opens against, after a stop",
     -0.5: "asks, supposes",
     -1: "is content, is long",
-    -2: "relays another's words",
+    -2: "answers a list, relays another's words",
 }
 PRIOR = {sign: weight for weight, signs in _BY_WEIGHT.items() for sign in signs.split(", ")}
 PULL = 2

@@ -25,7 +25,8 @@ _OF_THE_USER = {
         r"makes no sense, made (?:that|this|it) up, hallucinat\w+, you lied"
     ),
     "still fails": any_of(
-        rf"still (?:\w+ ){{0,2}}(?:no|{_NOT}|\w+n't|fail\w*|broken|errors?|wrong|missing|see|seeing|get|getting|show\w*"
+        rf"(?<!'ll )(?<!will )(?<!would )still (?:\w+ ){{0,2}}(?:no|{_NOT}|\w+n't|fail\w*|broken|errors?|wrong"
+        rf"|missing|see|seeing|get|getting|show\w*"
         r"|happen\w*|crash\w*|there|same|red|bugg?\w*|has|have), same (?:error|issue|problem|result|thing|behavior), "
         r"(?:fail\w*|broken?|errors?) again, did still, no (?:change|difference|luck)(?=\W*$)"
     ),
@@ -62,6 +63,25 @@ _OF_THE_USER = {
     "speaks of a fault": any_of(
         r"fail\w*, errors?, bugs?, crash\w*, broken?, wrong, missing, warnings?, debug, problem"
     ),
+    "saw something else": any_of(
+        r"worse, weird, strange, odd, non-functional, not as expected, the (?:inverse|opposite), "
+        r"other way (?:a)?round, "
+        r"(?:it'?s|is|are|there(?:'s| is| are)?|but(?: \w+){1,3}) still, but (?:there is|there's|now|i (?:see|get)), "
+        r"(?:but|and) (?:\w+ ){1,3}(?:doesn't|does not|didn't|isn't|won't), instead of \w+ing, regress\w+"
+    ),
+    "has a red check": any_of(
+        r"(?:ci|build|tests?|lint\w*|checks?|pipeline|workflow|job|deploy\w*) (?:\w+ ){0,2}(?:fail\w*|broke\w*|red)"
+    ),
+    "is annoyed": re.compile(r"!!|\?\?|\?!|\b(?:wtf|dude|come on|seriously|ffs)\b"),
+    "objects in another language": re.compile(
+        r"n[ãa]o (?:\w+ )?(?:funcion|apare)|no (?:\w+ )?(?:funciona|aparece)|sigue (?:sin|fallando)"
+        r"|(?:est[áa]|t[áa]) (?:mal|errad)"
+        r"|ne (?:marche|fonctionne) (?:toujours )?p(?:as|lus)|toujours pas|funktioniert (?:\w+ ){0,2}nicht"
+        r"|immer noch|ist falsch"
+        r"|non funziona|не работает|не так\b|不对|不對"
+        r"|还是(?:不|没|报错|有)|錯了|错了|不行|没有?生效|違います|違う|動かない|動きません"
+        r"|直って(?:い)?(?:ない|ません)|안 ?(?:돼|되)|여전히"
+    ),
     "opens against": re.compile(r"^\W*(?:no|nope|nah|hm+|wait|but|again|stop|ugh|still|why)\b"),
     "is content": re.compile(
         r"^\W*(?:yes|yeah|yep|great|good|nice|perfect|thanks?|cool|awesome|sure|let'?s|add|ignore|can we"
@@ -76,7 +96,8 @@ _OF_THE_AGENT = {
         r"i apologi[sz]e, sorry, apologies, that's on me, i (?:\w+ )?(?:mis(?:read|understood|sed|took)|forgot|broke"
         r"|overlooked|introduced|left|should have|should ?n.t have|assumed|accidentally|incorrectly)"
     ),
-    "gives way": any_of(r"you(?:'re| are) (?:\w+ )?right, good catch, fair (?:point|enough)"),
+    "gives way": any_of(r"you(?:'re| are) (?:\w+ )?right(?! to\b)"),
+    "grants a point": any_of(r"good (?:catch|point), fair (?:point|enough), a real (?:bug|gap|problem)"),
     "goes back": any_of(r"revert\w*, undo\w*"),
     "looks for a fault": any_of(
         r"investigate, debug\w*, the (?:\w+ )?(?:issue|problem|bug|error|failure|culprit), root cause, still"
@@ -89,6 +110,8 @@ _PASTED_ERROR = re.compile(
     re.M,
 )
 _SUPPOSING = re.compile(r"\b(?:if(?! i )|whether|in case|make sure|we would)\b[^,.:?\n]{0,120}")
+_ASKS_FOR = re.compile(r"\b(?:can|could) you\b")
+_NUMBERED = re.compile(r"^ *\d+[.)] ", re.M)
 _RELAYED = re.compile(r"\b(?:review(?:er)?|feedback|comment|suggestion|consider|severity|plan)\b|^#+ |^<", re.I | re.M)
 _QUOTED = 160
 _OWN_WORDS = 300
@@ -133,10 +156,11 @@ class Exchange(NamedTuple):
             "pastes an error after a change": has_an_error and self.after_a_change,
             "after a change": self.after_a_change,
             "after a stop": self.after_a_stop,
+            "answers a list": len(_NUMBERED.findall(self.message)) > 2 and not self.after_a_change,
             "is long": is_long and not has_an_error,
             "relays another's words": len(own) > _OWN_WORDS and _RELAYED.search(self.message),
             "supposes": supposes,
-            "asks": ends.endswith("?"),
+            "asks": ends.endswith("?") and not _ASKS_FOR.search(ends),
         }
         return {sign: 1 for sign, holds in held.items() if holds}
 
