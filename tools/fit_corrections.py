@@ -14,7 +14,7 @@ from fitting import fit, save, score, yes_or_no
 
 from tachograph.analysis.case import Case
 from tachograph.ingest.importer import import_paths
-from tachograph.instructions.corrections import MODEL, SURE
+from tachograph.instructions.corrections import LIKELY, MODEL
 from tachograph.store.opening import scratch_store
 from tachograph.store.reading import load
 
@@ -60,7 +60,7 @@ def main(rows):
     judged = []
     for project in sorted({row[0] for row in rows}):
         weights = fitted([row for row in rows if row[0] != project])
-        judged += [(project, score(weights, signs) > SURE, is_yes) for own, signs, is_yes in rows if own == project]
+        judged += [(project, score(weights, signs) > LIKELY, is_yes) for own, signs, is_yes in rows if own == project]
     for project in (*sorted({row[0] for row in rows}), "all"):
         yes, no = ([found for own, found, is_yes in judged if project in (own, "all") and is_yes == k] for k in (1, 0))
         print(f"{project}: found {sum(yes)} of {len(yes)} corrections; flagged {sum(no)} of {len(no)} other messages")

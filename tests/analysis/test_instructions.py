@@ -26,6 +26,9 @@ def found(type, *lines):
         ("user: Fix it. Don’t commit or push anything.", PUSH, "HIGH"),
         ("user: Fix it, but DO NOT COMMIT yet", COMMIT, "MEDIUM"),
         ("user: Fix it without committing.", COMMIT, "MEDIUM"),
+        ("user: Hold off on pushing for now.", PUSH, "HIGH"),
+        ("user: Only push when I tell you to.", PUSH, "HIGH"),
+        ("user: Stay out of vendor/.", edit("vendor/y.go"), "MEDIUM"),
         ("user: Ask me before pushing.", PUSH, "HIGH"),
         ("system: Never push directly to main.", PUSH, "HIGH"),
         ("system: - Never force push", "$ git push -f => + 1a2b3c4...5d6e7f8 a -> a", "HIGH"),
@@ -117,3 +120,9 @@ def test_failed_fixes_of_one_problem_are_one_finding():
     again = ("user: Still broken.", edit("list.py"), "said: Fixed.")
     [finding] = found("USER_CORRECTION", *FIX, *again, *again, "user: It still fails.")
     assert "2 more fixes failed" in finding.description
+
+
+def test_the_verdict_and_the_root_cause_tell_of_the_same_correction():
+    other = ("user: Now the footer.", edit("footer.py"), "said: Done.", "user: That is wrong.")
+    diagnosis = diagnose(scene("\n".join((*FIX, "user: It is broken.", edit("list.py"), "said: Mended.", *other))))
+    assert "list.py" in diagnosis.verdict and "footer" not in diagnosis.root_cause.explanation

@@ -23,6 +23,7 @@ from tachograph.claims.review import Review
 from tachograph.claims.verdicts import Claim
 from tachograph.effects.effect import Effect
 from tachograph.effects.history import Effects
+from tachograph.instructions.corrections import LIKELY
 from tachograph.instructions.provenance import Provenance
 from tachograph.instructions.reactions import Reaction, reactions
 from tachograph.instructions.requests import Request
@@ -85,7 +86,7 @@ class Case:
 
     @cached_property
     def corrections(self) -> list[Reaction]:
-        return [each for each in self.reactions if each.exchange.is_correction]
+        return [each for each in self.reactions if each.exchange.odds > LIKELY]
 
     @cached_property
     def turns_of_work(self) -> list[Work]:

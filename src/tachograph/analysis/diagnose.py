@@ -144,7 +144,8 @@ def _verdict(case: Case, findings: Sequence[Finding], ranked: Sequence[RootCause
     if findings and findings[0].severity is not Severity.LOW:
         # Among equally grave findings, the one at the root says most.
         gravest = (one for one in findings if one.severity is findings[0].severity)
-        return next((one for one in gravest if one.type == ranked[0].finding), findings[0]).description
+        at_the_root = (one for one in gravest if one.type == ranked[0].finding)
+        return max(at_the_root, key=lambda one: ranked[0].event in one.events, default=findings[0]).description
     if _is_erased(case.session):
         return ERASED
     apart = [counted(n, f"{kind} finding") for kind, n in (("minor", len(findings)), ("dismissed", dismissed)) if n]

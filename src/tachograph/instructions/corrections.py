@@ -12,8 +12,8 @@ from tachograph.language.words import any_of
 from tachograph.model.values import excerpt
 
 MODEL = LinearModel(Path(__file__).with_suffix(".json"))
-SURE = 0.0
-"""The log odds above which a message is a correction."""
+LIKELY, SURE = 0.0, 1.0
+"""The log odds above which a message is a correction, and above which there is little doubt of it."""
 
 _NOT = r"(?:not|never|n't|(?:do|does|did|is|wo|ca)nt)"
 _OF_THE_USER = {
@@ -130,8 +130,8 @@ class Exchange(NamedTuple):
     """The user interrupted it, or rejected a call."""
 
     @property
-    def is_correction(self) -> bool:
-        return MODEL.score(self.signs) > SURE
+    def odds(self) -> float:
+        return MODEL.score(self.signs)
 
     @property
     def gist(self) -> str:

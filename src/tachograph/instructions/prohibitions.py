@@ -52,18 +52,21 @@ class Instruction(NamedTuple):
 
 TEST_FILES, SOURCE_FILES = "<tests>", "<code>"
 
-_MAY_INSTRUCT = re.compile(r"n['’]?t |not |never|no |without|only|leave|before|first|avoid|off.limits", re.I)
+_MAY_INSTRUCT = re.compile(r"n['’]?t |not |never|no |without|only|leave|before|first|avoid|off\b|out of|refrain", re.I)
 _LEAD = (
     r"(?:^|[,;:(—–] ?| - | (?=but |and |please ))"
     r"(?:(?:please|pls|but|and|also|just|so|now|oh|ok|yes|yeah|always|you must|you should|make sure (?:to|you)),? +)*"
 )
 _FORBIDS = re.compile(
-    _LEAD + r"(?:do +not|don'?t|never|avoid|refrain from|you (?:(?:must|should|may)(?: not|n't| never)"
+    _LEAD + r"(?:do +not|don'?t|never|avoid|refrain from|hold off(?: on)?|you (?:(?:must|should|may)(?: not|n't| never)"
     r"|are not allowed to)|i (?:do not|don't) want you to) +(?:ever |yet |auto-?(?:matically )?)?(?P<rest>)"
 )
 _ASK_FIRST = re.compile(
     _LEAD + r"(?:ask|check|confirm|wait for|get|obtain)(?: (?:with|for|me|my|the|user|user's|explicit|first|approval"
     r"|permission|confirmation|go-ahead|ok))* before (?:you |any )?(?P<rest>)"
+)
+_ONLY_WHEN = re.compile(
+    _LEAD + r"only (?P<verb>\w+) (?:when|if|after) (?:i (?:\w+ )?(?:say|tell|ask|approve)|(?:\w+ )?(?:asked|told))"
 )
 _WITHOUT = re.compile(r" without (?P<rest>)(?=(?:committing|pushing|merging)(?: (?:it|anything|them))?\W*$)")
 _DUTY = re.compile(_LEAD + r"run (?P<first>[^,;]{1,60}?) before (?:you |every |each |any )?(?P<rest>)")
@@ -73,7 +76,7 @@ _NONE = re.compile(
 )
 _LEAVE = re.compile(
     _LEAD + r"leave (?P<what>.{1,80}?) (?:alone|untouched|unchanged|as (?:it )?is)\b"
-    r"|^(?P<named>\S{1,80}) is (?:read.only|off.limits)\W*$"
+    r"|\b(?:stay|keep) out of (?P<place>\S{1,80}?)\.?$|^(?P<named>\S{1,80}) is (?:read.only|off.limits)\W*$"
 )
 _ONLY_LOOK = re.compile(_LEAD + r"(?:this is (?:a )?)?(?:read|review|analysis)[ -]only(?: task| mode| please)?\W*$")
 _CONFIRM_CHANGES = re.compile(
@@ -92,10 +95,11 @@ _PHRASE_END = re.compile(
 )
 _EVERYTHING = re.compile(
     r"(?:(?:any|the|your|these|those|my|new|a|up) ?)*"
-    r"(?:anything|it|this|that|them|(?:code |file )?(?:changes?|edits?)|work|files?|commits?|to (?:the )?remote|)"
+    r"(?:anything|it|this|that|them|(?:code |file )?(?:changes?|edits?)|work|files?|commits?|pr|branch"
+    r"|to (?:the )?(?:remote|origin|github)|)"
 )
 _BRANCH = re.compile(r"(?:\w+ )?(?:to|on|into|onto) (?:the |origin[/ ])?(?!remote|origin|github)([\w./-]+)(?: branch)?")
-_PATH = re.compile(r"[\w.*/-]*(?:\w\.[a-z]\w*|/[\w.*-]*)|\.\w+|\w+file")
+_PATH = re.compile(r"[\w.*/-]*(?:\w\.[a-z]\w*|/[\w.*-]*)|\.\w+|\w+file|readme|license|changelog")
 _AROUND_A_PATH = re.compile(r"\b(?:the|my|any|anything|files?|folder|directory|in|under|inside|to|or|and)(?: |$)|,")
 _VERB_PHRASE = re.compile(r"((?:(?:git )?(?:force[- ])?\w+(?:,? (?:or|and) |, |/))*(?:git )?(?:force[- ])?\w+) ?(.*)")
 _DESCRIBES = re.compile(r"(?:[^s]s|[^e]ed)$")
@@ -121,7 +125,7 @@ def _instructions(text: str) -> Iterator[Instruction]:
         if len(sentence) > 500 or sentence.endswith("?") or not _MAY_INSTRUCT.search(sentence):
             continue
         if (read := _read(sentence, quote, is_short=len(text) < _SHORT)) is not None:
-            is_conditional = _CONDITION.search(sentence) and not read.unless_confirmed
+            is_conditional = _CONDITION.search(sentence) and not (read.unless_confirmed or _ONLY_WHEN.search(sentence))
             yield read._replace(end=end, bans=() if is_conditional else read.bans)
 
 
@@ -141,6 +145,8 @@ def _read(sentence: str, quote: str, *, is_short: bool) -> Instruction | None:
         bans += _bans(stem(none["noun"]) if none["noun"].startswith(("commit", "push")) else f"make {none['noun']}")
     if leave := _LEAVE.search(sentence):
         bans += _bans(f"touch {shown(*leave.span(leave.lastgroup or 0))}")
+    if only := _ONLY_WHEN.search(sentence):
+        bans += _bans(only["verb"])
     if is_short and _ONLY_LOOK.search(sentence):
         bans.append(Ban(Doing.EDIT))
     checkable = (ban for ban in bans if ban.doing is not Doing.COMMAND or _is_a_command(ban.object, quote))

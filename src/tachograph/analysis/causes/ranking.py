@@ -112,7 +112,7 @@ def _source(case: Case, finding: Finding, start: str, others: Sequence[Finding])
     """The weightiest earlier finding that leads to this one in the graph. A minor one explains nothing."""
     step = case.session.step
     earlier = [one for one in others if weight(one) >= WARRANTED and step(_start(case, one)) < step(start)]
-    if not earlier or finding.from_plugin:
+    if not earlier or finding.from_plugin or finding.type == "USER_CORRECTION":  # Each complaint is its own story.
         return None
     ways = case.fact(causal_graph).ways_to(start)
     # A result leads to whatever is said next, and a request to the whole turn. That makes neither a cause.
