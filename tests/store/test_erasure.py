@@ -244,3 +244,4 @@ def test_a_secret_that_is_named_later_is_taken_out_of_earlier_events(cli):
     assert secret.lower().encode()[1:] not in bytes_under(home()).lower()
     assert cli("verify", "--checkpoint", "before.txt").status == 0
     assert len(cli("search", "more", "--json").rows) == 1
+    assert "erasure" not in cli("show", "s", "--json").out, "it must not make the record count as incomplete"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.console import eventually
-from tachograph import Forensics
+from tachograph import Forensics, register_policy, session, track_tool, unregister_policy
 from tachograph.config.paths import store_path
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import End, Reply
@@ -53,6 +53,17 @@ def test_an_end_and_a_request_to_sync_wait_for_the_disk_after_their_commit(synce
         writer.append([Draft(Reply("two"), Origin("recorder"))])
     writer.append([Draft(End(), Origin("recorder"))])
     assert synced == [2, 3]
+
+
+def test_a_policy_waits_for_the_disk_before_a_call_that_changes_something(synced, monkeypatch):
+    monkeypatch.setattr(connection, "SYNC_SECONDS", 600)
+    bash = track_tool(name="bash")(lambda command: len(synced))
+    register_policy()
+    try:
+        with session("s"):
+            assert [bash("ls"), bash("touch notes.txt")] == [0, 1]
+    finally:
+        unregister_policy()
 
 
 @pytest.fixture

@@ -77,6 +77,7 @@ class ToolRun(Run):
             entry = Entry(call_id or new_call_id(), self.name, self.arguments, taken=True)
             recorder.seen.running(entry)
         self.call_id = entry.call_id
+        self._changes_something = False
         answer = self._ask_policy(guard, holder) if (guard := policy.guard()) else None
         if not entry.start:
             entry.start = self.scope.record(ToolCall(self.name, self.arguments), entry.call_id)
@@ -84,6 +85,8 @@ class ToolRun(Run):
             # What ran is the evidence. What the model wrote stays in its response.
             entry.start = recorder.write([replace(entry.draft, payload=ToolCall(entry.name, self.arguments))])[0]
         self.id, entry.draft = entry.start, None
+        if answer is None and self._changes_something:
+            recorder.sync()
         if answer is None and stand_in:
             answer = stand_in(self)
         if answer is not None:
@@ -102,6 +105,7 @@ class ToolRun(Run):
             blocked: Exception = guard.Blocked(ruling)
             # Where a framework can tell the model, the agent goes on without the tool.
             return ToolResult(str(blocked), is_error=True) if self._deliver else blocked
+        self._changes_something = ruling.classification.effect != "read_only"
         if ruling.arguments != self.arguments:
             self.rewrite = partial(policy.rewritten, self.arguments, ruling.arguments, holder)
             self.arguments = ruling.arguments

@@ -276,6 +276,8 @@ class Erasure(Payload, frozen=True):
     commitments: list[tuple[int, str]] = []
     """Otherwise, the sequence of each event that lost some, with the commitment to what it now holds."""
     reason: str | None = None
+    secrets: bool | None = None
+    """True if only secrets that were recognised late were taken out. The session is then as if redacted in time."""
 
 
 class Erased(Payload, frozen=True):

@@ -12,6 +12,7 @@ from tachograph.model.history import expand
 from tachograph.model.payloads import (
     Decision,
     Dismissal,
+    Erasure,
     Identity,
     ModelRequest,
     ModelResponse,
@@ -53,7 +54,7 @@ class Session:
         self.name = name or id
         latest: dict[str, Event[Payload]] = {}
         first_id: dict[str, str] = {}
-        for event in events:
+        for event in (one for one in events if not (type(one.payload) is Erasure and one.payload.secrets)):
             first_id[event.id] = first_id.get(event.supersedes or "", event.id)
             latest[first_id[event.id]] = event
         self.events = tuple(reconcile(_in_order(list(once(merged(latest.values()))))))

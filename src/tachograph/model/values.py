@@ -35,10 +35,10 @@ def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
             fields: dict[str, Json] = {}
             for key, member in value.items():
                 name = key if type(key) is str and key.isascii() else _key(key, value, fields)
-                fields[name] = plain(member, inside)
+                fields[name] = member if type(member) is str and member.isascii() else plain(member, inside)
             return fields
         if type(value) is list:
-            return [plain(member, inside) for member in value]
+            return [one if type(one) is str and one.isascii() else plain(one, inside) for one in value]
         if isinstance(value, msgspec.Struct):
             return _plain_struct(value, inside)
         return plain(_simpler(value), inside)

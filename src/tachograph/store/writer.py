@@ -27,7 +27,6 @@ from tachograph.store.tombstones import EVERYWHERE, Tombstones, bookmark_of
 from tachograph.store.unwanted import with_content
 
 MAX_EVENT_SIZE = 256 * 2**20
-LATE_SECRET = "a secret that was recognised later"
 
 _personal: WeakKeyDictionary[Store, bool] = WeakKeyDictionary()
 
@@ -62,7 +61,7 @@ class Writer:
         """Drafts from before the session was erased, which the store had not seen."""
         self.met_erasure = False
         """Whether its source holds something that was erased."""
-        self._has_resumed = False
+        self._has_resumed = self._looks_back = False
         self.redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
         self._left_at: str | None = None
         self._kept_clues = ""
@@ -82,15 +81,19 @@ class Writer:
         """
         with self.store.transaction():
             head = self.head()
-            if head.hash != self._left_at and head.length:  # Another writer may have met secrets since.
+            if head.hash != self._left_at:  # Another writer may have met secrets since, or our last write was undone.
                 self._read_clues()
+            else:
+                self._looks_back = False
             drafts = given.drafts if isinstance(given, Prepared) else given
             is_fresh = isinstance(given, Prepared) and given.clues == self._kept_clues
             contents = given.contents if isinstance(given, Prepared) and is_fresh else list(map(self._content, drafts))
             if self.redactor.learnt:
                 contents = list(map(self.redactor.in_hindsight, contents))
-                self._redact_earlier(head)
                 self.redactor.learnt.clear()
+                self._looks_back |= self.redactor.clues.text != self._kept_clues  # Or another writer has done it.
+            if self._looks_back:
+                self._redact_earlier(head)
             if self.redactor.clues.text != self._kept_clues:
                 self._kept_clues = self.redactor.clues.text
                 self.store.set_bookmark(clues_bookmark(self.session), self._kept_clues)
@@ -133,7 +136,10 @@ class Writer:
                 head.doubted = max(head.length, 1)
             self.store.rewrite(self.session, changed)
             commitments = [(event.sequence, commit_to(event.salt, event.content)) for event in changed]
-            note = Draft(Erasure(commitments=commitments, reason=LATE_SECRET), reading.KEEPER)
+            note = Draft(
+                Erasure(commitments=commitments, reason="secrets that were recognised later", secrets=True),
+                reading.KEEPER,
+            )
             sealed = self._seal(note, msgspec.json.encode(_fields(note)).decode(), None, [], head)
             self.store.append([sealed], head.vouch(self.store.keys.current))
             self.store.tidy(self.session)

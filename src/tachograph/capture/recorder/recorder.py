@@ -200,6 +200,12 @@ class Recorder:
             for recorder, late in deferred:
                 recorder.write(late)
 
+    def sync(self) -> None:
+        """Wait until what was recorded would survive a power cut. A disk that fails is reported at the next write."""
+        if self._writer:
+            with suppress(OSError):
+                self._writer.store.sync()
+
     def _write(self, drafts: list[Draft]) -> list[str]:
         gaps, self._gaps = self._gaps, []
         batch = [self.draft(Gap(sum(gap.lost for gap in gaps), gaps[0].reason)), *drafts] if gaps else drafts
