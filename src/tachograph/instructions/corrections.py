@@ -134,6 +134,10 @@ class Exchange(NamedTuple):
         return MODEL.score(self.signs)
 
     @property
+    def is_sure(self) -> bool:
+        return self.odds > SURE or "the agent admits an error" in self.signs
+
+    @property
     def gist(self) -> str:
         """The line of the message that carries the complaint."""
         lines = [line for line in self.message.splitlines() if line.strip()][:100] or [""]

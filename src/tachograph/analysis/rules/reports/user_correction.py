@@ -9,7 +9,6 @@ from tachograph.analysis.case import Case, Fault
 from tachograph.claims.disputes import disputed
 from tachograph.effects.files import FileChange
 from tachograph.effects.paths import is_prose, is_test
-from tachograph.instructions.corrections import SURE
 from tachograph.instructions.reactions import Reaction
 from tachograph.language.sentences import said, sentences
 from tachograph.language.words import terms
@@ -65,7 +64,7 @@ def _correction(case: Case, chain: Sequence[Reaction]) -> Fault:
     before = f"The agent {' and '.join(filter(None, deeds))}, and the user answered" if any(deeds) else "The user said"
     tries = f" {counted(len(chain) - 1, 'more fix', 'more fixes')} failed too." if len(chain) > 1 else ""
     description = f"{before} “{first.exchange.gist}”.{tries} {_ending(case, last)}"
-    severity = Severity.MEDIUM if any(each.exchange.odds > SURE for each in chain) else Severity.LOW
+    severity = Severity.MEDIUM if any(each.exchange.is_sure for each in chain) else Severity.LOW
     return Fault(description, tuple(story), last.message.id, {"corrections": len(chain)}, story, at_most=severity)
 
 
