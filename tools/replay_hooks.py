@@ -1,16 +1,16 @@
 """Replays real Claude Code sessions through the hooks, and prints every interruption for reading. Nothing is run.
 
-    python bench/interruptions.py LOG...
+    python tools/replay_hooks.py LOG...
 
 The sessions' workspaces are not on this machine, so calls are judged by their text and by what the user had said.
 """
 
 import json
+import os
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
-
-from harness import scratch
 
 from tachograph.govern.agents.dialects import read_request
 from tachograph.govern.hook.gate import Gate
@@ -61,6 +61,8 @@ def replay(log, transcript):
 
 
 for log in [Path(name).resolve() for name in sys.argv[1:]]:
-    with scratch() as folder:
-        replay(log, folder / log.name)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.clear()
+        os.environ["HOME"] = folder
+        replay(log, Path(folder, log.name))
 print(dict(counts))
