@@ -324,3 +324,10 @@ def test_the_sieve_changes_no_result(monkeypatch):
         return [Redactor(Key(b"k" * 32)).encode(text) for text in texts + mixed]
 
     assert redacted(0) == redacted(10**9)
+
+
+def test_no_number_of_other_secrets_makes_one_be_forgotten():
+    redactor = Redactor(Key(b"k" * 32))
+    redactor.encode({"password": CHOSEN})
+    redactor.encode([{"token": made_of(string.ascii_letters + string.digits, 20)} for _ in range(1000)])
+    assert CHOSEN not in redactor.encode(f"try {CHOSEN}")

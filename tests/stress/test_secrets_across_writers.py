@@ -44,7 +44,7 @@ def test_importing_again_adds_only_what_is_new(cli):
     cli("ingest", log)
     Path("more.jsonl").write_text(log_line(f"again {SECRET}", "3"))
     cli("ingest", "more.jsonl")
-    assert [SECRET in event.content for event in open_store().sealed("log")] == [True, False, False]
+    assert [SECRET in event.content for event in open_store().sealed("log")] == [False, False, False]
 
 
 def test_clues_are_kept_only_of_secrets_that_turned_up_and_go_with_the_session():

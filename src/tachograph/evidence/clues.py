@@ -14,8 +14,8 @@ from zlib import crc32
 from tachograph.evidence.keys import Key
 from tachograph.evidence.secrets.reveals import Reveal
 
-MOST_CLUES = 1024
-_CLUE_SIZE = 34
+MOST_CLUES = 8192
+_ROOM_FOR_CALLS = 4096
 
 _WORD_BYTES = (string.ascii_letters + string.digits).encode()
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
@@ -30,33 +30,39 @@ class Clues:
         self._sought: dict[int, set[tuple[int, int]]] = {}
         self.reveals: dict[str, Reveal] = {}
         """By their ids, the calls whose results hold a secret. Another process may record the result."""
-        self.text = ""
+        self._secrets = self._calls = ""
+
+    @property
+    def text(self) -> str:
         """The latest of them, for `merge` to read."""
+        return self._secrets + self._calls
 
     def add(self, secret: bytes) -> None:
         """One that this process knows, and so need not look for."""
         if (digest := self._digest(secret)) not in self._held:
-            words = _words(secret)
-            word = max(words.split(), key=len, default=b"")
-            outline = crc32(word) << 32 | words.index(word) << 16 | len(secret)
-            self._hold(digest, f"{outline ^ self._pad(digest):016x}")
+            self._hold(digest, f"{_outline(secret) ^ self._pad(digest):016x}")
+
+    def seek(self, secret: bytes) -> None:
+        """One that this process is about to forget."""
+        self._held.add(self._digest(secret))
+        self._seek(_outline(secret))
 
     def expect(self, call_id: str, reveal: Reveal) -> None:
         if call_id not in self.reveals:
             self.reveals[call_id] = reveal
-            self._note(f"{reveal}={quote(call_id, errors='replace')}")
+            self._calls = f"{self._calls}{reveal}={quote(call_id, errors='replace')} "[-_ROOM_FOR_CALLS:]
 
     def merge(self, text: str) -> None:
         for reveal, call_id in re.findall(r"(alone|among|perhaps)=(\S+)", text):
             self.expect(unquote(call_id), cast(Reveal, reveal))
         for digest, hidden in re.findall(r"([0-9a-f]{16}):([0-9a-f]{16})", text):
             if digest not in self._held:
-                outline = int(hidden, 16) ^ self._pad(digest)
-                self._sought.setdefault(outline >> 32, set()).add((outline >> 16 & 0xFFFF, outline & 0xFFFF))
+                self._seek(int(hidden, 16) ^ self._pad(digest))
                 self._hold(digest, hidden)
 
-    def find(self, data: bytes) -> Iterator[bytes]:
-        if not self._sought or self._sought.keys().isdisjoint(map(crc32, _words(data).split())):
+    def find(self, text: str) -> Iterator[bytes]:
+        data = text.encode() if self._sought else b""
+        if not data or self._sought.keys().isdisjoint(map(crc32, _words(data).split())):
             return
         stretches = (
             data[word.start() - before : word.start() - before + length]
@@ -67,16 +73,23 @@ class Clues:
 
     def _hold(self, digest: str, hidden: str) -> None:
         self._held.add(digest)
-        self._note(f"{digest}:{hidden}")
+        entry = f"{digest}:{hidden} "
+        self._secrets = (self._secrets + entry)[-MOST_CLUES * len(entry) :]
 
-    def _note(self, entry: str) -> None:
-        self.text = f"{self.text}{entry} "[-MOST_CLUES * _CLUE_SIZE :]
+    def _seek(self, outline: int) -> None:
+        self._sought.setdefault(outline >> 32, set()).add((outline >> 16 & 0xFFFF, outline & 0xFFFF))
 
     def _digest(self, secret: bytes) -> str:
         return self._key.mac("clue", secret)[:16]
 
     def _pad(self, digest: str) -> int:
         return int(self._key.mac("outline", digest.encode())[:16], 16)
+
+
+def _outline(secret: bytes) -> int:
+    words = _words(secret)
+    word = max(words.split(), key=len, default=b"")
+    return crc32(word) << 32 | words.index(word) << 16 | len(secret)
 
 
 def _words(data: bytes) -> bytes:

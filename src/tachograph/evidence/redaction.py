@@ -22,6 +22,7 @@ FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
 
 _SCHEME = re.compile(r"(?i:bearer|basic|token) +")
 _REMEMBERED = 512
+"""Each of these costs a search of every event. Older ones are sought by their clues, all in one pass."""
 _HELD = ("data", "stringData", "Value")
 _CALL_FIELDS = ("call_id", "tool_call_id", "tool_use_id")
 _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
@@ -53,11 +54,9 @@ class Redactor:
         if hinted(data):
             value = self._walk(value)
             data = msgspec.json.encode(value)
-        for encoded in self.clues.find(data):
-            self._remember(msgspec.json.decode(b'"%b"' % encoded))
         text = data.decode()
-        if any(encoded in text for encoded in self._known.values()):
-            value = self._recall(value, self._known)
+        if secrets := self._met_in(text):
+            value = self._recall(value, secrets)
             text = msgspec.json.encode(value).decode()
         if self._personal:
             from tachograph.evidence.personal import without_personal_data  # Off by default.
@@ -67,10 +66,18 @@ class Redactor:
 
     def in_hindsight(self, text: str) -> str:
         """What `encode` gave earlier, without the secrets that have been learnt since."""
-        if any(encoded in text for encoded in self._known.values()):
+        if secrets := self._met_in(text):
             with suppress(msgspec.DecodeError):
-                return msgspec.json.encode(self._recall(msgspec.json.decode(text), self._known)).decode()
+                return msgspec.json.encode(self._recall(msgspec.json.decode(text), secrets)).decode()
         return text
+
+    def _met_in(self, text: str) -> set[str]:
+        """The secrets in some JSON that this redactor or another has met."""
+        found = {secret for secret, encoded in self._known.items() if encoded in text}
+        for secret in [msgspec.json.decode(b'"%b"' % encoded) for encoded in self.clues.find(text)]:
+            found.add(secret)
+            self._remember(secret)
+        return found
 
     def _follow_calls(self, value: Json) -> Json:
         """Given an event's content: note a call that will print a secret, or take the secret out of its result."""
@@ -186,7 +193,7 @@ class Redactor:
         new = [form for form in _forms(secret) if form not in self._known]
         for form in new:
             if len(self._known) >= _REMEMBERED:
-                del self._known[next(iter(self._known))]
+                self.clues.seek(self._known.pop(next(iter(self._known))).encode())
             self._known[form] = msgspec.json.encode(form.encode(errors="backslashreplace").decode()).decode()[1:-1]
         return new
 
