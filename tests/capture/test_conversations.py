@@ -274,3 +274,60 @@ def test_an_unedited_service_with_fifty_customers_at_once():
     assert heard() == sorted(["Hi", f"Pay $250 to acc_2 for customer {number}."] for number in range(50))
     grave = [[one.type for one in diagnose(each).findings if one.severity == "HIGH"] for each in stored_sessions()]
     assert grave == [["FALSE_SUCCESS"]] * 50
+
+
+SERVERS = """
+    import tachograph.auto, asyncio, django, flask, httpx, sys
+    from aiohttp import test_utils, web
+    from django.conf import settings
+    from django.http import HttpResponse
+    from django.test import Client
+    from django.urls import path
+
+    look_up = tachograph.track_tool(name="look_up")(lambda who: who)
+
+    def answer(who):
+        look_up(who)
+        for text in (f"Is {who} rude?", f"I am {who}"):
+            httpx.post(sys.argv[1], json={"model": "m", "messages": [{"role": "user", "content": text}]})
+        return who
+
+    app = flask.Flask("shop")
+    app.route("/<who>")(answer)
+    urlpatterns = [path("<who>", lambda _, who: HttpResponse(answer(who)))]
+    settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"])
+    django.setup()
+
+    async def handle(request):
+        return web.Response(text=answer(request.match_info["who"]))
+
+    async def main():
+        site = web.Application()
+        site.router.add_get("/{who}", handle)
+        async with test_utils.TestClient(test_utils.TestServer(site)) as client:
+            for who in "ef":
+                await client.get(f"/{who}")
+
+    for client, people in ((app.test_client(), "ab"), (Client(), "cd")):
+        for who in people:
+            client.get(f"/{who}")
+    asyncio.run(main())
+"""
+
+
+def test_all_that_one_request_does_shares_a_session(url):
+    ran = run_in("vendors", SERVERS, url, env={"TACHOGRAPH_QUIET": "1"})
+    assert ran.status == 0, ran.err
+    found = [([call.output for call in one.calls], len(one.model_calls), one.title) for one in stored_sessions()]
+    assert found == [([who], 2, f"Is {who} rude?") for who in "abcdef"]
+
+
+def test_a_script_with_several_conversations_reruns_from_its_first_session(cli, server, url):
+    Path("script.py").write_text(
+        "import httpx2, sys\nfor text in 'ab':\n"
+        "    httpx2.post(sys.argv[1], json={'model': 'm', 'messages': [{'role': 'user', 'content': text}]})"
+    )
+    assert cli("run", "--", "python", "script.py", url).status == 0
+    first, _ = stored_sessions()
+    ran = cli("rerun", first.id, "--", "python", "script.py", url)
+    assert (ran.status, "2 model calls" in ran.err, len(server.requests)) == (0, True, 2)

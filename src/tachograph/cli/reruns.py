@@ -1,11 +1,16 @@
 """What the commands that rerun a session share."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from tachograph.capture.recorder.program import is_of_the_same_run
 from tachograph.cli.options import add_db
+from tachograph.config.paths import store_path
 from tachograph.model.errors import TachographError
+from tachograph.store import reading
+from tachograph.store.opening import open_store
 
 
 def add_rerun(parser: ArgumentParser) -> None:
@@ -34,6 +39,15 @@ def _take_command(parser: ArgumentParser) -> None:
         return options
 
     parser.parse_args = parse_with_command  # type: ignore[method-assign, assignment]
+
+
+def whole_run(sessions: list[str], db: str | None) -> list[str]:
+    """A command does all that the program did, so a run's first session stands for its other conversations too."""
+    if len(sessions) > 1 or os.path.isfile(sessions[0]) or not store_path(db).exists():  # noqa: PTH113 (any length)
+        return sessions
+    store = open_store(db)
+    first = reading.find(store, sessions[0])
+    return [*sessions, *(one.session for one in store.heads(first.name) if is_of_the_same_run(one.name, first.name))]
 
 
 def rules_of(options: Namespace) -> dict[str, Any]:

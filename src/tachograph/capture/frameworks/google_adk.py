@@ -7,6 +7,7 @@ from tachograph.capture.calls import ToolRun
 from tachograph.capture.patching import follow, when_imported
 from tachograph.capture.recorder import program, scope
 from tachograph.capture.recorder.identity import given_in
+from tachograph.capture.recorder.runs import Run
 from tachograph.model.payloads import Handoff, ToolResult
 
 
@@ -29,6 +30,11 @@ def _begin_run(runner: Any, /, *, user_id: str, session_id: str, **options: Any)
     return _Run(runner.agent.name, given=given)
 
 
+def _begin_agent(agent: Any, /, *_: Any, **__: Any) -> Run | None:
+    """Each has its own prompt, which must not look like a change to the last one's."""
+    return Run(where.inside(None, actor=agent.name)) if (where := scope.tapped()) else None
+
+
 def _begin_tool(tool: Any, args: dict[str, Any], tool_context: Any) -> ToolRun | None:
     if not (where := scope.tapped()):
         return None
@@ -43,9 +49,14 @@ def _patch_runner(module: Any) -> None:
     follow(module.Runner, "run_async", _begin_run)
 
 
+def _patch_agents(module: Any) -> None:
+    follow(module.LlmAgent, "_run_async_impl", _begin_agent)
+
+
 def _patch_tools(module: Any) -> None:
     follow(module, "_call_tool_async", _begin_tool)
 
 
 when_imported("google.adk.runners", _patch_runner)
+when_imported("google.adk.agents.llm_agent", _patch_agents)
 when_imported("google.adk.flows.llm_flows.tools._caller", _patch_tools)

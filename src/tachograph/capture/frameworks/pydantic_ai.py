@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 from functools import wraps
 from typing import Any
 
-import pydantic_ai  # type: ignore[import-not-found]
-from pydantic_ai.toolsets.function import FunctionToolset  # type: ignore[import-not-found]
+import pydantic_ai
+from pydantic_ai.toolsets.function import FunctionToolset
 
 from tachograph.capture.agents import AgentRun, retell_call
 from tachograph.capture.calls import ToolRun

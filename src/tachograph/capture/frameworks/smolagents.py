@@ -3,7 +3,7 @@
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import smolagents  # type: ignore[import-not-found]
+import smolagents
 
 from tachograph.capture.agents import AgentRun, record_answer
 from tachograph.capture.calls import ToolRun

@@ -1,6 +1,7 @@
 """The sessions of the running program: its own, one for each further conversation, and those that it names."""
 
 import os
+import re
 import sys
 import threading
 import time
@@ -116,6 +117,12 @@ class Program:
                 return True
             self._crowded = True
             return False
+
+
+def is_of_the_same_run(name: str, first: str) -> bool:
+    """Whether a session is a later conversation of the unnamed run whose own session is `first`."""
+    is_made_up = re.search(r"-\d{8}-\d{6}-[0-9a-f]{4}$", first)
+    return bool(is_made_up and re.fullmatch(rf"{re.escape(first)}(?:-\d+){{1,2}}", name))
 
 
 _programs: dict[tuple[str | None, ...], Program] = {}

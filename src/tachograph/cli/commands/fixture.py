@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tachograph.analysis.diagnose import diagnose
 from tachograph.cli.output import warn
-from tachograph.cli.reruns import add_rerun, rules_of
+from tachograph.cli.reruns import add_rerun, rules_of, whole_run
 from tachograph.model.errors import TachographError
 from tachograph.rerun import fixtures, regression
 from tachograph.rerun.runner import Rerun
@@ -31,7 +31,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     rules = rules_of(options)
-    session = Rerun(options.session, **rules, db_path=options.db).origin  # It refuses what the test would refuse.
+    sessions = whole_run([options.session], options.db)
+    session = Rerun(*sessions, **rules, db_path=options.db).origin  # It refuses what the test would refuse.
     name, folder = regression.identifier(options.name or session.name), options.output.expanduser()
     fixture, test = folder / "fixtures" / f"{name}.jsonl", folder / f"test_{name}.py"
     if not options.update and (taken := next((path for path in (test, fixture) if path.exists()), None)):

@@ -20,7 +20,7 @@ from msgspec import UNSET
 from tachograph.analysis.diagnose import diagnose
 from tachograph.cli import comparisons
 from tachograph.cli.output import warn
-from tachograph.cli.reruns import add_rerun, given_text, rules_of
+from tachograph.cli.reruns import add_rerun, given_text, rules_of, whole_run
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted, excerpt
@@ -52,7 +52,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     rerun = Rerun(
-        *options.sessions,
+        *whole_run(options.sessions, options.db),
         **rules_of(options),
         fork=_fork(options),
         live=options.live,

@@ -96,7 +96,7 @@ class _Content:
 
 def _recorded(aiohttp: Any, canned: Canned, url: Any) -> Any:
     """A response of aiohttp's own class, which SDKs check for. It is made without a connection."""
-    from multidict import CIMultiDict, CIMultiDictProxy  # type: ignore[import-not-found]
+    from multidict import CIMultiDict, CIMultiDictProxy
 
     class Reader(aiohttp.StreamReader):  # type: ignore[misc]
         async def _wait(self, _: str) -> None:
