@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tarfile
 import zipfile
 from collections import Counter
@@ -10,14 +11,16 @@ from pathlib import Path
 
 import pytest
 
+from support import SHARED
 from support.commands import bytes_under, write_lines
 from support.logs import FIXTURES, SAMPLES, sample
+from tachograph.analysis.diagnose import diagnose
 from tachograph.config.paths import home
 from tachograph.ingest import feed, importer
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import ModelResponse, Reply, ToolCall, UserMessage
 from tachograph.store import reading
-from tachograph.store.opening import open_store
+from tachograph.store.opening import open_store, scratch_store
 from tachograph.store.sqlite import SQLiteStore
 from tachograph.store.writer import Writer
 
@@ -125,6 +128,15 @@ def test_a_moved_log_counts_once(cli, name):
     Path("here").rename("there")
     after = cli("ingest", f"there/{name}", "--json").row
     assert (after["new_events"], after["sessions"]) == (0, before["sessions"])
+
+
+def test_a_history_that_has_lost_its_first_session_counts_the_rest_once(cli):
+    first = (FIXTURES / "aider/history.md").read_text()
+    second, path = re.sub(r"(started at) \d{4}", r"\1 2030", first), Path(".aider.chat.history.md")
+    path.write_text(first + second)
+    assert cli("ingest", path, "--json").row["sessions"] >= 2
+    path.write_text(second)
+    assert cli("ingest", path, "--json").row["new_events"] == 0
 
 
 def test_two_runs_that_open_alike_are_two_sessions(cli):
@@ -277,3 +289,28 @@ def test_any_interleaving_counts_each_record_once_and_keeps_erased_things_out(cl
         assert numbers == Counter(range(1, agent.said + 1))
         assert sum(event.payload.usage.output_tokens for event in session.of(ModelResponse)) == agent.said
     assert "LOG_REWRITTEN" not in cli("sessions", "--json").out
+
+
+REAL = sorted(SHARED.glob("logs/*/*.jsonl"), key=str)
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("log", REAL, ids=lambda log: f"{log.parent.name}/{log.name}")
+def test_a_real_log_that_is_cut_at_random_lines_gives_the_diagnosis_of_the_whole(log):
+    def told(store):
+        """Ids differ where a revision was stored on the way, and so does the order of steps that have one time."""
+        sessions = [reading.load(store, head.session) for head in store.heads()]
+        steps = [sorted(repr((one.payload, one.time, one.actor)) for one in session.events) for session in sessions]
+        found = [diagnose(session) for session in sessions]
+        return steps, [
+            (one.verdict, one.counts, one.usage, [each.description for each in one.findings]) for one in found
+        ]
+
+    lines, path = log.read_bytes().splitlines(keepends=True), Path(log.name)
+    chance, whole = random.Random(log.name), scratch_store()
+    pieces = SQLiteStore(None, whole.keys, create=True)
+    for cut in (*sorted(chance.randint(min(3, len(lines)), len(lines)) for _ in range(3)), len(lines)):
+        path.write_bytes(b"".join(lines[:cut]))
+        importer.Importer(pieces).read([path])
+    importer.Importer(whole).read([path])
+    assert told(pieces) == told(whole)

@@ -1,6 +1,7 @@
 """What the disk or the machine does to one part of the store costs only that part."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -64,6 +65,16 @@ def test_a_policy_waits_for_the_disk_before_a_call_that_changes_something(synced
             assert [bash("ls"), bash("touch notes.txt")] == [0, 1]
     finally:
         unregister_policy()
+
+
+def test_a_read_only_copy_is_read_with_what_was_still_in_its_log(cli, monkeypatch):
+    forensics = Forensics("s")
+    forensics.decision("pay")
+    shutil.copytree(store_path().parent, "copy", ignore=shutil.ignore_patterns("*-shm"))
+    before = sorted(Path("copy").iterdir())
+    monkeypatch.setattr(os, "access", lambda path, mode: not (mode & os.W_OK))  # Permissions do not bind root.
+    assert cli("verify", "--db", "copy/tachograph.db", "--json").row["events"] == 1
+    assert sorted(Path("copy").iterdir()) == before
 
 
 @pytest.fixture

@@ -181,9 +181,9 @@ class Feed:
         if found and found.state:
             self._known_as = found.state.source
         trail = self.trail = found or Trail.begin(self.store, id, "", None, named=False)
-        return (
-            record for record in chain(sample, records) if record.unfinished or trail.place(record, by_position=True)
-        )
+        placed = ((record, trail.place(record, by_position=True)[0]) for record in chain(sample, records))
+        # A log that has lost its start keeps its lines' numbers, from which a reader may make keys.
+        return (replace(record, line=at + 1) if trail.start else record for record, at in placed)
 
     def _begin(self, mapping: Mapping, last: bool) -> Mapper | None:
         readable = [record for record in self._held if record.fault is None]
@@ -272,7 +272,7 @@ class Feed:
 
     def _placed(self, mapper: Mapper, record: Record) -> list[_Piece]:
         mapping, trail = mapper.mapping, self.trail
-        settled = Settled.EVERYTHING if mapping.settled else Settled.RESULTS
+        settled = Settled.EVERYTHING if mapping.settled else Settled.OUTCOMES if mapping.reader else Settled.RESULTS
         if trail is None or mapping.reader or record.unfinished:
             index = self._progress.index
             self._progress.index += not record.unfinished

@@ -23,6 +23,8 @@ class Settled(Enum):
 
     NOTHING = auto()
     """It is told in parts, or the record is the same and only our reading of it differs."""
+    OUTCOMES = auto()
+    """It gives a second account of a result, which may differ in its text but not in how the call ended."""
     RESULTS = auto()
     """It may restate itself, but a call that has ended has ended."""
     EVERYTHING = auto()
@@ -62,7 +64,7 @@ def is_rewrite(old: Event[Payload], new: Event[Payload], settled: Settled) -> bo
     strict = settled is Settled.EVERYTHING
     match old.payload, new.payload:
         case ToolResult() as was, ToolResult() as now if strict or old.call_id == new.call_id:
-            return settled is not Settled.NOTHING and _changes_result(was, now, strict)
+            return settled is not Settled.NOTHING and _changes_result(was, now, settled)
         case ToolCall() as was, ToolCall() as now:
             return strict and not (was.name == now.name and _grows(was.arguments, now.arguments))
         case Reply() | UserMessage() | SystemPrompt() as was, Reply() | UserMessage() | SystemPrompt() as now:
@@ -74,11 +76,14 @@ def is_rewrite(old: Event[Payload], new: Event[Payload], settled: Settled) -> bo
     return False
 
 
-def _changes_result(was: ToolResult, now: ToolResult, strict: bool) -> bool:
+def _changes_result(was: ToolResult, now: ToolResult, settled: Settled) -> bool:
+    strict = settled is Settled.EVERYTHING
     if was.status_code == _ACCEPTED and not strict:
         return False
     recovers = (was.is_error and not now.is_error) or (was.raised and not now.raised)
     recodes = was.exit_code not in (None, now.exit_code) or was.status_code not in (None, now.status_code)
+    if settled is Settled.OUTCOMES:
+        return bool(recovers) or recodes
     before, after = text_of(was.output), text_of(now.output)
     stands = before == after or _alike(before, after) or (not strict and _grows(was.output, now.output))
     return bool(recovers) or recodes or not stands or (strict and not _grows(was.detail, now.detail))

@@ -56,6 +56,8 @@ class Connection:
                 self._address(), timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=self.read_only
             )
             self._database = database
+            if self._is_stranded:
+                database.execute("PRAGMA locking_mode = EXCLUSIVE")
             database.text_factory = lambda data: data.decode(errors="replace")
             # In WAL mode this commits to the operating system without waiting for the disk.
             database.execute("PRAGMA synchronous = NORMAL")
@@ -66,7 +68,14 @@ class Connection:
         if not (self.path and self.read_only):
             return str(self.path or "")
         # SQLite would have to make a write-ahead log to read a file that has none, and so no writer.
-        return f"{self.path.absolute().as_uri()}?mode=ro&immutable={int(not self._log.exists())}"
+        address = f"{self.path.absolute().as_uri()}?mode=ro&immutable={int(not self._log.exists())}"
+        return address + "&vfs=unix-none" * self._is_stranded
+
+    @property
+    def _is_stranded(self) -> bool:
+        """A read-only copy with a log, and without the log's index. SQLite can build that only in its own memory."""
+        shared = self._log.with_name(f"{self._log.name[:-3]}shm")
+        return self.read_only and os.name == "posix" and self._log.exists() and not shared.exists()
 
     @property
     def _log(self) -> Path:
