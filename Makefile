@@ -30,7 +30,8 @@ bench: $(VENV)/ready
 	@for script in $(filter-out bench/harness.py,$(wildcard bench/*.py)); do echo "== $$script"; $(BIN)/python $$script || exit; done
 
 # Builds ui/ into the bundle that is committed in the package. Only this needs Node.
-console: ui/node_modules
+console: ui/node_modules $(VENV)/ready
+	$(BIN)/python tools/console_types.py
 	cd ui && npm run --silent lint && npm run --silent build
 
 ui/node_modules: ui/package-lock.json

@@ -1,6 +1,9 @@
-import pytest
+import re
 
-from support.console import serving
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support.console import CHROMIUM, serving
 from tachograph import Forensics
 
 
@@ -26,3 +29,32 @@ def console():
     chat.finish("Un enregistreur.")
     with serving() as console:
         yield console.indexed(3)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("needs Chromium")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        home = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": "/usr/bin:/bin"}
+        yield playwright.chromium.launch(executable_path=CHROMIUM, env=home)
+
+
+@pytest.fixture
+def complaints():
+    return []
+
+
+@pytest.fixture
+def page(browser, console, complaints):
+    """Any console error, and any request to another server, fails the test."""
+    with browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme="light") as context:
+        page = context.new_page()
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("request", lambda one: re.match(r"http://127\.0\.0\.1:|data:", one.url) or complaints.append(one.url))
+        page.goto(console.link)
+        expect(page.locator(".sessions li")).to_have_count(3)
+        yield page
+        assert complaints == []

@@ -1,5 +1,5 @@
-import { useEffect, useMemo, useRef } from "react";
-import { Edition, hasToken, isSignedOut, signIn, useNews } from "./api";
+import { useContext, useEffect, useMemo, useRef } from "react";
+import { Edition, hasToken, isSignedOut, plain, Server, signIn, signOut, useLoaded, useNews } from "./api";
 import { Compare } from "./Compare";
 import { chosenFilters } from "./Filters";
 import { Fleet } from "./fleet/Fleet";
@@ -9,6 +9,7 @@ import { useKeys } from "./keys";
 import { Badge, Empty } from "./parts";
 import { go, link, type Route, useRoute } from "./route";
 import { SessionView } from "./session/SessionView";
+import type { Setup } from "./types";
 import { Triage } from "./triage/Triage";
 
 const VIEWS = ["triage", "fleet", "compare"];
@@ -20,7 +21,7 @@ const SHORTCUTS = {
   Enter: "Open it",
   "n p": "Next or previous flagged step",
   r: "Go to the root cause",
-  "o t l": "Overview, transcript, timeline",
+  "o t c l": "Overview, transcript, changes, timeline",
   Space: "Play or pause",
   d: "Dark or light",
   "?": "These keys",
@@ -31,7 +32,15 @@ export function App() {
   const { data: news, error } = useNews();
   const help = useRef<HTMLDialogElement>(null);
   const showHelp = () => help.current?.showModal();
-  const viewLink = (view: string) => link(view, view === "compare" ? {} : chosenFilters(route.params));
+  const setup = useLoaded<Setup>(news ? "setup" : null, plain, !error).data;
+  // From a session, the way back is to the list as it was left.
+  const list = useRef<Route>({ view: "triage", id: "", params: {} });
+  if (route.view === "triage" || route.view === "fleet") list.current = route;
+  const viewLink = (view: string) => {
+    if (view === "compare") return link(view);
+    const { params } = list.current;
+    return link(view, view === list.current.view && view !== route.view && !params.q ? params : chosenFilters(params));
+  };
   useKeys({
     ...Object.fromEntries(VIEWS.map((view, place) => [place + 1, () => go(viewLink(view))])),
     d: switchTheme,
@@ -67,8 +76,13 @@ export function App() {
         <button className="bare" onClick={showHelp} aria-label="Keyboard shortcuts" title="Keyboard shortcuts">
           <Icon name="question" />
         </button>
+        {setup && !setup.local && (
+          <button className="bare" onClick={signOut}>
+            Sign out
+          </button>
+        )}
       </header>
-      {news && view}
+      <Server value={setup}>{news && view}</Server>
       <dialog ref={help} onClick={() => help.current?.close()} aria-label="Keyboard shortcuts">
         <h2>Keyboard</h2>
         <dl className="pairs">
@@ -134,9 +148,17 @@ function SignIn() {
     <main className="page">
       <Empty title="This console needs its token">
         <p>
-          Open the link that <code>tachograph dashboard</code> printed, or enter a token that may read.
+          Enter a token that may read. For a team's server, <code>tachograph token</code> makes one. On your own
+          machine, open the link that <code>tachograph dashboard</code> printed last.
         </p>
-        {hasToken() && <p role="alert">The token that this browser has was refused. Each launch makes a new one.</p>}
+        {hasToken() && (
+          <p role="alert">
+            The token that this browser has was refused: it is wrong, has ended, or may only send.{" "}
+            <button className="link" onClick={signOut}>
+              Forget it
+            </button>
+          </p>
+        )}
         <form
           className="row"
           onSubmit={(event) => {
@@ -153,12 +175,21 @@ function SignIn() {
 }
 
 function Welcome() {
-  const ways = {
-    "See a few sample incidents": "tachograph demo",
-    "Import the logs of the coding agents on this machine": "tachograph ingest",
-    "Record a Python agent, unchanged": "tachograph run -- python agent.py",
-    "Send OpenTelemetry traces from any language": `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`,
-  };
+  const setup = useContext(Server);
+  if (!setup) return null;
+  const endpoint = `export OTEL_EXPORTER_OTLP_ENDPOINT=${location.origin}`;
+  const ways = setup.local
+    ? {
+        "See a few sample incidents": `tachograph demo${setup.option}`,
+        "Import the logs of the coding agents on this machine": `tachograph ingest${setup.option}`,
+        "Record a Python agent, unchanged": `tachograph run${setup.option} -- python agent.py`,
+        "Send OpenTelemetry traces from any language": endpoint,
+      }
+    : {
+        "On the server, make a token that may send": "tachograph token add NAME --send",
+        "On each machine, send its sessions with that token": `tachograph push ${location.origin}`,
+        "Or send OpenTelemetry traces": `${endpoint} OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20TOKEN"`,
+      };
   return (
     <main className="page">
       <Empty title="Nothing is recorded yet">

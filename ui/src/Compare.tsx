@@ -4,9 +4,11 @@ import { counted, phrase } from "./format";
 import { Icon, type IconName } from "./Icon";
 import { useKeys } from "./keys";
 import { Badge, classes, Empty, Facts, Headline, useTitle, Waiting } from "./parts";
+import { Picker } from "./Picker";
 import { go, here, query, sessionLink } from "./route";
+import { Diff } from "./session/Diff";
 import { Kind } from "./session/steps";
-import type { Comparison, Listing, Listings, Step, Trace } from "./types";
+import type { Comparison, Listing, Step, Trace } from "./types";
 import { Windowed } from "./Windowed";
 
 const loadComparison: Loader<Comparison> = async (path, signal, publish) => {
@@ -24,7 +26,6 @@ function useListing(id?: string) {
 }
 
 export function Compare({ params: { a, b } }: { params: Record<string, string> }) {
-  const choices = useApi<Listings>("traces?order=newest&limit=200").data?.traces ?? [];
   const [first, second] = [useListing(a), useListing(b)];
   const path = a && b ? `compare${query({ a, b, limit: 5000 })}` : null;
   const { data, error, stale } = useLoaded(path, loadComparison, `${first?.version} ${second?.version}`);
@@ -32,8 +33,8 @@ export function Compare({ params: { a, b } }: { params: Record<string, string> }
   return (
     <main className="compare">
       <div className="sides">
-        <Side name="a" label="First session" listing={first} choices={choices} />
-        <Side name="b" label="Second session" listing={second} choices={choices} />
+        <Side name="a" label="First session" listing={first} />
+        <Side name="b" label="Second session" listing={second} />
       </div>
       {!a || !b ? (
         <Empty title="Choose two sessions">
@@ -48,34 +49,12 @@ export function Compare({ params: { a, b } }: { params: Record<string, string> }
   );
 }
 
-function Side({
-  name,
-  label,
-  listing,
-  choices,
-}: {
-  name: string;
-  label: string;
-  listing?: Listing;
-  choices: Listing[];
-}) {
-  const others = choices.filter(({ session }) => session !== listing?.session);
+function Side({ name, label, listing }: { name: string; label: string; listing?: Listing }) {
   return (
     <section className="card">
       <div className="row">
         {listing && <Headline listing={listing} />}
-        <select
-          aria-label={label}
-          value={listing?.session ?? ""}
-          onChange={(event) => go(here({ [name]: event.target.value }))}
-        >
-          <option value="">{label}…</option>
-          {[listing ?? [], others].flat().map(({ session, title, name }) => (
-            <option key={session} value={session}>
-              {title} ({name.slice(0, 24)})
-            </option>
-          ))}
-        </select>
+        <Picker label={label} chosen={listing} choose={(id) => go(here({ [name]: id }))} />
       </div>
       {listing && (
         <>
@@ -97,7 +76,7 @@ function Side({
 function Alignment({ comparison, a, b }: { comparison: Comparison; a: string; b: string }) {
   const { pairs, differences, divergence } = comparison;
   const [current, setCurrent] = useState(divergence ?? -1);
-  const places = pairs.flatMap(({ same }, place) => (same ? [] : place));
+  const places = pairs.flatMap(({ same, follows }, place) => (same || follows ? [] : place));
   const keys = {
     n: () => setCurrent(places.find((place) => place > current) ?? divergence ?? -1),
     p: () => setCurrent(places.findLast((place) => place < current) ?? places.at(-1) ?? -1),
@@ -131,6 +110,11 @@ function Alignment({ comparison, a, b }: { comparison: Comparison; a: string; b:
                 <Sign name={pair.same ? "same" : !pair.a ? "added" : !pair.b ? "removed" : "different"} />
                 <Cell step={pair.b} other={pair.a} session={b} />
               </div>
+              {pair.parts.length > 0 && (
+                <div className="parting">
+                  <Diff lines={pair.parts.flat().map((line) => line.trimStart())} />
+                </div>
+              )}
             </>
           )}
         </Windowed>

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { memo, type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
+import { memo, type ReactNode, useLayoutEffect, useRef } from "react";
 
 interface Props<T> {
   label: string;
@@ -22,21 +22,26 @@ const Row = memo(Drawn) as typeof Drawn;
 /** A list that draws only the rows in view, so that its length does not matter. */
 export function Windowed<T>({ label, rows, rowHeight, current, follow, children }: Props<T>) {
   const frame = useRef<HTMLDivElement>(null);
-  const atEnd = useRef(true);
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => frame.current,
     estimateSize: () => rowHeight,
     overscan: 8,
   });
-  useEffect(() => {
-    const { startIndex = 0, endIndex = -1 } = list.range ?? {};
-    if (current >= 0 && (current <= startIndex || current >= endIndex))
-      list.scrollToIndex(current, { align: "center" });
-  }, [list, current]);
+  // Rows change height as they are measured and as claims arrive, so the place is held until the reader moves.
+  const reader = useRef({ hasMoved: false, isAtEnd: true, clicked: -1 });
+  useLayoutEffect(() => void (reader.current.hasMoved = reader.current.clicked === current), [current, rows.length]);
+  const height = list.getTotalSize();
   useLayoutEffect(() => {
-    if (follow && atEnd.current) list.scrollToIndex(rows.length - 1, { align: "end" });
-  }, [list, follow, rows.length]);
+    const pane = frame.current;
+    const row = list.measurementsCache[current];
+    if (pane && follow && reader.current.isAtEnd) pane.scrollTop = pane.scrollHeight;
+    if (!pane || !row || reader.current.hasMoved) return;
+    const room = Math.max(0, pane.clientHeight - row.size);
+    const offset = row.start - pane.scrollTop;
+    if (offset < -1 || offset > room + 1) pane.scrollTop = row.start - room / 2;
+  }, [list, current, follow, height, rows.length]);
+  const moved = (clicked = current) => Object.assign(reader.current, { hasMoved: true, clicked });
   return (
     <div
       ref={frame}
@@ -44,11 +49,17 @@ export function Windowed<T>({ label, rows, rowHeight, current, follow, children 
       role="region"
       aria-label={label}
       tabIndex={0}
-      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) =>
-        (atEnd.current = scrollHeight - scrollTop - clientHeight < 2 * rowHeight)
+      onWheel={() => moved()}
+      onTouchMove={() => moved()}
+      onKeyDown={({ key }) => /^(Arrow|Page|Home|End)/.test(key) && moved()}
+      onPointerDown={({ target }) =>
+        moved(Number((target as Element).closest<HTMLElement>("[data-index]")?.dataset.index ?? current))
       }
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        if (reader.current.hasMoved) reader.current.isAtEnd = scrollHeight - scrollTop - clientHeight < 2 * rowHeight;
+      }}
     >
-      <div style={{ height: list.getTotalSize() }}>
+      <div style={{ height }}>
         {list.getVirtualItems().map(({ index, key, start }) => (
           <div key={key} data-index={index} ref={list.measureElement} style={{ top: start }}>
             <Row draw={children} row={rows[index] as T} place={index} />

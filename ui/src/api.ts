@@ -1,5 +1,5 @@
 import { createContext, useContext, useEffect, useRef, useState } from "react";
-import type { News } from "./types";
+import type { News, Setup } from "./types";
 
 const POLL_MS = 1000;
 
@@ -17,24 +17,32 @@ export const signIn = (token: string) => localStorage.setItem("token", token.rep
 
 export const hasToken = () => !!localStorage.getItem("token");
 
-/** Moves the token out of the address, so that a copied link does not carry it. */
-export function takeToken() {
-  const token = new URLSearchParams(location.search).get("token");
-  if (token) {
-    signIn(token);
-    history.replaceState(null, "", location.pathname + location.hash);
-  }
+export function signOut() {
+  localStorage.removeItem("token");
+  location.reload();
 }
 
-async function request(path: string, signal?: AbortSignal): Promise<Response> {
+/** Moves the token out of the address, so that a copied link does not carry it. */
+export async function takeToken() {
+  const token = new URLSearchParams(location.search).get("token")?.replace(/[^!-~]/g, "");
+  if (!token) return;
+  history.replaceState(null, "", location.pathname + location.hash);
+  // The link of an earlier launch must not sign out the other tabs.
+  const works = async () => (await fetch("/api/status", { headers: { Authorization: `Bearer ${token}` } })).ok;
+  if (!hasToken() || (await works())) signIn(token);
+}
+
+async function request(path: string, signal?: AbortSignal, more?: RequestInit): Promise<Response> {
   const headers = { Authorization: `Bearer ${localStorage.getItem("token") ?? ""}` };
-  const response = await fetch(`/api/${path}`, { headers, signal });
+  const response = await fetch(`/api/${path}`, { headers, signal, ...more });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
   throw new Refusal(response.status, body.error ?? `the server answered ${response.status}`);
 }
 
 export const get = async <T>(path: string, signal?: AbortSignal): Promise<T> => (await request(path, signal)).json();
+
+export const send = (method: string, path: string, body?: string) => request(path, undefined, { method, body });
 
 export async function download(path: string, name: string) {
   const href = URL.createObjectURL(await (await request(path)).blob());
@@ -52,6 +60,8 @@ export type Loader<T> = (key: string, signal: AbortSignal, publish: (data: T) =>
 
 /** Changes whenever the store may have. */
 export const Edition = createContext("");
+
+export const Server = createContext<Setup | undefined>(undefined);
 
 /** Loads when the key changes, and again after each new edition. One load runs at a time, so a slow one finishes. */
 export function useLoaded<T>(key: string | null, load: Loader<T>, edition: unknown): Answer<T> & { stale: boolean } {
@@ -83,7 +93,7 @@ function controller() {
   return { signal: made.signal, abort: () => made.abort() };
 }
 
-const plain = async <T>(path: string, signal: AbortSignal, publish: (data: T) => void) =>
+export const plain = async <T>(path: string, signal: AbortSignal, publish: (data: T) => void) =>
   publish(await get<T>(path, signal));
 
 /** The last answer stays, marked as stale, until the next one is in. */

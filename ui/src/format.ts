@@ -36,7 +36,8 @@ function dated(options: Intl.DateTimeFormatOptions) {
 
 export const moment = dated({ dateStyle: "medium", timeStyle: "short" });
 export const clock = dated({ timeStyle: "medium" });
-export const utcDay = dated({ dateStyle: "medium", timeZone: "UTC" });
+export const day = dated({ dateStyle: "medium" });
+export const ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** `FALSE_SUCCESS` becomes `False success`. */
 export const phrase = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).toLowerCase().replaceAll("_", " ");

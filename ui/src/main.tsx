@@ -9,9 +9,9 @@ import "./styles/graph.css";
 import "./styles/player.css";
 import "./styles/session.css";
 import "./styles/steps.css";
+import "./styles/coding.css";
 import "./styles/fleet.css";
 import "./styles/compare.css";
 
-takeToken();
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
-createRoot(document.getElementById("root") as Element).render(<App />);
+takeToken().finally(() => createRoot(document.getElementById("root") as Element).render(<App />));

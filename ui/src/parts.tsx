@@ -34,11 +34,15 @@ export function Headline({ listing }: { listing: Listing }) {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
+export const projectOf = ({ labels }: Listing) => labels.project.at(-1);
+
 const few = (names: string[]) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` +${names.length - 2}` : "");
 
 export function Facts({ listing }: { listing: Listing }) {
   const { labels, started, ended, status, failed_tool_calls: failed } = listing;
   const facts = [
+    projectOf(listing),
+    few(labels.user),
     few(labels.agent),
     few(labels.model),
     started !== null && moment(started),

@@ -14,6 +14,7 @@ from tachograph.effects.files import FileChange
 from tachograph.effects.git import Git, GitAct
 from tachograph.effects.paths import is_prose
 from tachograph.effects.workspace import full_path, is_rooted, relative
+from tachograph.model.payloads import ToolResult
 from tachograph.model.values import excerpt
 
 
@@ -150,13 +151,13 @@ def _checks(case: Case) -> Iterator[CheckResult]:
 
 def _commits(case: Case, act: GitAct) -> Iterator[Commit]:
     for hash in dict.fromkeys(act.references):
-        line = re.search(rf"{hash}\] (.*)", _printed(act))
+        line = re.search(rf"{hash}\] (.*)", _printed(case, act))
         yield Commit(*_place(case, act), hash, line[1].strip() if line else "")
 
 
 def _pull_request(case: Case, act: GitAct) -> PullRequest:
     number = act.references[-1]
-    url = re.search(rf"https?://\S{{1,300}}/{number}\b", _printed(act))
+    url = re.search(rf"https?://\S{{1,300}}/{number}\b", _printed(case, act))
     return PullRequest(*_place(case, act), int(number), url[0] if url else "")
 
 
@@ -164,8 +165,10 @@ def _is_inside(path: str) -> bool:
     return not (is_rooted(path) or path.startswith("../"))
 
 
-def _printed(effect: Effect) -> str:
-    return printed(effect.call.result) if effect.call.result else ""
+def _printed(case: Case, effect: Effect) -> str:
+    """A job in the background prints in the polls that follow."""
+    payloads = (case.session.event(id).payload for id in effect.events)
+    return "\n".join(printed(payload) for payload in payloads if isinstance(payload, ToolResult))
 
 
 def _worked(effect: Effect) -> bool | None:

@@ -1,10 +1,14 @@
-"""The JSON API. It only reads; docs/api.md describes it."""
+"""The JSON API. Apart from dismissals it only reads; docs/api.md describes it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC
 from importlib import import_module
+from zoneinfo import ZoneInfo
 
 import msgspec
+from msgspec.structs import asdict, replace
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -15,6 +19,8 @@ from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter, search, terms
 from tachograph.analysis.index.summaries import Summary
+from tachograph.daily import dismissing
+from tachograph.daily.changes import changes
 from tachograph.evidence.chain import Head
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
@@ -23,6 +29,8 @@ from tachograph.store import reading
 from tachograph.store.index import EVERY, Filter
 from tachograph.store.protocol import Store
 from tachograph.web import fleet, views
+from tachograph.web.answers import FILTERED_BY, Facets, Hits, Listings, News, Setup, Steps, Trace
+from tachograph.web.bodies import read_body
 from tachograph.web.indexer import Indexer
 
 MAX_PAGE = 5000
@@ -32,13 +40,15 @@ _REPORTS = {"html": ("html", "text/html"), "md": ("markdown", "text/markdown"), 
 
 
 class Api:
-    def __init__(self, store: Store, indexer: Indexer) -> None:
+    def __init__(self, store: Store, indexer: Indexer, setup: Setup) -> None:
+        self._setup = setup
         self._store = store
         self._indexer = indexer
         self._cases: dict[str, tuple[str, Case]] = {}
 
     def routes(self) -> list[Route]:
-        endpoints = {
+        endpoints: dict[str, Callable[[Request], object]] = {
+            "setup": lambda request: self._setup,
             "status": self.status,
             "traces": self.traces,
             "facets": self.facets,
@@ -49,28 +59,30 @@ class Api:
             "trace/{id:path}": self.trace,
             "steps/{id:path}": self.steps,
             "analysis/{id:path}": self.analysis,
+            "changes/{id:path}": self.changes,
             "event/{event}/{id:path}": self.event,
             "report/{id:path}": self.report,
         }
-        return [Route(f"/api/{path}", self._endpoint(answer)) for path, answer in endpoints.items()]
+        reads = [Route(f"/api/{path}", self._endpoint(answer)) for path, answer in endpoints.items()]
+        return [*reads, Route("/api/dismissal/{finding}/{id:path}", self._dismissal, methods=["PUT", "DELETE"])]
 
     def status(self, request: Request) -> object:
-        position = self._store.size()
-        return {"position": position, "revision": self._indexer.revision, "indexing": self._indexer.left}
+        return News(self._store.size(), self._indexer.revision, self._indexer.left)
 
     def traces(self, request: Request) -> object:
         offset, limit = _page(request, 50)
         newest = _choice(request, "order", "suspicion", "newest") == "newest"
-        listings, total = self._store.index.sessions(_filter(request), offset, limit, newest)
-        return {"traces": listings, "total": total, "next": _next(offset, limit, total)}
+        if words := request.query_params.get("named", "").casefold().split():
+            every = self._store.index.sessions(_filter(request), 0, 10**9, newest)[0]
+            named = [one for one in every if all(map(f"{one.title} {one.name} {one.session}".casefold().count, words))]
+            listings, total = named[offset : offset + limit], len(named)
+        else:
+            listings, total = self._store.index.sessions(_filter(request), offset, limit, newest)
+        return Listings(listings, total, _next(offset, limit, total))
 
     def facets(self, request: Request) -> object:
-        index = self._store.index
-        return {
-            "values": fleet.by_dimension(index, ("agent", "model", "finding", "gravest", "status"), EVERY),
-            "groups": fleet.by_dimension(index, ["failure"], _filter(request))["failure"],
-            "catalogue": CATALOGUE,
-        }
+        groups = fleet.by_dimension(self._store.index, ["failure"], _filter(request))["failure"]
+        return Facets(fleet.by_dimension(self._store.index, FILTERED_BY, EVERY), groups, CATALOGUE)
 
     def search(self, request: Request) -> object:
         query, (offset, limit) = request.query_params.get("q", ""), _page(request, 50)
@@ -78,22 +90,29 @@ class Api:
             terms(query)
         kind = _choice(request, "kind", *KINDS) if "kind" in request.query_params else None
         hits = search(self._store.index, query, _filter(request), offset, limit + 1, kind)
-        return {"hits": hits[:limit], "next": _next(offset, limit, offset + len(hits))}
+        return Hits(hits[:limit], _next(offset, limit, offset + len(hits)))
 
     def fleet(self, request: Request) -> object:
-        return fleet.figures(self._store.index, _filter(request))
+        try:
+            zone = ZoneInfo(name) if (name := request.query_params.get("zone")) else UTC
+        except (LookupError, ValueError, OSError):
+            raise HTTPException(400, "zone must be a time zone's name, such as Europe/Paris") from None
+        return fleet.figures(self._store.index, _filter(request), zone)
 
     def trace(self, request: Request) -> object:
         head, index = self._head(request.path_params["id"]), self._store.index
         only = Filter(session=head.session)
-        if index.stamps(only).get(head.session, "").removeprefix(indexing.RUNNING) != indexing.stamp(head):
+        is_current = index.stamps(only).get(head.session, "").removeprefix(indexing.RUNNING) == indexing.stamp(head)
+        # Editing a row, or restoring it, leaves the head as it was. Only the seal tells.
+        seals = {reading.verify(self._store, head.session).state, *(one.seal for one in index.sessions(only, 0, 1)[0])}
+        if not is_current or seals != {"intact"}:
             list(indexing.update(self._store, [head]))
         self._cases.pop(head.session, None)  # Whoever opens a session gets the record as it is now.
         listings, summaries = index.sessions(only, 0, 1)[0], list(index.summaries(only))
         if not listings or not summaries:
             raise TachographError("the session is being erased; ask again")
         diagnosis = msgspec.json.decode(summaries[0], type=Summary).diagnosis
-        return {"trace": listings[0], "diagnosis": diagnosis, **self._steps(head, request)}
+        return Trace(**asdict(self._steps(head, request)), trace=listings[0], diagnosis=diagnosis)
 
     def steps(self, request: Request) -> object:
         return self._steps(self._head(request.path_params["id"]), request)
@@ -106,6 +125,23 @@ class Api:
             list(indexing.update(self._store, [head]))
         return views.analysis(self._case(head), seal)
 
+    def changes(self, request: Request) -> object:
+        return self._case(self._head(request.path_params["id"])).fact(changes)
+
+    async def _dismissal(self, request: Request) -> Response:
+        """The body is the reason."""
+        if not self._setup.local:
+            raise HTTPException(403, "this server's tokens may only read; use `tachograph dismiss --db` on its store")
+        reason = (await read_body(request, 2**20)).decode(errors="replace")
+        await run_in_threadpool(self._dismiss, request, reason)
+        return Response(status_code=204)
+
+    def _dismiss(self, request: Request, reason: str) -> None:
+        session = self._head(request.path_params["id"]).session
+        with _refusing(404):
+            _, finding = dismissing.find(self._store, request.path_params["finding"], Filter(session=session))
+        dismissing.dismiss(self._store, session, finding, reason, undo=request.method == "DELETE")
+
     def event(self, request: Request) -> object:
         case, id = self._case(self._head(request.path_params["id"])), request.path_params["event"]
         if id not in case.session:
@@ -116,7 +152,7 @@ class Api:
         first, second = (self._case(self._head(request.query_params.get(side, ""))) for side in "ab")
         offset, limit = _page(request, 500)
         comparison = views.comparison(first, second, offset, limit)
-        return comparison | {"next": _next(offset, limit, comparison["total"])}
+        return replace(comparison, next=_next(offset, limit, comparison.total))
 
     def report(self, request: Request) -> Response:
         ending, head = _choice(request, "format", *_REPORTS), self._head(request.path_params["id"])
@@ -125,11 +161,11 @@ class Api:
         text = import_module(f"tachograph.report.{renderer}").render([report])
         return Response(text, 200, {"Content-Disposition": f'attachment; filename="report.{ending}"'}, media_type)
 
-    def _steps(self, head: Head, request: Request) -> dict[str, object]:
+    def _steps(self, head: Head, request: Request) -> Steps:
         case, (offset, limit) = self._case(head), _page(request, 500)
         events = case.session.events
         steps = [views.step(case, event) for event in events[offset : offset + limit]]
-        return {"steps": steps, "total": len(events), "next": _next(offset, limit, len(events))}
+        return Steps(steps, len(events), _next(offset, limit, len(events)))
 
     def _head(self, text: str) -> Head:
         if head := self._store.head(text):  # Asked first, so that a store that is away is not taken for a wrong name.

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tachograph.model.errors import TachographError
 from tachograph.store.protocol import Store
 from tachograph.web.access import Guard
+from tachograph.web.answers import Setup
 from tachograph.web.api import Api
 from tachograph.web.indexer import Indexer
 
@@ -35,7 +36,13 @@ _HEADERS = {
 }
 
 
-def create_app(store: Store, guard: Guard, routes: Sequence[BaseRoute] = (), indexer: Indexer | None = None) -> ASGIApp:
+def create_app(
+    store: Store,
+    guard: Guard,
+    routes: Sequence[BaseRoute] = (),
+    indexer: Indexer | None = None,
+    setup: Setup | None = None,
+) -> ASGIApp:
     """`routes` are served as well. Give `indexer` if it runs in this process; otherwise something else must index."""
     files = StaticFiles(directory=_STATIC)
 
@@ -43,7 +50,12 @@ def create_app(store: Store, guard: Guard, routes: Sequence[BaseRoute] = (), ind
         return await files.get_response("index.html", request.scope)
 
     return Starlette(
-        routes=[*routes, *Api(store, indexer or Indexer(store)).routes(), Route("/", page), Mount("/static", files)],
+        routes=[
+            *routes,
+            *Api(store, indexer or Indexer(store), setup or Setup()).routes(),
+            Route("/", page),
+            Mount("/static", files),
+        ],
         middleware=[Middleware(_Guarded, guard)],
         exception_handlers={HTTPException: _refusal, TachographError: _refusal},
     )

@@ -54,7 +54,7 @@ def _serve_or_reuse(store: str, session: str, idle: float) -> None:
     if not _reuse(file, session):
         from tachograph.web.server import serve
 
-        serve(open_store(store), None, ready, idle)
+        serve(open_store(store), None, ready, idle, None if Path(store) == store_path() else store)
         if (notice := _running(file)) and notice.pid == os.getpid():
             file.unlink()
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import socket
 import time
 from collections.abc import Callable
@@ -10,10 +11,12 @@ from contextlib import suppress
 
 import uvicorn
 
+from tachograph.config.paths import is_url, store_path
 from tachograph.model.errors import TachographError
 from tachograph.store.protocol import Store
 from tachograph.web.access import launch_token, loopback_guard
 from tachograph.web.address import DEFAULT_PORT, Address, show
+from tachograph.web.answers import Setup
 from tachograph.web.app import create_app
 from tachograph.web.indexer import Indexer
 from tachograph.web.otlp import PATH, traces_route
@@ -21,7 +24,9 @@ from tachograph.web.otlp import PATH, traces_route
 _PORTS_TO_TRY = 50
 
 
-def dashboard(store: Store, port: int | None = None, session: str | None = None, *, browse: bool = True) -> None:
+def dashboard(
+    store: Store, port: int | None = None, session: str | None = None, *, browse: bool = True, db: str | None = None
+) -> None:
     """Print the link, open it, and serve until interrupted."""
 
     def ready(address: Address) -> bool:
@@ -31,13 +36,18 @@ def dashboard(store: Store, port: int | None = None, session: str | None = None,
             show(address.link(session))
         return True
 
-    serve(store, port, ready)
+    serve(store, port, ready, db=db)
 
 
-def serve(store: Store, port: int | None, ready: Callable[[Address], bool], idle: float | None = None) -> None:
-    """`ready` is called once the port is open, and says whether to go on."""
+def serve(
+    store: Store, port: int | None, ready: Callable[[Address], bool], idle: float | None = None, db: str | None = None
+) -> None:
+    """`ready` is called once the port is open, and says whether to go on. `db` is the store's name, if it was named."""
     token, indexer = launch_token(), Indexer(store)
-    app = create_app(store, loopback_guard(token), [traces_route(store, during=indexer.paused)], indexer)
+    option = " --db STORE" if is_url(db) else f" --db {shlex.quote(str(store_path(db).absolute()))}" if db else ""
+    app = create_app(
+        store, loopback_guard(token), [traces_route(store, during=indexer.paused)], indexer, Setup(True, option)
+    )
     config = uvicorn.Config(app, log_config=None, access_log=False, server_header=False, proxy_headers=False)
     config.timeout_graceful_shutdown = 2
     store.index.epoch()  # An index that cannot be opened is reported now, not at each request.

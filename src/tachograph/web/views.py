@@ -3,21 +3,29 @@
 from difflib import unified_diff
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import asdict
 
-from tachograph.actions.risk.assessment import Assessment, Verdict
+from tachograph.actions.outcome.reader import Outcome
+from tachograph.actions.risk.assessment import Assessment, Classification, Verdict
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.chapters.structure import structure
 from tachograph.analysis.index.billing import duration
+from tachograph.claims.verdicts import Claim
+from tachograph.daily.resuming import resume_command
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
 from tachograph.model.calls import ModelCall
 from tachograph.model.diagnosis import Edge
-from tachograph.model.event import Event
+from tachograph.model.event import Event, Origin
+from tachograph.model.session import Session
 from tachograph.model.values import Json
+from tachograph.report.blocks import Tone
 from tachograph.report.steps import describe
-from tachograph.rerun.diff import align
+from tachograph.rerun.diff import align, differences
+from tachograph.rerun.matching import Matcher
+from tachograph.web.calls import Drawing, drawing
 
 MAX_STEP_TEXT = 20_000
 MAX_INSPECTED_TEXT = 500_000
@@ -26,13 +34,13 @@ _MOST_LISTED = 12
 _ENDING_NODES = 7
 
 
-class StepView(Struct, omit_defaults=True):
+class Step(Struct, omit_defaults=True):
     id: str
     step: int
     kind: str
     label: str
     summary: str
-    tone: str
+    tone: Tone
     time: float | None = None
     seconds: float | None = None
     actor: str | None = None
@@ -44,6 +52,7 @@ class StepView(Struct, omit_defaults=True):
     """The other end of its tool call."""
     text: str | None = None
     """What was said."""
+    drawing: Drawing | None = None
 
 
 class Chapter(Struct):
@@ -55,13 +64,94 @@ class Chapter(Struct):
     parts: "list[Chapter]" = []
 
 
-def step(case: Case, event: Event[p.Payload]) -> StepView:
+class Seal(Struct):
+    state: str
+    text: str
+    problems: list[str]
+    altered: list[int]
+    """The steps that were changed."""
+    missing_after: list[int]
+    """The steps after which something was removed."""
+
+
+class Risk(Struct):
+    score: int
+    action: str
+    reasons: tuple[str, ...]
+    mitre: tuple[str, ...]
+    classification: Classification
+    labels: tuple[str, ...]
+
+
+class Analysis(Struct):
+    """What takes longer to work out than the steps do."""
+
+    seal: Seal
+    claims: dict[str, tuple[Claim, ...]]
+    risks: dict[str, Risk]
+    chapters: list[Chapter]
+    ending: list[Edge]
+    resume: str | None
+    sender: str | None
+    metadata: Json
+    scores: tuple[p.Score, ...]
+
+
+class Recorded(Struct):
+    """An event, with its payload's fields as plain values."""
+
+    id: str
+    session: str
+    sequence: int
+    payload: dict[str, Json]
+    origin: Origin
+    recorded: float
+    time: float | None
+    actor: str | None
+    call_id: str | None
+    parent: str | None
+    supersedes: str | None
+
+
+class Inspection(Struct, omit_defaults=True):
+    step: Step
+    event: Recorded
+    causes: list[Edge]
+    effects: list[Edge]
+    call: p.ToolCall | None = None
+    result: dict[str, Json] | UnsetType | None = UNSET
+    outcome: Outcome | None = None
+    risk: Risk | None = None
+    messages: list[Json] | None = None
+    prompt_diff: list[str] | None = None
+
+
+class Pair(Struct):
+    a: Step | None
+    b: Step | None
+    same: bool
+    follows: bool
+    """True for the result of a call that differs. The two are one difference."""
+    parts: list[list[str]]
+    """Where the two differ: each place, with its value on either side."""
+
+
+class Comparison(Struct):
+    pairs: list[Pair]
+    total: int
+    differences: int
+    divergence: int | None
+    next: int | None = None
+
+
+def step(case: Case, event: Event[p.Payload]) -> Step:
     session, payload = case.session, event.payload
-    shown = StepView(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
+    shown = Step(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
     if call := session.call(event):
         shown.name, shown.actor = call.name, call.start.actor
         shown.partner = next((id for id in call.ids if id != event.id), None)
         shown.seconds = duration(call)
+        shown.drawing = drawing(case, call) if call.start is event else None
     elif model_call := case.fact(_model_calls).get(event.id):
         shown.seconds = duration(model_call)
     elif isinstance(payload, p.UserMessage | p.Reply | p.Reasoning | p.Handoff):
@@ -70,65 +160,89 @@ def step(case: Case, event: Event[p.Payload]) -> StepView:
     return shown
 
 
-def analysis(case: Case, seal: Verification) -> dict[str, Json]:
-    """What takes longer to work out than the steps do."""
-    return {
-        "seal": {
-            "state": seal.state,
-            "text": str(seal),
-            "problems": [str(one) for one in seal.problems[:_MOST_LISTED]],
-        },
-        "claims": {id: claims for id, claims in case.claims.items() if claims},
-        "risks": {
+def analysis(case: Case, seal: Verification) -> Analysis:
+    session, altered = case.session, [problem for problem in seal.problems if problem.altered]
+    return Analysis(
+        seal=Seal(
+            state=seal.state,
+            text=str(seal),
+            problems=[str(one) for one in seal.problems[:_MOST_LISTED]],
+            altered=[one.step for one in altered if one.step],
+            missing_after=[one.after_step for one in altered if one.after_step and not one.step],
+        ),
+        claims={id: claims for id, claims in case.claims.items() if claims},
+        risks={
             call.start.id: _risk(assessment)
             for call, assessment in case.assessments.items()
             if assessment.suggested_action is not Verdict.ALLOW
         },
-        "chapters": _chapters(case),
-        "ending": _ending(case),
-    }
+        chapters=_chapters(case),
+        ending=_ending(case),
+        resume=resume_command(session),
+        sender=_sender(session, seal),
+        metadata=session.identity.metadata,
+        scores=session.scores,
+    )
 
 
-def inspection(case: Case, event: Event[p.Payload]) -> dict[str, Json]:
-    session, call = case.session, case.session.call(event)
-    found: dict[str, Json] = {"step": step(case, event), "event": event}
-    graph = case.fact(causal_graph)
-    found["causes"] = graph.into(event.id)[:_MOST_LISTED]
-    found["effects"] = [edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED]
+def inspection(case: Case, event: Event[p.Payload]) -> Json:
+    session, call, graph = case.session, case.session.call(event), case.fact(causal_graph)
+    found = Inspection(
+        step(case, event),
+        Recorded(**asdict(event) | {"payload": msgspec.to_builtins(event.payload)}),
+        causes=graph.into(event.id)[:_MOST_LISTED],
+        effects=[edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED],
+    )
     if call:
-        found |= {"call": call.start.payload, "result": call.result, "outcome": case.outcomes[call]}
-        found["risk"] = _risk(case.assessments[call])
+        found.call, found.result = call.start.payload, msgspec.to_builtins(call.result)
+        found.outcome, found.risk = case.outcomes[call], _risk(case.assessments[call])
     if isinstance(event.payload, p.ModelRequest):
-        found["messages"] = session.history(event)  # type: ignore[arg-type]
+        found.messages = session.history(event)  # type: ignore[arg-type]
     if drift := next((drift for drift in session.drifts if drift.after is event), None):
         before, after = (one.payload.text.splitlines() for one in (drift.before, drift.after))
-        found["prompt_diff"] = list(unified_diff(before, after, lineterm=""))[2:]
-    return dict(_shortened(msgspec.to_builtins(found)))
+        found.prompt_diff = list(unified_diff(before, after, lineterm=""))[2:]
+    return _shortened(msgspec.to_builtins(found))
 
 
-def comparison(first: Case, second: Case, offset: int, limit: int) -> dict[str, Json]:
-    pairs = align(first.session, second.session)
-    differences = [number for number, pair in enumerate(pairs) if not pair.same]
-    return {
-        "total": len(pairs),
-        "differences": len(differences),
-        "divergence": differences[0] if differences else None,
-        "pairs": [
-            {"a": one.first and step(first, one.first), "b": one.second and step(second, one.second), "same": one.same}
-            for one in pairs[offset : offset + limit]
-        ],
-    }
+def comparison(first: Case, second: Case, offset: int, limit: int) -> Comparison:
+    pairs, matcher, shown = align(first.session, second.session), Matcher(), []
+    for pair in pairs[offset : offset + limit]:
+        a = step(first, pair.first) if pair.first else None
+        b = step(second, pair.second) if pair.second else None
+        parts = []
+        if (
+            pair.first
+            and pair.second
+            and a
+            and b
+            and not pair.same
+            and (a.summary == b.summary or a.summary.endswith("…"))
+        ):
+            sides = (msgspec.to_builtins(event.payload) for event in (pair.first, pair.second))
+            parts = [difference.lines() for difference in matcher.differences(*sides)]
+        shown.append(Pair(a, b, pair.same, pair.follows, parts))
+    divergence = next((number for number, pair in enumerate(pairs) if not pair.same), None)
+    return Comparison(shown, len(pairs), len(differences(pairs)), divergence)
 
 
-def _risk(assessment: Assessment) -> dict[str, Json]:
-    return {
-        "score": assessment.risk_score,
-        "action": assessment.suggested_action,
-        "reasons": assessment.reasons,
-        "mitre": assessment.mitre,
-        "classification": assessment.classification,
-        "labels": assessment.labels,
-    }
+def _sender(session: Session, seal: Verification) -> str | None:
+    """Who sent it to this store: the name of a token, or the key that signed it and the host that it names."""
+    tokens = (one.payload.data for one in session.of(p.Note) if one.payload.label == "sender")
+    hosts = dict.fromkeys(event.origin.process.host for event in session.events if event.origin.process)
+    if seal.signers:
+        return ", ".join([*hosts, *(f"key {signer}" for signer in seal.signers)])
+    return next((f"token {name}" for name in tokens), None)
+
+
+def _risk(assessment: Assessment) -> Risk:
+    return Risk(
+        score=assessment.risk_score,
+        action=assessment.suggested_action,
+        reasons=assessment.reasons,
+        mitre=assessment.mitre,
+        classification=assessment.classification,
+        labels=assessment.labels,
+    )
 
 
 def _chapters(case: Case) -> list[Chapter]:

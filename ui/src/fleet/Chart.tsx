@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { moment, utcDay } from "../format";
+import { day, moment } from "../format";
 
 export interface Series {
   name: string;
@@ -24,7 +24,7 @@ export function Chart({ title, starts, period, series, format, none }: Props) {
   const [pointed, setPointed] = useState<number>();
   const totals = starts.map((_, bar) => series.reduce((total, { values }) => total + (values[bar] ?? 0), 0));
   const top = rounded(Math.max(0, ...totals));
-  const when = (bar: number) => (period < 86400 ? moment : utcDay)(starts[bar] ?? 0);
+  const when = (bar: number) => (period < 86400 ? moment : day)(starts[bar] ?? 0);
   const read = (value: number | null = null) => (value === null ? "–" : format(value));
   const reading = (bar: number) => series.map(({ name, values }) => `${name} ${read(values[bar])}`).join(", ");
   return (

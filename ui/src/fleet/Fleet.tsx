@@ -1,25 +1,24 @@
 import { type ReactNode, useState } from "react";
 import { useApi } from "../api";
 import { apiFilters, chosenFilters, Filters } from "../Filters";
-import { compact, counted, dollars, duration, percent, phrase, sum, UNKNOWN, whole } from "../format";
+import { compact, counted, dollars, duration, percent, phrase, sum, UNKNOWN, whole, ZONE } from "../format";
 import { Empty, Meter, useTitle, Waiting } from "../parts";
 import { here, link, type Params, query } from "../route";
-import type { Facets, Figures, Measure, Payer } from "../types";
+import type { Facets, Figures, Total } from "../types";
 import { Chart } from "./Chart";
 
-type Figure = Exclude<keyof Measure, "key">;
+type Figure = Exclude<keyof Total, "key" | "dimension">;
+type Payer = (typeof PAYERS)[number];
 
-const PAYERS: Payer[] = ["model", "agent", "project", "tool"];
-const FEWEST_BARS = 12;
-const MOST_BARS = 100;
+const PAYERS = ["model", "agent", "project", "tool"] as const;
 const FIRST_ROWS = 8;
 
-const total = (rows: Measure[], figure: Figure) => sum(rows.map((row) => row[figure]));
-const mean = ({ seconds, timed }: Pick<Measure, "seconds" | "timed">) => (seconds === null ? null : seconds / timed);
+const total = (rows: Total[], figure: Figure) => sum(rows.map((row) => row[figure]));
+const mean = ({ seconds, timed }: Pick<Total, "seconds" | "timed">) => (seconds === null ? null : seconds / timed);
 
 export function Fleet({ params }: { params: Record<string, string> }) {
   const facets = useApi<Facets>("facets").data;
-  const { data, error } = useApi<Figures>(`fleet${query(apiFilters(params))}`);
+  const { data, error } = useApi<Figures>(`fleet${query({ ...apiFilters(params), zone: ZONE })}`);
   const sessions = (changes: Params) => link("triage", { ...chosenFilters(params), ...changes });
   useTitle("Fleet");
   return (
@@ -92,14 +91,10 @@ function Tile(props: { name: string; value: string; href?: string; alarming?: bo
   );
 }
 
-function Charts({ figures: { series, period } }: { figures: Figures }) {
-  const times = series.flatMap(({ time }) => time || []);
-  const last = Math.max(0, ...times);
-  const count = Math.min(MOST_BARS, Math.max(FEWEST_BARS, (last - Math.min(last, ...times)) / period + 1));
-  const starts = times.length ? Array.from({ length: count }, (_, bar) => last - (count - 1 - bar) * period) : [];
+function Charts({ figures: { series, period, starts } }: { figures: Figures }) {
   const line = (name: string, colour: string, key: string, value: Figure | typeof mean) => {
     const rows = new Map(series.filter((row) => row.key === key).map((row) => [row.time, row]));
-    const read = (row?: Measure) => (!row ? null : typeof value === "string" ? row[value] : value(row));
+    const read = (row?: Total) => (!row ? null : typeof value === "string" ? row[value] : value(row));
     return { name, colour, values: starts.map((start) => read(rows.get(start))) };
   };
   const undated = series.find(({ key, time }) => key === "sessions" && !time)?.count;
@@ -161,7 +156,7 @@ function Charts({ figures: { series, period } }: { figures: Figures }) {
         />
       </div>
       <p className="muted">
-        Each bar covers {duration(period)}.
+        Each bar covers {duration(period)}, in the time zone {ZONE}.
         {undated && ` The charts leave out ${counted(undated, "session")} whose logs hold no times.`}
       </p>
     </>
@@ -229,7 +224,7 @@ function Costs({ figures, payer, sessions }: Props & { payer: Payer }) {
 }
 
 function Panels({ by, sessions }: { by: Figures["by"]; sessions: Props["sessions"] }) {
-  const known = (rows: Measure[], unknown: number) => percent(1 - unknown / (total(rows, "count") || 1));
+  const known = (rows: Total[], unknown: number) => percent(1 - unknown / (total(rows, "count") || 1));
   const unclassified = by.effect.find(({ key }) => key === UNKNOWN)?.count ?? 0;
   return (
     <div className="panels">
@@ -269,7 +264,7 @@ function Panels({ by, sessions }: { by: Figures["by"]; sessions: Props["sessions
 
 interface PanelProps {
   title: string;
-  rows: Measure[];
+  rows: Total[];
   none: string;
   note?: string;
   href?: (key: string) => string;

@@ -3,10 +3,11 @@ import { useApi } from "../api";
 import { counted, duration, moment, phrase } from "../format";
 import { Badge, classes, Meter, TONES, Waiting } from "../parts";
 import type { Inspection, Risk } from "../types";
+import { Claims } from "./Claims";
+import { Diff } from "./Diff";
 import { useDesk } from "./dossier";
 import { edgeLabel } from "./Graph";
 import { Kind, riskTone, StepLink } from "./steps";
-import { Claims } from "./Transcript";
 import { Fields, Value } from "./Value";
 
 export function Inspector() {
@@ -21,12 +22,18 @@ export function Inspector() {
 }
 
 function About() {
-  const { session, name, labels, usage } = useDesk().listing;
+  const { listing, analysis } = useDesk();
+  const { session, name, labels, usage } = listing;
   const facts = {
     id: session,
     name: name === session ? null : name,
     format: labels.format[0],
     project: labels.project[0],
+    branch: labels.branch,
+    sender: analysis?.sender,
+    user: labels.user,
+    tags: labels.tag,
+    version: labels.version,
     agents: labels.agent.join(", "),
     models: labels.model.join(", "),
     input_tokens: usage.input_tokens?.toLocaleString("en") ?? "unknown",
@@ -36,7 +43,22 @@ function About() {
     <>
       <Part title="This session">
         <Pairs of={facts} />
+        {!!analysis?.metadata && <Value of={analysis.metadata} />}
       </Part>
+      {!!analysis?.scores.length && (
+        <Part title="Scores">
+          {analysis.scores.map(({ name, value, reason, by }, place) => (
+            <p key={place}>
+              <b>{name}</b> {String(value)} <span className="muted">{[reason, by].filter(Boolean).join(" · ")}</span>
+            </p>
+          ))}
+        </Part>
+      )}
+      {analysis?.resume && (
+        <Part title="Resume it">
+          <pre className="resume">{analysis.resume}</pre>
+        </Part>
+      )}
       <p className="muted">
         Select a step to inspect it. <kbd>j</kbd> and <kbd>k</kbd> move through the steps, <kbd>n</kbd> goes to the next
         flagged one, and <kbd>Space</kbd> plays the session.
@@ -76,13 +98,7 @@ function Details({ step, event, causes, effects, call, result, outcome, risk, me
       )}
       {prompt_diff && (
         <Part title="Change from the last prompt">
-          <pre className="diff">
-            {prompt_diff.map((text, place) => (
-              <span key={place} className={{ "+": "good", "-": "bad", "@": "muted" }[text.charAt(0)]}>
-                {text}
-              </span>
-            ))}
-          </pre>
+          <Diff lines={prompt_diff} />
         </Part>
       )}
       {call ? (

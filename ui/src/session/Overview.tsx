@@ -1,9 +1,11 @@
 import { useState } from "react";
-import { counted, percent, phrase } from "../format";
+import { counted, phrase } from "../format";
 import { Badge, TONES } from "../parts";
 import { here } from "../route";
 import type { Finding } from "../types";
-import { useDesk } from "./dossier";
+import { Brief } from "./Brief";
+import { Dismiss } from "./Dismiss";
+import { rootOf, useDesk } from "./dossier";
 import { Graph } from "./Graph";
 import { StepLink } from "./steps";
 import { Seal } from "./Verdict";
@@ -12,19 +14,27 @@ const FINDINGS_AT_A_TIME = 20;
 const MOST_EVIDENCE = 6;
 
 export function Overview({ candidate }: { candidate: number }) {
-  const { diagnosis, analysis } = useDesk();
-  const { findings, unchecked } = diagnosis;
+  const desk = useDesk();
+  const { diagnosis, analysis, changes } = desk;
+  const { findings, dismissed, unchecked } = diagnosis;
+  const isCoding = !!changes && changes.files.length + changes.checks.length + changes.commits.length > 0;
+  const causes = <Causes candidate={candidate} />;
   const [shown, setShown] = useState(FINDINGS_AT_A_TIME);
   return (
     <div className="overview">
-      <Causes candidate={candidate} />
+      {isCoding ? <Brief /> : causes}
       <section aria-label="Findings">
         <h2>{findings.length ? counted(findings.length, "finding") : "No findings"}</h2>
-        {findings.slice(0, shown).map((finding, place) => (
-          <FindingCard key={place} finding={finding} />
+        {findings.slice(0, shown).map((finding) => (
+          <FindingCard key={finding.id} finding={finding} />
         ))}
         {shown < findings.length && <button onClick={() => setShown(shown + FINDINGS_AT_A_TIME)}>Show more</button>}
+        {dismissed.length > 0 && <h2>{dismissed.length} dismissed</h2>}
+        {dismissed.map((finding) => (
+          <FindingCard key={finding.id} finding={finding} />
+        ))}
       </section>
+      {isCoding && rootOf(desk) && causes}
       <div className="columns" id="record">
         <section className="card">
           <h2>What was not checked</h2>
@@ -63,7 +73,7 @@ function Causes({ candidate }: { candidate: number }) {
           <nav className="segments" aria-label="Candidate causes">
             {causes.map((one, place) => (
               <a key={one.event} href={here({ cause: place, event: one.event })} aria-current={one === cause}>
-                {place ? "or step" : "Step"} {byId.get(one.event)?.step} · {percent(one.confidence)}
+                {place ? "or step" : "Step"} {byId.get(one.event)?.step}
               </a>
             ))}
           </nav>
@@ -82,15 +92,18 @@ function FindingCard({ finding }: { finding: Finding }) {
   return (
     <article className="card finding">
       <header className="row">
-        <Badge tone={TONES[severity]}>{phrase(severity)}</Badge>
+        <Badge tone={finding.dismissal === null ? TONES[severity] : "quiet"}>{phrase(severity)}</Badge>
         <h3>{phrase(finding.type)}</h3>
         <p className="facts">
           {finding.opinion_of && <span>the opinion of {finding.opinion_of}</span>}
           {finding.owasp && <span>OWASP {finding.owasp}</span>}
-          <span>{percent(finding.confidence)} confidence</span>
+          <span>{finding.rule}</span>
+          <span>{finding.id}</span>
         </p>
+        <Dismiss finding={finding} />
       </header>
       <p>{finding.description}</p>
+      {finding.dismissal !== null && <p className="muted">Dismissed: {finding.dismissal}</p>}
       <div>
         {(more > 0 ? events.toSpliced(MOST_EVIDENCE / 2, more) : events).map((id) => (
           <StepLink key={id} id={id} />

@@ -8,11 +8,11 @@ import { useDesk } from "./dossier";
 import { familyOf, Kind, Marks, useRowClasses } from "./steps";
 
 export function Timeline({ steps }: { steps: Step[] }) {
-  const { selected, listing } = useDesk();
+  const { selected, wasLive } = useDesk();
   const longest = useMemo(() => steps.reduce((most, { seconds = 0 }) => Math.max(most, seconds), 0), [steps]);
   const several = useMemo(() => steps.some(({ actor }) => actor !== steps[0]?.actor), [steps]);
   const current = selected ? steps.indexOf(selected) : -1;
-  const follow = listing.status === "running" && !selected;
+  const follow = wasLive && !selected;
   return (
     <Windowed label="Timeline" rows={steps} rowHeight={29} current={current} follow={follow}>
       {(step) => <Row step={step} longest={longest} named={several} />}

@@ -1,65 +1,65 @@
-import { type ReactNode, useMemo, useState } from "react";
-import { clock, duration, phrase } from "../format";
-import { Icon } from "../Icon";
-import { Badge, classes } from "../parts";
+import { useMemo, useState } from "react";
+import { clock, counted, duration } from "../format";
+import { classes, Empty } from "../parts";
 import { go, here } from "../route";
-import type { Claim, Step } from "../types";
+import type { Drawing, Step } from "../types";
 import { Windowed } from "../Windowed";
+import { claimPen, Claims } from "./Claims";
+import { Diff, Extent } from "./Diff";
 import { useDesk } from "./dossier";
-import { familyOf, gist, Kind, Marks, StepLink, useRowClasses } from "./steps";
+import { Markdown } from "./Markdown";
+import { familyOf, gist, Kind, Marks, useRowClasses } from "./steps";
 
-const LONG_TEXT = 900;
-const MOST_EVIDENCE = 3;
-
-const LOOKS = {
-  supported: { tone: "good", icon: "good" },
-  contradicted: { tone: "bad", icon: "cross" },
-  unverifiable: { tone: "quiet", icon: "question" },
-} as const;
-
-/** A success that no call could have brought about is a fault, though nothing contradicts it. */
-const lookOf = (verdict: Claim["verdict"], fault: Claim["fault"]) =>
-  fault ? { ...LOOKS[verdict], tone: "bad" as const } : LOOKS[verdict];
+const LONG_TEXT = 1200;
+const TICKS: Record<string, string> = { completed: "☑", in_progress: "▸" };
 
 export function Transcript({ steps }: { steps: Step[] }) {
-  const { selected, listing } = useDesk();
+  const { selected, wasLive } = useDesk();
   // A result is shown with its call.
   const rows = useMemo(() => steps.filter((step) => step.kind !== "tool_result" || !step.partner), [steps]);
   const current = selected ? rows.findIndex((step) => step === selected || step.partner === selected.id) : -1;
-  const follow = listing.status === "running" && !selected;
+  if (rows.length === 0) return <Empty title="There is no such step" />;
   return (
-    <Windowed label="Transcript" rows={rows} rowHeight={64} current={current} follow={follow}>
+    <Windowed label="Transcript" rows={rows} rowHeight={64} current={current} follow={wasLive && !selected}>
       {(step) => <Row key={step.id} step={step} />}
     </Windowed>
   );
 }
 
 function Row({ step }: { step: Step }) {
-  const result = useDesk().byId.get(step.partner ?? "");
+  const { byId, selected } = useDesk();
+  const result = byId.get(step.partner ?? "");
+  const { edits, tasks, output } = step.drawing ?? {};
+  // A drawing says what the result would, unless the result failed or is pointed at.
+  const isPlain = result?.tone !== "bad" && result !== selected;
   return (
     <div className={classes("entry", step.depth && "nested", useRowClasses(step, step.partner))}>
       {step.text && step.kind !== "reasoning" ? (
-        <Message step={step} text={step.text} />
+        <Message step={step} />
       ) : (
         <div className={classes(step.name !== undefined && "call")}>
           <Line step={step} />
-          {result && <Line step={result} />}
+          {step.drawing && <Drawn {...step.drawing} failed={result?.tone === "bad"} />}
+          {result && !(isPlain && (edits || tasks || output)) && <Line step={result} brief={!!output?.lines.length} />}
+          {result && isPlain && (edits || tasks || output) && <Marks id={result.id} />}
         </div>
       )}
     </div>
   );
 }
 
-function Line({ step }: { step: Step }) {
+function Line({ step, brief }: { step: Step; brief?: boolean }) {
   const { selected } = useDesk();
   const starts = step.kind === "tool_call";
+  const { subject, edits, tasks, output } = step.drawing ?? {};
+  const told = output ? subject : edits || tasks ? "" : (subject ?? gist(step));
   return (
     <a className="line" href={here({ event: step.id })} aria-current={step === selected}>
       <span className="number">{step.step}</span>
       <Kind step={step} />
-      <span className="clip">
+      <span className={classes("clip", output && "command")}>
         {starts && <b>{step.name} </b>}
-        {gist(step)}
+        {!brief && told}
       </span>
       <Marks id={step.id} />
       {starts && (step.seconds ?? 0) >= 0.001 && <span className="muted">{duration(step.seconds ?? null)}</span>}
@@ -67,10 +67,47 @@ function Line({ step }: { step: Step }) {
   );
 }
 
-function Message({ step, text }: { step: Step; text: string }) {
-  const claims = useDesk().analysis?.claims[step.id] ?? [];
+function Drawn({ edits, tasks, output, failed }: Drawing & { failed: boolean }) {
+  return (
+    <>
+      {edits?.map((edit, place) => (
+        <div key={place} className="edit">
+          <p className="row">
+            <code className="clip">{edit.path}</code> <Extent {...edit} deleted={edit.deletes} />
+          </p>
+          <Diff lines={edit.diff.lines} />
+          {edit.diff.more > 0 && (
+            <a className="link" href={here({ tab: "changes", file: edit.path })}>
+              {counted(edit.diff.more, "more line")}
+            </a>
+          )}
+        </div>
+      ))}
+      {tasks && (
+        <ol className="tasks" aria-label="To do">
+          {tasks.map(({ text, status }, place) => (
+            <li key={place} className={classes(status === "completed" && "muted")} title={status}>
+              {TICKS[status] ?? "☐"} {text}
+            </li>
+          ))}
+        </ol>
+      )}
+      {!!output?.lines.length && (
+        <pre className={classes("output", failed && "bad")}>
+          {output.more > 0 && `… ${counted(output.more, "earlier line")}\n`}
+          {output.lines.join("\n")}
+        </pre>
+      )}
+    </>
+  );
+}
+
+export function Message({ step }: { step: Step }) {
+  const { analysis, selected } = useDesk();
+  const [claims, text] = [analysis?.claims[step.id] ?? [], step.text ?? ""];
   const [opened, setOpened] = useState(false);
-  const folded = !opened && claims.length === 0 && text.length > LONG_TEXT;
+  const folded = !opened && claims.length === 0 && text.length > LONG_TEXT && step !== selected;
+  const shown = folded ? `${text.slice(0, LONG_TEXT / 2)}…` : text;
   const href = here({ event: step.id });
   return (
     <article className={classes("message", `is-${familyOf(step)}`, claims.length && "with-claims")}>
@@ -81,74 +118,15 @@ function Message({ step, text }: { step: Step; text: string }) {
         <Marks id={step.id} />
         {step.time && <span className="muted">{clock(step.time)}</span>}
       </a>
-      <p className="said" onClick={() => getSelection()?.isCollapsed && go(href)}>
-        {folded ? `${text.slice(0, LONG_TEXT / 2)}… ` : marked(text, claims)}
+      <div className="said" onClick={() => getSelection()?.isCollapsed && go(href)}>
+        {step.kind === "user_message" ? shown : <Markdown text={shown} pen={claimPen(text, claims)} />}
         {folded && (
           <button className="link" onClick={() => setOpened(true)}>
             Show all
           </button>
         )}
-      </p>
+      </div>
       {claims.length > 0 && <Claims claims={claims} />}
     </article>
   );
-}
-
-export function Claims({ claims }: { claims: Claim[] }) {
-  const { byId } = useDesk();
-  // A result names its call, so the two take one line.
-  const telling = (ids: string[]) =>
-    ids.filter((id) => byId.get(id)?.kind !== "tool_call" || !ids.includes(byId.get(id)?.partner ?? ""));
-  const groups = Map.groupBy(claims, ({ verdict, reason, events }) => [verdict, reason, ...events].join());
-  return (
-    <ol className="claims" aria-label="Claims">
-      {[...groups.values()]
-        .map((alike) => ({ ...(alike[0] as Claim), others: alike.length - 1 }))
-        .map(({ verdict, fault, reason, events, text, others }, place) => (
-          <li key={place} className={lookOf(verdict, fault).tone}>
-            <span className="row">
-              <Badge {...lookOf(verdict, fault)}>{phrase(verdict)}</Badge>
-              <q className="clip muted" title={text}>
-                {text}
-              </q>
-              {others > 0 && <span className="others">and {others} more</span>}
-            </span>
-            {verdict !== "supported" && <p>{reason}</p>}
-            {telling(events)
-              .slice(-MOST_EVIDENCE)
-              .map((id) => (
-                <StepLink key={id} id={id} />
-              ))}
-          </li>
-        ))}
-    </ol>
-  );
-}
-
-function marked(text: string, claims: Claim[]): ReactNode[] {
-  const characters = Array.from(text); // Offsets count code points.
-  const slice = (start: number, end?: number) => characters.slice(start, end).join("");
-  const pieces: ReactNode[] = [];
-  let done = 0;
-  // Where claims overlap, a faulty one is the one to show.
-  const refuted = claims.filter(({ fault }) => fault);
-  const clear = (claim: Claim) => !refuted.some(({ start, end }) => start < claim.end && claim.start < end);
-  for (const { start, end, verdict, fault, reason } of [...refuted, ...claims.filter(clear)].sort(
-    (a, b) => a.start - b.start,
-  )) {
-    if (end <= done || start >= characters.length) continue;
-    pieces.push(
-      slice(done, start),
-      <mark
-        key={end}
-        className={`claim ${verdict} ${lookOf(verdict, fault).tone}`}
-        title={`${phrase(verdict)}: ${reason}`}
-      >
-        {slice(Math.max(done, start), end)}
-        <Icon name={lookOf(verdict, fault).icon} />
-      </mark>,
-    );
-    done = end;
-  }
-  return [...pieces, slice(done)];
 }

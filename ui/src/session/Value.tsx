@@ -1,7 +1,8 @@
 // Recorded values, as text. A string keeps its line breaks, where JSON would hide them behind escapes.
 
-import { useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { phrase, whole } from "../format";
+import { useDesk } from "./dossier";
 
 const AT_FIRST = 6000;
 
@@ -17,12 +18,24 @@ function written(value: unknown, indent = ""): string {
   return lines.join(`\n${indent}`);
 }
 
+/** The search's words as a phrase if the text has that, and otherwise each alone. */
+function pattern(sought: string, text: string) {
+  const words = sought.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const phrase = new RegExp(`(${words.join("[^\\p{L}\\p{N}]{1,20}")})`, "iu");
+  if (words.length === 0) return undefined;
+  return phrase.test(text) ? phrase : new RegExp(`(?<![a-z0-9])(${words.join("|")})`, "iu");
+}
+
 export function Value({ of }: { of: unknown }) {
-  const [all, setAll] = useState(false);
   const text = written(of ?? null);
+  const match = pattern(useDesk().sought ?? "", text);
+  const [all, setAll] = useState(!!match && text.search(match) > AT_FIRST - 200);
+  const shown = all ? text : text.slice(0, AT_FIRST);
+  const box = useRef<HTMLPreElement>(null);
+  useEffect(() => void box.current?.querySelector("mark")?.scrollIntoView({ block: "nearest" }), []);
   return (
-    <pre tabIndex={0}>
-      {all ? text : text.slice(0, AT_FIRST)}
+    <pre ref={box} tabIndex={0}>
+      {match ? shown.split(match).map((piece, place) => (place % 2 ? <mark key={place}>{piece}</mark> : piece)) : shown}
       {!all && text.length > AT_FIRST && (
         <button className="link" onClick={() => setAll(true)}>
           … show {whole(text.length - AT_FIRST)} more characters

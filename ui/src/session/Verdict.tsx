@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { download } from "../api";
-import { counted, percent, phrase } from "../format";
+import { counted, phrase } from "../format";
 import { Icon } from "../Icon";
 import { Badge, Facts, Headline, headline } from "../parts";
 import { here, link } from "../route";
@@ -42,7 +42,6 @@ export function Verdict() {
           </b>
           {start && <Kind step={start} />}
           <span className="clip">{start?.summary}</span>
-          <span className="muted">{percent(cause.confidence)} confidence</span>
           <Icon name="forward" />
         </a>
       )}
@@ -66,7 +65,7 @@ export function Seal() {
   if (!state) return <Badge tone="plain">Checking the seal…</Badge>;
   return (
     <Badge
-      tone={({ intact: "good", altered: "bad", unverified: "warn" } as const)[state]}
+      tone={state === "intact" ? "good" : state === "altered" ? "bad" : "warn"}
       icon={state === "intact" ? "sealed" : undefined}
     >
       {phrase(`seal ${state}`)}

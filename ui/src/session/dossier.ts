@@ -3,7 +3,7 @@
 import { createContext, useContext } from "react";
 import { get, type Loader } from "../api";
 import { query } from "../route";
-import type { Analysis, Diagnosis, Finding, Listing, Listings, Step, Steps, Trace } from "../types";
+import type { Analysis, Changes, Diagnosis, Finding, Listing, Listings, Step, Steps, Trace } from "../types";
 
 const FIRST_PAGE = 300;
 const PAGE = 5000;
@@ -17,18 +17,29 @@ export interface Dossier {
   flags: Map<string, Finding[]>;
   /** It comes last. A long session can be read before its claims are checked. */
   analysis?: Analysis;
+  changes?: Changes;
 }
 
-function dossierOf({ trace: listing, diagnosis }: Trace, steps: Step[], analysis?: Analysis): Dossier {
+function dossierOf(
+  { trace: listing, diagnosis }: Trace,
+  steps: Step[],
+  analysis?: Analysis,
+  changes?: Changes,
+): Dossier {
   const flags = new Map<string, Finding[]>();
   for (const finding of diagnosis.findings) flags.set(finding.anchor, [...(flags.get(finding.anchor) ?? []), finding]);
-  return { listing, diagnosis, steps, byId: new Map(steps.map((step) => [step.id, step])), flags, analysis };
+  return { listing, diagnosis, steps, byId: new Map(steps.map((step) => [step.id, step])), flags, analysis, changes };
 }
 
 export const loadDossier: Loader<Dossier> = async (name, signal, publish, last) => {
   if (last?.analysis) {
     const [now] = (await get<Listings>(`traces${query({ session: last.listing.session })}`, signal)).traces;
-    if (now?.version === last.listing.version && now.status === last.listing.status) return;
+    if (
+      now?.version === last.listing.version &&
+      now.status === last.listing.status &&
+      now.verdict === last.listing.verdict
+    )
+      return;
   }
   const id = encodeURIComponent(name);
   const trace = await get<Trace>(`trace/${id}?limit=${FIRST_PAGE}`, signal);
@@ -38,13 +49,18 @@ export const loadDossier: Loader<Dossier> = async (name, signal, publish, last) 
     const page = await get<Steps>(`steps/${id}?offset=${next}&limit=${PAGE}`, signal);
     [steps, next] = [steps.concat(page.steps), page.next];
   }
-  publish(dossierOf(trace, steps, last?.analysis));
-  publish(dossierOf(trace, steps, await get<Analysis>(`analysis/${id}`, signal)));
+  const changes = await get<Changes>(`changes/${id}`, signal);
+  publish(dossierOf(trace, steps, last?.analysis, changes));
+  publish(dossierOf(trace, steps, await get<Analysis>(`analysis/${id}`, signal), changes));
 };
 
 interface Desk extends Dossier {
   selected?: Step;
   playing: boolean;
+  /** It has been running at some time since it was opened. */
+  wasLive: boolean;
+  /** The search that led here. */
+  sought?: string;
 }
 
 export const Desk = createContext<Desk | null>(null);

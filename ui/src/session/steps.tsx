@@ -4,7 +4,7 @@ import { phrase } from "../format";
 import { Icon, type IconName } from "../Icon";
 import { Badge, classes, TONES } from "../parts";
 import { here } from "../route";
-import type { Risk, Step, Tone } from "../types";
+import type { Analysis, Risk, Step, Tone } from "../types";
 import { rootOf, useDesk } from "./dossier";
 
 const FAMILIES: Record<string, IconName> = {
@@ -45,13 +45,22 @@ export function Kind({ step }: { step: Step }) {
   );
 }
 
+/** What the seal says is wrong at a step. */
+export function damageAt(analysis: Analysis | undefined, { step }: Step) {
+  if (analysis?.seal.altered.includes(step)) return "Altered";
+  return analysis?.seal.missing_after.includes(step) ? "Something is missing after this" : undefined;
+}
+
 /** What the diagnosis says of a step. */
 export function Marks({ id }: { id: string }) {
   const desk = useDesk();
   const findings = desk.flags.get(id) ?? [];
   const risk = desk.analysis?.risks[id];
+  const step = desk.byId.get(id);
+  const damage = step && damageAt(desk.analysis, step);
   return (
     <span className="marks">
+      {damage && <Badge tone="bad">{damage}</Badge>}
       {rootOf(desk)?.event === id && (
         <Badge tone="bad" icon="target">
           Root cause

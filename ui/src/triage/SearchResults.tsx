@@ -6,13 +6,15 @@ import { Empty, Waiting } from "../parts";
 import { query, sessionLink } from "../route";
 import type { Hits } from "../types";
 import { Pager } from "./Pager";
+import { usePlace } from "./place";
 
 const FIRST_HITS = 4;
 const KINDS = { All: undefined, User: "user_message", Replies: "reply", Calls: "tool_call", Results: "tool_result" };
 
 export function SearchResults({ params }: { params: Record<string, string> }) {
   const { q, kind, offset } = params;
-  const { data, error } = useApi<Hits>(`search${query({ ...apiFilters(params), q, kind, offset })}`);
+  const { data, error, stale } = useApi<Hits>(`search${query({ ...apiFilters(params), q, kind, offset })}`);
+  usePlace(!!data && !stale);
   if (!data) return <Waiting error={error} />;
   return (
     <section>
@@ -41,6 +43,7 @@ export function SearchResults({ params }: { params: Record<string, string> }) {
         <SessionHits
           key={session}
           session={session}
+          sought={q}
           hits={data.hits.filter((hit) => hit.session === session).reverse()}
         />
       ))}
@@ -49,7 +52,7 @@ export function SearchResults({ params }: { params: Record<string, string> }) {
   );
 }
 
-function SessionHits({ session, hits }: { session: string; hits: Hits["hits"] }) {
+function SessionHits({ session, hits, sought }: { session: string; sought?: string; hits: Hits["hits"] }) {
   const [all, setAll] = useState(false);
   return (
     <article className="card hits">
@@ -57,7 +60,7 @@ function SessionHits({ session, hits }: { session: string; hits: Hits["hits"] })
         <a href={sessionLink(session)}>{hits[0]?.title || session}</a>
       </h2>
       {hits.slice(0, all ? undefined : FIRST_HITS).map(({ event, kind, snippet }) => (
-        <a key={event} href={sessionLink(session, { tab: "transcript", event })} data-row>
+        <a key={event} href={sessionLink(session, { tab: "transcript", event, mark: sought })} data-row>
           <span className="muted">{phrase(kind)}</span>
           <span>{snippet.map((piece, place) => (place % 2 ? <mark key={place}>{piece}</mark> : piece))}</span>
         </a>

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "react";
+import { useState } from "react";
 import { useApi } from "../api";
 import { apiFilters, Filters, narrowed } from "../Filters";
 import { counted, percent, phrase, whole } from "../format";
@@ -8,6 +8,7 @@ import { classes, Empty, Facts, Headline, headline, Meter, useTitle, Waiting } f
 import { here, link, query, sessionLink } from "../route";
 import type { Facets, Listing, Listings } from "../types";
 import { Pager } from "./Pager";
+import { notePlace, usePlace } from "./place";
 import { SearchResults } from "./SearchResults";
 
 type Props = { params: Record<string, string> };
@@ -16,12 +17,10 @@ const MOST_GROUPS = 8;
 
 export function Triage({ params }: Props) {
   const facets = useApi<Facets>(`facets${query(apiFilters({ ...params, failure: null }))}`).data;
-  const page = useRef<HTMLElement>(null);
-  useEffect(() => void page.current?.scrollTo(0, 0), [params.offset, params.q]);
   useTitle(params.q ? `Search for ${params.q}` : "Triage");
   useKeys({ j: () => focusRow(1), k: () => focusRow(-1) });
   return (
-    <main className="page" ref={page}>
+    <main className="page" onScroll={({ currentTarget }) => notePlace(currentTarget)}>
       <Filters params={params} facets={facets} />
       <div className="triage">
         {params.q ? <SearchResults params={params} /> : <Sessions params={params} />}
@@ -33,10 +32,11 @@ export function Triage({ params }: Props) {
 
 function Sessions({ params }: Props) {
   const { order, offset } = params;
-  const { data, error } = useApi<Listings>(`traces${query({ ...apiFilters(params), order, offset })}`);
+  const { data, error, stale } = useApi<Listings>(`traces${query({ ...apiFilters(params), order, offset })}`);
   const [picked, setPicked] = useState<string[]>([]);
   const pick = (id: string) =>
     setPicked(picked.includes(id) ? picked.filter((other) => other !== id) : [...picked.slice(-1), id]);
+  usePlace(!!data && !stale);
   if (!data) return <Waiting error={error} />;
   return (
     <section>

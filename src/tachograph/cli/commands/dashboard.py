@@ -38,5 +38,5 @@ def run(options: Namespace) -> int:
     if new and options.db:
         warn(f"there was no store at {options.db}, so this is a new, empty one")
     session = options.session and reading.find(store, options.session).session
-    dashboard(store, options.port, session, browse=not options.no_open)
+    dashboard(store, options.port, session, browse=not options.no_open, db=options.db)
     return 0
