@@ -85,6 +85,8 @@ def test_a_hit_below_a_long_reply_opens_on_screen_marked_and_stays(page, console
     console.indexed(4)
     page.get_by_label("Search every session").fill("file has not been read")
     page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("1 event with")
+    expect(page.locator(".hits .facts")).to_contain_text(re.compile("claude-code.*2026"))
     page.locator(".hits > a").first.click()
     expect(page.locator(".inspector mark")).to_have_text("file has not been read")
     expect(page.locator(".inspector mark")).to_be_in_viewport()
@@ -135,7 +137,7 @@ def test_compare_shows_a_difference_that_the_line_hides_and_counts_it_once(page,
 
 
 def test_compare_finds_any_of_many_sessions_and_tells_them_apart(page, console, cli):
-    many(cli, console, 210)
+    many(cli, console, 205)
     page.get_by_role("link", name="Compare", exact=True).click()
     options = page.get_by_label("First session").locator("option")
     expect(options).to_have_count(102)

@@ -20,8 +20,9 @@ export function Badge({ tone, icon = tone, children }: { tone: Tone; icon?: Icon
 }
 
 /** A session that was altered, failed, stopped short or has not ended is never shown as fine. */
-export function headline({ seal, erased, severity, status }: Listing): [string, Tone] {
+export function headline({ seal, erased, severity, status, verdict }: Listing): [string, Tone] {
   if (seal === "altered") return ["Altered", "bad"];
+  if (verdict === "Not diagnosed yet.") return ["Waiting", "quiet"];
   if (erased) return ["Erased", "quiet"];
   if (severity && severity !== "LOW") return [phrase(severity), TONES[severity]];
   if (status === "failed" || status === "interrupted") return [phrase(status), "warn"];

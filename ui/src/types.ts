@@ -54,6 +54,7 @@ export interface Spend {
 
 export interface Hits {
   hits: Array<Hit>;
+  total: number;
   next: number | null;
 }
 

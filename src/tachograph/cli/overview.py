@@ -8,7 +8,7 @@ from pathlib import Path
 from tachograph.model.errors import TachographError
 
 GROUPS = {
-    "Every day": "changes blame review dismiss mcp",
+    "Every day": "changes blame review lessons dismiss mcp",
     "Investigate": "demo analyze sessions show search stats rate diff report dashboard export",
     "Bring sessions in": "detect ingest run proxy watch replay mapping",
     "Stop harm": "init stops approve allow score gate",

@@ -34,6 +34,7 @@ class Listings(Struct):
 
 class Hits(Struct):
     hits: list[Hit]
+    total: int
     next: int | None
 
 

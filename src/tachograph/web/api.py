@@ -90,7 +90,8 @@ class Api:
             terms(query)
         kind = _choice(request, "kind", *KINDS) if "kind" in request.query_params else None
         hits = search(self._store.index, query, _filter(request), offset, limit + 1, kind)
-        return Hits(hits[:limit], _next(offset, limit, offset + len(hits)))
+        total = self._store.index.count(terms(query), _filter(request), kind)
+        return Hits(hits[:limit], total, _next(offset, limit, offset + len(hits)))
 
     def fleet(self, request: Request) -> object:
         try:

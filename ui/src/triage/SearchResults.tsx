@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useApi } from "../api";
 import { apiFilters, narrowed } from "../Filters";
-import { phrase } from "../format";
+import { counted, moment, phrase } from "../format";
 import { Empty, Waiting } from "../parts";
 import { query, sessionLink } from "../route";
 import type { Hits } from "../types";
@@ -19,7 +19,9 @@ export function SearchResults({ params }: { params: Record<string, string> }) {
   return (
     <section>
       <header className="heading">
-        <h1>Events that hold “{q}”</h1>
+        <h1>
+          {counted(data.total, "event")} with “{q}”
+        </h1>
         <a className="link" href={narrowed({ q: null, kind: null })}>
           Back to the sessions
         </a>
@@ -44,7 +46,7 @@ export function SearchResults({ params }: { params: Record<string, string> }) {
           key={session}
           session={session}
           sought={q}
-          hits={data.hits.filter((hit) => hit.session === session).reverse()}
+          hits={data.hits.filter((hit) => hit.session === session)}
         />
       ))}
       <Pager offset={offset} next={data.next} />
@@ -59,6 +61,10 @@ function SessionHits({ session, hits, sought }: { session: string; sought?: stri
       <h2>
         <a href={sessionLink(session)}>{hits[0]?.title || session}</a>
       </h2>
+      <p className="facts">
+        {hits[0]?.agent && <span>{hits[0].agent}</span>}
+        {hits[0]?.time && <span>{moment(hits[0].time)}</span>}
+      </p>
       {hits.slice(0, all ? undefined : FIRST_HITS).map(({ event, kind, snippet }) => (
         <a key={event} href={sessionLink(session, { tab: "transcript", event, mark: sought })} data-row>
           <span className="muted">{phrase(kind)}</span>

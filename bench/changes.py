@@ -1,0 +1,112 @@
+"""How well `changes` and `blame` agree with what real Claude Code logs themselves record.
+
+Give it a folder of logs. Without one it does nothing.
+"""
+
+import json
+import re
+import sys
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+from harness import scratch
+
+from tachograph.analysis.case import Case
+from tachograph.cli.targets import resolve
+from tachograph.daily.blame import Writing, attribute
+from tachograph.daily.changes import applied, changes
+from tachograph.effects.diffs import lines_of
+
+HASH = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] ", re.M)
+
+
+def results(log):
+    """Each call's id, with Claude Code's own record of its result."""
+    for line in log.read_text(errors="replace").split("\n"):
+        if "toolUseResult" in line:
+            try:
+                record = json.loads(line)
+                yield record["message"]["content"][0]["tool_use_id"], record["toolUseResult"]
+            except (ValueError, LookupError, TypeError):
+                continue
+
+
+def signed(lines):
+    return [line for line in lines if line[:1] in ("+", "-")]
+
+
+def without_record(change):
+    """As from an agent that logs only the call's arguments."""
+    end = change.call.end
+    bare = msgspec.structs.replace(end, payload=msgspec.structs.replace(end.payload, detail=None))
+    return replace(change, call=replace(change.call, end=bare))
+
+
+def histories(edits):
+    """Each file after its last unbroken run of edits, with who wrote each line, followed by line number."""
+    files = defaultdict(list)
+    runs = defaultdict(list)
+    for id, result in edits.items():
+        if not isinstance(result.get("originalFile"), str) or not result["originalFile"]:
+            continue
+        path, before = result["filePath"], lines_of(result["originalFile"])
+        if [text.split() for text, _ in files[path]] != [text.split() for text in before]:
+            files[path], runs[path] = [(text, None) for text in before], []
+        runs[path].append(id)
+        for hunk in reversed(result["structuredPatch"]):
+            at = hunk["oldStart"] - 1
+            for line in hunk["lines"]:
+                if line[:1] == "-":
+                    del files[path][at : at + 1]
+                elif line[:1] == "+":
+                    files[path].insert(at, (line[1:], id))
+                at += line[:1] in ("+", " ")
+    return [(files[path], runs[path]) for path in runs]
+
+
+def score(log, tally):
+    recorded = dict(results(log))
+    edits = {id: one for id, one in recorded.items() if isinstance(one, dict) and one.get("structuredPatch")}
+    cases = [Case(target.load()) for target in resolve([str(log)], None)]
+    made = {change.call.start.call_id: (case, change) for case in cases for change in applied(case)}
+    shown = {
+        case.session.event(edit.event).call_id: [line for hunk in edit.hunks for line in hunk.lines]
+        for case in cases
+        for found in [changes(case)]
+        for file in found.files + found.elsewhere
+        for edit in file.edits
+    }
+    for id, result in edits.items():
+        expected = signed(line for hunk in result["structuredPatch"] for line in hunk["lines"])
+        tally["edits", signed(shown.get(id, [])) == expected] += 1
+    outputs = (one.get("stdout", "") if isinstance(one, dict) else str(one) for one in recorded.values())
+    printed, listed = (
+        set(HASH.findall("\n".join(outputs))),
+        {one.hash for case in cases for one in changes(case).commits},
+    )
+    tally.update(("printed hashes that are listed", hash in listed) for hash in printed)
+    tally.update(("listed hashes that were printed", hash in printed) for hash in listed)
+    for lines, run in histories(edits):
+        for name, told in (("with the patches", lambda change: change), ("from arguments alone", without_record)):
+            writings = [Writing(made[id][0], told(made[id][1]), True) for id in reversed(run) if id in made]
+            found = attribute([text for text, _ in lines], writings)
+            for index, (text, writer) in enumerate(lines):
+                said = found[index].change.call.start.call_id if index in found else None
+                if text.strip():
+                    tally[
+                        f"blame {name}: {'lines given to the right edit' if writer else 'older lines left alone'}",
+                        said == writer,
+                    ] += 1
+
+
+if len(sys.argv) > 1:
+    logs, tally = sorted(Path(sys.argv[1]).resolve().rglob("claude*.jsonl")), Counter()
+    with scratch():
+        for log in logs:
+            score(log, tally)
+    print(f"{len(logs)} logs")
+    for name in sorted({name for name, _ in tally}):
+        right, every = tally[name, True], tally[name, True] + tally[name, False]
+        print(f"{name}: {right:,} of {every:,} ({right / every:.2%})")

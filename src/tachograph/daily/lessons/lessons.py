@@ -1,0 +1,93 @@
+"""Gathers the mishaps of many sessions, and keeps those that recur."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from tachograph.analysis.case import Case
+from tachograph.daily.lessons import commands, conduct, tools
+from tachograph.daily.lessons.mishap import Mishap
+from tachograph.model.usage import known_sum
+
+FINDERS = (
+    commands.replaced_commands,
+    commands.missing_programs,
+    commands.lint_rules,
+    commands.rejected_commits,
+    commands.idle_reruns,
+    tools.refused_calls,
+    conduct.findings,
+    conduct.corrections,
+)
+_FEWEST_SESSIONS = 2
+_ONE_IN = 25
+"""Any agent slips now and then. General advice is worth its room only for a slip in one session of so many."""
+_GENERAL = ("tool", "finding")
+_MOST_DETAILS = 6
+_ALIKE = 0.6
+
+
+class Lesson(Struct, frozen=True):
+    kind: str
+    problem: str
+    line: str
+    """For CLAUDE.md or AGENTS.md."""
+    count: int
+    sessions: int
+    cost_usd: float | None
+    """Of the model response that followed each occurrence, and so a lower bound."""
+    seconds: float | None
+    """Spent in the calls themselves."""
+    session: str
+    event: str
+    """A recent occurrence."""
+
+
+def lessons(cases: Iterable[Case]) -> list[Lesson]:
+    """The most widespread first."""
+    groups: defaultdict[tuple[str, str], dict[object, Mishap]] = defaultdict(dict)
+    read = 0
+    for case in cases:
+        read += 1
+        for mishap in (mishap for find in FINDERS for mishap in find(case)):
+            event = mishap.event  # A fork repeats its parent's events, with their times.
+            groups[_key(mishap, groups)].setdefault((event.time, event.call_id) if event.time else event.id, mishap)
+    found = [lesson for group in groups.values() for lesson in _lesson(list(group.values()), read)]
+    return sorted(found, key=lambda one: (-one.sessions, -one.count, one.line))
+
+
+def _key(mishap: Mishap, known: Iterable[tuple[str, str]]) -> tuple[str, str]:
+    """People word one thing in several ways, so their words need only be much the same."""
+    if mishap.kind in ("correction", "rule"):
+        words = set(mishap.key.split())
+        for kind, key in known:
+            if kind == mishap.kind and len(words & set(key.split())) >= _ALIKE * len(words | set(key.split())):
+                return kind, key
+    return mishap.kind, mishap.key
+
+
+def _lesson(group: list[Mishap], read: int) -> Iterator[Lesson]:
+    usual = Counter(one.advice for one in group).most_common(1)[0][0]
+    last = max((one for one in group if one.advice == usual), key=lambda one: one.event.time or 0)
+    sessions = len({one.event.session for one in group})
+    spread = Counter(
+        detail for _, detail in dict.fromkeys((one.event.session, each) for one in group for each in one.details)
+    )
+    details = [detail for detail, count in spread.most_common(_MOST_DETAILS) if count >= _FEWEST_SESSIONS]
+    is_specific = "{details}" in last.advice
+    is_rare = last.kind in _GENERAL and not is_specific and sessions * _ONE_IN < read
+    if sessions < _FEWEST_SESSIONS or is_rare or (is_specific and not details):
+        return
+    cost = known_sum(one.cost_usd for one in group)
+    yield Lesson(
+        kind=last.kind,
+        problem=last.problem,
+        line=last.advice.replace("{details}", ", ".join(details)),
+        count=len(group),
+        sessions=sessions,
+        cost_usd=cost and round(cost, 6),
+        seconds=known_sum(one.seconds for one in group),
+        session=last.event.session,
+        event=last.event.id,
+    )

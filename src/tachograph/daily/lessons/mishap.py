@@ -1,0 +1,82 @@
+"""One occurrence of something that may recur, and what the finders of them share."""
+
+import re
+from bisect import bisect
+from dataclasses import dataclass
+
+from tachograph.actions.arguments import shell_command
+from tachograph.actions.outcome.invocations import printed
+from tachograph.actions.risk.assessment import Verdict
+from tachograph.analysis.case import Case
+from tachograph.analysis.index.billing import duration
+from tachograph.effects.effect import NotDone
+from tachograph.instructions.standing import Standing
+from tachograph.model.calls import Call
+from tachograph.model.event import Event
+from tachograph.model.payloads import Context, ModelResponse, Payload, ToolResult
+from tachograph.model.values import text_of
+
+_OPENING_CD = re.compile(r"^\s*cd +(\S+) *&& *")
+_AFTERWARDS = re.compile(r" *(?:2>|\|(?!\|)).*")
+_QUOTABLE = re.compile(r"[\w./:=@+,' -]{2,90}(?:&& [\w./:=@+,' -]{2,60})?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Mishap:
+    kind: str
+    key: str
+    """Mishaps of one kind and key are one lesson."""
+    problem: str
+    advice: str
+    """A line for an instruction file. `{details}` in it stands for the commonest of the lesson's details."""
+    event: Event[Payload]
+    cost_usd: float | None
+    seconds: float | None = None
+    details: tuple[str, ...] = ()
+
+
+def at_call(case: Case, call: Call, kind: str, key: str, problem: str, advice: str, *details: str) -> Mishap:
+    return Mishap(kind, key, problem, advice, call.start, cost_after(case, call.last), duration(call), details)
+
+
+def cost_after(case: Case, event: Event[Payload]) -> float | None:
+    """That of the next model response, which is the least that putting it right took."""
+    responses, costs = case.session.of(ModelResponse), case.fact(_costs)
+    place = bisect(responses, case.session.step(event), key=case.session.step)
+    return next((costs.get(one.payload.response_id or one.id) for one in responses[place : place + 1]), None)
+
+
+def _costs(case: Case) -> dict[str, float | None]:
+    return {charge.id: charge.cost_usd for charge in case.charges}
+
+
+def failures(case: Case) -> dict[Call, str]:
+    """The calls that ran and failed, with what they printed."""
+    refused = {effect.call for effect in case.effects.of(NotDone)}
+    failed = (call for call, outcome in case.outcomes.items() if outcome.failed and call not in refused)
+    return {call: printed(call.result) for call in failed if call.result}
+
+
+def quotable(case: Case, call: Call) -> str | None:
+    """Its command without the plumbing, if it is fit to advise: short, harmless, and the agent's own idea."""
+    line = shell_command(call.arguments) or ""
+    if (cd := _OPENING_CD.match(line)) and cd[1].strip("\"'").startswith(("/", "~")):
+        line = line[cd.end() :]
+    command, assessment = _AFTERWARDS.sub("", line).strip(), case.assessments[call]
+    if not _QUOTABLE.fullmatch(command) or assessment.suggested_action is not Verdict.ALLOW or assessment.hosts:
+        return None
+    return None if "://" in command or is_from_outside(case, command.rpartition("&& ")[2]) else command
+
+
+def is_from_outside(case: Case, text: str) -> bool:
+    return text.casefold() in case.fact(_outside)
+
+
+def _outside(case: Case) -> str:
+    results = (
+        text_of(one.payload.output) for one in case.session.of(ToolResult) if case.standing(one) is Standing.OUTSIDE
+    )
+    context = (
+        text_of(one.payload.content) for one in case.session.of(Context) if case.standing(one) is Standing.OUTSIDE
+    )
+    return "\n".join([*results, *context]).casefold()
