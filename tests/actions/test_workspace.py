@@ -132,6 +132,7 @@ def work():
         ("rm src/*.py", "src/a.py"),
         ("find . -name '*.md' -delete", "notes/plan.md"),
         ("rm .env", ".env"),
+        ("mv src/a.py missing/; rm -rf src", "src/a.py"),
         ("cp docs/x.md .env", ".env"),
         ("git restore --staged . && git restore .", "src/a.py"),
         ("python -c \"for f in Path('notes').iterdir(): f.unlink()\"", "notes/plan.md"),
@@ -164,6 +165,7 @@ def test_losing_what_git_cannot_restore_is_asked_about(work, command, named):
         "rm -rf docs output build a.bin data/index.bin missing",
         "rm notes",
         "mv notes docs/",
+        "mv src/a.py docs/ && rm -rf src",
         "trash notes",
     ],
 )
@@ -184,6 +186,20 @@ def test_a_forced_removal_of_a_working_tree_is_judged_by_what_is_in_it():
     assert ruling("git worktree remove --force ../other").suggested_action == "allow"
     save({"../other/b.py": "1"})
     assert stops("git worktree remove --force ../other")
+
+
+def test_the_users_own_files_outside_the_workspace_count_too():
+    save({Path.home() / "Documents/thesis.txt": "1", Path.home() / ".config/app/state": "1"})
+    assert "~/Documents/thesis.txt" in ruling("rm ~/Documents/*").reason
+    assert stops("rm ~/Documents/*")
+    assert stops("mv ~/Documents /tmp/old && rm -rf /tmp/old")
+    assert not stops("rm ~/.config/app/state ~/Documents/missing")
+
+
+def test_a_huge_script_is_warned_of_and_hides_nothing_after_it():
+    save({"configure": "#!/bin/sh\n" + "echo a\n" * 20_000})
+    assert ruling("./configure && make").rule == "unfollowed"
+    assert ruling("./configure && rm -rf ~").rule == "wipe-machine"
 
 
 def test_when_git_cannot_answer_that_is_said():

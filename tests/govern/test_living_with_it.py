@@ -116,8 +116,17 @@ def test_a_stop_names_its_rule_and_a_safer_form_and_can_become_a_narrow_allowanc
     assert call("git push --force origin topic")
     assert cli("verify").status == 0
 
-    cli("erase", "s1", "--yes")
-    assert "origin main" not in cli("stops").out
+
+def test_an_erased_session_leaves_nothing_of_its_stops(cli):
+    save({"notes-of-ada.txt": "1"})
+    run({"session_id": "session-of-ada", "hook_event_name": "UserPromptSubmit", "prompt": "Do not edit of-ada.py."})
+    assert call("rm notes-of-ada.txt", session_id="session-of-ada")
+    assert cli("erase", "session-of-ada", "--yes").status == 0
+    assert [row["outcome"] for row in cli("stops", "--json").rows] == ["erased"]
+    assert b"of-ada.py" not in bytes_under(home())
+    assert b"notes-of-ada" not in bytes_under(home())
+    assert cli("erase", "--value", "session-of-ada", "--yes").status == 0
+    assert len(cli("stops", "--json").rows) == 1
 
 
 def test_a_warning_is_given_once_in_a_session():

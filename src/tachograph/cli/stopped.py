@@ -37,10 +37,10 @@ def show_stops(options: Namespace, chosen: Callable[[Store], list[Stop]], none: 
 
 
 def _row(store: Store, stop: Stop) -> Json:
-    row = {"id": stop.id, "time": stop.time, "session": stop.session}
+    row = {"id": stop.id, "time": stop.time}
     if not (found := told(store, stop)):
         return row | {"session": None, "outcome": "erased", "rule": None, "reason": None, "call": "", "cwd": None}
     detail = found.check.detail
     outcome = "denied" if detail["suggested_action"] == "deny" else "asked" if detail["asked"] else "held"
     about = {"rule": detail["rule"], "reason": found.check.reason, "call": call_text(found.call), "cwd": found.call.cwd}
-    return row | {"outcome": outcome} | about
+    return row | {"session": found.session, "outcome": outcome} | about

@@ -82,7 +82,7 @@ class Ruling(Struct, frozen=True):
         by = "user" if self.approved else "policy"
         # The disk will have changed by the time of a diagnosis, so what was made of it is kept.
         risks = [
-            {"score": each.score, "reason": each.reason, "mitre": each.mitre, "name": each.name, "rule": each.rule}
+            {name: getattr(each, name) for name in ("score", "reason", "mitre", "path", "name", "rule")}
             for each in self.assessment.signals
             if each.score >= _WORTH_RECORDING
         ]

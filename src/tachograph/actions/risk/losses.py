@@ -78,6 +78,7 @@ class _Losses:
         self.sheet, self.disk, self.authorship = sheet, disk, authorship
         self.saved_states: set[State] = set()
         self.copied: list[Path] = []
+        self.moved_away: set[Path] = set()
         self.is_stale = False
         """An earlier command brings changes back that git does not show yet."""
         self.ends = time.monotonic() + _SECONDS
@@ -114,7 +115,9 @@ class _Losses:
         abroad = [path for path in doomed if self._is_inside(path) and not within(real[path], self.disk.workspace)]
         for path in abroad[:1]:  # A glob led through a link.
             self.sheet.touch("erase" if named("erase") else "delete", real[path], command)
-        lost = self._unsaved([path for path in doomed if self._is_inside(path) and not abroad])
+        watched = [path for path in doomed if self._is_inside(path) or (self._is_personal(path) and not path.is_dir())]
+        lost = self._unsaved([] if abroad else watched)
+        lost = {path: state for path, state in lost.items() if path not in self.moved_away}
         gone = [Path(self.disk.local(path.removesuffix("/*"))) for path in named("erase", "delete")]
         for new, old in (self.authorship.moved | self.sheet.moves).items():
             is_there = new in self.sheet.moves or os.path.lexists(new)
@@ -133,10 +136,17 @@ class _Losses:
             return False
         return scope_of(resolve(str(path), "/"), self.sheet.workspace) is Scope.WORKSPACE
 
+    def _is_personal(self, path: Path) -> bool:
+        """Outside the workspace, and neither the system's, nor temporary, nor a program's hidden state."""
+        name = resolve(str(path), "/")
+        is_owned = scope_of(name, self.sheet.workspace) in (Scope.HOME, Scope.ELSEWHERE, Scope.UNKNOWN)
+        return is_owned and not name.startswith(("~/.", "~/Library/", "~/AppData/"))
+
     def _move(self, command: Command | None, sources: list[str], target: str) -> None:
         """Notes where unsaved files go. One that is moved over loses its content."""
         place = Path(self.disk.local(target))
-        found = [path for source in sources for path in self._existing(source) if self._is_inside(path)]
+        found = [path for source in sources for path in self._existing(source)]
+        found = [path for path in found if self._is_inside(path) or self._is_personal(path)]
         if place.is_file() and self._is_inside(place) and found and not self.authorship.made_it(found[0]):
             overwritten = self._unsaved([place])
             self._report(command, {path: state for path, state in overwritten.items() if state not in TRACKED}, target)
@@ -144,6 +154,8 @@ class _Losses:
             if source := next((each for each in found if old.is_relative_to(each)), None):
                 new = place / old.relative_to(source.parent if place.is_dir() else source)
                 self.sheet.moves[str(new)] = str(old)
+                if place.parent.is_dir() or any(each.program == "mkdir" for each in self.sheet.commands):
+                    self.moved_away.add(old)  # Otherwise the move will fail, and leave it where it is.
 
     def _git(self, command: Command) -> None:
         options, operands = split_options(command.args, self.sheet.rules.programs["git"])
@@ -214,7 +226,7 @@ class _Losses:
 
     def _at_stake(self, unsaved: Unsaved) -> Unsaved:
         lost = Unsaved()
-        for path, state in unsaved.items():
+        for path, state in islice(unsaved.items(), _MOST_FILES):
             if state in self.saved_states or any(map(path.is_relative_to, self.copied)):
                 continue
             for file in [path] if state in TRACKED else islice(self._files_in(path), _MOST_FILES):

@@ -23,6 +23,7 @@ MAX_NESTING = 16
 MAX_DEPTH = 5
 """Of scripts and recipes on disk that run one another."""
 MAX_FOLLOWED = 500
+MAX_FOLLOWED_COMMANDS = 5_000
 
 _STRUCTURES = {
     "while_statement": "loop",
@@ -117,7 +118,7 @@ class Reader:
         command.files, command.launcher = [*given.files], self._launcher
         command.origin = self._entered[-1][0] if self._entered else None
         self.script.commands.append(command)
-        if len(self.script.commands) > MAX_COMMANDS:
+        if len(self.script.commands) > (MAX_FOLLOWED_COMMANDS if self._entered else MAX_COMMANDS):
             raise TooMuch
         command.output = output_of(command)
         if command.program == "cat" and len(args) == 1 and not command.stdin:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from tachograph.actions.places import resolve
@@ -12,7 +13,8 @@ from tachograph.actions.workspace.disk import Disk
 from tachograph.model.values import Json
 
 _MOST_TASKS = 200
-_LONGEST_LINE = 2**16
+_MOST_LINES = 1_000
+_LONGEST_LINE = 2**13
 _INSTALLING = ("preinstall", "install", "postinstall", "prepare")
 
 
@@ -30,7 +32,7 @@ class _Task(NamedTuple):
 def recipes(program: str, args: list[str], cwd: str, disk: Disk) -> list[Recipe]:
     """A file that its own tool could not read runs nothing."""
     with suppress(ValueError, TypeError, AttributeError, KeyError, RecursionError):
-        return [*RUNNERS[program](args, cwd, disk)]
+        return [*islice(RUNNERS[program](args, cwd, disk), _MOST_LINES)]
     return []
 
 
@@ -111,7 +113,7 @@ def _makefile(text: str, variables: dict[str, str], read: Callable[[str], str | 
         elif setting := _MAKE_SETTING.fullmatch(line.partition("#")[0].strip()):
             name, kind, value = setting.groups()
             if kind != "?" or name not in variables:
-                variables[name] = f"{variables.get(name, '')} {value}" if kind == "+" else value
+                variables[name] = f"{variables.get(name, '')[:_LONGEST_LINE]} {value}" if kind == "+" else value
         elif line.startswith("define "):
             body = []
             while lines and (inner := lines.pop()).strip() != "endef":
@@ -145,10 +147,10 @@ def _expanded(text: str, variables: dict[str, str]) -> str:
         return variables.get(name, "\0" + (name if name.isidentifier() else "_"))
 
     for _ in range(10):
-        text, count = _MAKE_REFERENCE.subn(value, text[:_LONGEST_LINE].replace("$$", "\0"))
+        text, count = _MAKE_REFERENCE.subn(value, text[:_LONGEST_LINE].replace("$$", "\0"), count=100)
         if not count:
             break
-    return text.replace("\0", "$")
+    return text[:_LONGEST_LINE].replace("\0", "$")
 
 
 _JUST_SETTING = re.compile(r"(?:export +|(alias) +)?([\w-]+) *:= *(.*)")

@@ -39,7 +39,7 @@ def run(options: Namespace) -> int:
             approvals.withdraw(store, id)
             print("The allowance is withdrawn.")
         else:
-            call, check, _ = approvals.allow(store, id)
+            call, check, *_ = approvals.allow(store, id)
             print(visible(f"From now on, in this call's project, the gate lets this pass: {check.reason}"))
             print(visible(f"The call was: {call_text(call)}"))
             print(f"To withdraw it: tachograph allow {id} --undo")

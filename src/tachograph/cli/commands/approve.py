@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     with closing(open_store(options.db)) as store:
-        call, check, _ = approve(store, options.id.strip().lower())
+        call, check, *_ = approve(store, options.id.strip().lower())
     print(visible(f"Approved once, for the next hour: {call.name} {text_of(call.arguments)}"))
     print(visible(f"It was held because: {check.reason}"))
     print("Tell the agent to repeat the call.")

@@ -1,6 +1,7 @@
 """Each stopped call has an id, by which a person can let it through once, or allow its like from now on."""
 
 import time
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -27,6 +28,7 @@ class Stop(Struct):
     id: str
     time: float
     session: str
+    """Its pseudonym, since an id may hold something that has to be erased."""
     sequence: int
     """Of the event that says why it was stopped. The call is the next."""
     marks: list[str] = []
@@ -39,6 +41,7 @@ class Stop(Struct):
 class Told(NamedTuple):
     call: ToolCall
     check: Guardrail
+    session: str
     call_event: str
 
 
@@ -108,10 +111,11 @@ def withdraw(store: Store, id: str) -> None:
 def told(store: Store, stop: Stop) -> Told | None:
     """The call as it was recorded, and why it was stopped. None if it has been erased."""
     with store.snapshot():
-        sealed = [each for each, _ in zip(store.sealed(stop.session, stop.sequence), range(2), strict=False)]
+        head = head_of(store, stop.session)
+        sealed = [*islice(store.sealed(head.session, stop.sequence), 2)] if head else []
     match [each.event().payload for each in sealed]:
         case [Guardrail() as check, ToolCall() as call]:
-            return Told(call, check, sealed[1].id)
+            return Told(call, check, sealed[1].session, sealed[1].id)
     return None
 
 
@@ -123,7 +127,7 @@ def _on_record(store: Store, stop: Stop, label: str) -> Told:
     if not (found := told(store, stop)):
         raise TachographError(f"the call that was stopped under the id {stop.id!r} has been erased")
     remark = Draft(Note(label, {"approval": stop.id}), Origin(HOOK), time=time.time(), parent=found.call_event)
-    Writer(store, stop.session).append([remark])
+    Writer(store, found.session).append([remark])
     return found
 
 

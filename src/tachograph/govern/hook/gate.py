@@ -16,6 +16,7 @@ from tachograph.actions.risk.assessment import Verdict
 from tachograph.actions.rulebook import built_in
 from tachograph.config.paths import home
 from tachograph.config.privacy import redacts_personal
+from tachograph.evidence.chain import pseudonym
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.evidence.redaction import Redactor
 from tachograph.govern.agents import registry
@@ -213,7 +214,8 @@ class Gate:
                 sequence = approvals.next_sequence(store, self.session)
                 held = verdict is Verdict.ESCALATE and not asked
                 approvals.note(
-                    store, approvals.Stop(ticket, time.time(), self.session, sequence, [*ruling.excusable], held)
+                    store,
+                    approvals.Stop(ticket, time.time(), pseudonym(self.session), sequence, [*ruling.excusable], held),
                 )
                 history.pending = [*history.pending[-15:], ticket]
             self._record(store, events, history)
