@@ -183,7 +183,7 @@ class Feed:
         trail = self.trail = found or Trail.begin(self.store, id, "", None, named=False)
         placed = ((record, trail.place(record, by_position=True)[0]) for record in chain(sample, records))
         # A log that has lost its start keeps its lines' numbers, from which a reader may make keys.
-        return (replace(record, line=at + 1) if trail.start else record for record, at in placed)
+        return (replace(record, line=at + 1) if type(record.value) is str else record for record, at in placed)
 
     def _begin(self, mapping: Mapping, last: bool) -> Mapper | None:
         readable = [record for record in self._held if record.fault is None]

@@ -67,7 +67,7 @@ def run(options: Namespace) -> int:
         print(_summary(imported), flush=True)
         if sys.stderr.isatty() and isinstance(store, SQLiteStore):
             with suppress(KeyboardInterrupt):
-                diagnose(store, "Diagnosing (search works already; Ctrl-C leaves this for later)")
+                diagnose(store, "Diagnosing (Ctrl-C skips it)")
     return 0
 
 
