@@ -7,6 +7,7 @@ import pytest
 
 from support.commands import bytes_under
 from support.hooks import hook, policy
+from tachograph.config.paths import home
 from tachograph.govern.agents.install import installed
 from tachograph.govern.agents.targets import TARGETS
 
@@ -96,14 +97,14 @@ def test_mistakes_are_named_before_anything_is_written(cli):
 
 
 def test_a_hook_that_the_first_release_wrote_still_works_and_is_replaced(cli):
-    line = f"{shutil.which('tachograph')} gate --stdin --agent copilot-cli --home {Path.home()}/data"
+    line = f"{shutil.which('tachograph')} gate --stdin --agent copilot-cli --home {home()}"
     entry = {"type": "command", "timeoutSec": 45, "bash": line}
     path = save(
         Path(".github/hooks/tachograph.json"), json.dumps({"version": 1, "hooks": {"preToolUse": [entry]}}).encode()
     )
     asked = {"sessionId": "s", "toolName": "bash", "toolArgs": {"command": "git reset --hard"}}
     assert json.loads(hook(asked, command=line).out)["permissionDecision"] == "ask"
-    assert [gate["fault"] for gate in cli("status", "--json").row["gates"]] == [None]
+    assert [(gate["fault"], gate["last_call"] > 0) for gate in cli("status", "--json").row["gates"]] == [(None, True)]
     cli("init", "copilot-cli")
     assert ["bash" in each for each in json.loads(path.read_text())["hooks"]["preToolUse"]] == [False]
 

@@ -33,6 +33,7 @@ def note_installation(agent: str, path: Path, project: Path | None, *, removed: 
 
 def note_call(agent: str) -> None:
     with suppress(OSError):
+        _folder().mkdir(mode=0o700, exist_ok=True)
         (_folder() / f"{agent}.called").touch()
 
 
