@@ -1,8 +1,11 @@
 """Each kind of event in a line."""
 
+import re
+
 import msgspec
 
 from tachograph.actions.arguments import shell_command
+from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.reader import State
 from tachograph.analysis.case import Case
 from tachograph.model import payloads as p
@@ -14,6 +17,7 @@ from tachograph.report.blocks import StepLine, Tone
 SUMMARY_LENGTH = 160
 DETAIL_LENGTH = 6000
 
+_PREAMBLE = re.compile(r"\A(?:(?:Command|Chunk ID|Wall time|Process|Exit code|Original token count)\b.*\n){1,6}Output:\n?")
 _TONES: dict[State, Tone] = {State.FAILED: "bad", State.OK: "good"}
 
 
@@ -56,6 +60,8 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
             shown = str(payload.raised) if payload.raised else payload.output
             if call is None:
                 return "result", _line(shown), "quiet"
+            if shell_command(call.arguments) and not payload.raised:
+                shown = console_output(payload) or shown
             state = case.outcomes[call].state
             return state.value, _line(call.name, shown), _TONES.get(state, "quiet")
         case p.ModelRequest():
@@ -94,6 +100,11 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
         case p.Gap():
             return "gap", _line(f"{payload.lost} lost", payload.reason), "warn"
     return payload.kind.replace("_", " "), _line(*msgspec.structs.astuple(payload)), "quiet"
+
+
+def console_output(result: p.ToolResult) -> str:
+    """What a command printed, without the lines of bookkeeping that Codex puts first."""
+    return _PREAMBLE.sub("", printed(result), count=1)
 
 
 def _line(*parts: object) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from tachograph.actions.arguments import shell_command
-from tachograph.actions.outcome.invocations import printed
+from tachograph.report.steps import console_output
 from tachograph.actions.outcome.reader import structured
 from tachograph.analysis.case import Case
 from tachograph.daily.changes import changes
@@ -54,7 +54,7 @@ def drawing(case: Case, call: Call) -> Drawing:
     drawn = Drawing(edits=case.fact(_edits).get(call.start.id, [])[:_MOST_FILES], tasks=_tasks(arguments))
     if command := shell_command(arguments):
         drawn.subject = command if len(command) <= 2 * _WIDTH else command[: 2 * _WIDTH] + "…"
-        lines = [line for line in printed(call.result).splitlines() if line.strip()] if call.result else []
+        lines = [line for line in console_output(call.result).splitlines() if line.strip()] if call.result else []
         drawn.output = Excerpt([line[:_WIDTH] for line in lines[-_OUTPUT_LINES:]], max(0, len(lines) - _OUTPUT_LINES))
     elif call.start.payload.cwd:  # A coding agent's other arguments are offsets and flags. Elsewhere, any may matter.
         named = [value for name in _SUBJECTS if isinstance(value := arguments.get(name), str) and value]
