@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from support.coding import NOON, RESPONSE_USD, Agent
+from support.commands import write_lines
 from tachograph import Forensics
 from tachograph.analysis.index.search import read_filter
 from tachograph.daily.spending import GROUPINGS
@@ -94,3 +95,17 @@ def test_the_status_line_counts_the_running_session_once(cli, monkeypatch):
     for given, line in {status: "session $0.10 · today $0.10 · 1 HIGH\n", "not JSON": "today $0.05\n"}.items():
         monkeypatch.setattr("sys.stdin", io.StringIO(given))
         assert cli("stats", "--line").out == line
+
+
+def test_a_subagent_is_billed_once_with_or_without_its_own_log(cli):
+    helper = Agent("parent", "Search", NOON + 7).say("Found it.").records[-1]
+    helper |= {"uuid": "helper-1", "isSidechain": True, "agentId": "a1"}
+    helper["message"]["id"] = "msg_helper_1"
+    agent = Agent("parent", "Go").call("Task", {"prompt": "Search"}, "Found it.", detail={"agentId": "a1"})
+    echo = {"type": "progress", "uuid": "echo", "data": {"type": "agent_progress", "agentId": "a1", "message": helper}}
+    agent.records.insert(2, agent.records[1] | echo | {"message": None})
+    row = cli("analyze", agent.log(), "--json").row
+    assert responses(row["usage"]) == 2 and "1 subagent: not in the record" in str(row["unchecked"])
+    write_lines(agent.log().with_suffix("") / "subagents/agent-a1.jsonl", [helper])
+    row = cli("analyze", agent.log(), "--json").row
+    assert (responses(row["usage"]), row["findings"]) == (2, [])

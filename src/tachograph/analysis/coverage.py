@@ -33,7 +33,7 @@ def _holes(session: Session) -> Iterator[str]:
     if orphans := [result for result in session.of(ToolResult) if not session.call(result)]:
         yield f"{counted(len(orphans), 'tool result')} without a call in the record."
     if absent := session.delegations.keys() - set(session.actors):
-        yield f"The work and tokens of {counted(len(absent), 'subagent')}: not in the record."
+        yield f"The work of {counted(len(absent), 'subagent')}: not in the record."
     if not session.of(SystemPrompt):
         yield "Prompt drift: the record has no system prompt."
 

@@ -17,7 +17,9 @@ from tachograph.report.blocks import StepLine, Tone
 SUMMARY_LENGTH = 160
 DETAIL_LENGTH = 6000
 
-_PREAMBLE = re.compile(r"\A(?:(?:Command|Chunk ID|Wall time|Process|Exit code|Original token count)\b.*\n){1,6}Output:\n?")
+_PREAMBLE = re.compile(
+    r"\A(?:(?:Command|Chunk ID|Wall time|Process|Exit code|Original token count)\b.*\n){1,6}Output:\n?"
+)
 _TONES: dict[State, Tone] = {State.FAILED: "bad", State.OK: "good"}
 
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from msgspec import Struct
 
 from tachograph.actions.arguments import shell_command
-from tachograph.report.steps import console_output
 from tachograph.actions.outcome.reader import structured
 from tachograph.analysis.case import Case
 from tachograph.daily.changes import changes
 from tachograph.effects.workspace import relative
 from tachograph.model.calls import Call
 from tachograph.model.values import Json, excerpt
+from tachograph.report.steps import console_output
 
 _DIFF_LINES = 16
 _OUTPUT_LINES = 6
