@@ -3,6 +3,7 @@ title: Claude Code
 # A transcript, or the output of `claude -p --output-format stream-json`.
 detect: >-
   record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')
+  && !(record.message.parts || record.systemPayload)
   || record.session_id && record.subtype == 'init'
   || (record.uuid || record.session_id) && contains(['user', 'assistant'], record.type) && record.message.content
   || record.type == 'summary' && record.leafUuid

@@ -1,8 +1,13 @@
 name: opencode
-title: OpenCode
-locations: ["$XDG_DATA_HOME/opencode/opencode*.db", "$XDG_DATA_HOME/opencode/storage/message/*/*.json"]
+title: OpenCode and Kilo
+aliases: [kilo]
+locations:
+  - $XDG_DATA_HOME/opencode/opencode*.db
+  - $XDG_DATA_HOME/opencode/storage/message/*/*.json
+  - $XDG_DATA_HOME/kilo/kilo*.db
 detect: >-
   record.sqlite_tables.part && record.sqlite_tables.message && record.sqlite_tables.session
+  || record.sqlite_tables.session_v2 && record.sqlite_tables.session_message
   || match(record.type, '^(?:session\.(?:created|updated)|message\.(?:part\.)?updated)') && (record.data || record.properties)
   || record.sessionID && record.id && (record.role || record.messageID) || record.messages[0].info.role && record.info
   || record.sessionID && record.type && (record.part || record.error)
@@ -15,16 +20,99 @@ sql:
       FROM (SELECT * FROM part WHERE message_id = message.id AND json_valid(data) ORDER BY time_created, id)
     ) AS parts
     FROM message ORDER BY session_id, time_created, id
+  session_v2: SELECT id AS session_id, title FROM session_v2
+  # Version 2 copies what version 1 wrote, and that has been read above. Of these two queries, one gives rows.
+  added: >-
+    SELECT new.id, session_id, type, data, directory
+    FROM session_message AS new JOIN session_v2 ON session_v2.id = session_id
+    WHERE new.id NOT IN (SELECT id FROM message)
+    AND new.time_created > (SELECT coalesce(max(time_created), 0) FROM message WHERE session_id = new.session_id)
+    ORDER BY session_id, seq
+  all: >-
+    SELECT new.id, session_id, type, data, directory
+    FROM session_message AS new JOIN session_v2 ON session_v2.id = session_id
+    WHERE 'message' NOT IN (SELECT name FROM sqlite_master)
+    ORDER BY session_id, seq
 
 # A record is a row, an event, an exported session, one file of the older tree, or a line from `run --format json`.
 # All repeat whole objects.
 let:
-  event: record.part && record || record.type && !(record.sessionID) && (json(record.data) || record.properties)
+  event: record.part && record || record.type && !(record.sessionID || record.directory) && (json(record.data) || record.properties)
   about: match(record.type, '^session\.(?:created|updated)') && event.info || record.messages && record.info
   in_tree: record.sessionID && record.id && record
 session: record.session_id || event.sessionID || event.info.sessionID || event.part.sessionID || about.id || record.sessionID
 time: record.timestamp
 first:
+  - when: record.query == 'added' || record.query == 'all'
+    let: {row: json(record.data)}
+    key: record.id
+    time: row.time.created
+    first:
+      - when: record.type == 'user'
+        emit: user_message
+        fields: {text: row.text, attachments: row.files || `null`}
+      - when: record.type == 'assistant'
+        all:
+          - when: row.tokens
+            emit: model_response
+            fields:
+              model: row.model.id
+              response_id: concat('opencode/', row.time.created, '/', hash(row.tokens))
+              usage:
+                input_tokens: add(row.tokens.input, row.tokens.cache.read, row.tokens.cache.write)
+                output_tokens: add(row.tokens.output, row.tokens.reasoning)
+                cache_read_tokens: row.tokens.cache.read
+                cache_write_tokens: row.tokens.cache.write
+                reasoning_tokens: row.tokens.reasoning
+                cost_usd: to_number(row.cost) > `0` && row.cost || `null`
+          - each: row.content
+            as: part
+            let: {state: part.state}
+            time: part.time.created
+            first:
+              - when: part.type != 'tool' && !(part.text) || state.status == 'streaming'
+                ignore: It is still being written.
+              - when: part.type == 'text'
+                emit: reply
+                fields: {text: part.text}
+              - when: part.type == 'reasoning'
+                emit: reasoning
+                fields: {text: part.text}
+              - when: part.type == 'tool'
+                call: part.id
+                all:
+                  - emit: tool_call
+                    fields: {name: part.name, arguments: state.input, cwd: record.directory}
+                  - when: state.status == 'completed' || state.status == 'error'
+                    time: part.time.completed
+                    emit: tool_result
+                    fields:
+                      output: not_null(state.error.message, content(state.content))
+                      is_error: state.status == 'error' || `null`
+                      exit_code: state.metadata.exit
+          - when: row.error
+            time: row.time.completed
+            first:
+              - when: row.error.type == 'aborted'
+                emit: interrupt
+              - emit: error
+                fields: {action: "'model request'", detail: row.error, fatal: true}
+      - when: contains(['synthetic', 'system', 'skill'], record.type)
+        emit: context
+        fields: {source: "'harness'", content: row.text}
+      - when: record.type == 'shell'
+        emit: context
+        fields: {source: "'a command that the user ran'", content: row}
+      - when: record.type == 'compaction' && row.status == 'completed'
+        all:
+          - emit: compaction
+            fields: {trigger: row.reason}
+          - emit: context
+            fields: {source: "'summary of the earlier conversation'", content: row.summary}
+      - when: record.type == 'idle' || record.type == 'compaction' || match(record.type, '-switched$')
+        emit: note
+        fields: {label: record.type, data: row}
+
   - when: record.type == 'error' && record.error
     emit: error
     fields: {action: "'model request'", detail: record.error, fatal: true}
@@ -33,7 +121,7 @@ first:
     fields: {label: record.type, data: event}
   - when: event || in_tree || record.query || record.messages
     all:
-      - when: (about.title || record.query == 'session') && !match(about.title || record.title, '^New session - ')
+      - when: (about.title || record.query && record.title) && !match(about.title || record.title, '^New session - ')
         key: "'title'"
         emit: title
         fields: {text: about.title || record.title}

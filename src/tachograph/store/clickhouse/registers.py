@@ -49,11 +49,12 @@ class Registers:
     def where(self, condition: str) -> dict[Key, Register]:
         columns = ", ".join(("kind", "name", "is_claim", "ballot", *Value._fields))
         found: dict[Key, Register] = {}
-        for kind, name, is_claim, ballot, *value in self._select(f"{columns} FROM ${self._table} FINAL", condition):
-            _, stored, claim = before = found.get((kind, name), Register())
-            found[kind, name] = (
-                Register(before.value, stored, ballot) if is_claim else Register(Value(*value), ballot, claim)
-            )
+        for kind, name, is_claim, ballot, *value in self._select(f"{columns} FROM ${self._table}", condition):
+            known = found.get((kind, name), Register())
+            if is_claim:
+                found[kind, name] = known._replace(claim=max(ballot, known.claim))
+            elif ballot > known.ballot:  # Earlier values linger until the table's parts are merged.
+                found[kind, name] = Register(Value(*value), ballot, known.claim)
         return found
 
     def read(self, keys: Iterable[Key]) -> dict[Key, Register]:
