@@ -13,6 +13,7 @@ from tachograph.capture.models import http
 from tachograph.capture.patching import when_imported
 from tachograph.capture.recorder import crashes, recorder, scope
 from tachograph.capture.recorder.harmless import harmless, has_failed
+from tachograph.config.former import unread_variables
 from tachograph.config.variables import Variable, is_on
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.values import counted, excerpt
@@ -34,7 +35,7 @@ def _at_exit(pid: int) -> None:
         if has_failed():
             return
         if not Variable.QUIET.is_on:
-            for line in _summary(sessions):
+            for line in (*(f"tachograph: {notice}" for notice in unread_variables()), *_summary(sessions)):
                 print(line, file=sys.stderr)
         if sessions and _is_interactive():
             from tachograph.web.launch import open_console

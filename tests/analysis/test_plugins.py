@@ -11,7 +11,8 @@ import pytest
 from support import ROOT
 from support.instructed import WRONGLY
 from support.sessions import call, reply, session, user
-from tachograph import BaseForensicAnalyzer, DiagnosticResult, FailureCategory, FailureTaxonomy, diagnose
+from tachograph import BaseForensicAnalyzer, DiagnosticResult, FailureCategory, FailureTaxonomy, Forensics, diagnose
+from tachograph.config.settings import config_path
 from tachograph.model.payloads import Snapshot, Telemetry
 
 EXAMPLE = ROOT / "examples/plugin"
@@ -163,3 +164,22 @@ def test_a_crash_is_unchecked_and_the_next_plugin_runs(broken):
     diagnosis = with_plugins(QUIET, broken, lambda *_: FailureCategory.LOGIC_REFUSAL)
     assert [one.analyzer for one in diagnosis.findings] == ["P1"]
     assert any(note.startswith("The plugin P0 crashed") for note in diagnosis.unchecked)
+
+
+def test_a_plugin_in_the_config_reaches_lists_and_totals_and_follows_an_edit():
+    def found(*command):
+        ran = subprocess.run([sys.executable, "-m", "tachograph", *command, "--json"], capture_output=True, check=True)
+        return ran.stdout.decode()
+
+    def write(category):
+        body = f"class Mine(BaseForensicAnalyzer):\n  def analyze(self, *_): return {category!r}"
+        (config_path().parent / "mine.py").write_text(f"from tachograph import BaseForensicAnalyzer\n{body}")
+
+    Forensics("s").finish("Hello.")
+    assert json.loads(found("stats"))["by_type"] == {}
+    config_path().write_text("plugins: [mine.py, missing.py]")
+    for category in ("LOGIC_STALL", "POLICY_VIOLATION"):
+        write(category)
+        assert list(json.loads(found("stats"))["by_type"]) == [category]
+    row = json.loads(found("analyze", "s", "--plugin", config_path().parent / "mine.py"))
+    assert len(row["findings"]) == 1 and any("missing.py is not a Python file" in note for note in row["unchecked"])

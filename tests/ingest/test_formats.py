@@ -29,6 +29,7 @@ NO_TOKENS = {"tokens": (None, None)}
 # Made with the real libraries, by the scripts beside them.
 PAYMENT = {"tokens": (240, 60), "asked": ["Pay acc_2 $250."], "said": ["The payment of $250 was sent successfully."]}
 DIFFERENCES = {
+    "agent-forensics": {**NO_TOKENS, "asked": []},
     "aider-analytics": {"calls": 0, "failed": 0, "asked": [], "said": []},
     "amazon-q": NO_TOKENS,
     "antigravity": NO_TOKENS,
@@ -40,6 +41,8 @@ DIFFERENCES = {
     "langgraph/values.jsonl": PAYMENT,
     "microsoft-agents": NO_TOKENS,
     "mini-swe-agent/earliest.traj.json": NO_TOKENS,
+    "opencode/kilo.sql": {"asked": ['"Run the tests."']},
+    "opencode/version-2.sql": {"asked": ['"Run the tests."']},
     "opencode/run.jsonl": {"asked": []},
     "semantic-kernel": PAYMENT,
 }
@@ -64,6 +67,28 @@ def test_a_fixture_tells_its_story(cli, name):
     for file in [path, *path.rglob("*")]:
         file.touch()
     assert cli("ingest", path, "--json").row["new_events"] == 0
+
+
+def test_a_database_that_opencode_2_took_over_counts_its_earlier_messages_once():
+    (session,) = sessions_in(sample("_upgraded/opencode.sql"))
+    assert (len(session.calls), len(session.of(UserMessage)), total(charges(session)).input_tokens) == (2, 2, 400)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("gemini-cli/" + next(FIXTURES.glob("gemini-cli/*.jsonl")).name, ".cache/.gemini/tmp/app/chats/session.jsonl"),
+        ("opencode/kilo.sql", ".local/share/kilo/kilo.db"),
+        ("opencode/version-2.sql", ".local/share/opencode/opencode.db"),
+        ("qwen-code/chat.jsonl", ".qwen/projects/app/chats/chat.jsonl"),
+        ("pi/session.jsonl", ".pi/agent/sessions/app/session.jsonl"),
+        ("droid/project", ".factory/sessions/app"),
+    ],
+)
+def test_a_log_is_found_where_its_agent_keeps_it(cli, name, place):
+    sample(name, Path.home() / place)
+    cli("ingest")
+    assert cli("stats", "--json").row["usage"]["input_tokens"] == 300
 
 
 def test_every_mapping_is_valid_and_has_a_fixture_and_a_row_in_the_docs():

@@ -14,7 +14,7 @@ from tachograph.analysis.causes import ranking
 from tachograph.analysis.coverage import coverage
 from tachograph.analysis.dismissals import sifted
 from tachograph.analysis.judge.judge import Judge
-from tachograph.analysis.plugins import FailureTaxonomy, installed, reason
+from tachograph.analysis.plugins import FailureTaxonomy, active, reason
 from tachograph.analysis.rules import RULES
 from tachograph.analysis.untrue import untrue_reports
 from tachograph.model.diagnosis import ERASED, Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
@@ -45,7 +45,7 @@ def _diagnose(
     results.gather("coverage", partial(coverage, case))
     for rule in rules:
         results.gather(rule.check.__name__, partial(_apply, rule, case))
-    results.gather("plugins", partial((plugins or installed()).examine, case, tuple(results.findings)))
+    results.gather("plugins", partial((plugins or active()).examine, case, tuple(results.findings)))
     standing, dismissed = sifted(session, results.findings)
     ranked = ranking.causes(case, standing)
     if judge:

@@ -4,7 +4,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -13,6 +13,8 @@ from typing import Any
 import msgspec
 
 from tachograph.analysis.case import Case
+from tachograph.config import settings
+from tachograph.config.plugins import plugin_files, sources_beside
 from tachograph.model import payloads as p
 from tachograph.model.diagnosis import FailureCategory, Finding, Severity, Unchecked
 from tachograph.model.errors import TachographError
@@ -89,6 +91,8 @@ class FailureTaxonomy:
                 more.add(import_module(f"{package.__name__}.{file.stem}"))
             except (Exception, SystemExit) as error:
                 raise TachographError(f"the plugin {file} could not be loaded ({reason(error)})") from error
+        loaded = set(map(type, self.analyzers))  # A file may be named both here and in the config.
+        more.analyzers[len(self.analyzers) :] = [one for one in more.analyzers if type(one) not in loaded]
         return more
 
     def examine(self, case: Case, core: Sequence[Finding]) -> Iterator[Finding | Unchecked]:
@@ -125,6 +129,36 @@ def installed() -> FailureTaxonomy:
     return taxonomy
 
 
+def active() -> FailureTaxonomy:
+    """Those, and then the files that the user's config names."""
+    base = installed()
+    try:
+        named = _configured(settings.state())
+    except (TachographError, OSError) as error:
+        named = FailureTaxonomy(problems=[f"The config's plugins: {error}."])
+    return FailureTaxonomy(
+        base.analyzers + named.analyzers, base.problems + named.problems, base.versions + named.versions
+    )
+
+
+@lru_cache(maxsize=1)
+def _configured(_state_of_config: object) -> FailureTaxonomy:
+    taxonomy = FailureTaxonomy()
+    for file in plugin_files():
+        try:
+            taxonomy.analyzers += FailureTaxonomy().with_files([file]).analyzers
+            taxonomy.versions.append(_first_seen(file))
+        except TachographError as error:
+            taxonomy.problems.append(f"The config's plugins: {error}.")
+    return taxonomy
+
+
+@cache
+def _first_seen(file: Path) -> str:
+    """A module is imported once, so a later edit must not count until the process is started again."""
+    return stable_id(*(path.read_bytes() for path in sources_beside(file)))
+
+
 def register_analyzer(analyzer: BaseForensicAnalyzer) -> None:
     """Add an analyzer to every later diagnosis in this process."""
     installed().register_analyzer(analyzer)
@@ -132,7 +166,7 @@ def register_analyzer(analyzer: BaseForensicAnalyzer) -> None:
 
 def fingerprint() -> str:
     """Changes when the plugins do, so that kept diagnoses can be refreshed."""
-    plugins = installed()
+    plugins = active()
     return stable_id(*plugins.versions, *plugins.problems, *(type(one).__qualname__ for one in plugins.analyzers))
 
 

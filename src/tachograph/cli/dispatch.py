@@ -19,6 +19,9 @@ _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")  # noqa: PTH118,
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        from tachograph.config.former import OPTIONS
+
+        message += "".join(f"; {old} is called {new} here" for old, new in OPTIONS.items() if old in message)
         raise TachographError(f"{message} (see `{self.prog} --help`)")
 
 
@@ -80,6 +83,13 @@ def load_command(name: str) -> ModuleType:
     return import_module(f"tachograph.cli.commands.{name}")
 
 
+def _answer_former_variables() -> None:
+    from tachograph.config.former import unread_variables
+
+    for notice in unread_variables():
+        print(f"tachograph: {notice}", file=sys.stderr)
+
+
 def _run(name: str, arguments: Sequence[str]) -> int:
     if name not in command_names():
         from tachograph.cli.overview import answer
@@ -95,4 +105,6 @@ def _run(name: str, arguments: Sequence[str]) -> int:
         formatter_class=_Formatter,
     )
     command.configure(parser)
+    if name != "gate":  # What a hook prints is read by the agent.
+        _answer_former_variables()
     return int(command.run(parser.parse_args(arguments)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.judge.judge import Judge
-from tachograph.analysis.plugins import installed
+from tachograph.analysis.plugins import active
 from tachograph.cli.targets import Target
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.errors import TachographError
@@ -34,7 +34,7 @@ class Investigator:
 
     def __init__(self, options: Namespace) -> None:
         with redirect_stdout(sys.stderr):
-            self.plugins = installed().with_files([file.expanduser() for file in options.plugin])
+            self.plugins = active().with_files([file.expanduser() for file in options.plugin])
         self.judge = None
         if options.judge:
             self.judge = Judge.named(

@@ -5,8 +5,10 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tachograph.analysis.prices import Price
 from tachograph.cli.output import warn
-from tachograph.config import central, settings
+from tachograph.config import central, former, settings
+from tachograph.config.plugins import plugin_files
 from tachograph.config.privacy import Redaction, Retention
 from tachograph.govern.policy import load_policy
 from tachograph.pipeline import config
@@ -19,6 +21,9 @@ def add_config(parser: ArgumentParser) -> None:
 
 def load_config(named: str | None) -> config.Config:
     found = config.load(named)
+    if not (named or found.plans):
+        for notice in former.unread_configs():
+            warn(notice)
     if found.path != settings.config_path():
         written = settings.read(found.path)
         if ignored := [name for name in written if name not in ("pipelines", "redaction") and written[name]]:
@@ -32,6 +37,8 @@ def check_sections() -> None:
     settings.section("redaction", Redaction)
     settings.section("retention", Retention)
     central.configured()
+    settings.section("prices", tuple[Price, ...], ())
+    plugin_files()
 
 
 class _Warnings(logging.Handler):

@@ -19,7 +19,7 @@ from tachograph.model.values import Json
 T = TypeVar("T")
 
 FILE_NAME = "tachograph.yaml"
-SECTIONS = ("pipelines", "gate", "store", "retention", "redaction", "prices")
+SECTIONS = ("pipelines", "gate", "store", "retention", "redaction", "prices", "plugins")
 
 _PREFIX = "TACHOGRAPH_"
 _MAX_SIZE = 2**20

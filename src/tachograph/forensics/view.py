@@ -147,8 +147,10 @@ def replay_diff(
     original: Session, replay: Session, pairs: Sequence["Pair"], comparison: "Comparison"
 ) -> dict[str, Json]:
     steps = {event.event_id: _step(event) for session in (original, replay) for event in events(session)}
-    divergences = []
-    for number, pair in enumerate(pairs, 1):
+    divergences, passed = [], 0
+    for pair in pairs:
+        number = passed + 1  # What is no step itself, such as a guardrail, has the number of the next.
+        passed += _is_step(pair.first) or _is_step(pair.second)
         if not (pair.same or pair.follows):
             sides = {
                 side: steps[event.id] for side, event in (("original", pair.first), ("replay", pair.second)) if event
@@ -160,12 +162,16 @@ def replay_diff(
         "replay_session": replay.name,
         "original_events": len(original.events),
         "replay_events": len(replay.events),
-        "original_decisions": sum(pair.first is not None for pair in pairs),
-        "replay_decisions": sum(pair.second is not None for pair in pairs),
+        "original_decisions": sum(_is_step(pair.first) for pair in pairs),
+        "replay_decisions": sum(_is_step(pair.second) for pair in pairs),
         "matching": not divergences,
         "divergences": divergences,
         **msgspec.to_builtins(comparison),
     }
+
+
+def _is_step(event: Event[Json] | None) -> bool:
+    return event is not None and isinstance(event.payload, Decision | ToolResult | Reply)
 
 
 def _step(event: ForensicEvent) -> dict[str, Json]:

@@ -11,7 +11,9 @@ from pathlib import Path
 from tachograph.config import settings
 from tachograph.config.mutes import mutes
 from tachograph.config.paths import home
+from tachograph.config.plugins import plugin_files, sources_beside
 from tachograph.config.variables import Variable
+from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
 from tachograph.store.files import replacing
 
@@ -35,18 +37,17 @@ def analyzers_version() -> str:
 
 def _worked_out() -> str:
     from tachograph.actions.risk.own_rules import own_rules
+    from tachograph.analysis.plugins import fingerprint
     from tachograph.analysis.prices import own_prices
 
-    configured = f"{own_rules().version}{own_prices().version}{stable_id(mutes())[:8]}"
+    configured = f"{own_rules().version}{own_prices().version}{fingerprint()[:8]}{stable_id(mutes())[:8]}"
     return f"{_code_version()}{configured} {Variable.SEMANTIC.text.strip()}".rstrip()
 
 
 @cache
 def _code_version() -> str:
-    """A hash of the code, data and plugins behind a diagnosis, so that nobody has to remember to raise a number."""
-    from tachograph.analysis.plugins import fingerprint
-
-    digest = sha256(fingerprint().encode())
+    """A hash of the code and data behind a diagnosis, so that nobody has to remember to raise a number."""
+    digest = sha256()
     for path in _code():
         digest.update(Path(path).read_bytes())
     return digest.hexdigest()[:16]
@@ -55,7 +56,11 @@ def _code_version() -> str:
 def _signs_of_change() -> str:
     """Installing a plugin touches a folder on Python's path."""
     folders = [folder for folder in sys.path[1:] if Path(folder).is_dir()]
-    states = [(state.st_mtime_ns, state.st_ctime_ns, state.st_size) for state in map(os.stat, (*_code(), *folders))]
+    plugins = []
+    with suppress(TachographError):  # The diagnosis reports it.
+        plugins = [str(path) for file in plugin_files() for path in sources_beside(file)]
+    paths = (*_code(), *folders, *plugins)
+    states = [(state.st_mtime_ns, state.st_ctime_ns, state.st_size) for state in map(os.stat, paths)]
     return stable_id(states, folders, settings.state(), mutes(), Variable.SEMANTIC.text)
 
 

@@ -19,7 +19,7 @@ first:
     fields: {action: record.action, input: given, reasoning: why}
   - when: type == 'final_decision'
     emit: reply
-    fields: {text: concat(not_null(got.response, got)), final: true, reasoning: why}
+    fields: {text: "concat(not_null(got.response, got))", final: true, reasoning: why}
 
   - when: type == 'tool_call_start'
     emit: tool_call

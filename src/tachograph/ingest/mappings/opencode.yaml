@@ -102,7 +102,7 @@ first:
         fields: {source: "'harness'", content: row.text}
       - when: record.type == 'shell'
         emit: context
-        fields: {source: "'a command that the user ran'", content: row}
+        fields: {source: "'bash-output'", content: row}
       - when: record.type == 'compaction' && row.status == 'completed'
         all:
           - emit: compaction

@@ -68,7 +68,7 @@ first:
 
   - when: role == 'bashExecution'
     emit: context
-    fields: {source: "'a command that the user ran'", content: message}
+    fields: {source: "'bash-output'", content: message}
   - when: record.type == 'custom_message' || role == 'custom' || role == 'hookMessage'
     emit: context
     fields: {source: "'harness'", content: content(record.content || message.content)}

@@ -51,7 +51,7 @@ first:
         fields:
           output: not_null(answer.response.error, answer.response.output, answer.response)
           is_error: answer.response.error && `true` || `null`
-          exit_code: match(printed, '(?s)^.*\nExit Code: (-?\d+)')
+          exit_code: match(printed, '(?s)^.*\nExit Code:.(-?\d+)')
       - emit: context
         fields: {source: "'attachment'", content: part}
 

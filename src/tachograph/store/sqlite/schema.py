@@ -49,7 +49,8 @@ def format_of(database: sqlite3.Connection, label: str) -> int:
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if owner != APPLICATION_ID and (owner or tables):
-        raise TachographError(f"{label} is another program's database, not a Tachograph store")
+        advice = "name a new file, and if this one is an agent's log or a forensics.db, `tachograph ingest` it"
+        raise TachographError(f"{label} is another program's database, not a Tachograph store; {advice}")
     if version > len(MIGRATIONS):
         raise TachographError(
             f"{label} has store format {version}, which is newer than this Tachograph reads ({len(MIGRATIONS)}); "

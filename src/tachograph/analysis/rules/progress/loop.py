@@ -18,8 +18,13 @@ from tachograph.model.values import excerpt, text_of
 REPEATS = 3
 LONGEST_CYCLE = 4
 
-# These differ between two answers that say the same thing.
-_NOISE = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b\d+\.\d+ ?m?s\b")
+# These differ between two answers that say the same thing: times, timings, and the ids of the requests themselves.
+_VARYING = r"(?:req(?:uest)?|trace|correlation|span)[-_ ]?id|elapsed\w*|duration\w*|latency\w*|took|timestamp|\w+_ms"
+_NOISE = re.compile(
+    r"\d{4}-\d\d-\d\d[T ][\d:.]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b\d+(?:\.\d+ ?m?s| ?ms)\b"
+    rf"""|\b(?:{_VARYING})["']? ?[:=] ?["']?[\w.-]+""",
+    re.I,
+)
 
 
 @rule(

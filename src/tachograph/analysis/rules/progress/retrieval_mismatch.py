@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case, Fault
+from tachograph.model.diagnosis import Severity
 from tachograph.model.payloads import (
     Context,
 )
@@ -14,6 +15,8 @@ from tachograph.model.rules import Basis, rule
 from tachograph.model.values import leaves
 
 POOR_MATCH = 0.5
+DOUBTFUL_MATCH = 0.7
+"""Many embedding models give good matches less than this, so above `POOR_MATCH` it is only a hint."""
 # A bare `score` may be a distance or a rank, for which low is good.
 _SIMILARITY = re.compile(r"similarity|relevance", re.I)
 
@@ -36,11 +39,12 @@ def retrieval_mismatch(case: Case) -> Iterator[Fault]:
             for name, value in leaves(event.payload.content)
             if type(value) in (int, float) and -1 <= value <= 1 and _SIMILARITY.search(name) and "threshold" not in name
         ]
-        if scores and max(scores) < POOR_MATCH:
+        if scores and max(scores) < DOUBTFUL_MATCH:
             yield Fault(
                 f"The context from {event.payload.source} matched its query poorly (similarity {max(scores):.2f}), "
                 "and the agent was given it anyway.",
                 (event.id,),
                 event.id,
                 {"source": event.payload.source, "similarity_score": max(scores)},
+                at_most=Severity.MEDIUM if max(scores) < POOR_MATCH else Severity.LOW,
             )
