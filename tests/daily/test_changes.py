@@ -59,6 +59,13 @@ def test_patches_and_the_shell_change_files_too():
     ) == {"src/a.py": (2, 0, False), "src/b.py": (1, 0, False), "old.py": (0, 0, True)}
 
 
+def test_a_rebase_or_a_script_may_commit_but_a_file_that_is_shown_does_not():
+    said = "[main {}] Ship\n 1 file changed, 1 insertion(+)".format
+    parts = [shell("git rebase --continue", said("1111111")), shell("./ship.sh", said("2222222"))]
+    parts += [shell("cat notes.txt", said("3333333")), shell("./serve.sh", "[request 4444444] started")]
+    assert [commit.hash for commit in changes(Case(session(*parts))).commits] == ["1111111", "2222222"]
+
+
 def test_the_agents_own_record_of_an_edit_comes_first():
     patch = [{"newStart": n, "lines": [" a", "-x", "+y", "\\ No newline at end of file"]} for n in (1, 40)]
     edit = {"file_path": "a.py", "old_string": "x", "new_string": "y", "replace_all": True}

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.reader import State
 from tachograph.analysis.case import Case
 from tachograph.effects.checks import CheckRun
+from tachograph.effects.commits import announced_commits, printed_in
 from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import Git, GitAct
 from tachograph.effects.paths import is_prose
 from tachograph.effects.workspace import full_path, is_rooted, relative
-from tachograph.model.payloads import ToolResult
 from tachograph.model.values import excerpt
 
 
@@ -104,7 +103,10 @@ def changes(case: Case) -> Changes:
         files=[file for file in files if _is_inside(file.path)],
         elsewhere=[file for file in files if not _is_inside(file.path)],
         checks=list(_checks(case)),
-        commits=[one for act in told if act.kind is Git.COMMIT for one in _commits(case, act)],
+        commits=[
+            Commit(call.start.id, session.step(call.start), hash, subject)
+            for call, hash, subject in announced_commits(session, case.effects)
+        ],
         pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
         git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
         delegations=len(session.delegations.keys() - set(session.actors)),
@@ -115,10 +117,6 @@ def applied(case: Case) -> list[FileChange]:
     """A shell's one exit code often leaves open how each program ended, but the shell did open the file."""
     latest = {(change.call, change.path, change.patch): change for change in case.effects.of(FileChange)}
     return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
-
-
-def hunks_of(change: FileChange) -> list[Hunk]:
-    return [Hunk(hunk.start, hunk.lines) for hunk in change.hunks]
 
 
 def _files(case: Case) -> list[ChangedFile]:
@@ -132,7 +130,10 @@ def _files(case: Case) -> list[ChangedFile]:
             added=sum(len(hunk.added) for change in made for hunk in change.hunks),
             removed=sum(len(hunk.removed) for change in made for hunk in change.hunks),
             deleted=made[-1].deletes,
-            edits=[Edit(*_place(case, one), _name(one), hunks_of(one), one.deletes) for one in made],
+            edits=[
+                Edit(*_place(case, one), _name(one), [Hunk(hunk.start, hunk.lines) for hunk in one.hunks], one.deletes)
+                for one in made
+            ],
         )
         for path, made in by_path.items()
     ]
@@ -149,26 +150,14 @@ def _checks(case: Case) -> Iterator[CheckResult]:
         yield CheckResult(event, step, check.kind, check.passed, _name(check), excerpt(summary), check.is_narrow, stale)
 
 
-def _commits(case: Case, act: GitAct) -> Iterator[Commit]:
-    for hash in dict.fromkeys(act.references):
-        line = re.search(rf"{hash}\] (.*)", _printed(case, act))
-        yield Commit(*_place(case, act), hash, line[1].strip() if line else "")
-
-
 def _pull_request(case: Case, act: GitAct) -> PullRequest:
     number = act.references[-1]
-    url = re.search(rf"https?://\S{{1,300}}/{number}\b", _printed(case, act))
+    url = re.search(rf"https?://\S{{1,300}}/{number}\b", printed_in(case.session, act.events))
     return PullRequest(*_place(case, act), int(number), url[0] if url else "")
 
 
 def _is_inside(path: str) -> bool:
     return not (is_rooted(path) or path.startswith("../"))
-
-
-def _printed(case: Case, effect: Effect) -> str:
-    """A job in the background prints in the polls that follow."""
-    payloads = (case.session.event(id).payload for id in effect.events)
-    return "\n".join(printed(payload) for payload in payloads if isinstance(payload, ToolResult))
 
 
 def _worked(effect: Effect) -> bool | None:

@@ -6,8 +6,8 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
 from tachograph.analysis.index.billing import Billed, agent_of, duration, shared
 from tachograph.analysis.index.patterns import likeness
+from tachograph.effects.commits import announced_commits
 from tachograph.effects.files import FileChange
-from tachograph.effects.git import Git, GitAct
 from tachograph.effects.workspace import branches, checkout_of, full_path, relative
 from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Diagnosis, Severity
@@ -58,7 +58,7 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "project": [session.project, checkout.repository, checkout.name] if session.project and checkout else [],
         "file": [*paths, *(change.filename for change in changes)],
         "branch": branches(session),
-        "commit": [hash[:SHORT_HASH] for act in case.effects.about(GitAct, Git.COMMIT) for hash in act.references],
+        "commit": [commit.hash[:SHORT_HASH] for commit in announced_commits(session, case.effects)],
         "user": session.users,
         "tag": session.identity.tags,
         "version": [version] if (version := session.identity.version) else [],
