@@ -6,6 +6,9 @@ import string
 
 import pytest
 
+from support.commands import bytes_under
+from support.pipelines import append, record
+from tachograph.config.paths import home
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor
 from tachograph.evidence.secrets import shape
@@ -279,6 +282,9 @@ def test_no_part_of_the_secret_is_kept_and_the_rest_is(command, output, secret):
         ("docker run -d -e DB_PASSWORD=$X db", HEX),
         ("cat a.md", "| Need | OAuth | API Key |\n|---|---|---|\n| Rate | 2x baseline | 1x baseline |"),
         ("cat a.tsx", "<Text>Token: {token.slice(0, 8)}</Text>"),
+        ("echo $SORT_KEY", "created_at"),
+        ("grep -rl api_key .", "src/Config2/Settings"),
+        ("cat a.py", "    password: database password for the user"),
         ("cat src/token.rs", "struct"),
     ],
 )
@@ -331,3 +337,18 @@ def test_no_number_of_other_secrets_makes_one_be_forgotten():
     redactor.encode({"password": CHOSEN})
     redactor.encode([{"token": made_of(string.ascii_letters + string.digits, 20)} for _ in range(1000)])
     assert CHOSEN not in redactor.encode(f"try {CHOSEN}")
+
+
+def test_no_byte_of_an_imported_log_s_secrets_is_kept_even_if_they_are_named_late(cli):
+    steps = [("./setup", f"Your new login is\n{PHRASE}"), ("cat .env", f"DB_PASSWORD={PHRASE}"), ("echo $PIN_PW", WORD)]
+    for number, (command, output) in enumerate(steps):
+        use = {"type": "tool_use", "id": f"t{number}", "name": "Bash", "input": {"command": command}}
+        result = {"type": "tool_result", "tool_use_id": f"t{number}", "content": output}
+        for line in (record(2 * number, "assistant", [use]), record(2 * number + 1, "user", [result])):
+            append("log.jsonl", [line])
+            assert cli("ingest", "log.jsonl").status == 0
+        cli("search", "login")
+    kept = bytes_under(home())
+    assert b"Your new login" in kept
+    assert not [word for word in (WORD, *PHRASE.split()) if word.encode() in kept]
+    assert cli("verify").status == 0

@@ -61,7 +61,8 @@ def _is_assigned_secret(match: Match) -> bool:
         return len(value) >= 4 and (is_password or (is_constant and not is_word) or looks_random(value))
     if name == "passwd" and value.istitle() and value.isalpha():  # The program of that name is speaking.
         return False
-    if re.fullmatch(r"[A-Za-z_]+", value) and not is_password:  # A type, a variable or the next word of a sentence.
+    goes_on = re.match(r" [a-z]+ [a-z]", match.string[match.end() : match.end() + 30])
+    if re.fullmatch(r"[A-Za-z_]+", value) and (goes_on or not is_password):  # A type, a variable or a sentence's word.
         return looks_generated(value)
     return looks_random(value) or (is_password and sign.startswith(":") and len(value) >= 6)
 

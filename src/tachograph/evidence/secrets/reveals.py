@@ -9,7 +9,7 @@ import re2
 
 from tachograph.evidence.secrets.names import may_name_secret, names_secret
 from tachograph.evidence.secrets.shape import LINE_START
-from tachograph.evidence.secrets.values import ADDRESS, looks_chosen, stands_for_one
+from tachograph.evidence.secrets.values import ADDRESS, looks_chosen, looks_generated, stands_for_one
 from tachograph.model.values import Json
 
 Reveal = Literal["alone", "among", "perhaps"]
@@ -43,7 +43,7 @@ _WRAPPER = (
 )
 _COMPLAINT = (
     r"(?i)^[\w./-]+: |^[<(\[{]|:$"
-    r"|\b(?:error|not|no|denied|failed|invalid|unable|cannot|usage|warning|completed|empty)\b"
+    r"|\b(?:error|not|no|denied|failed|invalid|unable|cannot|usage|warning|completed|directory|empty)\b"
 )
 
 
@@ -86,6 +86,8 @@ def revealed(result: Json, reveal: Reveal) -> Iterator[str]:
 
 def _names_something(word: str) -> bool:
     """A file, a time, a commit or a UUID, such as the other commands of a line print."""
+    if "/" in word and not looks_generated(word):
+        return True
     return bool(
         re.search(r"\.[a-z]{1,5}$|^\d{4}-\d\d-\d\d|^[\da-f]{40}$|^[\da-f]{8}-[\da-f]{4}-|:\$|\[secret:|[\"{]", word)
     )
@@ -110,18 +112,20 @@ def _of_command(command: str) -> Reveal | None:
     if len(command) > 4000 or not _hint().search(command.encode(errors="replace")):
         return None
     steps = [re.sub(f"^{_WRAPPER}", "", step.strip()) for step in re.split(r"&&|\|\||[;\n]", command)]
-    printing = [_prints_secret(step) for step in steps if step and not re.match(_PRINTS_NOTHING, step)]
+    printing = [_of_step(step) for step in steps if step and not re.match(_PRINTS_NOTHING, step)]
     if any(printing):
-        return "alone" if all(printing) else "among"
+        return "alone" if all(each == "alone" for each in printing) else "among"
     return "perhaps" if len(steps) <= 3 and any(map(names_secret, re.findall(_SPOKEN_OF, command))) else None
 
 
-def _prints_secret(step: str) -> bool:
+def _of_step(step: str) -> Reveal | None:
     first, *filters = (part.strip() for part in re.sub(r" 2>\S+", "", step).split(" | "))
     if " >" in step or not all(re.match(_KEEPS_IT, each) for each in filters):
-        return False
+        return None
     if re.match(_VARIABLE, first):
         names = [*re.findall(_VARIABLE, first), *re.findall(r"\$\{?(\w++)(?!:[+?]|:\d)", first)]
-        return any(names_secret(name) or (may_name_secret(name) and name != "PWD") for name in names)
+        is_weakly_named = any(may_name_secret(name) and name != "PWD" for name in names)  # Its look must tell.
+        return "alone" if any(map(names_secret, names)) else "among" if is_weakly_named else None
     program, *words = [word.strip("\"'") for word in first.split()] or [""]
-    return bool(re.match(_MANAGER, first)) or (program in ("cat", "head", "tail") and any(map(_is_secret_file, words)))
+    reads_file = program in ("cat", "head", "tail") and any(map(_is_secret_file, words))
+    return "alone" if reads_file or re.match(_MANAGER, first) else None

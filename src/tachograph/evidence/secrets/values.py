@@ -9,7 +9,7 @@ _PLACEHOLDER = re.compile(
     r"|%\w+%$|#\{|[*x.•…]+$|(?:[a-z]{1,12}[-_]){1,3}(?:x{3,}|\*{3,}|\.{3}|…)$"
     r"|(?:true|false|null|none|nil|undefined|required|optional|redacted|str|string|bytes|include|omit|same-origin"
     r"|yes|no|passed|failed|skipped|invalid|incorrect|missing|expired|approved|denied|pending|oauth2?|uint8array"
-    r"|boolean|number|inherit|unknown|dummy|placeholder)$"
+    r"|boolean|number|inherit|unknown|dummy|your|placeholder)$"
     r"|your[-_ ][a-z_ -]{1,40}$|\[[a-z]{1,12}\]$|<\|\w{1,40}\|>$|(?-i:`?[A-Z]{2,20}(?:_[A-Z]{2,20}){1,6}`?)$"
     r"|[~^]?\d{1,3}\.\d{1,3}\.\d{1,3}$|#[\da-f]{6}$|\s*[+.] [\w.()]+ [+.]\s*$|\[\^|op://|arn:aws",
     re.I,
