@@ -10,6 +10,7 @@ from tachograph.capture.models.messages import Sent, definitions, steps
 from tachograph.capture.recorder.recorder import new_call_id
 from tachograph.capture.recorder.scope import Scope
 from tachograph.capture.recorder.seen import UNNAMED, Entry
+from tachograph.model.event import Draft
 from tachograph.model.payloads import (
     Decision,
     Guardrail,
@@ -27,7 +28,23 @@ from tachograph.model.values import Json
 _ALIKE = 0.5
 
 
-def record_sent(scope: Scope, sent: Sent) -> None:
+class Batch:
+    """A scope whose events wait to be committed together, as a commit costs more than an event."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.recorder, self.actor, self.parent = scope.recorder, scope.actor, scope.parent
+        self.narrated = scope.narrated
+        self._drafts: list[Draft] = []
+
+    def record(self, payload: Payload, call_id: str | None = None) -> None:
+        self._drafts.append(self.recorder.draft(payload, call_id=call_id, parent=self.parent, actor=self.actor))
+
+    def take(self) -> list[Draft]:
+        drafts, self._drafts = self._drafts, []
+        return drafts
+
+
+def record_sent(scope: Batch, sent: Sent) -> None:
     seen, marks, news = scope.recorder.seen, sent.marks, sent.news
     first_sight = seen.read.isdisjoint(marks[:news])
     if (news and first_sight) or sent.predecessor:
@@ -47,7 +64,7 @@ def record_sent(scope: Scope, sent: Sent) -> None:
     seen.read.update(marks[place] for place in unread)
 
 
-def record_received(scope: Scope, messages: list[Json], *, whole: bool, forced: bool) -> None:
+def record_received(scope: Batch, messages: list[Json], *, whole: bool, forced: bool) -> None:
     """A `forced` tool call is how programs ask for structured output. It counts as a call only once it is run."""
     seen = scope.recorder.seen
     seen.unanswered = None
@@ -63,7 +80,7 @@ def record_received(scope: Scope, messages: list[Json], *, whole: bool, forced: 
                 _record_result(scope, payload, call_id)
 
 
-def _record_sent_step(scope: Scope, payload: Payload, call_id: str | None, *, last: bool) -> None:
+def _record_sent_step(scope: Batch, payload: Payload, call_id: str | None, *, last: bool) -> None:
     seen = scope.recorder.seen
     match payload:
         case ToolCall() if not seen.is_sent_back(payload.name, payload.arguments, call_id):
@@ -86,7 +103,7 @@ def _record_sent_step(scope: Scope, payload: Payload, call_id: str | None, *, la
             scope.record(SystemPrompt(text, adds=True))
 
 
-def _record_call(scope: Scope, call: ToolCall, call_id: str | None, *, forced: bool) -> Entry:
+def _record_call(scope: Batch, call: ToolCall, call_id: str | None, *, forced: bool) -> Entry:
     recorder = scope.recorder
     call_id = call_id or UNNAMED + new_call_id()
     if entry := recorder.seen.ran_early(call.name, call.arguments, call_id):
@@ -97,12 +114,12 @@ def _record_call(scope: Scope, call: ToolCall, call_id: str | None, *, forced: b
     else:
         draft = recorder.draft(call, call_id=call_id, parent=scope.parent, actor=scope.actor)
         entry.draft = msgspec.structs.replace(draft, key=new_call_id())
-        entry.start = recorder.write([entry.draft])[0]
+        entry.start = recorder.write([*scope.take(), entry.draft])[-1]
     recorder.seen.asked(entry)
     return entry
 
 
-def _record_result(scope: Scope, result: ToolResult, call_id: str | None) -> None:
+def _record_result(scope: Batch, result: ToolResult, call_id: str | None) -> None:
     seen = scope.recorder.seen
     if not (call_id := seen.answered_by(result.name, call_id)):
         return
@@ -116,7 +133,7 @@ def _record_result(scope: Scope, result: ToolResult, call_id: str | None) -> Non
         scope.record(result, call_id)
 
 
-def _record_instructions(scope: Scope, messages: list[Json], conversation: int, *, continuing: bool) -> None:
+def _record_instructions(scope: Batch, messages: list[Json], conversation: int, *, continuing: bool) -> None:
     """A changed prompt is a drift. The prompt of another job, such as a summariser's, is only an addition."""
     seen, actor = scope.recorder.seen, scope.actor
     text = "\n\n".join(step.text for one in messages for step, _ in steps(one) if isinstance(step, SystemPrompt))

@@ -12,7 +12,7 @@ from tachograph.capture import policy
 from tachograph.capture.models.apis import answer_in
 from tachograph.capture.models.apis.openai_responses import UNDER_WAY
 from tachograph.capture.models.continuation import OpenEnds
-from tachograph.capture.models.conversation import record_received, record_sent
+from tachograph.capture.models.conversation import Batch, record_received, record_sent
 from tachograph.capture.models.endpoints import Endpoint
 from tachograph.capture.models.messages import Sent
 from tachograph.capture.models.resent import HISTORY_FIELDS
@@ -77,8 +77,10 @@ class Exchange:
         self._place(_given_in(request))
         recorder = scope.recorder
         recorder.requests += tapped
-        record_sent(scope, sent)
-        recorder.record_request(request, sent.history, call_id=self.call_id, parent=scope.parent, actor=scope.actor)
+        record_sent(batch := Batch(scope), sent)
+        recorder.record_request(
+            request, sent.history, call_id=self.call_id, parent=scope.parent, actor=scope.actor, after=batch.take()
+        )
         recorder.seen.requested()
         self.began = time.perf_counter()
 
@@ -116,17 +118,20 @@ class Exchange:
             raised,
             time.perf_counter() - self.began,
         )
+        batch = Batch(self.scope)
         try:
-            self.scope.record(response, self.call_id)
+            batch.record(response, self.call_id)
             if response.usage:
                 policy.tell(self.scope.recorder, "saw_usage", response.usage, response.model)
             if body and not (answer or raised):
-                self.scope.record(Gap(1, f"the answer of {response.model or 'a model'} is in a form that is not read"))
+                batch.record(Gap(1, f"the answer of {response.model or 'a model'} is in a form that is not read"))
             if messages:
-                record_received(self.scope, messages, whole=whole, forced=self._forces_a_tool())
-            self._leave_open(response, messages)
+                record_received(batch, messages, whole=whole, forced=self._forces_a_tool())
         finally:
             self.scope.recorder.seen.answered()
+            if drafts := batch.take():
+                self.scope.recorder.write(drafts)
+        self._leave_open(response, messages)
 
     def _await(self, id: str) -> None:
         self.scope.record(Note("answer awaited", {"id": id}))

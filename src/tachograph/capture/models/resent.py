@@ -24,7 +24,7 @@ class _Earlier(NamedTuple):
     field: str
     start: int
     """Where its first message begins."""
-    opening: bytes
+    opening: memoryview
     """The request up to the end of its last message."""
     messages: Messages
 
@@ -54,7 +54,7 @@ def decode(content: bytes) -> Json:
     if rest.count(array) == 1:
         start = rest.index(array)
         after = len(rest) - start - len(array[:-1].rstrip())
-        _keep(_Earlier(field, start + 1, content[:-after], messages))
+        _keep(_Earlier(field, start + 1, memoryview(content)[:-after], messages))
     return body
 
 

@@ -5,7 +5,7 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -147,11 +147,15 @@ class Recorder:
         call_id: str,
         parent: str | None = None,
         actor: str | None = None,
+        after: Sequence[Draft] = (),
     ) -> str:
-        """Give it the whole history in `messages`. Only what its conversation's last request lacked is stored."""
+        """Give it the whole history in `messages`. Only what its conversation's last request lacked is stored.
+
+        It is committed together with the drafts that it comes `after`.
+        """
         if diversion.recorder and diversion.recorder is not self:
             return diversion.recorder.record_request(
-                request, history, call_id=call_id, parent=parent, actor=actor or self.actor
+                request, history, call_id=call_id, parent=parent, actor=actor or self.actor, after=after
             )
         history = history or History(plain(request.messages or []))
         # Conversations can take turns. Each is known by the message on which its last request ended.
@@ -160,7 +164,7 @@ class Recorder:
         if last := next(filter(None, earlier), self._histories.get(actor)):
             messages, layout = history.since(last[1])
             request = replace(request, messages=messages, continues=last[0], layout=layout)
-        id = self.record(request, call_id=call_id, parent=parent, actor=actor)
+        id = self.write([*after, self.draft(request, call_id=call_id, parent=parent, actor=actor)])[-1]
         if id:
             self._histories[actor] = (id, history)
             self._by_last_message |= dict.fromkeys(endings[:1], (id, history))
