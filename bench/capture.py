@@ -58,14 +58,14 @@ def conversation():
         answer = client.post("http://127.0.0.1/v1/chat/completions", json={"model": "m", "messages": messages})
         messages.append(answer.json()["choices"][0]["message"])
 
-    client, sizes, seconds = httpx2.Client(transport=httpx2.MockTransport(model)), [], []
+    client, sizes = httpx2.Client(transport=httpx2.MockTransport(model)), []
     for _ in range(5):
-        seconds.append(timings(turn, TURNS // 5))
+        timings(turn, TURNS // 5)
         with closing(sqlite3.connect(store_path())) as store:
             sizes.append(
                 store.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
             )
-    return {"sizes": sizes, "first": microseconds(seconds[0][:20]), "last": microseconds(seconds[-1][-20:])}
+    return {"sizes": sizes}
 
 
 def main():
@@ -82,8 +82,6 @@ def main():
         "times",
         at_most=1.1,
     )
-    figure("a tapped model call with its client, first turns", grown["first"] / 1000, "ms")
-    figure(f"around turn {TURNS}", grown["last"] / 1000, "ms")
 
 
 if __name__ == "__main__":
