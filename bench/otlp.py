@@ -21,6 +21,8 @@ import psutil
 from harness import answer_of, figure, peer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tachograph.store.sqlite.contents import unpacked
+
 PORT = 4318
 BATCH = 512
 STEPS = 7
@@ -122,6 +124,7 @@ def rates(server, database, count, batches):
         sent += BATCH * len(bodies)
         ended, deadline = time.perf_counter(), time.monotonic() + 600
         with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True, timeout=60)) as reader:
+            reader.create_function("unpacked", 1, unpacked)
             while reader.execute(count).fetchone()[0] < sent:
                 assert time.monotonic() < deadline, "acknowledged spans were never stored"
                 time.sleep(0.1)
@@ -140,7 +143,7 @@ def rates(server, database, count, batches):
 
 def ours():
     count = """SELECT count(*) FROM events WHERE kind IN ('note', 'model_response', 'tool_result')
-               AND content NOT LIKE '%"quoted":true%'"""
+               AND unpacked(content) NOT LIKE '%"quoted":true%'"""
     command = [sys.executable, "-m", "tachograph", "dashboard", "--no-open", "--port", str(PORT), "--db", "ours.db"]
     with running(command) as server:
         return rates(server, "ours.db", count, batches=20)

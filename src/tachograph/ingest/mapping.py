@@ -216,6 +216,9 @@ def find_mapping(text: str) -> Mapping:
     """By a format's name, or the path of a mapping file."""
     if text.lower().endswith((".yaml", ".yml")):
         return load_mapping(Path(text).expanduser())
+    files = mapping_files()
+    if (own := _BUILT_IN / f"{text}.yaml") in files and files[0].parent == _BUILT_IN:
+        return _built_in(own)  # None of the user's can replace it, so the others need not be read.
     known = {name.lower(): mapping for mapping in mappings() for name in (*mapping.aliases, mapping.name)}
     try:
         _must_be_among("format", text.lower(), list(known))

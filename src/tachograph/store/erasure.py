@@ -89,7 +89,7 @@ def erase(
 
 def _leaks(value: Unwanted, kept: str) -> bool:
     """Of a kept text, after its name. Tombstones and trails hold only hashes, and must outlast any erasure."""
-    return not kept.startswith((EVERYWHERE, "trail/")) and bool(value.pattern.search(kept))
+    return not kept.startswith((EVERYWHERE, "trail/")) and value.is_in(kept)
 
 
 @retried

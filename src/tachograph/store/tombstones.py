@@ -86,7 +86,7 @@ class Tombstones:
         """The erased values that a text holds."""
         signs = sorted(set(self._find(text.lower())), key=len, reverse=True) if self._sought else []
         found = map(_unwanted, signs)
-        return [value for value in found if value.pattern.search(text)]
+        return [value for value in found if value.is_in(text)]
 
     def mask(self, content: str) -> str:
         """A text of JSON, without the values that were erased."""

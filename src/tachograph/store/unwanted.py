@@ -48,6 +48,12 @@ class Unwanted:
         self.spellings = {spelling for form in forms for spelling in _spellings(form)}
         sources = sorted(self.spellings, key=len, reverse=True)
         self.pattern = re.compile("|".join(_pattern(source, key) for source in sources), re.I)
+        self._needles = {needle.casefold() for source in sources for needle in _needles(source, key)}
+
+    def is_in(self, text: str) -> bool:
+        """The pattern is slow, and most texts can be ruled out without it."""
+        folded = text.casefold()
+        return any(needle in folded for needle in self._needles) and bool(self.pattern.search(text))
 
     @property
     def signs(self) -> set[str]:
@@ -69,7 +75,7 @@ class Unwanted:
         if isinstance(value, list):
             return [self.mask(member, depth + 1) for member in value]
         if isinstance(value, str):
-            return self.pattern.sub(MASK, value)
+            return self.pattern.sub(MASK, value) if self.is_in(value) else value
         return MASK if type(value) is int and self.pattern.fullmatch(str(value)) else value
 
     def names(self, session: str) -> bool:
@@ -77,7 +83,7 @@ class Unwanted:
         return pseudonym(session) != session and bool(self.pattern.search(session))
 
     def erased_from(self, event: Sealed) -> Sealed | None:
-        if not self.pattern.search(event.content):
+        if not self.is_in(event.content):
             return None
         try:
             content = msgspec.json.decode(event.content)
@@ -110,6 +116,12 @@ def _redacted(text: str, key: Key) -> Iterable[str]:
     """A fingerprint alone gives nothing away, and still lets a secret be followed."""
     forms = (msgspec.json.decode(Redactor(key, personal=personal).encode(text)) for personal in (False, True))
     return [form for form in forms if not re.fullmatch(r"\[\w+:[0-9a-f]+\]", form)]
+
+
+def _needles(spelling: str, key: Key | None) -> list[str]:
+    """A text that holds the spelling holds one of these."""
+    part = max(_PART.findall(spelling) or spelling.split(), key=len)
+    return [part, fingerprint(key, part)] if key else [part]
 
 
 def _pattern(spelling: str, key: Key | None) -> str:

@@ -99,10 +99,15 @@ class Connection:
             with suppress(FileNotFoundError), self._log.open("r+b") as log:  # A checkpoint syncs before it removes it.
                 os.fsync(log.fileno())
 
-    def empty_log(self) -> bool:
-        """The write-ahead log keeps old bytes that no query shows. False if a reader is in the way."""
+    def empty_log(self, seconds: float | None = None) -> bool:
+        """The write-ahead log keeps old bytes that no query shows. False if a reader stays in the way for so long."""
         with self.lock:
-            return not self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            (usual,) = self.database.execute("PRAGMA busy_timeout").fetchone()
+            self.database.execute(f"PRAGMA busy_timeout = {usual if seconds is None else round(seconds * 1000)}")
+            try:
+                return not self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                self.database.execute(f"PRAGMA busy_timeout = {usual}")
 
     def use_wal(self) -> None:
         """SQLite does not wait for other processes when it changes the journal mode, so wait here."""

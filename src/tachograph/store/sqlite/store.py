@@ -192,7 +192,7 @@ class SQLiteStore:
                 self.index.forget([session], quickly=True)
 
     def _empty_log(self) -> None:
-        self._connection.empty_log()  # If a reader is in the way, the log is overwritten as recording goes on.
+        self._connection.empty_log(seconds=1)  # If a reader is in the way, later commits overwrite the log.
 
     def rename(self, session: str, head: Head, following: Head | None, roster: Roster | None) -> None:
         with self.transaction() as database:
