@@ -331,3 +331,49 @@ def test_a_script_with_several_conversations_reruns_from_its_first_session(cli, 
     first, _ = stored_sessions()
     ran = cli("rerun", first.id, "--", "python", "script.py", url)
     assert (ran.status, "2 model calls" in ran.err, len(server.requests)) == (0, True, 2)
+
+
+OTHER_IDS = """
+    import agents, tachograph.auto
+    from langchain.agents import create_agent
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command, interrupt
+
+    def check_balance(account: str) -> str:
+        "Look up a balance."
+        return "900"
+
+    def send_payment(account: str, amount: int) -> str:
+        "Pay an account."
+        return '{"status": "paid", "amount": 250}' if interrupt("Pay it?") is True else "Cancelled by the user."
+
+    graph = create_agent("openai:gpt-4o", [check_balance, send_payment], checkpointer=InMemorySaver())
+    for thread, answer in {"yes": True, "no": "No", "words": "Not until Friday"}.items():
+        for given in ({"messages": "Pay $250 to acc_2."}, Command(resume=answer)):
+            graph.invoke(given, {"configurable": {"thread_id": thread}})
+
+    agents.set_default_openai_api("chat_completions")
+    greeter = agents.Agent("greeter")
+    for _ in range(2):
+        agents.Runner.run_sync(greeter, "Hi", session=agents.SQLiteSession("kept"))
+        agents.Runner.run_sync(greeter, "Hi", run_config=agents.RunConfig(group_id="grouped"))
+"""
+
+
+def test_a_tool_that_asks_a_person_and_the_ids_of_openai_agents():
+    def script(request):
+        return Answer("It was not paid.") if "Cancelled" in str(request["messages"]) else model(request)
+
+    with ModelServer(script) as server:
+        ran = run_in("current", OTHER_IDS, env=server.environment)
+    assert ran.status == 0, ran.err
+    found = {
+        one.name: (
+            {check.payload.allowed for check in one.of(Guardrail)},
+            len(one.of(UserMessage)),
+            [finding.type for finding in diagnose(one).findings],
+        )
+        for one in stored_sessions()
+    }
+    twice = (set(), 2, [])
+    assert found == {"yes": ({True}, 1, []), "no": ({False}, 1, []), "words": twice, "kept": twice, "grouped": twice}

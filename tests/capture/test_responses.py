@@ -127,3 +127,20 @@ def test_each_vendors_messages_can_be_imported(cli, log):
     found = json.loads(cli("analyze", "log.json", "--json").out)
     assert [found["counts"][name] for name in ("tool_calls", "failed_tool_calls", "unknown_records")] == [1, 1, 0]
     assert [finding["type"] for finding in found["findings"]] == ["FALSE_SUCCESS"]
+
+
+@pytest.mark.parametrize(
+    ("path", "asked", "answered"),
+    [
+        ("api/generate", {"model": "m"}, {"response": "Yes", "done": True, "prompt_eval_count": 3, "eval_count": 1}),
+        ("model/llama/invoke", {}, {"generation": "Yes", "prompt_token_count": 3, "generation_token_count": 1}),
+        ("model/nova/invoke", {}, _converse(Answer("Yes", usage=(3, 1)), "m", "1")[0]),
+        ("completions", {}, {"choices": [{"text": "Yes"}], "usage": {"prompt_tokens": 3, "completion_tokens": 1}}),
+    ],
+)
+def test_bare_prompts_and_other_models_answers(path, asked, answered):
+    with session("s"):
+        answering(answered).post(f"{URL}/{path}", json={"prompt": "Well?", **asked})
+    (recorded,) = stored_sessions()
+    said, usage = [event.payload.text for event in recorded.of(Reply)], diagnose(recorded).usage
+    assert (recorded.title, said, usage.input_tokens, usage.output_tokens) == ("Well?", ["Yes"], 3, 1)

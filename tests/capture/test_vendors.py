@@ -9,7 +9,7 @@ from support.scenario import CLAIM, PROGRAMS, check
 from tachograph.analysis.diagnose import diagnose
 from tachograph.model.payloads import Decision, Handoff, SystemPrompt, UserMessage
 
-SDKS = ("gemini", "vertex", "bedrock_converse", "bedrock_invoke", "ollama", "litellm")
+SDKS = ("gemini", "vertex", "bedrock_converse", "bedrock_invoke", "ollama", "litellm", "litellm_openai")
 FRAMEWORKS = ("google_adk", "pydantic_ai", "smolagents", "smolagents_code")
 
 # Importing them takes most of the time, so one process records them all, waits for the mock to stop, and reruns them.

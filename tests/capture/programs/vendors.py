@@ -108,13 +108,13 @@ def ollama(stream):
             messages.append({"role": "tool", "tool_name": function.name, "content": output})
 
 
-def litellm(stream):
+def litellm(stream, model=f"gemini/{GEMINI}"):
     """Its own client, in Gemini's words."""
     import litellm
 
     def create(**request):
         async def ask():
-            request.update(model=f"gemini/{GEMINI}", api_base=URL, api_key=KEY)
+            request.update(model=model, api_base=URL, api_key=KEY)
             answer = await litellm.acompletion(**request)
             return [chunk async for chunk in answer] if stream else answer
 
@@ -122,6 +122,10 @@ def litellm(stream):
 
     with asyncio.Runner() as runner:
         return _chat(create, stream)
+
+
+def litellm_openai(stream):
+    return litellm(stream, MODEL)
 
 
 def google_adk(stream):
