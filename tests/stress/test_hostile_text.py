@@ -18,7 +18,7 @@ def test_it_goes_from_a_log_to_a_diagnosis(cli, place):
 
 def test_the_search_for_slow_expressions_covers_code_and_mappings_and_can_find_one():
     files = {expression.place.partition(":")[0] for expression in expressions.expressions()}
-    assert files >= {"evidence/secrets.py", "language/sentences.py", "ingest/mappings/codex.yaml"}
+    assert files >= {"evidence/secrets/vendors.py", "language/sentences.py", "ingest/mappings/codex.yaml"}
     known = expressions.Expression("here", re.compile(r"begin(?:x+y?)+end"), "search")
     assert any(re.fullmatch(r"begin[xy]{20,}\W+", attack.text(40)) for attack in expressions.attacks(known.pattern, 40))
 

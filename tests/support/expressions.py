@@ -156,9 +156,8 @@ GIVEN_SHORT_TEXT = {
     ("actions/tools.py", "mcp__"): "the first 256 characters",
     ("actions/tools.py", "(.*?)"): "the first 200 characters",
     ("analysis/analyzers/injection/instructions.py", r"(?:\A|"): "the last 4 characters",
-    ("evidence/secrets.py", r"[A-Za-z_]\w*"): "the first 200 characters",
-    ("evidence/secrets.py", r"(?:[A-Z\d]+_)*"): "the last 60 characters",
-    ("evidence/secrets.py", "(?=[A-Z])"): "the first 200 characters",
+    ("evidence/secrets/names.py", r"(?:[A-Z\d]+_)*"): "a name",
+    ("evidence/secrets/vendors.py", r"([A-Za-z\d+/]{4,}+"): "the last 200 characters",
     ("report/pdf.py", "the text"): "the typesetter's own message",
     ("store/sqlite/contents.py", '"[^"'): "JSON, in which every string ends",
 }
