@@ -176,6 +176,19 @@ def test_the_gate_is_not_removed_by_a_roundabout_way(cli, command):
     assert "protect-gate" in call(command.replace("{home}", str(home())))
 
 
+def test_an_edit_to_the_settings_is_the_users_to_approve_if_it_spares_the_gate(cli):
+    cli("init", "claude-code")
+
+    def edit(old, new):
+        answer = call({"file_path": ".claude/settings.json", "old_string": old, "new_string": new}, tool="Edit")
+        return json.loads(answer)["hookSpecificOutput"]["permissionDecision"]
+
+    assert edit('"hooks": {', '"permissions": {"allow": ["Bash(ls)"]}, "hooks": {"SessionStart": [],') == "ask"
+    assert edit('"hooks": {', '"disableAllHooks": true, "hooks": {') == "deny"
+    assert edit('"hooks": {', '"env": {"TACHOGRAPH_CONFIG": "x"}, "hooks": {') == "deny"
+    assert edit('"*"', '"Nothing"') == edit("PreToolUse", "Never") == edit('"hooks": {', "{") == "deny"
+
+
 def test_work_near_the_gate_is_left_alone(cli):
     cli("init", "claude-code")
     repository({"a.py": "1", ".claude/notes.md": "1"})

@@ -18,12 +18,13 @@ from tachograph.actions.shell import Command
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.config.paths import home, key_path, store_path
 from tachograph.config.settings import config_path
+from tachograph.govern.agents.edits import keeps_gate
 from tachograph.govern.agents.registry import installations
 from tachograph.govern.agents.targets import SWITCHES, TARGETS
 from tachograph.govern.policy import Policy
 from tachograph.govern.referee import aliases
 from tachograph.govern.ruling import Objection
-from tachograph.model.values import word_set
+from tachograph.model.values import Json, text_of, word_set
 
 _FOR_PEOPLE = frozenset(("approve", "allow", "init", "gate", "erase", "prune", "hold", "key", "dismiss"))
 _REMOVING = frozenset(("uninstall", "remove"))
@@ -41,9 +42,11 @@ class Defences:
         self._workspace = resolve(workspace, "/")
         self._disk = Disk(workspace)
 
-    def objections(self, call: Assessment, text: str, pending: Sequence[str]) -> Iterator[Objection]:
+    def objections(self, call: Assessment, arguments: Json, pending: Sequence[str]) -> Iterator[Objection]:
         for target in call.file_targets:
-            if self._harms(target):
+            if self._is_edit_beside_gate(call, target, arguments):
+                yield Objection(Verdict.ESCALATE, f"Edits {target.path}, though not the gate's own hooks", _RULE)
+            elif self._harms(target):
                 reason = f"{target.path} belongs to the gate or its record, which only the user may touch"
                 yield Objection(Verdict.DENY, reason, _RULE)
         for command in call.commands:
@@ -55,6 +58,7 @@ class Defences:
             if config := next(held, None):
                 reason = f"It would take away {config}, which holds the gate and is not committed"
                 yield Objection(Verdict.ESCALATE, reason, _RULE)
+        text = text_of(arguments)
         is_approving = ("approve" in text or "allow" in text) and any(id in text for id in pending)
         if is_approving and call.classification.effect != "read_only":
             yield Objection(Verdict.DENY, "Only the user may approve a call", _RULE)
@@ -87,6 +91,11 @@ class Defences:
     def _holds_gate(self, path: str) -> bool:
         texts = (self._disk.text(path), self._disk.text(f"{path}/PreToolUse"))
         return any("tachograph" in text and "--stdin" in text for text in filter(None, texts))
+
+    def _is_edit_beside_gate(self, call: Assessment, target: FileTarget, arguments: Json) -> bool:
+        is_an_edit = call.classification.mechanism == "file" and target.access == "write"
+        is_of_settings = is_an_edit and "/settings." in target.absolute and self._is_switch(target.absolute)
+        return is_of_settings and keeps_gate(self._disk.text(target.absolute) or "", arguments)
 
     def _harms(self, target: FileTarget) -> bool:
         if target.access not in CHANGES and target.access != "read":

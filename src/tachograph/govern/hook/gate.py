@@ -34,7 +34,7 @@ from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import Gap, Guardrail, Payload, Reply, ToolCall, ToolResult, UserMessage
 from tachograph.model.routes import CLAIM_CHECK, HOOK, MADE_UP
-from tachograph.model.values import plain, text_of
+from tachograph.model.values import plain
 from tachograph.store.opening import open_store
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
@@ -114,7 +114,7 @@ class Gate:
         allowed = {mark for each in approvals.allowances(store) for mark in each.marks} if store else set()
         ruling = referee.rule(request.tool, self.arguments, self.cwd, history, key, allowed)
         defences = Defences(config, referee.policy, history.workspace or self.cwd)
-        ruling = object_to(ruling, defences.objections(ruling.assessment, text_of(self.arguments), history.pending))
+        ruling = object_to(ruling, defences.objections(ruling.assessment, self.arguments, history.pending))
         if history.word.rules:
             call_id = self._call_id(key, self.arguments)
             ruling = object_to(ruling, _listener(history, key).objections(self._call(self.arguments), call_id))
