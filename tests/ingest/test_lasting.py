@@ -91,6 +91,16 @@ def test_a_rewritten_log_does_not_rewrite_the_verdict(cli, format, how):
     assert cli("verify").status == 0
 
 
+@pytest.mark.parametrize("format", ["claude", "codex"])
+def test_a_last_result_that_is_taken_out_before_the_log_goes_on_is_reported(cli, format):
+    *earlier, result, reply = story(format)
+    cli("ingest", write_lines("run.jsonl", [*earlier, result]))
+    cli("ingest", write_lines("backup.jsonl", earlier))
+    assert findings(cli) == {}
+    cli("ingest", write_lines("run.jsonl", [*earlier, reply]))
+    assert set(findings(cli)) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}
+
+
 def test_a_result_that_is_restated_in_a_later_line_stands_and_both_are_shown(cli):
     cli("ingest", write_lines("run.jsonl", [*story("claude"), story("claude", "42 passed")[2]]))
     assert set(findings(cli)) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}

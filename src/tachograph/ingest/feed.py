@@ -293,7 +293,9 @@ class Feed:
     def _removals(self) -> Iterator[_Piece]:
         """A note on each result that the log held when it was last read, and holds no more."""
         trail, session = self.trail, self._progress.session
-        if not (trail and session and self.mapping and not self.mapping.reader and (missing := trail.missing())):
+        if not (
+            trail and session and self.mapping and not self.mapping.reader and (missing := trail.missing(self.source))
+        ):
             return
         files = (self.source, trail.state.source if trail.state else self.source)
         for event in (sealed.event() for sealed in self.store.sealed(session) if sealed.kind == "tool_result"):

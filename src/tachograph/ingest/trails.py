@@ -152,10 +152,11 @@ class Trail:
     def is_at_end(self) -> bool:
         return len(self._digests) - 1 in self._met or self.next == len(self._digests)
 
-    def missing(self) -> set[int]:
-        """The records that the file has lost from between two that it still has."""
+    def missing(self, source: str) -> set[int]:
+        """The records that the file has lost from between two that it has. An older copy lacks only the last ones."""
         known = [at for at in self._met if at < self._stored]
-        return set(range(min(known), max(known))) - self._met if known else set()
+        went_on = self.has_grown and self.cover.named and self.state is not None and self.state.source == source
+        return set(range(min(known), self._stored if went_on else max(known))) - self._met if known else set()
 
     def save(self, source: str, memory: Memory) -> None:
         """Inside the transaction that stores the records' events."""
