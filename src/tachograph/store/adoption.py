@@ -22,8 +22,8 @@ from tachograph.store.contention import retried
 from tachograph.store.erasure import erase, is_held
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
-from tachograph.store.tombstones import Tombstones
-from tachograph.store.unwanted import emptied
+from tachograph.store.tombstones import EVERYWHERE, Tombstones, bookmark_of
+from tachograph.store.unwanted import Unwanted, emptied
 from tachograph.store.writer import Writer, expect_writers
 
 
@@ -64,7 +64,7 @@ def import_bundle(store: Store, path: Path) -> tuple[str, int]:
 
 @retried
 def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
-    """Commit those that are sound, all at once."""
+    """Commit those that are sound."""
     flaws = [_flaw(part) for part in parts]  # Before other writers are kept waiting.
     receipts = []
     with store.transaction():
@@ -76,20 +76,25 @@ def adopt(store: Store, parts: Sequence[Part]) -> list[Receipt]:
                 receipts.append(Receipt(refusal=str(refusal)))
         store.sync()  # The sender will take the receipts for good.
     # Also for a part that added nothing, which may be sent again because this failed.
-    taken = (part for part, receipt in zip(parts, receipts, strict=True) if not receipt.refusal)
+    taken = [part for part, receipt in zip(parts, receipts, strict=True) if not receipt.refusal]
     if erased := [_stored(store, part.events[0].session).session for part in taken if part.erases]:
         store.scrub(erased)
-    for part in (part for part, receipt in zip(parts, receipts, strict=True) if receipt.added):
-        _erase_again(store, part)
+    for session, value in _erased_before(store, taken):
+        erase(store, [_stored(store, session).session], value, "it had been erased before")
     return receipts
 
 
-def _erase_again(store: Store, part: Part) -> None:
+def _erased_before(store: Store, parts: Sequence[Part]) -> list[tuple[str, Unwanted]]:
     """A value that was erased here may come in events that another machine sealed."""
-    session = part.events[0].session
-    tombstones = Tombstones.of(store, session)
-    for value in {value.text: value for event in part.events for value in tombstones.values_in(event.content)}.values():
-        erase(store, [_stored(store, session).session], value, "it had been erased before")
+    found = {}
+    with store.snapshot():
+        store.read_ahead(bookmarks=[EVERYWHERE, *(bookmark_of(part.events[0].session) for part in parts)])
+        for part in parts:
+            session = part.events[0].session
+            tombstones = Tombstones.of(store, session)
+            for value in (value for event in part.events for value in tombstones.values_in(event.content)):
+                found[session, value.text] = session, value
+    return list(found.values())
 
 
 def _flaw(part: Part) -> str | None:
