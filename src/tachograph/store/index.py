@@ -32,7 +32,7 @@ class Listing(Struct, frozen=True):
     status: Status
     severity: Severity | None
     seal: str
-    """The state of its seal when it was indexed."""
+    """The state of its seal when it was diagnosed. Until then it is empty."""
     erased: bool
     suspicion: float
     started: float | None

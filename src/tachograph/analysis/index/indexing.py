@@ -83,13 +83,6 @@ def dated_entry(store: Store, head: Head) -> tuple[int, Entry]:
     return store.index.epoch(), entry(store, head)
 
 
-def stored_summary(store: Store, session: str) -> Summary | None:
-    """If it still holds."""
-    head, only = store.head(session), Filter(session=session)
-    is_current = head and store.index.stamps(only).get(session) == stamp(head)
-    return next(map(msgspec.json.Decoder(Summary).decode, store.index.summaries(only)), None) if is_current else None
-
-
 def stamp(head: Head, version: str | None = None) -> str:
     return f"{version or analyzers_version()} {head.version}"
 

@@ -120,7 +120,7 @@ def _outline(head: Head, session: Session) -> Listing:
         verdict=WAITING,
         status="unknown",
         severity=None,
-        seal="unverified",
+        seal="",
         erased=False,
         suspicion=0.0,
         started=started,
@@ -128,7 +128,7 @@ def _outline(head: Head, session: Session) -> Listing:
         events=len(session.events),
         tool_calls=len(session.calls),
         failed_tool_calls=0,
-        unchecked=1,
+        unchecked=0,
         usage=Spend(),
         labels={facet: list(dict.fromkeys(found.get(facet, ()))) for facet in FACETS},
     )
