@@ -91,6 +91,7 @@ def test_two_versions_are_compared_without_reading_much_into_little(cli, lies, w
 
 def test_the_status_line_counts_the_running_session_once(cli, monkeypatch):
     agent = Agent("now", "Fix it", time.time() - 25).run("pytest", "1 failed in 0.1s", failed=True).stored()
+    monkeypatch.setattr("tachograph.cli.status_line._PATIENCE_SECONDS", 60)
     status = json.dumps({"transcript_path": str(agent.say("All tests pass.").log())})
     for given, line in {status: "session $0.10 · today $0.10 · 1 HIGH\n", "not JSON": "today $0.05\n"}.items():
         monkeypatch.setattr("sys.stdin", io.StringIO(given))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from support import ROOT
 from support.coding import NOON, Agent
 from support.commands import write_lines
 from support.console import serving
@@ -202,10 +203,15 @@ def test_a_teams_server_gives_its_own_advice_a_way_out_and_the_sender(browser, c
         laptop.push(central)
         page.goto(f"{server.url}/#/session/pushed")
         expect(page.locator(".inspector")).to_contain_text(re.compile("Sender.*key "))
+        spans = (ROOT / "tests/ingest/spans/fixtures/otel.json").read_bytes()
+        assert server.ask("/v1/traces", sender, spans, content_type="application/json").status == 200
+        (traced,) = {head.session for head in central.heads()} - {"pushed"}
+        page.goto(f"{server.url}/#/session/{traced}?tab=transcript")
+        expect(page.locator(".inspector")).to_contain_text(re.compile("Sender.*token send"))
         refused = page.request.put(
             f"{server.url}/api/dismissal/0123456789ab/pushed", headers={"Authorization": f"Bearer {reader}"}
         )
-        assert refused.status == 403
+        assert refused.status == 404
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_label("Token")).to_be_visible()
 

@@ -7,9 +7,15 @@ import type { Listing, Listings } from "./types";
 
 const MOST = 100;
 
-/** Sessions with one title differ by their time, project and name. */
+/** Sessions with one title differ by their time, project, branch and name. */
 const described = (listing: Listing) =>
-  [listing.started && moment(listing.started), listing.title, projectOf(listing), listing.name.slice(0, 24)]
+  [
+    listing.started && moment(listing.started),
+    listing.title,
+    projectOf(listing),
+    listing.labels.branch[0],
+    listing.name.slice(0, 24),
+  ]
     .filter(Boolean)
     .join(" · ");
 

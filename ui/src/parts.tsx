@@ -43,6 +43,7 @@ export function Facts({ listing }: { listing: Listing }) {
   const { labels, started, ended, status, failed_tool_calls: failed } = listing;
   const facts = [
     projectOf(listing),
+    labels.branch[0],
     few(labels.user),
     few(labels.agent),
     few(labels.model),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.analysis.echoes import billable_calls
 from tachograph.analysis.prices import OwnPrices, Rates, list_rates, own_prices
 from tachograph.model.diagnosis import Spend
 from tachograph.model.payloads import ModelResponse
@@ -32,7 +33,7 @@ class Charge(Struct, frozen=True):
 def charges(session: Session) -> list[Charge]:
     found: dict[str, Charge] = {}
     own = own_prices()
-    for call in session.model_calls:
+    for call in billable_calls(session):
         if call.end and (call.end.payload.usage or not call.end.payload.raised):
             response, time = call.end.payload, call.end.time or call.end.recorded
             for charge in _charges(response.response_id or call.end.id, response, call.model, time, own):

@@ -1,6 +1,7 @@
 """One line for Claude Code's status line, which gives the session's log on stdin."""
 
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from tachograph.cli.targets import existing_store, resolve
 from tachograph.model.diagnosis import Severity, Spend
 from tachograph.model.errors import TachographError
 from tachograph.report import phrases
+from tachograph.store.protocol import Store
 
-_PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS = 1.0
 
 
 class _Status(msgspec.Struct):
@@ -27,13 +29,20 @@ def status_line(db: str | None) -> str:
     current, today = _current(db), read_filter({"since": "today"})
     stored, left = [], 0
     if store := existing_store(db):
-        left = next(indexing.update(store, indexing.outdated(store)[::-1], _PATIENCE_SECONDS), 0)
+        left = _catch_up(store)
         stored = [msgspec.json.decode(text, type=Summary) for text in store.index.summaries(today)]
     parts = [f"session {_amount(one.diagnosis.usage)}" for one in current[:1]]
     parts.append(f"today {_amount(totals([*stored, *current], today).usage, is_partial=left > 0)}")
     severities = [finding.severity for one in current or stored for finding in one.diagnosis.findings]
     grave = [f"{severities.count(level)} {level}" for level in (Severity.HIGH, Severity.MEDIUM) if level in severities]
     return " · ".join(parts + grave)
+
+
+def _catch_up(store: Store) -> int:
+    """Diagnose the newest sessions for a moment, and say how many are left."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    progress = indexing.update(store, indexing.outdated(store)[::-1])
+    return next((left for left in progress if time.monotonic() > deadline), 0)
 
 
 def _current(db: str | None) -> list[Summary]:

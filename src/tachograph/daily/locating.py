@@ -14,6 +14,8 @@ _DISTINCTIVE = 24
 """So many characters are not written twice in one file by chance."""
 _COMMON = 100
 """A line that a file has more often places nothing, and would make the search quadratic."""
+_WINDOW = 500
+"""Matching takes time by the square of the lines matched at once."""
 
 
 class Located(NamedTuple):
@@ -60,10 +62,14 @@ class Text:
             return []
         offset = max(range(len(after)), key=lambda line: len(after[line]))
         starts = (at - offset for at, line in enumerate(self._lines) if line == after[offset] and at >= offset)
-        places = [at for at in starts if self._lines[at : at + len(after)] == after]
+        places = [at for at in starts if self._holds(after, at)]
         if len(places) == 1 or (places and start):
             return [Match(0, min(places, key=lambda at: abs(at + 1 - (start or 0))), len(after))]
         return []
+
+    def _holds(self, lines: list[str], at: int) -> bool:
+        fits = at + len(lines) <= len(self._lines)
+        return fits and all(self._lines[at + number] == line for number, line in enumerate(lines))
 
     def _widened(self, hunk: Hunk) -> tuple[Hunk, list[Match]]:
         """An edit that replaces a string may start or end inside a line. This gives it the rest of those lines."""
@@ -80,15 +86,24 @@ class Text:
         """What is left of it, in order, and whatever has been moved. A short piece counts only beside a telling one."""
         if all(line not in self._counts or self._is_filler(line) for line in after):
             return
-        matcher = SequenceMatcher(self._is_filler, after, self._lines, autojunk=False)
-        blocks, done = matcher.get_matching_blocks(), 0
+        for first in range(0, len(after), _WINDOW):
+            for start, at, size in self._pieces_of_window(after[first : first + _WINDOW], is_whole_file):
+                yield Match(first + start, at, size)
+
+    def _pieces_of_window(self, after: list[str], is_whole_file: bool) -> Iterator[Match]:
+        self._matcher.set_seq1(after)
+        blocks, done = self._matcher.get_matching_blocks(), 0
         is_here = is_whole_file or any(map(self._is_telling, blocks))
         for block in blocks:
-            if self._is_telling(moved := matcher.find_longest_match(done, block.a, 0, len(self._lines))):
+            if self._is_telling(moved := self._matcher.find_longest_match(done, block.a, 0, len(self._lines))):
                 yield moved
             if self._is_telling(block) or (is_here and self._is_unique(block)):
                 yield block
             done = block.a + block.size
+
+    @cached_property
+    def _matcher(self) -> "SequenceMatcher[str]":
+        return SequenceMatcher(self._is_filler, (), self._lines, autojunk=False)
 
     @cached_property
     def _counts(self) -> Counter[str]:

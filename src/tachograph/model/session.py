@@ -191,11 +191,7 @@ class Session:
 
     @cached_property
     def actors(self) -> tuple[str, ...]:
-        """A subagent of which only the bill is known is not among them."""
-        acts = (
-            one for one in self.events if not (one.actor in self.delegations and isinstance(one.payload, ModelResponse))
-        )
-        return tuple(dict.fromkeys(event.actor for event in acts if event.actor))
+        return tuple(dict.fromkeys(event.actor for event in self.events if event.actor))
 
     @cached_property
     def span(self) -> tuple[float, float] | None:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-_TITLED_DOCUMENT = re.compile(r"[^\n]{0,60}:\s*\n#{1,2} +(?:Plan: *)?(\S[^\n]{11,})")
+_TITLED_DOCUMENT = re.compile(r"[^\n]{0,80}(?::\s*\n##|\n\s*(?:#{2,6} [^\n]*\n\s*)?#) +(?:Plan: *)?(\S[^\n]{11,})")
 _LONGEST_COMMAND = 60
 
 
 def subject(messages: Iterable[str]) -> str:
-    """A pasted plan goes by its heading, and an opening too short to tell sessions apart takes in what follows."""
+    """A pasted plan or spec goes by its heading, and an opening too short to tell much takes in what follows."""
     said: list[str] = []
     for text in filter(None, map(str.strip, messages)):
         said.append(document[1] if (document := _TITLED_DOCUMENT.match(text)) else text)

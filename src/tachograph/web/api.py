@@ -64,7 +64,8 @@ class Api:
             "report/{id:path}": self.report,
         }
         reads = [Route(f"/api/{path}", self._endpoint(answer)) for path, answer in endpoints.items()]
-        return [*reads, Route("/api/dismissal/{finding}/{id:path}", self._dismissal, methods=["PUT", "DELETE"])]
+        dismissal = Route("/api/dismissal/{finding}/{id:path}", self._dismissal, methods=["PUT", "DELETE"])
+        return [*reads, dismissal] if self._setup.local else reads  # A fleet's tokens may only read or send.
 
     def status(self, request: Request) -> object:
         return News(self._store.size(), self._indexer.revision, self._indexer.left)
@@ -131,8 +132,6 @@ class Api:
 
     async def _dismissal(self, request: Request) -> Response:
         """The body is the reason."""
-        if not self._setup.local:
-            raise HTTPException(403, "this server's tokens may only read; use `tachograph dismiss --db` on its store")
         reason = (await read_body(request, 2**20)).decode(errors="replace")
         await run_in_threadpool(self._dismiss, request, reason)
         return Response(status_code=204)

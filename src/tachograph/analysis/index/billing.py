@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.analysis.cost import Charge, price
+from tachograph.analysis.echoes import billable_calls
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
 from tachograph.model.session import Session
@@ -52,7 +53,7 @@ def bill(case: "Case") -> list[Billed]:
     for each in case.charges:
         charges[each.response].append(each)
     tools, found = _tools_asked_for(session), []
-    for call in session.model_calls:
+    for call in billable_calls(session):
         if (end := call.end) is None:
             continue
         id, failed = end.payload.response_id or end.id, end.payload.raised is not None

@@ -88,13 +88,15 @@ def _quickly_done(store: Store, due: Sequence[Head]) -> list[Head]:
 
 def _show(found: Sequence[tuple[Listing, Diagnosis | None]], handle: Callable[[Listing], str]) -> None:
     roomy = terminal.console().width >= _ROOMY
-    rows = []
+    rows, titles = [], Counter(listing.title for listing, _ in found)
     for listing, diagnosis in found:
         verdict = terminal.text(*headline(diagnosis)) if diagnosis else terminal.text("WAITING", "quiet")
         verdict = terminal.text("ALTERED", "bad") if listing.seal == "altered" else verdict
         project = "".join(listing.labels["project"][-1:])[:20]
         extras = [project, phrases.cost(listing.usage)] if roomy else []
-        title = terminal.text(listing.title)
+        # Sessions that a template opened share a title. Where they worked tells them apart.
+        where = [*listing.labels.get("branch", ()), *listing.labels.get("file", ())] * (titles[listing.title] > 1)
+        title = terminal.text(f"[{where[0]}] {listing.title}" if where else listing.title)
         title.no_wrap, title.overflow = True, "ellipsis"
         rows.append([handle(listing), verdict, phrases.local(listing.started), *extras, title])
     table = terminal.table(["Session", "Verdict", "Started", *(["Project", "Cost"] * roomy), "Title"], rows)

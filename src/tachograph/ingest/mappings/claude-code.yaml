@@ -179,25 +179,6 @@ first:
   - when: contains(['api-request', 'api-request-blob', 'call-started'], record.type)
     ignore: It repeats the conversation.
 
-  # A subagent's replies are echoed here. Where its own log is gone, this is all that tells what it cost.
-  - when: record.type == 'progress' && record.data.type == 'agent_progress' && record.data.message.message.usage
-    let:
-      echoed: record.data.message.message
-      reply: match(record.data.message.message.id, '^\D*+\d.*') || match(record.data.message.requestId, '^\D*+\d.*')
-    all:
-      - emit: note
-        fields: {label: record.type, data: record.data}
-      - when: reply
-        emit: model_response
-        key: reply
-        actor: record.data.agentId || 'subagent'
-        largest: true
-        fields:
-          model: echoed.model
-          provider: "'anthropic'"
-          response_id: reply
-          usage: usage(echoed.usage)
-
   # A `summary` can be about another session, so it is no title. A file may open with hundreds, or hold nothing else.
   - when: record.type == 'summary' && !begun
     ignore: It is about an earlier session.

@@ -8,7 +8,8 @@ from functools import lru_cache
 from tachograph.ingest.spans.mapper import SpanMapper, span_key
 from tachograph.ingest.spans.span import Span
 from tachograph.ingest.spans.traces import Traces
-from tachograph.model.event import stable_id
+from tachograph.model.event import Draft, Origin, stable_id
+from tachograph.model.payloads import Note
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer, expect_writers
@@ -29,6 +30,7 @@ class Receiver(Traces):
         self._store = store
         self._lock = threading.Lock()
         self._prefix = f"otlp/{stable_id(sender or '')}"
+        self._naming = [Draft(Note("sender", sender), Origin("otlp"), "sender")] if sender else []
         self._week = 0
         # A writer remembers its session's secrets, and finds them again in later spans.
         self._writer = lru_cache(_OPEN_SESSIONS)(lambda session, name: Writer(store, session, name))
@@ -46,7 +48,7 @@ class Receiver(Traces):
                     # All notes first, so that another server cannot put the same trace in another session.
                     for session, name, drafts in list(self.place(spans)):
                         if drafts:
-                            self._writer(session, name).append(drafts)
+                            self._writer(session, name).append([*drafts, *self._naming])
                     self._store.sync()  # The sender drops what it has been told is safe.
             except BaseException:
                 self.mapper = SpanMapper(self.mapper.route)  # It remembers requests that were not stored after all.
