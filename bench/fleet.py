@@ -1,7 +1,7 @@
 """A fleet on a two-shard ClickHouse cluster: ingest, CPU and bytes per event, and the console on a large store.
 
-Four machines push 100,000 events through one server, and then to a new store through four. Those are diagnosed.
-The engine then copies their rows, under other ids and on other days, until the store holds a million events. An
+Four machines push 100,000 events to a new store through one server, and through four, three times each. The last store
+is diagnosed. The engine then copies its rows, under other ids and on other days, until it holds a million events. An
 argument sets another number, such as 10000000.
 """
 
@@ -65,13 +65,16 @@ def ingest(store, servers, machines, shards):
     """Returns the CPU time that the servers and ClickHouse took."""
     print(f"Through {len(servers)} serve:")
     granted = [tokens.issue(store, machine.home.name, "send") for machine in machines]
+    for number, server in enumerate(servers):  # A server's first request loads code, which is no cost of an event.
+        (first := Machine(f"first-{server.port}")).say(f"first-{number}", "Hello.")
+        first.command(granted[0], "push", server.url).communicate()
     serving = [server.process for server in servers]
     before, began = (children_cpu(), cpu(serving), cpu(shards)), time.perf_counter()
     pushes = [machine.command(granted[n], "push", servers[n % len(servers)].url) for n, machine in enumerate(machines)]
     for push in pushes:
         push.communicate()
     figure("ingest, from the start of 4 pushes to the last answer", PUSHED / (time.perf_counter() - began), "events/s")
-    assert store.size() == PUSHED
+    assert store.size() == PUSHED + len(servers)
     per_event("push, with its start", children_cpu() - before[0])
     taken = cpu(serving) - before[1], cpu(shards) - before[2]
     per_event("serve", taken[0])
@@ -154,21 +157,23 @@ def small_writes(store, server):
 def main(events):
     with scratch() as folder, ExitStack() as stack:
         engine = stack.enter_context(clickhouse.cluster(folder))
-        shards, machines, taken = [node.process for node in engine.nodes], record(), []
-        for writers in (1, 4):
-            db = engine.url(f"writers_{writers}")
+        shards, machines, taken = [node.process for node in engine.nodes], record(), {1: [], 4: []}
+        for round, writers in enumerate((1, 4) * 3):
+            db = engine.url(f"round_{round}")
             store, client = open_store(db, create=True), Client(db)
-            servers = [stack.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
-            taken.append(ingest(store, servers, machines, shards))
-        figure("CPU for each event with four writers, over that with one", taken[1] / taken[0], "×")
+            with ExitStack() as serving:
+                servers = [serving.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
+                taken[writers].append(ingest(store, servers, machines, shards))
+        figure("CPU for each event with four writers, over that with one", median(taken[4]) / median(taken[1]), "×")
+        server = stack.enter_context(Served("--db", db, "--no-work"))
         diagnose(store, db, shards)
         sizes(client)
-        small_writes(store, servers[0])
+        small_writes(store, server)
         multiply(client, events // PUSHED)
         figure("events in the store", client.rows("SELECT count() FROM $chains")[0][0], "")
         while any(client.rows("SELECT count() FROM system.merges", host=host)[0][0] for host in (0, 1)):
             time.sleep(1)
-        read(servers[0], tokens.issue(store, "reader", "read"), shards)
+        read(server, tokens.issue(store, "reader", "read"), shards)
 
 
 if __name__ == "__main__":

@@ -29,8 +29,8 @@ from tachograph.store.checkpoints import check_growth, sign_checkpoint
 from tachograph.store.clickhouse import Client
 from tachograph.store.clickhouse.registers import Registers, Value
 from tachograph.store.clickhouse.roster import PagedRoster
-from tachograph.store.contention import Contended
-from tachograph.store.erasure import erase, hold
+from tachograph.store.contention import Contended, retried
+from tachograph.store.erasure import Unwanted, erase, hold
 from tachograph.store.opening import open_store, scratch_store
 
 pytestmark = pytest.mark.parametrize("db", ["cluster"], indirect=True)
@@ -76,7 +76,7 @@ def test_a_stalled_writer_delays_nobody_and_overwrites_nothing(db, store, monkey
     checkpoint = sign_checkpoint(store)
     say(store, "s", "last")
     assert texts(store, "s") == ["first", "acknowledged", "last"] and reading.verify(store).intact
-    store.scrub([])
+    erase(store, None, Unwanted("never acknowledged"))
     assert sum(rows_by_shard(db)) == store.size() == 4 and not list(check_growth(store, checkpoint))
 
 
@@ -131,6 +131,49 @@ def test_a_value_that_may_yet_be_replaced_is_settled_before_it_is_acknowledged(d
     with pytest.raises(Contended), store.transaction():
         store.set_bookmark("b", "rival")
     assert store.bookmark("b") == "slow"
+
+
+def test_no_update_is_lost_among_writers_that_all_want_one_value(db, store):
+    def add(number):
+        own = open_store(db)
+
+        @retried
+        def update(word):
+            with own.transaction():
+                if word not in (words := own.bookmark("words") or "").split():
+                    own.set_bookmark("words", f"{words} {word}")
+
+        for turn in range(6):
+            update(f"{number}/{turn}")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(4)))
+    assert sorted(store.bookmark("words").split()) == [f"{number}/{turn}" for number in range(4) for turn in range(6)]
+
+
+def test_erasing_checkpoints_and_verifying_amid_pushes_lose_nothing_and_accuse_nobody(db, store, kept_bytes):
+    machines, done = [Machine(f"machine-{number}") for number in range(2)], threading.Event()
+
+    def push(machine):
+        own, turn = open_store(db), 0
+        while not done.is_set():
+            machine.say(f"{machine.home.name}/{(turn := turn + 1) % 3}", f"{turn}: zzyzxqv" if turn < 9 else f"{turn}")
+            assert not machine.push(own).refused
+
+    with ThreadPoolExecutor() as pool:
+        pushes = [pool.submit(push, machine) for machine in machines]
+        try:
+            eventually(lambda: store.size() > 4)
+            checkpoints = [sign_checkpoint(store)]
+            erase(store, None, Unwanted("zzyzxqv"))
+            for _ in range(2):
+                checkpoints.append(sign_checkpoint(store))
+                assert reading.verify(store).intact
+        finally:
+            done.set()
+    assert [each.result() for each in pushes] == [None, None]
+    assert reading.verify(store).intact and store.size() == sum(machine.store.size() for machine in machines)
+    assert not any(list(check_growth(store, note)) for note in checkpoints) and b"zzyzxqv" not in kept_bytes()
 
 
 def test_spans_of_the_same_traces_through_several_servers_at_once_count_once(db, store):

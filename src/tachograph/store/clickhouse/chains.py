@@ -73,7 +73,7 @@ class Chains:
         sizes = "SELECT name, edition, count() AS size FROM $chains_shard GROUP BY name, edition"
         query = f"SELECT name, edition FROM ({sizes}) WHERE (name, edition, size) NOT IN ({heads})"
         for host in range(len(self._client.hosts)):
-            yield from self._client.rows(query, host=host)
+            yield from ((name, edition) for name, edition in self._client.rows(query, host=host))
 
     def delete_before(self, editions: Mapping[str, int]) -> None:
         """It only starts the deletion."""

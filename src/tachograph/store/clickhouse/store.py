@@ -237,9 +237,18 @@ class ClickHouseStore:
                 self.append([], changed)
 
     def scrub(self, sessions: Sequence[str], leaks: Callable[[str], object] | None = None) -> None:
-        """It also finishes an erasure that was killed, and deletes what killed writers left beside the chains."""
-        strays = dict(sorted(self._chains.strays()))
-        values = {name: self._past_edition(name, edition) for name, edition in strays.items()}
+        """It also finishes an erasure that was killed.
+
+        What a killed writer left beside a chain may hold the value too. Clearing that away makes any writer that is
+        busy with the session begin again, so it is done only when a value must go.
+        """
+        strays = list(self._chains.strays())
+        if leaks:
+            values = {name: self._past_edition(name, edition) for name, edition in dict(sorted(strays)).items()}
+        else:
+            heads = self._registers.read(head_key(name) for name, _ in strays)
+            outdated = {name for name, edition in strays if edition < heads[head_key(name)].value.edition}
+            values = {name: self._registers.settled(head_key(name)) for name in outdated}
         ids = {*sessions, *(value.session for value in values.values() if value.session)}
         renamed = {id for id in ids if pseudonym(id) == id}
         old_ids = [id for id in self.index.stamps(EVERY) if pseudonym(id) in renamed] if renamed else []
