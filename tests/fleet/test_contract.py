@@ -25,6 +25,7 @@ from tachograph.model.usage import Usage
 from tachograph.store import reading
 from tachograph.store.adoption import adopt
 from tachograph.store.checkpoints import check_growth, sign_checkpoint
+from tachograph.store.clickhouse import Client
 from tachograph.store.contention import retried
 from tachograph.store.erasure import Unwanted, erase, hold
 from tachograph.store.index import EVERY, Filter
@@ -90,6 +91,21 @@ def test_writers_with_a_store_each_make_one_chain(db, store):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(write, range(3)))
     assert str(reading.verify(store)) == "Intact: the seal holds for 12 events in 4 sessions."
+
+
+@pytest.mark.parametrize("db", ["cluster", "chdb"], indirect=True)
+def test_a_session_that_is_erased_while_the_store_is_verified_is_read_again(db, store):
+    say(store, "a", "one")
+    with store.snapshot():
+        assert len(store.heads()) == 1
+        erase(open_store(db), ["a"])
+        assert reading.verify(store).intact
+
+
+@pytest.mark.parametrize("db", ["chdb"], indirect=True)
+def test_a_current_clickhouse_syncs_the_record(db, store):
+    for table in ("chains", "registers", "roster"):
+        assert "fsync_after_insert = 1" in Client(db).rows(f"SHOW CREATE TABLE ${table}_shard")[0][0]
 
 
 def test_a_snapshot_is_not_disturbed_by_later_commits(db, store):

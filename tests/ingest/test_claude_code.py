@@ -37,6 +37,12 @@ def test_a_reply_on_three_lines_is_counted_once_at_its_largest(cli, outputs):
     assert (row["usage"]["input_tokens"], row["usage"]["output_tokens"]) == (130213, 159)
 
 
+def test_the_notice_beside_a_loaded_tool_is_not_the_user_speaking(cli):
+    result = {"type": "tool_result", "tool_use_id": "t", "content": []}
+    log = write_lines("a.jsonl", [line("user", "Go on."), line("user", [result, text("Tool loaded.")])])
+    assert kinds(cli, log) == ["user_message", "tool_result"]
+
+
 def test_a_reply_in_two_sessions_is_billed_once(cli):
     original = answer(text("x"))
     write_lines("logs/a.jsonl", [original])

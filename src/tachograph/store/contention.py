@@ -22,7 +22,7 @@ class Contended(TachographError):
 
 
 def retried(write: Callable[P, T]) -> Callable[P, T]:
-    """For a function that opens a transaction, and does no harm when it runs twice."""
+    """For a function that reads a session or opens a transaction, and does no harm when it runs twice."""
 
     @wraps(write)
     def retrying(*arguments: P.args, **options: P.kwargs) -> T:

@@ -7,6 +7,7 @@ from tachograph.evidence.verify import Problem, Verification, check_session
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.session import Session
+from tachograph.store.contention import retried
 from tachograph.store.protocol import Damaged, Store
 from tachograph.store.pseudonyms import head_of
 
@@ -32,6 +33,7 @@ def find(store: Store, text: str) -> Head:
     return matches[0]
 
 
+@retried
 def load(store: Store, session: str) -> Session:
     """A session by its id. One that was never written to is empty."""
     with store.snapshot():
@@ -48,21 +50,22 @@ def verify(store: Store, session: str | None = None) -> Verification:
     """Check one session by its id, or the whole store with its list of sessions."""
     with store.snapshot():
         if session is not None:
-            return _check(store, session, store.head(session))
+            return _check(store, session)
         listed = store.heads()
         parts = [Verification(0, 0, tuple(store.check_roster(listed)))]
-        heads: dict[str, Head | None] = {head.session: head for head in listed}
+        sessions = [head.session for head in listed]
         try:
-            heads |= dict.fromkeys(store.headless())
+            sessions += store.headless()
         except Damaged as error:
             parts.append(Verification(0, 0, (Problem(str(error)),)))
-        parts += [_check(store, id, head) for id, head in heads.items()]
+        parts += [_check(store, id) for id in dict.fromkeys(sessions)]
     return Verification.joined(parts)
 
 
-def _check(store: Store, session: str, head: Head | None) -> Verification:
+@retried
+def _check(store: Store, session: str) -> Verification:
     try:
-        found = check_session(session, head, store.sealed(session), store.keys)
+        found = check_session(session, store.head(session), store.sealed(session), store.keys)
     except Damaged:
         return Verification(1, 0, (Problem("cannot be read, as the store's file is damaged there", session),))
     with suppress(MemoryError):

@@ -94,6 +94,8 @@ first:
               # A task sent to the background has been accepted, not done.
               status_code: (record.toolUseResult.isAsync || record.toolUseResult.backgroundTaskId) && `202` || `null`
               detail: record.toolUseResult
+      - when: said == 'Tool loaded.' && message.content[?type == 'tool_result']
+        ignore: The program adds it to the result of a search for tools.
       - when: block.type == 'image' || block.type == 'document'
         emit: context
         fields: {source: "'attachment'", content: block}

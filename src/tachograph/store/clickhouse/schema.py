@@ -7,6 +7,10 @@ from tachograph.store.clickhouse.client import Client, bind
 
 FORMAT = 2
 
+_RECORD = ("chains", "registers", "roster")
+_SYNCING = ("fsync_after_insert", "fsync_part_directory", "min_rows_to_fsync_after_merge")
+"""With these, what was acknowledged survives a power cut. Old servers, such as 18, have none of them."""
+
 
 class _Table(NamedTuple):
     columns: str
@@ -87,8 +91,11 @@ def is_whole(client: Client, found: list[set[str]]) -> bool:
 def create(client: Client) -> None:
     for host in range(len(client.hosts)):
         client.run(f"CREATE DATABASE IF NOT EXISTS {client.database}", host=host)
+        known = client.rows("SELECT name FROM system.merge_tree_settings WHERE name IN (?)", _SYNCING, host=host)
+        syncing = "".join(f", {setting} = 1" for (setting,) in known)
         for name, (columns, order, version, spread, granule) in _TABLES.items():
             engine = f"ReplacingMergeTree({version}) ORDER BY ({order}) SETTINGS index_granularity = {granule}"
+            engine += syncing if name in _RECORD else ""
             client.run(f"CREATE TABLE IF NOT EXISTS ${name}_shard ({columns}) ENGINE = {engine}", host=host)
             if client.cluster:
                 shards = bind("?, ?, ?", client.cluster, client.database, f"{name}_shard")

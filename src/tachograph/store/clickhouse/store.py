@@ -26,7 +26,7 @@ from tachograph.store.clickhouse.migration import Migration
 from tachograph.store.clickhouse.registers import Key, Register, Registers, Value
 from tachograph.store.clickhouse.roster import PAGES, Member, PagedRoster, Pages
 from tachograph.store.clickhouse.values import conclusion_key, decoded, head_in, head_key, head_value
-from tachograph.store.contention import retried
+from tachograph.store.contention import Contended, retried
 from tachograph.store.index import EVERY
 
 _ABOUT = ("store", "")
@@ -102,7 +102,7 @@ class ClickHouseStore:
             self.index.forget(view.untidy)
 
     def sync(self) -> None:
-        """The server answers once it has the rows, and its own settings say when they reach its disks."""
+        """The tables of the record sync each insert before it is answered."""
 
     def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
         with self.snapshot() as view:
@@ -369,10 +369,18 @@ class ClickHouseStore:
             editions = self._chains.editions([key[1]]) if self._roster.numbers([key[1]]) else {}
             return self._chains.read(session, editions[key[1]], None, start) if editions else []
         events = self._chains.read(head.session, value.edition, head if head.holds(self.keys) else None, start)
-        if len(events) < head.length - start and self._registers.read([key])[key].value.edition != value.edition:
-            raise TachographError("content was erased from the store while it was being read; try again")
+        if (
+            len(events) < head.length - start
+            and (now := self._registers.read([key])[key]).value.edition != value.edition
+        ):
+            if (
+                not view.writing
+            ):  # An erasure has deleted that edition meanwhile. The reader begins again from this one.
+                view.read[key] = now
+            raise Contended
         return events
 
+    @retried
     def _latest(self, name: str, start: int = 0) -> Iterator[Sealed]:
         """The log may be ahead of this thread's snapshot."""
         with self._viewing(_View()):
