@@ -261,9 +261,10 @@ def test_a_long_transcript_is_judged_by_its_end():
 
 
 def test_a_stop_hook_that_cannot_check_says_so():
-    save({store_path(): "not a database" * 100, "log.jsonl": "oops"})
+    save({"log.jsonl": "oops"})
     ran = hook({"session_id": "s1", "hook_event_name": "Stop", "transcript_path": "log.jsonl"})
     assert "could not check the last reply" in json.loads(ran.out)["systemMessage"]
+    assert stored().of(Gap)
 
 
 def test_a_call_passed_while_the_store_is_locked_leaves_a_gap(cli):

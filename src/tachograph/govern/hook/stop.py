@@ -33,7 +33,7 @@ _LARGEST_DOCUMENT = 32 * 2**20
 
 class Ending:
     def __init__(self, session: str, transcript: Path | None) -> None:
-        """Raises TachographError if there is a record, and none of it can be read."""
+        """Raises TachographError if a record cannot be read, and no other shows any call."""
         self._views: list[Session] = []
         faults = []
         for read in (partial(_logged, session, transcript), partial(_recorded, session)):
@@ -41,7 +41,8 @@ class Ending:
                 self._views += filter(None, [read()])
             except (TachographError, OSError) as error:
                 faults.append(error)
-        if len(faults) > 1:
+        has_transcript = transcript is not None and transcript.is_file() and transcript.stat().st_size > 0
+        if faults and (has_transcript or not self._views) and not any(view.calls for view in self._views):
             raise TachographError(str(faults[0]))
 
     def last_reply(self, turn: str) -> str:
