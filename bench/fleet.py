@@ -1,6 +1,6 @@
 """A fleet on a two-shard ClickHouse cluster: ingest, CPU and bytes per event, and the console on a large store.
 
-Four machines push 100,000 events to a new store through one server, and through four, three times each. The last store
+Four machines push 100,000 events to a new store in each of `WAYS`, three times over. The last store
 is diagnosed. The engine then copies its rows, under other ids and on other days, until it holds a million events. An
 argument sets another number, such as 10000000.
 """
@@ -10,6 +10,7 @@ import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -31,6 +32,8 @@ from support.spans import otlp, payment
 
 PUSHED, TURNS = 100_000, 10
 SESSIONS = PUSHED // (20 * TURNS)
+WAYS = [(1, 1), (1, 4), (4, 4)]
+"""How many servers write, and how many machines push at a time. Pushes that meet at one server share a commit."""
 QUERIES = {
     "fleet totals": ("fleet", 1000),
     "fleet totals, filtered": ("fleet?model=gpt-4o&since=2026-01-03", 1000),
@@ -61,18 +64,21 @@ def record():
     return machines
 
 
-def ingest(store, servers, machines, shards):
+def ingest(store, servers, machines, shards, at_once):
     """Returns the CPU time that the servers and ClickHouse took."""
-    print(f"Through {len(servers)} serve:")
+    print(f"Through {len(servers)} serve, {at_once} at a time:")
     granted = [tokens.issue(store, machine.home.name, "send") for machine in machines]
     for number, server in enumerate(servers):  # A server's first request loads code, which is no cost of an event.
         (first := Machine(f"first-{server.port}")).say(f"first-{number}", "Hello.")
         first.command(granted[0], "push", server.url).communicate()
     serving = [server.process for server in servers]
     before, began = (children_cpu(), cpu(serving), cpu(shards)), time.perf_counter()
-    pushes = [machine.command(granted[n], "push", servers[n % len(servers)].url) for n, machine in enumerate(machines)]
-    for push in pushes:
-        push.communicate()
+    with ThreadPoolExecutor(at_once) as pool:
+        list(
+            pool.map(
+                lambda n: machines[n].command(granted[n], "push", servers[n % len(servers)].url).communicate(), range(4)
+            )
+        )
     figure("ingest, from the start of 4 pushes to the last answer", PUSHED / (time.perf_counter() - began), "events/s")
     assert store.size() == PUSHED + len(servers)
     per_event("push, with its start", children_cpu() - before[0])
@@ -157,14 +163,16 @@ def small_writes(store, server):
 def main(events):
     with scratch() as folder, ExitStack() as stack:
         engine = stack.enter_context(clickhouse.cluster(folder))
-        shards, machines, taken = [node.process for node in engine.nodes], record(), {1: [], 4: []}
-        for round, writers in enumerate((1, 4) * 3):
+        shards, machines, taken = [node.process for node in engine.nodes], record(), {way: [] for way in WAYS}
+        for round, (writers, at_once) in enumerate(WAYS * 3):
             db = engine.url(f"round_{round}")
             store, client = open_store(db, create=True), Client(db)
             with ExitStack() as serving:
                 servers = [serving.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
-                taken[writers].append(ingest(store, servers, machines, shards))
-        figure("CPU for each event with four writers, over that with one", median(taken[4]) / median(taken[1]), "×")
+                taken[writers, at_once].append(ingest(store, servers, machines, shards, at_once))
+        alone, sharing, four = (median(taken[way]) for way in WAYS)
+        figure("CPU for each event: four writers, over one that takes the same pushes in turn", four / alone, "×")
+        figure("CPU for each event: four writers, over one that takes them at once", four / sharing, "×")
         server = stack.enter_context(Served("--db", db, "--no-work"))
         diagnose(store, db, shards)
         sizes(client)

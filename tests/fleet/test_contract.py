@@ -228,6 +228,13 @@ def test_erasure_reaches_all_that_is_kept_and_the_machine_can_go_on(store, kept_
     assert (seal.intact, seal.erased) == (True, 3) and not list(check_growth(store, checkpoint))
 
 
+def test_a_secret_that_is_recognised_late_leaves_earlier_events_and_the_index(store, kept_bytes):
+    say(store, "s", "try Zq8xT2mLp9vK")
+    indexing.refresh(store)
+    say(store, "s", "DB_PASSWORD=Zq8xT2mLp9vK")
+    assert b"q8xt2mlp9vk" not in kept_bytes().lower() and reading.verify(store).intact
+
+
 def test_an_erasure_on_the_machine_follows_its_session(store, kept_bytes):
     machine = Machine("laptop")
     machine.say("s", "keep", "zzyzxqv", name="zzyzxqv")

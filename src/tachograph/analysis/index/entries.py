@@ -35,7 +35,8 @@ def entry_of(store: Store, head: Head, billed: Container[str], current: str) -> 
 
 
 def _entry(store: Store, head: Head, billed: Container[str], current: str) -> Entry:
-    case = Case(reading.load(store, head.session))
+    with store.snapshot():
+        case, seal = Case(reading.load(store, head.session)), reading.verify(store, head.session)
     is_extensible = isinstance(store.index, Extensible)
     shown = {event.sequence for event in case.session.events}
     length = min(head.length, max(shown, default=-1) + 1)
@@ -45,7 +46,7 @@ def _entry(store: Store, head: Head, billed: Container[str], current: str) -> En
     own = [line for line in summary.bill if not line.charge or (line.id not in elsewhere and line.id not in billed)]
     return Entry(
         stamp=(RUNNING if diagnosis.status == "running" else "") + current,
-        listing=_listing(diagnosis, named, head.version, reading.verify(store, head.session).state),
+        listing=_listing(diagnosis, named, head.version, seal.state),
         summary=msgspec.json.encode(summary).decode(),
         measures=measures(case, diagnosis, named, own),
         responses=[line.id for line in own if line.charge],

@@ -76,7 +76,7 @@ class Chains:
             yield from ((name, edition) for name, edition in self._client.rows(query, host=host))
 
     def delete_before(self, editions: Mapping[str, int]) -> None:
-        """It only starts the deletion."""
+        """It only starts the deletion; `await_mutations` waits for it."""
         if editions:
             earlier = "name IN (?) AND edition < transform(name, [?], [?], toUInt64(0))"
             self._client.mutate("chains", bind(f"DELETE WHERE {earlier}", editions, editions, editions.values()))

@@ -53,6 +53,8 @@ class _View:
     read: dict[Key, Register] = field(default_factory=dict)
     listed: bool = False
     log_end: int | None = None
+    latest: tuple[tuple[Value, int], list[Sealed]] | None = None
+    """The events that were read last, by their head and start. Loading a session and verifying it both want them."""
     relied_on: set[Key] = field(default_factory=set)
     """Those that were asked for, and not merely read ahead."""
     written: dict[Key, Value] = field(default_factory=dict)
@@ -368,6 +370,8 @@ class ClickHouseStore:
         if (head := head_in(key, value)) is None:  # Rows of a session that was never listed were never acknowledged.
             editions = self._chains.editions([key[1]]) if self._roster.numbers([key[1]]) else {}
             return self._chains.read(session, editions[key[1]], None, start) if editions else []
+        if view.latest and view.latest[0] == (value, start):
+            return view.latest[1]
         events = self._chains.read(head.session, value.edition, head if head.holds(self.keys) else None, start)
         if (
             len(events) < head.length - start
@@ -378,6 +382,7 @@ class ClickHouseStore:
             ):  # An erasure has deleted that edition meanwhile. The reader begins again from this one.
                 view.read[key] = now
             raise Contended
+        view.latest = (value, start), events
         return events
 
     @retried
