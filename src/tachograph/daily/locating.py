@@ -12,6 +12,7 @@ from tachograph.effects.diffs import Hunk, hunks_between
 _WORD = re.compile(r"\w")
 _DISTINCTIVE = 24
 """So many characters are not written twice in one file by chance."""
+_SHORTEST_FRAGMENT = 6
 _COMMON = 100
 """A line that a file has more often places nothing, and would make the search quadratic."""
 _WINDOW = 500
@@ -74,7 +75,7 @@ class Text:
     def _widened(self, hunk: Hunk) -> tuple[Hunk, list[Match]]:
         """An edit that replaces a string may start or end inside a line. This gives it the rest of those lines."""
         text, whole = "\n".join(_after(hunk)), "\n".join(self._lines)
-        if len(text) < _DISTINCTIVE // 3 or whole.count(text) != 1:
+        if len(text) < _SHORTEST_FRAGMENT or whole.count(text) != 1:
             return hunk, []
         above, _, below = whole.partition(text)
         sides = [[line[1:] for line in hunk.lines if line[0] != sign] or [""] for sign in "+-"]

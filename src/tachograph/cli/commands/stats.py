@@ -109,12 +109,12 @@ def _compared(groups: list[Group], summaries: list[Summary]) -> list[tuple[Group
 
 
 def _spent(usage: Spend, saved: float | None) -> list[str]:
-    cost = "unknown" if usage.priced_usd is None else "≥ " * bool(usage.unpriced) + phrases.dollars(usage.priced_usd)
-    return [
-        *map(phrases.tokens, (usage.input_tokens, usage.output_tokens)),
-        cost,
-        phrases.dollars(saved) if saved else "",
-    ]
+    cost = "unknown" if usage.priced_usd is None else "≥ " * bool(usage.unpriced) + _dollars(usage.priced_usd)
+    return [*map(phrases.tokens, (usage.input_tokens, usage.output_tokens)), cost, _dollars(saved) if saved else ""]
+
+
+def _dollars(amount: float) -> str:
+    return phrases.dollars(amount, cents=abs(amount) >= 0.01)
 
 
 def _show_totals(summaries: list[Summary], where: Filter, *, as_json: bool) -> None:
