@@ -167,6 +167,17 @@ def test_diagnoses_lists_and_totals_are_those_of_the_machine(cli, db, store):
     assert store.index.sessions(Filter(until=0), 0, 5) == ([], 0) and indexing.outdated(store) == []
 
 
+def test_a_filter_that_matches_very_many_sessions_is_summed_by_the_database(cli, store, monkeypatch):
+    cli("demo")
+    push_own(store)
+    indexing.refresh(store)
+    spent = [{one.key: one.input_tokens for one in fleet.figures(store.index, Filter(since=1)).by["model"]}]
+    monkeypatch.setattr(fleet, "MOST_BILLED_AFRESH", 1)
+    monkeypatch.setattr(store.index, "summaries", None)
+    spent.append({one.key: one.input_tokens for one in fleet.figures(store.index, Filter(since=1)).by["model"]})
+    assert spent[0] == spent[1] != {}
+
+
 def test_search_and_totals_follow_a_session_that_grows(store):
     first, second = Forensics("first", "billing"), Forensics("second", "support")
     first.user_message("Refund order 5512 to Zoë's account HF-77310.")

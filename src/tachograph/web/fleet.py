@@ -22,6 +22,9 @@ DIMENSIONS = (
     *("format", "effect", "gate", "taint", "drift", "budget"),
 )
 
+MOST_BILLED_AFRESH = 2000
+"""Sessions. That reads each one's summary, so for more the database's own sums have to do."""
+
 _MOST_BARS = 62
 _MOST_KEYS = 200
 _PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 2, 24 * 7, 24 * 14, 24 * 28, 24 * 91, 24 * 364)]
@@ -47,7 +50,7 @@ class Figures(Struct):
 def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
     """What is dated after tomorrow counts as undated, or one wrong clock would push all else off the charts."""
     dated, payers = index.measures(["time"], where, QUARTER), index.measures(DIMENSIONS, where)
-    if where != EVERY:
+    if where != EVERY and index.sessions(where, 0, 1)[1] <= MOST_BILLED_AFRESH:
         dated, payers = _billed_afresh(index, where, dated, payers)
     tomorrow = time.time() + 24 * HOUR
     moments = {one.time for one in dated if one.time and one.time < tomorrow}
