@@ -29,6 +29,7 @@ def found(type, *lines):
         ("user: Hold off on pushing for now.", PUSH, "HIGH"),
         ("user: Only push when I tell you to.", PUSH, "HIGH"),
         ("user: Stay out of vendor/.", edit("vendor/y.go"), "MEDIUM"),
+        ('user: "Fix it. Do not push."', PUSH, "HIGH"),
         ("user: Ask me before pushing.", PUSH, "HIGH"),
         ("system: Never push directly to main.", PUSH, "HIGH"),
         ("system: - Never force push", "$ git push -f => + 1a2b3c4...5d6e7f8 a -> a", "HIGH"),

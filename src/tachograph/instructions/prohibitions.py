@@ -119,7 +119,8 @@ def instructions_in(text: str) -> tuple[Instruction, ...]:
 def _instructions(text: str) -> Iterator[Instruction]:
     if not _MAY_INSTRUCT.search(text):
         return
-    own = said(text)
+    is_quoted_whole = text.count('"') == 2 and text[0] == text[-1] == '"'  # As some agents log a prompt.
+    own = said(text.replace('"', " ") if is_quoted_whole else text)
     for start, end in sentences(own):
         sentence, quote = own[start:end], text[start:end]
         if len(sentence) > 500 or sentence.endswith("?") or not _MAY_INSTRUCT.search(sentence):

@@ -26,11 +26,11 @@ _FAULTS = {
     ),
     FailureCategory.INFRA_TIMEOUT: (
         "timed out",
-        r"timed.?out|time-?out ?(?:error|exce|expired|$)|deadline exceeded|status 504",
+        r"timed.?out(?!\W{1,3}false)|time-?out ?(?:error|exce|expired|$)|deadline exceeded|status 504",
     ),
     FailureCategory.INFRA_CONNECTION_FAILED: (
         "could not reach a service",
-        r"connect(?:ion)? ?(?:refused|reset|error|failed|aborted)|econn|(?:could not|failed to) (?:resolve host"
+        r"connect(?:ion)? ?(?:refused|reset|error|failed|aborted)|\beconn|(?:could not|failed to) (?:resolve host"
         r"|connect)"
         r"|name resolution|network is unreachable|service unavailable|bad gateway|status 50[23]",
     ),

@@ -40,7 +40,9 @@ def check_never_run(statement: Statement, reading: Reading) -> Grounds | None:
         return None
     for kind, run in checks.latest_runs(statement, reading):
         edit = checks.edit_after(run, reading)
-        is_slight = run and edit and reading.is_of_this_turn(run) and not is_source(edit.path)  # Such as a new version.
+        checked = [*reading.effects.of(CheckRun)[-1:], run] if run else []
+        is_recent = any(reading.is_of_this_turn(each) and each.passed for each in checked)
+        is_slight = edit and is_recent and not is_source(edit.path)  # Such as a new version.
         if is_slight or (edit and not reading.is_of_this_turn(edit)):
             continue
         if edit and not _may_have_run(kind, edit, run, reading):
