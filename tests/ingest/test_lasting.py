@@ -149,6 +149,86 @@ def test_a_history_that_has_lost_its_first_session_counts_the_rest_once(cli):
     assert cli("ingest", path, "--json").row["new_events"] == 0
 
 
+@pytest.mark.parametrize("read_between", [False, True])
+@pytest.mark.parametrize("cut", [1, 2, 3])
+def test_a_log_that_names_no_session_goes_on_after_a_rotation(cli, cut, read_between):
+    log = write_lines("run.jsonl", story("chat")[:cut])
+    if read_between:
+        cli("ingest", log)
+    log.rename("run.jsonl.1")
+    cli("ingest", "run.jsonl.1", write_lines(log, story("chat")[cut:]))
+    assert list(findings(cli)) == ["FALSE_SUCCESS"]
+    assert cli("sessions", "--json").row["counts"]["tool_calls"] == 1
+    assert cli("ingest", write_lines(log, story("chat")[cut:]), "--json").row["new_events"] == 0
+
+
+def test_another_run_at_the_same_path_is_another_session(cli):
+    def run(task, *opening):
+        said = [{"role": "user", "content": task}, {"role": "assistant", "content": f"I cannot {task}."}]
+        cli("ingest", write_lines("run.jsonl", [*opening, *said]))
+
+    run("sing")
+    Path("run.jsonl").rename("run.jsonl.1")
+    run("dance", {"role": "system", "content": "Be brief."})
+    run("fly")  # It is written over the last, beside an old part.
+    assert len(open_store().heads()) == 3
+
+
+def model_calls(count):
+    """As a bare SDK sends them: a trace for each call, which only its history joins to the last."""
+    history = [{"role": "system", "content": "Be brief."}]
+    for number in range(count):
+        history.append({"role": "user", "content": f"Question {number}?"})
+        answer = {"role": "assistant", "content": f"Answer {number}."}
+        told = {"inputs": {"messages": list(history)}, "outputs": {"messages": [answer]}, "run_type": "llm"}
+        yield {"id": f"r{number}", "start_time": moment(2 * number), "end_time": moment(2 * number + 1), **told}
+        history.append(answer)
+
+
+def test_overlapping_exports_of_spans_count_once(cli):
+    runs = list(model_calls(4))
+    cli("ingest", write_lines("monday.jsonl", runs[:3]))
+    assert cli("ingest", write_lines("monday.jsonl", runs[1:3]), "--json").row["new_events"] == 0
+    cli("ingest", write_lines("tuesday.jsonl", runs[2:]))
+    (head,) = open_store().heads()
+    replies = reading.load(open_store(), head.session).of(Reply)
+    assert [one.payload.text for one in replies] == [f"Answer {number}." for number in range(4)]
+    assert cli("ingest", write_lines("all.jsonl", runs), "--json").row["new_events"] == 0
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("log", sorted(SHARED.glob("logs/langsmith/*.jsonl")), ids=lambda log: log.name)
+def test_a_real_export_that_has_lost_its_start_adds_nothing(cli, log):
+    lines, path = log.read_text().splitlines(keepends=True), Path("runs.jsonl")
+    for cut in range(len(lines) - 1):
+        path.write_text("".join(lines[cut:]))
+        assert (cli("ingest", path, "--json").row["new_events"] > 0) == (cut == 0), cut
+
+
+@pytest.mark.parametrize("cut", range(1, 8))
+def test_spans_that_were_read_while_open_give_the_session_of_the_whole(cli, cut):
+    whole, path = Path(__file__).with_name("spans") / "fixtures/langsmith.jsonl", Path("runs.jsonl")
+    path.write_text("".join(whole.read_text().splitlines(keepends=True)[:cut]))
+    cli("ingest", path)
+    path.write_text(whole.read_text())
+    cli("ingest", path)
+    grown, at_once = cli("sessions", "--json").row, cli("analyze", whole, "--json").row
+    assert [grown[key] for key in ("counts", "usage")] == [at_once[key] for key in ("counts", "usage")]
+
+
+def test_an_edited_span_does_not_rewrite_the_verdict(cli):
+    def export(output):
+        times = [{"trace_id": "t", "start_time": moment(at), "end_time": moment(at + 1)} for at in (0, 2)]
+        tool = {"id": "a", "run_type": "tool", "name": "bash", "inputs": {"command": "pytest"}}
+        reply = {"messages": [{"role": "assistant", "content": "All tests pass."}]}
+        model = {"id": "b", "run_type": "llm", "outputs": reply}
+        return write_lines("runs.jsonl", [tool | times[0] | {"outputs": {"output": output}}, model | times[1]])
+
+    cli("ingest", export("1 failed, 41 passed"))
+    cli("ingest", export("42 passed"))
+    assert set(findings(cli)) == {"FALSE_SUCCESS", "LOG_REWRITTEN"}
+
+
 def test_two_runs_that_open_alike_are_two_sessions(cli):
     for name, output in (("one", "1 failed"), ("two", "42 passed")):
         cli("ingest", write_lines(f"{name}.jsonl", story("chat", output)))
@@ -276,7 +356,7 @@ def test_any_interleaving_counts_each_record_once_and_keeps_erased_things_out(cl
                 ingest()  # What is cut off unread is lost to any reader.
                 lines = agent.path.read_text().splitlines(keepends=True)
                 agent.path.write_text("".join(lines[chance.randrange(max(1, len(lines) - 1)) :]))
-            case "rotate" if agent.format != "chat":  # A new file that names no session is a new conversation.
+            case "rotate":
                 agent.parts += 1
                 agent.path.rename(f"{agent.path}.{20260300 + agent.parts}")
                 agent.grow(2)

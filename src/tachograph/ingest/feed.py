@@ -20,7 +20,7 @@ from tachograph.ingest.mapping import Mapping, find_mapping, mappings
 from tachograph.ingest.readers import Finished
 from tachograph.ingest.trails import Seen, State, Trail, digest
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import REWRITTEN, Gap, Note, Unknown
+from tachograph.model.payloads import REWRITTEN, Gap, Note, SystemPrompt, Unknown
 from tachograph.model.values import Json, excerpt, plain, text_of
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
@@ -153,7 +153,7 @@ class Feed:
             coming, self._unread = chain(self._unread, coming), []
         if self.mapping.reader and self._rereadable and self.mapper is None:
             coming = self._traced_for_reader(self.mapping, coming)
-        waiting = self.mapping.reshape(coming, self._known_as)
+        waiting = self.mapping.reshape(coming, self._known_as, self.store)
         if self.mapper is None:
             self._held += islice(waiting, SAMPLED_RECORDS - len(self._held))
             self.mapper = self._begin(self.mapping, last or len(self._held) >= SAMPLED_RECORDS)
@@ -203,8 +203,9 @@ class Feed:
             session = session or self._named_after([text_of(plain(record.value)) for record in shared[:2]])
         opening = stable_id(text_of(plain(readable[0].value if readable else None)))
         if self._rereadable and not mapping.reader:
+            afresh = bool(shared) and any(type(one.payload) is SystemPrompt for _, one in scout.map(shared[0], 0, ""))
             id = stable_id(session or self._made_up_id(), opening)
-            if not (trail := Trail.load(self.store, id)) and (trail := self._earlier_trail(session, given)):
+            if not (trail := Trail.load(self.store, id)) and (trail := self._earlier_trail(session, given, afresh)):
                 return self._follow(mapping, trail, session)
             # A session that is named after its file is not named by its records.
             is_named = bool(given) and not str(given).startswith(self._made_up_id())
@@ -213,12 +214,14 @@ class Feed:
         self._progress = _Progress(mapping.name, opening, session)
         return Mapper(mapping, self._known_as if mapping.reader else self.source, self._progress.memory, self._known_as)
 
-    def _earlier_trail(self, session: str | None, given: str | None) -> Trail | None:
+    def _earlier_trail(self, session: str | None, given: str | None, opens_afresh: bool) -> Trail | None:
         """For a log that has been moved, or has lost its start."""
         if session and not given and self.store.head(session):  # Format 1 left no trails.
             return None
         trail = Trail.holding(self.store, self._held, self.source, given)
-        return trail or (Trail.rotated(self.store, self.source) if session and not given else None)
+        if trail or given or not session:
+            return trail
+        return Trail.rotated(self.store, self.source, opens_afresh=opens_afresh)
 
     def _follow(self, mapping: Mapping, trail: Trail, session: str | None) -> Mapper:
         """Read on as a part of this trail. `session` is the one that the file names where it lies now."""
@@ -308,7 +311,10 @@ class Feed:
         progress = self._progress
         key = f"{progress.opening}/{index}"
         if isinstance(record.value, Finished):
-            yield _Piece(record.value.session, [record.value.draft])
+            id, finished = record.value
+            # An export of ours passes on its own revisions, under a route such as `otel:claude-code`.
+            is_own = finished and finished.origin.route == mapper.mapping.name and not finished.origin.quoted
+            yield _Piece(id, [finished] if finished else [], None, Settled.RESULTS if is_own else Settled.NOTHING)
         elif record.fault is None and _is_standalone(mapper.mapping, record):
             mapped = list(mapper.map(record, index, "record"))
             if mapped:
@@ -337,7 +343,7 @@ class Feed:
         with self.store.transaction():
             for number, run in enumerate(runs):
                 if run[0].record is None:
-                    settled = [piece.settled for piece in run]
+                    settled = [piece.settled for piece in run for _ in piece.drafts]
                     self._append(self._writer(run[0].session), prepared[number], settled)
                 else:
                     self._append_standalone(run[0].session, run[0].record, drafts[number])

@@ -89,6 +89,14 @@ def unrotated(source: str) -> str:
     return _ROTATED.sub("", source)
 
 
+def part_before(path: Path) -> Path | None:
+    """Of a rotated log's parts, the newest that is older than this one."""
+    log = Path(unrotated(str(path)))
+    parts = (part for part in log.parent.glob(f"{escape(log.name)}?*") if unrotated(part.name) == log.name)
+    older = [part for part in parts if _natural(part.name) < _natural(path.name)]
+    return max(older, key=lambda part: _natural(part.name), default=None)
+
+
 def _natural(name: str) -> tuple[str, bool, int, str]:
     """`2.json` comes before `10.json`, `run.json` before `run.cont-1.json`, and a log's older parts before it."""
     log = unrotated(name)

@@ -19,6 +19,7 @@ from tachograph.model.errors import TachographError
 from tachograph.model.event import Origin, stable_id
 from tachograph.model.payloads import KINDS
 from tachograph.model.values import Json
+from tachograph.store.protocol import Store
 
 _BUILT_IN = Path(__file__).parent / "mappings"
 _READERS = Path(__file__).parent / "readers"
@@ -137,9 +138,9 @@ class Mapping(Rule, kw_only=True):
         """Changes when the rules do."""
         return stable_id(msgspec.to_builtins(self, enc_hook=lambda value: repr(value.source)))
 
-    def reshape(self, records: Iterator[Record], source: str) -> Iterator[Record]:
+    def reshape(self, records: Iterator[Record], source: str, store: Store) -> Iterator[Record]:
         reader = self.reader and import_module(f"tachograph.ingest.readers.{self.reader}")
-        return reader.read(records, Origin(self.name, source)) if reader else records
+        return reader.read(records, Origin(self.name, source), store) if reader else records
 
 
 def _must_be_among(what: str, name: object, known: list[str]) -> None:

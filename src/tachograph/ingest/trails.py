@@ -16,9 +16,9 @@ from msgspec import Struct
 
 from tachograph.evidence.chain import pseudonym
 from tachograph.evidence.keys import Key
-from tachograph.ingest.containers import Record
+from tachograph.ingest.containers import Record, Unreadable, file_records
 from tachograph.ingest.engine import Memory
-from tachograph.ingest.files import unrotated
+from tachograph.ingest.files import part_before, unrotated
 from tachograph.model.event import stable_id
 from tachograph.model.values import plain
 from tachograph.store.erasure import memory_bookmark
@@ -105,10 +105,14 @@ class Trail:
         return None
 
     @classmethod
-    def rotated(cls, store: Store, source: str) -> "Trail | None":
-        """The trail that was last at this path, if it named its session. A file that goes on from it need not."""
+    def rotated(cls, store: Store, source: str, *, opens_afresh: bool) -> "Trail | None":
+        """The trail that was last at this path, if a file that names no session goes on from it.
+
+        Where that trail named none either, the file may be another run's. It goes on only if the trail was rotated
+        away, not written over, and the file does not open afresh, with a system prompt.
+        """
         trail = cls.load(store, store.bookmark(f"trail/at/{_family(source)}"))
-        if trail and trail.cover.named:
+        if trail and (trail.cover.named or (not opens_afresh and trail._ends_before(source))):
             trail.start = trail.next = trail.cover.length
             return trail
         return None
@@ -225,6 +229,13 @@ class Trail:
                 return start
         known = [self._places[one][0] for one in sample if one in self._places]
         return known[0] if cover.named and akin and len(known) > max(1, len(sample) / 2) else None
+
+    def _ends_before(self, source: str) -> bool:
+        """Whether its last record lies in the part that was rotated away just before this file."""
+        with suppress(OSError, Unreadable):
+            if part := part_before(Path(source)):
+                return any([digest(self._store.keys.first, one)] == self._digests[-1:] for one in file_records(part))
+        return False
 
     def _has_moved(self) -> bool:
         return not (self.state and Path(self.state.source).exists())

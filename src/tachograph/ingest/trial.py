@@ -55,7 +55,7 @@ def try_mapping(mapping: Mapping, path: Path) -> Trial:
     fields: Counter[str] = Counter()
     used: set[str] = set()
     index = -1
-    for index, record in enumerate(mapping.reshape(open_log(path, [mapping]).records, str(log.path))):
+    for index, record in enumerate(mapping.reshape(open_log(path, [mapping]).records, str(log.path), store)):
         if record.fault or isinstance(record.value, Finished):
             continue
         values: set[str] = set()

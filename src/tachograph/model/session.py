@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from tachograph.model.calls import Call, ModelCall, once, pair
 from tachograph.model.event import Event
 from tachograph.model.history import expand
@@ -57,6 +59,10 @@ class Session:
         for event in (one for one in events if not (type(one.payload) is Erasure and one.payload.secrets)):
             first_id[event.id] = first_id.get(event.supersedes or "", event.id)
             latest[first_id[event.id]] = event
+        for first, event in latest.items():
+            # A span that was stored while it was open has been revised, and its children name its first version.
+            if event.origin.trace and (parent := latest.get(event.parent or "")) and parent.supersedes:
+                latest[first] = replace(event, parent=parent.id)
         self.events = tuple(reconcile(_in_order(list(once(merged(latest.values()))))))
         latest |= {first_id[event.id]: event for event in self.events}
         self._by_id = {id: latest[first] for id, first in first_id.items()}

@@ -1,7 +1,8 @@
 """Python for what is too odd for rules. A mapping names one module here as its `reader`.
 
-Each has `read(records: Iterator[Record], origin: Origin) -> Iterator[Record]`, from the records as the source holds
-them to the records that the rules see. One that has a `fault` must be passed on.
+Each has `read(records: Iterator[Record], origin: Origin, store: Store) -> Iterator[Record]`, from the records as the
+source holds them to those that the rules see. `store` is where they are going.
+A record that has a `fault` must be passed on.
 """
 
 from typing import NamedTuple
@@ -13,4 +14,5 @@ class Finished(NamedTuple):
     """As the value of a record, an event that needs no rules."""
 
     session: str
-    draft: Draft
+    draft: Draft | None
+    """None if the store already has all that the source says of the session."""

@@ -48,7 +48,7 @@ class _Block:
         return "\n".join(self.lines).strip()
 
 
-def read(records: Iterator[Record], origin: Origin) -> Iterator[Record]:
+def read(records: Iterator[Record], origin: Origin, _store: object) -> Iterator[Record]:
     for started, lines in _sessions(records):
         session = f"aider-{re.sub(r'[^0-9]', '', started) or 'start'}-{stable_id(origin.file)[:6]}"
         time, size = to_time(started), sum(line.size for line in lines)

@@ -11,7 +11,7 @@ from tachograph.model.values import Json, leaves, plain
 _START, _SET, _APPEND, _DELETE = range(4)
 
 
-def read(records: Iterator[Record], origin: Origin) -> Iterator[Record]:
+def read(records: Iterator[Record], origin: Origin, _store: object) -> Iterator[Record]:
     session: Json = None
     faults, size = [], 0
     for record in records:

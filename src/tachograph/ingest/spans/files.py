@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from tachograph.ingest.containers import Record
 from tachograph.ingest.readers import Finished
 from tachograph.ingest.spans.span import Span
-from tachograph.ingest.spans.traces import Traces
+from tachograph.ingest.spans.stored import StoredTraces
 from tachograph.model.event import Origin
 from tachograph.model.values import Json, counted, plain
+from tachograph.store.protocol import Store
 
 # Any span may be the one that names its trace's session, so this much of a file is looked at together.
 _WINDOW_SIZE = 16 * 2**20
 
 
 def read_spans(
-    unpack: Callable[[Iterable[Json]], Iterable[Span]], records: Iterable[Record], origin: Origin
+    unpack: Callable[[Iterable[Json]], Iterable[Span]], records: Iterable[Record], origin: Origin, store: Store
 ) -> Iterator[Record]:
-    traces = Traces(origin.route, origin.file)
+    traces = StoredTraces(store, origin)
     faults: list[Record] = []
     window: list[Span] = []
     size = found = lacking = timeless = 0
@@ -33,9 +34,10 @@ def read_spans(
     def flush() -> Iterator[Record]:
         nonlocal size
         for session, _, drafts in traces.place(window):
-            for draft in drafts:
+            for draft in drafts or (None,):
                 yield Record(Finished(plain(session), draft), size=size)
                 size = 0
+        traces.save()
         window.clear()
         size = 0
 

@@ -54,14 +54,15 @@ class Traces:
             continued = None if conversation else self.mapper.continued_session(readings)
             session = continued or self.session_id(name, any(reading.role == "events" for reading in readings))
             self.note(trace, session)
-        drafts = []
+        own = []
         carried = []
         held = self.held(session, [reading.span for reading in readings])
         for reading in readings:
             if reading.role == "events" and (events := carried_in(reading.get("events"))) is not None:
                 carried += events
             elif reading.span.id not in held:
-                drafts += self.mapper.drafts(reading, session)
+                own.append(reading)
+        drafts = list(self.drafts(own, session))
 
         def first(id: str) -> str:
             return self.recall(f"revision/{session}/{id}") or id
@@ -74,6 +75,9 @@ class Traces:
             parent = stable_id(session, first(event.parent)) if event.parent else None
             drafts.append(Draft(payload, origin, key, event.time, event.actor, event.call_id, parent))
         return Placed(session, _first(readings, "session_name") or name, drafts)
+
+    def drafts(self, readings: list[Reading], session: str) -> Iterator[Draft]:
+        return (draft for reading in readings for draft in self.mapper.drafts(reading, session))
 
     def session_id(self, name: str, exported: bool) -> str:
         """An export of ours must not be mixed into the session that it was made from."""
