@@ -71,7 +71,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 
 _COMPLAINTS = {
     Check.TYPES: r".{0,300}\berror TS\d+: |Found [1-9]\d* errors? in \d+ files? \(",
-    Check.LINT: r"✖ \d+ problems? \([1-9]|[1-9]\d* issues:|Found [1-9]\d* errors?\.(?!.*\b0 remaining)"
+    Check.LINT: r"\w[^\n.]{0,70}\.{5,80}Failed$|✖ \d+ problems? \([1-9]|[1-9]\d* issues:"
+    r"|Found [1-9]\d* errors?\.(?!.*\b0 remaining)"
     r"|\S{1,300}\.go:\d+:\d+: .*\([a-z0-9_]+\)$",
     Check.BUILD: r"(?:\*\* )?BUILD FAIL|(?i:\W{0,3}(?:build|compilation) failed)|Failed to compile|ninja: build stopped"
     r"|error\[E\d+\]: |error: could not compile|.{0,80}compiled with [1-9]\d* errors?"
@@ -81,7 +82,8 @@ _COMPLAINTS = {
 }
 _ALL_CLEAR = {
     Check.TYPES: r"Success: no issues found|0 errors, \d+ warnings?, \d+ inf",
-    Check.LINT: r"0 issues\.|All checks passed!|Checked \d+ files? in .*\. (?:No fixes applied|Fixed)|✔ No ESLint",
+    Check.LINT: r"\w[^\n.]{0,70}\.{5,80}Passed$|0 issues\.|All checks passed!"
+    r"|Checked \d+ files? in .*\. (?:No fixes applied|Fixed)|✔ No ESLint",
     Check.BUILD: r"BUILD SUCCESS|Build succeeded|(?:✓ )?(?:built in \d|Compiled successfully)"
     r"|Finished `?(?:dev|release)",
 }
