@@ -174,6 +174,40 @@ def test_another_run_at_the_same_path_is_another_session(cli):
     assert len(open_store().heads()) == 3
 
 
+def test_runs_of_one_task_that_are_rotated_apart_are_no_rewrite(cli):
+    outputs = ["41 passed", "42 passed", "43 passed"]
+    for output in outputs:
+        for old, new in (("logs/run.jsonl.1", "logs/run.jsonl.2"), ("logs/run.jsonl", "logs/run.jsonl.1")):
+            with suppress(FileNotFoundError):
+                Path(old).rename(new)
+        Path("logs").mkdir(exist_ok=True)
+        for length in (2, 4):
+            write_lines("logs/run.jsonl", story("chat", output)[:length])
+            cli("ingest", "logs")
+    Path("logs/run.jsonl.2").unlink()
+    write_lines("logs/run.jsonl.1", story("chat", outputs[1]))
+    assert cli("ingest", "logs", "--json").row["new_events"] == 0
+    assert [(row["counts"]["events"], row["findings"]) for row in cli("sessions", "--json").rows] == [(4, [])] * 3
+
+
+@pytest.mark.parametrize("erased", [False, True])
+def test_a_history_that_is_cut_inside_a_session_counts_once(cli, erased):
+    lines, path = (FIXTURES / "aider/history.md").read_text().splitlines(keepends=True), Path(".aider.chat.history.md")
+    path.write_text("".join(lines))
+    cli("ingest", path)
+    sessions = [head.session for head in open_store().heads()]
+    for session in sessions if erased else ():
+        cli("erase", session)
+    for cut in range(1, len(lines) - 2):
+        path.write_text("".join(lines[cut:]))
+        assert cli("ingest", path, "--json").row["new_events"] == 0, cut
+    assert [head.session for head in open_store().heads()] == sessions
+    if not erased:
+        path.write_text("".join(lines[-3:]) + "\n#### One more thing  \n")
+        cli("ingest", path)
+        assert reading.load(open_store(), sessions[-1]).of(UserMessage)[-1].payload.text == "One more thing"
+
+
 def model_calls(count):
     """As a bare SDK sends them: a trace for each call, which only its history joins to the last."""
     history = [{"role": "system", "content": "Be brief."}]

@@ -177,7 +177,9 @@ class Feed:
         if mapping.unordered or not sample:
             return chain(sample, records)
         id = stable_id(unrotated(self.source), digest(self.store.keys.first, sample[0]))
-        found = Trail.load(self.store, id) or Trail.holding(self.store, sample, self.source, None)
+        found = Trail.load(self.store, id)
+        if not (found and found.opens_with(sample)):  # A log that is cut at a blank line may open as it did before.
+            found = Trail.holding(self.store, sample, self.source, None) or found
         if found and found.state:
             self._known_as = found.state.source
         trail = self.trail = found or Trail.begin(self.store, id, "", None, named=False)
@@ -204,8 +206,10 @@ class Feed:
         opening = stable_id(text_of(plain(readable[0].value if readable else None)))
         if self._rereadable and not mapping.reader:
             afresh = bool(shared) and any(type(one.payload) is SystemPrompt for _, one in scout.map(shared[0], 0, ""))
+            first_run, session = session, self._run_of(session, opening) if session and not given else session
             id = stable_id(session or self._made_up_id(), opening)
-            if not (trail := Trail.load(self.store, id)) and (trail := self._earlier_trail(session, given, afresh)):
+            trail = Trail.load(self.store, id)
+            if not trail and session == first_run and (trail := self._earlier_trail(session, given, afresh)):
                 return self._follow(mapping, trail, session)
             # A session that is named after its file is not named by its records.
             is_named = bool(given) and not str(given).startswith(self._made_up_id())
@@ -213,6 +217,18 @@ class Feed:
             self._known_as = trail.state.source if trail and trail.state else self.source
         self._progress = _Progress(mapping.name, opening, session)
         return Mapper(mapping, self._known_as if mapping.reader else self.source, self._progress.memory, self._known_as)
+
+    def _run_of(self, session: str, opening: str) -> str:
+        """Runs of one task open alike. If the last was rotated away, one that differs from it is no rewrite of it."""
+        runs: dict[str, Trail] = {}
+        name = session
+        while trail := Trail.load(self.store, stable_id(name, opening)):
+            runs[name] = trail
+            name = f"{session}~{len(runs) + 1}"
+        if same := [run for run, trail in runs.items() if trail.opens_with(self._held)]:
+            return same[-1]
+        last = next(reversed(runs), None)
+        return name if last is None or runs[last].ends_before(self.source) else last
 
     def _earlier_trail(self, session: str | None, given: str | None, opens_afresh: bool) -> Trail | None:
         """For a log that has been moved, or has lost its start."""
@@ -313,8 +329,9 @@ class Feed:
         if isinstance(record.value, Finished):
             id, finished = record.value
             # An export of ours passes on its own revisions, under a route such as `otel:claude-code`.
-            is_own = finished and finished.origin.route == mapper.mapping.name and not finished.origin.quoted
-            yield _Piece(id, [finished] if finished else [], None, Settled.RESULTS if is_own else Settled.NOTHING)
+            origin = finished and finished.origin
+            is_span = origin and origin.trace and origin.route == mapper.mapping.name and not origin.quoted
+            yield _Piece(id, [finished] if finished else [], None, Settled.RESULTS if is_span else Settled.NOTHING)
         elif record.fault is None and _is_standalone(mapper.mapping, record):
             mapped = list(mapper.map(record, index, "record"))
             if mapped:

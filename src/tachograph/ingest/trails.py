@@ -112,7 +112,7 @@ class Trail:
         away, not written over, and the file does not open afresh, with a system prompt.
         """
         trail = cls.load(store, store.bookmark(f"trail/at/{_family(source)}"))
-        if trail and (trail.cover.named or (not opens_afresh and trail._ends_before(source))):
+        if trail and (trail.cover.named or (not opens_afresh and trail.ends_before(source))):
             trail.start = trail.next = trail.cover.length
             return trail
         return None
@@ -155,6 +155,18 @@ class Trail:
     @property
     def is_at_end(self) -> bool:
         return len(self._digests) - 1 in self._met or self.next == len(self._digests)
+
+    def opens_with(self, records: Sequence[Record]) -> bool:
+        """As far as both go."""
+        given = (digest(self._store.keys.first, record) for record in records if not record.unfinished)
+        return all(ours == theirs for ours, theirs in zip(self._digests, given, strict=False))
+
+    def ends_before(self, source: str) -> bool:
+        """Whether its last record lies in the part that was rotated away just before this file."""
+        with suppress(OSError, Unreadable):
+            if part := part_before(Path(source)):
+                return any([digest(self._store.keys.first, one)] == self._digests[-1:] for one in file_records(part))
+        return False
 
     def missing(self, source: str) -> set[int]:
         """The records that the file has lost from between two that it has. An older copy lacks only the last ones."""
@@ -229,13 +241,6 @@ class Trail:
                 return start
         known = [self._places[one][0] for one in sample if one in self._places]
         return known[0] if cover.named and akin and len(known) > max(1, len(sample) / 2) else None
-
-    def _ends_before(self, source: str) -> bool:
-        """Whether its last record lies in the part that was rotated away just before this file."""
-        with suppress(OSError, Unreadable):
-            if part := part_before(Path(source)):
-                return any([digest(self._store.keys.first, one)] == self._digests[-1:] for one in file_records(part))
-        return False
 
     def _has_moved(self) -> bool:
         return not (self.state and Path(self.state.source).exists())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 from typing import Literal
 
 from msgspec.structs import replace
@@ -25,6 +25,7 @@ from tachograph.model.payloads import (
     UserMessage,
 )
 from tachograph.model.usage import Usage
+from tachograph.store.protocol import Store
 
 _HEADER = re.compile(r"# aider chat started at (\d.{,30})")
 _MODEL = re.compile(r"(?:Main model|Models?): (\S+) with ")
@@ -48,17 +49,35 @@ class _Block:
         return "\n".join(self.lines).strip()
 
 
-def read(records: Iterator[Record], origin: Origin, _store: object) -> Iterator[Record]:
-    for started, lines in _sessions(records):
-        session = f"aider-{re.sub(r'[^0-9]', '', started) or 'start'}-{stable_id(origin.file)[:6]}"
+def read(records: Iterator[Record], origin: Origin, store: Store) -> Iterator[Record]:
+    for (started, lines), (following, _) in pairwise(chain(_sessions(records), [("", [])])):
+        session, read_up_to = _id(started, origin), 0
+        has_lost_its_start = not started and lines and (lines[0].line or 0) > 1
+        if has_lost_its_start and (cut := _stored_before(following, origin, store)):
+            stored = [one.event().origin.line or 0 for one in store.sealed(cut)]
+            # Its first block may be a part of one, with the rest cut off.
+            session, read_up_to = cut, max([*stored, *(block.line for block in _blocks(lines)[:1])], default=0)
+            yield Record(Finished(session, None))
         time, size = to_time(started), sum(line.size for line in lines)
         for line, payloads in _events(_blocks(lines)):
-            for number, payload in enumerate(payloads):
+            for number, payload in enumerate(payloads if line > read_up_to else ()):
                 call = f"line-{line}" if isinstance(payload, ToolCall | ToolResult) else None
                 where = replace(origin, position=line - 1, line=line)
                 draft = Draft(payload, where, f"{line}/{number}/{payload.kind}", time, call_id=call)
                 yield Record(Finished(session, draft), line, size)
                 time, size = None, 0
+
+
+def _id(started: str, origin: Origin) -> str:
+    return f"aider-{re.sub(r'[^0-9]', '', started) or 'start'}-{stable_id(origin.file)[:6]}"
+
+
+def _stored_before(following: str, origin: Origin, store: Store) -> str | None:
+    """The last of this history's sessions that the store held before the one that started then, if any did."""
+    next_id = _id(following, origin)
+    ours = [head.session for head in store.heads("aider-") if head.session[-6:] == next_id[-6:]]
+    earlier = ours[: ours.index(next_id)] if following and next_id in ours else ours
+    return earlier[-1] if earlier else None
 
 
 def _sessions(records: Iterator[Record]) -> Iterator[tuple[str, list[Record]]]:
