@@ -13,12 +13,18 @@ from support.logs import FIXTURES, SAMPLES, sample
 from tachograph import Forensics
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter, search
+from tachograph.cli import investigation
 from tachograph.config.paths import home, key_path, store_path
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ModelResponse
 from tachograph.model.usage import Usage
 from tachograph.store.index import EVERY
 from tachograph.store.opening import open_store
+
+PLUGIN = """from tachograph import BaseForensicAnalyzer
+class Quiet(BaseForensicAnalyzer):
+    def analyze(self, history, task_result=None): ...
+"""
 
 
 def index_file():
@@ -29,6 +35,37 @@ def found(cli, *arguments):
     ran = cli("search", *arguments, "--json")
     assert ran.status == 0, ran.err
     return sorted(match for hit in ran.rows for match in hit["snippet"][1::2])
+
+
+def test_a_stored_diagnosis_is_reused_only_while_it_holds(cli, monkeypatch):
+    run = Forensics("pay")
+    run.tool_call("send_payment", {"amount": 5}, {"status": "declined"})
+    run.finish("The payment was sent.")
+    fresh, calls, real = cli("analyze", "pay", "--json").row, [], investigation.diagnose
+    monkeypatch.setattr(investigation, "diagnose", lambda *given, **more: calls.append(1) or real(*given, **more))
+
+    def is_reused(*options):
+        calls.clear()
+        row = cli("analyze", "pay", "--json", *options).row
+        assert [one["id"] for one in row["findings"]] == [one["id"] for one in fresh["findings"]] != []
+        return not calls
+
+    cli("work", "--once")
+    assert is_reused()
+    assert cli("analyze", "pay", "--json").row == fresh
+    Path("checks.py").write_text(PLUGIN)
+    assert not is_reused("--plugin", "checks.py")
+    cli("rate", "pay", "down")
+    assert not is_reused()
+    for file, edit in (
+        (index_file(), "UPDATE summaries SET summary = summary || ' '"),
+        (store_path(), "UPDATE events SET recorded = 1"),
+    ):
+        cli("work", "--once")
+        assert is_reused()
+        with closing(sqlite3.connect(file)) as database, database:
+            database.execute(edit)
+        assert not is_reused()
 
 
 @pytest.fixture

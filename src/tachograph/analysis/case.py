@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from msgspec import Struct
 
@@ -16,10 +16,8 @@ from tachograph.actions.risk.flow import Trail
 from tachograph.actions.risk.own_rules import OwnRules, own_rules
 from tachograph.analysis import cost
 from tachograph.analysis.status import status_of
-from tachograph.claims import semantic
 from tachograph.claims.disputes import after_correction
 from tachograph.claims.record import Record
-from tachograph.claims.review import Review
 from tachograph.claims.verdicts import Claim
 from tachograph.effects.effect import Effect
 from tachograph.effects.history import Effects
@@ -43,6 +41,9 @@ from tachograph.model.payloads import (
 from tachograph.model.rules import Rule
 from tachograph.model.session import Session
 from tachograph.model.values import Json, text_of
+
+if TYPE_CHECKING:
+    from tachograph.claims.review import Review
 
 Fact = TypeVar("Fact")
 
@@ -68,7 +69,10 @@ class Case:
         return cast(Fact, self._facts[work_out])
 
     @cached_property
-    def review(self) -> Review:
+    def review(self) -> "Review":
+        from tachograph.claims import semantic  # Slow to import, like the next, and `changes` needs neither.
+        from tachograph.claims.review import Review
+
         return Review(self.session, semantic.configured())
 
     @cached_property

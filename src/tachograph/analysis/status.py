@@ -4,8 +4,6 @@ import socket
 import time
 from collections.abc import Mapping
 
-import psutil
-
 from tachograph.actions.outcome.reader import Outcome, State
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Status
@@ -70,6 +68,8 @@ def _is_running(pid: int, since: float) -> bool:
 
 def born_at(pid: int) -> float | None:
     """When the process with this id started. None if none is running."""
+    import psutil  # Slow to import, and a log has no process.
+
     try:
         process = psutil.Process(pid)
         return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()

@@ -5,6 +5,7 @@ only the module that is asked for is imported.
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -80,7 +81,11 @@ def command_names() -> list[str]:
 
 
 def load_command(name: str) -> ModuleType:
-    return import_module(f"tachograph.cli.commands.{name}")
+    gc.disable()  # Imports make many objects and no garbage.
+    try:
+        return import_module(f"tachograph.cli.commands.{name}")
+    finally:
+        gc.enable()
 
 
 def _answer_former_variables() -> None:

@@ -119,6 +119,20 @@ def applied(case: Case) -> list[FileChange]:
     return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
 
 
+def file_line(file: ChangedFile) -> str:
+    if file.deleted:
+        return f"{file.path} deleted"
+    unseen = [edit.by for edit in file.edits if not (edit.hunks or edit.deletes)]
+    counts = f" +{file.added} −{file.removed}" if len(unseen) < len(file.edits) else ""
+    return f"{file.path}{counts}" + (f" (no diff is recorded for {unseen[-1]})" if unseen else "")
+
+
+def check_line(check: CheckResult) -> str:
+    result = {True: "passed", False: "FAILED", None: "gave no clear result"}[check.passed]
+    told = ": ".join(filter(None, (check.command, check.summary)))
+    return f"{check.kind} {result}{', before the last edit' * check.stale} (step {check.step}): {told}"
+
+
 def _files(case: Case) -> list[ChangedFile]:
     project = case.session.project
     by_path: dict[str, list[FileChange]] = {}

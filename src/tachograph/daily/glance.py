@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tachograph.analysis.case import Case
 from tachograph.claims.verdicts import Verdict
-from tachograph.daily.changes import ChangedFile, Changes, CheckResult, changes
+from tachograph.daily.changes import Changes, changes, check_line, file_line
 from tachograph.daily.resuming import resume_command
 from tachograph.evidence.verify import Verification
 from tachograph.model.diagnosis import Diagnosis, Finding
@@ -41,20 +41,6 @@ def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Repor
     }
     sections = [Section(title, blocks) for title, blocks in parts.items() if blocks]
     return replace(outline(case, diagnosis, seal, brief=True), sections=sections)
-
-
-def file_line(file: ChangedFile) -> str:
-    if file.deleted:
-        return f"{file.path} deleted"
-    unseen = [edit.by for edit in file.edits if not (edit.hunks or edit.deletes)]
-    counts = f" +{file.added} −{file.removed}" if len(unseen) < len(file.edits) else ""
-    return f"{file.path}{counts}" + (f" (no diff is recorded for {unseen[-1]})" if unseen else "")
-
-
-def check_line(check: CheckResult) -> str:
-    result = {True: "passed", False: "FAILED", None: "gave no clear result"}[check.passed]
-    told = ": ".join(filter(None, (check.command, check.summary)))
-    return f"{check.kind} {result}{', before the last edit' * check.stale} (step {check.step}): {told}"
 
 
 def _finding(case: Case, finding: Finding) -> Paragraph:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
-from rich.segment import Segment
+from rich.segment import Segment, Segments
 from rich.table import Table as Grid
 from rich.text import Text
 
@@ -35,7 +35,31 @@ def show(*parts: RenderableType, stderr: bool = False) -> None:
 
 def show_lines(lines: Iterable[Text]) -> None:
     """Lines of code, which must not be wrapped."""
-    console().print(Text("\n").join(lines), soft_wrap=True)
+    screen = console()
+    screen.print(Segments(segment for line in lines for segment in _unwrapped(screen, line)), crop=False)
+
+
+def _unwrapped(screen: Console, line: Text) -> Iterable[Segment]:
+    """Rich's own layout takes several times as long, even when it has nothing to wrap."""
+    if line.spans or "\t" in line.plain:
+        line = Text("").join([line])  # Its own style becomes a span.
+        line.expand_tabs(screen.tab_size)
+        return line.render(screen, end="\n")
+    return Segment(line.plain, screen.get_style(line.style)), Segment.line()
+
+
+def show_list(columns: Sequence[str], rows: Sequence[Sequence[Text]]) -> None:
+    """A line for each row, whose last cell is cut to fit. Rich's table would take as long as all else in a listing."""
+    screen, lines = console(), [[text(column, "quiet") for column in columns], *rows]
+    widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*lines, strict=True)][:-1]
+    segments = []
+    for *cells, last in lines:
+        for cell, width in zip(cells, widths, strict=True):
+            segments += [Segment(cell.plain, screen.get_style(cell.style)), Segment(" " * (width - cell.cell_len))]
+        cut = Text(" ".join(last.plain.split()))
+        cut.truncate(max(screen.width - sum(widths), 10), overflow="ellipsis")
+        segments += [Segment(cut.plain, screen.get_style(last.style)), Segment.line()]
+    screen.print(Segments(segments), crop=False)
 
 
 def text(content: str, tone: Tone = "plain", *, bold: bool = False) -> Text:

@@ -12,7 +12,8 @@ from tachograph.analysis.index.editions import analyzers_version
 from tachograph.analysis.index.summaries import RUNNING as RUNNING
 from tachograph.analysis.index.summaries import Summary
 from tachograph.evidence.chain import Head
-from tachograph.store.index import EVERY, Entry, Filter
+from tachograph.model.diagnosis import Diagnosis
+from tachograph.store.index import EVERY, Entry, Extensible, Filter
 from tachograph.store.protocol import Store
 
 BATCH_SECONDS = 0.25
@@ -23,6 +24,18 @@ FLEET_BATCH_SECONDS = 3.0
 def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
     refresh(store)
     return map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where))
+
+
+def stored_diagnosis(store: Store, head: Head) -> Diagnosis | None:
+    """If the index holds one for this very version of the session and the rules, and the key vouches for it."""
+    where = Filter(session=head.session)
+    if not isinstance(store.index, Extensible):  # A fleet's has no MAC.
+        return None
+    kept = list(store.index.summaries(where))
+    is_current = kept and store.index.stamps(where).get(head.session) == stamp(head)
+    if is_current and kept == list(store.index.summaries(where)):  # It was not replaced while its stamp was read.
+        return msgspec.json.decode(kept[0], type=Summary).diagnosis
+    return None
 
 
 def refresh(store: Store) -> None:

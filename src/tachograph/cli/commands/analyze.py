@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     reached, investigate = False, Investigator(options)
     for target in resolve(options.targets, options.db):
-        (case, diagnosis), seal = investigate(target), target.verify()
+        case, diagnosis, seal = investigate(target)
         if options.json:
             more = {"integrity": seal.state if seal else "unsealed", "claims": list(_claims(case))}
             emit(msgspec.to_builtins(diagnosis) | more)

@@ -15,8 +15,7 @@ from tachograph.analysis.case import Case
 from tachograph.cli.options import add_json, add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
-from tachograph.daily.changes import ChangedFile, Changes, changes
-from tachograph.daily.glance import check_line, file_line
+from tachograph.daily.changes import ChangedFile, Changes, changes, check_line, file_line
 from tachograph.model.values import counted
 from tachograph.report import terminal
 from tachograph.report.blocks import Tone

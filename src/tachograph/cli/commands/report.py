@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     investigate, targets = Investigator(options), resolve(options.targets, options.db)
-    save((outline(*investigate(target), target.verify(), aware=options.aware) for target in targets), options.output)
+    save((outline(*investigate(target), aware=options.aware) for target in targets), options.output)
     print(f"Wrote {options.output}")
     return 0
 

@@ -97,12 +97,9 @@ def _show(found: Sequence[tuple[Listing, Diagnosis | None]], handle: Callable[[L
         # Sessions that a template opened share a title. Where they worked tells them apart.
         where = [*listing.labels.get("branch", ()), *listing.labels.get("file", ())] * (titles[listing.title] > 1)
         title = terminal.text(f"[{where[0]}] {listing.title}" if where else listing.title)
-        title.no_wrap, title.overflow = True, "ellipsis"
-        rows.append([handle(listing), verdict, phrases.local(listing.started), *extras, title])
-    table = terminal.table(["Session", "Verdict", "Started", *(["Project", "Cost"] * roomy), "Title"], rows)
-    for column in table.columns[:-1]:
-        column.no_wrap = True
-    terminal.show(table)
+        facts = map(terminal.text, (phrases.local(listing.started), *extras))
+        rows.append([terminal.text(handle(listing)), verdict, *facts, title])
+    terminal.show_list(["Session", "Verdict", "Started", *(["Project", "Cost"] * roomy), "Title"], rows)
 
 
 def _handles(heads: Sequence[Head]) -> Callable[[Listing], str]:

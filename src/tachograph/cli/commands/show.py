@@ -33,8 +33,8 @@ def run(options: Namespace) -> int:
             for event in target.load().events:
                 emit({**msgspec.to_builtins(event), "kind": event.kind})
         elif options.full:
-            terminal.show(terminal.render(outline(*investigate(target), target.verify())), "")
+            terminal.show(terminal.render(outline(*investigate(target))), "")
         else:
             more = terminal.text("--full gives the whole report, and `tachograph changes` the diffs.", "quiet")
-            terminal.show(terminal.render(glance(*investigate(target), target.verify())), "", more)
+            terminal.show(terminal.render(glance(*investigate(target))), "", more)
     return 0
