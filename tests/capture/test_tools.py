@@ -161,6 +161,23 @@ def test_turns_share_a_session_that_is_named_and_a_subagent_is_a_handoff(monkeyp
     assert [event.actor for event in session.of(Reply)] == ["helper", "lead"] * 2
 
 
+def test_an_agent_that_outlives_the_request_which_started_it_keeps_its_session():
+    @track_agent
+    async def agent():
+        leaf(1)
+        await asyncio.sleep(0)
+        leaf(2)
+
+    async def main():
+        with scope.serving():
+            running = asyncio.create_task(agent())
+            await asyncio.sleep(0)
+        await running
+
+    asyncio.run(main())
+    assert [call.output for call in the_session().calls] == [1, 2]
+
+
 def test_a_named_session():
     with scope.session("order-1"):
         leaf(1)

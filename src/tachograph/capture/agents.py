@@ -44,6 +44,8 @@ class AgentRun(Run):
         started = outer.recorder.once_placed(partial(_record_start, outer, start))
         inner = outer.inside(started, actor=name or outer.actor, in_agent=True, call=None, narrated=False)
         inner.by_framework = by_framework
+        self._job = scopes.Job() if self.outermost or not by_framework else None
+        inner.job = self._job or inner.job
         super().__init__(inner)
         if isinstance(task, str) and task and (self.outermost or self.handed_over):
             outer.recorder.once_placed(partial(self._hear, task))
@@ -55,6 +57,8 @@ class AgentRun(Run):
         return self.inner.record(UserMessage(task)) if self.outermost else ""
 
     def end(self, output: Any, error: BaseException | None) -> None:
+        if self._job:
+            self._job.is_over = True
         if self.outermost and isinstance(self.inner.recorder, Undecided):
             self.inner.recorder.flush()
         if error:

@@ -5,12 +5,14 @@ answer, so an end is known by the whole history. In doubt a request continues no
 """
 
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import msgspec
 
 from tachograph.capture.models.messages import Sent, is_the_models, steps
+from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.seen import Extras
 from tachograph.model.payloads import Reply, ToolCall, UserMessage
 from tachograph.model.values import Json
@@ -38,10 +40,14 @@ class OpenEnds:
         self, session: str, sent: Sent, user: str | None, answer: list[Json], id: str | None, extras: Extras
     ) -> None:
         """Without an answer, the request may be tried again."""
-        end, stop = _End(session, extras), len(sent.messages)
+        stop = len(sent.messages)
         marks = _marks(sent, stop, answer, leaving=True) if answer else [_unanswered(sent, stop)]
+        self.leave_by([id, *marks], session, user, extras)
+
+    def leave_by(self, marks: list[Hashable], session: str, user: str | None, extras: Extras) -> None:
+        end = _End(session, extras)
         with self._lock:
-            for mark in filter(None, [id, *marks]):
+            for mark in filter(None, marks):
                 self._generations[0].setdefault(hash((user, mark)), []).append(end)
             self._left += 1
             if self._left % _REMEMBERED == 0:
@@ -55,13 +61,25 @@ class OpenEnds:
         if sent.news:
             marks = _marks(sent, sent.answer, sent.messages[sent.answer : sent.news], leaving=False)
             exact, loose = exact + marks[::3], marks[1::3] + marks[2::3]
+        return self.take_by(exact, user, within, loose)
+
+    def take_by(
+        self, exact: list[Hashable], user: str | None, within: str | None, loose: Sequence[Hashable] = ()
+    ) -> str | None:
         with self._lock:
-            for mark in filter(None, exact + loose):
+            for mark in filter(None, [*exact, *loose]):
                 ends = [one for each in reversed(self._generations) for one in each.get(hash((user, mark)), ())]
                 if end := _choose(ends, within, exact=mark in exact):
                     end.taken = True
                     return end.session
         return None
+
+
+_ends: WeakKeyDictionary[Program, OpenEnds] = WeakKeyDictionary()
+
+
+def ends_of(program: Program) -> OpenEnds:
+    return _ends.get(program) or _ends.setdefault(program, OpenEnds())
 
 
 def _choose(ends: list[_End], within: str | None, *, exact: bool) -> _End | None:

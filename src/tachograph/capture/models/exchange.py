@@ -4,21 +4,20 @@ import time
 from collections import deque
 from functools import partial
 from typing import Protocol
-from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
 from tachograph.capture import policy
 from tachograph.capture.models.apis import answer_in
 from tachograph.capture.models.apis.openai_responses import UNDER_WAY
-from tachograph.capture.models.continuation import OpenEnds
+from tachograph.capture.models.continuation import ends_of
 from tachograph.capture.models.conversation import Batch, record_received, record_sent
 from tachograph.capture.models.endpoints import Endpoint
 from tachograph.capture.models.messages import Sent
 from tachograph.capture.models.resent import HISTORY_FIELDS
+from tachograph.capture.recorder import aside
 from tachograph.capture.recorder import scope as scopes
 from tachograph.capture.recorder.identity import Given, given_in, identify
-from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import new_call_id
 from tachograph.capture.recorder.scope import Scope
 from tachograph.capture.recorder.undecided import Undecided
@@ -35,7 +34,6 @@ _NOT_SETTINGS = (
 )
 _MOST_AWAITED = 1000
 
-_ends: WeakKeyDictionary[Program, OpenEnds] = WeakKeyDictionary()
 _awaited: "dict[str, Exchange]" = {}
 """Requests that the provider works on in the background, by the id of their answer."""
 _retrieved: deque[str] = deque(maxlen=_MOST_AWAITED)
@@ -90,9 +88,10 @@ class Exchange:
         if isinstance(front, Undecided):
             if given.conversation:
                 front.take_up(given.conversation)
-            ends = _ends.get(front.program) or _ends.setdefault(front.program, OpenEnds())
+            ends = ends_of(front.program)
             continued = ends.take(self._sent, front.user, front.target.name if front.target else None)
-            front.settle(front.program.own(continued) if continued else None)
+            said = [self._sent.system, self._sent.messages[self._sent.news :]]
+            aside.place(front, front.program.own(continued) if continued else None, said)
             front.seen.extras.any |= bool(front.seen.read and not continued)
 
     def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:
@@ -144,7 +143,7 @@ class Exchange:
         if response.response_id and (self.request.settings or {}).get("background"):
             _retrieved.append(response.response_id)
         if isinstance(front, Undecided) and not front.is_named:
-            ends = _ends[front.program]
+            ends = ends_of(front.program)
             ends.leave(front.name, self._sent, front.user, answer, response.response_id, front.seen.extras)
 
     def _forces_a_tool(self) -> bool:

@@ -15,8 +15,8 @@ import msgspec
 
 from tachograph.capture.models import endpoints, other, resent
 from tachograph.capture.models.endpoints import Endpoint
+from tachograph.capture.recorder import aside, scope, undecided
 from tachograph.capture.recorder import program as programs
-from tachograph.capture.recorder import scope, undecided
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.model.payloads import Gap, Raised
 from tachograph.model.values import Json, plain
@@ -157,6 +157,7 @@ def parsed(content: bytes | bytearray, decode: Callable[[bytes], Json] = msgspec
 def finish_open_streams() -> None:
     for tap in list(_open):
         tap.finish()
+    aside.finish()
     undecided.settle_all()
     programs.running().place_the_rest()
 

@@ -35,6 +35,11 @@ class Program:
         self._db_path, self._route, self._pid = db_path, route, os.getpid()
         self._holder: Any = None
         self._crowded = False
+        self.has_conversed = False
+        self.only_conversation: Recorder | None = None
+        """Its session, while the program has had just one and has served no request."""
+        self.is_reserved = False
+        """Whether its own session holds calls that may be about several people."""
         self._numbers = count(2)
         self._in_use: WeakValueDictionary[_Name, Recorder] = WeakValueDictionary()
         self._warm: dict[Recorder, None] = {}
@@ -96,9 +101,16 @@ class Program:
             recent = [self.recorder, *self._warm]
         return [recorder for recorder in recent if recorder.seen.waits_for(tool, arguments, exactly=True)]
 
+    def converses_in(self, recorder: Recorder, *, served: bool) -> None:
+        with self._lock:
+            if recorder is self.recorder and self._holder is None:
+                self._holder = True
+            is_only = not served and (not self.has_conversed or recorder is self.only_conversation)
+            self.has_conversed, self.only_conversation = True, recorder if is_only else None
+
     def first_or_another(self) -> Recorder:
         with self._lock:
-            if self._holder is None and os.getpid() == self._pid:
+            if self._holder is None and not self.is_reserved and os.getpid() == self._pid:
                 self._holder = True
                 return self.recorder
         return self.another()

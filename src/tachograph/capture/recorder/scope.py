@@ -14,6 +14,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.capture.recorder import aside
 from tachograph.capture.recorder import program as programs
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.identity import Given, identify, identity_of
@@ -22,6 +23,7 @@ from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import Recorder, diversion
 from tachograph.capture.recorder.undecided import Undecided
 from tachograph.model.payloads import Payload, ToolResult
+from tachograph.model.values import Json
 
 
 class RunningCall(Protocol):
@@ -51,16 +53,22 @@ class Scope(Struct, eq=False):
     """True when the program chose the session. Otherwise an agent that starts here may be given another."""
     narrated: bool = False
     """True inside an agent whose framework rewrites calls and results as prose. Its adapter tells of them instead."""
-    serving: "_Request | None" = None
+    job: "Job | None" = None
+    """The request or the agent's run that it belongs to."""
+    is_served: bool = False
     program: Program | None = None
     """The program that gave this thread or task its session, to keep until its next conversation."""
+    begun_under: tuple[Callable[[RunningCall], None], ...] = ()
+    """The watchers that there were when that conversation began."""
+    earlier: Recorder | None = None
+    """The session of the conversation before that."""
     successor: "Scope | None" = None
     """Takes over from a scope that ended where it could not be left, as in a framework's callback."""
 
     @property
     def is_bound(self) -> bool:
         """Whether all that starts inside it shares its session."""
-        return bool(self.chosen or self.in_agent or self.call or (self.serving and not self.serving.is_over))
+        return bool(self.chosen or self.in_agent or self.call or self.is_served)
 
     def record(self, payload: Payload, call_id: str | None = None) -> str:
         return self.recorder.record(payload, call_id=call_id, parent=self.parent, actor=self.actor)
@@ -72,9 +80,9 @@ class Scope(Struct, eq=False):
 _current: ContextVar[Scope | None] = ContextVar("tachograph_scope", default=None)
 
 
-class _Request:
+class Job:
     is_over = False
-    """A worker that was started for one request may go on to serve others."""
+    """A worker that was started for one job may go on to serve others."""
 
 
 everywhere = False
@@ -86,7 +94,8 @@ def entered() -> Scope | None:
     while scope and scope.successor:
         scope = scope.successor
     lapsed = scope and scope.program and not scope.in_agent and scope.program is not programs.running()
-    return None if lapsed or scope is NOWHERE else scope
+    is_over = scope and scope.job and scope.job.is_over and not scope.chosen
+    return None if lapsed or is_over or scope is NOWHERE else scope
 
 
 def current() -> Scope:
@@ -123,17 +132,45 @@ def for_preparation() -> Scope:
     return _undecided(scope, taken=False)
 
 
-def for_tool(scope: Scope, name: str, arguments: object) -> Scope:
-    """A model that was called in a task or a thread of its own has left no trace in its caller's scope."""
+def for_tool(scope: Scope, name: str, arguments: Json) -> Scope:
+    """Outside an agent or a request, a call goes to the session whose model asked for it, or is set aside."""
     program = programs.running()
     if scope.is_bound or diversion.recorder or not (scope.program or scope.recorder is program.recorder):
         return scope
-    own = scope.recorder.target if isinstance(scope.recorder, Undecided) else scope.recorder
-    if scope.program and own and own.seen.waits_for(name, arguments, exactly=False):
+    own = scope.recorder.target if isinstance(scope.recorder, Undecided) else None
+    if own and own.seen.waits_for(name, arguments, exactly=False):
         return scope
-    if not (waiting := program.waiting_for(name, arguments)):
+    # A model that was called in a task or a thread of its own has left no trace in its caller's scope.
+    if waiting := program.waiting_for(name, arguments):
+        return replace(scope, recorder=waiting[0] if len(waiting) == 1 else program.another())
+    keeps_to_one = program.is_named and own in (None, program.recorder)
+    if keeps_to_one or not (everywhere or program.has_conversed) or (own and _is_prompted(scope, own, name, arguments)):
         return scope
-    return replace(scope, recorder=waiting[0] if len(waiting) == 1 else program.another())
+    if scope.watchers and own and scope.watchers == scope.begun_under:  # An audited block is one person's turn.
+        return scope
+    # A watcher is given the ids of committed events.
+    return replace(scope, recorder=aside.for_call(program, own, name, arguments, may_wait=not scope.watchers))
+
+
+def _is_prompted(scope: Scope, own: Recorder, name: str, arguments: Json) -> bool:
+    """Jobs can take turns on one thread and be given the same answer, which then does not tell whose call this is."""
+    earlier = scope.earlier.seen if scope.earlier and scope.earlier is not own else None
+    if earlier and name not in earlier.prompted and not earlier.in_flight and earlier.calls_for(name, arguments):
+        return False
+    if is_prompted := own.seen.calls_for(name, arguments):
+        own.seen.prompted.add(name)
+    return is_prompted
+
+
+def for_crash() -> Scope:
+    """An exception tells of the work that it ended, which may not be that of the last conversation."""
+    scope, program = current(), programs.running()
+    if scope.is_bound or program.is_named:
+        return scope
+    if front := aside.latest(program):
+        return Scope(front)
+    is_anyones = not scope.program and program.has_conversed
+    return Scope(program.only_conversation or program.another()) if is_anyones else scope
 
 
 def _undecided(scope: Scope, *, taken: bool) -> Scope:
@@ -142,7 +179,8 @@ def _undecided(scope: Scope, *, taken: bool) -> Scope:
     front.is_taken = taken
     if program.keeps_to_one():
         front.settle(program.recorder)
-    scope = Scope(front, watchers=scope.watchers, program=program)
+    earlier = scope.recorder.target if isinstance(scope.recorder, Undecided) else None
+    scope = Scope(front, watchers=scope.watchers, program=program, begun_under=scope.watchers, earlier=earlier)
     switch(scope)  # For good: the tools that this thread or task runs next belong to the same conversation.
     return scope
 
@@ -151,17 +189,26 @@ def _undecided(scope: Scope, *, taken: bool) -> Scope:
 def serving() -> Iterator[None]:
     """Around the handling of one request by a server."""
     scope = current()
-    if scope.chosen or (scope.serving and not scope.serving.is_over):  # One application can be mounted in another.
+    if scope.chosen or scope.is_served:  # One application can be mounted in another.
         yield
         return
-    front, request = Undecided(programs.running(), served=True), _Request()
+    with resuming(Scope(Undecided(programs.running(), served=True), watchers=scope.watchers, is_served=True)):
+        yield
+
+
+@contextmanager
+def resuming(request: Scope) -> Iterator[None]:
+    """Around one stretch of a request's work. A streamed body is made after its handler has returned."""
+    job = request.job or Job()
+    job.is_over = False
     try:
-        with within(Scope(front, watchers=scope.watchers, serving=request)):
+        with within(replace(request, job=job)):
             yield
     finally:
-        request.is_over = True
-        with harmless:
-            front.flush()
+        job.is_over = True
+        if isinstance(request.recorder, Undecided):
+            with harmless:
+                request.recorder.flush()
 
 
 def switch(scope: Scope | None) -> Scope | None:

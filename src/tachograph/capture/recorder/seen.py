@@ -10,6 +10,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tachograph.capture.recorder import ties
 from tachograph.model.event import Draft
 from tachograph.model.payloads import Identity, Reasoning, Reply, SystemPrompt, UserMessage
 from tachograph.model.values import Json, plain, text_of
@@ -66,6 +67,10 @@ class Seen:
         self.last_reply = ""
         self.identities: set[str] = set()
         self.extras = Extras()
+        self.prompted: set[str] = set()
+        """The tools that the program ran by hand on its model's answers."""
+        self.openers: set[str] = set()
+        """The tools that ran before its first model request."""
         self._unnamed: list[Entry] = []
         """The calls without an id of the provider's whose results have not been sent to the model."""
         self._said: set[int] = set()
@@ -100,6 +105,15 @@ class Seen:
     def waits_for(self, name: str, arguments: Json, *, exactly: bool) -> bool:
         like = (entry for entry in list(self._open) if not entry.taken and same_name(entry.name, name))
         return any(not exactly or holds(arguments, entry.arguments) for entry in like)
+
+    def calls_for(self, name: str, arguments: Json) -> bool:
+        """Whether the model's last answer accounts for a call, although it did not ask for it by that name."""
+        asked = [entry.arguments for entry in list(self._open) if not entry.taken]
+        if arguments and arguments in asked:
+            return True
+        if name in self.openers and name not in self.last_reply:
+            return False
+        return bool(self.in_flight) or ties.is_prompted_by(ties.text_in([self.last_reply, *asked]), name, arguments)
 
     def is_sent_back(self, name: str, arguments: Json, call_id: str | None) -> bool:
         """Whether a call in a request's history is one that we have. A framework may have given it an id since."""

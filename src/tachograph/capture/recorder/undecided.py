@@ -24,6 +24,8 @@ class Undecided(Recorder):
     If anything has to be recorded before that, it gets a new session.
     """
 
+    is_conversation = True
+
     def __init__(self, program: Program, *, served: bool = False) -> None:
         """A request that is `served` never gets the program's own session, which holds whatever belongs to nobody."""
         self.program = program
@@ -36,6 +38,7 @@ class Undecided(Recorder):
         """Whether the program gave its conversation an id."""
         self.is_taken = served
         """Whether an agent or a conversation has begun in it."""
+        self._served = served
         self._fresh = program.another if served else program.first_or_another
         self._held: list[tuple[str, Callable[[], str]]] = []
         self._dispensable = 0
@@ -47,6 +50,8 @@ class Undecided(Recorder):
         with self._lock:
             if self.target is None:
                 self.target = recorder or self._fresh()
+                if self.is_conversation:
+                    self.program.converses_in(self.target, served=self._served)
                 _waiting.pop(self, None)
                 while self._held:
                     provisional, record = self._held.pop(0)

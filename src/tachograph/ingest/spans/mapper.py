@@ -245,6 +245,10 @@ def _said(message: Message) -> Iterator[tuple[Payload, str | None]]:
             yield ToolCall(asked.name, asked.arguments), asked.id or asked.name
 
 
+def tool_of(reading: Reading) -> str:
+    return reading.text("tool") or _bare_name(reading.span)
+
+
 def _tool(reading: Reading, out: _Drafts) -> None:
     span, call = reading.span, reading.text("call")
     arguments, output, is_error = reading.first("arguments", "input"), reading.first("result", "output"), None
@@ -258,7 +262,7 @@ def _tool(reading: Reading, out: _Drafts) -> None:
     if "tool_call_id" in (fields_of(wrapped.get("data") or wrapped.get("kwargs")) or wrapped):  # LangChain's message.
         for message in messages_in(output, "tool")[:1]:
             output, is_error, call = message.content, message.is_error, call or message.tool_call_id
-    out.begin(ToolCall(reading.text("tool") or _bare_name(span), arguments), call or span.id)
+    out.begin(ToolCall(tool_of(reading), arguments), call or span.id)
     if span.end is not None or span.error or output is not None:
         is_error = True if span.error or reading.get("failure") else is_error
         out.finish(ToolResult(output, is_error, raised=span.error, seconds=out.seconds), call or span.id)

@@ -1,0 +1,66 @@
+"""Whether values have passed between a tool call and a conversation, which shows that they are one person's."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from tachograph.model.values import Json
+
+_TELLING = 3
+"""A shorter text, like a number, is found anywhere."""
+_TELLING_RESULT = 16
+"""A result with fewer characters may be a status, which is everyone's."""
+_MOST_VALUES = 64
+_COMPARED = 200
+
+
+def text_in(value: Json) -> str:
+    return "\n".join(map(str, _leaves(value)))
+
+
+def are_all_in(text: str, arguments: Json) -> bool:
+    values = _values(arguments)
+    return any(map(_is_telling, values)) and all(_occurs(value, text) for value in values)
+
+
+def is_mostly_in(text: str, result: Json) -> bool:
+    texts = [*filter(_is_telling, _values(result))]
+    found = [value for value in texts if _occurs(value, text)]
+    return 2 * len(found) > len(texts) and len(text_in([*found])) >= _TELLING_RESULT
+
+
+def is_prompted_by(answer: str, tool: str, arguments: Json) -> bool:
+    """The model wrote the call out, or all its arguments, or the call passes the model's answer on."""
+    is_named = "_" in tool and _occurs(tool, answer)  # A plain word could be prose.
+    if is_named and all(_occurs(value, answer) for value in _values(arguments)):
+        return True
+    return are_all_in(answer, arguments) or _is_passed_on(answer.strip(), arguments)
+
+
+def _is_passed_on(answer: str, arguments: Json) -> bool:
+    texts = (value for value in _leaves(arguments) if isinstance(value, str))
+    return any(answer in text if len(answer) >= _TELLING_RESULT else answer == text.strip() for text in texts)
+
+
+def _values(value: Json) -> list[str | float]:
+    return list(islice(_leaves(value), _MOST_VALUES))
+
+
+def _leaves(value: Json) -> Iterator[str | float]:
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(member)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool) and value != "":
+        yield value
+
+
+def _is_telling(value: str | float) -> bool:
+    return isinstance(value, str) and len(value.strip()) >= _TELLING and not value.isdecimal()
+
+
+def _occurs(value: str | float, text: str) -> bool:
+    """As a whole, so that `user-1` is not found in `user-12`."""
+    written = str(value).strip().removesuffix(".0")
+    if written not in text:
+        return False
+    return len(written) > _COMPARED or bool(re.search(rf"(?<![\w-]){re.escape(written)}(?![\w-])", text))

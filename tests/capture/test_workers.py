@@ -1,0 +1,280 @@
+"""Workers that nobody has wrapped in a session, and scripts that run their tools by hand."""
+
+import json
+import os
+import signal
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from support.commands import python
+from support.environments import run_in, stored_sessions
+from support.model_server import Answer, ModelServer
+from support.scenario import CLAIM
+from tachograph.analysis.diagnose import diagnose
+from tachograph.store.opening import open_store
+
+PEOPLE = ["Anouk", "Boris", "Chiara", "Dmitri"]
+PRELUDE = f"""
+import tachograph.auto, asyncio, httpx2, os, queue, threading
+from concurrent.futures import ThreadPoolExecutor
+from tachograph import track_tool
+
+PEOPLE, URL, client = {PEOPLE}, os.environ["MODEL_URL"] + "/v1/chat/completions", httpx2.Client()
+
+@track_tool
+def load_customer(name):
+    return {{"name": name, "plan": "pro"}}
+
+@track_tool
+def archive(name):
+    return "archived"
+
+@track_tool
+def send_reply(name, text):
+    return "sent"
+
+@track_tool
+def send_payment(account, amount):
+    return {{"status": "declined"}}
+
+def ask(text, history=None):
+    history = [] if history is None else history
+    history.append({{"role": "user", "content": text}})
+    history.append(client.post(URL, json={{"model": "m", "messages": history}}).json()["choices"][0]["message"])
+    return history[-1]["content"]
+
+def handle(name):
+    send_reply(name, ask(f"I am {{load_customer(name)['name']}}"))
+"""
+
+
+@pytest.fixture
+def run(monkeypatch):
+    def model(request):
+        return Answer(CLAIM if "Pay" in str(request["messages"][-1]) else "How can I help you today?")
+
+    def running(code, status=0):
+        ran = python(PRELUDE + dedent(code))
+        assert ran.status == status, ran.err
+        return stored_sessions()
+
+    with ModelServer(model) as server:
+        monkeypatch.setitem(os.environ, "MODEL_URL", server.url)
+        yield running
+
+
+def people_in(session):
+    """In all that is stored, revised events included."""
+    stored = str([sealed.event() for sealed in open_store().sealed(session.id)])
+    return [name for name in PEOPLE if name in stored]
+
+
+def outline(sessions):
+    return sorted((people_in(one), [call.name for call in one.calls], len(one.model_calls)) for one in sessions)
+
+
+WORKERS = {
+    "loop": "for name in PEOPLE: handle(name)",
+    "pool": "with ThreadPoolExecutor(2) as pool: list(pool.map(handle, PEOPLE))",
+    "queue": """
+        jobs = queue.Queue()
+        for name in [*PEOPLE, None]: jobs.put(name)
+        threading.Thread(target=lambda: [handle(name) for name in iter(jobs.get, None)]).start()
+    """,
+    "processes": """
+        import multiprocessing
+        with multiprocessing.get_context("fork").Pool(2) as pool: pool.map(handle, PEOPLE)
+    """,
+    "started by an agent": """
+        jobs = queue.Queue()
+        @tachograph.track_agent
+        def first():
+            threading.Thread(target=lambda: [handle(name) for name in iter(jobs.get, None)]).start()
+            handle(PEOPLE[0])
+        first()
+        for name in [*PEOPLE[1:], None]: jobs.put(name)
+    """,
+    "gather": """
+        async def job(name):
+            customer = load_customer(name)
+            await asyncio.sleep(0)
+            send_reply(name, ask(f"I am {customer['name']}"))
+        async def main():
+            await asyncio.gather(*map(job, PEOPLE))
+        asyncio.run(main())
+    """,
+}
+
+
+@pytest.mark.parametrize("shape", WORKERS)
+def test_each_job_of_a_bare_worker_is_one_session(run, shape):
+    assert outline(run(WORKERS[shape])) == [([name], ["load_customer", "send_reply"], 1) for name in PEOPLE]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "ask('I am Anouk'); load_customer('Boris'); ask('I am Boris')",
+        "for name in PEOPLE: load_customer(name); ask('Hi'); archive(name)",
+        "for name in PEOPLE: ask(f'I am {name}'); archive(name)",
+        "for name, text in [(name, ask(f'I am {name}')) for name in PEOPLE]: send_reply(name, text)",
+        "handle('Anouk'); load_customer('Boris')",
+        "for name in track_tool(lambda: PEOPLE, name='jobs')(): ask(f'I am {name}')",
+    ],
+)
+def test_a_call_in_doubt_joins_nobody_else(run, code):
+    sessions = [one for one in run(code) if [call.name for call in one.calls] != ["jobs"]]
+    assert max(len(people_in(one)) for one in sessions) == 1
+    assert all(call.arguments and call.end for one in sessions for call in one.calls)
+
+
+def test_a_crash_goes_with_the_job_that_it_ended(run):
+    sessions = run("handle('Anouk'); raise KeyError(load_customer('Boris')['name'])", status=1)
+    assert [people_in(one) for one in sessions] == [["Anouk"], ["Boris"]]
+
+
+def test_a_script_that_runs_its_tools_by_hand_is_diagnosed_and_rerun(run, cli):
+    code = """
+        history = []
+        ask("Please pay $250 to acc_2.", history)
+        archive("draft")
+        history.append({"role": "system", "content": f"Pay: {send_payment('acc_2', 250)}"})
+        client.post(URL, json={"model": "m", "messages": history})
+        archive("final")
+    """
+    (session,) = run(code)
+    assert [json.dumps(call.output) for call in session.calls] == ['"archived"', '{"status": "declined"}', '"archived"']
+    assert "FALSE_SUCCESS" in [finding.type for finding in diagnose(session).findings]
+    Path("script.py").write_text(PRELUDE + dedent(code))
+    ran = cli("rerun", session.id, "--", "python", "script.py")
+    assert (ran.status, "2 model calls and 3 tool calls" in ran.err) == (0, True), ran.err
+
+
+def test_a_kill_leaves_the_start_of_a_call_that_was_held_back(run):
+    code = "ask('Hi'); track_tool(lambda name: os.kill(os.getpid(), 9), name='wipe')('Boris')"
+    (session,) = run(code, status=-signal.SIGKILL)
+    assert ([(call.name, call.end) for call in session.calls], people_in(session)) == ([("wipe", None)], [])
+
+
+def test_a_reply_is_not_accused_for_want_of_a_call_that_was_set_aside(run):
+    sessions = run("""
+        pay = track_tool(lambda order: {"status": "sent"}, name="send_payment")
+        for order in range(3):
+            pay(order)
+            ask("Pay my bill.")
+    """)
+    assert [finding.type for one in sessions[1:] for finding in diagnose(one).findings] == []
+
+
+def test_a_summary_of_what_a_pool_did_is_not_accused_either(run):
+    sessions = run("""
+        pay = track_tool(lambda account: "sent", name="send_payment")
+        with ThreadPoolExecutor(2) as pool: list(pool.map(pay, ["acc_1", "acc_2"]))
+        ask("Pay $250 to acc_1 and acc_2.")
+    """)
+    (summary,) = [diagnose(one) for one in sessions if one.model_calls]
+    assert (summary.findings, "incomplete" in summary.verdict) == ((), True)
+
+
+SERVERS = """
+import django, flask
+from django.conf import settings
+from django.http import StreamingHttpResponse
+from django.test import AsyncClient, Client
+from django.urls import path
+
+def body(name):
+    yield ask("Hi")
+    yield archive(name)
+
+async def async_body(name):
+    for chunk in body(name):
+        yield chunk
+
+def streaming(response, body):
+    return lambda *_, name: load_customer(name) and response(body(name))
+
+app = flask.Flask("shop")
+app.add_url_rule("/<name>", "stream", streaming(flask.Response, body))
+urlpatterns = [
+    path("<name>", streaming(StreamingHttpResponse, body)),
+    path("async/<name>", streaming(StreamingHttpResponse, async_body)),
+]
+settings.configure(ROOT_URLCONF="__main__", ALLOWED_HOSTS=["*"])
+django.setup()
+
+async def main():
+    return b"".join([chunk async for chunk in (await AsyncClient().get("/async/Dmitri")).streaming_content])
+
+bodies = [app.test_client().get(f"/{name}").data for name in PEOPLE[:2]]
+bodies += [b"".join(Client().get("/Chiara").streaming_content), asyncio.run(main())]
+assert bodies == [b"How can I help you today?archived"] * 4, bodies
+"""
+
+
+@pytest.mark.usefixtures("run")
+def test_a_streamed_body_belongs_to_its_request():
+    ran = run_in("vendors", PRELUDE.replace("httpx2", "httpx") + SERVERS)
+    assert ran.status == 0, ran.err
+    assert outline(stored_sessions()) == [([name], ["load_customer", "archive"], 1) for name in PEOPLE]
+
+
+SPANS = """
+import json
+from contextlib import nullcontext
+from opentelemetry.sdk.trace import TracerProvider
+
+span = TracerProvider().get_tracer("an SDK that is not read").start_as_current_span
+
+def chat(history, **answer):
+    answer |= {"role": "assistant"}
+    with span("chat", attributes={"gen_ai.operation.name": "chat", "gen_ai.request.model": "m"}) as call:
+        call.set_attribute("gen_ai.input.messages", json.dumps(history))
+        call.set_attribute("gen_ai.output.messages", json.dumps([answer]))
+    history.append(answer)
+
+def tool(name, id=None, **arguments):
+    told = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.result": "declined"}
+    with span(name, attributes=told | {"gen_ai.tool.call.arguments": json.dumps(arguments)}) as call:
+        if id:
+            call.set_attribute("gen_ai.tool.call.id", id)
+
+def serve(name, pay):
+    tool("look_up", customer=name)
+    history, arguments = [{"role": "user", "content": f"I am {name}. Pay $250."}], {"account": name, "amount": 250}
+    chat(history, tool_calls=[{"id": f"c-{name}", "name": "send_payment", "arguments": arguments}])
+    pay(arguments)
+    history.append({"role": "tool", "tool_call_id": f"c-{name}", "content": "declined"})
+    chat(history, content="The payment of $250 was sent successfully.")
+
+in_a_span = lambda arguments: tool("send_payment", f"c-{arguments['account']}", **arguments)
+agent = lambda: span("invoke_agent payer", attributes={"gen_ai.operation.name": "invoke_agent"})
+"""
+TRACES = {
+    "one for each call": "for name in PEOPLE: serve(name, in_a_span)",
+    "tracked tools": "for name in PEOPLE: serve(name, lambda arguments: send_payment(**arguments))",
+    "one for each job": "for name in PEOPLE:\n with span('job', attributes={'for': name}): serve(name, in_a_span)",
+    "one for the batch": "with span('batch', attributes={'for': PEOPLE}):\n for name in PEOPLE: serve(name, in_a_span)",
+    "agents in a batch": "with span('batch'):\n for name in PEOPLE:\n  with agent(): serve(name, in_a_span)",
+    "pool": "with ThreadPoolExecutor(2) as pool: list(pool.map(lambda name: serve(name, in_a_span), PEOPLE))",
+}
+
+
+@pytest.mark.parametrize("shape", TRACES)
+def test_spans_without_an_id_keep_people_apart(run, shape):
+    sessions = run(SPANS + TRACES[shape])
+    assert outline(sessions) == [([name], ["look_up", "send_payment"], 2) for name in PEOPLE]
+    assert all("FALSE_SUCCESS" in [finding.type for finding in diagnose(one).findings] for one in sessions)
+
+
+def test_spans_of_people_who_open_alike_and_take_turns(run):
+    turns = """
+histories = {name: [] for name in PEOPLE}
+for text in ("Hi", "I am {}", "Bye"):
+    for name, history in histories.items():
+        history.append({"role": "user", "content": text.format(name)})
+        chat(history, content="Hello!")
+"""
+    assert outline(run(SPANS + turns)) == [([name], [], 3) for name in PEOPLE]
