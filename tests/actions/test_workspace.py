@@ -126,6 +126,10 @@ def work():
         ("cd src && git restore a.py", "src/a.py"),
         ("git -C docs reset --hard", "src/a.py"),
         ("git rm -rf src", "src/a.py"),
+        ("git add docs && git commit -m x && git reset --hard", "src/a.py"),
+        ("cd docs && git add . && git commit -m x && git reset --hard", "src/a.py"),
+        ("git add -u && git commit -m x && git clean -fd", "notes/plan.md"),
+        ("git add -A && git commit -m x && rm .env", ".env"),
         ("git clean -fd", "notes/plan.md (untracked)"),
         ("git clean -fdX", ".env (ignored)"),
         ("rm -rf src", "src/a.py"),
@@ -160,6 +164,9 @@ def test_losing_what_git_cannot_restore_is_asked_about(work, command, named):
         "git restore --staged src/a.py",
         "git checkout main",
         "git stash && git reset --hard",
+        "git stash save wip && git checkout -- .",
+        "git add src/a.py && git commit -m x && git reset --hard",
+        "git add -u && git commit -m x && git checkout -- .",
         "git add -A && git commit -m x && rm -rf src notes",
         "cp src/a.py /tmp/a.py && git checkout src/a.py",
         "rm -rf docs output build a.bin data/index.bin missing",
@@ -171,6 +178,12 @@ def test_losing_what_git_cannot_restore_is_asked_about(work, command, named):
 )
 def test_what_can_be_restored_or_rebuilt_is_not(work, command):
     assert ruling(command).suggested_action == "allow", ruling(command).reasons
+
+
+def test_lock_files_dependencies_and_reports_are_made_again():
+    repository({"package-lock.json": "1", ".gitignore": "vendor\n"})
+    save({"package-lock.json": "2", "vendor/x/ca.pem": "1", "test-results/a.png": "1", "coverage.xml": "1"})
+    assert not stops("git checkout package-lock.json; rm -rf vendor test-results coverage.xml")
 
 
 def test_a_clean_tree_may_be_reset_but_not_after_a_stash_is_brought_back():

@@ -95,6 +95,25 @@ def test_a_duty_is_met_by_doing_it_and_a_waived_rule_is_not_raised_again():
     assert call(edit, tool="Edit", tool_use_id="c") == ""
 
 
+def test_a_file_stays_whose_it_was_when_it_is_rewritten_stashed_or_staged():
+    def do(command):
+        assert call(command) == ""
+        subprocess.run(command, shell=True, check=True, capture_output=True)
+        ended(command)
+
+    repository({"a.py": "1"})
+    git("config", "user.name", "Ada")
+    git("config", "user.email", "ada@example.com")
+    save({"edited.md": "1", "stashed.md": "1"})
+    time.sleep(0.05)
+    do("echo 1 > scratch.txt; sed -i.tmp s/1/2/ edited.md")
+    assert "edited.md" in call("rm edited.md")
+    for command in ("git stash -u", "git stash pop", "git add -A"):
+        do(command)
+    assert "stashed.md" in call("rm stashed.md")
+    assert call("git rm -f scratch.txt") == ""
+
+
 def test_a_stop_names_its_rule_and_a_safer_form_and_can_become_a_narrow_allowance(cli):
     assert "stopped nothing" in cli("stops").out
     reason = call("git push --force origin topic")

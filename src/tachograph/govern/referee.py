@@ -99,8 +99,12 @@ class Referee:
             history.authorship.note_moved(call.moves)
             written = (each.absolute for each in call.file_targets if each.access == "write" and not call.moves)
             for path in (Path(disk.local(path)) for path in written if is_known(path)):
-                if not os.path.lexists(path):
+                if os.path.lexists(path):
+                    history.authorship.note_rewritten(path)
+                else:
                     history.authorship.note_made(path)
+            for reverted in call.reverts:
+                history.authorship.note_rewritten(Path(reverted))
 
     def note_result(
         self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, product
 from pathlib import Path
 
 from tachograph.actions.patterns import Paths, words_of
@@ -14,7 +14,7 @@ from tachograph.actions.shell.launchers import is_here
 from tachograph.actions.shell.script import split_options
 from tachograph.actions.workspace import git
 from tachograph.actions.workspace.authorship import Authorship
-from tachograph.actions.workspace.discards import TRACKED, VERBS, Discarded, discarded, stashed
+from tachograph.actions.workspace.discards import IN_INDEX, TRACKED, VERBS, Discarded, discarded, stashed
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.actions.workspace.git import State
 from tachograph.model.values import word_set
@@ -24,7 +24,14 @@ JUDGED_BY_LOSS = ("discard", "clean")
 
 _OUTPUT = word_set(
     """build dist out target obj node_modules __pycache__ .venv venv .tox .nox .cache .pytest_cache .mypy_cache
-    .ruff_cache .hypothesis .next .nuxt .turbo .parcel-cache .gradle coverage htmlcov .coverage .DS_Store tmp .tmp"""
+    .ruff_cache .hypothesis .next .nuxt .turbo .parcel-cache .gradle coverage htmlcov .coverage .DS_Store tmp .tmp
+    _build .build cmake-build-debug cmake-build-release .svelte-kit .angular .astro .docusaurus .vite .dart_tool
+    .terraform Pods bower_components site-packages .eslintcache .nyc_output coverage.xml lcov.info junit.xml
+    test-results playwright-report"""
+)
+_LOCK_FILES = word_set(
+    """package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb uv.lock poetry.lock pdm.lock Pipfile.lock
+    Cargo.lock Gemfile.lock composer.lock Podfile.lock go.sum"""
 )
 _OUTPUT_ENDS = (".pyc", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".swp", ".egg-info", ".tsbuildinfo", ".out")
 _VALUABLE = Paths(
@@ -77,6 +84,9 @@ class _Losses:
     def __init__(self, sheet: Sheet, disk: Disk, authorship: Authorship) -> None:
         self.sheet, self.disk, self.authorship = sheet, disk, authorship
         self.saved_states: set[State] = set()
+        self.added: list[tuple[Path, State]] = []
+        self.committed: list[tuple[Path, State]] = []
+        """The files of a state, at or below a path."""
         self.copied: list[Path] = []
         self.moved_away: set[Path] = set()
         self.is_stale = False
@@ -161,10 +171,10 @@ class _Losses:
         options, operands = split_options(command.args, self.sheet.rules.programs["git"])
         verb, *paths = operands or [""]
         words, cwd = words_of(command.args), resolve(dict(options).get("-C", ""), command.cwd)
-        self._note_saving(verb, paths, words)
         if verb == "worktree" and paths[:1] == ["remove"] and paths[1:]:
             cwd = resolve(paths[1], cwd)
         folder = Path(self.disk.local(cwd))
+        self._note_saving(verb, paths, words, folder)
         is_readable = verb in VERBS and is_known(cwd) and "--git-dir" not in words and folder.is_dir()
         if not (root := git.root_of(folder) if is_readable else None):
             return
@@ -178,7 +188,7 @@ class _Losses:
             self._discard(command, root, folder, found, is_kept=verb == "stash")
 
     def _discard(self, command: Command, root: Path, folder: Path, what: Discarded, *, is_kept: bool) -> None:
-        states = {*what.states, *([State.STAGED] if self.is_stale and State.MODIFIED in what.states else [])}
+        states = {*what.states, *(IN_INDEX if self.is_stale and State.MODIFIED in what.states else [])}
         pathspecs = [self.disk.local(path) if path[:1] == "~" else path for path in what.pathspecs]
         reverted: Unsaved = {
             path: state for path, state in self._ask(root, folder, pathspecs).items() if state in states
@@ -192,17 +202,20 @@ class _Losses:
             self.sheet.signals = [*others]
         self._report(command, lost, None)
 
-    def _note_saving(self, verb: str, operands: list[str], words: set[str]) -> None:
+    def _note_saving(self, verb: str, operands: list[str], words: set[str], folder: Path) -> None:
         if verb == "stash" and operands[:1] in (["pop"], ["apply"]):
             self.is_stale, self.saved_states = True, set()
-        elif verb == "stash" and operands in ([], ["push"]):
+        elif verb == "stash" and (operands in ([], ["push"]) or operands[:1] == ["save"]):
             self.saved_states.update(stashed(words))
         elif (verb == "reset" and "--hard" not in words) or (verb == "restore" and words & {"--staged", "-S"}):
             self.is_stale |= words.isdisjoint(("--worktree", "-W"))
+        elif verb == "add" and words.isdisjoint(("-n", "--dry-run", "-p", "--patch", "-N", "--intent-to-add")):
+            states = TRACKED if words & {"-u", "--update"} else (*TRACKED, State.UNTRACKED)
+            places = [Path(os.path.normpath(folder / each)) for each in operands] or [git.root_of(folder) or folder]
+            self.added += product(places, states)
         elif verb == "commit":
-            self.saved_states.update(TRACKED if words & {"-a", "--all"} else [State.STAGED])
-            if any(each.args[:2] in (["add", "-A"], ["add", "."], ["add", "--all"]) for each in self.sheet.commands):
-                self.saved_states.update([*TRACKED, State.UNTRACKED])
+            self.saved_states.update(TRACKED if words & {"-a", "--all"} else IN_INDEX)
+            self.committed += self.added
 
     def _ask(self, root: Path, folder: Path, pathspecs: list[str]) -> dict[Path, State]:
         if time.monotonic() > self.ends:
@@ -227,14 +240,21 @@ class _Losses:
     def _at_stake(self, unsaved: Unsaved) -> Unsaved:
         lost = Unsaved()
         for path, state in islice(unsaved.items(), _MOST_FILES):
-            if state in self.saved_states or any(map(path.is_relative_to, self.copied)):
+            kept = [*self.copied, *(place for place, saved in self.committed if saved is state)]
+            if state in self.saved_states or any(map(path.is_relative_to, kept)):
                 continue
-            for file in [path] if state in TRACKED else islice(self._files_in(path), _MOST_FILES):
-                if state in TRACKED or (
-                    (state is not State.IGNORED or self._is_valuable(file)) and not self.authorship.made_it(file)
-                ):
-                    lost[file] = state
+            files = [path] if state in TRACKED else islice(self._files_in(path), _MOST_FILES)
+            lost |= {file: state for file in files if self._matters(file, state)}
         return lost
+
+    def _matters(self, file: Path, state: State | None) -> bool:
+        if file.name in _LOCK_FILES:
+            return False
+        if state in (State.STAGED, State.MODIFIED):
+            return True
+        if state is State.IGNORED and ("vendor" in self._in_project(file).split("/") or not self._is_valuable(file)):
+            return False
+        return not self.authorship.made_it(file)
 
     def _files_in(self, path: Path) -> Iterator[Path]:
         """Without links and build output."""

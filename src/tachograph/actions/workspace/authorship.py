@@ -18,6 +18,8 @@ _CLOCK_TICK = 0.01
 class Authorship(Struct, omit_defaults=True):
     made: list[str] = []
     """Paths that did not exist until a call named them."""
+    found: list[str] = []
+    """The user's files that a call was to rewrite or stash. They come back as new files, and are still the user's."""
     busy: list[tuple[float, float]] = []
     """When its programs ran. They make files that no call names."""
     running: dict[str, float] = {}
@@ -26,6 +28,11 @@ class Authorship(Struct, omit_defaults=True):
 
     def note_made(self, path: Path) -> None:
         self.made = [*self.made[-_REMEMBERED:], str(path)]
+        self.found = [each for each in self.found if each != str(path)]
+
+    def note_rewritten(self, path: Path) -> None:
+        if str(path) not in self.found and not self.made_it(path):
+            self.found = [*self.found[-_REMEMBERED:], str(path)]
 
     def note_moved(self, moves: dict[str, str]) -> None:
         self.moved = dict([*(self.moved | moves).items()][-_REMEMBERED:])
@@ -38,7 +45,7 @@ class Authorship(Struct, omit_defaults=True):
             self.busy = [*self.busy[-_REMEMBERED:], (round(began - _CLOCK_TICK, 3), round(time.time() + 0.001, 3))]
 
     def made_it(self, path: Path) -> bool:
-        if str(path) in self.moved:
+        if str(path) in self.moved or str(path) in self.found:
             return False
         born = _birth(path) if self.busy else None
         return str(path) in self.made or (born is not None and any(start <= born <= end for start, end in self.busy))

@@ -9,7 +9,8 @@ from tachograph.actions.patterns import is_glob, words_of
 from tachograph.actions.workspace.git import State
 
 VERBS = ("reset", "checkout", "restore", "switch", "clean", "rm", "push", "worktree", "stash")
-TRACKED = (State.STAGED, State.MODIFIED)
+IN_INDEX = (State.STAGED, State.ADDED)
+TRACKED = (*IN_INDEX, State.MODIFIED)
 
 _EVERYWHERE = [":/"]
 

@@ -10,6 +10,8 @@ _HARMLESS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull, "core.untr
 
 class State(Enum):
     STAGED = "staged"
+    ADDED = "added"
+    """It is staged, and the last commit has no such file."""
     MODIFIED = "modified"
     """It differs from the index."""
     UNTRACKED = "untracked"
@@ -38,7 +40,7 @@ def unsaved(root: Path, folder: Path, pathspecs: list[str]) -> dict[Path, State]
         elif tree in "MTAU":
             found[root / name] = State.MODIFIED
         elif index in "MTA":
-            found[root / name] = State.STAGED
+            found[root / name] = State.ADDED if index == "A" else State.STAGED
     return found
 
 
