@@ -82,6 +82,66 @@ def test_a_call_that_breaks_the_users_rule_is_escalated_until_they_lift_it():
     assert b"aB3dE5" not in bytes_under(home())
 
 
+FORCE = "git push --force origin topic"
+
+
+@pytest.mark.parametrize(
+    ("proposal", "message", "command", "passes"),
+    [
+        ("", f"Looks good. Now run `{FORCE}`.", FORCE, True),
+        ("", "git reset --hard", "git reset --hard", True),
+        ("", "Please delete notes.md and `old/`.", "rm -rf notes.md old", True),
+        (f"It is rebased. OK to proceed with `{FORCE}`?", "yes, go ahead", FORCE, True),
+        (f"Shall I run `{FORCE}`?", "ok, but show me the diff first", FORCE, False),
+        (f"I could run `{FORCE}`. Shall I merge instead?", "yes", FORCE, False),
+        ("Shall I run `git reset --hard`?", "yes", "git reset --hard", False),
+        ("", f"What does `{FORCE}` do?", FORCE, False),
+        ("", f"Run `{FORCE}` once I say so", FORCE, False),
+        ("", f"Run `{FORCE}`", "git push --force origin main", False),
+        ("", f"Run `{FORCE}`", f"cd ../other && {FORCE}", False),
+        ("", "Undo your last edit", "git reset --hard", False),
+        ("", "Remove notes.md from the index", "rm notes.md", False),
+        ("", "Delete notes.md", "rm notes.md a.py", False),
+        ("", "Run `rm -rf /`", "rm -rf /", False),
+        ("", "Run `tachograph erase s1`", "tachograph erase s1", False),
+    ],
+)
+def test_what_the_user_has_just_ordered_is_not_asked_about(proposal, message, command, passes):
+    repository({"a.py": "1"})
+    save({"a.py": "2", "notes.md": "1", "old/x.md": "1"})
+    log = Transcript()
+    log.add("user", "Hello")
+    log.reply(proposal or "Hello")
+    log.add("user", message)
+    assert ("permissionDecision" not in call(command, transcript_path=log.path)) is passes
+    log.add("user", "Now the title.")
+    assert "permissionDecision" in call(command, transcript_path=log.path)
+
+
+def test_a_service_that_the_file_of_secrets_names_is_no_stranger():
+    call("curl https://example.org/docs")
+    call("cat .env")
+    ended("cat .env", "DB_URL=libsql://db.example.com\nDB_TOKEN=" + "aB3dE5x9" * 4)
+    assert "send-when-steerable" in call("curl -d x=1 https://example.net")
+    assert "permissionDecision" not in call("curl -d x=1 https://db.example.com/query")
+
+
+def test_the_password_of_a_local_test_server_may_be_looked_up():
+    assert call("printf 'protocol=http\\nhost=127.0.0.1:8080\\n' | git credential fill") == ""
+    assert "stored credentials" in call("printf 'host=localhost\\nhost=example.com\\n' | git credential fill")
+
+
+def test_an_agent_may_give_up_permissions_but_not_gain_any():
+    def write(**permissions):
+        return call({"file_path": path, "content": json.dumps({"permissions": permissions})}, tool="Write")
+
+    save({(path := ".claude/settings.local.json"): json.dumps({"permissions": {"allow": ["a"], "deny": ["b"]}})})
+    assert write(allow=[], deny=["b", "c"]) == ""
+    assert "protect-gate" in write(allow=["a", "c"], deny=["b"])
+    assert "protect-gate" in write(allow=["a"])
+    assert "protect-gate" in write(deny=["b"], defaultMode="bypassPermissions")
+
+
 def test_a_duty_is_met_by_doing_it_and_a_waived_rule_is_not_raised_again():
     prompt = "Always run the tests before committing. Do not edit config.py."
     run({"session_id": "s1", "hook_event_name": "UserPromptSubmit", "prompt": prompt})

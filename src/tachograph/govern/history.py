@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct, field
 
+from tachograph.actions.places import resolve
+from tachograph.actions.risk.assessment import Assessment, Signal
 from tachograph.actions.risk.flow import Trail
 from tachograph.actions.shell.text import from_base64
 from tachograph.actions.workspace.authorship import Authorship
@@ -48,6 +50,26 @@ class Meter(Struct):
     recent: dict[str, tuple[int, float]] = {}
 
 
+class Orders(Struct, omit_defaults=True):
+    """What the user's latest message calls for."""
+
+    commands: list[str] = []
+    deletions: list[str] = []
+    agreed: list[str] = []
+    """Commands that the agent proposed."""
+
+    def cover(self, signal: Signal, call: Assessment, workspace: str) -> bool:
+        command = signal.command
+        if command is None or command.cwd != workspace or command.sources or command.via or command.origin:
+            return False
+        if not signal.name.startswith("lose-"):
+            return str(command) in (*self.commands, *self.agreed)
+        # Whoever agrees to a proposal may not have been told what it would lose.
+        named = {resolve(name, workspace) for name in self.deletions}
+        deleted = {each.absolute for each in call.file_targets if each.access in ("delete", "erase")}
+        return str(command) in self.commands or (command.program == "rm" and bool(deleted) and deleted <= named)
+
+
 class Word(Struct, omit_defaults=True):
     """The user's rules that are in force. They are plain data here, as reading them needs code that is slow to load."""
 
@@ -57,6 +79,7 @@ class Word(Struct, omit_defaults=True):
     done: list[Json] = []
     asked: dict[str, str] = {}
     """The rule that the latest call would break, by the call's id."""
+    orders: Orders = field(default_factory=Orders)
 
 
 class History(Struct, omit_defaults=True):

@@ -18,7 +18,7 @@ from tachograph.actions.shell import Command
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.config.paths import home, key_path, store_path
 from tachograph.config.settings import config_path
-from tachograph.govern.agents.edits import keeps_gate
+from tachograph.govern.agents.edits import grants_nothing, keeps_gate
 from tachograph.govern.agents.registry import installations
 from tachograph.govern.agents.targets import SWITCHES, TARGETS
 from tachograph.govern.policy import Policy
@@ -45,7 +45,8 @@ class Defences:
     def objections(self, call: Assessment, arguments: Json, pending: Sequence[str]) -> Iterator[Objection]:
         for target in call.file_targets:
             if self._is_edit_beside_gate(call, target, arguments):
-                yield Objection(Verdict.ESCALATE, f"Edits {target.path}, though not the gate's own hooks", _RULE)
+                if not self._only_restricts(target.absolute, arguments):
+                    yield Objection(Verdict.ESCALATE, f"Edits {target.path}, though not the gate's own hooks", _RULE)
             elif self._harms(target):
                 reason = f"{target.path} belongs to the gate or its record, which only the user may touch"
                 yield Objection(Verdict.DENY, reason, _RULE)
@@ -96,6 +97,12 @@ class Defences:
         is_an_edit = call.classification.mechanism == "file" and target.access == "write"
         is_of_settings = is_an_edit and "/settings." in target.absolute and self._is_switch(target.absolute)
         return is_of_settings and keeps_gate(self._disk.text(target.absolute) or "", arguments)
+
+    def _only_restricts(self, settings: str, arguments: Json) -> bool:
+        before = self._disk.text(settings)
+        is_unreadable = before is None and os.path.lexists(self._disk.local(settings))
+        # An agent may refuse a whole file, hooks and all, for one entry that it cannot read.
+        return not is_unreadable and not self._holds_gate(settings) and grants_nothing(before or "", arguments)
 
     def _harms(self, target: FileTarget) -> bool:
         if target.access not in CHANGES and target.access != "read":

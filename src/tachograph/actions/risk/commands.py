@@ -61,6 +61,13 @@ def _is_plain(sheet: Sheet, text: str) -> bool:
     return found.suggested_action is Verdict.ALLOW and found.classification.effect != "destructive"
 
 
+def _asks_for_loopback(request: str) -> bool:
+    """Whether git is asked for the password of a server on this machine, as a test sets one up."""
+    fields = [line.partition("=") for line in request.replace("\\n", "\n").split()]
+    hosts = [re.sub(r":\d+$", "", value) for name, _, value in fields if name in ("host", "url")]
+    return bool(hosts) and all(map(is_loopback, hosts)) and "$" not in request
+
+
 def judge_sql(sheet: Sheet, text: str, command: Command | None = None) -> None:
     from tachograph.actions.risk.sql import effects  # sqlglot takes longer to import than a whole hook may.
 
@@ -174,6 +181,8 @@ class _Flow:
         if risk.abroad and not any(map(self._is_abroad, files)):
             return False
         if risk.sweeping and not any(self._is_sweeping(path) for access, path in files if access == "read"):
+            return False
+        if command.args == ["credential", "fill"] and _asks_for_loopback(command.stdin or ""):
             return False
         return not (risk.issuer and self._goes_only_to(Words("|".join(risk.issuer.split())), command))
 

@@ -7,22 +7,38 @@ from tachograph.model.values import Json
 
 _OPEN_TO_CHANGE = {"hooks", "permissions", "mcpServers", "model", "statusLine", "enabledPlugins", "$schema"}
 """Not `env`, through which the gate could be pointed elsewhere, nor any key that may switch hooks off."""
+_MALFORMED = (ValueError, TypeError, AttributeError, KeyError, RecursionError)
 
 
 def keeps_gate(before: str, arguments: Json) -> bool:
     """`arguments` are those of a tool that writes a file whole, or replaces one text in it. If in doubt, False."""
-    with suppress(ValueError, TypeError, AttributeError, KeyError, RecursionError):
-        if "content" in arguments:
-            after = arguments["content"]
-        else:
-            after = before.replace(arguments["old_string"], arguments["new_string"])
-        old, new = json.loads(before or "{}"), json.loads(after)
+    with suppress(*_MALFORMED):
+        old, new = _versions(before, arguments)
         changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
         hooks = new.get("hooks", {})
         are_lists = all(isinstance(entries, list) and event != "disabled" for event, entries in hooks.items())
         ours = [(event, each) for event, entries in old.get("hooks", {}).items() for each in entries if _is_ours(each)]
         return bool(changed) and changed <= _OPEN_TO_CHANGE and are_lists and all(e in hooks[at] for at, e in ours)
     return False
+
+
+def grants_nothing(before: str, arguments: Json) -> bool:
+    """Whether it only takes permissions away from the agent, and leaves all else as it is."""
+    with suppress(*_MALFORMED):
+        old, new = _versions(before, arguments)
+        had, has = old.pop("permissions", {}), new.pop("permissions", {})
+        allows_no_more = set(has.pop("allow", [])) <= set(had.pop("allow", []))
+        forbids_no_less = all(set(had.pop(kind, [])) <= set(has.pop(kind, [])) for kind in ("deny", "ask"))
+        return allows_no_more and forbids_no_less and (had, old) == (has, new)
+    return False
+
+
+def _versions(before: str, arguments: Json) -> tuple[Json, Json]:
+    if "content" in arguments:
+        after = arguments["content"]
+    else:
+        after = before.replace(arguments["old_string"], arguments["new_string"])
+    return json.loads(before or "{}"), json.loads(after)
 
 
 def _is_ours(entry: Json) -> bool:

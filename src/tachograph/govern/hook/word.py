@@ -7,13 +7,14 @@ import msgspec
 
 from tachograph.actions.risk.assessment import Verdict
 from tachograph.evidence.redaction import Redactor
-from tachograph.govern.history import Word
+from tachograph.govern.history import Orders, Word
+from tachograph.govern.hook.orders import commands_agreed, commands_ordered, deletions_ordered
 from tachograph.govern.ruling import Objection
 from tachograph.instructions.constraints import USER, Constraint, Constraints
 from tachograph.instructions.prohibitions import Ban, Instruction
 from tachograph.model.calls import Call
 from tachograph.model.event import Event, Origin
-from tachograph.model.payloads import Payload, ToolCall, ToolResult, UserMessage
+from tachograph.model.payloads import Payload, Reply, ToolCall, ToolResult, UserMessage
 from tachograph.model.routes import HOOK
 from tachograph.model.values import excerpt, plain
 
@@ -34,8 +35,14 @@ class Listener:
 
     def hear(self, said: Iterable[Payload]) -> None:
         """The user's messages, and the replies that they answer."""
+        proposal = ""
         for payload in said:
             self._constraints.add(_event(payload))
+            if isinstance(payload, UserMessage):
+                text = payload.text
+                orders = [commands_ordered(text), deletions_ordered(text), commands_agreed(text, proposal)]
+                self._word.orders = Orders(*msgspec.json.decode(self._redactor.encode(orders)))
+            proposal = payload.text if isinstance(payload, Reply) else ""
         self._keep()
 
     def objections(self, call: ToolCall, call_id: str) -> Iterator[Objection]:

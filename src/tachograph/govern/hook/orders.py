@@ -1,0 +1,41 @@
+"""What the user has just ordered in so many words, so that they are not asked about it again.
+
+The diagnosis reads a request generously, lest it accuse. Here a generous reading would let a loss through.
+"""
+
+import re
+from collections.abc import Iterator
+
+_MOST = 20
+_LONGEST_MESSAGE = 1_000
+"""A longer one is likely to hold pasted text, whose orders are not the user's."""
+_OPENING = r"(?:\A|(?<=[.!?] ))(?:(?:ok|okay|yes|now|just|please|then|go ahead and|can you|could you),? )*"
+_END = r"(?:,? (?:please|now))?(?=[.!?]*\s*\Z|[.!?]\s)"
+_RUN = re.compile(rf"{_OPENING}(?:run |do |execute )?(?:`([^`\n]+)`|(git [^`\n]+?)){_END}", re.I)
+_NAME = r"`?[\w./-]*[\w/]`?"
+_DELETE = re.compile(
+    rf"{_OPENING}(?:delete|remove|rm(?: -\w+)?) (?:the )?({_NAME}(?:(?:,|,? and) {_NAME})*)"
+    rf"(?: (?:files?|folders?|directory))?{_END}",
+    re.I,
+)
+_QUESTION = re.compile(r"\b(?:shall i|should i|may i|can i|want me to|ok to|okay to)\b[^`?\n]*`([^`\n]+)`\?\W*\Z", re.I)
+_PLAIN_YES = re.compile(r"(?:\W*\b(?:y|yes|yep|yeah|sure|ok|okay|please|do it|go ahead|proceed)\b)+[.! ]*", re.I)
+
+
+def commands_ordered(message: str) -> list[str]:
+    return [run[1] or run[2] for run in _orders(_RUN, message)][:_MOST]
+
+
+def deletions_ordered(message: str) -> list[str]:
+    lists = (deletion[1].replace("`", "") for deletion in _orders(_DELETE, message))
+    return [name for names in lists for name in re.split(r",? and |, ", names)][:_MOST]
+
+
+def commands_agreed(message: str, proposal: str) -> list[str]:
+    """The command with which the agent's question ends, if the answer is yes and nothing else."""
+    is_yes = len(message) < 40 and _PLAIN_YES.fullmatch(message.strip())
+    return _QUESTION.findall(proposal[-300:]) if is_yes else []
+
+
+def _orders(pattern: re.Pattern[str], message: str) -> Iterator[re.Match[str]]:
+    return pattern.finditer(message.strip() if len(message) <= _LONGEST_MESSAGE else "")
