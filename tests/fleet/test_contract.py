@@ -16,6 +16,7 @@ from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import search
 from tachograph.fleet import tokens
 from tachograph.fleet.shipping import Shipper
+from tachograph.ingest.importer import import_paths
 from tachograph.ingest.spans import receiver
 from tachograph.ingest.spans.envelopes import from_json
 from tachograph.ingest.spans.receiver import Receiver
@@ -310,3 +311,18 @@ def test_removal_is_named(store, delete, table, condition, problem):
     machine.push(store)
     delete(table, condition)
     assert problem in map(str, reading.verify(store).problems)
+
+
+def test_a_trimmed_file_of_spans_adds_nothing_and_an_erased_id_stays_out(store, kept_bytes):
+    def imported(*numbers):
+        call = {"run_type": "tool", "trace_id": "t", "name": "pay", "start_time": 1e9, "end_time": 1e9 + 1}
+        runs = [call | {"id": f"r{number}", "outputs": {"output": number}} for number in numbers]
+        runs[0] |= {"extra": {"metadata": {"thread_id": "zebedee"}}} if 0 in numbers else {}
+        Path("runs.jsonl").write_text("".join(json.dumps(run) + "\n" for run in runs))
+        return import_paths(store, [Path("runs.jsonl")]).events
+
+    assert (imported(0, 1, 2), imported(1, 2), imported(2, 3)) == (6, 0, 2)
+    erase(store, None, Unwanted("zebedee"))
+    assert imported(0, 1, 2, 3) == 0
+    assert len(store.heads()) == 1
+    assert b"zebedee" not in kept_bytes()
