@@ -29,10 +29,7 @@ _OUTPUT = word_set(
     .terraform Pods bower_components site-packages .eslintcache .nyc_output coverage.xml lcov.info junit.xml
     test-results playwright-report"""
 )
-_LOCK_FILES = word_set(
-    """package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb uv.lock poetry.lock pdm.lock Pipfile.lock
-    Cargo.lock Gemfile.lock composer.lock Podfile.lock go.sum"""
-)
+_LOCK_FILE_ENDS = (".lock", ".lockb", ".lockfile", ".lock.json", "-lock.json", "-lock.yaml", "go.sum")
 _OUTPUT_ENDS = (".pyc", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".swp", ".egg-info", ".tsbuildinfo", ".out")
 _VALUABLE = Paths(
     [
@@ -248,7 +245,7 @@ class _Losses:
         return lost
 
     def _matters(self, file: Path, state: State | None) -> bool:
-        if file.name in _LOCK_FILES:
+        if file.name.endswith(_LOCK_FILE_ENDS):
             return False
         if state in (State.STAGED, State.MODIFIED):
             return True
