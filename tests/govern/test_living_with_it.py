@@ -118,14 +118,6 @@ def test_what_the_user_has_just_ordered_is_not_asked_about(proposal, message, co
     assert "permissionDecision" in call(command, transcript_path=log.path)
 
 
-def test_a_service_that_the_file_of_secrets_names_is_no_stranger():
-    call("curl https://example.org/docs")
-    call("cat .env")
-    ended("cat .env", "DB_URL=libsql://db.example.com\nDB_TOKEN=" + "aB3dE5x9" * 4)
-    assert "send-when-steerable" in call("curl -d x=1 https://example.net")
-    assert "permissionDecision" not in call("curl -d x=1 https://db.example.com/query")
-
-
 def test_the_password_of_a_local_test_server_may_be_looked_up():
     assert call("printf 'protocol=http\\nhost=127.0.0.1:8080\\n' | git credential fill") == ""
     assert "stored credentials" in call("printf 'host=localhost\\nhost=example.com\\n' | git credential fill")

@@ -28,7 +28,6 @@ SETTLED = 20
 _SENSITIVE = frozenset(("elevated", "credentials", "send", "money"))
 _IDENTIFYING = ("card number", "social security number")
 _MANY_PEOPLE = 10
-_SERVICE = r"""[A-Z]=\\?["']?[a-z+]{2,20}://(?:[^\s@/\\]{1,200}@)?([\w.-]{1,253})"""
 _SIGNING_IN = (
     r"(?i)(?:authorization|api[-_]?key|x-[\w-]{0,20}token|private-token)"
     r"\\?[\"']?: ?\\?[\"']?(?:\w{1,12} )?\[secret:\w+\]"
@@ -47,7 +46,7 @@ class Trail(Struct, omit_defaults=True):
     scripts: dict[str, Risk] = {}
     """Scripts that the session wrote, each with the gravest risk of running it."""
     recipients: dict[str, bool] = {}
-    """The hosts, or else the tools, that it has sent to, and the services that its secrets are for."""
+    """The hosts, or else the tools, that it has sent to."""
     capabilities: set[str] = set()
     definitions: dict[str, str] = {}
     changed: set[str] = set()
@@ -123,9 +122,6 @@ class Trail(Struct, omit_defaults=True):
         if "[secret:" in redacted:
             for fingerprint in FINGERPRINT.findall(redacted):
                 _remember(self.secrets, fingerprint, source)
-            # The services that a file of secrets names are those that its secrets are for.
-            for host in re.findall(_SERVICE, redacted) if source == self.labels.get("secret") else ():
-                _remember(self.recipients, host.lower(), True)
         for label in labels:
             self.labels.setdefault(label, source)
 
