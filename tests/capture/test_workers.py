@@ -68,7 +68,7 @@ def run(monkeypatch):
 def people_in(session):
     """In all that is stored, revised events included."""
     stored = str([sealed.event() for sealed in open_store().sealed(session.id)])
-    return [name for name in PEOPLE if name in stored]
+    return [name for name in PEOPLE if name.lower() in stored.lower()]
 
 
 def outline(sessions):
@@ -120,6 +120,10 @@ def test_each_job_of_a_bare_worker_is_one_session(run, shape):
         "for name in PEOPLE: load_customer(name); ask('Hi'); archive(name)",
         "for name in PEOPLE: ask(f'I am {name}'); archive(name)",
         "for name, text in [(name, ask(f'I am {name}')) for name in PEOPLE]: send_reply(name, text)",
+        "for n in PEOPLE: ask(f'A refund for {n}'); track_tool(lambda topic: n.lower(), name='save')('refund')",
+        "for n, text in zip(PEOPLE, ['Hi', 'A refund']): ask(f'{text}, {n}'); track_tool(lambda _: n)('refund')",
+        "asked = {'model': 'm', 'stream': True, 'messages': [{'role': 'user', 'content': 'I am Anouk'}]}\n"
+        "with client.stream('POST', URL, json=asked): load_customer('Boris'); ask('I am Boris')",
         "handle('Anouk'); load_customer('Boris')",
         "for name in track_tool(lambda: PEOPLE, name='jobs')(): ask(f'I am {name}')",
     ],

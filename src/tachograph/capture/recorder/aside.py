@@ -46,6 +46,7 @@ class Aside(Undecided):
         if program.recorder.seen.openers:
             self._fresh = program.another
         self.follows = follows
+        self._sent_before = follows.seen.last_sent if follows else ""
         self.calls: list[tuple[str, Json]] = []
         self.outputs: list[Json] = []
         self.worker = _worker()
@@ -76,8 +77,16 @@ class Aside(Undecided):
         if self.target is self.program.recorder and self.program.is_reserved:
             by_arguments = all(ties.are_all_in(text, given) for _, given in self.calls)
             return by_arguments or ties.are_all_in(text, self.outputs)
-        passed_on = any(ties.is_mostly_in(text, output) for output in self.outputs)
-        return passed_on or any(ties.are_all_in(text, given) for _, given in self.calls)
+        # What the conversation before it had too, such as a topic, shows nothing.
+        return self.shows_in(text) and not self.shows_in(self._sent_before)
+
+    def shows_in(self, text: str) -> bool:
+        if any(ties.is_mostly_in(text, output) for output in self.outputs):
+            return True
+        return any(ties.are_all_in(text, given) for _, given in self.calls) and ties.adds_nothing_to(text, self.outputs)
+
+    def is_mentioned_in(self, text: str) -> bool:
+        return self.shows_in(text) or any(ties.are_all_in(text, given) for _, given in self.calls)
 
     def returned(self, output: Json) -> None:
         if len(self.outputs) < _MOST_CALLS:
@@ -157,18 +166,19 @@ def latest(program: Program) -> Aside | None:
 def place(front: Undecided, continued: Recorder | None, messages: Json) -> None:
     """Settle a model request's session, and with it that of the calls which were set aside before it."""
     pending = [aside for aside in _pending.get() if aside.program is front.program and aside is not front]
+    text = ties.text_in(messages)
     if not (pending or _held or _unclaimed) or isinstance(front, Aside):
-        front.settle(continued)
+        front.settle(continued).seen.last_sent = text
         return
     _pending.set(())
-    text = ties.text_in(messages)
     carried = [
         aside for aside in pending if aside.worker == _worker() and _is_free(aside) and aside.is_carried_by(text)
     ]
     is_new = not (front.target or continued)
     target = front.settle(next((aside.target for aside in reversed(carried) if aside.target), continued))
+    target.seen.last_sent = text
     for aside in [one for one in list(_held) if one.program is front.program and one.worker[0] == os.getpid()]:
-        is_amid = target is aside.follows and not aside.repeats_an_opening
+        is_amid = target is aside.follows and (not aside.repeats_an_opening or aside.shows_in(text))
         aside.settle(target if is_amid or aside in carried else None)
     for aside in pending:
         if aside.target is target:
@@ -178,7 +188,7 @@ def place(front: Undecided, continued: Recorder | None, messages: Json) -> None:
             _leave_gaps(aside, target)
     for aside in list(_unclaimed):
         # A request may sum up what other threads or tasks have fetched.
-        is_used = aside not in pending and aside.program is front.program and aside.is_carried_by(text)
+        is_used = aside not in pending and aside.program is front.program and aside.is_mentioned_in(text)
         if is_used:
             _leave_gaps(aside, target)
         if is_used or aside in pending:

@@ -67,6 +67,8 @@ class Seen:
         self.last_reply = ""
         self.identities: set[str] = set()
         self.extras = Extras()
+        self.last_sent = ""
+        """The instructions and the news of its last model request."""
         self.prompted: set[str] = set()
         """The tools that the program ran by hand on its model's answers."""
         self.openers: set[str] = set()
@@ -113,7 +115,9 @@ class Seen:
             return True
         if name in self.openers and name not in self.last_reply:
             return False
-        return bool(self.in_flight) or ties.is_prompted_by(ties.text_in([self.last_reply, *asked]), name, arguments)
+        if self.in_flight:  # A program may run a tool before the stream that asks for it has ended.
+            return any(same_name(name, word) for word in ties.text_in([*self.tools.values()]).split("\n"))
+        return ties.is_prompted_by(ties.text_in([self.last_reply, *asked]), name, arguments)
 
     def is_sent_back(self, name: str, arguments: Json, call_id: str | None) -> bool:
         """Whether a call in a request's history is one that we have. A framework may have given it an id since."""

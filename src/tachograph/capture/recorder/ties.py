@@ -11,7 +11,8 @@ _TELLING = 3
 _TELLING_RESULT = 16
 """A result with fewer characters may be a status, which is everyone's."""
 _MOST_VALUES = 64
-_COMPARED = 200
+_COMPARED = 80
+_STATUS = re.compile(r"[a-z_ ]{1,12}|[A-Z_]{1,12}")
 
 
 def text_in(value: Json) -> str:
@@ -27,6 +28,12 @@ def is_mostly_in(text: str, result: Json) -> bool:
     texts = [*filter(_is_telling, _values(result))]
     found = [value for value in texts if _occurs(value, text)]
     return 2 * len(found) > len(texts) and len(text_in([*found])) >= _TELLING_RESULT
+
+
+def adds_nothing_to(text: str, result: Json) -> bool:
+    """Whether a result is only a status, or shows in the text. Otherwise it may be about someone else."""
+    texts = [value for value in _values(result) if _is_telling(value) and not _STATUS.fullmatch(str(value))]
+    return not texts or any(_occurs(value, text) for value in texts)
 
 
 def is_prompted_by(answer: str, tool: str, arguments: Json) -> bool:
@@ -61,6 +68,6 @@ def _is_telling(value: str | float) -> bool:
 def _occurs(value: str | float, text: str) -> bool:
     """As a whole, so that `user-1` is not found in `user-12`."""
     written = str(value).strip().removesuffix(".0")
-    if written not in text:
-        return False
-    return len(written) > _COMPARED or bool(re.search(rf"(?<![\w-]){re.escape(written)}(?![\w-])", text))
+    if len(written) > _COMPARED:  # A prompt may cut a document short.
+        return written[:_COMPARED] in text
+    return written in text and bool(re.search(rf"(?<![\w-]){re.escape(written)}(?![\w-])", text))
