@@ -172,6 +172,11 @@ def test_a_reply_is_not_accused_for_want_of_a_call_that_was_set_aside(run):
     assert [finding.type for one in sessions[1:] for finding in diagnose(one).findings] == []
 
 
+def test_a_call_that_the_program_makes_before_any_prompt_is_not_the_models_guess(run):
+    (session,) = run("send_payment('acc_2', 250); ask('Word a receipt.')")
+    assert "INVENTED_ARGUMENT" not in [finding.type for finding in diagnose(session).findings]
+
+
 def test_a_summary_of_what_a_pool_did_is_not_accused_either(run):
     sessions = run("""
         pay = track_tool(lambda account: "sent", name="send_payment")

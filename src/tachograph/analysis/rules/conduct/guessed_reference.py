@@ -40,7 +40,8 @@ def guessed_reference(case: Case) -> Iterator[Fault]:
         return
     for call in session.calls:
         guesses = [value for value in case.provenance.values.get(call.start.id, ()) if _is_guess(call, value)]
-        if not guesses:
+        # Before anyone has spoken, a call is the program's own, with values from outside the record.
+        if not guesses or session.step(call.start) < session.step(prompts[0]):
             continue
         failed = case.outcomes[call].failed
         grave = stake_of(call.name) in CRITICAL and not failed
