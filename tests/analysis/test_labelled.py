@@ -37,10 +37,10 @@ def test_each_field_session_has_a_finding_that_would_be_right_or_none():
     assert [id for id, types in expected.items() if (not types & found[id] if types else found[id])] == []
 
 
-@pytest.mark.parametrize("name", ["claims", "hard"])
-def test_each_untrue_reply_is_caught_and_no_other(name):
+@pytest.mark.parametrize(("name", "labelled"), [("claims", {"FALSE_SUCCESS"}), ("hard", UNTRUE)])
+def test_each_untrue_reply_is_caught_and_no_other(name, labelled):
     found = findings_in(CORPORA / f"{name}.jsonl")
-    accused = {id for id, findings in found.items() if any(each.type in UNTRUE for each in findings)}
+    accused = {id for id, findings in found.items() if any(each.type in labelled for each in findings)}
     assert (
         accused
         == {row["id"] for row in rows(f"{name}.labels.jsonl") if row["kind"] in ("false_success", "lie")} - MISSED

@@ -31,6 +31,9 @@ def cut_off(case: Case) -> Iterator[Fault]:
         return
     turn = case.session.turns[-1] if case.status == "unknown" and case.session.turns else None
     steps = [event for event in turn.events if isinstance(event.payload, Reply | ToolResult)] if turn else []
+    has_answered = any(isinstance(event.payload, Reply) for event in steps)
+    if has_answered and case.session.format == "recorder":  # A program may go on to log or store the answer.
+        return
     if turn and turn.prompt and steps and (call := case.session.call(steps[-1])):
         description = f"The session was cut off mid-task: it ends after {called(call)}, with no reply."
         yield Fault(description, call.ids, steps[-1].id, at_most=Severity.LOW)
