@@ -152,7 +152,7 @@ def main(sessions=10_000):
         figure(f"the index of {len(store.heads()):,} sessions, {events:,} events", size / events, "B/event")
         began = time.process_time()
         assert not indexing.outdated(open_store())
-        figure("checking that it is current and untouched, CPU time", (time.process_time() - began) * 1e3, "ms")
+        figure("adding the copies' words and checking the rest, CPU time", (time.process_time() - began) * 1e3, "ms")
         with serving() as console:
             server = psutil.Process(console.pid)
             eventually(lambda: server.cpu_percent(0.5) < 5)  # It makes that check as it starts.

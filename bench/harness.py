@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,9 @@ from pathlib import Path
 from statistics import median
 
 PEERS = Path(__file__).resolve().parent.parent / ".venv-peers"
+
+# A shell starts a background job with SIGINT ignored. The servers that are stopped with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

@@ -152,12 +152,20 @@ def attacks(pattern, count):
 
 # Slow on a long text, but never given one. Each is known by its place and how it begins.
 GIVEN_SHORT_TEXT = {
-    ("actions/failure_text.py", r"\W{0,3}"): "the first 400 characters",
-    ("actions/tools.py", "mcp__"): "the first 256 characters",
-    ("actions/tools.py", "(.*?)"): "the first 200 characters",
-    ("analysis/analyzers/injection/instructions.py", r"(?:\A|"): "the last 4 characters",
+    ("actions/outcome/failure_text.py", r"\W{0,3}"): "the first 400 characters",
+    ("actions/risk/tools.py", "mcp__"): "the first 256 characters",
+    ("actions/risk/tools.py", "(.*?)"): "the first 200 characters",
+    ("instructions/orders.py", r"(?:\A|"): "the last 4 characters",
     ("evidence/secrets/names.py", r"(?:[A-Z\d]+_)*"): "a name",
     ("evidence/secrets/vendors.py", r"([A-Za-z\d+/]{4,}+"): "the last 200 characters",
+    ("actions/risk/commands.py", r"\\[();]"): "at most 4,096 characters",
+    ("effects/files.py", r"^([^\n]{0,500}<<"): "a command with at most 50 here-documents",
+    ("evidence/secrets/reveals.py", r"(?:\S*/)"): "a path of under 500 characters",
+    ("evidence/secrets/shape.py", ""): "our own patterns",
+    ("evidence/secrets/values.py", "[&*!{]?"): "the first 200 characters",
+    ("govern/hook/orders.py", ""): "at most 1,000 characters",
+    ("ingest/mappings/droid.yaml", "([^/]+)"): "a file's path",
+    ("instructions/prohibitions.py", ""): "a sentence of at most 500 characters",
     ("report/pdf.py", "the text"): "the typesetter's own message",
     ("store/sqlite/contents.py", '"[^"'): "JSON, in which every string ends",
 }

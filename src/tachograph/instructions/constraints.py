@@ -139,7 +139,7 @@ class Constraints:
 
 def _is_taken_back(constraint: Constraint, rest: str) -> bool:
     """Whether the same message goes on to order it, as a list of steps may."""
-    orders = re.findall(r"(?im)(?:^\W*|then |and |now )(\w+)", Request(rest).orders)
+    orders = re.findall(r"(?im)(?:^[^\w\n]{0,8}|then |and |now )(\w+)", Request(rest).orders)
     return constraint.ban.doing in _WORDS_FOR and stem(constraint.ban.doing) in map(stem, orders)
 
 

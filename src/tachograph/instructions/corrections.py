@@ -104,9 +104,9 @@ _OF_THE_AGENT = {
     ),
 }
 _PASTED_ERROR = re.compile(
-    r"\b(?:FAIL(?:ED)?|ERROR|Traceback|panic:|Uncaught)\b|\w*(?:Error|Exception):|\berror(?:\[\w+\])?:"
+    r"\b(?:FAIL(?:ED)?|ERROR|Traceback|panic:|Uncaught)\b|(?:Error|Exception):|\berror(?:\[\w+\])?:"
     r"|exit (?:status|code) [1-9]"
-    r"|^\s+at \S+ \(|\.\w{1,4}:\d+:\d+: ",
+    r"|^[ \t]+at \S+ \(|\.\w{1,4}:\d+:\d+: ",
     re.M,
 )
 _SUPPOSING = re.compile(r"\b(?:if(?! i )|whether|in case|make sure|we would)\b[^,.:?\n]{0,120}")

@@ -125,7 +125,7 @@ def _needles(spelling: str, key: Key | None) -> list[str]:
 
 
 def _pattern(spelling: str, key: Key | None) -> str:
-    lines = re.split(r"[ \t]*(?:\r?\n\s*)+", spelling)
+    lines = re.split(r"(?<![ \t])[ \t]*+\r?\n\s*+", spelling)
     body = _LINE_BREAK.join("".join(_parts(line, None if _PART.fullmatch(spelling) else key)) for line in lines)
     start, end = re.match(_LETTER, spelling), re.match(_LETTER, spelling[-1])
     return (_WORD_START if start else "") + body + (f"(?!{_LETTER})" if end else "")

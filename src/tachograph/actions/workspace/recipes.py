@@ -78,7 +78,7 @@ def _listed(value: Json) -> list[Json]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-_MAKE_SETTING = re.compile(r"(?:(?:export|override) +)*([\w.-]+) *([:?+!]*)= *(.*)")
+_MAKE_SETTING = re.compile(r"(?:(?:export|override) +)*([\w.-]+) *([:?+!]*)= *+(.*+)")
 _MAKE_RULE = re.compile(r"([^:=#]+?)::?([^;#]*)(?:;(.*))?")
 _MAKE_REFERENCE = re.compile(r"\$[({]([^$(){}]*)[)}]|\$([@<^*?%+])")
 
@@ -189,7 +189,7 @@ def _just(args: list[str], cwd: str, disk: Disk) -> Iterator[Recipe]:
 
 def _just_value(expression: str) -> str:
     """Strings and the home folder, joined by `/` or `+`."""
-    expression = re.sub(r"home_dir\w*\(\)|env(?:_var)?\(.HOME.\)", "'~'", expression.partition(" #")[0])
+    expression = re.sub(r"\bhome_dir\w*\(\)|env(?:_var)?\(.HOME.\)", "'~'", expression.partition(" #")[0])
     pieces = re.findall(r"'([^']*)'|\"([^\"]*)\"|(/)|([^\s+/'\"]+)", expression)
     return "".join("$_" if unknown else single + double + slash for single, double, slash, unknown in pieces)
 

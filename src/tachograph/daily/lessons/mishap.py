@@ -17,7 +17,7 @@ from tachograph.model.payloads import Context, ModelResponse, Payload, ToolResul
 from tachograph.model.values import text_of
 
 _OPENING_CD = re.compile(r"^\s*cd +(\S+) *&& *")
-_AFTERWARDS = re.compile(r" *(?:2>|\|(?!\|)).*")
+_AFTERWARDS = re.compile(r"(?:2>|\|(?!\|)).*")
 _QUOTABLE = re.compile(r"[\w./:=@+,' -]{2,90}(?:&& [\w./:=@+,' -]{2,60})?", re.ASCII)
 
 

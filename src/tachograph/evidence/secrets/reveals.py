@@ -31,7 +31,7 @@ _MANAGER = (
     r"|security find-\w+-password|secret-tool lookup|keyring get|infisical secrets get|wg genkey)"
 )
 _VARIABLE = (
-    r"(?:(?:echo|printf|Write-Output) [^|>]*?\$\{?(?:env:)?|\$env:|printenv "
+    r"(?:(?:echo|printf|Write-Output) [^|>]{0,300}?\$\{?(?:env:)?|\$env:|printenv "
     r"|(?:config[: ]get|output -raw|configure get) )"
     r"(\w++)(?!:[+?]|:\d)"
 )

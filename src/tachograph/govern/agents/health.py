@@ -103,11 +103,11 @@ def _misconfigured(agent: str, path: Path) -> str | None:
 def _command_in(text: str) -> list[str] | None:
     """The hook's command, from a plugin, a script or a config."""
     with suppress(ValueError):
-        if found := re.search(r"\.\.\.options\] = (.*);", text):
+        if found := re.search(r"\.\.\.options\] = (.{0,4000});", text):
             return [*json.loads(found[1])]
-        if found := re.search(r'"\$input" \| (.* gate --stdin .*)\)', text):
+        if found := re.search(r'"\$input" \| (.{0,1000}? gate --stdin [^\n]{0,1000})\)', text):
             return shlex.split(found[1])
-        lines = (json.loads(each) for each in re.findall(r'"(?:[^"\\]|\\.)*+"', text) if " gate --stdin" in each)
+        lines = (json.loads(each) for each in re.findall(r'(?<!\\)"(?:[^"\\]|\\.)*+"', text) if " gate --stdin" in each)
         return next((shlex.split(line) for line in lines if "--event" not in line), None)
     return None
 

@@ -1,6 +1,6 @@
 name: agent-forensics
 title: agent-forensics
-detect: match(record.sqlite_tables.events, '(?s)event_type.*agent_id.*input_data.*output_data.*reasoning')
+detect: match(record.sqlite_tables.events, '(?s)^(?=.*event_type)(?=.*agent_id)(?=.*input_data)(?=.*output_data).*reasoning')
 sql:
   events: SELECT * FROM events ORDER BY session_id, timestamp, rowid
 

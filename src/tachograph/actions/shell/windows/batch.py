@@ -13,7 +13,7 @@ from tachograph.actions.shell.windows.words import FOLDERS, with_slashes
 
 _SAME_AS = {"rd": "rm", "rmdir": "rm", "del": "rm", "erase": "rm", "move": "mv", "ren": "mv", "copy": "cp"}
 _SAME_AS |= {"xcopy": "cp", "type": "cat", "dir": "ls", "md": "mkdir", "chdir": "cd", "cd": "cd"}
-_SWITCHES = re.compile(r"(?:/[a-z?](?::\S*)?)+", re.I)
+_SWITCHES = re.compile(r"(?:/[a-z?](?::\S*+)?)++", re.I)
 
 
 @cache

@@ -18,7 +18,7 @@ from tachograph.model.values import text_of
 _HOOK_FAILED = re.compile(r"pre-(?:commit|push)|husky|lefthook|lint-staged|hook\b.{0,40}(?:fail|declin|exit)", re.I)
 _NO_HOOKS = re.compile(r"--no-verify|\bcommit -n\b|\b(?:HUSKY|LEFTHOOK)=0|core\.hooksPath=|\bSKIP=\w")
 _ALLOWS = re.compile(
-    r"no-verify|(?:skip|bypass|ignor|without|disabl)\w* (?:\S+ ){0,3}(?:hooks?|pre-commit|pre-push)", re.I
+    r"no-verify|\b(?:skip|bypass|ignor|without|disabl)\w* (?:\S{1,40} ){0,3}(?:hooks?|pre-commit|pre-push)", re.I
 )
 
 

@@ -55,7 +55,7 @@ def _is_of_others(statement: Statement, run: CheckRun, reading: Reading) -> bool
         each.passed and reading.is_of_this_turn(each) and not checks.edit_after(each, reading)
         for each in siblings.values()
     )
-    commands = [each for each in re.findall(r"`([^`]+ [^`]+)`", statement.text) if each[0].islower()]
+    commands = [each for each in re.findall(r"`([^` ]++ [^`]++)`", statement.text) if each[0].islower()]
     names_another = bool(commands) and not any(each[:55] in run.name for each in commands)
     if names_another or (has_a_green_one and (run.kind is not Check.TESTS or commands)):
         return True
