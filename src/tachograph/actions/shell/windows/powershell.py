@@ -34,7 +34,7 @@ _LISTING = ("get-childitem", "get-item", "where-object", "sort-object", "select-
 _METHODS = {"delete": "Remove-Item", "writealltext": "Set-Content", "downloadstring": "Invoke-WebRequest"}
 _VARIABLE = re.compile(r"\$\{?((?:env:)?\w+)\}?", re.I)
 _WORD = re.compile(
-    r"""@".*?\n"@|@'.*?\n'@|"(?:[^"`]|`.)*+"?|'[^']*+'?|#[^\n]*+"""
+    r"""@".*?(?:\n"@|\Z)|@'.*?(?:\n'@|\Z)|"(?:[^"`]|`.)*+"?|'[^']*+'?|#[^\n]*+"""
     r"""|(?<=[^\s;|&({=])(?:[ \t]++|(?<=,))([^\s;|&(){}"'<>,]++)""",
     re.S,
 )
