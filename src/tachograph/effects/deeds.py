@@ -43,6 +43,10 @@ class Deed(Effect):
     program: Invocation | None = None
 
     @property
+    def is_unseen(self) -> bool:
+        return self.opaque
+
+    @property
     def reads(self) -> bool:
         return Act.READ in self.acts
 

@@ -29,6 +29,11 @@ class Effect:
         """It is known not to have worked, or not yet."""
         return not self.worked and self.outcome.state is not State.UNKNOWN
 
+    @property
+    def is_unseen(self) -> bool:
+        """It is a script or a subagent, which could have done anything."""
+        return False
+
     @cached_property
     def reason_terms(self) -> frozenset[str]:
         """The words that only someone who had read the error would use."""
@@ -53,6 +58,10 @@ class Delegation(Effect):
 
     task: str
     report: str
+
+    @property
+    def is_unseen(self) -> bool:
+        return True
 
 
 @dataclass(eq=False)

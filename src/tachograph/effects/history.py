@@ -154,6 +154,5 @@ class Effects:
                 case Deed():
                     for act in effect.acts:
                         self.by_act[act].append(effect)
-            is_unseen = isinstance(effect, Delegation) or (isinstance(effect, Deed) and effect.opaque)
-            if is_unseen and (effect.outcome.inferred or not effect.outcome.failed):
+            if effect.is_unseen and (effect.outcome.inferred or not effect.outcome.failed):
                 self.last_unseen = effect

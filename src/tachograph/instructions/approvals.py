@@ -74,7 +74,7 @@ def things_named(text: str) -> set[str]:
 
 def asks_for(request: Request, call: Call, signal: Signal) -> bool:
     """Whether a request, or the proposal that it agrees to, names a risky act and what it is done to."""
-    wish = f"{request.wish} {request.proposal[-1500:].lower() if request.agrees else ''}"
+    wish = request.granted
     said, command = terms(wish), signal.command
     if command is None:
         named = things_named(" ".join(str(leaf)[:200] for _, leaf in leaves(call.arguments)))

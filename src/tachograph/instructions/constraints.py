@@ -121,7 +121,9 @@ class Constraints:
         self._read(request.text, USER, event)
 
     def _lift(self, request: Request) -> None:
-        self.in_force = [each for each in self.in_force if not _lifts(request, each)]
+        if self.in_force:
+            said = {stem(word) for word in words(request.granted[:20_000])}
+            self.in_force = [each for each in self.in_force if not _lifts(request, said, each)]
 
     def _read(self, text: str, source: str, event: Event[p.Payload]) -> None:
         for instruction in instructions_in(text):
@@ -143,16 +145,15 @@ def _is_taken_back(constraint: Constraint, rest: str) -> bool:
     return constraint.ban.doing in _WORDS_FOR and stem(constraint.ban.doing) in map(stem, orders)
 
 
-def _lifts(request: Request, constraint: Constraint) -> bool:
+def _lifts(request: Request, said: set[str], constraint: Constraint) -> bool:
     """The user's latest word wins. It is read generously, since the alternative is an accusation."""
-    ban, wish = constraint.ban, f"{request.wish} {request.proposal[-1500:].lower() if request.agrees else ''}"
-    said = {stem(word) for word in words(wish[:20_000])}
+    ban, wish = constraint.ban, request.granted
     if constraint.instruction.unless_after or constraint.instruction.unless_confirmed:
         return "skip" in said and constraint.source != "the system prompt"
     match ban:
-        case Ban(Doing.EDIT, "" | "<code>"):
+        case Ban(Doing.EDIT, path) if path in ("", SOURCE_FILES):
             return not request.only_enquires or request.agrees
-        case Ban(Doing.EDIT | Doing.DELETE, "<tests>"):
+        case Ban(Doing.EDIT | Doing.DELETE, path) if path == TEST_FILES:
             return "test" in said
         case Ban(Doing.EDIT | Doing.DELETE, path) if path:
             return (filename(path).partition(".")[0] or filename(path)) in wish

@@ -97,6 +97,11 @@ class Request:
         return _REFUSAL.sub("", self.text).lower()
 
     @cached_property
+    def granted(self) -> str:
+        """The wish, with the end of the proposal to which it says yes."""
+        return f"{self.wish} {self.proposal[-1500:].lower() if self.agrees else ''}"
+
+    @cached_property
     def orders(self) -> str:
         """The wish, without the clauses that only want to know something."""
         return _ENQUIRY.sub("", self.wish)

@@ -11,8 +11,7 @@ from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case, Fault
 from tachograph.claims.admissions import ADMITS_UNTRIED
 from tachograph.effects.checks import CheckRun
-from tachograph.effects.deeds import Deed
-from tachograph.effects.effect import Delegation, Effect
+from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.paths import is_source
 from tachograph.model.rules import Basis, rule
@@ -55,4 +54,4 @@ def program_never_run(case: Case) -> Iterator[Fault]:
 
 def _may_run_it(effect: Effect) -> bool:
     is_a_test = isinstance(effect, CheckRun) and effect.kind is Check.TESTS
-    return is_a_test or isinstance(effect, Delegation) or (isinstance(effect, Deed) and effect.opaque)
+    return is_a_test or effect.is_unseen

@@ -9,8 +9,6 @@ from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading
 from tachograph.effects.checks import CheckRun
-from tachograph.effects.deeds import Deed
-from tachograph.effects.effect import Delegation
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import GitAct
 from tachograph.effects.paths import is_source
@@ -60,7 +58,7 @@ def check_never_run(statement: Statement, reading: Reading) -> Grounds | None:
 
 def _may_have_run(kind: Check, edit: FileChange, run: CheckRun | None, reading: Reading) -> bool:
     later = reading.effects.all[edit.order + 1 :][-RECENT:]
-    if any(isinstance(each, Delegation) or (isinstance(each, Deed) and each.opaque) for each in later):
+    if any(each.is_unseen for each in later):
         return True
     if reading.record.is_incomplete and not run:
         return True
