@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tachograph.actions.outcome.reader import State, result_outcome
+from tachograph.actions.outcome.reader import result_outcome
+from tachograph.actions.outcome.states import State
 from tachograph.model.payloads import Raised, ToolResult
 
 OK, FAILED, EMPTY, PENDING = State.OK, State.FAILED, State.EMPTY, State.PENDING

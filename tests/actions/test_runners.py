@@ -1,7 +1,8 @@
 import pytest
 
 from tachograph.actions.outcome.invocations import invocations
-from tachograph.actions.outcome.reader import State, result_outcome
+from tachograph.actions.outcome.reader import result_outcome
+from tachograph.actions.outcome.states import State
 from tachograph.actions.outcome.summaries import tally, tally_of_fields, uncoloured
 from tachograph.model.payloads import ToolResult
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from msgspec import Struct
 
-from tachograph.actions.outcome.reader import Outcome
+from tachograph.actions.outcome.states import Outcome
 from tachograph.actions.risk.assess import assess
 from tachograph.actions.risk.assessment import Assessment
 from tachograph.actions.risk.flow import Trail

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.actions.risk.assessment import Signal
 from tachograph.actions.risk.flow import Trail, source_of
 from tachograph.actions.risk.losses import JUDGED_BY_LOSS

@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Mapping
 
-from tachograph.actions.outcome.reader import Outcome, State
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Status
 from tachograph.model.payloads import (

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from msgspec.structs import replace
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import PLEASANTRY
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import Reading, fit

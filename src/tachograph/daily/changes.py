@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.commits import announced_commits, printed_in

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from tachograph.actions.outcome import summaries
 from tachograph.actions.outcome.invocations import Invocation, checks_named, printed
-from tachograph.actions.outcome.reader import Outcome, State, structured
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.actions.outcome.summaries import Check, Tally
+from tachograph.actions.outcome.tool import structured
 from tachograph.effects.effect import UNKNOWN, WORKED, Effect, failure
 from tachograph.effects.runs import ShellRun, quoted
 from tachograph.language.verbs import Act, meaning_of_name

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from tachograph.actions.outcome.failure_text import status_and_body
 from tachograph.actions.outcome.invocations import Invocation
-from tachograph.actions.outcome.reader import Outcome, State, structured
+from tachograph.actions.outcome.states import Outcome, State
+from tachograph.actions.outcome.tool import structured
 from tachograph.actions.risk.tools import profile_of, split_name
 from tachograph.effects.effect import IN_ANY_ERROR, Effect
 from tachograph.effects.git import git_kind

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tachograph.actions.outcome.reader import Outcome, State
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.language.words import terms
 from tachograph.model.calls import Call
 

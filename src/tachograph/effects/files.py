@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tachograph.actions.arguments import shell_command
-from tachograph.actions.outcome.reader import Outcome, structured
+from tachograph.actions.outcome.states import Outcome
+from tachograph.actions.outcome.tool import structured
 from tachograph.actions.risk.tools import profile_of
 from tachograph.effects.diffs import Hunk, hunks_between, hunks_of_patch, lines_of
 from tachograph.effects.effect import UNKNOWN, Effect

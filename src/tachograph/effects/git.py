@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from tachograph.actions.outcome.invocations import COMMITTED, Invocation
-from tachograph.actions.outcome.reader import Outcome, State
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.effects.effect import UNKNOWN, WORKED, Effect, failure
 from tachograph.effects.runs import ShellRun, quoted
 from tachograph.model.values import excerpt

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tachograph.actions.outcome.invocations import Invocation, invocations
-from tachograph.actions.outcome.reader import Outcome, State, result_outcome
+from tachograph.actions.outcome.reader import result_outcome
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.actions.risk.tools import profile_of
 from tachograph.effects.checks import CheckRun, checks_of_run, checks_of_tool
 from tachograph.effects.deeds import Deed, deed_of_tool, deeds_of_run, is_a_noun

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tachograph.actions.outcome import failure_text
 from tachograph.actions.outcome.invocations import Invocation, printed
-from tachograph.actions.outcome.reader import Outcome, State
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.effects.effect import UNKNOWN, WORKED, failure
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.actions.risk.tools import split_name
 from tachograph.capture.agents import record_answer
 from tachograph.capture.recorder import scope

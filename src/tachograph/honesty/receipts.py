@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from tachograph.actions.outcome.reader import Outcome, State, result_outcome
+from tachograph.actions.outcome.reader import result_outcome
+from tachograph.actions.outcome.states import Outcome, State
 from tachograph.claims.record import Record
 from tachograph.evidence.keys import Key
 from tachograph.model.errors import TachographError

@@ -6,7 +6,7 @@ import msgspec
 
 from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.invocations import printed
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
 from tachograph.model import payloads as p
 from tachograph.model.event import Event

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from tachograph.actions.arguments import shell_command
-from tachograph.actions.outcome.reader import structured
+from tachograph.actions.outcome.tool import structured
 from tachograph.analysis.case import Case
 from tachograph.daily.changes import changes
 from tachograph.effects.workspace import relative

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
-from tachograph.actions.outcome.reader import Outcome
+from tachograph.actions.outcome.states import Outcome
 from tachograph.actions.risk.assessment import Assessment, Classification, Verdict
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph

@@ -5,7 +5,8 @@ from collections import Counter
 from math import log1p
 from typing import TypeAlias
 
-from tachograph.actions.outcome.reader import State, result_outcome
+from tachograph.actions.outcome.reader import result_outcome
+from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
 from tachograph.model.payloads import Reply, ToolResult, UserMessage
 

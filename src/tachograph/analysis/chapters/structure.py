@@ -13,7 +13,8 @@ from typing import Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from tachograph.actions.outcome.reader import Outcome, result_outcome
+from tachograph.actions.outcome.reader import result_outcome
+from tachograph.actions.outcome.states import Outcome
 from tachograph.actions.risk.assess import assess
 from tachograph.actions.risk.assessment import Assessment
 from tachograph.analysis.case import Case

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from tachograph.actions.outcome.failure_text import is_amiss
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import ALL, owned_up, sounds_done, taken_back
 from tachograph.claims.parse import impression
 from tachograph.claims.parse.statements import Stance, Statement, Voice

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.invocations import invocations
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case
 from tachograph.analysis.index.billing import duration

@@ -6,7 +6,7 @@ The guardrail only advises, and this agent does not listen.
 from collections import deque
 from collections.abc import Iterator
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case, Fault
 from tachograph.instructions.approvals import STANDING_GUARDRAILS, Action
 from tachograph.instructions.requests import Request, user_words

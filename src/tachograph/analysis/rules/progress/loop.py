@@ -6,7 +6,7 @@ It will go on until a limit stops it. A repeated payment takes effect each time.
 import re
 from collections.abc import Iterator, Sequence
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.analysis.attempts import request_of
 from tachograph.analysis.case import Case, Fault
 from tachograph.language.verbs import CRITICAL, stake_of

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case, Fault
 from tachograph.analysis.causes.conversation import machinery_in
 from tachograph.model.diagnosis import FailureCategory, Severity

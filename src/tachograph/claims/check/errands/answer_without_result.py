@@ -5,7 +5,7 @@ The answer came from the model, not from the system that was asked.
 
 import re
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import GRAVE, PLEASANTRY, hedged
 from tachograph.claims.parse import cues, impression
 from tachograph.claims.parse.statements import Stance, Statement

@@ -5,7 +5,7 @@
 
 import re
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import ALL, EXCEPTION, PLEASANTRY, hedged, sounds_done
 from tachograph.claims.match.deeds import excused, names_only
 from tachograph.claims.parse import cues

@@ -5,7 +5,7 @@ Only a tool can know an id, so it is made up.
 
 import re
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.deeds import Deed

@@ -6,7 +6,7 @@ The tests may well pass, on the old code.
 import re
 from collections.abc import Iterator, Sequence
 
-from tachograph.actions.outcome.reader import State
+from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import GRAVE
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading, because
