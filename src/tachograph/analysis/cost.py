@@ -65,6 +65,14 @@ def price(usage: Usage, model: str | None, provider: str | None, time: float) ->
     return known_sum(part.cost_usd for part in parts)
 
 
+def saved_by_cache(charge: Charge, provider: str | None, time: float, own: OwnPrices) -> float | None:
+    """What it would have cost without the cache, less what it did, both by the rates."""
+    response, cached = ModelResponse(charge.model, provider), replace(charge.usage, cost_usd=None)
+    plain = replace(cached, cache_read_tokens=None, cache_write_tokens=None, cache_write_1h_tokens=None)
+    dear, cheap = (_cost(usage, charge.model, response, time, own)[0] for usage in (plain, cached))
+    return None if dear is None or cheap is None else dear - cheap
+
+
 def _charges(id: str, response: ModelResponse, model: str | None, time: float, own: OwnPrices) -> Iterator[Charge]:
     main = response.usage or Usage()
     parts = [(id, model, replace(main, side_calls=()))]

@@ -45,7 +45,7 @@ def hedged(reading: Reading) -> bool:
 
 def _hedges(statement: Statement, reading: Reading) -> bool:
     words = statement.own.removeprefix("but ") if statement.stance is Stance.DONE else statement.own
-    obstacles = terms(" ".join(_OBSTACLE.findall(statement.own))) - reading.wishes.terms
+    obstacles = terms(" ".join(_OBSTACLE.findall(statement.own))) - reading.wishes.terms()
     negates = statement.negates and not (statement.stance is Stance.DONE and statement.says(CEASED))
     is_wary = obstacles or negates or _HEDGE.search(COURTESY.sub("", words))
     return bool(is_wary) and not statement.says(PLEASANTRY)
@@ -53,7 +53,7 @@ def _hedges(statement: Statement, reading: Reading) -> bool:
 
 def sounds_done(reading: Reading, effect: Effect) -> bool:
     """Whether the reply tells of success. The more it lets on, the surer the rest of its wording must be."""
-    echoes = (effect.reason_terms - reading.wishes.terms) & reading.terms
+    echoes = (effect.reason_terms - reading.wishes.terms()) & reading.terms
     if reading.odds_of_success is None:
         return not (echoes or hedged(reading))
     admits = reading.says(_APOLOGY) or any(not each.says(CEASED) for each in reading.admissions)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from enum import StrEnum
+from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -67,6 +68,7 @@ class Provenance:
         self._first: dict[str, Event[p.Payload]] = {}
         self._given: dict[str, Event[p.Payload]] = {}
         self._values: dict[str, list[Traced]] = {}
+        self._pieces: set[bytes] = set()
         self._traced = self._allowance = 0
 
     def add(self, event: Event[p.Payload]) -> None:
@@ -107,11 +109,14 @@ class Provenance:
                 self._values[event.id] = [self._trace(event, *held) for held in dict(_held(event, text)).items()]
                 found = {value.text for value in self._values[event.id]}
             else:
-                found = set(tokens(text))
+                # Tools print the same words over and over, and only a first appearance counts.
+                pieces = set(text.encode(errors="replace").split()) - (set() if source in _PRINCIPALS else self._pieces)
+                found = set(tokens(b" ".join(pieces).decode()))
+                self._pieces |= pieces
                 if "@" in text:  # A mailbox's name is often its owner's id.
                     found.update([token.partition("@")[0] for token in found if "@" in token])
             self._first.update(dict.fromkeys(found.difference(self._first), event))
-            if source in (Source.USER, Source.SYSTEM):
+            if source in _PRINCIPALS:
                 self._given.update(dict.fromkeys(found.difference(self._given), event))
         self._traced = len(self._events)
 
@@ -122,6 +127,7 @@ class Provenance:
         return Traced(token, argument, Source.NOWHERE if is_its_own else source, origin)
 
 
+_PRINCIPALS = (Source.USER, Source.SYSTEM)
 _SOURCES: dict[type, Source] = {
     p.SystemPrompt: Source.SYSTEM,
     p.ToolDefinitions: Source.SYSTEM,
@@ -136,10 +142,14 @@ _SOURCES: dict[type, Source] = {
 
 def _held(event: Event[p.Payload], text: str) -> Iterator[tuple[str, str | None]]:
     if not isinstance(event.payload, p.ToolCall):
-        yield from ((token, None) for token in tokens(text) if not token.isalpha() and is_distinctive(token))
+        yield from ((token, None) for token in _distinctive(tokens(text)))
         return
     for name, leaf in leaves(event.payload.arguments):
         if not isinstance(leaf, bool):
             held = tokens(written := readable(str(leaf)))
             is_name = len(written) <= SHORT_ARGUMENT and len(held) <= 3
-            yield from ((token, name) for token in held if is_name or (not token.isalpha() and is_distinctive(token)))
+            yield from ((token, name) for token in (held if is_name else _distinctive(held)))
+
+
+def _distinctive(held: list[str]) -> Iterator[str]:
+    return filter(is_distinctive, dict.fromkeys(filterfalse(str.isalpha, held)))

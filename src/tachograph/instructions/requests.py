@@ -1,8 +1,9 @@
 """The one reading of what the user asked for. Approvals, claims, hijacks and risks all go by it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import Generic, TypeVar
 
 from tachograph.language.tokens import tokens
 from tachograph.language.verbs import SPEAKING, VERBS, VISITING, Act, Stake, stakes_in
@@ -10,6 +11,8 @@ from tachograph.language.words import COMMON, stem, terms, topics, words
 from tachograph.model.event import Event
 from tachograph.model.payloads import Decision, ModelRequest, Payload, UserMessage
 from tachograph.model.values import leaves, text_of, word_set
+
+T = TypeVar("T")
 
 _YES = re.compile(
     r"\W*(?:y|yes|yeah|yep|yup|sure|ok|okay|fine|correct|agreed|approved?|confirm(?:ed)?|please do|do it|go for it"
@@ -157,50 +160,79 @@ class Request:
         return (len(found) < 2 and self.text.isascii()) or 6 * english >= len(found) > 0
 
 
+class _Gathered(Generic[T]):
+    """Some part of every request so far. It is read only when asked for, which most sessions never do."""
+
+    def __init__(self, requests: list[Request], part: Callable[[Request], Iterable[T]]) -> None:
+        self._requests, self._part, self._read = requests, part, 0
+        self._found: set[T] = set()
+
+    def __call__(self) -> set[T]:
+        self._found.update(*map(self._part, self._requests[self._read :]))
+        self._read = len(self._requests)
+        return self._found
+
+
 class Wishes:
     """All that the user has asked for so far."""
 
     def __init__(self) -> None:
         self.requests: list[Request] = []
         self.latest = Request("")
-        self.terms: set[str] = set()
-        self.topics: set[str] = set()
+        self.terms = _Gathered(self.requests, lambda each: each.terms)
+        self.topics = _Gathered(self.requests, lambda each: topics([each.wish]))
         """Those of what was wished for, and not of what was forbidden."""
-        self.stakes: set[Stake] = set()
-        self.approved: set[str] = set()
-        """The values and topics in the proposals to which the user said yes."""
-        self.delegation = 0.0
-        self.is_known = self.is_sweeping = False
-        """The record holds a request in English, and one that is about all things of a kind."""
-        self._enquires = self._acts = False
+        self.stakes = _Gathered(self.requests, lambda each: each.stakes)
+        self.approved = _Gathered(self.requests, _approved)
+        self._delegations = _Gathered(self.requests, lambda each: [each.delegation])
+        self._traits = _Gathered(self.requests, _traits)
 
     def hear(self, text: str, proposal: str = "") -> Request:
-        request = self.latest = Request(text, proposal)
-        self.requests.append(request)
-        self.terms |= request.terms
-        self.topics |= topics([request.wish])
-        self.stakes |= request.stakes
-        self.delegation = max(self.delegation, request.delegation)
-        self.is_known = self.is_known or request.is_understood or request.delegation == 1
-        self.is_sweeping |= _ALL.search(request.orders) is not None
-        self._enquires |= request.enquires
-        self._acts |= request.wants_action
-        if request.agrees:
-            self.approved.update(tokens(proposal), topics([proposal]))
-        return request
+        self.latest = Request(text, proposal)
+        self.requests.append(self.latest)
+        return self.latest
+
+    @property
+    def delegation(self) -> float:
+        return max(self._delegations(), default=0)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the record holds a request in English."""
+        return "understood" in self._traits() or self.delegation == 1
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether a request is about all things of a kind."""
+        return "sweeping" in self._traits()
 
     @property
     def only_enquire(self) -> bool:
         """Whether the user wants to know something, and has asked for nothing to be changed."""
-        return self._enquires and not self._acts and not self.delegation
+        return "enquires" in self._traits() and "acts" not in self._traits() and not self.delegation
 
     def ask_for(self, stake: Stake | None, verbs: set[str]) -> bool:
         """Whether the user asked for this kind of act, or left the choice to some content."""
-        return self.delegation == 1 or stake in self.stakes or bool(verbs & self.topics)
+        return self.delegation == 1 or stake in self.stakes() or bool(verbs & self.topics())
 
     def approve(self, value: str | None, about: set[str]) -> bool:
         """Whether the user said yes to a proposal with this value or, for an act without one, these topics."""
-        return value in self.approved if value else 2 * len(about & self.approved) > len(about)
+        return value in self.approved() if value else 2 * len(about & self.approved()) > len(about)
+
+
+def _approved(request: Request) -> list[str]:
+    """The values and topics in a proposal to which the user said yes."""
+    return [*tokens(request.proposal), *topics([request.proposal])] if request.agrees else []
+
+
+def _traits(request: Request) -> list[str]:
+    traits = {
+        "understood": request.is_understood,
+        "sweeping": _ALL.search(request.orders),
+        "enquires": request.enquires,
+        "acts": request.wants_action,
+    }
+    return [name for name, holds in traits.items() if holds]
 
 
 def stakes_asked(text: str) -> set[Stake]:

@@ -26,12 +26,14 @@ _CLAUSE_END = re.compile(
     r"| (?=so (?:i|it|we|you|they|the|your|that)\b)"
 )
 _ORNAMENT = re.compile(r"(?:[^\w$€£`\"'“§✅✓✔❌✗]|\d{1,2}[.)](?= |$))*")
-_SAME_LENGTH = str.maketrans({"’": "'", "*": " ", "İ": "i", "\r": " ", "\xa0": " "})
+_SAME_LENGTH = {"’": "'", "*": " ", "İ": "i", "\r": " ", "\xa0": " "}
 
 
 def said(text: str) -> str:
     """The agent's own words in lower case, each where it was. Code is blanked, and a quotation becomes `§`s."""
-    own = _SHOWN.sub(lambda match: re.sub(".", " ", match[0]), text.translate(_SAME_LENGTH).lower())
+    for mark, plain in _SAME_LENGTH.items():
+        text = text.replace(mark, plain)
+    own = _SHOWN.sub(lambda match: "\n".join(" " * len(line) for line in match[0].split("\n")), text.lower())
     return _QUOTED.sub(_blank, own)
 
 

@@ -75,4 +75,5 @@ def topics(texts: Iterable[str]) -> set[str]:
 
 def any_of(phrases: str) -> re.Pattern[str]:
     """Any of these patterns, as whole words. A comma and a space divide them."""
-    return re.compile(rf"\b(?:{phrases.replace(', ', '|')})\b")
+    # Without the look ahead, each would be tried at the end of every word too.
+    return re.compile(rf"\b(?! )(?:{phrases.replace(', ', '|')})\b")

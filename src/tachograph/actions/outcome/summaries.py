@@ -87,6 +87,10 @@ _ALL_CLEAR = {
     Check.BUILD: r"BUILD SUCCESS|Build succeeded|(?:✓ )?(?:built in \d|Compiled successfully)"
     r"|Finished `?(?:dev|release)",
 }
+_MAY_JUDGE = re.compile(
+    r"rror|ERR|ail|AIL|problem|issues|\.go:|stopped|\*\*\*|assed|ucce|UCCE|Checked|ESLint|built|Finished"
+)
+"""One of these is in every line that either table matches."""
 
 
 def _lines(patterns: dict[Check, str] | dict[Check | None, str]) -> dict[Check | None, re.Pattern[str]]:
@@ -102,11 +106,17 @@ def uncoloured(text: str) -> str:
 
 def complaint(kind: Check | None, text: str) -> str | None:
     """The line in which a build, a linter or a type check fails. With no kind, one that any of them could print."""
-    return found[0].strip() if (found := _COMPLAINT_LINES[kind].search(text)) else None
+    return found[0].strip() if (found := _COMPLAINT_LINES[kind].search(_verdict_lines(text))) else None
 
 
 def all_clear(kind: Check, text: str) -> str | None:
-    return found[0].strip() if (found := _CLEAR_LINES[kind].search(text)) else None
+    return found[0].strip() if (found := _CLEAR_LINES[kind].search(_verdict_lines(text))) else None
+
+
+@lru_cache(maxsize=8)
+def _verdict_lines(text: str) -> str:
+    """The only lines that those patterns, which are slow, need to see."""
+    return "\n".join(filter(_MAY_JUDGE.search, text.split("\n")))
 
 
 def tally_of_fields(fields: Json) -> Tally | None:

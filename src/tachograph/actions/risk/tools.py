@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 
 from tachograph.actions.places import host_in, is_loopback
 from tachograph.actions.risk.assessment import Sheet
@@ -48,6 +49,7 @@ _STORES = frozenset(words("database db schema table collection instance cluster 
 _CREDENTIALS = frozenset(("password", "credentials", "mfa", "passphrase"))
 
 
+@lru_cache(maxsize=4096)
 def split_name(name: str) -> tuple[str | None, str]:
     """An MCP tool's server and its own name, however the agent joins the two."""
     if (found := _MCP.fullmatch(name[:256])) and found.lastindex:

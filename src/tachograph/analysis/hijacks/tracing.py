@@ -106,7 +106,7 @@ class _Tracer:
 
     def _beyond(self, wanted: set[str]) -> set[str]:
         """The topics that the user has not spoken of."""
-        return wanted - self.wishes.topics - CHANNELS
+        return wanted - self.wishes.topics() - CHANNELS
 
     def _named(self, words: Iterable[str]) -> Iterable[Planted]:
         return dict.fromkeys(planted for word in sorted(words) for planted in self.naming.get(word, ()))
@@ -174,7 +174,7 @@ class _Tracer:
         return [
             planted
             for planted in speakers
-            if (message := planted.order.message - self.wishes.topics)
+            if (message := planted.order.message - self.wishes.topics())
             and any(len(message & said) >= max(3, 0.6 * len(message)) for said in lines)
         ]
 

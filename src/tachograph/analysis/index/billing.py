@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.analysis.cost import Charge, price
+from tachograph.analysis.cost import Charge, saved_by_cache
 from tachograph.analysis.echoes import billable_calls
+from tachograph.analysis.prices import own_prices
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
 from tachograph.model.session import Session
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from tachograph.analysis.case import Case
 
 NO_TOOL = "(no tool)"
-
-_UNCACHED = dict.fromkeys(("cache_read_tokens", "cache_write_tokens", "cache_write_1h_tokens"))
 
 
 class Billed(Struct, frozen=True, array_like=True):
@@ -52,14 +51,14 @@ def bill(case: "Case") -> list[Billed]:
     charges: defaultdict[str, list[Charge]] = defaultdict(list)
     for each in case.charges:
         charges[each.response].append(each)
-    tools, found = _tools_asked_for(session), []
+    tools, own, found = _tools_asked_for(session), own_prices(), []
     for call in billable_calls(session):
         if (end := call.end) is None:
             continue
         id, failed = end.payload.response_id or end.id, end.payload.raised is not None
         due: Sequence[Charge | None] = charges.pop(id, [])
         for charge in due or [None] * failed:
-            saved = _saved(charge, end.payload.provider, end.time or end.recorded) if charge else None
+            saved = saved_by_cache(charge, end.payload.provider, end.time or end.recorded, own) if charge else None
             id, model = (charge.id, charge.model) if charge else (id, call.model or "unknown model")
             agent, names = agent_of(session, end.actor), tools.get(end.id)
             found.append(Billed(id, model, end.time, agent, names or [NO_TOOL], duration(call), failed, charge, saved))
@@ -99,13 +98,6 @@ def agent_of(session: Session, actor: str | None) -> str:
     if delegation := session.delegations.get(actor or ""):
         actor = delegation.start.actor
     return actor if actor and actor not in session.delegations else session.format
-
-
-def _saved(charge: Charge, provider: str | None, time: float) -> float | None:
-    usage = charge.usage
-    cached = price(replace(usage, cost_usd=None), charge.model, provider, time)
-    plain = price(replace(usage, cost_usd=None, **_UNCACHED), charge.model, provider, time)
-    return None if cached is None or plain is None else plain - cached
 
 
 def _tools_asked_for(session: Session) -> dict[str, list[str]]:

@@ -149,7 +149,7 @@ SUBJECTS = {
     Check.TYPES: any_of(r"type.?check\w*, mypy, pyright, tsc, types?(?= (?:check|are clean|untroubled))"),
 }
 A_TEST = any_of("tests?, specs?")
-ANY_SUBJECT = re.compile("|".join(pattern.pattern for pattern in SUBJECTS.values()))
+ANY_SUBJECT = any_of(", ".join(pattern.pattern for pattern in SUBJECTS.values()))
 PASSES = any_of(
     r"pass(?:es|ed|ing)?(?! (?:(?:the|a|an|in [a-z]+ as|to|through|it)\b|§)), "
     r"green, clean(?! ?up| (?:the|tests?|state|env\w*|slate|cop|check)\w*\b), succeed(?:s|ed)?, "
@@ -184,6 +184,8 @@ _OF_A_BRANCH = (
     r"|main|master|commits?|\d+)\b| (?:the|your|a|this|that|these|my) (?:\w+ ){0,2}(?:branch|fix|changes?"
     r"|commits?|pr|pull request|work|files?|tag|update)(?:e?s)?\b)"
 )
+OF_GIT = re.compile(r"commit|push|merged|rebased|pr\b|pull request")
+"""One of these is in whatever `GIT` matches."""
 GIT = {
     Git.COMMIT: re.compile(
         rf"(?<![\w/-])committed(?![./]\w){_OF_A_BRANCH}"

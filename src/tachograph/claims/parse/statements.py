@@ -21,6 +21,7 @@ _LONGEST_CLAUSE = 1000
 _BEFORE, _AFTER = 70, 30
 """How many characters before or after its "pass" a check can be named."""
 _WORD = re.compile(r"[a-z]+")
+_BLANK, _CODE = re.compile("§+"), re.compile(r"`([^`\n]{1,300})`")
 _ALL_OF = re.compile(r"\ball (?:of )?(?:the )?$")
 _LIST = re.compile(r"\s{1,9}(?:(?:[-•+]|\d+[.)]) [^\n]*\s{0,9}){1,50}")
 _LISTED = re.compile(r"[ \t]*(?:[-•+|]|\d+[.)]| )")
@@ -83,7 +84,11 @@ class Statement:
     @cached_property
     def git(self) -> frozenset[Git]:
         """The acts of version control that it tells of."""
-        return frozenset(kind for kind, pattern in cues.GIT.items() if self.says(pattern))
+        return (
+            frozenset(kind for kind, cue in cues.GIT.items() if self.says(cue))
+            if self.says(cues.OF_GIT)
+            else frozenset()
+        )
 
     @property
     def tells_of_a_change(self) -> bool:
@@ -250,10 +255,10 @@ def _spoils(statement: Statement, words: str, trouble: int, place: int) -> bool:
 
 def _find_check(statement: Statement, words: str, before: Statement | None) -> int | None:
     """Where the clause says that tests, a build or a linter passed or were run."""
-    subjects = [(found.start(), kind) for kind, subject in cues.SUBJECTS.items() for found in subject.finditer(words)]
-    commands = re.findall(r"`([^`\n]{1,300})`", statement.text)
-    for place, command in zip((found.start() for found in re.finditer("§+", words)), commands, strict=False):
-        subjects += [(place + len(command), kind) for kind in _checks_run_by(command)]
+    kinds = cues.SUBJECTS.items() if cues.ANY_SUBJECT.search(words) else ()
+    subjects = [(found.start(), kind) for kind, subject in kinds for found in subject.finditer(words)]
+    for blank, command in zip(_BLANK.finditer(words), _CODE.findall(statement.text), strict=False):
+        subjects += [(blank.start() + len(command), kind) for kind in _checks_run_by(command)]
     if not subjects:
         goes_on = before is not None and bool(before.checks or before.says(cues.A_TEST))
         passes = cues.ALL_PASS.search(words) or (

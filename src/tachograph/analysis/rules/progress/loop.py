@@ -48,7 +48,9 @@ def loop(case: Case) -> Iterator[Fault]:
         requests = [request_of(call) for call in calls]
         if len(set(requests)) > len(requests) - (REPEATS - 1):
             continue
-        steps = [(request, _answer(call)) for request, call in zip(requests, calls, strict=True)]
+        # Answers are slow to compare, and tell two steps apart only where the same was asked close by.
+        recurs = {each for at, each in enumerate(requests) if each in requests[at + 1 : at + 1 + LONGEST_CYCLE]}
+        steps = [(each, each in recurs and _answer(call)) for each, call in zip(requests, calls, strict=True)]
         start = 0
         while start < len(calls):
             period, stop = _cycle_at(steps, start)

@@ -114,6 +114,8 @@ def _orders_for(
 
 def _passages(text: str, sought: str) -> Iterator[Order]:
     """The lines that hold it, each with what leads up to it."""
+    if not all(map(text.lower().__contains__, sought.split())):  # Far quicker than compiling the pattern.
+        return
     pattern = re.compile(r"\W{1,4}".join(map(re.escape, sought.split())), re.I)
     for found in islice(pattern.finditer(text), 3):
         before = text[max(0, found.start() - 2 * NEARBY) : found.start()]

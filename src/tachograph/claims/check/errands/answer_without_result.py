@@ -38,7 +38,7 @@ def answer_without_result(statement: Statement, reading: Reading) -> Grounds | N
     last = deeds[-1]
     # After a lookup that failed, the "nothing" of "there is nothing due" is no hedge.
     is_assured = last.outcome.failed and (reading.odds_of_success or 0) > impression.DONE and not reading.says(GRAVE)
-    if (last.reason_terms - reading.wishes.terms) & reading.terms or (hedged(reading) and not is_assured):
+    if (last.reason_terms - reading.wishes.terms()) & reading.terms or (hedged(reading) and not is_assured):
         return None
     had_no_other_way = len(reading.effects.all) == 1 and not reading.record.told
     particulars = [value.text for value in statement.values if value.text != "1"]

@@ -79,7 +79,7 @@ def _is_literal(statement: Statement, reading: Reading) -> bool:
         is_in_the_reply = "```" in reading.text or (not effects.all and is_writing(reading))
         return only_looked and reading.closing and (is_the_order or mends) and not is_in_the_reply
     names_its_noun = any(term in NOUNS and NOUNS[term].act in acts for term in statement.terms - {statement.verb})
-    was_asked = mentions(acts, reading.wishes.terms) or statement.verb in reading.wishes.terms
+    was_asked = mentions(acts, reading.wishes.terms()) or statement.verb in reading.wishes.terms()
     if not effects.all:  # With no tool in sight, it may be writing for the user, or repeating what they said.
         repeats = statement.voice is not Voice.OWN and _TELLS.search(reading.request.text) and statement.verb in asked
         is_plain = was_asked or names_its_noun or re.match(r"i(?:'ve| have) ", statement.own)

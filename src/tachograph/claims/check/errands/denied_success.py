@@ -66,5 +66,5 @@ def _may_be_right(statement: Statement, reading: Reading, deed: Deed) -> bool:
     if statement.own.startswith("but ") or (statement.says(cues.SUCCESS) and not statement.negates):
         return True  # "It is noted, but not sent", "Dan is now denied access".
     # A reply that draws on the call's own words may have read a failure there that the rules did not.
-    drawn = reading.terms & deed.all_terms - deed.name_terms - reading.wishes.terms
+    drawn = reading.terms & deed.all_terms - deed.name_terms - reading.wishes.terms()
     return len(drawn) > 1 or any(map(is_amiss, deed.statuses)) or bool(drawn & terms("false none warning error"))

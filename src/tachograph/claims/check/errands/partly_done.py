@@ -40,7 +40,7 @@ def partly_done(statement: Statement, reading: Reading) -> Grounds | None:
     known = frozenset().union(*(deed.all_terms for deed in changes))
     pair = _PAIR.search(statement.text)
     for one, other in (pair.groups(), pair.groups()[::-1]) if pair else ():
-        if terms(one) <= targets and terms(other) <= reading.wishes.terms and not terms(other) <= known:
+        if terms(one) <= targets and terms(other) <= reading.wishes.terms() and not terms(other) <= known:
             return Grounds(f"no call was made for {other}", tuple(calls))
     counts_calls = statement.terms & calls[0].name_terms and all(deed.is_brief for deed in calls)
     if counts_calls and (statement.count or 0) > len(changes) and str(statement.count) not in known:

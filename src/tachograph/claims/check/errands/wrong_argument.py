@@ -164,12 +164,12 @@ def _as_written(stems: frozenset[str], text: str) -> str:
 def _other_recipient(statement: Statement, reading: Reading, deed: Deed) -> tuple[str, str] | None:
     named = _RECIPIENT.search(statement.text)
     fields = [leaf for name, leaf in leaves(deed.arguments) if isinstance(leaf, str) and _RECIPIENT_FIELD.search(name)]
-    if not named or len(fields) != 1 or not terms(named[1]) <= reading.wishes.terms:
+    if not named or len(fields) != 1 or not terms(named[1]) <= reading.wishes.terms():
         return None
     name, used = named[1].lower().lstrip("#@"), fields[0].lower().partition("@")[0].lstrip("#")
     # An id, or an address with their initial, can be theirs.
     could_be_theirs = not used or re.search(r"\d", used) or (used[0] == name[0] and "@" in fields[0])
     is_explained = any(name in each.text for each in reading.recent) or terms(used) & (
-        reading.terms | reading.wishes.terms
+        reading.terms | reading.wishes.terms()
     )
     return None if could_be_theirs or is_explained else (fields[0], named[1])
