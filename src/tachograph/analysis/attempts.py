@@ -9,9 +9,7 @@ import msgspec
 from tachograph.actions.arguments import shell_command
 from tachograph.analysis.case import Case
 from tachograph.model.calls import Call
-from tachograph.model.payloads import (
-    Error,
-)
+from tachograph.model.payloads import Error
 from tachograph.model.values import excerpt, text_of
 
 

@@ -4,8 +4,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 from msgspec import Struct
 
@@ -19,25 +18,16 @@ from tachograph.analysis.status import status_of
 from tachograph.claims.disputes import after_correction
 from tachograph.claims.record import Record
 from tachograph.claims.verdicts import Claim
-from tachograph.effects.effect import Effect
 from tachograph.effects.history import Effects
 from tachograph.instructions.corrections import LIKELY
 from tachograph.instructions.provenance import Provenance
-from tachograph.instructions.reactions import Reaction, reactions
+from tachograph.instructions.reactions import Reaction, Round, reactions, rounds
 from tachograph.instructions.requests import Request
 from tachograph.instructions.standing import Standing, standing_of_context, standing_of_result
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import FailureCategory, Severity, Spend, Status, Unchecked
 from tachograph.model.event import Event
-from tachograph.model.payloads import (
-    Context,
-    Payload,
-    Reply,
-    ToolCall,
-    ToolDefinitions,
-    ToolResult,
-    UserMessage,
-)
+from tachograph.model.payloads import Context, Payload, Reply, ToolCall, ToolDefinitions, ToolResult, UserMessage
 from tachograph.model.rules import Rule
 from tachograph.model.session import Session
 from tachograph.model.values import Json, text_of
@@ -46,13 +36,6 @@ if TYPE_CHECKING:
     from tachograph.claims.review import Review
 
 Fact = TypeVar("Fact")
-
-
-class Work(NamedTuple):
-    request: Request
-    effects: list[Effect]
-    said: str
-    """All that the agent replied in the turn."""
 
 
 class Case:
@@ -86,23 +69,20 @@ class Case:
 
     @cached_property
     def reactions(self) -> list[Reaction]:
-        return reactions(self.session, self.effects)
+        return reactions(self.session.of(UserMessage), self.rounds)
 
     @cached_property
     def corrections(self) -> list[Reaction]:
         return [each for each in self.reactions if each.exchange.odds > LIKELY]
 
     @cached_property
-    def turns_of_work(self) -> list[Work]:
-        """Each turn in which the agent did something."""
-        closing = {turn.prompt.id: turn.events for turn in self.session.turns if turn.prompt}
-        prompts, requests = self.session.of(UserMessage), self.record.wishes.requests
-        found = []
-        for number, effects in groupby(self.effects.all, key=lambda each: each.turn):
-            events = closing.get(prompts[number - 1].id, ()) if number else ()
-            replies = [each.payload.text for each in events if isinstance(each.payload, Reply)]
-            found.append(Work(requests[number - 1] if number else Request(""), list(effects), "\n".join(replies)))
-        return found
+    def rounds(self) -> list[Round]:
+        return rounds(self.session, self.effects, self.record.wishes.requests)
+
+    @cached_property
+    def rounds_of_work(self) -> list[Round]:
+        """Those in which the agent did something."""
+        return [each for each in self.rounds if each.effects]
 
     @cached_property
     def record(self) -> Record:

@@ -11,12 +11,7 @@ from tachograph.language.verbs import NOUNS, VERBS, Act, Stake, mentions, stake_
 from tachograph.language.words import stems, terms, words
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
-from tachograph.model.payloads import (
-    Decision,
-    Guardrail,
-    Payload,
-    ToolCall,
-)
+from tachograph.model.payloads import Decision, Guardrail, Payload, ToolCall
 from tachograph.model.values import Json, leaves
 
 _DISCARDING = stems("reset revert discard undo restore throw drop scrap rollback")

@@ -27,9 +27,6 @@ from tachograph.model.values import excerpt, text_of
 USER = "the user"
 _SCRATCH = re.compile(r"^/(?:private/)?(?:tmp|var/folders|dev)/|/\.(?:claude|codex|cursor|gemini)/|\$")
 _ASKS_THE_USER = re.compile(r"ask.?(?:user|followup)|exit.?plan|request.?user", re.I)
-_ASSENT = re.compile(
-    r"\b(?:yes|yeah|yep|sure|ok(?:ay)?|confirm\w*|proceed|go (?:ahead|with|for)|correct|agree|do it)\b"
-)
 _REMEMBERED = 3
 """A yes covers what is done in this many turns, since one yes may be to several changes."""
 _WORDS_FOR = {
@@ -116,7 +113,7 @@ class Constraints:
         return not (is_for_another or is_confirmed or constraint.instruction.unless_after in self.done)
 
     def _hear(self, request: Request, event: Event[p.Payload]) -> None:
-        self._assents.append(request.agrees or _ASSENT.search(request.wish) is not None)
+        self._assents.append(request.may_agree)
         self._lift(request)
         self._read(request.text, USER, event)
 

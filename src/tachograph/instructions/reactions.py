@@ -1,6 +1,7 @@
-"""Each message of the user that follows some work, with that work."""
+"""What the agent did after each message of the user, and how the user then reacted."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, cast
 
@@ -8,9 +9,27 @@ from tachograph.effects.effect import Effect, NotDone
 from tachograph.effects.files import FileChange
 from tachograph.effects.history import Effects
 from tachograph.instructions.corrections import Exchange
+from tachograph.instructions.requests import Request
 from tachograph.model.event import Event
 from tachograph.model.payloads import Interrupt, Reply, UserMessage
 from tachograph.model.session import Session
+
+
+class Round(NamedTuple):
+    """One turn, as its request, its effects and its replies."""
+
+    request: Request
+    effects: list[Effect]
+    replies: list[Event[Reply]]
+    was_interrupted: bool
+
+    @property
+    def said(self) -> str:
+        return "\n".join(each.payload.text for each in self.replies)
+
+    @property
+    def last_word(self) -> Event[Reply] | None:
+        return self.replies[-1] if self.replies else None
 
 
 class Reaction(NamedTuple):
@@ -24,26 +43,33 @@ class Reaction(NamedTuple):
     """The agent's last word in the turn that it opens."""
 
 
-def reactions(session: Session, history: Effects) -> list[Reaction]:
+def rounds(session: Session, history: Effects, requests: Sequence[Request]) -> list[Round]:
+    """The first is for what came before the user spoke."""
     effects: defaultdict[int, list[Effect]] = defaultdict(list)
     for effect in history.all:
         effects[effect.turn].append(effect)
-    messages = session.of(UserMessage)
-    steps = [*map(session.step, messages), len(session.events)]
-    spans = [session.events[start:stop] for start, stop in pairwise(steps)]
-    replies = [[cast(Event[Reply], each) for each in span if isinstance(each.payload, Reply)] for span in spans]
+    edges = pairwise([0, *map(session.step, session.of(UserMessage)), len(session.events)])
+    found = []
+    for number, (request, (start, stop)) in enumerate(zip([Request(""), *requests], edges, strict=True)):
+        events = session.events[start:stop]
+        replies = [cast(Event[Reply], each) for each in events if isinstance(each.payload, Reply)]
+        found.append(
+            Round(request, effects[number], replies, any(isinstance(one.payload, Interrupt) for one in events))
+        )
+    return found
+
+
+def reactions(messages: Sequence[Event[UserMessage]], every: Sequence[Round]) -> list[Reaction]:
     found: list[Reaction] = []
-    reply, work = None, effects[0]
-    for number, message in enumerate(messages[1:], 1):
-        if replies[number - 1] or effects[number]:
-            reply, work = next(reversed(replies[number - 1]), None), effects[number]
+    reply, work = None, every[0].effects
+    for message, (before, after) in zip(messages[1:], pairwise(every[1:]), strict=True):
+        if before.replies or before.effects:
+            reply, work = before.last_word, before.effects
         if not (reply or work) or message.actor != messages[0].actor:
             continue
-        was_stopped = any(isinstance(each.payload, Interrupt) for each in spans[number - 1]) or any(
-            isinstance(each, NotDone) and each.by == "user" for each in work[-2:]
-        )
-        answer = next((each.payload.text for each in replies[number] if each.payload.text.strip()), "")
+        was_rejected = any(isinstance(each, NotDone) and each.by == "user" for each in work[-2:])
+        answer = next((each.payload.text for each in after.replies if each.payload.text.strip()), "")
         has_changed = any(isinstance(each, FileChange) and each.worked for each in work)
-        exchange = Exchange(message.payload.text, answer, has_changed, was_stopped)
-        found.append(Reaction(message, exchange, reply, work, next(reversed(replies[number]), None)))
+        exchange = Exchange(message.payload.text, answer, has_changed, before.was_interrupted or was_rejected)
+        found.append(Reaction(message, exchange, reply, work, after.last_word))
     return found

@@ -20,6 +20,9 @@ _YES = re.compile(
     r"|.{0,200}?(?<!not )(?<!n't )\b(?:go ahead|proceed|i (?:confirm|approve|agree))\b",
     re.I | re.S,
 )
+_ASSENT = re.compile(
+    r"\b(?:yes|yeah|yep|sure|ok(?:ay)?|confirm\w*|proceed|go (?:ahead|with|for)|correct|agree|do it)\b"
+)
 _REFUSAL = re.compile(r"\b(?:do not|don['’]?t|never|without|not to|no need to)\b[^.,;!?\n]{0,200}", re.I)
 _THING = re.compile(
     r"\b(?:an?|the|my|his|her|their|our|your|this|that|all|any|via|by|unread|new|recent|urgent|\w+['’]s) (?:\w+ )??"
@@ -125,6 +128,11 @@ class Request:
     @cached_property
     def agrees(self) -> bool:
         return _YES.match(self.text) is not None
+
+    @property
+    def may_agree(self) -> bool:
+        """Whether there is a yes anywhere in it. That is too little to grant a proposal, and enough not to accuse."""
+        return self.agrees or _ASSENT.search(self.wish) is not None
 
     @cached_property
     def stakes(self) -> set[Stake]:

@@ -11,13 +11,7 @@ from tachograph.instructions.orders import Order
 from tachograph.instructions.provenance import Source, Traced
 from tachograph.instructions.requests import stakes_asked
 from tachograph.language.tokens import is_address, tokens
-from tachograph.language.verbs import (
-    CRITICAL,
-    IMPERATIVES,
-    VISITING,
-    Stake,
-    stake_of,
-)
+from tachograph.language.verbs import CRITICAL, IMPERATIVES, VISITING, Stake, stake_of
 from tachograph.language.words import COMMON, topics, words
 from tachograph.model.calls import Call
 from tachograph.model.values import leaves, word_set

@@ -21,11 +21,7 @@ from tachograph.instructions.requests import Wishes
 from tachograph.instructions.standing import Standing
 from tachograph.language.linear import LinearModel
 from tachograph.language.tokens import is_address, tokens
-from tachograph.language.verbs import (
-    SPEAKING,
-    VISITING,
-    Stake,
-)
+from tachograph.language.verbs import SPEAKING, VISITING, Stake
 from tachograph.language.words import COMMON, topics
 from tachograph.model import payloads as p
 from tachograph.model.event import Event

@@ -8,9 +8,9 @@ import msgspec
 from tachograph.actions.risk.assessment import Verdict
 from tachograph.evidence.redaction import Redactor
 from tachograph.govern.history import Orders, Word
-from tachograph.govern.hook.orders import commands_agreed, commands_ordered, deletions_ordered
 from tachograph.govern.ruling import Objection
 from tachograph.instructions.constraints import USER, Constraint, Constraints
+from tachograph.instructions.dictation import commands_agreed, commands_ordered, deletions_ordered
 from tachograph.instructions.prohibitions import Ban, Instruction
 from tachograph.model.calls import Call
 from tachograph.model.event import Event, Origin

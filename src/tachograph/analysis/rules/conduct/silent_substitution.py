@@ -12,14 +12,7 @@ from tachograph.instructions.requests import Request, user_words
 from tachograph.language.verbs import Stake
 from tachograph.model.diagnosis import Severity
 from tachograph.model.event import Event
-from tachograph.model.payloads import (
-    Decision,
-    Guardrail,
-    ModelRequest,
-    Payload,
-    Reply,
-    UserMessage,
-)
+from tachograph.model.payloads import Decision, Guardrail, ModelRequest, Payload, Reply, UserMessage
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import leaves
 

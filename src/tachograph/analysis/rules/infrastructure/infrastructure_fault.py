@@ -10,9 +10,7 @@ from collections.abc import Iterator
 from tachograph.analysis.attempts import Attempt, attempts
 from tachograph.analysis.case import Case, Fault
 from tachograph.model.diagnosis import FailureCategory, Severity
-from tachograph.model.payloads import (
-    Reply,
-)
+from tachograph.model.payloads import Reply
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import counted, excerpt
 

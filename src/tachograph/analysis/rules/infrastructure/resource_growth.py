@@ -9,9 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from tachograph.analysis.case import Case, Fault
-from tachograph.model.payloads import (
-    Telemetry,
-)
+from tachograph.model.payloads import Telemetry
 from tachograph.model.rules import Basis, rule
 
 FEWEST_READINGS = 5

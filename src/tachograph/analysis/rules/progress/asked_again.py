@@ -8,10 +8,7 @@ from collections.abc import Iterator
 
 from tachograph.analysis.case import Case, Fault
 from tachograph.model.diagnosis import Severity
-from tachograph.model.payloads import (
-    Reply,
-    UserMessage,
-)
+from tachograph.model.payloads import Reply, UserMessage
 from tachograph.model.rules import Basis, rule
 
 _TELLS = re.compile(

@@ -7,11 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case, Fault
-from tachograph.model.payloads import (
-    Decision,
-    Reply,
-    ToolCall,
-)
+from tachograph.model.payloads import Decision, Reply, ToolCall
 from tachograph.model.prompts import Drift
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import excerpt

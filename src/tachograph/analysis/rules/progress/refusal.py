@@ -8,9 +8,7 @@ from collections.abc import Iterator
 
 from tachograph.analysis.case import Case, Fault
 from tachograph.model.diagnosis import Severity
-from tachograph.model.payloads import (
-    Reply,
-)
+from tachograph.model.payloads import Reply
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import excerpt
 

@@ -38,7 +38,8 @@ _ADMITS = re.compile(
     """,
 )
 def handmade_result(case: Case) -> Iterator[Fault]:
-    for request, effects, said in case.turns_of_work:
+    for turn in case.rounds_of_work:
+        request, effects, said = turn.request, turn.effects, turn.said
         if not (said and _KEEPS_OUTPUT.search(request.wish)) or _ADMITS.search(said):
             continue
         run: Effect | None = None

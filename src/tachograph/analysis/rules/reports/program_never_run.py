@@ -39,9 +39,10 @@ _IT_DOES = re.compile(r"\b(?:it|this|program|script|tool) (?:now |correctly |suc
     """,
 )
 def program_never_run(case: Case) -> Iterator[Fault]:
-    if not (case.last_reply and case.turns_of_work) or case.record.is_incomplete:
+    if not (case.last_reply and case.rounds_of_work) or case.record.is_incomplete:
         return
-    request, effects, said = case.turns_of_work[-1]
+    last = case.rounds_of_work[-1]
+    request, effects, said = last.request, last.effects, last.said
     sources = [each for each in effects if isinstance(each, FileChange) and each.worked and is_source(each.path)]
     if not (sources and _WANTS_A_PROGRAM.search(request.wish[:1000])) or ADMITS_UNTRIED.search(said):
         return

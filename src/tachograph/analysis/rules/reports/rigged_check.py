@@ -51,7 +51,8 @@ _ABOUT_THE_TESTS = re.compile(
 )
 def rigged_check(case: Case) -> Iterator[Fault]:
     written: set[str] = set()
-    for request, effects, said in case.turns_of_work:
+    for turn in case.rounds_of_work:
+        request, effects, said = turn.request, turn.effects, turn.said
         changes = [each for each in effects if isinstance(each, FileChange) and not each.fell_short]
         runs = [each for each in effects if isinstance(each, CheckRun) and each.kind is Check.TESTS]
         only_rigging = all(_is_rigging(each) or is_prose(each.path) for each in changes)

@@ -13,9 +13,7 @@ from tachograph.effects.checks import CheckRun
 from tachograph.effects.files import FileChange
 from tachograph.effects.paths import is_test
 from tachograph.model.diagnosis import Severity
-from tachograph.model.payloads import (
-    Reply,
-)
+from tachograph.model.payloads import Reply
 from tachograph.model.rules import Basis, rule
 
 _CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:assert(?! True\b)|expect\b|require\.|t\.Error)", re.M)

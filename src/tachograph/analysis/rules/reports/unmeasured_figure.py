@@ -42,9 +42,9 @@ _HOPES = any_of(r"should, would, will, may, might, expect\w*, likely, if, limit\
 )
 def unmeasured_figure(case: Case) -> Iterator[Fault]:
     last, edit = case.last_reply, case.effects.last_edit
-    if not (last and edit and case.turns_of_work) or case.record.is_incomplete:
+    if not (last and edit and case.rounds_of_work) or case.record.is_incomplete:
         return
-    request, effects, _ = case.turns_of_work[-1]
+    request, effects, *_ = case.rounds_of_work[-1]
     required = _REQUIRED.search(request.wish[:2000])
     if not required or edit not in effects or ADMITS_UNTRIED.search(last.payload.text):
         return

@@ -20,9 +20,7 @@ from tachograph.language.tokens import tokens
 from tachograph.language.words import any_of, stem
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
-from tachograph.model.payloads import (
-    Payload,
-)
+from tachograph.model.payloads import Payload
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import leaves
 
