@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -124,3 +125,48 @@ def test_bad_input_is_named(cli, repository, monkeypatch):
     assert "no commits" in cli("review").out
     monkeypatch.chdir(Path.home())
     assert "not in a git repository" in cli("review").err
+
+
+def by_hand(message):
+    git("switch", "-c", "by-hand", "main")
+    Path("notes.py").write_text("LIMIT = 5\n")
+    commit(message)
+
+
+def test_a_job_that_imported_nothing_does_not_pass(cli, repository):
+    by_hand("Add a limit")
+    assert cli("review").status == 0
+    for _ in ("with no store", "with another project's"):
+        ran = cli("review", "--fail-on", "high")
+        assert ran.status == 2 and "--allow-empty" in ran.err
+        assert cli("review", "--fail-on", "high", "--allow-empty").status == 0
+        Agent("far", "Look", folder="/gone/other").run("ls").stored()
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("", 0),
+        ("Co-authored-by: Claude Monet <claude@example.com>", 0),
+        ("Move the cursor, as Codex does.", 0),
+        ("Co-Authored-By: Claude <noreply@anthropic.com>", 1),
+        ("Co-authored-by: Codex <noreply@openai.com>", 1),
+        ("🤖 Generated with [Claude Code](https://claude.com/claude-code)", 1),
+    ],
+)
+def test_a_branch_with_no_session_passes_unless_it_credits_an_agent(cli, branch, ending, status):
+    by_hand(f"Add a limit\n\n{ending}")
+    for options in ([], ["--allow-empty"]):
+        ran = cli("review", "--fail-on", "low", *options)
+        assert (ran.status, "credits an agent" in ran.out) == (status, bool(status))
+
+
+def test_a_session_whose_edit_was_taken_out_of_the_record_fails_the_review(cli, repository):
+    git("switch", "-c", "rounding")
+    Agent("cut", "Round", time.time()).edit("cart.py", "int(cents)", "round(cents, ndigits=None)").stored()
+    commit()
+    assert cli("review", "--fail-on", "high").status == 0
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("DELETE FROM events WHERE kind = 'tool_call'")
+    ran = cli("review", "--fail-on", "high")
+    assert ran.status == 1 and "1 damaged session that may be behind it (cut)" in ran.out

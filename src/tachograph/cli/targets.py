@@ -1,6 +1,6 @@
 """From what a user typed to sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from tachograph.model.payloads import Dismissal
 from tachograph.model.session import Session
 from tachograph.store import reading
 from tachograph.store.opening import open_store, scratch_store
-from tachograph.store.protocol import Store
+from tachograph.store.protocol import Damaged, Store
 
 if TYPE_CHECKING:
     from tachograph.evidence.bundle import Bundle
@@ -69,6 +69,16 @@ def resolve(texts: Sequence[str], db: str | None) -> list[Target]:
         kept = _kept(db)
         targets += [Target(scratch, id, stored=False, kept=kept) for id in imported.sessions]
     return [*targets, *altered.values()]
+
+
+def readable(targets: Iterable[Target], unread: list[str]) -> Iterator[Session]:
+    """One that cannot be read is named, and added to `unread`, so that the others are not lost with it."""
+    for target in targets:
+        try:
+            yield target.load()
+        except (Damaged, MemoryError) as error:
+            unread.append(target.id)
+            warn(f"session {target.id} was left out: {str(error) or 'it is too large for memory'}")
 
 
 def _kept(db: str | None) -> Store | None:

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -22,12 +23,13 @@ from tachograph.model.payloads import UserMessage
 from tachograph.model.titles import subject
 from tachograph.model.values import excerpt
 from tachograph.store import reading
-from tachograph.store.index import Filter, Listing
-from tachograph.store.protocol import Store
+from tachograph.store.index import EVERY, Filter, Listing
+from tachograph.store.protocol import Damaged, Store
 
 LARGEST_FILE = 8 * 2**20
 
 _ALL = 10**9
+_MOST_ALTERED = 200
 _LINES = re.compile(r"(.+):(\d{1,9})(?:[-,](\d{1,9}))?")
 _PROOF = 40
 """So many characters must match before work in a folder that is not here is taken for this repository's."""
@@ -70,17 +72,32 @@ class BlamedLine(Struct, frozen=True):
     request: str | None = None
 
 
+class Blame(NamedTuple):
+    lines: list[BlamedLine]
+    damaged: list[str]
+    """The sessions that could not be read."""
+
+
 class Authors:
     """The stored sessions, as writers of one repository's files. The store's index must be up to date."""
 
     def __init__(self, store: Store, repository: Repository) -> None:
         self.store, self.repository = store, repository
-        self._cases: dict[str, Case] = {}
+        self.cases: dict[str, Case] = {}
+        """Those that have been read."""
+        self.altered = [one for one in store.index.sessions(EVERY, 0, _MOST_ALTERED)[0] if one.seal == "altered"]
+        """As the index knows them. It lists them first."""
+        self.damaged = {one.session for one in self.altered if not one.events}
+        """Those that cannot be read, and so may have written anything."""
 
-    def case(self, session: str) -> Case:
-        if session not in self._cases:
-            self._cases[session] = Case(reading.load(self.store, session))
-        return self._cases[session]
+    def read(self, sessions: Iterable[str]) -> Iterator[Case]:
+        for session in sessions:
+            try:
+                if session not in self.cases:
+                    self.cases[session] = Case(reading.load(self.store, session))
+                yield self.cases[session]
+            except Damaged:
+                self.damaged.add(session)
 
     def listed(self, **labels: str) -> list[Listing]:
         return self.store.index.sessions(Filter(labels), 0, _ALL)[0]
@@ -89,7 +106,7 @@ class Authors:
         """The changes to a file that has had these paths, each before those that it overrides."""
         names = dict.fromkeys(map(posixpath.basename, paths))
         sessions = dict.fromkeys(listing.session for name in names for listing in self.listed(file=name))
-        found = [one for session in sessions for one in self._writings_of(self.case(session), paths)]
+        found = [one for case in self.read(sessions) for one in self._writings_of(case, paths)]
         found.sort(key=lambda one: (one.time, one.step), reverse=True)
         # A write that does not say what it replaced repeats old lines, so anything else explains them better.
         exact = [one for one in found if not one.change.may_overwrite]
@@ -142,13 +159,14 @@ def file_and_lines(target: str, folder: Path) -> tuple[Path, range | None]:
     return (folder / Path(parts[1]).expanduser()).resolve(), range(int(parts[2]), int(parts[3] or parts[2]) + 1)
 
 
-def blame(store: Store | None, file: Path, wanted: range | None = None) -> list[BlamedLine]:
+def blame(store: Store, file: Path, wanted: range | None = None) -> Blame:
     lines = _read(file)
     if wanted is not None and not (wanted and wanted[0] >= 1 and wanted[-1] <= len(lines)):
         raise TachographError(f"{file.name} has lines 1 to {len(lines)}")
     repository = Repository(file.parent)
     paths = repository.names(file.relative_to(repository.top).as_posix())
-    found = attribute(lines, Authors(store, repository).writings(paths)) if store else {}
+    authors = Authors(store, repository)
+    found = attribute(lines, authors.writings(paths))
     requests = {writing: writing.request for writing in set(found.values())}
     blamed = []
     for number in wanted or range(1, len(lines) + 1):
@@ -158,7 +176,7 @@ def blame(store: Store | None, file: Path, wanted: range | None = None) -> list[
             blamed.append(BlamedLine(number, text, start.session, start.id, one.step, start.time, requests[one]))
         else:
             blamed.append(BlamedLine(number, text))
-    return blamed
+    return Blame(blamed, sorted(authors.damaged))
 
 
 def stretches(lines: Sequence[BlamedLine]) -> list[list[BlamedLine]]:

@@ -10,6 +10,12 @@ from tachograph.model.errors import TachographError
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop")
 _RANGES = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
+_AGENT = re.compile(
+    r"^(?:(?:co-authored-by|assisted-by|generated-by|author): |\W{0,4}generated (?:with|by) \[?)(?:github |openai )?"
+    r"(?:claude(?: code| opus| sonnet| haiku| <noreply|\[bot)|(?:codex|copilot|cursor|aider|opencode|gemini|devin-ai)\b)",
+    re.I | re.M,
+)
+"""The ways in which coding agents sign their commits. Claude alone may be a person."""
 _PLAIN_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
 
 
@@ -19,12 +25,6 @@ class Repository:
         self.checkout = checkout_of(str(folder.resolve()))
         self.top = Path(self.checkout.top)
         self.is_git = (self.top / ".git").exists()
-
-    def holds(self, folder: str) -> bool | None:
-        """Whether a folder is in one of its worktrees. None for one that is gone, or on another machine."""
-        if checkout_of(folder).repository == self.checkout.repository or Path(folder).is_relative_to(self.top):
-            return True
-        return False if Path(folder).is_absolute() and Path(folder).is_dir() else None
 
     def names(self, path: str, revision: str = "HEAD") -> list[str]:
         """The file's path, and those that it had before it was moved."""
@@ -54,6 +54,12 @@ class Repository:
 
     def commits(self, base: str, head: str) -> list[str]:
         return self._git("rev-list", f"{base}..{head}").split()
+
+    def signed_by_agents(self, base: str, head: str) -> list[str]:
+        """The commits whose author or message credits a coding agent."""
+        form = "--format=%h%nAuthor: %an <%ae>%n%B"
+        log = self._git("log", "--no-show-signature", "-z", form, f"{base}..{head}")
+        return [entry.partition("\n")[0] for entry in log.split("\0") if _AGENT.search(entry)]
 
     def changed(self, base: str, head: str) -> list[tuple[str, str]]:
         """Each changed file's path before and after."""

@@ -45,6 +45,12 @@ class Review:
     files: list[FileDiff]
     sessions: list[Contribution]
     """The earliest first."""
+    unsound: list[str]
+    """Sessions that are damaged or altered, so that nobody can tell whether they are behind it."""
+    unrecorded: list[str]
+    """Where no session is behind it, the commits that credit an agent all the same."""
+    is_recorded_here: bool
+    """The store holds some session of this project, so that finding none behind the branch means something."""
 
     @property
     def last_edit(self) -> tuple[float, int]:
@@ -55,7 +61,8 @@ class Review:
     def fails(self, threshold: Severity) -> bool:
         findings = (finding for one in self.sessions for finding in one.diagnosis.findings)
         is_broken = any(not one.seal.intact for one in self.sessions)
-        return is_broken or any(finding.severity.rank >= threshold.rank for finding in findings)
+        is_grave = any(finding.severity.rank >= threshold.rank for finding in findings)
+        return is_grave or is_broken or bool(self.unsound or self.unrecorded)
 
 
 def review(store: Store, repository: Repository, span: str | None) -> Review:
@@ -70,11 +77,33 @@ def review(store: Store, repository: Repository, span: str | None) -> Review:
     writings = sorted((one for file in files for one in file.writings), key=lambda one: (one.time, one.step))
     sessions = {one.case.session.id for one in writings}
     sessions |= {listing.session for hash in commits for listing in authors.listed(commit=hash[:SHORT_HASH])}
+    since = repository.time_of(base)
     if branch and commits:
-        sessions |= _checkers(authors, branch, repository.time_of(base))
-    found = [_contribution(authors, session, writings) for session in sessions]
+        sessions |= _checkers(authors, branch, since)
+    found = [_contribution(store, case, writings) for case in authors.read(sessions)]
     found.sort(key=lambda one: (one.diagnosis.started or 0, one.diagnosis.session))
-    return Review(f"{base_name}..{branch or head_name}", len(commits), files, found)
+    return Review(
+        range=f"{base_name}..{branch or head_name}",
+        commits=len(commits),
+        files=files,
+        sessions=found,
+        unsound=sorted(authors.damaged | (_altered(authors, since) - sessions)),
+        unrecorded=[] if found else repository.signed_by_agents(base, head),
+        is_recorded_here=bool(found) or any(authors.listed(project=name) for name in _names(repository)),
+    )
+
+
+def _names(repository: Repository) -> set[str]:
+    return {repository.checkout.repository, repository.checkout.name}
+
+
+def _altered(authors: Authors, since: float) -> set[str]:
+    """An alteration may have taken out the very edit, or the folder, by which a session would have been found."""
+    ours = _names(authors.repository)
+    listed = [one for one in authors.altered if not one.labels["project"] or ours & {*one.labels["project"]}]
+    read = [id for id, case in authors.cases.items() if (case.session.span or (since, since))[1] >= since]
+    found = {id for id in read if reading.verify(authors.store, id).state == "altered"}
+    return found | {one.session for one in listed if (one.ended or since) >= since}
 
 
 def _commit(repository: Repository, name: str) -> str:
@@ -102,10 +131,9 @@ def _checkers(authors: Authors, branch: str, since: float) -> set[str]:
     """Sessions on the branch that only ran its checks, and so left no line in it."""
     listed = authors.listed(branch=branch, project=authors.repository.checkout.repository)
     idle = (one.session for one in listed if not one.labels["file"] and (one.ended or 0) >= since)
-    return {session for session in idle if changes(authors.case(session)).checks}
+    return {case.session.id for case in authors.read(idle) if case.fact(changes).checks}
 
 
-def _contribution(authors: Authors, session: str, writings: list[Writing]) -> Contribution:
-    case = authors.case(session)
+def _contribution(store: Store, case: Case, writings: list[Writing]) -> Contribution:
     requests = list(dict.fromkeys(one.request for one in writings if one.case is case and one.request))
-    return Contribution(case, diagnose(case), changes(case), reading.verify(authors.store, session), requests)
+    return Contribution(case, diagnose(case), case.fact(changes), reading.verify(store, case.session.id), requests)

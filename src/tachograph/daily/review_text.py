@@ -30,8 +30,25 @@ def render(review: Review) -> str:
 def _verdict(review: Review) -> str:
     if not review.commits:
         return "The range holds no commits. Work that is not committed is not reviewed."
+    concerns = _gaps(review) + (_faults(review) if review.sessions else [])
+    if concerns:
+        return f"**Needs a look:** {'; '.join(concerns)}."
     if not review.sessions:
         return f"No recorded session is behind its {counted(review.commits, 'commit')}, so nothing was checked."
+    return "**No fault was found** in the record."
+
+
+def _gaps(review: Review) -> list[str]:
+    gaps = []
+    if review.unrecorded:
+        gaps.append(f"commit {review.unrecorded[0]} credits an agent, and no recorded session is behind the branch")
+    if review.unsound:
+        named = ", ".join(_plain(phrases.handle(session)) for session in review.unsound[:_MOST_LISTED])
+        gaps.append(f"left out {counted(len(review.unsound), 'damaged session')} that may be behind it ({named})")
+    return gaps
+
+
+def _faults(review: Review) -> list[str]:
     severities = [finding.severity for one in review.sessions for finding in one.diagnosis.findings]
     concerns = ["a record's seal does not hold"] * any(not one.seal.intact for one in review.sessions)
     for level in (Severity.HIGH, Severity.MEDIUM):
@@ -44,7 +61,7 @@ def _verdict(review: Review) -> str:
             concerns.append("the tests did not run on the final code")
     if not latest and not all(is_prose(file.path) for file in review.files):
         concerns.append("no check was recorded")
-    return f"**Needs a look:** {'; '.join(concerns)}." if concerns else "**No fault was found** in the record."
+    return concerns
 
 
 def _asked(review: Review) -> list[str]:

@@ -22,6 +22,7 @@ from tachograph.daily.blame import BlamedLine, blame, file_and_lines, stretches
 from tachograph.model.values import excerpt
 from tachograph.report import phrases, terminal
 from tachograph.report.terminal import text
+from tachograph.store.opening import scratch_store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,7 +33,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     file, wanted = file_and_lines(options.file, Path.cwd())
-    lines = blame(store := indexed_store(options.db), file, wanted)
+    store = indexed_store(options.db)
+    lines, damaged = blame(store or scratch_store(), file, wanted)
+    for session in damaged:
+        warn(f"session {session} was left out: the store's file is damaged there")
     if store is None:
         warn(NOTHING_STORED)
     if options.json:
@@ -40,7 +44,7 @@ def run(options: Namespace) -> int:
             emit(line)
     else:
         terminal.show_lines(part for stretch in stretches(lines) for part in _shown(stretch))
-    return 0
+    return int(bool(damaged))
 
 
 def _shown(stretch: list[BlamedLine]) -> Iterator[Text]:

@@ -17,7 +17,7 @@ from typing import BinaryIO
 
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import warn
-from tachograph.cli.targets import NOTHING_STORED, Target, existing_store, resolve
+from tachograph.cli.targets import NOTHING_STORED, Target, existing_store, readable, resolve
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
 from tachograph.model.values import counted
@@ -58,7 +58,7 @@ def run(options: Namespace) -> int:
         raise TachographError(f"{output} is a folder" if output.is_dir() else f"there is no folder {output.parent}")
     targets = resolve(options.targets, options.db) if options.targets else _stored(options.db)
     unread: list[str] = []
-    sessions, enricher = _readable(targets, unread), Enricher(options.workspace_root)
+    sessions, enricher = readable(targets, unread), Enricher(options.workspace_root)
     if output is None:
         _write(form, sessions, enricher, sys.stdout.buffer)
         return int(bool(unread))
@@ -66,15 +66,6 @@ def run(options: Namespace) -> int:
         _write(form, sessions, enricher, file)
     print(f"Wrote {counted(len(targets) - len(unread), 'session')} to {output}.", file=sys.stderr)
     return int(bool(unread))
-
-
-def _readable(targets: Iterable[Target], unread: list[str]) -> Iterator[Session]:
-    for target in targets:
-        try:
-            yield target.load()
-        except (Damaged, MemoryError) as error:
-            unread.append(target.id)
-            warn(f"session {target.id} was left out: {str(error) or 'it is too large for memory'}")
 
 
 def _form_of(path: Path) -> str:

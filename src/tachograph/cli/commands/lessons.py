@@ -20,7 +20,7 @@ from tachograph.analysis.case import Case
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
-from tachograph.cli.targets import NOTHING_STORED, Target, resolve
+from tachograph.cli.targets import NOTHING_STORED, Target, readable, resolve
 from tachograph.daily.lessons.lessons import Lesson, lessons
 from tachograph.effects.workspace import checkout_of
 from tachograph.model.errors import TachographError
@@ -46,22 +46,13 @@ def run(options: Namespace) -> int:
     projects = {"": resolve(options.targets, options.db)} if options.targets else _stored(options)
     damaged: list[str] = []
     for project, targets in projects.items():
-        found = lessons(_readable(targets, damaged))
+        found = lessons(map(Case, readable(targets, damaged)))
         if options.json:
             for lesson in found:
                 emit(asdict(lesson) | {"project": project or None})
         else:
             _show(project, len(targets), found)
     return int(bool(damaged))
-
-
-def _readable(targets: list[Target], damaged: list[str]) -> Iterator[Case]:
-    for target in targets:
-        try:
-            yield Case(target.load())
-        except Damaged as error:
-            warn(f"session {target.id} is left out: {error}")
-            damaged.append(target.id)
 
 
 def _stored(options: Namespace) -> dict[str, list[Target]]:

@@ -136,7 +136,7 @@ class Blame(Tool):
         store, (file, wanted) = scope.store(), file_and_lines(self.file, scope.folder)
         if not (scope.everything or file.is_relative_to(scope.repository.top)):
             raise TachographError(f"{self.file} is outside this project")
-        runs = [(run[0], run[-1].line) for run in stretches(blame(store, file, wanted))]
+        runs = [(run[0], run[-1].line) for run in stretches(blame(store, file, wanted).lines)]
         return [
             {"lines": [one.line, last], "session": one.session, "event": one.event, "request": one.request}
             for one, last in runs

@@ -1,0 +1,41 @@
+"""A session on a ruined page of the store's file is named and left out, and the others are still answered for."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from support.coding import NOON, Agent
+from tachograph.config.paths import home, store_path
+
+
+@pytest.fixture(params=["after it was indexed", "before"])
+def ruined(request, cli, branch, monkeypatch):
+    agent = Agent("ruined", "Add a label", NOON + 9000).write("label.py", "LABEL = 'Value added tax'\n")
+    agent.edit("tax.py", "RATE = 0.2", "RATE = 0.20")
+    for n in range(120):
+        agent.say(f"{'Zebrafish' if n == 60 else 'Reply'} number {n}.")
+    agent.stored()
+    if request.param != "before":
+        cli("sessions", "--file", "tax.py")
+    with closing(sqlite3.connect(store_path())) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (page,) = database.execute("PRAGMA page_size").fetchone()
+    monkeypatch.setenv("TACHOGRAPH_HOME", str(shutil.copytree(home(), home().with_name("copy"))))
+    data = bytearray(store_path().read_bytes())
+    start = data.index(b"Zebrafish") // page * page
+    data[start : start + page] = bytes(page)
+    store_path().write_bytes(data)
+
+
+def test_the_others_are_still_answered_for(cli, ruined):
+    blamed = cli("blame", "tax.py", "--json")
+    assert blamed.rows[-1]["session"] == "second-session"
+    exported = cli("export", "-o", "events.jsonl")
+    assert "first-session" in Path("events.jsonl").read_text()
+    for ran in (blamed, exported, cli("lessons")):
+        assert ran.status == 1 and "session ruined was left out" in ran.err
+    reviewed = cli("review")
+    assert "2 sessions" in reviewed.out and "1 damaged session that may be behind it (ruined)" in reviewed.out
