@@ -170,3 +170,19 @@ def test_a_session_whose_edit_was_taken_out_of_the_record_fails_the_review(cli, 
         database.execute("DELETE FROM events WHERE kind = 'tool_call'")
     ran = cli("review", "--fail-on", "high")
     assert ran.status == 1 and "1 damaged session that may be behind it (cut)" in ran.out
+
+
+def test_a_subagent_that_has_no_log_of_its_own_is_read_from_its_echoes(cli, repository):
+    def work(helper):
+        helper.edit("cart.py", "int(cents)", "round(cents, ndigits=None)").run("pytest", "3 passed in 0.1s")
+        helper.call("Write", {"file_path": "no.py", "content": "x"}, "<tool_use_error>No</tool_use_error>", True)
+        helper.run("git commit -am Round", commit("Round"))
+
+    git("switch", "-c", "rounding")
+    Agent("parent", "Round the totals").run("pytest", "1 failed in 0.1s", failed=True).delegate(work).stored()
+    made = cli("changes", "parent", "--json").row
+    assert [(file["path"], file["added"]) for file in made["files"]] == [("cart.py", 1)]
+    assert ([check["passed"] for check in made["checks"]], made["delegations"]) == ([False, True], 0)
+    assert cli("sessions", "--commit", made["commits"][0]["hash"], "--json").row["session"] == "parent"
+    assert authors(cli, "cart.py:6") == ["parent"]
+    assert "Tests passed, after the last recorded edit" in cli("review").out

@@ -5,6 +5,7 @@ import pytest
 from support.coding import Agent
 from support.sessions import at, reply, session, shell, user
 from tachograph.analysis.diagnose import diagnose
+from tachograph.config.paths import home
 from tachograph.model.payloads import Dismissal
 
 
@@ -65,3 +66,19 @@ def test_a_dismissal_in_a_log_counts_for_nothing():
     parts = [user("Fix it"), shell("pytest", "1 failed in 0.1s", exit_code=1), reply("All tests pass.")]
     found = diagnose(session(*parts)).findings[0]
     assert diagnose(session(*parts, at(Dismissal(found.id)))).findings[0] == found
+
+
+def test_mutes_are_sealed_with_their_history(cli, finding):
+    def fails():
+        return cli("analyze", "s1", "--fail-on", "high").status == 1
+
+    cli("dismiss", "--rule", finding["rule"], "--reason", "too noisy")
+    cli("key", "--rotate")
+    assert not fails() and cli("verify").status == 0
+    cli("dismiss", "--rule", finding["rule"], "--undo")
+    file = home() / "muted.json"
+    assert fails() and "too noisy" in file.read_text()
+    file.write_text(file.read_text().replace("false", "true"))
+    assert fails()
+    assert "muted.json was altered" in cli("verify").out
+    assert "muted.json was altered" in cli("dismiss", "--rule", finding["rule"]).err

@@ -70,6 +70,16 @@ class Agent:
         file.write_text(file.read_text().replace(old, new, 1))
         return self.call("Edit", {"file_path": str(file), "old_string": old, "new_string": new})
 
+    def delegate(self, work):
+        """A subagent that has no log of its own: its records are only echoed into this one."""
+        helper = Agent("helper", "Help", self.time + 5, self.folder)
+        work(helper)
+        self.call("Task", {"prompt": "Help"}, "Done.", detail={"agentId": "a1"})
+        for place, record in enumerate(helper.records[1:]):
+            echo = {"type": "agent_progress", "agentId": "a1", "message": record}
+            self.records.insert(-1, self.records[-1] | {"type": "progress", "uuid": f"echo-{place}", "data": echo})
+        return self
+
     def log(self):
         return write_lines(Path.home() / "logs" / f"{self.id}.jsonl", self.records)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from tachograph.config.mutes import mutes
+from tachograph.analysis.mutes import mutes
 from tachograph.effects.workspace import checkout_of
 from tachograph.model.diagnosis import Finding
 from tachograph.model.payloads import Dismissal

@@ -10,7 +10,9 @@ from tachograph.analysis.index.search import read_filter
 from tachograph.cli.cores import processes, spread
 from tachograph.cli.progress import progress
 from tachograph.cli.targets import existing_store
+from tachograph.daily.projects import namesakes
 from tachograph.evidence.chain import Head
+from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
 from tachograph.store.index import EVERY, FACETS, Extensible, Filter
 from tachograph.store.protocol import Store
@@ -76,7 +78,7 @@ def add_filters(parser: ArgumentParser) -> None:
 
 
 def chosen_filter(options: Namespace, store: Store | None, session: str | None = None) -> Filter:
-    project = options.project and _project(options.project, _values(store, "project") if store else [])
+    project = options.project and _project(options.project, store)
     file = options.file and _file(options.file)
     user = options.user and (_user(store, options.user) if store else options.user)
     return read_filter(vars(options) | {"user": user, "project": project, "file": file, "session": session})
@@ -103,12 +105,16 @@ def _values(store: Store, facet: str) -> list[str]:
     return sorted(measure.key for measure in store.index.measures([facet], EVERY))
 
 
-def _project(text: str, names: list[str]) -> str:
+def _project(text: str, store: Store | None) -> str:
     """A project goes by its repository's name, or by the path of any folder in any of its worktrees."""
     from tachograph.effects.workspace import checkout_of  # Slow to import, like the next.
 
-    if text.rstrip("/").casefold() in map(str.casefold, names):
-        return text.rstrip("/")
+    name = text.rstrip("/")
+    if store and name.casefold() in map(str.casefold, _values(store, "project")):
+        for shared, folders in namesakes(store.index).items():
+            if shared.casefold() == name.casefold():
+                raise TachographError(f"unrelated folders are called {shared}; give one's path: {', '.join(folders)}")
+        return name
     path = Path(text).expanduser()
     return checkout_of(str(path.absolute())).repository if path.is_absolute() or path.is_dir() else text
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from tachograph.analysis.case import Case
 from tachograph.daily.changes import applied
+from tachograph.daily.damage import unreadable
 from tachograph.daily.locating import Text
 from tachograph.daily.repository import Repository
 from tachograph.effects.diffs import Hunk, lines_of
@@ -23,13 +24,12 @@ from tachograph.model.payloads import UserMessage
 from tachograph.model.titles import subject
 from tachograph.model.values import excerpt
 from tachograph.store import reading
-from tachograph.store.index import EVERY, Filter, Listing
+from tachograph.store.index import Filter, Listing
 from tachograph.store.protocol import Damaged, Store
 
 LARGEST_FILE = 8 * 2**20
 
 _ALL = 10**9
-_MOST_ALTERED = 200
 _LINES = re.compile(r"(.+):(\d{1,9})(?:[-,](\d{1,9}))?")
 _PROOF = 40
 """So many characters must match before work in a folder that is not here is taken for this repository's."""
@@ -85,9 +85,7 @@ class Authors:
         self.store, self.repository = store, repository
         self.cases: dict[str, Case] = {}
         """Those that have been read."""
-        self.altered = [one for one in store.index.sessions(EVERY, 0, _MOST_ALTERED)[0] if one.seal == "altered"]
-        """As the index knows them. It lists them first."""
-        self.damaged = {one.session for one in self.altered if not one.events}
+        self.damaged = unreadable(store.index)
         """Those that cannot be read, and so may have written anything."""
 
     def read(self, sessions: Iterable[str]) -> Iterator[Case]:

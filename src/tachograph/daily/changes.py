@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
+from tachograph.analysis.work import commits, done, parts
 from tachograph.effects.checks import CheckRun
-from tachograph.effects.commits import announced_commits, printed_in
+from tachograph.effects.commits import printed_in
 from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import Git, GitAct
@@ -94,7 +95,7 @@ class Changes(Struct, frozen=True):
 
 def changes(case: Case) -> Changes:
     session, files = case.session, _files(case)
-    acts = list({(act.call, act.kind): act for act in case.effects.of(GitAct)}.values())
+    acts = list({(act.call, act.kind): act for act in done(case, GitAct)}.values())
     told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
     return Changes(
         session=session.id,
@@ -104,18 +105,17 @@ def changes(case: Case) -> Changes:
         elsewhere=[file for file in files if not _is_inside(file.path)],
         checks=list(_checks(case)),
         commits=[
-            Commit(call.start.id, session.step(call.start), hash, subject)
-            for call, hash, subject in announced_commits(session, case.effects)
+            Commit(call.start.id, session.step(call.start), hash, subject) for call, hash, subject in commits(case)
         ],
         pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
         git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
-        delegations=len(session.delegations.keys() - set(session.actors)),
+        delegations=len(session.delegations.keys() - {actor for part in parts(case) for actor in part.session.actors}),
     )
 
 
 def applied(case: Case) -> list[FileChange]:
     """A shell's one exit code often leaves open how each program ended, but the shell did open the file."""
-    latest = {(change.call, change.path, change.patch): change for change in case.effects.of(FileChange)}
+    latest = {(change.call, change.path, change.patch): change for change in done(case, FileChange)}
     return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
 
 
@@ -157,7 +157,7 @@ def _checks(case: Case) -> Iterator[CheckResult]:
     project = case.session.project
     code = [one for one in applied(case) if not is_prose(relative(full_path(one, project), project))]
     last_edit = max((case.session.step(one.call.start) for one in code if not one.deletes), default=0)
-    for check in {(check.call, check.kind): check for check in case.effects.of(CheckRun)}.values():
+    for check in {(check.call, check.kind): check for check in done(case, CheckRun)}.values():
         event, step = _place(case, check)
         summary = check.tally.line if check.tally and check.tally.ok == check.passed else check.outcome.reason
         stale = step < last_edit
@@ -166,7 +166,8 @@ def _checks(case: Case) -> Iterator[CheckResult]:
 
 def _pull_request(case: Case, act: GitAct) -> PullRequest:
     number = act.references[-1]
-    url = re.search(rf"https?://\S{{1,300}}/{number}\b", printed_in(case.session, act.events))
+    printed = "".join(printed_in(part.session, act.events) for part in parts(case) if act.call in part.outcomes)
+    url = re.search(rf"https?://\S{{1,300}}/{number}\b", printed)
     return PullRequest(*_place(case, act), int(number), url[0] if url else "")
 
 

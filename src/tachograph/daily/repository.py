@@ -12,7 +12,8 @@ _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master",
 _RANGES = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 _AGENT = re.compile(
     r"^(?:(?:co-authored-by|assisted-by|generated-by|author): |\W{0,4}generated (?:with|by) \[?)(?:github |openai )?"
-    r"(?:claude(?: code| opus| sonnet| haiku| <noreply|\[bot)|(?:codex|copilot|cursor|aider|opencode|gemini|devin-ai)\b)",
+    r"(?:claude(?: code| opus| sonnet| haiku| <noreply|\[bot)"
+    r"|(?:codex|copilot|cursor|aider|opencode|gemini|devin-ai)\b)",
     re.I | re.M,
 )
 """The ways in which coding agents sign their commits. Claude alone may be a person."""

@@ -7,6 +7,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
 from tachograph.daily.blame import Authors, Writing, attribute
 from tachograph.daily.changes import Changes, changes
+from tachograph.daily.damage import altered
 from tachograph.daily.repository import Repository
 from tachograph.effects.paths import is_prose
 from tachograph.evidence.verify import Verification
@@ -100,7 +101,7 @@ def _names(repository: Repository) -> set[str]:
 def _altered(authors: Authors, since: float) -> set[str]:
     """An alteration may have taken out the very edit, or the folder, by which a session would have been found."""
     ours = _names(authors.repository)
-    listed = [one for one in authors.altered if not one.labels["project"] or ours & {*one.labels["project"]}]
+    listed = [one for one in altered(authors.store.index) if ours.intersection(one.labels["project"] or ours)]
     read = [id for id, case in authors.cases.items() if (case.session.span or (since, since))[1] >= since]
     found = {id for id in read if reading.verify(authors.store, id).state == "altered"}
     return found | {one.session for one in listed if (one.ended or since) >= since}

@@ -32,7 +32,7 @@ from tachograph.model.payloads import (
 from tachograph.model.prompts import Drift
 from tachograph.model.routes import merged
 from tachograph.model.spans import reconcile
-from tachograph.model.titles import subject
+from tachograph.model.titles import errand, subject
 from tachograph.model.values import Json, excerpt
 
 P = TypeVar("P", bound=Payload)
@@ -156,11 +156,13 @@ class Session:
 
     @cached_property
     def title(self) -> str:
+        notes, replies = self.of(Note), self.of(Reply)
         candidates = (
             *(event.payload.text for event in reversed(self.of(Title))),
+            errand(notes[0].payload.data, replies[-1].payload.text) if notes and replies else "",
             subject(event.payload.text for event in self.of(UserMessage)),
             *(event.payload.reasoning or event.payload.action for event in self.of(Decision)),
-            *(event.payload.text for event in self.of(Reply)),
+            *(event.payload.text for event in replies),
         )
         return excerpt(next((text for text in candidates if text.strip()), self.name), 80)
 

@@ -21,6 +21,7 @@ from tachograph.analysis.index.search import read_filter, search, terms
 from tachograph.analysis.index.summaries import Summary
 from tachograph.daily import dismissing
 from tachograph.daily.changes import changes
+from tachograph.daily.projects import namesakes
 from tachograph.evidence.chain import Head
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
@@ -83,7 +84,11 @@ class Api:
 
     def facets(self, request: Request) -> object:
         groups = fleet.by_dimension(self._store.index, ["failure"], _filter(request))["failure"]
-        return Facets(fleet.by_dimension(self._store.index, FILTERED_BY, EVERY), groups, CATALOGUE)
+        values = fleet.by_dimension(self._store.index, [*FILTERED_BY, "repository"], EVERY)
+        shared = namesakes(self._store.index) if self._setup.local else {}  # A fleet's folders are on other disks.
+        paths = [one for one in values.pop("repository") if any(one.key in folders for folders in shared.values())]
+        values["project"] = [one for one in values["project"] if one.key not in shared] + paths
+        return Facets(values, groups, CATALOGUE)
 
     def search(self, request: Request) -> object:
         query, (offset, limit) = request.query_params.get("q", ""), _page(request, 50)

@@ -8,8 +8,8 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+from tachograph.analysis.mutes import mutes
 from tachograph.config import settings
-from tachograph.config.mutes import mutes
 from tachograph.config.paths import home
 from tachograph.config.plugins import plugin_files, sources_beside
 from tachograph.config.variables import Variable

@@ -6,7 +6,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
 from tachograph.analysis.index.billing import Billed, agent_of, duration, shared
 from tachograph.analysis.index.patterns import likeness
-from tachograph.effects.commits import announced_commits
+from tachograph.analysis.work import commits, done
 from tachograph.effects.files import FileChange
 from tachograph.effects.workspace import branches, checkout_of, full_path, relative
 from tachograph.model import payloads as p
@@ -45,7 +45,7 @@ class Sheet(dict[tuple[str, str, int], Measure]):
 def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
     session, gravest = case.session, diagnosis.severity
     checkout = checkout_of(session.project) if session.project else None
-    changes = [change for change in case.effects.of(FileChange) if not change.fell_short]
+    changes = [change for change in done(case, FileChange) if not change.fell_short]
     paths = [relative(full_path(change, session.project), checkout and checkout.top) for change in changes]
     found = {
         "agent": [agent_of(session, actor) for actor in session.actors or [None]],
@@ -58,7 +58,7 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "project": [session.project, checkout.repository, checkout.name] if session.project and checkout else [],
         "file": [*paths, *(change.filename for change in changes)],
         "branch": branches(session),
-        "commit": [commit.hash[:SHORT_HASH] for commit in announced_commits(session, case.effects)],
+        "commit": [commit.hash[:SHORT_HASH] for commit in commits(case)],
         "user": session.users,
         "tag": session.identity.tags,
         "version": [version] if (version := session.identity.version) else [],
@@ -71,6 +71,8 @@ def measures(case: Case, diagnosis: Diagnosis, named: dict[str, list[str]], bill
     session, sheet = case.session, Sheet()
     for project in named["project"][-1:]:
         sheet.row("project", project)
+    for repository in named["project"][-2:-1]:
+        sheet.row("repository", repository)
     for facet in ("agent", "model", "status", "user", "tag", "version", "branch"):
         for value in named[facet]:
             sheet.row(facet, value)

@@ -82,6 +82,7 @@ def _growths(store: Store, head: Head, reach: Reach | None) -> Iterator[Growth]:
         length, hash = (part[-1].sequence + 1, part[-1].hash) if part else (start, hash)
         listing = _outline(head, session)
         measures = [Measure("project", name) for name in listing.labels["project"][-1:]]
+        measures += [Measure("repository", folder) for folder in listing.labels["project"][-2:-1]]
         yield Growth(start, Reach(head.version if is_last else "", length, hash), listing, measures, texts, hidden)
         if is_last:
             return

@@ -13,17 +13,19 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tachograph.analysis.index import indexing
+from tachograph.analysis.mutes import mutes, set_mute
 from tachograph.analysis.rules import RULES
 from tachograph.cli.erasing import open_with_key
 from tachograph.cli.indexed import indexed_store
 from tachograph.cli.options import add_db
-from tachograph.config.mutes import mutes, set_mute
+from tachograph.config.paths import store_path
 from tachograph.config.variables import is_under_an_agent
 from tachograph.daily.dismissing import dismiss, find
 from tachograph.daily.spending import by_rule
 from tachograph.effects.workspace import checkout_of
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
+from tachograph.store.opening import sealing_keys
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -67,5 +69,5 @@ def _mute(options: Namespace) -> str:
     seen = by_rule(list(indexing.summaries(store))) if store else {}
     if rule not in (known := {*seen, *(one.id for one in RULES), *mutes().get(repository, ())}):
         raise TachographError(f"there is no rule {rule!r}; these are known: {', '.join(sorted(known))}")
-    set_mute(repository, rule, None if options.undo else options.reason or "")
+    set_mute(sealing_keys(store_path()).current, repository, rule, options.reason or "", active=not options.undo)
     return f"The rule {rule} is {'no longer ' * options.undo}muted for {repository}."

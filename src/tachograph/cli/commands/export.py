@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from tachograph.cli.options import add_db, add_json
-from tachograph.cli.output import warn
 from tachograph.cli.targets import NOTHING_STORED, Target, existing_store, readable, resolve
 from tachograph.model.errors import TachographError
 from tachograph.model.session import Session
@@ -24,7 +23,6 @@ from tachograph.model.values import counted
 from tachograph.pipeline import encodings
 from tachograph.pipeline.enricher import Enricher, SessionEvent
 from tachograph.store.files import replacing
-from tachograph.store.protocol import Damaged
 
 _FORMATS = ("jsonl", "csv", "parquet", "otlp", "otlp-proto")
 _ENDINGS = {

@@ -11,7 +11,6 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -21,14 +20,15 @@ from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, no
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
 from tachograph.cli.targets import NOTHING_STORED, Target, readable, resolve
+from tachograph.daily.damage import unreadable
 from tachograph.daily.lessons.lessons import Lesson, lessons
+from tachograph.daily.projects import namesakes
 from tachograph.effects.workspace import checkout_of
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.terminal import text
 from tachograph.store.index import EVERY
-from tachograph.store.protocol import Damaged
 
 _ALL = 10**9
 
@@ -43,8 +43,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     if options.targets and chosen_filter(options, None) != EVERY:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
-    projects = {"": resolve(options.targets, options.db)} if options.targets else _stored(options)
     damaged: list[str] = []
+    projects = {"": resolve(options.targets, options.db)} if options.targets else _stored(options, damaged)
     for project, targets in projects.items():
         found = lessons(map(Case, readable(targets, damaged)))
         if options.json:
@@ -55,15 +55,21 @@ def run(options: Namespace) -> int:
     return int(bool(damaged))
 
 
-def _stored(options: Namespace) -> dict[str, list[Target]]:
+def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Target]]:
     store, projects = indexed_store(options.db), defaultdict[str, list[Target]](list)
     if store is None:
         warn(NOTHING_STORED)
         return {}
     where = chosen_filter(options, store)
     here = replace(where, labels={"project": checkout_of(str(Path.cwd())).repository} | where.labels)
+    damaged += sorted(unreadable(store.index))
+    for session in damaged:
+        warn(f"session {session} was left out: the store's file is damaged there")
+    shared = namesakes(store.index)
     for listing in store.index.sessions(here, 0, _ALL, True)[0] or store.index.sessions(where, 0, _ALL, True)[0]:
-        projects["".join(listing.labels["project"][-1:])].append(Target(store, listing.session, stored=True))
+        *_, folder, name = "", "", *listing.labels["project"]
+        if listing.session not in damaged:
+            projects[folder if name in shared else name].append(Target(store, listing.session, stored=True))
     if not projects:
         warn(nothing_fits(store, where))
     return projects

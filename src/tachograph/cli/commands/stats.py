@@ -12,9 +12,10 @@ Examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import msgspec
+from msgspec.structs import replace
 
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.index import indexing
@@ -25,6 +26,7 @@ from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, no
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.cli.targets import NOTHING_STORED, resolve
+from tachograph.daily.projects import namesakes
 from tachograph.daily.spending import GROUPINGS, Group, by_rule, cache_savings, grouped
 from tachograph.daily.versions import comparison
 from tachograph.model.diagnosis import Spend
@@ -32,7 +34,7 @@ from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.headlines import TONES
-from tachograph.store.index import EVERY, Filter
+from tachograph.store.index import EVERY, Filter, Index
 
 MOST_PATTERNS = 15
 
@@ -59,6 +61,8 @@ def run(options: Namespace) -> int:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
     chosen = _summaries_of(options) if options.targets else []
     summaries = list(indexing.summaries(store, where)) if store else [one for one in chosen if _overlaps(one, where)]
+    if store and options.by == "project":
+        summaries = _told_apart(summaries, store.index)
     if not summaries and not options.json:
         print(
             nothing_fits(store, where) if store and where != EVERY else "No session fits." if chosen else NOTHING_STORED
@@ -74,6 +78,16 @@ def _summaries_of(options: Namespace) -> list[Summary]:
     from tachograph.analysis.case import Case  # It loads every rule, which the stored summaries do not need.
 
     return [Summary.of(Case(target.load())) for target in resolve(options.targets, options.db)]
+
+
+def _told_apart(summaries: list[Summary], index: Index) -> list[Summary]:
+    """Unrelated projects of one name go by their paths."""
+    folders = {
+        listing.session: folder
+        for folder in chain(*namesakes(index).values())
+        for listing in index.sessions(Filter({"project": folder}), 0, 10**9)[0]
+    }
+    return [replace(one, project=folders.get(one.diagnosis.session, one.project)) for one in summaries]
 
 
 def _overlaps(summary: Summary, where: Filter) -> bool:

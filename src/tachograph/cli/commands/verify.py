@@ -16,6 +16,7 @@ from pathlib import Path
 
 import msgspec
 
+from tachograph.analysis.mutes import broken_seal
 from tachograph.cli.erasing import read_text
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
@@ -75,6 +76,7 @@ def _store(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verificati
         heads = ([only] if only else store.heads()) if trusted else []
         problems = list(check_growth(store, read_text(options.checkpoint), trusted)) if options.checkpoint else []
     problems += [Problem(doubt, head.session, altered=False) for head in heads if (doubt := _doubt(head, trusted))]
+    problems += [Problem(doubt)] if not only and (doubt := broken_seal()) else []
     remarks = ["The store has only grown since the checkpoint."] if options.checkpoint else []
     if result.signers and (unsigned := sum(not head.attestation for head in heads)):
         remarks.append(f"For {counted(unsigned, 'session')} that no machine signed, only this store's key vouches.")
