@@ -1,10 +1,12 @@
-"""The examples in the README and docs/ run, their commands parse, and their links lead somewhere.
+"""The examples in the README and docs/ run, their commands parse, their links lead somewhere, and
+their generated tables are current.
 
 Each page's `python` and `sh` blocks run in order in one scratch folder. A fence tagged `no-run` is for what needs a
 real model, agent or server, or never ends.
 """
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -17,6 +19,7 @@ import pytest
 from support import ROOT
 from tachograph import Forensics
 from tachograph.cli.dispatch import Parser, command_names, load_command
+from tachograph.cli.overview import GROUPS
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
@@ -101,3 +104,18 @@ def test_the_links_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], link
+
+
+def test_the_generated_tables_are_current():
+    stale = runpy.run_path(str(ROOT / "tools/reference.py"))["stale"]()
+    assert not [page.name for page in stale], "run tools/reference.py"
+
+
+def test_every_command_is_listed_once():
+    assert sorted(" ".join(GROUPS.values()).split()) == command_names()
+
+
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {index.parent / link for link in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert {*index.parent.rglob("*.md")} - linked == {index}

@@ -1,12 +1,10 @@
 """Each rule is held to the two examples in its own file."""
 
-import runpy
 import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT
 from support.scenes import scene
 from tachograph.analysis import rules
 from tachograph.analysis.diagnose import diagnose
@@ -36,8 +34,3 @@ def test_its_name_leads_to_its_file_which_says_what_it_finds_and_why(rule):
     assert Path(sys.modules[rule.check.__module__].__file__).stem == rule.id.replace("-", "_")
     what, why = rule.doc.strip().split("\n\n")[:2]
     assert what.endswith(".") and why.endswith(".")
-
-
-def test_the_tables_in_the_docs_are_those_of_the_rules():
-    tables = runpy.run_path(str(ROOT / "tools/rule_tables.py"))
-    assert tables["PAGE"].read_text(encoding="utf-8") == tables["page"](), "run tools/rule_tables.py"

@@ -91,12 +91,11 @@ def test_a_log_is_found_where_its_agent_keeps_it(cli, name, place):
     assert cli("stats", "--json").row["usage"]["input_tokens"] == 300
 
 
-def test_every_mapping_is_valid_and_has_a_fixture_and_a_row_in_the_docs():
-    manual = (FIXTURES.parents[2] / "docs/formats.md").read_text()
+def test_every_mapping_is_valid_and_has_a_fixture_and_says_how_it_was_checked():
     for path in mapping_files():
         mapping = load_mapping(Path(shutil.copy(path, ".")))  # Only a user's file is checked as it is loaded.
         assert (FIXTURES / mapping.name).is_dir() or list(FIXTURES.parent.glob(f"spans/fixtures/{mapping.name}.*"))
-        assert f"| `{mapping.name}` |" in manual
+        assert mapping.about.reads and mapping.about.checked.startswith(("Real", "Made", "No"))
 
 
 def facts(session):

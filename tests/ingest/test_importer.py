@@ -88,10 +88,10 @@ def test_trying_a_mapping_shows_what_it_left_and_stores_nothing(cli):
         ("record.text", "upper(record.text)", "no function upper()"),
         ("record.at", "match(record.at, '(')", "regular expression"),
         ("time:", "reader: os\ntime:", "no reader 'os'"),
-        ("time:", "session:", "repeats the key 'session'"),
-        ("time: record.at", "let: &a {}\ncarry: *a", "alias"),
+        ("time:", "session:", "'session' is given twice"),
+        ("time: record.at", "let: &a {again: *a}", "aliases"),
         ("record.at", "!!python/object/apply:os.getcwd []", "constructor"),
-        ("record.at", "[" * 5000, "nested too deeply"),
+        ("record.at", "[" * 60 + "]" * 60, "nested deeper than 50"),
         ("record.at", "(" * 5000 + "record" + ")" * 5000, "nested too deeply"),
         ("time:", "companions: /etc/*\ntime:", "relative"),
     ],
@@ -251,7 +251,7 @@ def test_an_agents_own_variable_moves_its_logs(cli, monkeypatch):
 
 
 def test_the_example_in_the_docs_catches_a_false_claim(cli):
-    manual = (ROOT / "docs/formats.md").read_text()
+    manual = (ROOT / "docs/mappings.md").read_text()
     log, mapping = (manual.split(f"```{language}\n")[1].split("```")[0] for language in ("json", "yaml"))
     mapping_file(mapping, home() / "mappings/my-agent.yaml")
     mapping_file(log, Path.home() / ".my-agent/run.jsonl")

@@ -71,7 +71,7 @@ def _explained(error: Exception) -> str:
         return "there is not enough memory for this input; what was stored so far is kept"
     from tachograph.config.variables import Variable
 
-    if Variable.STRICT.text:
+    if Variable.STRICT.is_on:
         raise error
     return f"a fault in Tachograph itself ({type(error).__name__}: {error}); set TACHOGRAPH_STRICT=1 to see where"
 

@@ -39,7 +39,10 @@ def answer(word: str, names: Sequence[str]) -> str:
 
 
 def _line(name: str) -> str:
+    return "\n" + textwrap.fill(summary(name), 80, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
+
+
+def summary(name: str) -> str:
     """The first line of the command's docstring, read without importing it."""
     with (Path(__file__).parent / "commands" / f"{name}.py").open(encoding="utf-8") as source:
-        summary = source.readline().strip('"\n')
-    return "\n" + textwrap.fill(summary, 80, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
+        return source.readline().strip('"\n')

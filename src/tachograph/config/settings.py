@@ -5,7 +5,7 @@ Each part of the product reads its own section, as a type of its own. With no fi
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,18 +13,24 @@ import msgspec
 
 from tachograph.config.paths import home
 from tachograph.config.variables import Variable
+from tachograph.config.yaml_files import users_text, users_yaml
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json
 
 T = TypeVar("T")
 
 FILE_NAME = "tachograph.yaml"
-SECTIONS = ("pipelines", "gate", "store", "retention", "redaction", "prices", "plugins")
+SECTIONS = {
+    "pipelines": "What `watch` follows, and where it sends it",
+    "gate": "The policy, and your own risk rules",
+    "store": "A fleet's store and server",
+    "retention": "How long `prune` keeps a session",
+    "redaction": "Whether personal data is redacted too",
+    "prices": "Your own prices for models",
+    "plugins": "Files of your own checks",
+}
 
 _PREFIX = "TACHOGRAPH_"
-_MAX_SIZE = 2**20
-_MAX_DEPTH = 30
-_MAX_VALUES = 100_000
 
 
 def config_path() -> Path:
@@ -52,11 +58,7 @@ def section(name: str, kind: type[T], default: T | None = None) -> T:
 
 
 def read(path: Path) -> dict[str, Json]:
-    with path.open("rb") as file:
-        data = file.read(_MAX_SIZE + 1)
-    if len(data) > _MAX_SIZE:
-        raise TachographError(f"{path} is over the limit of 1 MB for a config")
-    return sections(_parse(data, path), path)
+    return sections(users_yaml(path), path)
 
 
 def sections(config: Json, source: object) -> dict[str, Json]:
@@ -86,7 +88,7 @@ def overridden(config: dict[str, Json]) -> dict[str, Json]:
             if isinstance(holder, dict) and holder.get(key) is None:
                 holder[key] = {}
             holder = holder[key]
-        holder[_key(holder, last, variable)] = _parse(text, variable) if text[:1] in ("[", "{") else text
+        holder[_key(holder, last, variable)] = users_text(text, variable) if text[:1] in ("[", "{") else text
     return config
 
 
@@ -169,41 +171,3 @@ def _key(holder: Json, part: str, variable: str) -> str | int:
         if part in (str(index), re.sub(r"\W", "_", str(name)).lower()):
             return index
     raise TachographError(f"{variable}: the config has nothing called {part!r} there")
-
-
-def _parse(data: bytes | str, source: object) -> Json:
-    import yaml
-
-    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Json:
-            """PyYAML would keep the last of two equal keys, and silently drop what the first one said."""
-            seen = set()
-            for key, _ in node.value:
-                if str(key.value) in seen:
-                    raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-                seen.add(str(key.value))
-            return super().construct_mapping(node, deep)
-
-    try:
-        depth = 0
-        for event in yaml.parse(data, Loader):  # Before building anything, as the builder recurses in C.
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > _MAX_DEPTH:
-                raise TachographError(f"{source} is nested deeper than {_MAX_DEPTH} levels")
-        return _unshared(yaml.load(data, Loader), iter(range(_MAX_VALUES)))
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "; indent with spaces, not tabs" if "cannot start any token" in str(error.problem) else ""
-        raise TachographError(f"{source}{line}: not valid YAML ({error.problem}{hint})") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise TachographError(f"{source} is not valid YAML text ({str(error).splitlines()[0]})") from None
-    except (StopIteration, RecursionError):
-        raise TachographError(f"{source} has aliases that expand to more than {_MAX_VALUES:,} values") from None
-
-
-def _unshared(value: Json, budget: Iterator[int]) -> Json:
-    """A copy in which no alias is shared, so that an override changes one place only."""
-    next(budget)
-    if isinstance(value, dict):
-        return {key: _unshared(member, budget) for key, member in value.items()}
-    return [_unshared(member, budget) for member in value] if isinstance(value, list) else value

@@ -1,4 +1,4 @@
-"""Every setting that the environment gives. They are declared here, and read nowhere else."""
+"""Every setting that the environment gives. Their docstrings are the manual's table."""
 
 import os
 from enum import StrEnum, auto
@@ -10,27 +10,35 @@ class Variable(StrEnum):
         return f"TACHOGRAPH_{name}"
 
     HOME = auto()
-    """The folder for the store, the key and the config."""
+    """The folder for the store, the key and the config. The default is your data folder, such as
+    `~/.local/share/tachograph`."""
     DB = auto()
-    """Another file for the store."""
+    """Another file for the store, as with `--db`. The key stays where it is."""
     CONFIG = auto()
     """Another config file."""
     TOKEN = auto()
-    """The console's token."""
+    """The console's token, instead of a new one at each launch."""
     SEMANTIC = auto()
     """The entailment model for claims."""
     JUDGE_KEY = auto()
-    STRICT = auto()
-    """Raise our own errors."""
+    """The key for the judge's API."""
     SESSION = auto()
     """The name under which a program is recorded."""
+    MAX_CONTENT = auto()
+    """Record only this many characters of each text, after redaction."""
+    NO_CONTENT = auto()
+    """Record names, times, settings, usage and whether each call failed, but no prompts, arguments, outputs or state.
+    Nothing is checked against what was left out."""
     OFF = auto()
+    """A program records nothing."""
     QUIET = auto()
+    """A recorded program prints no diagnosis at exit."""
     NO_DASHBOARD = auto()
+    """A recorded program does not open the console. `CI` does the same."""
     NO_HELPER = auto()
     """A hook starts no process to keep the gate warm."""
-    NO_CONTENT = auto()
-    MAX_CONTENT = auto()
+    STRICT = auto()
+    """Tachograph raises its own errors, instead of leaving a gap or one line. For tests and bug reports."""
 
     @property
     def text(self) -> str:

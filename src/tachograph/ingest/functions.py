@@ -45,11 +45,11 @@ def as_number(value: Json) -> float | None:
 
 
 def _side_file(log: Json, folder: Json, named: Json) -> str | None:
-    """The end of a file in a folder of the session's own. A log can name any path, so only its last part is used."""
+    """The end of a file that the log names, if it lies in that folder of the session's own."""
     if not all(isinstance(each, str) for each in (log, folder, named)):
         return None
     session = Path(log).parent.parent if Path(log).parent.name == "subagents" else Path(log).with_suffix("")
-    path = session / PureWindowsPath(folder).name / PureWindowsPath(named).name
+    path = session / PureWindowsPath(folder).name / PureWindowsPath(named).name  # A log can name any path.
     with suppress(OSError, ValueError):
         if path.is_file() and path.resolve() == path:  # A link could lead anywhere.
             with path.open("rb") as file:
@@ -59,17 +59,19 @@ def _side_file(log: Json, folder: Json, named: Json) -> str | None:
 
 
 def _add(*values: Json) -> float | None:
-    """The sum of those that are not null. It is unknown if one of them is no number."""
+    """The sum of those that are not null."""
     numbers = [as_number(value) for value in values if value is not None]
     return None if None in numbers else known_sum(numbers)
 
 
 def _subtract(value: Json, other: Json) -> float | None:
+    """The difference."""
     number = as_number(value)
     return None if number is None else number - (as_number(other) or 0)
 
 
 def _divide(value: Json, by: Json) -> float | None:
+    """The quotient."""
     number, divisor = as_number(value), as_number(by)
     return number / divisor if number is not None and divisor else None
 
@@ -82,7 +84,7 @@ def _text(value: Json) -> str | None:
 
 
 def _content(value: Json) -> Json:
-    """Like `text` for a list of nothing but text blocks. Anything else as it is, so that no image is lost."""
+    """Like `text` for a list of text blocks alone. Anything else as it is, so that no image is lost."""
     only_text = isinstance(value, list) and all(
         isinstance(block, dict) and block.get("type") in ("text", "input_text", "output_text") for block in value
     )
@@ -90,7 +92,7 @@ def _content(value: Json) -> Json:
 
 
 def _usage(value: Json) -> Json:
-    """Our token counts, from the usage object of an OpenAI or Anthropic response."""
+    """Token counts, from the usage object of an OpenAI or Anthropic response."""
     try:
         return _usage_of(msgspec.json.encode(value))
     except (UnicodeError, RecursionError):
@@ -104,36 +106,40 @@ def _usage_of(encoded: bytes) -> Json:
 
 
 def _get(table: Json, key: Json) -> Json:
-    """A member of an object, or an element of a list, by a key that is worked out."""
+    """A member or an element, by a key that is worked out."""
     if isinstance(table, list):
         return table[key] if type(key) is int and -len(table) <= key < len(table) else None
     return table.get(label(key)) if isinstance(table, dict) else None
 
 
 def _entries(value: Json) -> Json:
+    """An object as a list of `{key, value}`."""
     return [{"key": key, "value": member} for key, member in value.items()] if isinstance(value, dict) else None
 
 
 def _concat(*values: Json) -> str | None:
-    """Values of any type as one string, or null if any is null."""
+    """One string, or null if any is null."""
     return None if None in values else "".join(map(label, values))
 
 
 def _lower(value: Json) -> str | None:
+    """The text trimmed, in lower case."""
     return value.strip().lower() if isinstance(value, str) else None
 
 
 def _match(value: Json, pattern: str) -> str | None:
-    """What a regular expression finds in a string: its last group, or else the whole match."""
+    """The last group of a regular expression's first match, or else the whole match."""
     found = re.search(pattern, value) if isinstance(value, str) else None
     return found[found.lastindex or 0] if found else None
 
 
 def _if(condition: Json, then: Json, otherwise: Json) -> Json:
+    """One of the two."""
     return then if is_true(condition) else otherwise
 
 
 def _hash(value: Json) -> str:
+    """A short digest."""
     return stable_id(label(value))[:8]
 
 

@@ -1,4 +1,4 @@
-"""A mapping: one YAML file that says how a format's records become events. `docs/formats.md` is its manual."""
+"""A mapping: one YAML file that says how a format's records become events. `docs/mappings.md` is its manual."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import yaml
 from msgspec import Struct, field
 
 from tachograph.config.paths import home
+from tachograph.config.settings import nearest
+from tachograph.config.yaml_files import shipped_yaml, users_yaml
 from tachograph.ingest.containers import Record
 from tachograph.ingest.expressions import Expression, compile_expression
 from tachograph.model.errors import TachographError
@@ -23,7 +23,6 @@ from tachograph.store.protocol import Store
 
 _BUILT_IN = Path(__file__).parent / "mappings"
 _READERS = Path(__file__).parent / "readers"
-_MAX_SIZE = 2**20
 
 
 class Template:
@@ -57,37 +56,42 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     """The fields take effect in this order."""
 
     when: Template | None = None
+    """The rule applies if this is true."""
     each: Template | None = None
-    """Apply the rest to every element of a list, or to a lone value."""
     as_: str = field(name="as", default="item")
+    """Apply the rest to each element, bound as `NAME` (by default `item`) and `NAME_index`."""
     let: dict[str, Template] = {}
-    """Names for the rest of this record."""
+    """Bind names for the rest of this record."""
     carry: dict[str, Template] = {}
-    """Names for all later records too. Null keeps the earlier value."""
+    """Bind names for all later records too. Null keeps the earlier value."""
     remember: dict[str, Entry] = {}
-    """Tables for later records to look in, with `get`."""
+    """`TABLE: {key: …, value: …}` keeps an entry for `get(TABLE, key)`. A table holds its last 4,096."""
     growth: dict[str, Template] = {}
-    """Names for how far an object of running totals has moved since it was last seen."""
+    """Bind a name to how far an object of running totals has moved, or else to null."""
 
-    # Events of this rule, and of the rules inside it, take these unless they are null.
     session: Template | None = None
-    key: Template | None = None
     time: Template | None = None
     actor: Template | None = None
-    call: Template | None = None
-    parent: Template | None = None
-    """The event that these happen inside, as its `KEY/KIND`."""
     position: Template | None = None
+    """Inner rules inherit these and the next three. A session holds for later records too."""
+    call: Template | None = None
+    """Pairs a result with its call. Without it, order does."""
+    key: Template | None = None
+    """A later event of the same kind and key supersedes the earlier. The default is the record's place, so a document
+    that is rewritten needs a `key` and a `session`."""
+    parent: Template | None = None
+    """The event that these happen inside, as `KEY/KIND`."""
 
     emit: str | None = None
     fields: Template | None = None
+    """The kind of event, and its fields."""
     largest: bool = False
-    """Among revisions of one key, no token count ever falls, and one in which none rises is left out."""
+    """Among revisions of one key, no token count falls."""
     all: list["Rule"] = []
     first: list["Rule"] = []
-    """Apply the first of these whose `when` holds. If none does, the record or element is kept as unknown."""
+    """Inner rules: every one that applies, or the first. If no `first` rule does, the record is kept as unknown."""
     ignore: str | None = None
-    """Why this rule emits nothing."""
+    """Why the rule emits nothing."""
 
     def __post_init__(self) -> None:
         if self.emit is not None:
@@ -101,30 +105,41 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
         return [(name, value) for name in names if (value := getattr(self, name))]
 
 
+class About(Struct, forbid_unknown_fields=True):
+    reads: str = ""
+    checked: str = ""
+    """On which logs: "Real", "Made" or "No", as the manual defines them."""
+    tokens: str = ""
+    limits: str = ""
+
+
 class Mapping(Rule, kw_only=True):
     name: str
     title: str = ""
     aliases: list[str] = []
+    about: About = field(default_factory=About)
+    """What the format is called, and what `tachograph mapping NAME` says of it."""
     detect: Template
-    """True for at least one of the first records of a file in this format."""
+    """True for one of the first 100 records; the earliest that any mapping knows decides. A database's one record is
+    `{"sqlite_tables": {NAME: SQL}}`, and each line of plain text is a string."""
     fallback: bool = False
-    """Try it last: other formats are special cases of this one."""
+    """Try it only when no other mapping knows the file."""
     standalone: Template | None = None
-    """True for a record that is a whole session, under an id that someone else may have chosen too."""
+    """True for a record that is a whole session. Another conversation under a taken id becomes `id~xxxxxx`."""
     companions: str | None = None
-    """A glob for the files that belong with this one, in which `{stem}` is its name without the ending."""
+    """A glob for the files that are read with this one; `{stem}` is its name without the ending."""
     locations: list[str] = []
-    """Globs for where the agent keeps its logs."""
+    """Globs for the logs, with `~`, environment variables, `$APP_SETTINGS`, `$APP_DATA` and `$EDITOR_DATA`."""
     sql: dict[str, str] = {}
-    """For a database, the queries whose rows are the records. Each row has its query's name under `query`."""
+    """Named queries whose rows are the records, with the name under `query`. One on a missing table is passed over."""
     reader: str | None = None
-    """A module in `readers` that reshapes the records before the rules see them."""
+    """A built-in Python reader, which reshapes the records before the rules see them."""
     settled: bool = False
-    """The agent never restates a step, so a later record under the same key that says otherwise is a rewrite."""
+    """The agent never restates a step, so a later record under the same key that differs is tampering."""
     unordered: bool = False
     """Records come in any order, and their times place them."""
     abridged: Template | None = None
-    """True for a record of a form that tells less than the agent's own log, which is shown instead if both are read."""
+    """True for a record of a shorter form than the agent's own log, which is shown instead if both are imported."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -136,7 +151,7 @@ class Mapping(Rule, kw_only=True):
     @property
     def digest(self) -> str:
         """Changes when the rules do."""
-        return stable_id(msgspec.to_builtins(self, enc_hook=lambda value: repr(value.source)))
+        return stable_id(msgspec.to_builtins(self, enc_hook=lambda value: repr(value.source)) | {"about": None})
 
     def reshape(self, records: Iterator[Record], source: str, store: Store) -> Iterator[Record]:
         reader = self.reader and import_module(f"tachograph.ingest.readers.{self.reader}")
@@ -145,9 +160,7 @@ class Mapping(Rule, kw_only=True):
 
 def _must_be_among(what: str, name: object, known: list[str]) -> None:
     if name not in known:
-        near = get_close_matches(str(name), known, 1)
-        hint = f"did you mean {near[0]!r}?" if near else f"the choices are {', '.join(sorted(known))}"
-        raise ValueError(f"there is no {what} {name!r}; {hint}")
+        raise ValueError(f"there is no {what} {name!r}; {nearest(name, sorted(known))}")
 
 
 def load_mapping(path: Path) -> Mapping:
@@ -160,13 +173,10 @@ def load_mapping(path: Path) -> Mapping:
             made.of  # noqa: B018 (compiles it)
         return made
 
-    # The C loader is ten times as fast, but overflows its stack on deep nesting.
-    loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader) if built_in else _PlainLoader
+    written = shipped_yaml(path) if built_in else users_yaml(path)
     try:
-        if path.stat().st_size > _MAX_SIZE:
-            raise ValueError("it is larger than 1 MB")
-        return msgspec.convert(yaml.load(path.read_bytes(), loader), Mapping, dec_hook=value)
-    except (yaml.YAMLError, msgspec.ValidationError, ValueError, RecursionError) as error:
+        return msgspec.convert(written, Mapping, dec_hook=value)
+    except (msgspec.ValidationError, ValueError, RecursionError) as error:
         raise TachographError(f"{path} is not a valid mapping: {_explain(error)}") from None
 
 
@@ -177,23 +187,6 @@ def _explain(error: Exception) -> str:
     unknown = re.search(r"unknown field `(\w+)`", cause)
     near = unknown and get_close_matches(unknown[1], Mapping.__struct_encode_fields__, 1)
     return f"{cause}; did you mean {near[0]!r}?" if near else cause
-
-
-class _PlainLoader(yaml.SafeLoader):
-    """Refuses aliases, with which a small file can hold billions of rules, and a key given twice, which hides one."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            raise ValueError(f"line {self.line + 1} has an alias, which mappings do not allow")
-        return super().compose_node(parent, index)
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        seen: set[str] = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise ValueError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}")
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
 
 
 def mapping_files() -> list[Path]:

@@ -1,15 +1,19 @@
-"""List the log formats, or try a mapping on a log and see what it leaves unmapped. Nothing is stored.
+"""List the log formats, describe one, or try a mapping on a log.
 
-The exit code is 1 if a record matched no rule, or a line or a time could not be read.
+A trial shows what the mapping leaves unmapped, and stores nothing. The exit code is 1 if a record matched no rule, or a
+line or a time could not be read.
 
 Examples:
   tachograph mapping
+  tachograph mapping codex
   tachograph mapping my-agent.yaml run.jsonl
   tachograph mapping codex rollout.jsonl --json
 """
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+
+from msgspec.structs import asdict
 
 from tachograph.cli.options import add_json
 from tachograph.cli.output import emit
@@ -34,6 +38,9 @@ def run(options: Namespace) -> int:
         return 0
     mapping = find_mapping(options.mapping)
     if not options.logs and not options.json:
+        for heading, text in asdict(mapping.about).items():
+            if text:
+                print(visible(f"{heading.title():<9}{text}"))
         print(visible(f"{mapping.name} is a valid mapping. Name a log after it to try it."))
     trials = [try_mapping(mapping, log) for log in options.logs]
     for trial in trials:

@@ -1,5 +1,9 @@
 name: agent-forensics
 title: agent-forensics
+about:
+  reads: A `forensics.db`
+  checked: "Made: 0.4.0"
+  tokens: None
 detect: match(record.sqlite_tables.events, '(?s)^(?=.*event_type)(?=.*agent_id)(?=.*input_data)(?=.*output_data).*reasoning')
 sql:
   events: SELECT * FROM events ORDER BY session_id, timestamp, rowid

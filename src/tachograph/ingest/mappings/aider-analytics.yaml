@@ -1,5 +1,9 @@
 name: aider-analytics
 title: Aider, the analytics log
+about:
+  reads: Aider's analytics log, which has no conversation
+  checked: Real
+  tokens: Exact
 detect: record.event && record.user_id && record.time && type(record.properties) == 'object'
 
 let: {about: record.properties}

@@ -1,5 +1,9 @@
 name: amazon-q
 title: Amazon Q Developer CLI
+about:
+  reads: Amazon Q CLI's `data.sqlite3`
+  checked: "No"
+  tokens: None
 aliases: [amazonq]
 locations: ["$APP_DATA/amazon-q/data.sqlite3"]
 detect: >-

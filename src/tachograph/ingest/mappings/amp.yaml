@@ -1,5 +1,9 @@
 name: amp
 title: Amp
+about:
+  reads: The threads that Amp kept on disk in early 2026. Later versions keep them on Amp's server
+  checked: "No"
+  tokens: Each message
 locations: ["$XDG_DATA_HOME/amp/threads/T-*.json"]
 detect: match(record.id, '^T-') && record.created && type(record.messages) == 'array'
 

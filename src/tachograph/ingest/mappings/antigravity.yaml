@@ -1,5 +1,9 @@
 name: antigravity
 title: Antigravity CLI
+about:
+  reads: Antigravity transcripts
+  checked: Real
+  tokens: None
 locations: ["~/.gemini/antigravity*/brain/*/.system_generated/logs/transcript.jsonl"]
 detect: record.step_index && record.source && record.type && record.created_at
 

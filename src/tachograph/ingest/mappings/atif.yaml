@@ -1,5 +1,10 @@
 name: atif
 title: ATIF, the trajectory format of Harbor
+about:
+  reads: Harbor trajectories; a folder joins a run with its continuations
+  checked: "Made: 1.5, 1.7"
+  tokens: Each step
+  limits: A command that the model wrote as text, with no `tool_calls`, is a reply followed by context, not a call.
 detect: match(record.schema_version, '^ATIF')
 
 # Session ids are not unique. A run is known by its file, and `NAME.cont-1.json` continues `NAME.json`.

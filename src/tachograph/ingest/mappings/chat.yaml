@@ -2,6 +2,10 @@
 # Live capture reads its messages by it too.
 name: chat
 title: OpenAI, Anthropic, Gemini, Bedrock and Ollama chat messages
+about:
+  reads: "OpenAI, Anthropic, Gemini, Bedrock and Ollama messages: a list, one a line, or `{\"id\": …, \"messages\": […]}`"
+  checked: "Real: calls only"
+  tokens: Each message, or the conversation's
 fallback: true
 detect: >-
   type(record.role) == 'string' && (contains(keys(record), 'content') || record.tool_calls)

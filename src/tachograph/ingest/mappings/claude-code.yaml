@@ -1,5 +1,10 @@
 name: claude-code
 title: Claude Code
+about:
+  reads: Claude Code transcripts, with their `subagents` folder; `--output-format stream-json`
+  checked: "Real: 1.0.98 to 2.1.199. Made: 2.1.358, both forms"
+  tokens: Once a reply, at their largest
+  limits: Compacting is not among the tokens. `stream-json` has no prompt, and only part of a subagent's tokens.
 # A transcript, or the output of `claude -p --output-format stream-json`.
 detect: >-
   record.sessionId && record.uuid && record.type && contains(keys(record), 'parentUuid')

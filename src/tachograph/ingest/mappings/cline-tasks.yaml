@@ -1,5 +1,9 @@
 name: cline-tasks
 title: Cline, the older extension
+about:
+  reads: The older extension's `ui_messages.json`
+  checked: "No"
+  tokens: Each request
 locations:
   - $EDITOR_DATA/globalStorage/saoudrizwan.claude-dev/tasks/*/ui_messages.json
   - ~/.cline/data/tasks/*/ui_messages.json

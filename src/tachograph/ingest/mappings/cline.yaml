@@ -1,5 +1,9 @@
 name: cline
 title: Cline
+about:
+  reads: Cline's `*.messages.json`
+  checked: "Real. Made: CLI 3.0.76"
+  tokens: Each message
 locations:
   - ~/.cline/data/sessions/*/*.messages.json
   - $CLINE_DIR/data/sessions/*/*.messages.json

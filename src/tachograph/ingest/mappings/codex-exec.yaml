@@ -1,5 +1,11 @@
 name: codex-exec
 title: Codex CLI, the output of `codex exec --json`
+about:
+  reads: The output of `codex exec --json`
+  checked: "Made: 0.46, 0.177. The output of 0.20 is not read"
+  tokens: The thread's total
+  limits: >-
+    It has no prompt and no model, and leaves out calls that were refused. A fork's total includes its parent's.
 detect: record.type == 'thread.started' && record.thread_id
 abridged: true
 

@@ -1,5 +1,11 @@
 name: codex
 title: Codex CLI
+about:
+  reads: Codex CLI rollouts
+  checked: "Real: 0.118 to 0.142. Made: 0.20, 0.46, and 0.177 with scripts, forks and subagents"
+  tokens: Growth of the running total, less a fork's copy of its parent
+  limits: >-
+    A script that the model wrote is a call, and so is each command that it ran. A subagent is a session of its own.
 locations: ["~/.codex/*sessions/**/rollout-*.jsonl*", "$CODEX_HOME/*sessions/**/rollout-*.jsonl*"]
 detect: >-
   record.payload && contains(['session_meta', 'response_item', 'event_msg', 'turn_context'], record.type)

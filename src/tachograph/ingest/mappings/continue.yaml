@@ -1,5 +1,10 @@
 name: continue
 title: Continue
+about:
+  reads: Continue's session files
+  checked: "Real: one CLI session. Made: CLI 1.5.47"
+  tokens: The session's total
+  limits: The CLI logs a command that fails with nothing on stderr as a success.
 locations: ["~/.continue/sessions/*-*.json", "$CONTINUE_GLOBAL_DIR/sessions/*-*.json"]
 detect: record.sessionId && type(record.history) == 'array'
 

@@ -1,5 +1,9 @@
 name: copilot-cli
 title: GitHub Copilot CLI
+about:
+  reads: GitHub Copilot CLI events, its `--output-format json`, and VS Code's hook transcripts
+  checked: "Real: 1.0.35, 1.0.65. Made: 1.0.102"
+  tokens: Each request. In older versions at each shutdown, and only the output if it was killed
 aliases: [copilot]
 locations:
   - ~/.copilot/session-state/*/events.jsonl

@@ -1,5 +1,9 @@
 name: copilot-vscode
 title: GitHub Copilot Chat in VS Code
+about:
+  reads: Copilot Chat in VS Code, as a document or a journal
+  checked: "Real: both"
+  tokens: Each request; the input is its last round's, so a lower bound
 aliases: [vscode]
 locations:
   - $EDITOR_DATA/workspaceStorage/*/chatSessions/*.json*

@@ -1,5 +1,9 @@
 name: crewai
 title: CrewAI, events from its bus
+about:
+  reads: Events from CrewAI's bus, as JSON
+  checked: "Real: 1.6.1"
+  tokens: Where the events have them
 detect: record.timestamp && match(record.type, '^(?:crew_kickoff|tool_usage|agent_execution|llm_call)_(?:started|completed|finished)$')
 
 # Events embed whole tasks and agents, with the model's key. Only what is needed is taken.

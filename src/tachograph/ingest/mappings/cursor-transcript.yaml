@@ -1,5 +1,10 @@
 name: cursor-transcript
 title: Cursor, agent transcripts
+about:
+  reads: Cursor's agent transcripts
+  checked: Real
+  tokens: None
+  limits: It has no results, so every outcome is unknown.
 locations: ["~/.cursor/projects/*/agent-transcripts/**/*.jsonl"]
 detect: record.role && type(record.message.content) == 'array' && !(record.content)
 abridged: true

@@ -1,5 +1,9 @@
 name: cursor
 title: Cursor
+about:
+  reads: Cursor's `state.vscdb`
+  checked: Real
+  tokens: Where Cursor counted them
 locations: ["$APP_SETTINGS/Cursor/User/globalStorage/state.vscdb"]
 detect: record.sqlite_tables.cursorDiskKV
 # A conversation lists its messages in order. Older versions held them inside it.

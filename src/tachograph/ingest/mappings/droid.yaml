@@ -1,5 +1,9 @@
 name: droid
 title: Factory's Droid
+about:
+  reads: "Factory's Droid: a session with its settings file"
+  checked: "Made: 0.215"
+  tokens: The session's total, under its latest model
 locations: ["~/.factory/sessions/**/*.jsonl"]
 detect: record.type == 'session_start' && record.id && record.owner || record.tokenUsage && record.autonomyMode
 companions: "{stem}.settings.json"

@@ -1,5 +1,10 @@
 name: gemini-cli
 title: Gemini CLI
+about:
+  reads: Gemini CLI sessions, as a document or a journal
+  checked: "Real: documents. Made: 0.72 journals"
+  tokens: Each message, with thinking
+  limits: In a headless run, a model request that failed is not logged. A subagent is a session of its own.
 aliases: [gemini]
 locations:
   - ~/.gemini/tmp/*/chats/**/*.json*

@@ -1,5 +1,10 @@
 name: gemini-stream
 title: Gemini CLI, the output of `--output-format stream-json`
+about:
+  reads: The output of `gemini -o stream-json`
+  checked: "Made: 0.72"
+  tokens: The run's total
+  limits: It has no exit codes, and none of a subagent's calls.
 detect: record.type == 'init' && record.session_id && record.model
 abridged: true
 

@@ -1,5 +1,10 @@
 name: goose
 title: Goose
+about:
+  reads: "`sessions.db`, its message rows as JSON, an exported session, or the older session files"
+  checked: "Real: message rows. Made: 1.34 and 1.52, database and export. No: the older files"
+  tokens: The ledger, or else the session's counters
+  limits: In a headless run, a model request that failed is not logged. A subagent is a session of its own.
 locations:
   - $XDG_DATA_HOME/goose/sessions/sessions.db
   - $APP_SETTINGS/Block/goose/data/sessions/sessions.db

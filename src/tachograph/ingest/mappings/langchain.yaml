@@ -1,5 +1,9 @@
 name: langchain
 title: LangChain and LangGraph, from `astream_events`
+about:
+  reads: "`astream_events` of LangChain and LangGraph, as JSON"
+  checked: "Made: LangChain 1.7"
+  tokens: Each model call
 detect: record.run_id && match(record.event, '^on_\w+_(?:start|stream|end)$')
 
 # Each outermost run is a session. A message is a plain object, or one that `dumpd` wrapped.

@@ -1,5 +1,9 @@
 name: langgraph
 title: LangGraph updates and values, and LangChain message lists
+about:
+  reads: LangGraph's `updates` and `values` streams; LangChain message lists
+  checked: "Made: LangGraph 1.3"
+  tokens: Each message
 fallback: true
 detect: >-
   [record, record.messages, record.*.messages[], record[-1].messages, record[-1].*.messages[]][]

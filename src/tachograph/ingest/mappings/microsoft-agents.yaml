@@ -1,5 +1,9 @@
 name: microsoft-agents
 title: Microsoft 365 Agents transcripts
+about:
+  reads: Microsoft 365 Agents transcripts
+  checked: "Real: 1.1"
+  tokens: None
 aliases: [maf-transcript, maf_transcript, maf]
 detect: "[record, record.transcript[0]][?type && conversation.id && (channelId || channel_id)]"
 

@@ -1,5 +1,9 @@
 name: mini-swe-agent
 title: mini-swe-agent
+about:
+  reads: "`.traj.json` files"
+  checked: "Real: 2.x. Made: 2.4.6. No: the bare list"
+  tokens: Each response, understood or not
 locations: ["$APP_SETTINGS/mini-swe-agent/*.traj.json"]
 detect: >-
   match(record.trajectory_format, '^mini-swe-agent') || record.info.mini_version

@@ -1,5 +1,10 @@
 name: openai-agents
 title: OpenAI Agents SDK traces
+about:
+  reads: OpenAI Agents SDK traces
+  checked: "Real: 0.3.3"
+  tokens: Where the spans have them
+  limits: A `response` span holds no text, so there are no replies to check.
 aliases: [openai_agents]
 detect: record.object == 'trace.span' && record.span_data || record.object == 'trace' && record.workflow_name
 # A span is written when it ends, so after its children.

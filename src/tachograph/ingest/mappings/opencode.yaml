@@ -1,5 +1,14 @@
 name: opencode
 title: OpenCode and Kilo
+about:
+  reads: >-
+    `opencode.db` of versions 1 and 2, Kilo's `kilo.db`, OpenCode's events, an exported session, `run --format json`,
+    or the older tree of files
+  checked: >-
+    Real: 1.17 events. Made: the tree of 1.1; the database, export and output of 1.19; the databases of 2.2 and Kilo
+    7.7
+  tokens: Each step, or else each message
+  limits: A subagent is a session of its own.
 aliases: [kilo]
 locations:
   - $XDG_DATA_HOME/opencode/opencode*.db

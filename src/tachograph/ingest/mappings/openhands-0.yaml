@@ -1,5 +1,9 @@
 name: openhands-0
 title: OpenHands 0.x
+about:
+  reads: "OpenHands 0.x: trajectories, event folders, evaluation output"
+  checked: "Real: trajectories. No: the rest"
+  tokens: Once a response
 locations: ["~/.openhands/sessions/*/events/*.json", "~/.openhands-state/sessions/*/events/*.json"]
 detect: >-
   [record, record.history[0]][?source && type(id) == 'number' && (action && args || observation && type(extras) == 'object')]

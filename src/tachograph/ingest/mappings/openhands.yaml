@@ -1,5 +1,9 @@
 name: openhands
 title: OpenHands 1.x and its SDK
+about:
+  reads: "OpenHands 1.x and its SDK: a conversation's folder, or its events"
+  checked: "Real: events. Made: folders, by CLI 1.16 and SDK 1.58. No: calls of an ACP agent"
+  tokens: The last accumulated figures
 locations: ["~/.openhands/*conversations/*/base_state.json", "$OPENHANDS_CONVERSATIONS_DIR/*/base_state.json"]
 detect: >-
   record.id && record.source && match(record.kind, '^(?:[A-Z]\w+Event|UserRejectObservation|Condensation\w*)$')

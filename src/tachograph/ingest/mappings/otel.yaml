@@ -1,6 +1,10 @@
 # The attributes that are read are listed in ../spans/conventions.yaml.
 name: otel
 title: OpenTelemetry traces (GenAI conventions, OpenInference)
+about:
+  reads: OTLP/JSON, Tempo, Jaeger and SDK dumps of GenAI or OpenInference spans
+  checked: Real
+  tokens: Innermost model spans
 aliases: [otlp, opentelemetry, otel-genai, otel-openinference, openinference, jaeger, tempo]
 detect: >-
   record.resourceSpans || record.resource_spans || record.trace.resourceSpans

@@ -1,5 +1,9 @@
 name: pi
 title: pi
+about:
+  reads: pi's sessions, with every branch
+  checked: "Made: 0.73"
+  tokens: Each message
 locations: ["~/.pi/agent/sessions/*/*.jsonl", "$PI_CODING_AGENT_DIR/sessions/*/*.jsonl"]
 detect: >-
   record.type == 'session' && record.id && record.cwd && record.timestamp

@@ -1,5 +1,9 @@
 name: pydantic-ai
 title: PydanticAI messages
+about:
+  reads: PydanticAI messages; stream events beside them are passed over
+  checked: "Real: 2.0"
+  tokens: Each response
 aliases: [pydantic_ai, pydanticai]
 detect: record.parts[0].part_kind && record.kind || record.event_kind && record.part.part_kind
 

@@ -1,5 +1,9 @@
 name: qwen-code
 title: Qwen Code
+about:
+  reads: Qwen Code's chats
+  checked: "Made: 0.24"
+  tokens: Each request
 aliases: [qwen]
 locations:
   - ~/.qwen/projects/*/chats/*.jsonl

@@ -1,5 +1,9 @@
 name: semantic-kernel
 title: Semantic Kernel for Python, a serialised `ChatHistory`
+about:
+  reads: "`ChatHistory.serialize()` in Python"
+  checked: "Made: 1.45"
+  tokens: Each message
 aliases: [semantic_kernel]
 detect: "[record, record.messages[0]][?content_type == 'message' && role && items]"
 

@@ -1,5 +1,10 @@
 name: smolagents
 title: smolagents, the steps of its memory
+about:
+  reads: The steps of a smolagents memory
+  checked: "Real: 1.26"
+  tokens: Each step
+  limits: One text answers all of a step's calls, and an error is put down to the last of them.
 detect: "[record, record.steps[-1]][?step_number && timing]"
 
 # A record is a step, or a run's result with all its steps.

@@ -1,5 +1,9 @@
 name: swe-agent
 title: SWE-agent
+about:
+  reads: "`.traj` files, or a history alone"
+  checked: Real
+  tokens: The run's total
 detect: >-
   type(record.trajectory) == 'array' && (record.info || record.history || record.environment)
   || record.agent && record.role && record.message_type
