@@ -80,15 +80,16 @@ def overridden(config: dict[str, Json]) -> dict[str, Json]:
     """Changes `config`. An element of a list is named by its index or by its `name`."""
     for variable, text in overrides().items():
         *way, last = variable.removeprefix(_PREFIX).lower().split("__")
-        if way[0] not in SECTIONS:
-            raise TachographError(f"{variable}: there is no section {way[0]!r}; {nearest(way[0], SECTIONS)}")
+        if (name := (way or [last])[0]) not in SECTIONS:
+            raise TachographError(f"{variable}: there is no section {name!r}; {nearest(name, SECTIONS)}")
         holder: Json = config
         for part in way:
             key = _key(holder, part, variable)
             if isinstance(holder, dict) and holder.get(key) is None:
                 holder[key] = {}
             holder = holder[key]
-        holder[_key(holder, last, variable)] = users_text(text, variable) if text[:1] in ("[", "{") else text
+        is_collection = text[:1] + text.rstrip()[-1:] in ("[]", "{}")  # A password may merely start with a bracket.
+        holder[_key(holder, last, variable)] = users_text(text, variable) if is_collection else text
     return config
 
 
@@ -106,6 +107,8 @@ def checked(value: Json, kind: type[T], key: str, source: object) -> T:
         if meant and noun == "choice":  # Only the letters' case is wrong.
             return checked(_with(value, _way(place), meant), kind, key, source)
         problem = f"there is no {noun} {word!r}; {nearest(word, choices)}"
+    elif problem.endswith("got `null`"):
+        problem = "it has no value"
     else:
         problem = re.sub(r"Object missing required field (.*)", r"the key \1 is missing", problem)
     source = " with ".join([str(source), *overrides(key)])

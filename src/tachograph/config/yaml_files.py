@@ -13,6 +13,13 @@ from tachograph.model.values import Json
 _MAX_SIZE = 2**20
 _MAX_DEPTH = 50
 _MAX_VALUES = 100_000
+_SLIPS = {
+    "\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "it has a no-break space, as text pasted from a web page may",
+    "```": "take out the ``` lines",
+    ":\\": "put a Windows path in single quotes",
+    **dict.fromkeys((" *", "[*"), "put a value that starts with * in quotes"),
+}
 
 
 def parsed(path: Path, parse: Callable[[Path], Json], cache: Path | None) -> Json:
@@ -70,13 +77,20 @@ def users_text(data: bytes | str, source: object) -> Json:
                 raise TachographError(f"{source} is nested deeper than {_MAX_DEPTH} levels")
         return _unshared(yaml.load(data, Loader), iter(range(_MAX_VALUES)))
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "; indent with spaces, not tabs" if "cannot start any token" in str(error.problem) else ""
+        mark = error.problem_mark
+        line, hint = (f", line {mark.line + 1}", _hint(data, mark.line)) if mark else ("", "")
         raise TachographError(f"{source}{line}: not valid YAML ({error.problem}{hint})") from None
     except (yaml.YAMLError, ValueError) as error:
         raise TachographError(f"{source} is not valid YAML text ({str(error).splitlines()[0]})") from None
     except (StopIteration, RecursionError):
         raise TachographError(f"{source} has aliases that expand to more than {_MAX_VALUES:,} values") from None
+
+
+def _hint(data: bytes | str, line: int) -> str:
+    """The parser may notice a slip only on the next line."""
+    text = data if isinstance(data, str) else data.decode(errors="replace")
+    near = "\n".join(text.splitlines()[max(line - 1, 0) : line + 1])
+    return next((f"; {advice}" for slip, advice in _SLIPS.items() if slip in near), "")
 
 
 def _unshared(value: Json, budget: Iterator[int]) -> Json:
