@@ -1,6 +1,5 @@
 """Workers that nobody has wrapped in a session, and scripts that run their tools by hand."""
 
-import json
 import os
 import signal
 from pathlib import Path
@@ -13,6 +12,7 @@ from support.environments import run_in, stored_sessions
 from support.model_server import Answer, ModelServer
 from support.scenario import CLAIM
 from tachograph.analysis.diagnose import diagnose
+from tachograph.model.payloads import Gap
 from tachograph.store.opening import open_store
 
 PEOPLE = ["Anouk", "Boris", "Chiara", "Dmitri"]
@@ -142,24 +142,94 @@ def test_a_crash_goes_with_the_job_that_it_ended(run):
 def test_a_script_that_runs_its_tools_by_hand_is_diagnosed_and_rerun(run, cli):
     code = """
         history = []
-        ask("Please pay $250 to acc_2.", history)
+        ask("Please settle my bill.", history)
         archive("draft")
         history.append({"role": "system", "content": f"Pay: {send_payment('acc_2', 250)}"})
         client.post(URL, json={"model": "m", "messages": history})
         archive("final")
     """
-    (session,) = run(code)
-    assert [json.dumps(call.output) for call in session.calls] == ['"archived"', '{"status": "declined"}', '"archived"']
+    session, *others = run(code)
+    assert [[call.output for call in one.calls] for one in (session, *others)] == [
+        *([{"status": "declined"}], ["archived"], [], ["archived"])
+    ]
+    assert [others[0].name in gap.payload.reason for gap in session.of(Gap)] == [True, False]
     assert "FALSE_SUCCESS" in [finding.type for finding in diagnose(session).findings]
     Path("script.py").write_text(PRELUDE + dedent(code))
     ran = cli("rerun", session.id, "--", "python", "script.py")
     assert (ran.status, "2 model calls and 3 tool calls" in ran.err) == (0, True), ran.err
 
 
-def test_a_kill_leaves_the_start_of_a_call_that_was_held_back(run):
-    code = "ask('Hi'); track_tool(lambda name: os.kill(os.getpid(), 9), name='wipe')('Boris')"
-    (session,) = run(code, status=-signal.SIGKILL)
-    assert ([(call.name, call.end) for call in session.calls], people_in(session)) == ([("wipe", None)], [])
+@pytest.mark.parametrize("killer", [signal.SIGKILL, signal.SIGTERM])
+def test_a_kill_loses_nothing_of_a_call_in_doubt(run, killer):
+    wipe = f"track_tool(lambda name: os.kill(os.getpid(), {killer}), name='wipe')"
+    first, *others = run(f"ask('I am Anouk'); load_customer('Boris'); {wipe}('Chiara')", status=-killer)
+    assert people_in(first) == ["Anouk"]
+    assert [(call.name, call.arguments, call.output) for one in others for call in one.calls] == [
+        ("load_customer", {"name": "Boris"}, {"name": "Boris", "plan": "pro"}),
+        ("wipe", {"name": "Chiara"}, None),
+    ]
+
+
+def test_a_look_up_before_each_turn_moves_to_its_conversation_and_is_erased_with_it(run, cli):
+    sessions = run("""
+        search = track_tool(lambda query: f"All that is known about {query}", name="search")
+        histories = {name: [] for name in PEOPLE[:2]}
+        for topic in ("bills", "plans", "refunds"):
+            for name, history in histories.items():
+                ask(search(f"the {topic} of {name}"), history)
+    """)
+    anouk, boris = kept = [one for one in sessions if one.calls]
+    assert outline(kept) == [([name], ["search"] * 3, 3) for name in PEOPLE[:2]]
+    steps = [event.kind for event in boris.events if event.kind in ("tool_result", "reply", "gap")]
+    assert steps == ["tool_result", "reply"] * 3
+    assert cli("erase", anouk.id, "--yes").status == cli("verify").status == 0
+    assert {name for one in stored_sessions() for name in people_in(one)} == {"Boris"}
+
+
+ONLY_TOOLS = [
+    "for name in PEOPLE: archive(name)",
+    "for name in PEOPLE: track_tool(lambda to: 'sent', name='mail')(f'{name.lower()}@example.com')",
+    "for n, name in enumerate(PEOPLE): track_tool(lambda customer_id: name, name='bill')(n)",
+    "for name in PEOPLE: send_payment(track_tool(lambda order: order, name='fetch')(f'by {name}'), f'by {name}')",
+    "ask('I am Anouk'); archive('Boris')",
+    "archive('Anouk'); ask('I am Boris')",
+    "archive('Anouk'); tachograph.track_agent(lambda task: 'Hello')('I am Boris')",
+    "history = []; ask('I am Anouk', history); archive('Boris'); ask('Bye', history)",
+]
+
+
+@pytest.mark.parametrize("code", ONLY_TOOLS)
+def test_a_job_that_runs_only_tools_joins_nobody_else(run, code):
+    assert max(len(people_in(one)) for one in run(code)) == 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for page in 'abc': track_tool(lambda query: 'nothing', name='search')(page)\narchive('draft')",
+        "async def step(name): archive(name)\nfor name in ('draft', 'final'): asyncio.run(step(name))",
+        "ask(f'Say that it was {send_payment(2, 250)}')",
+        "ask('Please pay $250 to acc_2.'); send_payment('acc_2', 250)",
+        "send_reply('Anouk', ask('Hi'))",
+        "load_customer('Anouk'); tachograph.track_agent(lambda task: 'Hello')('I am Anouk, on the pro plan')",
+    ],
+)
+def test_a_script_stays_one_session_and_is_not_called_cut_off(run, code):
+    (session,) = run(code)
+    assert session.calls
+    assert [finding.type for finding in diagnose(session).findings] == []
+
+
+def test_a_call_at_start_up_leaves_no_gap_in_each_task(run):
+    sessions = run("""
+        async def job(name):
+            ask(f"I am {name}")
+        async def main():
+            await asyncio.gather(*map(job, PEOPLE))
+        archive("cache")
+        asyncio.run(main())
+    """)
+    assert [len(one.of(Gap)) for one in sessions] == [0] * 5
 
 
 def test_a_reply_is_not_accused_for_want_of_a_call_that_was_set_aside(run):
@@ -173,7 +243,7 @@ def test_a_reply_is_not_accused_for_want_of_a_call_that_was_set_aside(run):
 
 
 def test_a_call_that_the_program_makes_before_any_prompt_is_not_the_models_guess(run):
-    (session,) = run("send_payment('acc_2', 250); ask('Word a receipt.')")
+    (session,) = run("send_payment('acc_2', 250); ask('Word a receipt: declined.')")
     assert "INVENTED_ARGUMENT" not in [finding.type for finding in diagnose(session).findings]
 
 

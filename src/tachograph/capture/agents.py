@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tachograph.capture.recorder import aside
 from tachograph.capture.recorder import scope as scopes
 from tachograph.capture.recorder.identity import Given, identify
 from tachograph.capture.recorder.recorder import Recorder
@@ -35,7 +36,7 @@ class AgentRun(Run):
         if recorder and given:
             identify(recorder, given.identity)
         self.outermost = not outer.in_agent
-        task = plain(task)  # It may be recorded later, when the program has changed it.
+        task = self._task = plain(task)  # It may be recorded later, when the program has changed it.
         details = {"input": task, "by_framework": by_framework}
         start: Payload = Note(STARTED, {"agent": name} | {key: value for key, value in details.items() if value})
         self.handed_over = bool(name and outer.actor and name != outer.actor)
@@ -59,8 +60,10 @@ class AgentRun(Run):
     def end(self, output: Any, error: BaseException | None) -> None:
         if self._job:
             self._job.is_over = True
-        if self.outermost and isinstance(self.inner.recorder, Undecided):
-            self.inner.recorder.flush()
+        if self.outermost and isinstance(front := self.inner.recorder, Undecided):
+            if not (front.target and front.seen.read):  # No model request has shown whose the calls before it are.
+                aside.place(front, None, self._task)
+            front.flush()
         if error:
             if self.outermost:
                 record_failure(self.inner, error, self.inner.actor or "agent")

@@ -1,7 +1,7 @@
 """Records the spans that the program emits through OpenTelemetry. Its provider and exporters are left as they are."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial, wraps
+from functools import cache, wraps
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -114,10 +114,7 @@ def _take(reading: Reading, opened: _Opened, now: scope.Scope | None) -> None:
         return
     if not (here := _placed(reading, opened, now)):
         return
-    if isinstance(front := here.recorder, aside.Aside):
-        front.once_placed(partial(_record, reading, here))
-    else:
-        _record(reading, here)
+    _record(reading, here)
     for outer in opened.around():
         outer.saw(here)
 
@@ -154,10 +151,7 @@ def _by_itself(reading: Reading, opened: _Opened) -> scope.Scope | None:
     elif reading.role == "tool" and run is opened:
         arguments = reading.first("arguments", "input")
         here = scope.for_tool(scope.current(), tool_of(reading), arguments)
-        if isinstance(here.recorder, aside.Aside):
-            here.recorder.returned(reading.first("result", "output"))
-        else:
-            here.recorder.seen.take(tool_of(reading), arguments, reading.text("call"))
+        here.recorder.seen.take(tool_of(reading), arguments, reading.text("call"))
         return here
     elif reading.role == "retrieval" and run is opened:
         return scope.for_preparation()
@@ -192,7 +186,7 @@ def _converse(reading: Reading, here: scope.Scope) -> None:
         front.seen.take(message.name or "", None, message.tool_call_id)
 
 
-def _record(reading: Reading, here: scope.Scope) -> str:
+def _record(reading: Reading, here: scope.Scope) -> None:
     recorder = here.recorder.settle() if isinstance(here.recorder, Undecided) else here.recorder
     mapper = _mappers.setdefault(recorder, SpanMapper(ROUTE))
     drafts = [
@@ -203,9 +197,8 @@ def _record(reading: Reading, here: scope.Scope) -> str:
         )
         for draft in mapper.drafts(reading, recorder.writer.session)
     ]
-    if not (id := here.recorder.write(drafts)[0]):
+    if not here.recorder.write(drafts)[0]:
         _mappers.pop(recorder, None)  # It remembers a request that was not stored.
-    return id
 
 
 def _converted(span: Any) -> Span:

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
 from tachograph.model.event import Draft
-from tachograph.model.payloads import Dismissal, Erasure, Hold
+from tachograph.model.payloads import Dismissal, Erasure, Hold, Note
+from tachograph.model.routes import MOVED_FROM, MOVED_TO
 from tachograph.store import reading
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
@@ -72,7 +73,7 @@ def erase(
             _bury(store, None, value)
         chosen = [head.session for head in store.heads()] + store.headless()
     else:
-        chosen = list(sessions)
+        chosen = list(dict.fromkeys(each for one in sessions for each in (one, *_left_behind(store, one))))
     for session in chosen:
         if value and sessions is not None and not dry_run:
             _bury(store, session, value)
@@ -85,6 +86,17 @@ def erase(
     if not dry_run:
         store.scrub([change.session for change in changes], partial(_leaks, value) if value else None)
     return changes
+
+
+def _left_behind(store: Store, session: str) -> list[str]:
+    """The sessions in which some of its calls were first committed. Both must say so, as a log can hold any note."""
+
+    def linked(id: str, label: str) -> set[str]:
+        notes = (one.event().payload for one in store.sealed(id) if one.kind == "note" and label in one.content)
+        return {str(one.data.get("session")) for one in notes if isinstance(one, Note) and isinstance(one.data, dict)}
+
+    with store.snapshot():
+        return sorted(other for other in linked(session, MOVED_FROM) if session in linked(other, MOVED_TO))
 
 
 def _leaks(value: Unwanted, kept: str) -> bool:

@@ -21,7 +21,7 @@ def warn_once(message: str, topic: str | None = None) -> None:
 
 def contain(error: Exception) -> None:
     """Swallow one of our own failures, logging the first. With `TACHOGRAPH_STRICT` set, as in our tests, raise."""
-    if Variable.STRICT.text:
+    if Variable.STRICT.is_on:
         raise error
     warn_once(f"Tachograph could not record; the session will show a gap: {error}", "failure")
 

@@ -38,8 +38,6 @@ class Program:
         self.has_conversed = False
         self.only_conversation: Recorder | None = None
         """Its session, while the program has had just one and has served no request."""
-        self.is_reserved = False
-        """Whether its own session holds calls that may be about several people."""
         self._numbers = count(2)
         self._in_use: WeakValueDictionary[_Name, Recorder] = WeakValueDictionary()
         self._warm: dict[Recorder, None] = {}
@@ -110,7 +108,7 @@ class Program:
 
     def first_or_another(self) -> Recorder:
         with self._lock:
-            if self._holder is None and not self.is_reserved and os.getpid() == self._pid:
+            if self._holder is None and os.getpid() == self._pid:
                 self._holder = True
                 return self.recorder
         return self.another()

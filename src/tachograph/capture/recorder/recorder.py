@@ -49,6 +49,15 @@ class _Written:
         self.latest: deque[tuple[str, str]] = deque(maxlen=10)
         """The store and the id of each."""
 
+    def note(self, db_path: str, session: str) -> None:
+        if db_path != ":memory:" and (db_path, session) not in self.latest:
+            self.latest.append((db_path, session))
+            self.count += 1
+
+    def forget(self, session: str | None) -> None:
+        self.latest = deque((one for one in list(self.latest) if one[1] != session), self.latest.maxlen)
+        self.count -= 1
+
 
 written = _Written()
 """The sessions that this process wrote to."""
@@ -228,12 +237,7 @@ class Recorder:
             return [""] * len(drafts)
         if pid != self._introduced_pid:
             self._introduced_pid = pid
-            if (
-                self._db_path != ":memory:"
-                and (where := (str(self._db_path), self.writer.session)) not in written.latest
-            ):
-                written.latest.append(where)
-                written.count += 1
+            written.note(str(self._db_path), self.writer.session)
         return ids
 
     def _limited(self, drafts: list[Draft], limit: int) -> list[Draft]:

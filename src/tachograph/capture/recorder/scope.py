@@ -14,7 +14,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.capture.recorder import aside
+from tachograph.capture.recorder import aside, ties
 from tachograph.capture.recorder import program as programs
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.identity import Given, identify, identity_of
@@ -143,13 +143,13 @@ def for_tool(scope: Scope, name: str, arguments: Json) -> Scope:
     # A model that was called in a task or a thread of its own has left no trace in its caller's scope.
     if waiting := program.waiting_for(name, arguments):
         return replace(scope, recorder=waiting[0] if len(waiting) == 1 else program.another())
-    keeps_to_one = program.is_named and own in (None, program.recorder)
-    if keeps_to_one or not (everywhere or program.has_conversed) or (own and _is_prompted(scope, own, name, arguments)):
+    if program.is_named and own in (None, program.recorder):
         return scope
     if scope.watchers and own and scope.watchers == scope.begun_under:  # An audited block is one person's turn.
         return scope
-    # A watcher is given the ids of committed events.
-    return replace(scope, recorder=aside.for_call(program, own, name, arguments, may_wait=not scope.watchers))
+    if (last := own or program.only_conversation) and _is_prompted(scope, last, name, arguments):
+        return scope if own else replace(scope, recorder=last)
+    return replace(scope, recorder=aside.for_call(program, last, name, arguments, tapped=everywhere))
 
 
 def _is_prompted(scope: Scope, own: Recorder, name: str, arguments: Json) -> bool:
@@ -157,9 +157,12 @@ def _is_prompted(scope: Scope, own: Recorder, name: str, arguments: Json) -> boo
     earlier = scope.earlier.seen if scope.earlier and scope.earlier is not own else None
     if earlier and name not in earlier.prompted and not earlier.in_flight and earlier.calls_for(name, arguments):
         return False
-    if is_prompted := own.seen.calls_for(name, arguments):
+    if own.seen.calls_for(name, arguments):
         own.seen.prompted.add(name)
-    return is_prompted
+        return True
+    # Among several conversations, what a prompt holds may be a topic that they share.
+    is_only = own is programs.running().only_conversation and name not in own.seen.openers
+    return is_only and ties.are_all_in(own.seen.last_sent, arguments)
 
 
 def for_crash() -> Scope:

@@ -13,6 +13,12 @@ _TELLING_RESULT = 16
 _MOST_VALUES = 64
 _COMPARED = 80
 _STATUS = re.compile(r"[a-z_ ]{1,12}|[A-Z_]{1,12}")
+_PERSON = re.compile(
+    r"(?:user|customer|client|patient|member|employee|student|tenant|person|recipient)(?:_?(?:id|name|number))?"
+    r"|who|e?mail(?:_?address)?|phone(?:_?number)?",
+    re.I,
+)
+_ADDRESS = re.compile(r"[^@\s]{1,64}@[\w-]{1,63}\.[\w.-]{2,200}")
 
 
 def text_in(value: Json) -> str:
@@ -22,6 +28,11 @@ def text_in(value: Json) -> str:
 def are_all_in(text: str, arguments: Json) -> bool:
     values = _values(arguments)
     return any(map(_is_telling, values)) and all(_occurs(value, text) for value in values)
+
+
+def is_all_in(text: str, result: Json) -> bool:
+    values = _values(result)
+    return bool(values) and all(_occurs(value, text) for value in values)
 
 
 def is_mostly_in(text: str, result: Json) -> bool:
@@ -42,6 +53,19 @@ def is_prompted_by(answer: str, tool: str, arguments: Json) -> bool:
     if is_named and all(_occurs(value, answer) for value in _values(arguments)):
         return True
     return are_all_in(answer, arguments) or _is_passed_on(answer.strip(), arguments)
+
+
+def people_in(tool: str, arguments: Json) -> dict[str, Json]:
+    """The arguments that say whom a call is about."""
+
+    def is_a_person(name: str, value: Json) -> bool:
+        text = value if isinstance(value, str) else ""
+        if name in ("id", "name"):
+            return any(map(_PERSON.fullmatch, tool.split("_"))) or (name == "name" and text.istitle())
+        return bool(_PERSON.fullmatch(name) or _ADDRESS.fullmatch(text))
+
+    fields = arguments.items() if isinstance(arguments, dict) else ()
+    return {name: value for name, value in fields if isinstance(value, str | int) and is_a_person(name, value)}
 
 
 def _is_passed_on(answer: str, arguments: Json) -> bool:
