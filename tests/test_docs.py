@@ -77,7 +77,7 @@ def check_commands(code):
         end = next((place for place, word in enumerate(words) if word and set(word) <= set("|&;<>)")), len(words))
         if name not in ("--help", "--version", "COMMAND"):
             assert name in command_names(), line
-            parser = Parser(f"tachograph {name}", allow_abbrev=False)
+            parser = Parser(f"tachograph {name}")
             load_command(name).configure(parser)
             if "--help" not in words:
                 parser.parse_args(words[:end])

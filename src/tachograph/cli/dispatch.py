@@ -8,10 +8,11 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from importlib import import_module
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tachograph.model.errors import TachographError
 
@@ -19,6 +20,21 @@ _COMMANDS = os.path.join(os.path.dirname(__file__), "commands")  # noqa: PTH118,
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **more: Any) -> None:
+        # With abbreviations, `erase --all` would mean `--allow-again`.
+        super().__init__(prog, allow_abbrev=False, formatter_class=_Formatter, **more)
+
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        options, left = self.parse_known_args(args, copy(namespace))
+        if not left:
+            return options
+        if unknown := next((word.partition("=")[0] for word in left if word.startswith("-")), None):
+            from difflib import get_close_matches
+
+            near = get_close_matches(unknown, self._option_string_actions, 1, cutoff=0.7)
+            self.error(f"there is no option {unknown}" + (f"; did you mean {near[0]}?" if near else ""))
+        return self.parse_intermixed_args(args, namespace)  # An option stood between two arguments.
+
     def error(self, message: str) -> NoReturn:
         from tachograph.config.former import OPTIONS
 
@@ -27,6 +43,15 @@ class Parser(argparse.ArgumentParser):
 
 
 class _Formatter(argparse.HelpFormatter):
+    def add_usage(self, usage: str | None, actions: Iterable[argparse.Action], *_: Any, **__: Any) -> None:
+        """Only what must be given, since the options are listed below."""
+        self._prog += "" if usage else " [options]"
+        super().add_usage(usage, [action for action in actions if action.required or not action.option_strings], [])
+
+    def _format_args(self, action: argparse.Action, default_metavar: str) -> str:
+        is_command = action.nargs == argparse.REMAINDER  # It would be shown as three dots.
+        return str(action.metavar) if is_command else super()._format_args(action, default_metavar)
+
     def _fill_text(self, text: str, width: int, indent: str) -> str:
         """Each paragraph fits the screen. The examples stay as they are, to be copied."""
         fill = super()._fill_text
@@ -47,7 +72,8 @@ def dispatch(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # As with `| head`.
-        return 0
+        # A check that was cut short has not passed.
+        return 141 if name == "verify" or any(word.startswith(("--fail-on", "--exit-code")) for word in rest) else 0
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -103,12 +129,7 @@ def _run(name: str, arguments: Sequence[str]) -> int:
         return 0
     command = load_command(name)
     description, _, examples = (command.__doc__ or "").partition("\nExamples:")
-    parser = Parser(
-        f"tachograph {name}",
-        description=description,
-        epilog=examples and f"examples:{examples}",
-        formatter_class=_Formatter,
-    )
+    parser = Parser(f"tachograph {name}", description=description, epilog=examples and f"examples:{examples}")
     command.configure(parser)
     if name != "gate":  # What a hook prints is read by the agent.
         _answer_former_variables()
