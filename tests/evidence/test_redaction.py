@@ -4,10 +4,9 @@ import string
 
 import pytest
 
-from tachograph.evidence import redaction
+from support.secrets import rule_nothing_out
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import FINGERPRINT, Redactor
-from tachograph.evidence.secrets.catalogue import SHAPES
 
 # Made up here, so that nothing in the repository looks like a real key.
 TAIL = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
@@ -121,9 +120,22 @@ def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch
     values = [f"{name}{sign}{secret}" for name in names for sign in [*signs, " is "]]
     values += [f"run --{name} {secret}" for name in names]
     values += [one for name in names for one in ({name: secret}, [name, secret], {"name": name, "value": secret})]
+    weak = [
+        "OPENAI_KEY",
+        "SECRET_KEY_BASE",
+        "TOKEN_B_2",
+        "GITHUB_PAT",
+        "DBPW",
+        "jwt",
+        "api_key_2",
+        "secretId",
+        "appKey",
+    ]
+    values += [one for name in weak for one in ({name: secret}, {"value": secret, "name": name}, f"{name}={secret}")]
+    values += [{"count": 2**70, "password": secret}]
     key = Key(b"k" * 32)
     hinted = [Redactor(key).encode(value) for value in values]
-    monkeypatch.setattr(redaction, "hinted", lambda _: SHAPES)
+    rule_nothing_out(monkeypatch)
     assert hinted == [Redactor(key).encode(value) for value in values]
     assert sum(secret not in text for text in hinted) > len(values) / 2
 

@@ -3,15 +3,16 @@
 import base64
 import random
 import string
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.commands import bytes_under
 from support.pipelines import append, record
+from support.secrets import rule_nothing_out
 from tachograph.config.paths import home
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import Redactor
-from tachograph.evidence.secrets import shape
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import ModelRequest, ToolCall, ToolResult
 from tachograph.store import reading
@@ -321,15 +322,23 @@ def test_a_doubtful_match_does_not_spread(doubtful):
     assert not redactor.learnt
 
 
-def test_the_sieve_changes_no_result(monkeypatch):
+def test_ruling_text_out_changes_no_result(monkeypatch):
     texts = [f"é {command}\n{output}".replace("{}", secret) for command, output, secret in SHAPES]
-    mixed = ["\n".join(_random.sample(texts, 6)) for _ in range(150)]
+    fillers = ["", "nothing here\n" * 50, "é" * 700 + "\n", "next_token = token\n" * 5]
+    mixed = ["\n".join(text + "\n" + _random.choice(fillers) for text in _random.sample(texts, 3)) for _ in range(150)]
 
-    def redacted(worth_sieving):
-        monkeypatch.setattr(shape, "_WORTH_SIEVING", worth_sieving)
+    def redacted():
         return [Redactor(Key(b"k" * 32)).encode(text) for text in texts + mixed]
 
-    assert redacted(0) == redacted(10**9)
+    quickly = redacted()
+    rule_nothing_out(monkeypatch)
+    assert quickly == redacted()
+
+
+def test_threads_redact_side_by_side():
+    texts = [f"token: a\n{'line ' * 5000}\npassword={CHOSEN}{number}" for number in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(CHOSEN in text for text in pool.map(lambda text: Redactor(Key(b"k" * 32)).encode(text), texts))
 
 
 def test_no_number_of_other_secrets_makes_one_be_forgotten():

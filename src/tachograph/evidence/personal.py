@@ -17,23 +17,22 @@ def _passes_mod_97(match: re.Match[str]) -> bool:
     return int("".join(str(int(character, 36)) for character in account[4:] + account[:4])) % 97 == 1
 
 
-_ALWAYS = ("",)
 _LETTER = r"\w\u00c0-\u052f"  # With the accented Latin, the Greek and the Cyrillic ones.
 
 PERSONAL = {
     "e-mail address": Shape(
-        _ALWAYS,
+        (),
         rf"(?<![{_LETTER}.+-])(?!git@)([{_LETTER}.+-]{{1,64}}+(?:@|%40)"
         rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}})\b",
     ),
     "phone number": Shape(
-        _ALWAYS,
+        (),
         r"(?<![\w+.-])(\+\d(?:[ ().-]{0,2}\d){8,14}|(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}"
         r"|(?<!\d )0[1-9]\d{1,3} \d{3,4} ?\d{3,4}(?! \d))\b",
     ),
-    "card number": Shape(_ALWAYS, r"(?<![\w.-])([3-6]\d{3}(?:[ -]?\d){10,15})(?![\w-])", _passes_luhn),
-    "bank account": Shape(_ALWAYS, r"\b([A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?)\b", _passes_mod_97),
-    "social security number": Shape(_ALWAYS, r"(?<![\w-])((?!000|666|9)\d{3}-\d\d-\d{4})(?![\w-])"),
+    "card number": Shape((), r"(?<![\w.-])([3-6]\d{3}(?:[ -]?\d){10,15})(?![\w-])", _passes_luhn),
+    "bank account": Shape((), r"\b([A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?)\b", _passes_mod_97),
+    "social security number": Shape((), r"(?<![\w-])((?!000|666|9)\d{3}-\d\d-\d{4})(?![\w-])"),
 }
 
 FINGERPRINT = re.compile(r"\[personal:[0-9a-f]{12}\]")
@@ -45,7 +44,7 @@ _NAMES = (
     r"|passport(?:_?number)?)"
 )
 _NAME = re.compile(rf"(?:\w{{0,30}}_)?{_NAMES}", re.I)
-_IN_TEXT = Shape(_ALWAYS, rf"""(?i)[\"']{_NAMES}[\"']: ?[\"'](?!\[personal:)([^\"'\n]{{1,200}})[\"']""")
+_IN_TEXT = Shape((), rf"""(?i)[\"']{_NAMES}[\"']: ?[\"'](?!\[personal:)([^\"'\n]{{1,200}})[\"']""")
 
 
 def without_personal_data(value: Json, key: Key, named: bool = False) -> Json:

@@ -10,7 +10,7 @@ import msgspec
 
 from tachograph.evidence.clues import Clues
 from tachograph.evidence.keys import Key
-from tachograph.evidence.secrets.catalogue import from_base64, hinted
+from tachograph.evidence.secrets.catalogue import from_base64, hinted, may_hold_secret
 from tachograph.evidence.secrets.lists import redact_list, redact_written_lists
 from tachograph.evidence.secrets.names import holds_secret, names_secret
 from tachograph.evidence.secrets.reveals import COMMAND_FIELDS, Reveal, reveal_of, revealed
@@ -50,11 +50,9 @@ class Redactor:
     def encode(self, value: Json) -> str:
         """A plain value as JSON, with no secret in it."""
         value = self._follow_calls(value)
-        data = msgspec.json.encode(value)
-        if hinted(data):
+        if may_hold_secret(value):
             value = self._walk(value)
-            data = msgspec.json.encode(value)
-        text = data.decode()
+        text = msgspec.json.encode(value).decode()
         if secrets := self._met_in(text):
             value = self._recall(value, secrets)
             text = msgspec.json.encode(value).decode()
@@ -127,8 +125,8 @@ class Redactor:
             if len(columns) > 2 or (columns and not columns[0]):  # `["password", …]` is a pair, and no header.
                 return [self._walk(value[0]), *self._rows(value[1:], columns)]
             is_text = len(value) > 1 and all(type(member) is str for member in value)
-            if is_text and (shapes := hinted(" ".join(value).encode())):
-                value = redact_list(value, shapes, self._fingerprint)
+            if is_text:
+                value = redact_list(value, self._fingerprint)
             names = [name, *(member if _is_name(member) and member.startswith("--") else name for member in value)]
             return [self._walk(member, under, listed=True) for member, under in zip(value, names, strict=False)]
         if isinstance(value, dict):
@@ -163,12 +161,13 @@ class Redactor:
         ]
 
     def _scan(self, text: str, *, is_command: bool = False) -> str:
-        if len(text) < 10 or not (shapes := hinted(text.encode())):
+        if len(text) < 10 or not (shapes := hinted(text)):
             return text
-        for shape in shapes:
+        given = text
+        for shape, near in shapes:
             if shape.in_commands or not is_command or "<<" in text:  # A here-document is a file.
-                text = shape.replace(text, self._fingerprint)
-        return redact_written_lists(text, shapes, self._fingerprint)
+                text = shape.replace(text, self._fingerprint, near if text is given else ())
+        return redact_written_lists(text, self._fingerprint) if any(shape.spread for shape, _ in shapes) else text
 
     def _recall(self, value: Json, secrets: Collection[str]) -> Json:
         if isinstance(value, str):

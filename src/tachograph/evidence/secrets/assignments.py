@@ -6,8 +6,7 @@ from functools import lru_cache
 from tachograph.evidence.secrets.names import (
     HARMLESS_NAME,
     NAME,
-    NAME_HINTS,
-    WEAK_HINTS,
+    NAME_HINT,
     holds_secret,
     may_name_secret,
     names_password,
@@ -16,6 +15,7 @@ from tachograph.evidence.secrets.names import (
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, secret_in
 from tachograph.evidence.secrets.values import (
     ADDRESS,
+    UNWORDLY,
     is_code,
     is_generated,
     is_given,
@@ -142,13 +142,15 @@ _BETWEEN = (
     r"|(?<=[ \t])(?:is|str|string|value|--body|\d:|-(?=\n))(?!\w)){1,48}+"
 )
 _LONG_VALUE = r"([\w+/.~!@#$^-]{10,4096}+=*+)"
-_PASSWORD_HINTS = ("password", "passphrase", "passwd", "_pass", "_pw", "secret")
-_ANY_HINTS = (*NAME_HINTS, *WEAK_HINTS, "unseal key")
+_GENERATED = rf"[\w+/.~!@#$^-]*{UNWORDLY}"
+_WEAK_CONSTANT = r"(?:KEY|TOKEN|SECRET|PASS|PW|PAT|JWT|SALT|PSK|AUTH|SEED)[A-Z\d_]{0,30}+"
+_WEAK_ENDING = "(?i:key|pwd|psk|jwt|key_base|secret_?id)"
+_IS_SET_TO = r"""\\?["']?\]?[ \t]{0,24}+[:=] {0,24}+\\?["']?(?:base64:)?"""
 _ENDING = r"(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?|salt)"
 
 ASSIGNMENTS = (
     Shape(
-        ("variable ",),
+        ('variable "',),
         r'variable "(?P<name>\w{1,60}+)" ?\{[^{}]{0,300}?\bdefault {0,20}+= ?"([^"\n]{1,4096}+)"',
         _is_under_name,
     ),
@@ -164,7 +166,7 @@ ASSIGNMENTS = (
         lambda match: not re.search(r"\b(?:the|and|for|with|are|was|from|has)\b", match[1]),  # In no list of words.
     ),
     Shape(
-        _PASSWORD_HINTS,
+        NAME_HINT,
         LINE_START + r"[ \t+-]{0,40}+(?:export |ENV )?"
         r"(?P<name>[\w.-]{0,60}(?i:pass(?:word|wd|phrase)|_pass|_pwd?|secret))"
         r"""(?P<sign>=|: | {1,24}= )([^\s"'`][^\s]{0,256}+(?: [^\s#][^\s]{0,64}+){0,8}+)(?m: +#[^\n]*+)?\r?(?m:$)""",
@@ -172,49 +174,50 @@ ASSIGNMENTS = (
         in_commands=False,
     ),
     Shape(
-        (*NAME_HINTS, "token ", "-pass"),
+        NAME_HINT,
         rf"--[a-z-]{{0,24}}(?:{NAME}|(?<=-)pass) ++(?!-){_VALUE}",
         _is_option,
         spread="words",
+        outline=rf"""--[a-z-]*(?:{NAME}|pass)[ "'\\]""",
     ),
     Shape(
-        ("password", "passphrase"),
+        NAME_HINT,
         rf"(?i:pass(?:word|phrase))(?: for [^\s]{{1,64}}+)? (?:is|to):? {_VALUE}",
         _is_spoken_password,
     ),
     Shape(
-        _ANY_HINTS,
+        NAME_HINT,
         rf"""[(\[.] ?\\?["']?(?P<name>[\w.-]{{0,60}}{_ENDING})\\?["']?"""
         r"""(?:, ?(?:default ?= ?)?|[)\]]? (?:\|\||\?\?|\?:|or) )""" + _QUOTED,
         _is_second_argument,
     ),
-    Shape(_ANY_HINTS, rf"\$\{{(?P<name>\w{{0,60}}{_ENDING}):[-=]?([^?+}}\s][^}}\n]{{0,256}}+)\}}", _is_under_name),
+    Shape(NAME_HINT, rf"\$\{{(?P<name>\w{{0,60}}{_ENDING}):[-=]?([^?+}}\s][^}}\n]{{0,256}}+)\}}", _is_under_name),
     Shape(("psk=",), r'\bpsk="([^"\n]{8,63}+)"', is_given),
-    Shape(("env ",), rf"(?m:^)ENV (?P<name>\w{{0,60}}{_ENDING}) ([^\s]{{1,256}}+)", _is_under_name),
+    Shape(NAME_HINT, rf"(?m:^)ENV (?P<name>\w{{0,60}}{_ENDING}) ([^\s]{{1,256}}+)", _is_under_name),
     Shape(
-        NAME_HINTS,
+        NAME_HINT,
         rf"(?=[pPsStTcCaAeElLmMfF_.])(?P<name>(?i:{NAME}|[_.]pass|_pwd?))\\?[\"']?\]?"
         rf"(?P<sign> {{0,24}}+(?:[:?]=|=>|[:=]) *+(?:[brfu@](?=[\"']))?){_VALUE}",
         _is_assigned_secret,
     ),
     Shape(
-        NAME_HINTS,
+        NAME_HINT,
         rf"""(?P<name>(?i:{NAME}))(?:\\?["'])?(?:[^\w\s"'`,;][^\n"'`,;]{{0,24}}+|,? ?)"""
         r"""\\?["'`]([^\s"'`\\]{8,256}+)\\?["'`](?!:)""",
         _is_quoted_near_name,
     ),
     Shape(
-        _ANY_HINTS,
+        NAME_HINT,
         rf"(?=[pPsStTcCaAeElLmMfFuU])(?P<name>(?i:{NAME}|auth(?=[\\\":=])|pass(?= ?[:=])|unseal key))"
         rf"{_BETWEEN}{_LONG_VALUE}",
         _is_near_name,
+        outline=rf"""(?i:(?:{NAME}|unseal key){_BETWEEN}|(?:auth[\\":=]|pass ?[:=])(?:{_BETWEEN})?){_GENERATED}""",
     ),
     Shape(
-        _ANY_HINTS,
-        r"(?<![\w.-])(?<!--- )"
-        r"(?P<name>[A-Z\d_]{0,50}(?:KEY|TOKEN|SECRET|PASS|PW|PAT|JWT|SALT|PSK|AUTH|SEED)[A-Z\d_]{0,30}+"
-        r"|[\w.-]{0,50}(?i:key|pwd|psk|jwt|key_base|secret_?id))"
-        rf"\\?[\"']?\]?[ \t]{{0,24}}+[:=] {{0,24}}+\\?[\"']?(?:base64:)?{_LONG_VALUE}",
+        NAME_HINT,
+        rf"(?<![\w.-])(?<!--- )(?P<name>[A-Z\d_]{{0,50}}{_WEAK_CONSTANT}|[\w.-]{{0,50}}{_WEAK_ENDING})"
+        rf"{_IS_SET_TO}{_LONG_VALUE}",
         lambda match: may_name_secret(match["name"].rpartition("process.env.")[2]) and is_generated(match),
+        outline=rf"(?:{_WEAK_CONSTANT}|{_WEAK_ENDING}){_IS_SET_TO}{_GENERATED}",
     ),
 )

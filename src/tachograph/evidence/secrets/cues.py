@@ -23,7 +23,7 @@ _OF_KEYS = (
     "login",
 )
 _GAP = r"(?P<gap>[^\n]{0,40}?(?:[>|:=-]\r?\n[^\n]{0,30}?)?)"
-_ANY_GAP = r"""(?:[^\\\n]|\\[^n]|[>|:=-](?:\\r|\r)?(?:\\n|\n))*(?:[ \t"'`=:,>]|\\[t"])"""
+_ANY_GAP = r"""(?:[^\n]|[>|:=-]\r?\n)*[ \t"'`=:,>]"""
 _SIGN = r"[!@#$%^&*]"
 # What these name is generated too, and is no secret.
 _OF_NO_SECRET = re.compile(
@@ -51,17 +51,16 @@ def _is_key(match: Match) -> bool:
 
 CUED = (
     Shape(
-        (),
+        rf"(?:{'|'.join(_OF_PASSWORDS)}){_ANY_GAP}[a-z]+(?:\d[a-z\d]*{_SIGN}|{_SIGN}[a-z!@#$%^&*]*\d)",
         rf"(?i:{'|'.join(_OF_PASSWORDS)}){_GAP}[ \t\"'`=:,>]"
         rf"([A-Za-z]{{1,30}}+(?:\d[A-Za-z\d]{{0,30}}+{_SIGN}|{_SIGN}[A-Za-z!@#$%^&*]{{0,30}}+\d)[\w!@#$%^&*]{{0,60}}+)"
         r"(?![^\s\"'`,;<)\\])",
         _is_strong_password,
-        outline=rf"(?:{'|'.join(_OF_PASSWORDS)}){_ANY_GAP}[a-z]+(?:\d[a-z\d]*{_SIGN}|{_SIGN}[a-z!@#$%^&*]*\d)",
     ),
     Shape(
-        (),
+        rf"(?:{'|'.join(_OF_KEYS)}){_ANY_GAP}[a-z\d+]{{20}}",
         rf"(?i:{'|'.join(_OF_KEYS)}){_GAP}[ \t\"'`=>]([A-Za-z\d+]{{20}}[\w+/-]{{4,200}}+=*+)(?![^\s\"'`,;<)\\])",
         _is_key,
-        outline=rf"(?:{'|'.join(_OF_KEYS)}){_ANY_GAP}[a-z\d+]{{20}}",
+        outline=rf"(?i:{'|'.join(_OF_KEYS)}){_ANY_GAP}[\w+/-]*\d[\w+/-]*\d",
     ),
 )

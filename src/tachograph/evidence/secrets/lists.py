@@ -2,24 +2,27 @@
 
 import re
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
 from typing import Any
 
 import re2
 
+from tachograph.evidence.secrets.catalogue import hinted
 from tachograph.evidence.secrets.names import NAME
-from tachograph.evidence.secrets.shape import Shape, replaced
+from tachograph.evidence.secrets.shape import replaced
 
 _BETWEEN_MEMBERS = re.compile(r"""(\\?["'],\s{0,40}+\\?["'])""")
 
 
-def redact_list(parts: list[str], shapes: Sequence[Shape], stand_in: Callable[[str], str]) -> list[str]:
+def redact_list(parts: list[str], stand_in: Callable[[str], str]) -> list[str]:
     """Each part loses its share of a secret."""
     # Both readings keep every character's place. A space within a word does not begin an option.
     wholes = {"lines": "\n".join(parts), "words": " ".join(part.replace(" ", "_") for part in parts)}
-    spans = [span for shape in shapes if shape.spread for span in shape.spans(wholes[shape.spread])]
+    spread = [(shape, whole) for kind, whole in wholes.items() for shape, _ in hinted(whole) if shape.spread == kind]
+    if not (spans := [span for shape, whole in spread for span in shape.spans(whole)]):
+        return parts
     starts = list(accumulate((len(part) + 1 for part in parts), initial=0))
     shares: list[list[tuple[int, int]]] = [[] for _ in parts]
     done = 0
@@ -32,13 +35,13 @@ def redact_list(parts: list[str], shapes: Sequence[Shape], stand_in: Callable[[s
     return [replaced(part, share, stand_in) for part, share in zip(parts, shares, strict=True)]
 
 
-def redact_written_lists(text: str, shapes: Sequence[Shape], stand_in: Callable[[str], str]) -> str:
+def redact_written_lists(text: str, stand_in: Callable[[str], str]) -> str:
     """The same for lists in code or JSON."""
-    if not any(shape.spread for shape in shapes) or not _worth_joining().search(text.encode()):
+    if not _worth_joining().search(text.encode()):
         return text
     pieces = _BETWEEN_MEMBERS.split(text)
     if len(pieces) > 1:
-        pieces[::2] = redact_list(pieces[::2], shapes, stand_in)
+        pieces[::2] = redact_list(pieces[::2], stand_in)
     return "".join(pieces)
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from tachograph.evidence.secrets.shape import TEXT_END
 from tachograph.evidence.secrets.values import looks_generated, stands_for_one
 
 _KINDS_OF_KEY = "api access secret private signing encryption account subscription license master auth functions"
@@ -10,21 +11,18 @@ NAME = (
     r"(?:pass(?:word|wd|phrase|code)|secret(?:[-_]?(?:string|text|value))?|token|credentials?|authorization|cookie"
     rf"|(?:{'|'.join(_KINDS_OF_KEY.split())})[-_ ]?key|client-key-data)"
 )
-SIGNS = ("\\", '"', "'", "]", ":", "=", " :", " =", "  ", " ||", " ?")
-"""What follows a name that is given a value. `token`, `key` and `pass` are too common to be hints without it."""
-NAME_HINTS = (
-    *("password", "passwd", "passphrase", "pwd", "secret", "credential", "authorization", "cookie"),
-    *("passcode", "key-data"),
-    *(f"{kind}{joint}key" for kind in _KINDS_OF_KEY.split() for joint in ("", "-", "_", " ")),
-    *(word + after for word in ("token", "_pass", ".pass", "_pw") for after in SIGNS),
-    *(word + after for word in ("pass", "auth") for after in ("\\", '"')),
+NAME_HINT = (
+    r"pass(?:word|wd|phrase|code)|pwd|secret|credential|authorization|cookie|key-data|jwt|_key|token_|-pass"
+    rf"|(?:{'|'.join(_KINDS_OF_KEY.split())}|unseal)[-_ ]?key"
+    r"""|(?:token|key|pass|pw|psk|_pat|_salt|_seed)(?:[\\"'\]:=\t]| [ :=|?])|token[ <>*(%`,;|\r\n]|auth[\\":=]"""
 )
-WEAK_HINTS = (
-    *("_key", "jwt", "token_", "pass=", "pass:", "auth=", "auth:"),
-    *(word + after for word in ("_pat", "key", "_salt", "psk", "pass", "pw", "_seed") for after in SIGNS),
-    *("token" + after for after in " \t<>*(%`"),
+"""Some words are too common to be hints without what follows a name that is given a value."""
+FIELD_HINT = (
+    r"(?:(?:pass(?:word|wd|phrase|code)?|secret(?:[-_]?(?:string|text|value|id))?|credential|authorization|cookie|key)s?"
+    rf"|token|key[-_](?:data|base)|auth|pwd?|jwt|psk|_pat|salt|seed|(?:key|password|secret|token)_?\d\d?){TEXT_END}"
+    r"|(?-i:(?:KEY|TOKEN|SECRET|PASS|PW|PAT|JWT|SALT|PSK|AUTH|SEED)(?:WORD)?_[A-Z\d_]+)" + TEXT_END
 )
-"""These say too little by themselves. The value must look generated too."""
+"""How the name of a field ends if it may hold a secret."""
 
 # These tokens are places in a list or pieces of text, and these passes are tickets, rounds or verdicts.
 HARMLESS_NAME = re.compile(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tachograph.evidence.secrets.names import NAME_HINTS, WEAK_HINTS, holds_secret
+from tachograph.evidence.secrets.names import NAME_HINT, holds_secret
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, Span, secret_in
 from tachograph.evidence.secrets.values import is_generated, is_given, is_placeholder
 
@@ -49,17 +49,19 @@ def _is_labelled(match: Match) -> bool:
 
 
 RECORDS = (
-    Shape(("secret",), rf"{_KIND}(?s:.*+)", parts=_manifest_values),
+    Shape(NAME_HINT, rf"{_KIND}(?s:.*+)", parts=_manifest_values),
     Shape(
-        (*NAME_HINTS, *WEAK_HINTS),
+        NAME_HINT,
         rf"""\b(?:Parameter|Option)?(?i:name|key){_QUOTE} ?[:=] ?{_QUOTE}"""
         rf"""(?P<name>[\w./-]{{0,100}}(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?)\d?)\b{_OTHER_FIELDS}{_VALUE_FIELD}""",
         _is_labelled,
     ),
     Shape(("securestring",), rf"SecureString\\?\",{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
-    Shape(("sensitive",), rf"sensitive\\?\": ?true,{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
+    Shape(('sensitive"', "sensitive\\"), rf"sensitive\\?\": ?true,{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
     Shape(("keyname",), rf"keyName\\?\":{_OTHER_FIELDS}{_VALUE_FIELD}", is_generated),
-    Shape(("kty",), r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)', is_generated),  # A JSON web key's private parts.
+    Shape(
+        ('kty"', "kty\\"), r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)', is_generated
+    ),  # A JSON web key's private parts.
     Shape(("accesskey\t", "accesskey\\t"), r"ACCESSKEY\t[^\n]{0,100}?\t([\w+/]{40})\t", is_generated),
     Shape(("primarykey",), r'primaryKey\\?": ?\\?"([\w+/]{40,}+=*+)', is_generated),
 )

@@ -1,11 +1,11 @@
 """A pattern for one kind of secret, and how text is ruled out before the pattern sees it.
 
 Three tests follow one another, each dearer than the last: a hint must occur, RE2 must find a loosened form of the
-pattern, and only from that place on is the pattern itself tried. No pattern backtracks, so time is linear.
+pattern near it, and only at that place is the pattern itself tried. No pattern backtracks, so time is linear.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -17,7 +17,10 @@ Match = re.Match[str]
 
 LINE_START = r"(?m:^)(?:[\w./-]{1,200}+[:-]\d{1,8}+[:-]| {0,8}+\d{1,8}+[\t→:|]|[\w./-]{0,200}\.\w{1,12}+:(?! ))?\ufeff?"
 """With the file's name or the line's number that `grep` and tools for reading files add."""
+TEXT_END = r"[\x80-\xff]"
+"""For a hint or an outline. In MessagePack, such a byte begins the next text, list or record."""
 
+_ANCHOR = re.compile(r"\(\?m:[$^]\)")
 _WORTH_SIEVING = 400
 _SHORT = 100
 
@@ -28,8 +31,8 @@ def secret_in(match: Match) -> str:
 
 @dataclass(frozen=True)
 class Shape:
-    hints: tuple[str, ...]
-    """In lower case. One of them occurs wherever it matches."""
+    hints: tuple[str, ...] | str
+    """One of these words occurs, in any letter case, wherever it matches. Or a pattern, where words are too common."""
     expression: str
     """The last group that takes part in a match is the secret."""
     accepts: Callable[[Match], bool] = lambda _: True
@@ -38,7 +41,7 @@ class Shape:
     parts: Callable[[Match], Iterable[Span]] = lambda match: [match.span(match.lastindex or 0)]
     """The secrets in a match, in order, where there can be several."""
     outline: str = ""
-    """In place of hints that would be too common: what RE2 finds wherever it matches, in the text or in its JSON."""
+    """A pattern that matches near a hint wherever there is a secret. Its own serves, unless that is too often found."""
     in_commands: bool = True
     """False if it would take the rest of a command for a part of the secret."""
 
@@ -46,38 +49,50 @@ class Shape:
     def pattern(self) -> re.Pattern[str]:
         return re.compile(self.expression, re.ASCII)
 
+    @property
+    def loose_outline(self) -> bytes:
+        """For RE2 to find among an event's bytes, where texts are not lines, and a list's members stand apart."""
+        if self.spread and not self.outline:
+            return b""
+        return _loosened(_ANCHOR.sub("", (self.outline or self.expression).replace(LINE_START, "")))
+
     @cached_property
     def _sieve(self) -> Any:
-        options = re2.Options()
-        options.never_capture, options.encoding = True, re2.Options.Encoding.LATIN1
-        return re2.compile(_loosened(self.expression).encode(), options)
+        return re2.compile(_loosened(self.expression), re2_options())
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def spans(self, text: str, near: Sequence[Span] = ()) -> Iterator[Span]:
+        """`near` are the stretches in which it can match, if they are known."""
         done = 0
-        for match in self._matches(text):
+        for match in self._matches(text, near or [(0, len(text))]):
             # The label of a fingerprint must not be taken for the name of another secret.
             is_label = text.startswith("[secret:", max(0, match.start() - 1))
             if match.start() >= done and not is_label and self.accepts(match):
                 for start, done in self.parts(match):
                     yield start, done
 
-    def replace(self, text: str, stand_in: Callable[[str], str]) -> str:
-        return replaced(text, self.spans(text), stand_in)
+    def replace(self, text: str, stand_in: Callable[[str], str], near: Sequence[Span] = ()) -> str:
+        return replaced(text, self.spans(text, near), stand_in)
 
-    def _matches(self, text: str) -> Iterator[Match]:
-        position, sieved = 0, 0 if len(text) >= _WORTH_SIEVING else len(text) + 1
-        while True:
-            if position >= sieved:
-                if not (candidate := self._sieve.search(_one_byte_each(text), position)):
-                    return
+    def _matches(self, text: str, near: Sequence[Span]) -> Iterator[Match]:
+        if len(text) < _WORTH_SIEVING:
+            yield from self.pattern.finditer(text)
+            return
+        position = 0
+        for start, stop in near:
+            while candidate := self._sieve.search(one_byte_each(text), max(start, position), stop):
                 position, sieved = candidate.span()
-                if sieved - position < _SHORT and not self.pattern.match(text, position):
-                    position = sieved = position + 1  # Asking again is cheaper than searching the rest.
-                    continue
-            if not (match := self.pattern.search(text, position)):
-                return
-            yield match
-            position = match.end()
+                if sieved - position >= _SHORT:  # To ask again at each of its characters would take quadratic time.
+                    yield from self.pattern.finditer(text, position)
+                    return
+                if match := self.pattern.match(text, position):
+                    yield match
+                position = match.end() if match else position + 1
+
+
+def re2_options() -> Any:
+    options = re2.Options()
+    options.never_capture, options.encoding = True, re2.Options.Encoding.LATIN1
+    return options
 
 
 def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[str], str]) -> str:
@@ -89,7 +104,7 @@ def replaced(text: str, spans: Iterable[Span], stand_in: Callable[[str], str]) -
 
 
 @lru_cache(maxsize=1)
-def _one_byte_each(text: str) -> bytes:
+def one_byte_each(text: str) -> bytes:
     """So that a place in it is the same place in the text. What is not ASCII becomes `?`."""
     return text.encode("ascii", "replace")
 
@@ -102,7 +117,7 @@ _PIECE = (
 )
 
 
-def _loosened(expression: str) -> str:
+def _loosened(expression: str) -> bytes:
     """It matches wherever `expression` does, without what RE2 lacks or would need many states to count."""
 
     def loosen(piece: Match) -> str:
@@ -112,4 +127,4 @@ def _loosened(expression: str) -> str:
             return f"{{{least},}}{lazy}"
         return "" if piece["look"] else piece["sign"] + lazy if piece["sign"] else piece[0]
 
-    return re.sub(r"\\ufeff|[^\0-\x7f]", r"\\?", re.sub(_PIECE, loosen, expression))
+    return re.sub(r"\\ufeff|[^\0-\x7f]", r"\\?", re.sub(_PIECE, loosen, expression)).encode()

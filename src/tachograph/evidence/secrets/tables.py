@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from tachograph.evidence.secrets.names import NAME_HINTS, holds_secret, names_password, names_secret
-from tachograph.evidence.secrets.shape import Match, Shape, Span
+from tachograph.evidence.secrets.names import NAME, NAME_HINT, holds_secret, names_password, names_secret
+from tachograph.evidence.secrets.shape import TEXT_END, Match, Shape, Span
 from tachograph.evidence.secrets.values import looks_chosen
 from tachograph.model.values import Json
 
 _TITLE = r' {0,80}+"?[\w-]{1,40}+(?: [\w-]{1,40}+){0,2}+"? {0,80}+'
+_SECRET_TITLE = rf'(?i:(?:{NAME})s?|[-_ ](?:auth|pass|pwd?))"? *'
+_LINE_END = rf"""(?:[\r\n]|\\[rn"]|["'],|{TEXT_END}|$)"""
+"""Of a text, or of a member of a list that is written out."""
 _ROW = re.compile(r"[\r\n]++(?:[-+|: ]++[\r\n]++)?([^\r\n]++)")
 """With the rule that may be drawn above it."""
 _CELLS = {sign: re.compile(rf'(?:^|(?<=[{sign}])) *+(?:"((?:[^"]|"")*+)"?|([^{sign}]*+))') for sign in ",\t;|"}
@@ -50,9 +53,10 @@ def _is_secret_column(name: str) -> bool:
 
 
 TABLE = Shape(
-    tuple(hint for hint in NAME_HINTS if hint[-1].isalpha()) + tuple(f"_token{sign}" for sign in ",;| \\\r\n\t"),
+    NAME_HINT,
     # It may follow a byte order mark, or the line number that a tool for reading files adds.
     rf"(?m)^(?: {{0,8}}+\d{{1,8}}+[\t→])?+\ufeff?\|?{_TITLE}(?:([,\t;|]){_TITLE}){{1,100}}+\|?\r?$",
     spread="lines",
     parts=_secret_cells,
+    outline=rf'(?:{_SECRET_TITLE}(?:[,\t;|]{_TITLE})+|[,\t;|] *"?(?:[\w-]+ ){{0,2}}[\w-]*{_SECRET_TITLE})\|?{_LINE_END}',
 )

@@ -24,6 +24,8 @@ _CODE = re.compile(
     r"|[\w.]+(?:Key|Token|Credentials?)$|[(\[][A-Za-z_]*+(?:[:,)\]]|$)|[&*]+[A-Za-z_]+$"
 )
 ADDRESS = re.compile(r"\[?https?://|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z]{2,}")
+UNWORDLY = r"(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]+[a-z]{0,2}[A-Z]|[A-Z][a-z]{1,2}[A-Z])"
+"""All that `looks_generated` holds this, and few words or names do."""
 _IDENTIFIER = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[_.:]{0,2}+)++")
 
 
@@ -37,11 +39,13 @@ def looks_random(text: str) -> bool:
 def looks_generated(text: str) -> bool:
     """A stricter test, for where the name is weak: a long stretch that changes case or digit too often to be words."""
     longest = max(re.findall(r"[A-Za-z\d]+", text[:200]), key=len, default="")
+    if len(longest) < 10 or not re.search(UNWORDLY, longest):
+        return False
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", longest)
     in_words = sum(len(run) for run in runs if len(run) >= 4 and run[-1].islower() and re.search("[aeiou]", run))
     is_wordy = in_words >= 0.6 * len(longest) and sum(map(str.isdigit, runs)) <= 1
     is_address = longest.startswith("0x") and (len(longest) <= 18 or len(longest) == 42)  # In memory, or a wallet's.
-    return len(longest) >= 10 and len(runs) * 3 >= min(len(longest), 24) + 2 and not (is_wordy or is_address)
+    return len(runs) * 3 >= min(len(longest), 24) + 2 and not (is_wordy or is_address)
 
 
 def looks_chosen(text: str) -> bool:
