@@ -1,10 +1,12 @@
 import json
 import random
+import re
 import string
 
 import pytest
 
 from support.secrets import rule_nothing_out
+from tachograph.evidence import redaction
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import FINGERPRINT, Redactor
 
@@ -289,3 +291,9 @@ def test_a_wordy_password_is_found_in_aligned_settings():
 def test_a_table_of_results_or_of_words_has_no_secret_column():
     text = "test,pass\nlogin,partly\n\ntoken,count,tag\npassword,12,noun\n"
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("datum", ["zoë@exämple.org", "+44 20 7946 0958", "4111 1111 1111 1111", "078-05-1120"])
+def test_personal_data_is_found_in_a_long_text(datum):
+    redacted = Redactor(Key(b"k" * 32), personal=True).encode(f"{'Dear all. ' * 100}Use {datum} now")
+    assert re.search(r"all\. Use \[personal:\w+\] now", redacted)

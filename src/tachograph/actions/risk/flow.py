@@ -157,9 +157,8 @@ def personal_data(text: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for kind in (*_IDENTIFYING, "e-mail address"):
         shape = PERSONAL[kind]
-        if shape.hints[0] in text:
-            values = {match[0] for match in shape.pattern.finditer(text) if shape.accepts(match)}
-            found |= dict.fromkeys(sorted(values) if kind in _IDENTIFYING or len(values) >= _MANY_PEOPLE else (), kind)
+        values = {text[start:stop] for start, stop in shape.spans(text)}
+        found |= dict.fromkeys(sorted(values) if kind in _IDENTIFYING or len(values) >= _MANY_PEOPLE else (), kind)
     return found
 
 

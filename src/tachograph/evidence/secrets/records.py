@@ -17,6 +17,7 @@ _ENTRY = re.compile(
 )
 _JSON_DATA = re.compile(r'\\?"(?:data|stringData)\\?": ?\{([^{}]*+)\}')
 _JSON_ENTRY = re.compile(r': ?\\?"([^"\\]++)')
+_PRIVATE_PART = re.compile(r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)')
 _KIND = r'kind\\?"?: ?\\?"?Secret\b'
 
 
@@ -44,6 +45,11 @@ def _yaml_values(text: str, start: int, stop: int) -> Iterator[Span]:
             yield entry.span(group)
 
 
+def _private_parts(match: Match) -> Iterator[Span]:
+    """Of JSON web keys. They can stand before the key's type, or far after it."""
+    return (part.span(1) for part in _PRIVATE_PART.finditer(match.string) if is_generated(part))
+
+
 def _is_labelled(match: Match) -> bool:
     return holds_secret(match["name"].rpartition("/")[2], secret_in(match))
 
@@ -59,9 +65,7 @@ RECORDS = (
     Shape(("securestring",), rf"SecureString\\?\",{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
     Shape(('sensitive"', "sensitive\\"), rf"sensitive\\?\": ?true,{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
     Shape(("keyname",), rf"keyName\\?\":{_OTHER_FIELDS}{_VALUE_FIELD}", is_generated),
-    Shape(
-        ('kty"', "kty\\"), r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)', is_generated
-    ),  # A JSON web key's private parts.
+    Shape(('kty"', "kty\\"), r'kty\\?"(?s:.*+)', parts=_private_parts),
     Shape(("accesskey\t", "accesskey\\t"), r"ACCESSKEY\t[^\n]{0,100}?\t([\w+/]{40})\t", is_generated),
     Shape(("primarykey",), r'primaryKey\\?": ?\\?"([\w+/]{40,}+=*+)', is_generated),
 )

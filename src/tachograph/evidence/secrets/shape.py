@@ -127,4 +127,4 @@ def _loosened(expression: str) -> bytes:
             return f"{{{least},}}{lazy}"
         return "" if piece["look"] else piece["sign"] + lazy if piece["sign"] else piece[0]
 
-    return re.sub(r"\\ufeff|[^\0-\x7f]", r"\\?", re.sub(_PIECE, loosen, expression)).encode()
+    return re.sub(r"\\u\w{4}(?:-\\u\w{4})?|[^\0-\x7f]", r"\\?", re.sub(_PIECE, loosen, expression)).encode()

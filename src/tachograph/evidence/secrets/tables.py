@@ -10,6 +10,7 @@ from tachograph.model.values import Json
 
 _TITLE = r' {0,80}+"?[\w-]{1,40}+(?: [\w-]{1,40}+){0,2}+"? {0,80}+'
 _SECRET_TITLE = rf'(?i:(?:{NAME})s?|[-_ ](?:auth|pass|pwd?))"? *'
+_LAST_TITLE = rf'[,\t;|] *"?(?:[\w-]+ ){{0,2}}[\w-]*{_SECRET_TITLE}'
 _LINE_END = rf"""(?:[\r\n]|\\[rn"]|["'],|{TEXT_END}|$)"""
 """Of a text, or of a member of a list that is written out."""
 _ROW = re.compile(r"[\r\n]++(?:[-+|: ]++[\r\n]++)?([^\r\n]++)")
@@ -58,5 +59,5 @@ TABLE = Shape(
     rf"(?m)^(?: {{0,8}}+\d{{1,8}}+[\t→])?+\ufeff?\|?{_TITLE}(?:([,\t;|]){_TITLE}){{1,100}}+\|?\r?$",
     spread="lines",
     parts=_secret_cells,
-    outline=rf'(?:{_SECRET_TITLE}(?:[,\t;|]{_TITLE})+|[,\t;|] *"?(?:[\w-]+ ){{0,2}}[\w-]*{_SECRET_TITLE})\|?{_LINE_END}',
+    outline=rf"(?:{_SECRET_TITLE}(?:[,\t;|]{_TITLE})+|{_LAST_TITLE})\|?{_LINE_END}",
 )
