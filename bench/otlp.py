@@ -21,7 +21,7 @@ import psutil
 from harness import answer_of, figure, peer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tachograph.store.sqlite.contents import unpacked
+from tachograph.store.sqlite.compression import unpacked
 
 PORT = 4318
 BATCH = 512

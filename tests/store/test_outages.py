@@ -86,7 +86,7 @@ def sessions():
 
 def test_a_zeroed_page_costs_only_its_session(cli, sessions):
     data = bytearray(store_path().read_bytes())
-    page = data.index(b"middle says 50") // 4096 * 4096
+    page = data.index(bytes.fromhex(list(open_store().sealed("middle"))[50].salt)) // 4096 * 4096
     data[page : page + 4096] = bytes(4096)
     store_path().write_bytes(data)
     listed = {row["session"]: row for row in cli("sessions", "--json").rows}

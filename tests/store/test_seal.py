@@ -16,7 +16,7 @@ from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store import reading
 from tachograph.store.opening import open_store
-from tachograph.store.sqlite.contents import packed
+from tachograph.store.sqlite.compression import packed
 from tachograph.store.writer import Writer
 
 

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from textwrap import dedent
 from typing import NamedTuple
 
-from tachograph.store.sqlite.contents import unpacked
+from tachograph.store.sqlite.compression import unpacked
 
 
 class Ran(NamedTuple):
@@ -59,7 +59,7 @@ def bytes_under(folder):
 
 def _long_values(path):
     """From a copy, which leaves the log and the locks of the original alone."""
-    columns = {"events": "content", "contents": "text", "bookmarks": "text"}
+    columns = {"events": "content", "contents": "text", "blocks": "data", "bookmarks": "text"}
     with TemporaryDirectory() as folder:
         for file in path.parent.glob(f"{escape(path.name)}*"):
             shutil.copy(file, folder)

@@ -3,40 +3,91 @@
 import re
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from tachograph.model.payloads import Payload, ToolResult
 from tachograph.model.values import Json
 
 _LONG = 256
+_WORDS_ONLY = 1024
+_MOST_LOOKS = 4
+"""Each takes as long as the output is."""
 _ENCODED = re.compile(r"(?:data:[\w/+.-]+;base64,)?[\w+/=-]{2048,}", re.ASCII)
+_LINE_NUMBER = re.compile(r"\n {0,8}\d{1,9}[→\t]")
 
 
 def text_of_event(payload: Payload) -> str:
     """Every value, after its name. An image in base64 has no words."""
-    lines: list[str] = []
-    _gather(msgspec.to_builtins([value for value in astuple(payload) if not isinstance(value, bool)]), "", lines)
-    return "\n".join(lines)
+    return _Text().of(payload)
 
 
 def words_of_event(payload: Payload) -> str:
-    """A result's detail mostly repeats its output, or the whole file that was edited. Each word of it is kept once."""
-    if not (isinstance(payload, ToolResult) and payload.detail and payload.output):
-        return text_of_event(payload)
-    shown, detail = text_of_event(msgspec.structs.replace(payload, detail=None)), list[str]()
-    _gather(payload.detail, "", detail)
-    if len(rest := "\n".join(detail)) > _LONG:
-        known = set(shown.split())
-        rest = " ".join(word for word in dict.fromkeys(rest.split()) if word not in known)
-    return f"{shown}\n{rest}"
+    """The same for the index, which need not be given a long value twice."""
+    if type(payload) is ToolResult and payload.detail and payload.output:
+        shown = _Unrepeated().of(msgspec.structs.replace(payload, detail=None))
+        detail = _Detail(shown)
+        detail.add(payload.detail, "")
+        return "\n".join([shown, *detail.lines])
+    return _Unrepeated().of(payload)
 
 
-def _gather(value: Json, name: str, lines: list[str]) -> None:
-    if type(value) is dict:
-        for key, member in value.items():
-            _gather(member, key, lines)
-    elif type(value) in (list, tuple):
-        for member in value:
-            _gather(member, name, lines)
-    elif value is not None and not (type(value) is str and len(value) >= 2048 and _ENCODED.fullmatch(value)):
-        lines.append(f"{name}: {value}" if name else str(value))
+class _Text:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def of(self, payload: Payload) -> str:
+        for value in astuple(payload):
+            if value is not None and type(value) is not bool:
+                self.add(value, "")
+        return "\n".join(self.lines)
+
+    def add(self, value: Json, name: str) -> None:
+        kind = type(value)
+        if kind is dict:
+            for key, member in value.items():
+                self.add(member, key)
+        elif kind is list or kind is tuple:
+            for member in value:
+                self.add(member, name)
+        elif kind is str and len(value) > _LONG:
+            if not _ENCODED.fullmatch(value):
+                self.lines.append(f"{name}: {self.abridged(value)}" if name else self.abridged(value))
+        elif kind is not str and isinstance(value, Struct):
+            self.add(msgspec.to_builtins(value), name)
+        elif value is not None:
+            self.lines.append(f"{name}: {value}" if name else str(value))
+
+    def abridged(self, long: str) -> str:
+        return long
+
+
+class _Unrepeated(_Text):
+    def __init__(self) -> None:
+        self.lines = []
+        self._seen: set[str] = set()
+
+    def abridged(self, long: str) -> str:
+        is_new = long not in self._seen
+        self._seen.add(long)
+        return long if is_new else ""
+
+
+class _Detail(_Text):
+    """A result's detail mostly repeats its output, with or without line numbers, or is the file that was edited."""
+
+    def __init__(self, shown: str) -> None:
+        self.lines = []
+        self._shown = shown
+        self._looks = _MOST_LOOKS
+
+    def abridged(self, long: str) -> str:
+        self._looks -= 1
+        if self._looks >= 0 and self._is_shown(long.strip()):
+            return ""
+        # The places of a whole file's words would make the index half as large again.
+        return " ".join(dict.fromkeys(long.split())) if len(long) > _WORDS_ONLY else long
+
+    def _is_shown(self, text: str) -> bool:
+        shown = self._shown
+        return len(text) <= len(shown) and (text in shown or text in _LINE_NUMBER.sub("\n", shown))

@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from operator import methodcaller
 from pathlib import Path
 from types import TracebackType
 
@@ -58,7 +59,7 @@ class Connection:
             self._database = database
             if self._is_stranded:
                 database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            database.text_factory = lambda data: data.decode(errors="replace")
+            database.text_factory = methodcaller("decode", "utf-8", "replace")
             # In WAL mode this commits to the operating system without waiting for the disk.
             database.execute("PRAGMA synchronous = NORMAL")
             database.execute(f"PRAGMA secure_delete = {int(self._durable)}")

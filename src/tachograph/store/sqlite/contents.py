@@ -1,72 +1,67 @@
-"""How texts are kept: compressed, and a long string once, by hash, however many events hold it.
+"""What an event's `content` column holds. Texts repeat, so they are kept in two ways that count a repeat as little.
 
-In an event's content such a string becomes `"\\/<hash>"`. That is still JSON, and cannot be mistaken for recorded text,
-because the encoder never writes the escape `\\/`. A value is plain text or one zstd frame, so format 1's rows are read
-as they are.
+Events that arrive together share a block, which is compressed as one. The column is then a `_PLACE` in it.
+
+An event that arrives alone is kept in the column, but for its long strings. Each of those is kept once, by hash,
+and becomes `"\\/<hash>"`. That is still JSON, and cannot be mistaken for recorded text, because the encoder never
+writes the escape `\\/`. Format 1 kept all events so, uncompressed.
 """
 
 import re
 import sqlite3
-import sys
-import threading
-from collections.abc import Iterable
-from functools import cache
+import struct
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
-from importlib import import_module
-from typing import Any
+
+import msgspec
+
+from tachograph.store.sqlite.compression import compressed, decompressed, packed, unpacked
 
 LONG = 4096
-_WORTH_PACKING = 320
+_WORTH_A_BLOCK = 16
+"""In events."""
+_BLOCK_SIZE = 2**20
+"""To read one event, its whole block is decompressed."""
+_MISSING = '"[missing from the store]"'
 
+_PLACE = struct.Struct(">cIH")
+"""An `@`, with which no zstd frame starts, the block's number, and the event's slot there."""
+_MOST_SLOTS = 2**16
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _REFERENCE = re.compile(r'"\\/([0-9a-f]{32,64})"')
 _TRAILER = re.compile(rb"\\/([0-9a-f]{32,64})")
 
-# Part of the format: frames cannot be read without these very bytes.
-_VOCABULARY = (
-    b'{"payload":{"kind":"user_message","text":"{"payload":{"kind":"reply","text":"{"payload":{"kind":"reasoning",'
-    b'"text":"{"payload":{"kind":"context","source":"","content":"{"payload":{"kind":"model_request","model":"gpt-'
-    b'","provider":"openai","messages":[{"role":"user","content":"{"role":"assistant","tool_calls":[{"id":"call_'
-    b'","type":"function","function":{"name":"","continues":"","layout":[[0,"process":{"host":"","pid":,"project":"'
-    b'{"payload":{"kind":"note","label":"progress","data":{"type":"hook_progress","hookEvent":"PostToolUse",'
-    b'"hookName":"","parentUuid":"","isSidechain":false,"timestamp":"20","uuid":"","sessionId":"","version":"'
-    b'"origin":{"route":"codex","file":"/home/.codex/sessions/20/rollout-20"origin":{"route":"recorder"'
-    b'"exit_code":0,"seconds":0.,"reasoning_tokens":,"actor":"","parent":"","filePath":"","oldString":"","newString":"'
-    b'","originalFile":"","structuredPatch":[{"oldStart":,"oldLines":,"newStart":,"newLines":,"lines":["'
-    b'"]}],"userModified":false,"replaceAll":false"type":"text","file":{"filePath":"","content":"","numLines":'
-    b',"startLine":1,"totalLines":"file_path":"","old_string":"","new_string":"","replace_all":false,"pattern":"'
-    b'{"payload":{"kind":"tool_result","output":"","is_error":false,"detail":{"stdout":"","stderr":"",'
-    b'"interrupted":false,"isImage":false,"noOutputExpected":false}},{"payload":{"kind":"tool_call","name":"Bash",'
-    b'"arguments":{"command":"","description":""},"cwd":"/Users/"},"call_id":"toolu_01'
-    b'{"payload":{"kind":"model_response","model":"claude-opus-4-sonnet-","provider":"anthropic","response_id":"msg_01'
-    b'","usage":{"input_tokens":,"output_tokens":,"cache_read_tokens":,"cache_write_tokens":,"cache_write_1h_tokens":0}}'
-    b',"origin":{"route":"claude-code","file":"/Users/.claude/projects/-Users-.jsonl","position":,"line":'
-)
-
-_of_this_thread = threading.local()
+_decode_block = msgspec.msgpack.Decoder(list[str]).decode
 
 
-def packed(text: str) -> str | bytes:
-    if len(text) < _WORTH_PACKING:
-        return text
-    if not hasattr(_of_this_thread, "compressor"):
-        _of_this_thread.compressor = _zstd().ZstdCompressor(zstd_dict=_dictionary())
-    frame: bytes = _of_this_thread.compressor.compress(text.encode(), _zstd().ZstdCompressor.FLUSH_FRAME)
-    return frame
+def stow(database: sqlite3.Connection, contents: Sequence[str]) -> list[str | bytes]:
+    """The column's value for each. They are all of one session, so that erasing it touches no other."""
+    if len(contents) < _WORTH_A_BLOCK:
+        return [_stow_alone(database, content) for content in contents]
+    values: list[str | bytes] = []
+    for block in _blocks(contents):
+        row = (len(block), compressed(msgspec.msgpack.encode(block)))
+        number = database.execute("INSERT INTO blocks VALUES (NULL, ?, ?)", row).lastrowid
+        values += [_PLACE.pack(b"@", number, slot) for slot in range(len(block))]
+    return values
 
 
-def unpacked(value: object) -> str:
-    """Whatever a column holds, as text: a row that was tampered with is to be reported, and must crash nothing."""
-    if not isinstance(value, bytes):
-        return "" if value is None else str(value)
-    try:
-        data: bytes = _zstd().ZstdDecompressor(_dictionary()).decompress(value, 2**30)
-    except _zstd().ZstdError:
-        data = value
-    return data.decode(errors="replace")
+def _blocks(contents: Iterable[str]) -> Iterator[list[str]]:
+    block: list[str] = []
+    size = 0
+    for content in contents:
+        size += len(content)
+        if block and (size > _BLOCK_SIZE or len(block) == _MOST_SLOTS):
+            yield block
+            block, size = [], len(content)
+        block.append(content)
+    yield block
 
 
-def stow(database: sqlite3.Connection, content: str) -> str | bytes:
+def _stow_alone(database: sqlite3.Connection, content: str) -> str | bytes:
+    if len(content) < LONG:
+        return packed(content)
     held: list[str] = []
 
     def reference(match: re.Match[str]) -> str:
@@ -77,40 +72,84 @@ def stow(database: sqlite3.Connection, content: str) -> str | bytes:
             database.execute("INSERT INTO contents VALUES (?, ?)", (hash, packed(match[0])))
         return f'"\\/{hash}"'
 
-    value = packed(content if len(content) < LONG else _STRING.sub(reference, content))
+    value = packed(_STRING.sub(reference, content))
     # The references follow the frame in the clear, so that a sweep need unpack nothing.
     return value + "".join(f"\\/{hash}" for hash in held).encode() if isinstance(value, bytes) else value
 
 
-def restore(database: sqlite3.Connection, value: object) -> str:
-    def text(match: re.Match[str]) -> str:
-        row = database.execute("SELECT text FROM contents WHERE hash = ?", (match[1],)).fetchone()
-        return unpacked(row[0]) if row else '"[missing from the store]"'
+class Reader:
+    """Turns the column's values back into contents. It keeps the last block, so use it within one transaction."""
 
-    content = unpacked(value)
-    return _REFERENCE.sub(text, content) if '"\\/' in content else content
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._number: int | None = None
+        self._block: list[str] = []
+
+    def content(self, value: object) -> str:
+        if place := _place(value):
+            number, slot = place
+            if number != self._number:
+                self._number, self._block = number, _block(self._database, number)
+            return self._block[slot] if slot < len(self._block) else _MISSING
+        content = unpacked(value)
+        return _REFERENCE.sub(self._long_string, content) if '"\\/' in content else content
+
+    def _long_string(self, match: re.Match[str]) -> str:
+        row = self._database.execute("SELECT text FROM contents WHERE hash = ?", (match[1],)).fetchone()
+        return unpacked(row[0]) if row else _MISSING
 
 
-def references(value: object) -> list[str]:
-    return _REFERENCE.findall(unpacked(value))
+def release(database: sqlite3.Connection, replaced: Sequence[object], kept: Iterable[object]) -> None:
+    """Drop what these values of a session's column stood for, given those that it still has."""
+    held = _slots(kept)
+    for number in _slots(replaced):
+        _keep_only(database, number, held[number])
+    _sweep_strings(database, {hash for value in replaced for hash in _REFERENCE.findall(unpacked(value))})
 
 
-def sweep(database: sqlite3.Connection, among: Iterable[str] | None = None) -> None:
-    """Drop the strings, or those among these, that no event holds any more."""
-    unused = {hash for (hash,) in database.execute("SELECT hash FROM contents")} if among is None else set(among)
-    if unused:
+def sweep(database: sqlite3.Connection) -> None:
+    """Drop all that no event holds, as when its row was deleted."""
+    places = database.execute("SELECT content FROM events WHERE length(content) = ?", (_PLACE.size,))
+    held = _slots(value for (value,) in places)
+    for number, events in database.execute("SELECT number, events FROM blocks").fetchall():
+        if events != len(held[number]):
+            _keep_only(database, number, held[number])
+    _sweep_strings(database, {hash for (hash,) in database.execute("SELECT hash FROM contents")})
+
+
+def _sweep_strings(database: sqlite3.Connection, hashes: set[str]) -> None:
+    if hashes:
         holders = "SELECT CAST(content AS BLOB) FROM events WHERE instr(CAST(content AS BLOB), CAST('\\/' AS BLOB))"
         for (value,) in database.execute(holders):
-            unused.difference_update(map(bytes.decode, _TRAILER.findall(value)))
-        database.executemany("DELETE FROM contents WHERE hash = ?", [(hash,) for hash in unused])
+            hashes.difference_update(map(bytes.decode, _TRAILER.findall(value)))
+        database.executemany("DELETE FROM contents WHERE hash = ?", [(hash,) for hash in hashes])
 
 
-@cache
-def _zstd() -> Any:
-    """A hook that records only short events does not pay for the import."""
-    return import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+def _keep_only(database: sqlite3.Connection, number: int, slots: set[int]) -> None:
+    """The other slots are emptied, so that no event's place changes."""
+    if slots and (block := _block(database, number)):
+        data = compressed(msgspec.msgpack.encode([text if slot in slots else "" for slot, text in enumerate(block)]))
+        database.execute("UPDATE blocks SET events = ?, data = ? WHERE number = ?", (len(slots), data, number))
+    else:
+        database.execute("DELETE FROM blocks WHERE number = ?", (number,))
 
 
-@cache
-def _dictionary() -> Any:
-    return _zstd().ZstdDict(_VOCABULARY, is_raw=True).as_digested_dict
+def _block(database: sqlite3.Connection, number: int) -> list[str]:
+    """Empty if it is gone or was spoilt. The seal then tells of each of its events."""
+    row = database.execute("SELECT CAST(data AS BLOB) FROM blocks WHERE number = ?", (number,)).fetchone()
+    try:
+        return _decode_block(decompressed(row[0])) if row and row[0] else []
+    except (msgspec.DecodeError, UnicodeError):
+        return []
+
+
+def _place(value: object) -> tuple[int, int] | None:
+    is_place = type(value) is bytes and len(value) == _PLACE.size and value.startswith(b"@")
+    return _PLACE.unpack(value)[1:] if is_place else None  # type: ignore[arg-type]
+
+
+def _slots(values: Iterable[object]) -> defaultdict[int, set[int]]:
+    slots: defaultdict[int, set[int]] = defaultdict(set)
+    for number, slot in filter(None, map(_place, values)):
+        slots[number].add(slot)
+    return slots

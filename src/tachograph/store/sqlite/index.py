@@ -19,7 +19,7 @@ from tachograph.model.errors import TachographError
 from tachograph.store.index import Entry, Filter, Growth, Listing, Located, Measure, Passage, Reach, Term, label
 from tachograph.store.sqlite import words
 from tachograph.store.sqlite.connection import Connection, Transaction, is_damage, is_writable
-from tachograph.store.sqlite.contents import packed, unpacked
+from tachograph.store.sqlite.compression import packed, unpacked
 from tachograph.store.texts import text_of_event
 
 _TABLES = {
@@ -40,7 +40,7 @@ _INDEXES = (
     "measures_by_entry ON measures (entry)",
     "responses_by_entry ON responses (entry)",
 )
-_FORMAT = crc32(repr((_TABLES, _INDEXES)).encode()) >> 1
+_FORMAT = crc32(repr((_TABLES, _INDEXES, words.TUNING)).encode()) >> 1
 
 _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
 _PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
@@ -54,10 +54,10 @@ class _Damaged(TachographError):
 
 
 class SQLiteIndex:
-    def __init__(self, store: Path | None, keys: Keyring, read: Callable[[str, int], list[Sealed]]) -> None:
+    def __init__(self, store: Path | None, keys: Keyring, read: Callable[[list[tuple[str, int]]], list[Sealed]]) -> None:
         """Without a key to vouch for it, or a place to write it, the index lasts only as long as this object.
 
-        `read` gives the event of a session that has a sequence.
+        `read` gives the events that have these sessions and sequences.
         """
         self._read = read
         self._file = store and store.with_name(f"{store.name}-index")
@@ -151,7 +151,7 @@ class SQLiteIndex:
         page = f"SELECT rowid AS id {found} ORDER BY rowid DESC LIMIT ? OFFSET ?"
         with self._reading() as database:
             places = words.places(database, page, [*values, limit, offset])
-        events = (sealed.event() for place in places for sealed in self._read(*place))
+        events = (sealed.event() for sealed in self._read(places))
         return [Located(one.session, one.id, one.kind, text_of_event(one.payload), one.time) for one in events]
 
     def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
@@ -167,6 +167,7 @@ class SQLiteIndex:
 
     def _prepare(self) -> None:
         if self._rows("PRAGMA user_version") != [(_FORMAT,)]:
+            self._connection.database.execute("PRAGMA auto_vacuum = FULL")  # Merging words frees many pages.
             self._connection.use_wal()
             with self._writing() as database:
                 if self._rows("PRAGMA user_version") != [(_FORMAT,)]:  # Another process may have got here first.
@@ -176,6 +177,7 @@ class SQLiteIndex:
                         database.execute(f"CREATE {definition}")
                     for definition in _INDEXES:
                         database.execute(f"CREATE INDEX {definition}")
+                    database.execute(words.TUNING)
                     database.execute(f"PRAGMA user_version = {_FORMAT}")
             if self._rows("PRAGMA freelist_count")[0][0]:
                 with suppress(TachographError):

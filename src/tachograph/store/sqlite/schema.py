@@ -32,6 +32,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
     ),
     # Texts may be compressed and hashes binary. Old rows are read as they are, so no hook waits for a long migration.
     (
+        "CREATE TABLE blocks (number INTEGER PRIMARY KEY, events INTEGER NOT NULL, data BLOB NOT NULL)",
         "DROP INDEX events_by_session",
         "CREATE INDEX events_by_session ON events (session, sequence)",
         """INSERT OR IGNORE INTO bookmarks SELECT 'erased/' || pseudonym(session), json_object('before', max(recorded))

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.protocol import Damaged
 from tachograph.store.sqlite import contents, schema
+from tachograph.store.sqlite.compression import packed, unpacked
 from tachograph.store.sqlite.connection import Connection, Transaction
 
 if TYPE_CHECKING:
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
 
 
 _BINARY = ("commitment", "hash", "mark", "salt")
-_PACKED_AT_ONCE = 2000
+_AS_KEY = b""
+"""In place of the id of a record's first version, which is its key."""
+_PACKED_AT_ONCE = 1000
 
 
 def _typed_columns(kind: type[msgspec.Struct]) -> str:
@@ -36,7 +40,7 @@ def _typed_columns(kind: type[msgspec.Struct]) -> str:
         float | None: "iif(typeof({0}) IN ('real', 'null'), {0}, -1.0)",
     }
     own = {name: f"iif(typeof({name}) = 'blob', lower(hex({name})), {casts[str].format(name)})" for name in _BINARY}
-    own["content"] = "content"
+    own |= {"content": "content", "id": casts[str].format("iif(id = x'', key, id)")}
     return ", ".join(own.get(one.name) or casts[one.type].format(one.name) for one in msgspec.structs.fields(kind))
 
 
@@ -70,7 +74,7 @@ class SQLiteStore:
     def index(self) -> "SQLiteIndex":
         from tachograph.store.sqlite.index import SQLiteIndex  # A program that only records does not need it.
 
-        return SQLiteIndex(self._connection.path, self.keys, self._event)
+        return SQLiteIndex(self._connection.path, self.keys, self._events_at)
 
     def transaction(self) -> Transaction:
         return Transaction(self._connection, "BEGIN IMMEDIATE")
@@ -111,25 +115,29 @@ class SQLiteStore:
         chosen = f"SELECT position FROM events WHERE session = ?1 AND {'sequence >= ?2' if start else '?2 = 0'}"
         query = f"{_SELECT_EVENTS} WHERE position IN ({chosen}) ORDER BY position"
         with self.snapshot() as database:
-            for row in database.execute(query, (session, start)):
-                yield _sealed(database, row)
+            yield from _events(database, database.execute(query, (session, start)))
 
-    def _event(self, session: str, sequence: int) -> list[Sealed]:
-        query = f"{_SELECT_EVENTS} WHERE session = ? AND sequence = ? LIMIT 1"
-        with suppress(Damaged), self.snapshot() as database:
-            return [_sealed(database, row) for row in database.execute(query, (session, sequence))]
-        return []
+    def _events_at(self, places: Iterable[tuple[str, int]]) -> list[Sealed]:
+        query, found = f"{_SELECT_EVENTS} WHERE session = ? AND sequence = ? LIMIT 1", list[Sealed]()
+        for _, near in groupby(places, lambda place: place[0]):
+            with suppress(Damaged), self.snapshot() as database:
+                found += _events(database, (row for place in near for row in database.execute(query, place)))
+        return found
 
     def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
         query = f"{_SELECT_EVENTS} WHERE key IN (SELECT value FROM json_each(?)) AND +session = ? ORDER BY +position"
         with self.snapshot() as database:
             rows = database.execute(query, (msgspec.json.encode(list(keys)).decode(), session))
-            return [_sealed(database, row) for row in rows]
+            return list(_events(database, rows))
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:
-        query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE position > ? ORDER BY position LIMIT ?"
+        return self._positioned("position > ? ORDER BY position LIMIT ?", position, limit)
+
+    def _positioned(self, clauses: str, *parameters: int) -> list[tuple[int, Sealed]]:
+        query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE {clauses}"
         with self.snapshot() as database:
-            return [(row[-1], _sealed(database, row[:-1])) for row in database.execute(query, (position, limit))]
+            rows = database.execute(query, parameters).fetchall()
+            return list(zip((row[-1] for row in rows), _events(database, (row[:-1] for row in rows)), strict=True))
 
     def grown(self, position: int) -> dict[str, int]:
         query = "SELECT CAST(session AS TEXT), min(CAST(sequence AS INTEGER)) FROM events WHERE position > ?"
@@ -162,7 +170,7 @@ class SQLiteStore:
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
         with self.transaction() as database:
-            database.executemany(_INSERT_EVENT, [(*astuple(event)[:8], *_packed(database, event)) for event in events])
+            database.executemany(_INSERT_EVENT, _rows_of(database, events))
             database.execute(
                 "UPDATE sessions SET (name, number, previous, length, hash, attestation, margin, doubted, key_id, mac)"
                 " = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE session = ?1",
@@ -172,14 +180,16 @@ class SQLiteStore:
     def rewrite(self, session: str, events: Sequence[Sealed]) -> None:
         with self.transaction() as database:
             # Tampering may have spoilt or doubled a sequence, and the content must go all the same.
-            rows = database.execute(f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?", (session,))
             changed = {(event.sequence, event.hash): event for event in events}
-            found = [(Sealed(*row[:-1]), row[-1]) for row in rows if (row[1], row[9]) in changed]
-            for old, position in found:
-                event = changed[old.sequence, old.hash]
-                values = (_binary(event.salt), contents.stow(database, event.content), position)
-                database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
-            contents.sweep(database, [hash for old, _ in found for hash in contents.references(old.content)])
+            query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?"
+            rows = [(Sealed(*row[:-1]), row[-1]) for row in database.execute(query, (session,))]
+            replaced, kept = [], []
+            for old, position in rows:
+                if event := changed.get((old.sequence, old.hash)):
+                    values = (_binary(event.salt), *contents.stow(database, [event.content]), position)
+                    database.execute("UPDATE events SET salt = ?, content = ? WHERE position = ?", values)
+                (replaced if event else kept).append(old.content)
+            contents.release(database, replaced, kept)
             database.execute("DELETE FROM conclusions WHERE session = ?", (session,))
 
     def tidy(self, session: str) -> None:
@@ -214,7 +224,7 @@ class SQLiteStore:
             contents.sweep(database)
             for table, key in (("conclusions", "session"), ("bookmarks", "name")):
                 rows = database.execute(f"SELECT rowid, {key} || ' ' || name, text FROM {table}")
-                leaking = [(id,) for id, name, text in rows if leaks and leaks(f"{name} {contents.unpacked(text)}")]
+                leaking = [(id,) for id, name, text in rows if leaks and leaks(f"{name} {unpacked(text)}")]
                 database.executemany(f"DELETE FROM {table} WHERE rowid = ?", leaking)
         self._connection.compact()
 
@@ -222,15 +232,16 @@ class SQLiteStore:
         """Compress the rows that format 1 wrote, a few at a time, so that recorders get their turns."""
         if not self.bookmark("unpacked"):
             return
-        query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE position <= ? ORDER BY position DESC LIMIT ?"
         update = f"UPDATE events SET ({', '.join(_BINARY)}, content) = (?, ?, ?, ?, ?) WHERE position = ?"
         while last := int(self.bookmark("unpacked") or 0):
             with self.transaction() as database:
-                rows = database.execute(query, (last, _PACKED_AT_ONCE)).fetchall()
-                database.executemany(
-                    update, [(*_packed(database, _sealed(database, row[:-1])), row[-1]) for row in rows]
-                )
-                self.set_bookmark("unpacked", str(max(0, rows[-1][-1] - 1) if rows else 0))
+                old = self._positioned("position <= ? ORDER BY position DESC LIMIT ?", last, _PACKED_AT_ONCE)
+                by_session = sorted(old, key=lambda pair: (pair[1].session, pair[0]))
+                for _, group in groupby(by_session, lambda pair: pair[1].session):
+                    positions, events = zip(*group, strict=True)
+                    rows = zip(_rows_of(database, events), positions, strict=True)
+                    database.executemany(update, [(*row[-5:], position) for row, position in rows])
+                self.set_bookmark("unpacked", str(max(0, old[-1][0] - 1) if old else 0))
         with self.transaction() as database:
             contents.sweep(database)
             database.execute("DELETE FROM bookmarks WHERE name = 'unpacked'")
@@ -247,11 +258,11 @@ class SQLiteStore:
 
     def bookmark(self, name: str) -> str | None:
         rows = self._rows("SELECT text FROM bookmarks WHERE name = ?", name)
-        return contents.unpacked(rows[0][0]) if rows else None
+        return unpacked(rows[0][0]) if rows else None
 
     def set_bookmark(self, name: str, text: str) -> None:
         with self.transaction() as database:
-            database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, contents.packed(text)))
+            database.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (name, packed(text)))
 
     def drop_bookmarks(self, start: str, stop: str) -> None:
         with self.transaction() as database:
@@ -278,8 +289,15 @@ class SQLiteStore:
         database.execute("INSERT INTO roster VALUES (?)", (msgspec.json.encode(roster).decode(),))
 
 
-def _packed(database: sqlite3.Connection, event: Sealed) -> tuple[str | bytes, ...]:
-    return *map(_binary, (event.commitment, event.hash, event.mark, event.salt)), contents.stow(database, event.content)
+def _rows_of(database: sqlite3.Connection, events: Sequence[Sealed]) -> list[tuple[object, ...]]:
+    values = contents.stow(database, [event.content for event in events])
+    return [
+        (
+            *(one.session, one.sequence, _AS_KEY if one.id == one.key else one.id, *astuple(one)[3:8]),
+            *(_binary(one.commitment), _binary(one.hash), _binary(one.mark), _binary(one.salt), value),
+        )
+        for one, value in zip(events, values, strict=True)
+    ]
 
 
 def _binary(text: str) -> str | bytes:
@@ -291,7 +309,9 @@ def _binary(text: str) -> str | bytes:
     return data if data and data.hex() == text else text
 
 
-def _sealed(database: sqlite3.Connection, row: Sequence[Any]) -> Sealed:
-    event = Sealed(*row)
-    event.content = contents.restore(database, event.content)
-    return event
+def _events(database: sqlite3.Connection, rows: Iterable[Sequence[Any]]) -> Iterator[Sealed]:
+    reader = contents.Reader(database)
+    for row in rows:
+        event = Sealed(*row)
+        event.content = reader.content(event.content)
+        yield event

@@ -18,6 +18,10 @@ TABLES = {
         text, kind, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
     )""",
 }
+TUNING = (
+    # By default, a segment is written for every megabyte, and each word is merged again and again.
+    "INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 8)"
+)
 
 _SEQUENCES = 2**32
 

@@ -1,4 +1,5 @@
 BEGIN TRANSACTION;
+CREATE TABLE blocks (number INTEGER PRIMARY KEY, events INTEGER NOT NULL, data BLOB NOT NULL);
 CREATE TABLE bookmarks (name TEXT PRIMARY KEY, text TEXT NOT NULL);
 INSERT INTO "bookmarks" VALUES('clues/anon-216bec20937e4e090c8c','9f191088ab8f7385:2157465ca33229d0 ');
 INSERT INTO "bookmarks" VALUES('clues/anon-1dd9fb612aac31eccdb1','');
