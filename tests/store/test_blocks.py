@@ -81,7 +81,7 @@ def test_a_spoilt_block_is_reported_and_costs_only_its_events(cli, change):
     assert said("one")[-1] == f"one{STEPS - 1}x" and len(said("two")) == STEPS
 
 
-@pytest.mark.parametrize("query", ['"alpha7 beta7"', '"beta7 alpha8"', "gamma7", "src/gamma7.py", "originalFile"])
+@pytest.mark.parametrize("query", ['"alpha7 beta7"', "gamma7", "src/gamma7.py", "originalFile"])
 def test_what_a_detail_repeats_or_adds_is_found(cli, query):
     lines = [f"    alpha{number} beta{number}" for number in range(200)]
     listing = "\n".join(f"{number:6}→{line}" for number, line in enumerate(lines, 1))

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
-from tachograph.evidence.chain import Head
+from tachograph.evidence.chain import Head, Sealed
 from tachograph.evidence.verify import Problem, Verification, check_session
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin, stable_id
+from tachograph.model.payloads import Payload
 from tachograph.model.session import Session
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Damaged, Store
@@ -39,7 +40,27 @@ def load(store: Store, session: str) -> Session:
     with store.snapshot():
         head = head_of(store, session)
         session = head.session if head else session
-        events = [sealed.event() for sealed in store.sealed(session)]
+        return _session(session, head, [sealed.event() for sealed in store.sealed(session)])
+
+
+@retried
+def load_verified(store: Store, id: str) -> tuple[Session, Verification]:
+    """`load` and `verify` in one reading."""
+    events: list[Event[Payload]] = []
+
+    def decoded(sealed: Sealed) -> Sealed:
+        events.append(sealed.event())
+        return sealed
+
+    with store.snapshot():
+        head = head_of(store, id)
+        id = head.session if head else id
+        found = check_session(id, head, map(decoded, store.sealed(id)), store.keys)
+    session = _session(id, head, events)
+    return session, found if found.intact else found.with_steps(session)
+
+
+def _session(session: str, head: Head | None, events: list[Event[Payload]]) -> Session:
     for number, remark in reversed(list(enumerate(head.remarks if head else ()))):
         id = stable_id(session, "remark", number)
         events.insert(remark.length, Event(id, session, remark.length, remark.payload, KEEPER, remark.time))

@@ -35,8 +35,8 @@ def entry_of(store: Store, head: Head, billed: Container[str], current: str) -> 
 
 
 def _entry(store: Store, head: Head, billed: Container[str], current: str) -> Entry:
-    with store.snapshot():
-        case, seal = Case(reading.load(store, head.session)), reading.verify(store, head.session)
+    session, seal = reading.load_verified(store, head.session)
+    case = Case(session)
     is_extensible = isinstance(store.index, Extensible)
     shown = {event.sequence for event in case.session.events}
     length = min(head.length, max(shown, default=-1) + 1)

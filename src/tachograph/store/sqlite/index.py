@@ -18,8 +18,8 @@ from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.index import Entry, Filter, Growth, Listing, Located, Measure, Passage, Reach, Term, label
 from tachograph.store.sqlite import words
-from tachograph.store.sqlite.connection import Connection, Transaction, is_damage, is_writable
 from tachograph.store.sqlite.compression import packed, unpacked
+from tachograph.store.sqlite.connection import Connection, Transaction, is_damage, is_writable
 from tachograph.store.texts import text_of_event
 
 _TABLES = {
@@ -54,7 +54,9 @@ class _Damaged(TachographError):
 
 
 class SQLiteIndex:
-    def __init__(self, store: Path | None, keys: Keyring, read: Callable[[list[tuple[str, int]]], list[Sealed]]) -> None:
+    def __init__(
+        self, store: Path | None, keys: Keyring, read: Callable[[list[tuple[str, int]]], list[Sealed]]
+    ) -> None:
         """Without a key to vouch for it, or a place to write it, the index lasts only as long as this object.
 
         `read` gives the events that have these sessions and sequences.

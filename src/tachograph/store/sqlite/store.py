@@ -183,7 +183,8 @@ class SQLiteStore:
             changed = {(event.sequence, event.hash): event for event in events}
             query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?"
             rows = [(Sealed(*row[:-1]), row[-1]) for row in database.execute(query, (session,))]
-            replaced, kept = [], []
+            replaced: list[object] = []
+            kept: list[object] = []
             for old, position in rows:
                 if event := changed.get((old.sequence, old.hash)):
                     values = (_binary(event.salt), *contents.stow(database, [event.content]), position)
