@@ -60,7 +60,72 @@ def test_lint_rules_and_refused_edits(cli):
         )
 
     edit, lint = lines(cli, play)
-    assert "`errcheck`" in lint and "before you edit it" in edit
+    assert "of `golangci-lint run` the first time: `errcheck`" in lint and "before you edit it" in edit
+
+
+def test_general_advice_needs_a_habit(cli):
+    for n in range(5):
+        agent = Agent(f"s{n}", "Fix the cart", NOON + 3600 * n).run("ls")
+        if n < 2:
+            agent.call("Edit", {"file_path": "a.go"}, "File has not been read yet.", True)
+        agent.stored()
+    assert cli("lessons", "--json").rows == []
+
+
+def test_a_wrong_path_comes_with_the_right_one(cli):
+    def play(agent):
+        for wrong, then in ((".lint.yml", ".lint.yaml"), ("src/helpers.go", "src/hooks.go")):
+            agent.call("Read", {"file_path": str(agent.folder / wrong)}, "File does not exist.", True)
+            agent.call("Read", {"file_path": str(agent.folder / then)}, "text")
+        return agent
+
+    assert lines(cli, play) == ["There is no `.lint.yml`: see `.lint.yaml`."]
+
+
+def test_tabs_are_blamed_only_where_they_were_the_fault(cli):
+    def play(agent):
+        for file, sought in (("a.tsx", "\t\tx = 1"), ("b.go", "\ty = 2")):
+            agent.call("Edit", {"file_path": file, "old_string": sought}, "String to replace not found in file.", True)
+            agent.call("Edit", {"file_path": file, "old_string": "\tx = 1", "new_string": "\tx = 2"})
+        return agent
+
+    assert [line[:30] for line in lines(cli, play) if "tabs" in line] == ["`*.tsx` files are indented wit"]
+
+
+def test_a_command_keeps_the_folder_in_which_it_worked(cli):
+    def play(agent):
+        agent.run("npm run build", 'Missing script: "build"', True)
+        return agent.run(f"cd {agent.folder}/ui && npm run build", "built in 2s")
+
+    assert lines(cli, play) == ["Run `cd ui && npm run build`, not `npm run build`."]
+
+
+def test_advice_on_a_hook_names_the_projects_own_command(cli):
+    def play(agent):
+        agent.run("git commit -am Fix", "1 failed, 2 passed in 1s\nhusky - pre-commit script failed (code 1)", True)
+        return agent.run("make test", "3 passed in 1s")
+
+    assert lines(cli, play) == ["A git hook rejects a commit unless these pass, so run them first: `make test`."]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "line"),
+    [
+        ("ls *.png", "(eval):1: no matches found: *.png", "The shell is zsh"),
+        ("git show --no-stat", "fatal: unrecognized argument: --no-stat", "`git show` has no `--no-stat` option."),
+        ("go version", "bash: go: command not found", "`go` is not on the PATH here."),
+    ],
+)
+def test_what_this_machine_refuses(cli, command, output, line):
+    (found,) = lines(cli, lambda agent: agent.run(command, output, True))
+    assert found.startswith(line)
+
+
+def test_a_program_that_mostly_works_is_not_called_missing(cli):
+    for n in range(5):
+        output = "bash: go: command not found" if n < 2 else "go version go1.24"
+        Agent(f"s{n}", "Look", NOON + 3600 * n).run("go version", output, n < 2).stored()
+    assert cli("lessons", "--json").rows == []
 
 
 def test_a_rule_for_one_task_does_not_become_a_rule_for_all(cli):

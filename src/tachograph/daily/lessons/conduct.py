@@ -13,6 +13,7 @@ from tachograph.model.diagnosis import Finding
 _PROSE = re.compile(r"[A-Za-z][\w ,.'’`/()!?-]{8,160}")
 """A sentence as a person types one. A pasted log or address is not."""
 _RED_CHECK = re.compile(r"\b(lint|test|build)\w*\b.{0,40}\b(?:fail|error|broke|red\b)", re.I)
+_CHECKS = {"lint": "lint", "test": "tests", "build": "build"}
 _FEWEST_TERMS = 3
 _ADVICE = {
     "FALSE_SUCCESS": (
@@ -25,7 +26,7 @@ _ADVICE = {
     ),
     "unverified-finish": (
         "The agent finished without checking its last edit",
-        "Run the tests after your last edit, before you say that you are done.",
+        "Run {tests} after your last edit, before you say that you are done.",
     ),
     "tests-weakened": (
         "The agent weakened a failing test",
@@ -56,33 +57,22 @@ def _lesson(case: Case, finding: Finding) -> tuple[str, str, str, str] | None:
         )
         return "rule", " ".join(sorted(terms(quote))), f"The rule “{quote}” was broken", advice
     told = _ADVICE.get(finding.rule) or _ADVICE.get(finding.type)
-    return ("finding", told[0], *told) if told else None
+    return ("habit" if finding.rule == "repeated-failure" else "finding", told[0], *told) if told else None
 
 
 def corrections(case: Case) -> Iterator[Mishap]:
     for correction in case.corrections:
         event, gist = correction.message, correction.exchange.gist.strip(". ")
         if red := _RED_CHECK.search(gist):
-            check = {"lint": "the linter", "test": "the tests", "build": "the build"}[red[1].lower()]
-            advice = f"Run {check} in full before you hand work back, and fix what fails."
-            yield Mishap(
-                "correction",
-                check,
-                f"The user had to report that {check} failed",
-                advice,
-                event,
-                cost_after(case, event),
-            )
+            key = _CHECKS[red[1].lower()]
+            problem = f"The user had to report a failing {red[1].lower()} run"
+            advice = f"Run {{{key}}} before you hand work back, and fix what fails."
         elif _is_the_users(case, gist) and len(subject := terms(gist)) >= _FEWEST_TERMS:
+            key, problem = " ".join(sorted(subject)), f"The user said “{gist}”"
             advice = f"Check your work against a correction that keeps being needed: “{gist}”."
-            yield Mishap(
-                "correction",
-                " ".join(sorted(subject)),
-                f"The user said “{gist}”",
-                advice,
-                event,
-                cost_after(case, event),
-            )
+        else:
+            continue
+        yield Mishap("correction", key, problem, advice, event, cost_after(case, event))
 
 
 def _is_the_users(case: Case, text: str) -> bool:

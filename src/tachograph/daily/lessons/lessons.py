@@ -6,24 +6,24 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from tachograph.analysis.case import Case
-from tachograph.daily.lessons import commands, conduct, tools
+from tachograph.daily.lessons import checks, commands, conduct, tools
 from tachograph.daily.lessons.mishap import Mishap
 from tachograph.model.usage import known_sum
 
 FINDERS = (
     commands.replaced_commands,
     commands.missing_programs,
-    commands.lint_rules,
-    commands.rejected_commits,
-    commands.idle_reruns,
+    commands.shell_syntax,
+    checks.lint_rules,
+    checks.rejected_commits,
+    checks.idle_reruns,
     tools.refused_calls,
     conduct.findings,
     conduct.corrections,
 )
 _FEWEST_SESSIONS = 2
-_ONE_IN = 25
-"""Any agent slips now and then. General advice is worth its room only for a slip in one session of so many."""
-_GENERAL = ("tool", "finding")
+_ONE_IN = {"habit": 2, "finding": 25}
+"""Any agent slips now and then. Advice that would suit any project needs a slip in one session of so many."""
 _MOST_DETAILS = 6
 _ALIKE = 0.6
 
@@ -47,13 +47,18 @@ class Lesson(Struct, frozen=True):
 def lessons(cases: Iterable[Case]) -> list[Lesson]:
     """The most widespread first."""
     groups: defaultdict[tuple[str, str], dict[object, Mishap]] = defaultdict(dict)
-    read = 0
+    read, usual, working = 0, checks.UsualCommands(), Counter[str]()
     for case in cases:
         read += 1
+        usual.learn(case)
+        working.update(commands.working_programs(case))
         for mishap in (mishap for find in FINDERS for mishap in find(case)):
             event = mishap.event  # A fork repeats its parent's events, with their times.
             groups[_key(mishap, groups)].setdefault((event.time, event.call_id) if event.time else event.id, mishap)
-    found = [lesson for group in groups.values() for lesson in _lesson(list(group.values()), read)]
+    for name, sessions in working.items():  # That it was missing on one machine, or for a day, teaches nothing.
+        if sessions > len(groups.get(("program", name), ())):
+            groups.pop(("program", name), None)
+    found = [lesson for group in groups.values() for lesson in _lesson(list(group.values()), read, usual)]
     return sorted(found, key=lambda one: (-one.sessions, -one.count, one.line))
 
 
@@ -67,23 +72,23 @@ def _key(mishap: Mishap, known: Iterable[tuple[str, str]]) -> tuple[str, str]:
     return mishap.kind, mishap.key
 
 
-def _lesson(group: list[Mishap], read: int) -> Iterator[Lesson]:
-    usual = Counter(one.advice for one in group).most_common(1)[0][0]
-    last = max((one for one in group if one.advice == usual), key=lambda one: one.event.time or 0)
+def _lesson(group: list[Mishap], read: int, usual: checks.UsualCommands) -> Iterator[Lesson]:
+    advised = Counter(one.advice for one in group if one.advice)
     sessions = len({one.event.session for one in group})
-    spread = Counter(
-        detail for _, detail in dict.fromkeys((one.event.session, each) for one in group for each in one.details)
-    )
-    details = [detail for detail, count in spread.most_common(_MOST_DETAILS) if count >= _FEWEST_SESSIONS]
-    is_specific = "{details}" in last.advice
-    is_rare = last.kind in _GENERAL and not is_specific and sessions * _ONE_IN < read
-    if sessions < _FEWEST_SESSIONS or is_rare or (is_specific and not details):
+    if not advised or sessions < max(_FEWEST_SESSIONS, read / _ONE_IN.get(group[0].kind, read)):
+        return
+    advice = advised.most_common(1)[0][0]
+    last = max((one for one in group if one.advice == advice), key=lambda one: one.event.time or 0)
+    seen = dict.fromkeys((one.event.session, detail) for one in group for detail in one.details)
+    spread = Counter(detail for _, detail in seen).most_common(_MOST_DETAILS)
+    details = [detail for detail, count in spread if count >= _FEWEST_SESSIONS]
+    if "{details}" in advice and not details:
         return
     cost = known_sum(one.cost_usd for one in group)
     yield Lesson(
         kind=last.kind,
         problem=last.problem,
-        line=last.advice.replace("{details}", ", ".join(details)),
+        line=usual.fill(advice.replace("{details}", ", ".join(details))),
         count=len(group),
         sessions=sessions,
         cost_usd=cost and round(cost, 6),

@@ -1,5 +1,6 @@
 """One occurrence of something that may recur, and what the finders of them share."""
 
+import posixpath
 import re
 from bisect import bisect
 from dataclasses import dataclass
@@ -10,13 +11,16 @@ from tachograph.actions.risk.assessment import Verdict
 from tachograph.analysis.case import Case
 from tachograph.analysis.index.billing import duration
 from tachograph.effects.effect import NotDone
+from tachograph.effects.workspace import relative, tidy
 from tachograph.instructions.standing import Standing
 from tachograph.model.calls import Call
 from tachograph.model.event import Event
 from tachograph.model.payloads import Context, ModelResponse, Payload, ToolResult
 from tachograph.model.values import text_of
 
-_OPENING_CD = re.compile(r"^\s*cd +(\S+) *&& *")
+_OPENING_CD = re.compile(r"^\s*cd +(\S+) *(?:&& *|\n)")
+_PATH = re.compile(r"[\w./@-]{1,100}", re.ASCII)
+_WORKTREE = re.compile(r"^(?:\.\w+/|\.)worktrees/.*")
 _AFTERWARDS = re.compile(r"(?:2>|\|(?!\|)).*")
 _QUOTABLE = re.compile(r"[\w./:=@+,' -]{2,90}(?:&& [\w./:=@+,' -]{2,60})?", re.ASCII)
 
@@ -28,7 +32,8 @@ class Mishap:
     """Mishaps of one kind and key are one lesson."""
     problem: str
     advice: str
-    """A line for an instruction file. `{details}` in it stands for the commonest of the lesson's details."""
+    """A line for an instruction file. `{details}` in it stands for the commonest of the lesson's details, and a kind
+    of check, such as `{lint}`, for the project's command."""
     event: Event[Payload]
     cost_usd: float | None
     seconds: float | None = None
@@ -58,14 +63,22 @@ def failures(case: Case) -> dict[Call, str]:
 
 
 def quotable(case: Case, call: Call) -> str | None:
-    """Its command without the plumbing, if it is fit to advise: short, harmless, and the agent's own idea."""
-    line = shell_command(call.arguments) or ""
-    if (cd := _OPENING_CD.match(line)) and cd[1].strip("\"'").startswith(("/", "~")):
-        line = line[cd.end() :]
+    """Its command as run from the top of the project, if it is fit to advise: short, harmless, the agent's own idea."""
+    line, folder = shell_command(call.arguments) or "", call.start.payload.cwd or ""
+    if cd := _OPENING_CD.match(line):
+        line, folder = line[cd.end() :], posixpath.join(folder, cd[1].strip("\"'"))
     command, assessment = _AFTERWARDS.sub("", line).strip(), case.assessments[call]
-    if not _QUOTABLE.fullmatch(command) or assessment.suggested_action is not Verdict.ALLOW or assessment.hosts:
+    if assessment.suggested_action is not Verdict.ALLOW or assessment.hosts or "://" in command:
         return None
-    return None if "://" in command or is_from_outside(case, command.rpartition("&& ")[2]) else command
+    whole = f"cd {below} && {command}" if (below := inside(case, folder)) else command
+    is_fit = command and _QUOTABLE.fullmatch(whole) and not is_from_outside(case, command.rpartition("&& ")[2])
+    return whole if is_fit else None
+
+
+def inside(case: Case, path: str) -> str | None:
+    """A plain path below the project's top, as it is in every checkout."""
+    name = _WORKTREE.sub("", relative(tidy(path), case.session.project))
+    return name if _PATH.fullmatch(name) and name != "." and not name.startswith(("/", "..")) else None
 
 
 def is_from_outside(case: Case, text: str) -> bool:
