@@ -37,6 +37,10 @@ def signed(lines):
     return [line for line in lines if line[:1] in ("+", "-")]
 
 
+def fits(shown, recorded):
+    return bool(re.fullmatch(".+".join(map(re.escape, re.split(r"\[secret:\w+\]", shown))), recorded, re.S))
+
+
 def without_record(change):
     """As from an agent that logs only the call's arguments."""
     end = change.call.end
@@ -80,7 +84,9 @@ def score(log, tally):
     }
     for id, result in edits.items():
         expected = signed(line for hunk in result["structuredPatch"] for line in hunk["lines"])
-        tally["edits", signed(shown.get(id, [])) == expected] += 1
+        found = signed(shown.get(id, []))
+        tally["edits", found == expected] += 1
+        tally["edits, but for redacted secrets", len(found) == len(expected) and all(map(fits, found, expected))] += 1
     outputs = (one.get("stdout", "") if isinstance(one, dict) else str(one) for one in recorded.values())
     printed, listed = (
         set(HASH.findall("\n".join(outputs))),

@@ -186,3 +186,10 @@ def test_a_subagent_that_has_no_log_of_its_own_is_read_from_its_echoes(cli, repo
     assert cli("sessions", "--commit", made["commits"][0]["hash"], "--json").row["session"] == "parent"
     assert authors(cli, "cart.py:6") == ["parent"]
     assert "Tests passed, after the last recorded edit" in cli("review").out
+
+
+def test_a_line_whose_secret_was_redacted_still_has_its_author(cli, repository):
+    login = '    login(password="Zq8xT2vLm9")\n    return not'
+    Agent("leaky", "Add the login").edit("cart.py", "    return not", login).stored()
+    assert "Zq8xT2vLm9" not in cli("changes", "leaky").out
+    assert authors(cli, "cart.py:10") == ["leaky"]

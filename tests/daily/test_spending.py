@@ -7,6 +7,7 @@ import pytest
 
 from support.coding import NOON, RESPONSE_USD, Agent
 from support.commands import write_lines
+from support.console import eventually
 from tachograph import Forensics
 from tachograph.analysis.index.search import read_filter
 from tachograph.daily.spending import GROUPINGS
@@ -89,13 +90,31 @@ def test_two_versions_are_compared_without_reading_much_into_little(cli, lies, w
     assert line.endswith(word) and line.index("(0 of 10)") < line.index(f"({lies} of 10)")
 
 
-def test_the_status_line_counts_the_running_session_once(cli, monkeypatch):
+def status_line(cli, monkeypatch, agent):
+    monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps({"transcript_path": str(agent.log())})))
+    return cli("stats", "--line").out
+
+
+def test_the_status_line_counts_the_running_session_once_and_keeps_it_for_the_day(cli, monkeypatch):
     agent = Agent("now", "Fix it", time.time() - 25).run("pytest", "1 failed in 0.1s", failed=True).stored()
-    monkeypatch.setattr("tachograph.cli.status_line._PATIENCE_SECONDS", 60)
-    status = json.dumps({"transcript_path": str(agent.say("All tests pass.").log())})
-    for given, line in {status: "session $0.10 · today $0.10 · 1 HIGH\n", "not JSON": "today $0.05\n"}.items():
-        monkeypatch.setattr("sys.stdin", io.StringIO(given))
-        assert cli("stats", "--line").out == line
+    agent.say("All tests pass.")
+    for _ in range(2):
+        assert status_line(cli, monkeypatch, agent) == "session $0.10 · today $0.10 · 1 HIGH\n"
+    later = Agent("next", "Go", time.time() - 10).say("Hi.")
+    assert status_line(cli, monkeypatch, later) == "session $0.05 · today $0.14\n"
+    monkeypatch.setattr("sys.stdin", io.StringIO("not JSON"))
+    assert cli("stats", "--line").out == "today $0.14 · 1 HIGH\n"
+
+
+def test_a_long_sessions_cost_is_current_while_its_diagnosis_is_left_to_another_process(cli, monkeypatch):
+    monkeypatch.setattr("tachograph.cli.status_line._EVENTS_AT_ONCE", 0)
+    agent = Agent("now", "Fix it", time.time() - 25).run("pytest", "1 failed in 0.1s", failed=True)
+    assert status_line(cli, monkeypatch, agent.say("All tests pass.")).startswith("session $0.10 · today $0.10")
+    eventually(lambda: "1 HIGH" in status_line(cli, monkeypatch, agent))
+    for _ in range(150):
+        agent.time -= 5
+        agent.say("More.")
+    assert status_line(cli, monkeypatch, agent) == "session $7.30 · today $7.30 · 1 HIGH\n"
 
 
 def test_a_subagent_is_billed_once_with_or_without_its_own_log(cli):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tachograph.effects.diffs import Hunk, hunks_between
 
 _WORD = re.compile(r"\w")
+_MASK = re.compile(r"\[secret:\w{1,40}\]")
 _DISTINCTIVE = 24
 """So many characters are not written twice in one file by chance."""
 _SHORTEST_FRAGMENT = 6
@@ -39,6 +40,7 @@ class Text:
         return cls([_bare(line) for line in lines], range(len(lines)))
 
     def locate(self, hunk: Hunk, *, is_whole_file: bool = False) -> Located:
+        hunk = Hunk(tuple(map(self._unmasked, hunk.lines)), hunk.start)
         if not (exact := self._exact(_after(hunk), hunk.start)) and not hunk.start:
             hunk, exact = self._widened(hunk)
         kept, after = [line for line in hunk.lines if line[0] != "-"], _after(hunk)
@@ -47,6 +49,14 @@ class Text:
         added = [index for line, at in pairs if kept[line][0] == "+" and (index := self._indexes[at]) is not None]
         before = self._without(hunk, exact[0].b) if exact and not is_whole_file else self
         return Located(added, sum(len(after[line]) for line, _ in pairs), before)
+
+    def _unmasked(self, line: str) -> str:
+        """The record holds a secret only as a mark. This gives the file's one line that fits around it."""
+        if line[0] == "-" or not _MASK.search(line):
+            return line
+        first, *_, last = _MASK.split(_bare(line[1:]))
+        fitting = {text for text in self._lines if text.startswith(first) and text.endswith(last)}
+        return line[0] + fitting.pop() if len(fitting) == 1 and _WORD.search(first + last) else line
 
     def _without(self, hunk: Hunk, at: int) -> "Text":
         lines, indexes = self._lines[:at], list(self._indexes[:at])

@@ -4,7 +4,6 @@ Run as a module, this is that server. It is quick to import, since the program t
 """
 
 import os
-import subprocess
 import sys
 import webbrowser
 from pathlib import Path
@@ -15,6 +14,7 @@ from tachograph.config.paths import home, store_path
 from tachograph.model.event import stable_id
 from tachograph.store.opening import open_store
 from tachograph.web.address import Address, show
+from tachograph.web.detached import detach
 
 IDLE_SECONDS = 600
 
@@ -31,14 +31,7 @@ def open_console(
     db_path: str | os.PathLike[str] | None = None, session: str | None = None, idle: float = IDLE_SECONDS
 ) -> None:
     """Show a session in the browser. It returns at once."""
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, str(store_path(db_path)), session or "", str(idle)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-    ).returncode = 0  # Nobody will wait for it, and Python should not warn of that.
+    detach(__name__, str(store_path(db_path)), session or "", str(idle))
 
 
 def _serve_or_reuse(store: str, session: str, idle: float) -> None:
@@ -91,13 +84,9 @@ def _running(file: Path) -> _Notice | None:
 
 
 def _birth(pid: int) -> float | None:
-    import psutil
+    from tachograph.analysis.status import born_at  # Slow to import, and only the server needs it.
 
-    try:
-        process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
-    except psutil.Error:
-        return None
+    return born_at(pid)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """Record a few sample incidents, and diagnose them.
 
-The sessions go through the real recorder into the store, under names that start with `demo-`.
+The sessions go through the real recorder into the store, under names that start with `demo-`. Their made-up
+cost counts in `stats` until you erase them.
 
 Examples:
   tachograph demo
   tachograph show demo-tests
+  tachograph erase demo-tests demo-payment demo-loop demo-clean
 """
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from tachograph.analysis.diagnose import diagnose
 from tachograph.cli.incidents import INCIDENTS
@@ -36,8 +39,9 @@ def run(options: Namespace) -> int:
         if options.json:
             emit(diagnose(session))
         else:
-            terminal.show(terminal.render(report_on(session, reading.verify(store, session.id), brief=True)), "")
+            report = report_on(session, reading.verify(store, session.id), brief=True)
+            terminal.show(terminal.render(replace(report, sections=[])), "")
     if not options.json:
         db = f" --db {options.db}" if options.db else ""
-        terminal.show(f"Next: `tachograph changes demo-tests{db}`, or `tachograph analyze` on your own logs.")
+        terminal.show(f"Next: `tachograph show demo-tests{db}`, or `tachograph analyze` on your own logs.")
     return 0

@@ -14,6 +14,7 @@ from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
+from tachograph.daily.changes import changes
 from tachograph.daily.glance import glance
 from tachograph.report import terminal
 from tachograph.report.outline import outline
@@ -35,6 +36,8 @@ def run(options: Namespace) -> int:
         elif options.full:
             terminal.show(terminal.render(outline(*investigate(target))), "")
         else:
-            more = terminal.text("--full gives the whole report, and `tachograph changes` the diffs.", "quiet")
-            terminal.show(terminal.render(glance(*investigate(target))), "", more)
+            case, diagnosis, seal = investigate(target)
+            diffs = ", and `tachograph changes` the diffs" if case.fact(changes).files else ""
+            more = terminal.text(f"--full gives the whole report{diffs}.", "quiet")
+            terminal.show(terminal.render(glance(case, diagnosis, seal)), "", more)
     return 0

@@ -103,9 +103,13 @@ def _show_groups(groups: list[Group], summaries: list[Summary], where: Filter, o
         return
     whole = ["Total", f"{len(summaries):,}", *_spent(totals(summaries, where).usage, cache_savings(summaries, where))]
     rows = [[one.key, f"{one.sessions:,}", *_spent(one.usage, one.cache_saved_usd)] for one in groups]
-    table = terminal.table(
-        [options.by.capitalize(), "Sessions", "Input", "Output", "Cost", "Cache saved"], [*rows, whole]
-    )
+    columns = [options.by.capitalize(), "Sessions", "Input", "Output", "Cost", "Cache saved"]
+    if options.by in ("version", "user"):
+        columns.insert(2, "MEDIUM or HIGH")
+        flagged = [one.flagged_sessions for one in groups]
+        for row, count in zip([*rows, whole], [*flagged, sum(flagged)], strict=True):
+            row.insert(2, f"{count:,}")
+    table = terminal.table(columns, [*rows, whole])
     for column in table.columns[1:]:
         column.justify = "right"
     terminal.show(table)

@@ -63,8 +63,8 @@ def lint_rules(case: Case) -> Iterator[Mishap]:
         names = dict.fromkeys("".join(groups) for groups in _LINT_RULE.findall(failed.get(call, "")))
         if rules := [f"`{name}`" for name in names if name != "typecheck" and not is_from_outside(case, name)]:
             commands = (command for run, command in case.fact(_whole_runs) if run.call is call)
-            linter = next((f"`{command}`" for command in commands), "the linter")
-            advice = f"Write code that passes these rules of {linter} the first time: {{details}}."
+            these = next((f"these rules of `{command}`" for command in commands), "these lint rules")
+            advice = f"Write code that passes {these} the first time: {{details}}."
             yield at_call(case, call, "check", "lint rules", "The linter rejected the code", advice, *rules)
 
 

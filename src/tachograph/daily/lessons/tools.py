@@ -39,7 +39,7 @@ def _indentation(case: Case, call: Call, place: int) -> Iterator[Mishap]:
 
 
 def _right_path(case: Case, call: Call, place: int) -> Iterator[Mishap]:
-    if not (wrong := _path(case, call)):
+    if not posixpath.splitext(wrong := _path(case, call) or "")[1]:
         return
     opened = [path for later in _worked_next(case, place) if (path := _path(case, later))]
     if wrong not in opened:  # Or else it was only not written yet.
