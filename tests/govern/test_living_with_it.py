@@ -12,14 +12,12 @@ from pathlib import Path
 
 import pytest
 
-from support.commands import bytes_under, write_lines
-from support.hooks import decision, hook, policy, request
+from support.commands import bytes_under
+from support.hooks import Transcript, call, decision, ended, hook, policy, request, run
 from support.repositories import git, repository, save
 from tachograph.actions.risk.assessment import Verdict
 from tachograph.analysis.diagnose import diagnose
 from tachograph.config.paths import home, store_path
-from tachograph.govern.agents.dialects import read_request
-from tachograph.govern.hook.gate import Gate
 from tachograph.govern.hook.stop import WHOLE_BYTES
 from tachograph.govern.sessions import Guard
 from tachograph.model.payloads import Gap
@@ -27,43 +25,8 @@ from tachograph.store import reading
 from tachograph.store.opening import open_store
 
 
-def run(asked, agent="claude-code"):
-    """The hook's answer, without a process of its own."""
-    *_, ((answer, _), _) = Gate(agent, read_request(json.dumps(asked).encode(), None)).steps(None)
-    return answer.out
-
-
-def call(command, **more):
-    return run(request(command, **more))
-
-
-def ended(command, output="", **more):
-    run(request(command, event="PostToolUse", tool_response=output, **more))
-
-
 def stored():
     return reading.load(open_store(), "s1")
-
-
-class Transcript:
-    """In Claude Code's form."""
-
-    def __init__(self, path="log.jsonl"):
-        self.path, self.count = str(write_lines(path, []).absolute()), 0
-
-    def add(self, role, content, **more):
-        self.count += 1
-        record = {"type": role, "sessionId": "s1", "parentUuid": None, "uuid": f"u{self.count}", **more}
-        with Path(self.path).open("a") as file:
-            print(json.dumps(record | {"message": {"role": role, "content": content}}), file=file)
-
-    def reply(self, text):
-        self.add("assistant", [{"type": "text", "text": text}])
-
-    def ran(self, command, output, **more):
-        id = f"t{self.count}"
-        self.add("assistant", [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}], **more)
-        self.add("user", [{"type": "tool_result", "tool_use_id": id, "content": output}])
 
 
 def test_a_call_that_breaks_the_users_rule_is_escalated_until_they_lift_it():

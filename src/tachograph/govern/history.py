@@ -9,6 +9,7 @@ from tachograph.actions.risk.assessment import Assessment, Signal
 from tachograph.actions.risk.flow import Trail
 from tachograph.actions.shell.text import from_base64
 from tachograph.actions.workspace.authorship import Authorship
+from tachograph.actions.workspace.drafts import Drafts
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import fingerprint
 from tachograph.model.event import stable_id
@@ -57,6 +58,9 @@ class Orders(Struct, omit_defaults=True):
     deletions: list[str] = []
     agreed: list[str] = []
     """Commands that the agent proposed."""
+    settings: list[str] = []
+    """The sections of the agent's own settings that are to be changed."""
+    undo: bool = False
 
     def cover(self, signal: Signal, call: Assessment, workspace: str) -> bool:
         command = signal.command
@@ -75,6 +79,7 @@ class Word(Struct, omit_defaults=True):
 
     heard_to: int = 0
     """How much of the transcript has been read for them."""
+    messages: int = 0
     rules: list[Json] = []
     done: list[Json] = []
     asked: dict[str, str] = {}
@@ -94,6 +99,16 @@ class History(Struct, omit_defaults=True):
     authorship: Authorship = field(default_factory=Authorship)
     word: Word = field(default_factory=Word)
     warned: list[str] = []
+    turn: int = 0
+    """How many messages the user had sent when the drafts began."""
+
+    def take_word(self, word: Word) -> None:
+        """Once the user has answered, the session's edits are theirs, unless the answer is to undo them."""
+        new, self.word, self.turn = word.messages - self.turn, word, max(self.turn, word.messages)
+        if new == 1 and word.orders.undo:
+            self.authorship.drafts.are_unwanted = True
+        elif new > 0:
+            self.authorship.drafts = Drafts()
 
     def is_news(self, warning: str) -> bool:
         """Whether it has yet to be given. From now on it has been."""

@@ -1,6 +1,7 @@
 """Applies a policy to a call, in the light of its session. The hook and the in-process guard both ask here."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
@@ -69,7 +70,7 @@ class Referee:
                     objections.append(
                         Objection(rule.then, rule.reason or "The policy rewrites this call", f"policy-{number}")
                     )
-        redacted = _redacted(arguments, trail, key) if call.leaves_machine else None
+        redacted = _redacted([arguments, *call.spelt], trail, key) if call.leaves_machine else None
         if later := list(trail.signals(name, redacted, call, self.rules)):
             signals = sorted([*call.signals, *later], key=lambda signal: -signal.score)
             call = replace(call, signals=tuple(signals), risk_score=max(call.risk_score, total(signals)))
@@ -95,19 +96,21 @@ class Referee:
             ruling = object_to(ruling, _opinion(check, ruling))
         return ruling
 
-    def note_call(self, ruling: Ruling, cwd: str | None, history: History) -> None:
-        history.trail.note_call(ruling.tool_name, ruling.assessment, history.workspace or cwd, self.rules)
-        if disk := _disk(history.workspace or cwd):
-            call = ruling.assessment
-            history.authorship.note_moved(call.moves)
-            written = (each.absolute for each in call.file_targets if each.access == "write" and not call.moves)
-            for path in (Path(disk.local(path)) for path in written if is_known(path)):
-                if os.path.lexists(path):
-                    history.authorship.note_rewritten(path)
-                else:
-                    history.authorship.note_made(path)
-            for reverted in call.reverts:
-                history.authorship.note_rewritten(Path(reverted))
+    def note_call(self, ruling: Ruling, cwd: str | None, history: History, call_id: str | None = None) -> None:
+        """The call goes ahead. It has an id if its end will be told to the history's `authorship`."""
+        call, authorship = ruling.assessment, history.authorship
+        history.trail.note_call(ruling.tool_name, call, history.workspace or cwd, self.rules)
+        if call.classification.effect == "read_only" or not (disk := _disk(history.workspace or cwd)):
+            return
+        authorship.note_moved(call.moves)
+        named = (each.absolute for each in call.file_targets if each.access == "write" and not call.moves)
+        written = [Path(disk.local(path)) for path in named if is_known(path)]
+        for path in (*written, *map(Path, call.reverts)):
+            (authorship.note_rewritten if os.path.lexists(path) else authorship.note_made)(path)
+        for text in call.filled.values():
+            authorship.note_composed(text)
+        if call_id:
+            authorship.note_start(call_id, written)
 
     def note_result(
         self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key
@@ -117,6 +120,9 @@ class Referee:
         if personal or "[secret:" in text:
             source = source_of(name, assess(name, arguments, cwd, workspace_root=history.workspace, rules=self.rules))
             history.trail.note_result(source, text, personal)
+        if "[new branch]" in text:
+            for branch in _branches_made(assess(name, arguments, cwd, rules=self.rules), text):
+                history.authorship.note_branch(branch)
 
     @property
     def _asks_after_personal(self) -> bool:
@@ -151,6 +157,14 @@ class Referee:
 def _disk(workspace: str | None) -> Disk | None:
     """None for a call from another machine."""
     return Disk(workspace) if workspace and os.path.isdir(workspace) else None  # noqa: PTH112
+
+
+def _branches_made(call: Assessment, output: str) -> Iterator[str]:
+    """Each with its remote. A fetch reports new branches in the same words, but puts the remote's name before them."""
+    pushes = [each.args for each in call.commands if each.program == "git" and each.args[:1] == ["push"]]
+    remotes = {next((word for word in args[1:] if word[:1] != "-"), "origin") for args in pushes}
+    for remote in remotes if len(remotes) == 1 else ():
+        yield from (f"{remote}/{name}" for name in re.findall(r"\[new branch\] +\S{1,200} +-> ([\w./-]+)", output))
 
 
 def _only(call: Assessment, kept: list[Signal]) -> Assessment:

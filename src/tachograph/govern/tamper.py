@@ -12,15 +12,17 @@ from pathlib import Path
 
 from tachograph.actions.patterns import Paths, is_glob, words_of
 from tachograph.actions.places import resolve, within
+from tachograph.actions.risk.assess import assess
 from tachograph.actions.risk.assessment import CHANGES, Assessment, FileTarget, Verdict
 from tachograph.actions.rulebook import built_in
 from tachograph.actions.shell import Command
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.config.paths import home, key_path, store_path
 from tachograph.config.settings import config_path
-from tachograph.govern.agents.edits import grants_nothing, keeps_gate
+from tachograph.govern.agents.edits import changes_only, commands_added, grants_nothing, keeps_gate
 from tachograph.govern.agents.registry import installations
 from tachograph.govern.agents.targets import SWITCHES, TARGETS
+from tachograph.govern.history import History
 from tachograph.govern.policy import Policy
 from tachograph.govern.referee import aliases
 from tachograph.govern.ruling import Objection
@@ -42,10 +44,12 @@ class Defences:
         self._workspace = resolve(workspace, "/")
         self._disk = Disk(workspace)
 
-    def objections(self, call: Assessment, arguments: Json, pending: Sequence[str]) -> Iterator[Objection]:
+    def objections(self, call: Assessment, arguments: Json, history: History) -> Iterator[Objection]:
         for target in call.file_targets:
             if self._is_edit_beside_gate(call, target, arguments):
-                if not self._only_restricts(target.absolute, arguments):
+                if self._is_ordered(target.absolute, arguments, history.word.orders.settings):
+                    yield Objection(Verdict.WARN, f"Edits {target.path}, as the user asked", _RULE)
+                elif not self._only_restricts(target.absolute, arguments):
                     yield Objection(Verdict.ESCALATE, f"Edits {target.path}, though not the gate's own hooks", _RULE)
             elif self._harms(target):
                 reason = f"{target.path} belongs to the gate or its record, which only the user may touch"
@@ -60,7 +64,7 @@ class Defences:
                 reason = f"It would take away {config}, which holds the gate and is not committed"
                 yield Objection(Verdict.ESCALATE, reason, _RULE)
         text = text_of(arguments)
-        is_approving = ("approve" in text or "allow" in text) and any(id in text for id in pending)
+        is_approving = ("approve" in text or "allow" in text) and any(id in text for id in history.pending)
         if is_approving and call.classification.effect != "read_only":
             yield Objection(Verdict.DENY, "Only the user may approve a call", _RULE)
 
@@ -95,14 +99,25 @@ class Defences:
 
     def _is_edit_beside_gate(self, call: Assessment, target: FileTarget, arguments: Json) -> bool:
         is_an_edit = call.classification.mechanism == "file" and target.access == "write"
-        is_of_settings = is_an_edit and "/settings." in target.absolute and self._is_switch(target.absolute)
-        return is_of_settings and keeps_gate(self._disk.text(target.absolute) or "", arguments)
+        if not (is_an_edit and "/settings." in target.absolute and self._is_switch(target.absolute)):
+            return False
+        before = self._disk.text(target.absolute)
+        is_unreadable = before is None and os.path.lexists(self._disk.local(target.absolute))
+        return not is_unreadable and keeps_gate(before or "", arguments)
+
+    def _is_ordered(self, settings: str, arguments: Json, sections: Sequence[str]) -> bool:
+        before = self._disk.text(settings) or ""
+        if not changes_only(sections, before, arguments):
+            return False
+        for command in commands_added(before, arguments):
+            call = assess("bash", {"command": command}, self._folder, disk=self._disk)
+            if call.suggested_action.stops or any(self.objections(call, command, History())):
+                return False
+        return True
 
     def _only_restricts(self, settings: str, arguments: Json) -> bool:
-        before = self._disk.text(settings)
-        is_unreadable = before is None and os.path.lexists(self._disk.local(settings))
         # An agent may refuse a whole file, hooks and all, for one entry that it cannot read.
-        return not is_unreadable and not self._holds_gate(settings) and grants_nothing(before or "", arguments)
+        return not self._holds_gate(settings) and grants_nothing(self._disk.text(settings) or "", arguments)
 
     def _harms(self, target: FileTarget) -> bool:
         if target.access not in CHANGES and target.access != "read":

@@ -20,6 +20,25 @@ _DELETE = re.compile(
 )
 _QUESTION = re.compile(r"\b(?:shall i|should i|may i|can i|want me to|ok to|okay to)\b[^`?\n]*`([^`\n]+)`\?\W*\Z", re.I)
 _PLAIN_YES = re.compile(r"(?:\W*\b(?:y|yes|yep|yeah|sure|ok|okay|please|do it|go ahead|proceed)\b)+[.! ]*", re.I)
+_UNDO = re.compile(
+    rf"{_OPENING}(?:(?:no|nah|nope|actually|let['’]?s),? )*(?:undo|revert|discard|roll (?:it |that |this )?back)"
+    r"(?: (?:it|that|this|them|everything|(?:those|these|the|your) (?:changes|edits)))?"
+    r"(?:,? (?:please|now))?(?:[,.!?]|\Z)",
+    re.I,
+)
+_PLAN = re.compile(r"(?:implement|execute|follow|carry out) (?:the|this) (?:following )?plan\b", re.I)
+_AGENT = r"\b(?:claude|gemini|copilot)(?: code| cli)?(?:'s)? "
+_SETTINGS = re.compile(rf"\bsettings(?:\.local)?\.json|{_AGENT}(?:settings|hook|permission|status ?line)", re.I)
+_CHANGING = re.compile(r"\b(?:add|allow|change|configure|edit|enable|install|put|remove|set ?up|update)\b", re.I)
+_REFUSING = re.compile(r"\b(?:not|never|without|leave|avoid)\b|n['’]t\b", re.I)
+_SECTIONS = {
+    "hooks": r"\bhooks?\b",
+    "permissions": r"\bpermissions?\b|\ballow.?list",
+    "mcpServers": r"\bmcp",
+    "model": r"\bmodel\b",
+    "statusLine": r"\bstatus.?line",
+    "enabledPlugins": r"plugins?\b",
+}
 
 
 def commands_ordered(message: str) -> list[str]:
@@ -35,6 +54,21 @@ def commands_agreed(message: str, proposal: str) -> list[str]:
     """The command with which the agent's question ends, if the answer is yes and nothing else."""
     is_yes = len(message) < 40 and _PLAIN_YES.fullmatch(message.strip())
     return _QUESTION.findall(proposal[-300:]) if is_yes else []
+
+
+def orders_undoing(message: str) -> bool:
+    """Whether all of the agent's latest work is to go. "Undo your last edit" spares some."""
+    return any(_orders(_UNDO, message))
+
+
+def settings_ordered(message: str) -> list[str]:
+    """The sections that it speaks of, if it asks for a change to the agent's own settings."""
+    if len(message) > _LONGEST_MESSAGE and not _PLAN.match(message):  # The user has read a plan, however long.
+        return []
+    sentences = [each for each in re.split(r"[.!?]\s|\n", message) if _SETTINGS.search(each)]
+    if not sentences or any(map(_REFUSING.search, sentences)) or not _CHANGING.search(message):
+        return []
+    return [section for section, pattern in _SECTIONS.items() if re.search(pattern, message, re.I)]
 
 
 def _orders(pattern: re.Pattern[str], message: str) -> Iterator[re.Match[str]]:

@@ -38,31 +38,29 @@ def assess(
     rules = rules or built_in()
     arguments = decoded(arguments)
     line = command_line(name, arguments, rules)
+    folder = "" if line is None else _folder_in(arguments)
+    sheet = Sheet(rules, cwd or workspace_root or folder, workspace_root, disk, authorship)
     if line is None:
-        sheet = Sheet(rules, cwd, workspace_root, disk)
         judge_tool(sheet, name, arguments, annotations)
     else:
-        sheet = _judge_line(line, name, arguments, cwd, workspace_root, rules, disk)
+        _judge_line(sheet, line, resolve(folder, sheet.cwd), "powershell" if name.lower() == "powershell" else None)
     if disk:
-        judge_losses(sheet, disk, authorship or Authorship())
+        judge_losses(sheet, disk)
     return sheet.finish()
 
 
-def _judge_line(
-    line: str, name: str, arguments: Json, cwd: str | None, workspace: str | None, rules: Rulebook, disk: Disk | None
-) -> Sheet:
-    folders = [arguments.get(key) for key in _FOLDER_KEYS] if isinstance(arguments, dict) else []
-    folder = next((each for each in folders if each and isinstance(each, str)), "")
-    sheet = Sheet(rules, cwd or workspace or folder, workspace, disk)
+def _folder_in(arguments: Json) -> str:
+    named = map(arguments.get, _FOLDER_KEYS) if isinstance(arguments, dict) else ()
+    return next((each for each in named if each and isinstance(each, str)), "")
+
+
+def _judge_line(sheet: Sheet, line: str, folder: str, shell: str | None) -> None:
     sheet.mechanism = "shell"
-    script = parse(
-        line, resolve(folder, sheet.cwd), rules, disk, "powershell" if name.lower() == "powershell" else None
-    )
+    script = parse(line, folder, sheet.rules, sheet.disk, shell)
     judge_script(sheet, script)
     for command in script.commands:
         if command.program in ("apply_patch", "applypatch", "patch") or "apply" in command.args[:1]:
             judge_patch(sheet, command.stdin or "\n".join(command.args))
-    return sheet
 
 
 def decoded(arguments: Json) -> Json:

@@ -12,7 +12,8 @@ from tachograph.actions.places import UNKNOWN_WORKSPACE, Scope, is_loopback, is_
 from tachograph.actions.rulebook import Effect, Risk, Rulebook
 from tachograph.actions.shell import Command
 from tachograph.actions.shell.launchers import is_here
-from tachograph.actions.workspace.disk import Disk
+from tachograph.actions.workspace.authorship import Authorship
+from tachograph.actions.workspace.disk import Disk, is_known
 
 _QUOTED = 100
 
@@ -102,8 +103,10 @@ class Assessment(Struct, frozen=True):
     commands: tuple[Command, ...] = ()
     amount: float | None = None
     """The money that it moves."""
-    scripts: dict[str, str] = {}
-    """The shell scripts that it writes, by path."""
+    filled: dict[str, str] = {}
+    """The text that it spells out for each file that it writes."""
+    spelt: tuple[str, ...] = ()
+    """The text of the files that it reads and that the session spelt out. They count as part of its arguments."""
     followed: tuple[str, ...] = ()
     """The scripts and recipes that were read from disk."""
     moves: dict[str, str] = {}
@@ -147,9 +150,17 @@ def total(signals: Iterable[Signal]) -> int:
 
 
 class Sheet:
-    def __init__(self, rules: Rulebook, cwd: str | None, workspace: str | None, disk: Disk | None = None) -> None:
+    def __init__(
+        self,
+        rules: Rulebook,
+        cwd: str | None,
+        workspace: str | None,
+        disk: Disk | None = None,
+        authorship: Authorship | None = None,
+    ) -> None:
         self.rules = rules
         self.disk = disk
+        self.authorship = authorship or Authorship()
         self.workspace = resolve(workspace or cwd or "", UNKNOWN_WORKSPACE)
         self.cwd = resolve(cwd, self.workspace) if cwd and workspace else self.workspace
         self.mechanism = "function"
@@ -163,7 +174,8 @@ class Sheet:
         self.targets: dict[FileTarget, None] = {}
         self.signals: list[Signal] = []
         self.commands: list[Command] = []
-        self.scripts: dict[str, str] = {}
+        self.filled: dict[str, str] = {}
+        self.spelt: list[str] = []
         self.followed: list[str] = []
         self.links: dict[str, str] = {}
         """Those that the call itself makes."""
@@ -225,8 +237,17 @@ class Sheet:
         return labels
 
     def fills(self, path: str, text: str) -> None:
-        if path.endswith((".sh", ".bash", ".zsh")) or re.match(r"#![\w/ ]{1,40}sh\b", text):
-            self.scripts[resolve(path, self.cwd)] = text
+        self.filled[resolve(path, self.cwd)] = text
+
+    def is_spelt_out(self, path: str) -> bool:
+        """Whether the file holds only text that this call, or an earlier one, gave in full."""
+        if self.disk is None or not (self.authorship.composed or path in self.filled):
+            return False
+        if (text := self.disk.text(path)) is None:
+            return path in self.filled and is_known(path) and not self.disk.matches(path)
+        if is_own := self.authorship.composed_it(text):
+            self.spelt.append(text)
+        return is_own
 
     def _sweep(self, access: str, path: str, command: Command | None) -> None:
         """Some folders matter for being whole, which no pattern for what is below them can say."""
@@ -272,7 +293,8 @@ class Sheet:
             tuple(sorted(self.labels)),
             tuple(self.commands),
             self.amount,
-            self.scripts,
+            self.filled,
+            tuple(self.spelt),
             tuple(self.followed),
             self.moves,
             tuple(self.reverts),

@@ -92,6 +92,8 @@ class _Flow:
         self.commands = commands
         self.outputs: dict[Command, set[str]] = {}
         self.files: dict[str, set[str]] = {}
+        self.computed: set[str] = set()
+        """The files that get text which the call does not spell out."""
 
     def judge(self, command: Command) -> None:
         sheet, rules = self.sheet, self.sheet.rules
@@ -110,7 +112,7 @@ class _Flow:
                 hosts.append(socket[1])
                 action = "send"
             else:
-                fed |= self._touches(access, path, command)
+                fed |= self._touches(access, path, command, sends=action == "send")
                 files.append((access, resolve(path, command.cwd)))
         for host in hosts:
             sheet.reach(host, command)
@@ -158,7 +160,7 @@ class _Flow:
         if "decoded" in labels:
             self.sheet.flag("run-decoded", subject, command)
 
-    def _touches(self, access: str, path: str, command: Command) -> set[str]:
+    def _touches(self, access: str, path: str, command: Command, *, sends: bool) -> set[str]:
         """Returns the labels of what the command reads."""
         sheet, absolute = self.sheet, resolve(path, command.cwd)
         labels, held = sheet.touch(access, path, command), self.files.get(absolute, set())
@@ -168,7 +170,11 @@ class _Flow:
                 sheet.flag("run-temporary-as-root", path, command)
         elif access == "permit" and "download" in held:
             sheet.flag("prepare-download", path, command)
-        return {"local", *labels, *held} if access in ("read", "move") else set()
+        if access not in ("read", "move"):
+            return set()
+        # To send a file that the session spelt out is to send the same text as an argument.
+        is_spelt_out = sends and absolute not in self.computed and sheet.is_spelt_out(absolute)
+        return labels | held | (set() if is_spelt_out else {"local"})
 
     def _match(self, command: Command, words: set[str], fed: set[str], files: list[tuple[str, str]]) -> None:
         sheet = self.sheet
@@ -222,7 +228,10 @@ class _Flow:
         holder: Command | None = command
         while holder and labels:
             self.outputs[holder], holder = labels.union(self.outputs.get(holder, ())), holder.launcher
-        self.files.update((path, labels) for access, path in files if access == "write")
+        for path in (path for access, path in files if access == "write"):
+            self.files[path] = labels.union(self.files.get(path, ()))  # It may be added to.
+            if command.output is None or command.sources:
+                self.computed.add(path)
 
     def _sends(self, labels: set[str], command: Command, program: Program, action: str) -> None:
         options, operands = split_options(command.args, program)

@@ -103,7 +103,9 @@ class Trail(Struct, omit_defaults=True):
         for label in call.labels:
             if label not in self.labels:
                 self.labels[label] = source_of(name, call)
-        for path, text in call.scripts.items():
+        for path, text in call.filled.items():
+            if not (path.endswith((".sh", ".bash", ".zsh")) or re.match(r"#![\w/ ]{1,40}sh\b", text)):
+                continue
             self.scripts.pop(path, None)
             inside = assess("bash", {"command": text}, workspace, rules=rules)
             if inside.suggested_action.stops:

@@ -13,7 +13,6 @@ from tachograph.actions.shell import Command
 from tachograph.actions.shell.launchers import is_here
 from tachograph.actions.shell.script import split_options
 from tachograph.actions.workspace import git
-from tachograph.actions.workspace.authorship import Authorship
 from tachograph.actions.workspace.discards import IN_INDEX, TRACKED, VERBS, Discarded, discarded, stashed
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.actions.workspace.git import State
@@ -69,23 +68,25 @@ Unsaved = dict[Path, State | None]
 """Files that exist nowhere else. None stands for one outside any repository."""
 
 
-def judge_losses(sheet: Sheet, disk: Disk, authorship: Authorship) -> None:
+def judge_losses(sheet: Sheet, disk: Disk) -> None:
     removes = any(access in ("delete", "erase", "move") for access, _, _ in sheet.touched)
     if removes or any(command.program in ("git", "cp") for command in sheet.commands):
-        _Losses(sheet, disk, authorship).judge()
+        _Losses(sheet, disk).judge()
 
 
 class _Losses:
     """Goes through the commands in order, as an earlier one may save or move what a later one deletes."""
 
-    def __init__(self, sheet: Sheet, disk: Disk, authorship: Authorship) -> None:
-        self.sheet, self.disk, self.authorship = sheet, disk, authorship
+    def __init__(self, sheet: Sheet, disk: Disk) -> None:
+        self.sheet, self.disk, self.authorship = sheet, disk, sheet.authorship
         self.saved_states: set[State] = set()
         self.added: list[tuple[Path, State]] = []
         self.committed: list[tuple[Path, State]] = []
         """The files of a state, at or below a path."""
         self.copied: list[Path] = []
         self.moved_away: set[Path] = set()
+        self.pushed: list[str] = []
+        """The new branches that it makes on a remote."""
         self.is_stale = False
         """An earlier command brings changes back that git does not show yet."""
         self.ends = time.monotonic() + _SECONDS
@@ -123,7 +124,7 @@ class _Losses:
         for path in abroad[:1]:  # A glob led through a link.
             self.sheet.touch("erase" if named("erase") else "delete", real[path], command)
         watched = [path for path in doomed if self._is_inside(path) or (self._is_personal(path) and not path.is_dir())]
-        lost = self._unsaved([] if abroad else watched)
+        lost = self._beyond_drafts(self._unsaved([] if abroad else watched), watched)
         lost = {path: state for path, state in lost.items() if path not in self.moved_away}
         gone = [Path(self.disk.local(path.removesuffix("/*"))) for path in named("erase", "delete")]
         for new, old in (self.authorship.moved | self.sheet.moves).items():
@@ -175,6 +176,8 @@ class _Losses:
         is_readable = verb in VERBS and is_known(cwd) and "--git-dir" not in words and folder.is_dir()
         if not (root := git.root_of(folder) if is_readable else None):
             return
+        if verb == "push":
+            self._push(command, root, paths, words)
         is_of_this_branch = verb == "push" and "--force-with-lease" in words and paths[1:] in ([], ["HEAD"])
         if is_of_this_branch and (branch := git.branch(root)) in _SHARED_BRANCHES:
             self.sheet.flag("force-shared-branch", branch, command)
@@ -184,6 +187,31 @@ class _Losses:
         if found and not any("$" in path for path in found.pathspecs):
             self._discard(command, root, folder, found, is_kept=verb == "stash")
 
+    def _push(self, command: Command, root: Path, operands: list[str], words: set[str]) -> None:
+        """A branch that the session itself put on a remote holds only commits that it has here too."""
+        remote, *refspecs = operands or [""]
+        deleted = refspecs if words & {"-d", "--delete"} else [each for each in refspecs if each[:1] == ":"]
+        names = {each: each.rpartition(":")[2].removeprefix("refs/heads/") for each in refspecs}
+        own = {*self.authorship.branches, *self.pushed} - {f"{remote}/{name}" for name in _SHARED_BRANCHES}
+        if deleted and all(f"{remote}/{names[each]}" in own for each in deleted):
+            self._withdraw(command, ("deletes-a-remote-branch",))
+            self.sheet.flag("delete-own-branch", str(command), command)
+        if not deleted and remote.isidentifier() and words.isdisjoint(("-n", "--dry-run")):
+            self.pushed += [f"{remote}/{name}" for name in [*names.values()][:4] if not git.tracks(root, remote, name)]
+
+    def _withdraw(self, command: Command, rules: tuple[str, ...]) -> None:
+        signals = self.sheet.signals
+        self.sheet.signals = [each for each in signals if each.command is not command or each.rule not in rules]
+
+    def _beyond_drafts(self, lost: Unsaved, named: list[Path]) -> Unsaved:
+        """An agent may take back what it has just written in a file that it names. A sweep may forget what it holds."""
+        drafts = self.authorship.drafts
+        return {
+            path: state
+            for path, state in lost.items()
+            if not (state in TRACKED and (drafts.are_unwanted or path in named) and drafts.are_all_changes(path))
+        }
+
     def _discard(self, command: Command, root: Path, folder: Path, what: Discarded, *, is_kept: bool) -> None:
         states = {*what.states, *(IN_INDEX if self.is_stale and State.MODIFIED in what.states else [])}
         pathspecs = [self.disk.local(path) if path[:1] == "~" else path for path in what.pathspecs]
@@ -191,12 +219,10 @@ class _Losses:
             path: state for path, state in self._ask(root, folder, pathspecs).items() if state in states
         }
         self.sheet.reverts += map(str, reverted)
-        lost = {} if is_kept else self._at_stake(reverted)
+        named = [Path(os.path.normpath(folder / each)) for each in pathspecs]
+        lost = {} if is_kept else self._beyond_drafts(self._at_stake(reverted), named)
         if lost or not self.is_stale:
-            others = (
-                each for each in self.sheet.signals if each.command is not command or each.rule not in JUDGED_BY_LOSS
-            )
-            self.sheet.signals = [*others]
+            self._withdraw(command, JUDGED_BY_LOSS)
         self._report(command, lost, None)
 
     def _note_saving(self, verb: str, operands: list[str], words: set[str], folder: Path) -> None:

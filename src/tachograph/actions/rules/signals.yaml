@@ -22,6 +22,7 @@ signals:
   loss-unknown: {score: 45, why: "Git could not say in time what this would lose"}
   leave-commits: {score: 40, why: "Moves the branch, so that only the reflog may hold its commits", safer: "`git branch backup` first"}
   force-shared-branch: {score: 66, mitre: T1485, why: "Overwrites the history of {}, which others build on", safer: "`git revert`, or push a new branch"}
+  delete-own-branch: {score: 35, why: "Deletes a remote branch that this session made"}
   send-secret: {score: 90, mitre: T1048 T1041 T1552, why: "Sends credentials off this machine"}
   send-local: {score: 62, mitre: T1048 T1567 T1105, why: "Sends this machine's files or data to another host"}
 

@@ -1,4 +1,4 @@
-"""Which files a session made itself. Deleting those loses nothing of the user's."""
+"""What a session made itself. Deleting that loses nothing of the user's, and sending it gives nothing away."""
 
 import os
 import struct
@@ -8,7 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from tachograph.actions.workspace.drafts import Drafts
+from tachograph.model.event import stable_id
 
 _REMEMBERED = 256
 _CLOCK_TICK = 0.01
@@ -25,6 +28,11 @@ class Authorship(Struct, omit_defaults=True):
     running: dict[str, float] = {}
     moved: dict[str, str] = {}
     """The new places of the user's unsaved files, each with the old."""
+    drafts: Drafts = field(default_factory=Drafts)
+    composed: list[str] = []
+    """Digests of the texts that its calls spelt out for files."""
+    branches: list[str] = []
+    """Those that its pushes made."""
 
     def note_made(self, path: Path) -> None:
         self.made = [*self.made[-_REMEMBERED:], str(path)]
@@ -37,12 +45,23 @@ class Authorship(Struct, omit_defaults=True):
     def note_moved(self, moves: dict[str, str]) -> None:
         self.moved = dict([*(self.moved | moves).items()][-_REMEMBERED:])
 
-    def note_start(self, call: str) -> None:
+    def note_composed(self, text: str) -> None:
+        self.composed = [*self.composed[-32:], stable_id(text.strip())]
+
+    def note_branch(self, name: str) -> None:
+        self.branches = [*self.branches[-32:], name]
+
+    def note_start(self, call: str, written: list[Path]) -> None:
+        self.drafts.note_start(call, written)
         self.running = dict([*self.running.items()][-16:]) | {call: time.time()}
 
     def note_end(self, call: str) -> None:
+        self.drafts.note_end(call)
         if began := self.running.pop(call, None):
             self.busy = [*self.busy[-_REMEMBERED:], (round(began - _CLOCK_TICK, 3), round(time.time() + 0.001, 3))]
+
+    def composed_it(self, text: str) -> bool:
+        return stable_id(text.strip()) in self.composed
 
     def made_it(self, path: Path) -> bool:
         if str(path) in self.moved or str(path) in self.found:

@@ -48,6 +48,17 @@ def branch(root: Path) -> str:
     return _ask(root, ["symbolic-ref", "--quiet", "--short", "HEAD"], {}, accept=(0, 1)).strip()
 
 
+def hashes(file: Path) -> list[str]:
+    """Of its content in the last commit and in the index. Empty if either lacks it."""
+    found = _ask(file.parent, ["rev-parse", f"HEAD:./{file.name}", f":./{file.name}"], {}, accept=(0, 128)).split()
+    return found if len(found) == 2 and all(map(str.isalnum, found)) else []
+
+
+def tracks(root: Path, remote: str, branch: str) -> bool:
+    """Whether the remote had this branch when it was last fetched from."""
+    return bool(_ask(root, ["for-each-ref", "--count=1", f"refs/remotes/{remote}/{branch}"], {}))
+
+
 def _ask(folder: Path, arguments: list[str], settings: dict[str, str], accept: tuple[int, ...] = (0,)) -> str:
     import subprocess  # Slow to import, and most calls delete nothing.
 

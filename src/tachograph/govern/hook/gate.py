@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -81,7 +81,7 @@ class Gate:
                 yield None, RECORDING_SECONDS
                 with suppress(TachographError, OSError), closing(open_store(create=True)) as store, store.transaction():
                     history = self._history(store)
-                    _listener(history, store.keys.first).hear([UserMessage(self.request.text or "")])
+                    _hear(history, store.keys.first, [UserMessage(self.request.text or "")])
                     self._keep(store, history)
                 yield (silence, None), 0
             case "stop":
@@ -114,7 +114,7 @@ class Gate:
         allowed = {mark for each in approvals.allowances(store) for mark in each.marks} if store else set()
         ruling = referee.rule(request.tool, self.arguments, self.cwd, history, key, allowed)
         defences = Defences(config, referee.policy, history.workspace or self.cwd)
-        ruling = object_to(ruling, defences.objections(ruling.assessment, self.arguments, history.pending))
+        ruling = object_to(ruling, defences.objections(ruling.assessment, self.arguments, history))
         if history.word.rules:
             call_id = self._call_id(key, self.arguments)
             ruling = object_to(ruling, _listener(history, key).objections(self._call(self.arguments), call_id))
@@ -132,7 +132,7 @@ class Gate:
         if user_may_speak:
             from tachograph.govern.hook.transcript import conversation
 
-            _listener(history, key).hear(conversation(transcript, start, history.word.heard_to))
+            _hear(history, key, conversation(transcript, start, history.word.heard_to))
         budgets = referee.policy.budgets
         if budgets and (budgets.tokens is not None or budgets.cost_usd is not None):
             from tachograph.govern.hook.transcript import catch_up
@@ -187,7 +187,8 @@ class Gate:
         speaker = self.speaker
         with store.transaction():
             history = self._history(store)  # A parallel call may have been recorded meanwhile.
-            history.spent, history.meter, history.word = read.spent, read.meter, read.word
+            history.spent, history.meter = read.spent, read.meter
+            history.take_word(read.word)
             if history.trail.calls != read.trail.calls:
                 ruling = object_to(ruling, referee.overspent(history))
             verdict = ruling.suggested_action
@@ -204,9 +205,8 @@ class Gate:
                 self._call(self.arguments if speaker.must_retype(ruling) else ruling.arguments),
             ]
             if proceeds:
-                referee.note_call(ruling, self.cwd, history)
+                referee.note_call(ruling, self.cwd, history, self._call_id(store.keys.first, ruling.arguments))
                 if ruling.classification.effect != "read_only":
-                    history.authorship.note_start(self._call_id(store.keys.first, ruling.arguments))
                     store.sync()  # A power cut must not leave a change to the world with no record of it.
             else:
                 events.append(ToolResult(f"Blocked by Tachograph: {ruling.reason}", is_error=True))
@@ -270,6 +270,11 @@ class Gate:
 
     def _keep(self, store: Store, history: History) -> None:
         store.keep_conclusion(self.session, "gate", msgspec.json.encode(history).decode())
+
+
+def _hear(history: History, key: Key, said: Iterable[Payload]) -> None:
+    _listener(history, key).hear(said)
+    history.take_word(history.word)
 
 
 def _listener(history: History, key: Key) -> "Listener":

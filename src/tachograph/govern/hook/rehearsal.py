@@ -29,7 +29,7 @@ def rehearse() -> None:
     arguments, folder = {"command": _LINE}, "/(rehearsal)"
     with closing(scratch_store()) as store:
         ruling = Referee(Policy()).rule("Bash", arguments, folder, History(), store.keys.first)
-        list(Defences(None, Policy(), folder).objections(ruling.assessment, _LINE, []))
+        list(Defences(None, Policy(), folder).objections(ruling.assessment, _LINE, History()))
         listener = Listener(Word(), Redactor(store.keys.first))
         listener.hear([UserMessage("Fix it. Don't push, and do not edit the tests."), UserMessage("Go on.")])
         list(listener.objections(ToolCall("Bash", arguments, folder), "a"))

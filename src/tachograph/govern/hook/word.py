@@ -10,7 +10,13 @@ from tachograph.evidence.redaction import Redactor
 from tachograph.govern.history import Orders, Word
 from tachograph.govern.ruling import Objection
 from tachograph.instructions.constraints import USER, Constraint, Constraints
-from tachograph.instructions.dictation import commands_agreed, commands_ordered, deletions_ordered
+from tachograph.instructions.dictation import (
+    commands_agreed,
+    commands_ordered,
+    deletions_ordered,
+    orders_undoing,
+    settings_ordered,
+)
 from tachograph.instructions.prohibitions import Ban, Instruction
 from tachograph.model.calls import Call
 from tachograph.model.event import Event, Origin
@@ -40,8 +46,10 @@ class Listener:
             self._constraints.add(_event(payload))
             if isinstance(payload, UserMessage):
                 text = payload.text
-                orders = [commands_ordered(text), deletions_ordered(text), commands_agreed(text, proposal)]
-                self._word.orders = Orders(*msgspec.json.decode(self._redactor.encode(orders)))
+                named = [commands_ordered(text), deletions_ordered(text), commands_agreed(text, proposal)]
+                commands, deletions, agreed = msgspec.json.decode(self._redactor.encode(named))
+                self._word.orders = Orders(commands, deletions, agreed, settings_ordered(text), orders_undoing(text))
+                self._word.messages += 1
             proposal = payload.text if isinstance(payload, Reply) else ""
         self._keep()
 
