@@ -58,8 +58,8 @@ def _summary(sessions: list[tuple[str, str]]) -> Iterator[str]:
     if not model_calls and (sdks := [name.removesuffix(".run") for name in _SDKS if name in sys.modules]):
         yield (
             f"tachograph: {', '.join(sdks)} {'was' if len(sdks) == 1 else 'were'} imported, but no model call was "
-            "captured. Either none was made, or it went by a route that is not tapped, such as a WebSocket or "
-            "another vendor's API; an OpenTelemetry instrumentor for that SDK would bring it in."
+            "captured. Either none was made, or it went by a route that is not tapped, such as another "
+            "vendor's API; an OpenTelemetry instrumentor for that SDK would bring it in."
         )
 
 

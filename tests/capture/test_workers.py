@@ -96,6 +96,54 @@ WORKERS = {
         first()
         for name in [*PEOPLE[1:], None]: jobs.put(name)
     """,
+    "started by an agent that still runs": """
+        jobs, started, done = queue.Queue(), threading.Event(), threading.Event()
+        @tachograph.track_agent
+        def first():
+            handle(PEOPLE[0])
+            threading.Thread(target=lambda: ([handle(name) for name in iter(jobs.get, None)], done.set())).start()
+            started.set()
+            done.wait()
+        threading.Thread(target=first).start()
+        started.wait()
+        for name in [*PEOPLE[1:], None]: jobs.put(name)
+    """,
+    "started in a named session": """
+        jobs = queue.Queue()
+        for name in PEOPLE:
+            with tachograph.session(name):
+                if name == PEOPLE[0]:
+                    threading.Thread(target=lambda: [handle(name) for name in iter(jobs.get, None)]).start()
+                jobs.put(name)
+        jobs.put(None)
+    """,
+    "a task started by a request that still runs": """
+        from tachograph.capture.recorder.scope import serving
+        jobs, tasks = asyncio.Queue(), []
+        async def work():
+            while True:
+                handle(await jobs.get())
+                jobs.task_done()
+        async def request(name):
+            with serving():
+                tasks[:] = tasks or [asyncio.create_task(work())]
+                await jobs.put(name)
+                await jobs.join()
+        async def main():
+            await asyncio.gather(*map(request, PEOPLE))
+        asyncio.run(main())
+    """,
+    "agents whose helpers share a pool": """
+        pool = queue.Queue()
+        pool.put(client)
+        def helper(name):
+            for step in (load_customer, ask, lambda name: send_reply(name, "Hi")):
+                taken = pool.get()
+                step(name)
+                pool.put(taken)
+        with ThreadPoolExecutor(1) as helpers:
+            for name in PEOPLE: tachograph.track_agent(lambda: helpers.submit(helper, name).result())()
+    """,
     "gather": """
         async def job(name):
             customer = load_customer(name)

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tachograph.capture.recorder import aside
+from tachograph.capture.recorder import aside, placing
 from tachograph.capture.recorder import scope as scopes
 from tachograph.capture.recorder.identity import Given, identify
 from tachograph.capture.recorder.recorder import Recorder
@@ -32,7 +32,7 @@ class AgentRun(Run):
         given: Given | None = None,
     ) -> None:
         """A `task` that is text is what the agent was asked. Without a recorder, it records where it is called."""
-        outer = scopes.choosing(recorder) if recorder else scopes.for_agent(given)
+        outer = scopes.choosing(recorder) if recorder else placing.for_agent(given)
         if recorder and given:
             identify(recorder, given.identity)
         self.outermost = not outer.in_agent

@@ -8,9 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from tachograph.capture import policy
+from tachograph.capture.recorder.placing import for_tool
 from tachograph.capture.recorder.recorder import new_call_id
 from tachograph.capture.recorder.runs import Run
-from tachograph.capture.recorder.scope import Scope, for_tool
+from tachograph.capture.recorder.scope import Scope
 from tachograph.capture.recorder.seen import Entry, holds, same_name
 from tachograph.model.payloads import Raised, ToolCall, ToolResult
 from tachograph.model.values import Json, plain

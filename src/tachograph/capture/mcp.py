@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import Any
 
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.patching import follow, when_imported
+from tachograph.capture.patching import when_imported
 from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.runs import follow
 from tachograph.model.payloads import ToolResult
 from tachograph.model.values import plain, text_of
 

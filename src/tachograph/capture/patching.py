@@ -7,8 +7,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from tachograph.capture.recorder.harmless import harmless, warn_once
-from tachograph.capture.recorder.runs import Run, followed
+from tachograph.capture.recorder.harmless import harmless
 
 Patch = Callable[[Any], None]
 
@@ -28,14 +27,6 @@ def when_imported(name: str, patch: Patch) -> None:
     _waiting[name].append(patch)
     if _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
-
-
-def follow(owner: object, method: str, begin: Callable[..., Run | None]) -> None:
-    """Follow each call of a method. A release that lacks it is reported: its calls go unrecorded and unguarded."""
-    if original := vars(owner).get(method):
-        setattr(owner, method, followed(original, begin))
-    else:
-        warn_once(f"Tachograph cannot follow {getattr(owner, '__name__', owner)}.{method} in the installed release")
 
 
 class _Finder:

@@ -17,7 +17,7 @@ import msgspec
 
 from tachograph.capture.models import http
 from tachograph.capture.models.http import Canned, Outgoing, Tap
-from tachograph.capture.recorder import scope
+from tachograph.capture.recorder import placing, scope
 from tachograph.capture.recorder.identity import Given, identity_of
 from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.undecided import Undecided
@@ -110,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._check()
             content = self._content()
             with scope.within(scope.Scope(front := Undecided(self.server.program, served=True), chosen=True)):
-                scope.for_agent(self._given())
+                placing.for_agent(self._given())
                 try:
                     self._pass_on(content)
                 finally:

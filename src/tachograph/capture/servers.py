@@ -36,12 +36,14 @@ def _follow_django_stream(response: Any) -> Any:
     return response
 
 
-class _Body:
+class _Streamed:
     """A streamed body, whose code runs in the scope of its request."""
 
     def __init__(self, chunks: Any) -> None:
         self._chunks, self._request = chunks, scope.current()
 
+
+class _Body(_Streamed):
     def __iter__(self) -> Self:
         return self
 
@@ -57,10 +59,7 @@ class _Body:
                 self._chunks.close()
 
 
-class _AsyncBody:
-    def __init__(self, chunks: Any) -> None:
-        self._chunks, self._request = chunks, scope.current()
-
+class _AsyncBody(_Streamed):
     def __aiter__(self) -> Self:
         return self
 

@@ -15,7 +15,7 @@ from opentelemetry.sdk.trace import (
 from opentelemetry.trace import StatusCode
 
 from tachograph.capture.models.continuation import ends_of
-from tachograph.capture.recorder import aside, scope
+from tachograph.capture.recorder import aside, placing, scope
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.identity import Given
 from tachograph.capture.recorder.recorder import Recorder, diversion, new_call_id
@@ -143,20 +143,20 @@ def _by_itself(reading: Reading, opened: _Opened) -> scope.Scope | None:
     conversation = next(filter(None, (one.text("session") for one in readings)), None)
     run = next((outer for outer, theirs in reversed(around) if theirs.role), opened)
     if conversation:
-        here = scope.for_agent(Given(conversation))
+        here = placing.for_agent(Given(conversation))
     elif run.within and (reading.role or not run.is_mixed):
         here = run.within
     elif not reading.role:
         return None
     elif reading.role == "tool" and run is opened:
         arguments = reading.first("arguments", "input")
-        here = scope.for_tool(scope.current(), tool_of(reading), arguments)
+        here = placing.for_tool(scope.current(), tool_of(reading), arguments)
         here.recorder.seen.take(tool_of(reading), arguments, reading.text("call"))
         return here
     elif reading.role == "retrieval" and run is opened:
-        return scope.for_preparation()
+        return placing.for_preparation()
     else:
-        here = scope.for_agent()
+        here = placing.for_agent()
     if reading.role == "model":
         _converse(reading, here)
     return here

@@ -359,4 +359,4 @@ def _key(tool: str | None, request: dict[str, Json]) -> bytes:
 
 def _is_an_sdks(call: Outgoing) -> bool:
     """The SDKs of OpenAI, Anthropic, Groq and Google mark their requests, among which are images and files."""
-    return "x-stainless-lang" in call.headers or "x-goog-api-client" in call.headers or call.unread or bool(call.body)
+    return "x-stainless-lang" in call.headers or "x-goog-api-client" in call.headers or bool(call.unread or call.body)

@@ -10,11 +10,10 @@ from crewai.tools.structured_tool import CrewStructuredTool
 
 from tachograph.capture.agents import AgentRun, record_answer, record_retrieval
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.patching import follow
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.harmless import contained
 from tachograph.capture.recorder.recorder import Recorder
-from tachograph.capture.recorder.runs import Observed
+from tachograph.capture.recorder.runs import Observed, follow
 from tachograph.capture.recorder.scope import Scope
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Reasoning, UserMessage

@@ -4,10 +4,10 @@ from typing import Any
 
 from tachograph.capture.agents import AgentRun, retell_call
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.patching import follow, when_imported
+from tachograph.capture.patching import when_imported
 from tachograph.capture.recorder import program, scope
 from tachograph.capture.recorder.identity import given_in
-from tachograph.capture.recorder.runs import Run
+from tachograph.capture.recorder.runs import Run, follow
 from tachograph.model.payloads import Handoff, ToolResult
 
 

@@ -13,11 +13,12 @@ from tachograph.capture.agents import AgentRun, record_failure, record_retrieval
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.frameworks import langgraph
 from tachograph.capture.frameworks.untapped import ModelWatch
-from tachograph.capture.patching import follow, when_imported
-from tachograph.capture.recorder import scope
+from tachograph.capture.patching import when_imported
+from tachograph.capture.recorder import placing, scope
 from tachograph.capture.recorder.harmless import contained
 from tachograph.capture.recorder.identity import Given, given_in
 from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.runs import follow
 from tachograph.capture.recorder.scope import Scope
 from tachograph.model.payloads import Handoff, ToolResult
 from tachograph.model.values import Json, text_of
@@ -74,7 +75,7 @@ class Handler(BaseCallbackHandler):  # type: ignore[misc]
         if agent and not parent:
             where = AgentRun(actor, recorder=self.recorder, given=_given_in(details)).inner
         elif not (parent or self.recorder):
-            where = scope.for_preparation() if retriever else scope.for_agent(_given_in(details))
+            where = placing.for_preparation() if retriever else placing.for_agent(_given_in(details))
         before = known.before if known else scope.entered()
         inner = where.inside(None, actor=actor or where.actor, chosen=True)
         run = _open[run_id] = _Open(inner, before, parent and (parent.root or parent))

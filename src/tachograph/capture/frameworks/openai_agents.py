@@ -11,12 +11,11 @@ from agents.run_internal import tool_execution
 from tachograph.capture.agents import AgentRun, retell_call
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.frameworks.untapped import ModelWatch
-from tachograph.capture.patching import follow
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.harmless import contained, harmless
 from tachograph.capture.recorder.identity import Given, given_in
 from tachograph.capture.recorder.recorder import Recorder
-from tachograph.capture.recorder.runs import Observed
+from tachograph.capture.recorder.runs import Observed, follow
 from tachograph.capture.recorder.scope import Scope
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Handoff, Raised, ToolResult

@@ -10,10 +10,10 @@ from pydantic_ai.toolsets.function import FunctionToolset
 
 from tachograph.capture.agents import AgentRun, retell_call
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.patching import follow
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.identity import given_in
+from tachograph.capture.recorder.runs import follow
 from tachograph.model.payloads import Decision, ToolResult
 
 _DEFERRING = ("ApprovalRequired", "CallDeferred")

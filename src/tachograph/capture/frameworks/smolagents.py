@@ -7,10 +7,10 @@ import smolagents
 
 from tachograph.capture.agents import AgentRun, record_answer
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.patching import follow
 from tachograph.capture.recorder import scope
 from tachograph.capture.recorder.identity import Given
 from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.runs import follow
 from tachograph.model.payloads import Context, Error, Raised
 from tachograph.model.values import plain, text_of
 

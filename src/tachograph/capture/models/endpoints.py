@@ -41,12 +41,6 @@ _ENDPOINTS = {
 }
 _HOSTS = ("azure", "openrouter", "groq", "anthropic", "deepseek", "mistral", "together", "fireworks", "google")
 
-_ASKING = ("messages", "prompt", "contents", "input", "inputs", "message", "chat_history")
-_NOT_TALK = r"(?i)count_?tokens|input_tokens|tokenize|moderations|/(?:images|audio|videos|cachedContents)\b"
-_HOSTED_AGENTS = (
-    r"/agentAliases/.+/text$|/retrieveAndGenerate|/runtimes/.+/invocations$|:(?:streamQ|q)uery$|/threads/.*runs$"
-)
-
 
 @lru_cache(maxsize=256)
 def endpoint_of(host: str, path: str) -> Endpoint | None:
@@ -65,12 +59,6 @@ def is_for_a_model(endpoint: Endpoint, body: Json) -> bool:
     if endpoint.provider == "ollama":  # A program's own backend is likely to have an /api/chat.
         return "model" in body
     return bool(endpoint.model) or "model" in body or "messages" in body or "prompt" in body
-
-
-def looks_like_a_model_call(path: str, body: Json) -> bool:
-    """For a request to a path that we do not know."""
-    asks = isinstance(body, dict) and isinstance(body.get("model"), str) and any(body.get(name) for name in _ASKING)
-    return bool(re.search(_HOSTED_AGENTS, path) or (asks and not re.search(_NOT_TALK, path)))
 
 
 def retrieved_by(path: str) -> str | None:

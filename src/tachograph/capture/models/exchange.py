@@ -15,8 +15,7 @@ from tachograph.capture.models.conversation import Batch, record_received, recor
 from tachograph.capture.models.endpoints import Endpoint
 from tachograph.capture.models.messages import Sent
 from tachograph.capture.models.resent import HISTORY_FIELDS
-from tachograph.capture.recorder import aside
-from tachograph.capture.recorder import scope as scopes
+from tachograph.capture.recorder import aside, placing
 from tachograph.capture.recorder.identity import Given, given_in, identify
 from tachograph.capture.recorder.recorder import new_call_id
 from tachograph.capture.recorder.scope import Scope
@@ -64,7 +63,7 @@ def exchange_for(body: dict[str, Json] | None, endpoint: Endpoint | None, path: 
     if body is None:
         return _Retrieval()
     request = request_of(body, endpoint, path)
-    return _Embedding(request) if endpoint and endpoint.embeds else Exchange(scopes.for_agent(), request)
+    return _Embedding(request) if endpoint and endpoint.embeds else Exchange(placing.for_agent(), request)
 
 
 class Exchange:
@@ -166,7 +165,7 @@ class _Retrieval:
             exchange.finish(body)
         elif body.get("background"):  # Another process asked for it.
             request = ModelRequest(_text(body.get("model")), "openai", settings={"background": True})
-            (scope := scopes.for_agent()).record(Gap(1, "the request for this answer was made elsewhere"))
+            (scope := placing.for_agent()).record(Gap(1, "the request for this answer was made elsewhere"))
             Exchange(scope, request).finish(body)
 
 
@@ -174,7 +173,7 @@ class _Embedding:
     """It shows no conversation, and so waits for the request that does."""
 
     def __init__(self, request: ModelRequest) -> None:
-        self._scope, self._request, self._began = scopes.for_preparation(), request, time.perf_counter()
+        self._scope, self._request, self._began = placing.for_preparation(), request, time.perf_counter()
 
     def finish(self, body: Json, raised: Raised | None = None, *, dropped: bool = False) -> None:
         request, fields = self._request, body if isinstance(body, dict) else {}

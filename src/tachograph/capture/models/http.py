@@ -13,12 +13,12 @@ from urllib.parse import quote
 
 import msgspec
 
-from tachograph.capture.models import endpoints, other, resent
+from tachograph.capture.models import endpoints, other, resent, unread
 from tachograph.capture.models.endpoints import Endpoint
 from tachograph.capture.recorder import aside, scope, undecided
 from tachograph.capture.recorder import program as programs
 from tachograph.capture.recorder.harmless import harmless
-from tachograph.model.payloads import Gap, Raised
+from tachograph.model.payloads import Raised
 from tachograph.model.values import Json, plain
 
 
@@ -52,8 +52,8 @@ class Outgoing:
     endpoint: Endpoint | None = None
     body: dict[str, Json] | None = None
     """None unless it is a call to a model that is recorded."""
-    unread: bool = False
-    """It looks like a call to a model, by an API that we do not read."""
+    unread: str | None = None
+    """The way in which it seems to call a model, if that is one that we do not read."""
     changed: bool = False
     """A stand-in has given it another body or path."""
     answer: Canned | BaseException | None = None
@@ -108,13 +108,13 @@ def begin(call: Outgoing, content: object, *, reading: bool = True) -> "Tap | No
         return None
     call.sent = content
     with harmless:
-        if reading and call.method == "POST" and scope.tapped():
+        if reading and scope.tapped():
             _read(call, content.encode(errors="replace") if isinstance(content, str) else content)
     if stand_in:
         stand_in(call)  # Not contained: a fault in it must not let the request through.
     with harmless:
         if call.unread:
-            _record_gap(call.host, "by an API that is not read")
+            unread.leave_gap(f"at {call.host} {call.unread}")
         if call.body or (call.retrieves and scope.tapped()) or other.is_wanted(call.url):
             return Tap(call)
     return None
@@ -123,26 +123,21 @@ def begin(call: Outgoing, content: object, *, reading: bool = True) -> "Tap | No
 def notice(method: str, host: str, path: str, content: object) -> None:
     """For a client whose answers cannot be had."""
     with harmless:
-        if method == "POST" and scope.tapped():
+        if scope.tapped():
             _read(call := Outgoing(method, host, path, ()), content)
             if call.body or call.unread:
-                _record_gap(host, "through a client that is not tapped")
-
-
-def _record_gap(host: str, how: str) -> None:
-    scope.current().record(Gap(1, f"a model seems to have been called at {host} {how}"))
+                unread.leave_gap(f"at {host} through a client that is not tapped")
 
 
 def _read(call: Outgoing, content: object) -> None:
-    call.endpoint = endpoints.endpoint_of(call.host, call.path)
-    if not isinstance(content, bytes | bytearray):  # A file or a generator, which reading would use up.
-        call.unread = bool(call.endpoint and (call.endpoint.model or call.path.endswith("/chat/completions")))
-    elif call.endpoint:
+    call.endpoint = endpoints.endpoint_of(call.host, call.path) if call.method == "POST" else None
+    if not call.endpoint:
+        call.unread = unread.how_asked(call.method, call.path, content if isinstance(content, bytes) else b"")
+    elif isinstance(content, bytes | bytearray):
         body = parsed(content, resent.decode)
         call.body = body if endpoints.is_for_a_model(call.endpoint, body) else None
-    else:
-        body = parsed(content) if content[:1] == b"{" and b'"model"' in content else None
-        call.unread = endpoints.looks_like_a_model_call(call.path, body)
+    elif call.endpoint.model or call.path.endswith("/chat/completions"):
+        call.unread = "with a body that reading would use up"
 
 
 def parsed(content: bytes | bytearray, decode: Callable[[bytes], Json] = msgspec.json.decode) -> Json:

@@ -5,17 +5,14 @@ or, if it has a session already, takes the call over.
 """
 
 import os
-import sys
-import threading
 from collections import deque
 from contextlib import suppress
 from contextvars import ContextVar
 from itertools import count
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from tachograph.capture.recorder import ties
+from tachograph.capture.recorder import ties, workers
 from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import Recorder, new_call_id, written
 from tachograph.capture.recorder.undecided import Undecided
@@ -34,13 +31,6 @@ _unclaimed: "deque[Aside]" = deque(maxlen=_MOST_PENDING)
 """The latest of any thread or task that no request has followed."""
 
 
-class _Worker(NamedTuple):
-    pid: int
-    thread: int
-    task: int | None
-    """None unless other tasks run beside it."""
-
-
 class Aside(Undecided):
     """The calls of one job."""
 
@@ -51,7 +41,7 @@ class Aside(Undecided):
         super().__init__(program)
         self.home = self.settle()
         self.follows = follows
-        self.worker, self.number = _worker(), next(_numbers)
+        self.worker, self.number = _worker(program), next(_numbers)
         self.calls: list[tuple[str, Json]] = []
         self.outputs: list[Json] = []
         self.is_claimed = False
@@ -155,8 +145,8 @@ def _kept(draft: Draft) -> Draft:
 
 def for_call(program: Program, last: Recorder | None, name: str, arguments: Json, *, tapped: bool) -> Aside:
     """Where model calls are not `tapped`, the tools of any thread may be those of an agent that we do not see."""
-    worker, aside = _worker(), latest(program)
-    in_a_script = not program.has_conversed and (not tapped or _is_the_only_worker(worker))
+    worker, aside = _worker(program), latest(program)
+    in_a_script = not program.has_conversed and (not tapped or worker.is_alone)
     if not (aside and aside.worker == worker and aside.takes(name, arguments, in_a_script=in_a_script)):
         aside = Aside(program, last)
         _unclaimed.append(aside)
@@ -171,8 +161,8 @@ def latest(program: Program) -> Aside | None:
 
 def _pending_in(program: Program) -> list[Aside]:
     """Each `asyncio.run` has a context of its own, which its caller does not see."""
-    worker = _worker()
-    unseen = [aside for aside in list(_unclaimed) if aside.worker == worker] if _is_the_only_worker(worker) else []
+    worker = _worker(program)
+    unseen = [aside for aside in list(_unclaimed) if aside.worker == worker] if worker.is_alone else []
     found = sorted({*_pending.get(), *unseen}, key=lambda aside: aside.number)
     return [aside for aside in found if aside.program is program and not aside.is_claimed]
 
@@ -185,7 +175,7 @@ def place(front: Undecided, continued: Recorder | None, said: Json) -> None:
         return
     pending = _pending_in(program)
     _pending.set(())
-    known, worker = front.target or continued, _worker()
+    known, worker = front.target or continued, _worker(program)
 
     def is_likely(aside: Aside) -> bool:
         """It came between two turns of this conversation, or alone before the program's first."""
@@ -224,13 +214,6 @@ def _leave_gaps(aside: Aside, following: Recorder | None) -> None:
             recorder.record(Gap(1, reason))
 
 
-def _worker() -> _Worker:
-    asyncio = sys.modules.get("asyncio")
-    has_company = asyncio and asyncio._get_running_loop() and len(asyncio.all_tasks()) > 1
-    return _Worker(os.getpid(), threading.get_ident(), id(asyncio.current_task()) if asyncio and has_company else None)
-
-
-def _is_the_only_worker(worker: _Worker) -> bool:
-    multiprocessing = sys.modules.get("multiprocessing")
-    is_a_child = multiprocessing and multiprocessing.parent_process()
-    return worker.thread == threading.main_thread().ident and not (worker.task or is_a_child)
+def _worker(program: Program) -> workers.Worker:
+    """A script may run its steps in one task after another."""
+    return workers.running(sole_task_counts=program.has_conversed)

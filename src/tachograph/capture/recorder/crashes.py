@@ -7,7 +7,7 @@ from typing import Any
 
 from tachograph.capture.agents import record_failure
 from tachograph.capture.patching import when_imported
-from tachograph.capture.recorder import scope
+from tachograph.capture.recorder import placing
 from tachograph.capture.recorder.harmless import harmless
 
 
@@ -32,7 +32,7 @@ def record_crash(error: BaseException | None, where: str = "main thread", *, fat
     # At an interactive prompt an exception ends nothing.
     if error is not None and not hasattr(sys, "ps1"):
         with harmless:
-            record_failure(scope.for_crash(), error, where, fatal=fatal)
+            record_failure(placing.for_crash(), error, where, fatal=fatal)
 
 
 def _patch_asyncio(module: Any) -> None:

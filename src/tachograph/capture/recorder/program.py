@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.workers import current_task
 from tachograph.config.variables import Variable
 
 ROUTE = "live"
@@ -117,9 +118,7 @@ class Program:
         """Who names the program's session asks for one: agents that run in turn on the main thread share it."""
         if not self.is_named:
             return False
-        asyncio = sys.modules.get("asyncio")
-        task = asyncio.current_task() if asyncio and asyncio._get_running_loop() else None
-        main, thread = threading.main_thread(), threading.current_thread()
+        main, thread, task = threading.main_thread(), threading.current_thread(), current_task()
         with self._lock:
             free = self._holder is main or (hasattr(self._holder, "done") and self._holder.done())
             if self._holder in (None, task or thread) or (free and not self._crowded and thread is main):

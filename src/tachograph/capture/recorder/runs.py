@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
-from tachograph.capture.recorder.harmless import harmless
+from tachograph.capture.recorder.harmless import harmless, warn_once
 from tachograph.capture.recorder.scope import Scope, current, switch, tapped
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -165,6 +165,14 @@ def followed(function: F, begin: Callable[..., Run | None]) -> F:
     elif inspect.iscoroutinefunction(code):
         wrapper = coroutine
     return cast(F, wraps(function)(wrapper))
+
+
+def follow(owner: object, method: str, begin: Callable[..., Run | None]) -> None:
+    """Follow each call of a method. A release that lacks it is reported: its calls go unrecorded and unguarded."""
+    if original := vars(owner).get(method):
+        setattr(owner, method, followed(original, begin))
+    else:
+        warn_once(f"Tachograph cannot follow {getattr(owner, '__name__', owner)}.{method} in the installed release")
 
 
 def _replay(items: Callable[[], Any]) -> Generator[Any, Any, None]:

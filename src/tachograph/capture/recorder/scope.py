@@ -1,29 +1,28 @@
 """Where the running code records: which session, inside which event, as which agent.
 
-The scope is a context variable, so it follows asyncio tasks. Once one is in use it follows threads and executors too.
+The scope is a context variable, so it follows asyncio tasks. Once one is in use it follows threads and executors too,
+until one of them takes up somebody else's work.
 """
 
 import os
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial, wraps
+from functools import cache
 from typing import Any, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.capture.recorder import aside, ties
 from tachograph.capture.recorder import program as programs
+from tachograph.capture.recorder import workers
 from tachograph.capture.recorder.harmless import harmless
-from tachograph.capture.recorder.identity import Given, identify, identity_of
+from tachograph.capture.recorder.identity import identify, identity_of
 from tachograph.capture.recorder.program import ROUTE as ROUTE
 from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import Recorder, diversion
 from tachograph.capture.recorder.undecided import Undecided
 from tachograph.model.payloads import Payload, ToolResult
-from tachograph.model.values import Json
 
 
 class RunningCall(Protocol):
@@ -54,7 +53,7 @@ class Scope(Struct, eq=False):
     narrated: bool = False
     """True inside an agent whose framework rewrites calls and results as prose. Its adapter tells of them instead."""
     job: "Job | None" = None
-    """The request or the agent's run that it belongs to."""
+    """The request, the agent's run or the program's own block that it belongs to."""
     is_served: bool = False
     program: Program | None = None
     """The program that gave this thread or task its session, to keep until its next conversation."""
@@ -84,6 +83,9 @@ class Job:
     is_over = False
     """A worker that was started for one job may go on to serve others."""
 
+    def __init__(self) -> None:
+        self.owner = workers.running()
+
 
 everywhere = False
 """Whether the taps record code that is in no scope. `tachograph.auto` turns it on."""
@@ -109,83 +111,6 @@ def tapped() -> Scope | None:
     if everywhere:
         return scope or Scope(programs.running().recorder)
     return scope if scope and (scope.chosen or scope.in_agent or scope.watchers) else None
-
-
-def for_agent(given: Given | None = None) -> Scope:
-    """The scope for an agent or a model call that starts now. Unless it is inside something, it has no session yet."""
-    scope = current()
-    if not scope.is_bound and not (isinstance(scope.recorder, Undecided) and scope.recorder.take()):
-        scope = _undecided(scope, taken=True)
-    if given:
-        identify(scope.recorder, given.identity)
-        if given.conversation and isinstance(scope.recorder, Undecided):
-            scope.recorder.take_up(given.conversation)
-    return scope
-
-
-def for_preparation() -> Scope:
-    """The scope for a retrieval or an embedding. Between two conversations, that is most likely for the next."""
-    scope = current()
-    front = scope.recorder
-    if scope.is_bound or (isinstance(front, Undecided) and (not front.is_taken or front.seen.is_waiting)):
-        return scope
-    return _undecided(scope, taken=False)
-
-
-def for_tool(scope: Scope, name: str, arguments: Json) -> Scope:
-    """Outside an agent or a request, a call goes to the session whose model asked for it, or is set aside."""
-    program = programs.running()
-    if scope.is_bound or diversion.recorder or not (scope.program or scope.recorder is program.recorder):
-        return scope
-    own = scope.recorder.target if isinstance(scope.recorder, Undecided) else None
-    if own and own.seen.waits_for(name, arguments, exactly=False):
-        return scope
-    # A model that was called in a task or a thread of its own has left no trace in its caller's scope.
-    if waiting := program.waiting_for(name, arguments):
-        return replace(scope, recorder=waiting[0] if len(waiting) == 1 else program.another())
-    if program.is_named and own in (None, program.recorder):
-        return scope
-    if scope.watchers and own and scope.watchers == scope.begun_under:  # An audited block is one person's turn.
-        return scope
-    if (last := own or program.only_conversation) and _is_prompted(scope, last, name, arguments):
-        return scope if own else replace(scope, recorder=last)
-    return replace(scope, recorder=aside.for_call(program, last, name, arguments, tapped=everywhere))
-
-
-def _is_prompted(scope: Scope, own: Recorder, name: str, arguments: Json) -> bool:
-    """Jobs can take turns on one thread and be given the same answer, which then does not tell whose call this is."""
-    earlier = scope.earlier.seen if scope.earlier and scope.earlier is not own else None
-    if earlier and name not in earlier.prompted and not earlier.in_flight and earlier.calls_for(name, arguments):
-        return False
-    if own.seen.calls_for(name, arguments):
-        own.seen.prompted.add(name)
-        return True
-    # Among several conversations, what a prompt holds may be a topic that they share.
-    is_only = own is programs.running().only_conversation and name not in own.seen.openers
-    return is_only and ties.are_all_in(own.seen.last_sent, arguments)
-
-
-def for_crash() -> Scope:
-    """An exception tells of the work that it ended, which may not be that of the last conversation."""
-    scope, program = current(), programs.running()
-    if scope.is_bound or program.is_named:
-        return scope
-    if front := aside.latest(program):
-        return Scope(front)
-    is_anyones = not scope.program and program.has_conversed
-    return Scope(program.only_conversation or program.another()) if is_anyones else scope
-
-
-def _undecided(scope: Scope, *, taken: bool) -> Scope:
-    program = programs.running()
-    front = Undecided(program)
-    front.is_taken = taken
-    if program.keeps_to_one():
-        front.settle(program.recorder)
-    earlier = scope.recorder.target if isinstance(scope.recorder, Undecided) else None
-    scope = Scope(front, watchers=scope.watchers, program=program, begun_under=scope.watchers, earlier=earlier)
-    switch(scope)  # For good: the tools that this thread or task runs next belong to the same conversation.
-    return scope
 
 
 @contextmanager
@@ -216,7 +141,7 @@ def resuming(request: Scope) -> Iterator[None]:
 
 def switch(scope: Scope | None) -> Scope | None:
     """Make a scope current, and return the one to switch back to. Unlike a token, that works in any context."""
-    _follow_threads()
+    _follow_workers()
     before = _current.get()
     _current.set(scope)
     return before
@@ -236,7 +161,7 @@ def choosing(recorder: Recorder) -> Scope:
     scope = current()
     if scope.recorder is recorder:
         return replace(scope, chosen=True)
-    return Scope(recorder, watchers=scope.watchers, chosen=True)
+    return Scope(recorder, watchers=scope.watchers, chosen=True, job=Job())
 
 
 @contextmanager
@@ -299,37 +224,23 @@ NOWHERE = Scope(Recorder("", db_path=":memory:"))
 
 
 @cache
-def _follow_threads() -> None:
-    """Python starts a thread, and an executor's job, with an empty context."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    start, submit = threading.Thread.start, ThreadPoolExecutor.submit
-
-    @wraps(start)
-    def start_in_scope(thread: threading.Thread) -> None:
-        if scope := entered():
-            vars(thread)["run"] = partial(_run_thread, scope, thread, thread.run)
-        start(thread)
-
-    @wraps(submit)  # type: ignore[arg-type]
-    def submit_in_scope(executor: ThreadPoolExecutor, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if type(executor).__name__ == "InterpreterPoolExecutor":  # It would have to pickle the scope.
-            return submit(executor, function, *args, **kwargs)
-        return submit(executor, partial(_run_in, entered(), function), *args, **kwargs)
-
-    threading.Thread.start = start_in_scope  # type: ignore[method-assign, assignment]
-    ThreadPoolExecutor.submit = submit_in_scope  # type: ignore[method-assign, assignment]
+def _follow_workers() -> None:
+    workers.follow_threads(entered, switch)
+    workers.follow_queues(_sender, _took)
 
 
-def _run_thread(scope: Scope, thread: threading.Thread, run: Callable[[], None]) -> None:
-    del vars(thread)["run"]  # It would keep the thread alive in a cycle.
-    switch(scope)  # Never left, so that the hook for an unhandled exception finds it.
-    run()
+def _sender() -> Recorder | None:
+    scope = _current.get() and entered()
+    return scope.recorder if scope and scope.is_bound else None
 
 
-def _run_in(scope: Scope | None, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    before = switch(scope)
-    try:
-        return function(*args, **kwargs)
-    finally:
-        switch(before)
+def _took(sender: Recorder | None, keeps_taking: bool) -> None:
+    """A thread or task that was started for one job leaves its session on taking work that was sent from outside."""
+    scope = _current.get() and entered()
+    if not (scope and scope.job) or sender is scope.recorder or scope.job.owner == workers.running():
+        return
+    is_a_bare_thread = scope is workers.started_with.get()
+    # What comes from no session may be the input of a program that has named one, or come from a server's own loop.
+    is_foreign = sender is not None or (is_a_bare_thread and not scope.chosen)
+    if is_foreign and (is_a_bare_thread or keeps_taking):
+        switch(None)

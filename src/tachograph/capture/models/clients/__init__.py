@@ -1,4 +1,4 @@
-"""Puts the tap into the HTTP clients that the vendors' SDKs send through."""
+"""Puts the tap into the clients that the vendors' SDKs send through."""
 
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,9 @@ _CLIENTS = {
     "urllib3": "urllib3",
     "aiohttp": "aiohttp",
     "urllib.request": "urllib",
+    "websockets.client": "websockets",
+    "grpc._channel": "grpc",
+    "grpc.aio._channel": "grpc",
 }
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
+from tachograph.capture.models import unread
 from tachograph.capture.models.http import Canned, Outgoing, Passing, Tap, begin
 from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.runs import pause
@@ -27,6 +28,8 @@ def patch(aiohttp: Any) -> None:
         call = Outgoing(method.upper(), url.host or "", url.path, {str(name).lower() for name in headers})
         with harmless:
             call.url = str(url.update_query(options["params"]) if options.get("params") else url)
+            if "upgrade" in call.headers:
+                unread.notice_socket(call.host, call.path)
         if not ((tap := begin(call, _content(options))) or call.unread or call.answer):
             return await request(session, method, str_or_url, **options)
         if call.changed:
