@@ -1,14 +1,20 @@
 """What a sink is spared, what it refuses, and when it is told of a rate."""
 
+import re
 import time
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from support.commands import bytes_under
 from support.pipelines import OUT, append, configure, fixing_a_bug, record, rows_of, said, serving
+from tachograph import Pipeline
 from tachograph.config.paths import home
+from tachograph.pipeline import refusals
+from tachograph.store.opening import open_store
 
 CARD = "4111 1111 1111 1111"
 
@@ -38,6 +44,85 @@ def test_personal_data_that_was_stored_by_others_reaches_no_sink(cli):
     assert {row["record"] for row in rows_of()} == {"event", "turn_summary", "finding"}
     for sent in (Path("out.jsonl").read_bytes(), b"".join(bodies)):
         assert b"[personal:" in sent and CARD.encode() not in sent
+
+
+COPY = {"type": "sqlite", "path": "copy.db"}
+EVERYTHING = {"type": "store", "start_at": "beginning"}
+
+
+def in_copy():
+    with closing(open_store("copy.db")) as copy:
+        heads = copy.heads()
+        return repr([heads, *(list(copy.sealed(head.session)) for head in heads)])
+
+
+def stored_by_another(cli, session="s1"):
+    append("log.jsonl", [record(9, "user", f"Card {CARD}, dog Biscuit", session), *fixing_a_bug(session)])
+    cli("ingest", "log.jsonl")
+    return personal(configure(EVERYTHING, [COPY], "team.yaml"))
+
+
+@pytest.mark.parametrize("session", ["s1", "ann@example.com"])
+def test_a_copy_of_the_store_is_spared_personal_data_and_verifies(cli, session):
+    options = stored_by_another(cli, session)
+    assert cli("watch", "--once", *options).status == 0
+    append("log.jsonl", [record(20, "user", f"Again: {CARD}", session)])
+    cli("ingest", "log.jsonl")
+    assert cli("watch", "--once", *options).status == 0
+    assert in_copy().count("[personal:") >= 2 and CARD not in in_copy() and "ann@" not in in_copy()
+    assert cli("verify", "--db", "copy.db").status == 0
+    assert "FALSE_SUCCESS" in cli("sessions", "--db", "copy.db", "--json").out
+
+
+@pytest.mark.parametrize(
+    "erasure", [("--value", "Biscuit"), ("s1",), ("--value", "Biscuit", "--db", "copy.db"), ("s1", "--db", "copy.db")]
+)
+def test_an_erasure_brings_no_personal_data_into_that_copy(cli, erasure):
+    cli("watch", "--once", *stored_by_another(cli))
+    assert cli("erase", *erasure).status == 0
+    assert CARD not in in_copy() and "Biscuit" not in in_copy()
+    assert cli("verify", "--db", "copy.db").status == 0
+
+
+def test_sparing_an_altered_event_does_not_make_it_verify(cli):
+    options = stored_by_another(cli)
+    with closing(open_store(create=True)) as store, store.transaction():
+        event = next(event for event in store.sealed("s1") if CARD in event.content)
+        store.rewrite("s1", [replace(event, content=event.content.replace("Biscuit", "Rex"))])
+    cli("watch", "--once", *options)
+    assert CARD not in in_copy() and "ALTERED" in cli("verify", "--db", "copy.db").out
+
+
+@pytest.mark.parametrize("status", [401, 404, 500])
+def test_what_otlp_refuses_for_a_fault_of_its_own_is_sent_later(cli, status):
+    statuses, taken = [status, status], []
+
+    def answer(request):
+        return (statuses.pop(),) if statuses else taken.append(request.body) or (200,)
+
+    append("log.jsonl", said(1, 2, 3))
+    with serving(answer) as url:
+        options = configure(sinks=[{"type": "otel", "url": url, "batch_size": 1}])
+        assert (cli("watch", "--once", *options).status, len(taken)) == (2, 1)
+        cli("erase", "--value", "message 2")
+        assert [cli("watch", "--once", *options).status for _ in range(2)] == [0, 0]
+    assert [sum(b"message %d" % number in body for body in taken) for number in (1, 2, 3)] == [1, 0, 1]
+    assert "refused" not in cli("status").out
+
+
+def test_a_batch_that_is_too_large_is_sent_in_parts_while_the_pipeline_runs(monkeypatch):
+    monkeypatch.setattr(refusals, "_FIRST_PAUSE", 0)
+    taken = set()
+
+    def answer(request):
+        numbers = set(re.findall(rb"message (\d)", request.body))
+        return (413,) if len(numbers) > 2 else taken.update(numbers) or (200,)
+
+    with serving(answer) as url, Pipeline.create(sinks=[{"type": "otel", "url": url}]) as pipeline:
+        pipeline.push(*said(*range(8)))
+        pipeline.flush()
+        pipeline.flush()
+        assert (len(taken), pipeline.faults()) == (8, [])
 
 
 def test_a_batch_that_otlp_refuses_is_counted_and_blocks_nothing(cli):

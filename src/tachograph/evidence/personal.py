@@ -1,6 +1,7 @@
-"""Personal data, found by its shape or its field's name. A name or an address in a sentence is not found."""
+"""Personal data, found by its shape or its field's name. For names in sentences, see `people`."""
 
 import re
+from functools import partial
 
 from tachograph.evidence.keys import Key
 from tachograph.evidence.secrets.shape import Shape
@@ -23,7 +24,7 @@ PERSONAL = {
     "e-mail address": Shape(
         (),
         rf"(?<![{_LETTER}.+-])(?!git@)([{_LETTER}.+-]{{1,64}}+(?:@|%40)"
-        rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}})\b",
+        rf"(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}[A-Za-z]{{2,24}})(?![A-Za-z\d])",
     ),
     "phone number": Shape(
         (),
@@ -32,6 +33,11 @@ PERSONAL = {
     ),
     "card number": Shape((), r"(?<![\w.-])([3-6]\d{3}(?:[ -]?\d){10,15})(?![\w-])", _passes_luhn),
     "bank account": Shape((), r"\b([A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?)\b", _passes_mod_97),
+    "street address": Shape(
+        (),
+        r"(?<![\w.:-])(\d{1,5}[A-Z]? (?:(?:[A-Z][a-z]{1,20}+|[NESW]\.?|\d{1,3}(?:st|nd|rd|th)) ){1,3}"
+        r"(?:Street|St|Road|Rd|Avenue|Ave|Boulevard|Blvd|Lane|Ln|Terrace|Crescent|Parkway|Highway))\b",
+    ),
     "social security number": Shape((), r"(?<![\w-])((?!000|666|9)\d{3}-\d\d-\d{4})(?![\w-])"),
 }
 
@@ -47,12 +53,12 @@ _NAME = re.compile(rf"(?:\w{{0,30}}_)?{_NAMES}", re.I)
 _IN_TEXT = Shape((), rf"""(?i)[\"']{_NAMES}[\"']: ?[\"'](?!\[personal:)([^\"'\n]{{1,200}})[\"']""")
 
 
+def fingerprint(key: Key, text: str) -> str:
+    """Keyed, so that one person's data can still be followed."""
+    return f"[personal:{key.mac('personal', text.lower().encode())[:12]}]"
+
+
 def without_personal_data(value: Json, key: Key, named: bool = False) -> Json:
-    """Each piece becomes a keyed fingerprint, so that one person's data can still be followed."""
-
-    def fingerprint(text: str) -> str:
-        return f"[personal:{key.mac('personal', text.lower().encode())[:12]}]"
-
     if isinstance(value, dict):
         return {
             without_personal_data(name, key): without_personal_data(member, key, named or bool(_NAME.fullmatch(name)))
@@ -61,9 +67,9 @@ def without_personal_data(value: Json, key: Key, named: bool = False) -> Json:
     if isinstance(value, list):
         return [without_personal_data(member, key, named) for member in value]
     is_card = type(value) is int and value >= 10**13 and any(PERSONAL["card number"].spans(str(value)))
-    if is_card or (named and value and type(value) in (str, int) and not FINGERPRINT.fullmatch(str(value))):
-        return fingerprint(str(value))
+    if is_card or (named and value and type(value) in (str, int) and FINGERPRINT.sub("", str(value)).strip()):
+        return fingerprint(key, str(value))
     if isinstance(value, str):
         for shape in (_IN_TEXT, *PERSONAL.values()):
-            value = shape.replace(value, fingerprint)
+            value = shape.replace(value, partial(fingerprint, key))
     return value

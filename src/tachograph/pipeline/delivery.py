@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from threading import RLock
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -21,7 +20,6 @@ from tachograph.analysis.chapters.structure import Structure, refined_summary
 from tachograph.analysis.chapters.structure import structure as structure_of
 from tachograph.analysis.diagnose import diagnose
 from tachograph.evidence.chain import Sealed
-from tachograph.evidence.personal import without_personal_data
 from tachograph.model.diagnosis import Finding, Severity
 from tachograph.model.event import stable_id
 from tachograph.model.session import Session
@@ -30,8 +28,10 @@ from tachograph.pipeline.enricher import Enricher
 from tachograph.pipeline.erasing import Outlet, register, sweep
 from tachograph.pipeline.progress import Bookkeeper, key_of, log
 from tachograph.pipeline.rates import Counted, Window
+from tachograph.pipeline.refusals import Refusals
 from tachograph.pipeline.sinks.base import Alert, Batch, Busy, Item, Refused, Sink
 from tachograph.pipeline.sinks.local import ConsoleSink
+from tachograph.pipeline.sparing import Sparing
 from tachograph.store.reading import load
 
 QUIET_SECONDS = 2.0
@@ -41,6 +41,7 @@ _PATIENCE_SECONDS = 30.0
 _PAGE = 500
 _BATCH_SIZE = 4 * 2**20
 _LIVE_SESSIONS = 1000
+_MOST_REFUSED_AGAIN = 4
 
 
 class Place(Struct):
@@ -79,17 +80,15 @@ class Delivery:
         *,
         personal: bool = False,
     ) -> None:
-        """With `whole_store`, which says where to start, every session is the sink's.
-
-        With `personal`, personal data is redacted on the way too, since others may have stored it.
-        """
+        """With `whole_store`, which says where to start, every session is the sink's."""
         self.sink = sink
         self.sent = self.refused = 0
-        self._personal = personal and not sink.is_copy
+        self._sparing = Sparing(bookkeeper.store.keys.first, personal)
         self.failing = False
         self.unread = False
         """True once the sink is a pipe whose reader has gone, as with `| head`."""
         self._bookkeeper, self._store, self._key = bookkeeper, bookkeeper.store, key_of(sink)
+        self._refusals = Refusals(bookkeeper, self._key)
         self._enricher = enricher
         self._whole_store = whole_store
         self._lock = RLock()
@@ -123,6 +122,7 @@ class Delivery:
                 while self._rounds:
                     if self.failing:
                         self._send()
+                    self._offer_again()
                     self._take_events()
                     self._settle(flush, finished)
                     if flush or not self._count() or time.monotonic() - self._opened >= self.sink.flush_seconds:
@@ -201,7 +201,7 @@ class Delivery:
             if wants_events:
                 self._add(enriched)
         if wants_events:
-            self._batch.sealed.append(self._sealed_for_sending(sealed))
+            self._batch.sealed.append(sealed)
             self._size += len(sealed.content)
             self._opened = min(self._opened, time.monotonic())
         if wants_summaries or self.sink.wants("findings") or self.sink.rates:
@@ -286,17 +286,8 @@ class Delivery:
             before = cursor.counted.get(rate.key, {})
             cursor.counted[rate.key] = rate.count(window, before, session, findings, time.time())
 
-    def _sealed_for_sending(self, sealed: Sealed) -> Sealed:
-        if not (self._personal and self.sink.takes_sealed and sealed.content):
-            return sealed
-        content = without_personal_data(msgspec.json.decode(sealed.content), self._store.keys.first)
-        return replace(sealed, content=msgspec.json.encode(content).decode())
-
     def _add(self, item: Item) -> None:
-        if self._personal:
-            fields = without_personal_data(msgspec.json.decode(msgspec.json.encode(item)), self._store.keys.first)
-            item = msgspec.convert(fields, type(item))
-        self._batch.items.append(item)
+        self._batch.items.append(self._sparing.value(item))
         self._opened = min(self._opened, time.monotonic())
 
     def _full(self) -> bool:
@@ -305,22 +296,54 @@ class Delivery:
     def _count(self) -> int:
         return len(self._batch.sealed if self.sink.takes_sealed else self._batch.items)
 
+    def _offer_again(self) -> None:
+        """One that is refused again goes to the back, in halves, lest its size or one event in it be the cause."""
+        if not self._refusals.are_due:
+            return
+        refused = 0
+        while self._refusals and refused < _MOST_REFUSED_AGAIN:
+            events = self._refusals.first()
+            batch = Batch(self._store, self._sparing, self._batch.name, retried=True, sealed=events)
+            refusal = self._write(batch) if events else None
+            if refusal and refusal.later:
+                refused, half = refused + 1, len(events) // 2
+                for part in filter(None, (events[:half], events[half:])):
+                    self._refusals.add(part)
+            self._refusals.drop_first()
+            taken = len(events) - (refusal.count if refusal else 0)
+            self._note_sent(taken)
+            self._place.refused -= taken
+            self.refused = max(0, self.refused - taken)
+        if refused:
+            self._refusals.put_off()
+
+    def _write(self, batch: Batch) -> Refused | None:
+        try:
+            self.sink.write(batch)
+        except Refused as refusal:
+            log.warning("%s refused %s: %s", self.sink.label, counted(refusal.count, "record"), refusal)
+            return refusal
+        except Busy as busy:
+            self._pause_until(time.time() + busy.seconds)
+            raise
+        finally:
+            batch.retried = True
+        return None
+
+    def _note_sent(self, count: int) -> None:
+        self.sent += count
+        self._place.sent += count
+        self._unsaved = True
+
     def _send(self) -> None:
         if count := self._count():
-            try:
-                self.sink.write(self._batch)
-            except Refused as refusal:
-                log.warning("%s refused %s: %s", self.sink.label, counted(refusal.count, "record"), refusal)
+            if refusal := self._write(self._batch):
+                if refusal.later:
+                    self._refusals.add(self._batch.sealed)
                 self.refused += refusal.count
                 self._place.refused += refusal.count
                 count -= refusal.count
-            except Busy as busy:
-                self._pause_until(time.time() + busy.seconds)
-                raise
-            finally:
-                self._batch.retried = True
-            self.sent += count
-            self._place.sent += count
+            self._note_sent(count)
             self._place.batches += 1
             self._start_batch(retried=False)
         if self._erased and Path(self._outlet.path or "").exists():
@@ -341,7 +364,7 @@ class Delivery:
             self._bookkeeper.set(f"{self._key}/place", replace(saved, not_before=moment))
 
     def _start_batch(self, *, retried: bool) -> None:
-        self._batch = Batch(self._store, f"{self._place.stream}-{self._place.batches:08}", retried)
+        self._batch = Batch(self._store, self._sparing, f"{self._place.stream}-{self._place.batches:08}", retried)
         self._size, self._opened, self._unsaved = 0, math.inf, True
 
 

@@ -16,7 +16,8 @@ from tachograph.model.values import Json
 from tachograph.pipeline.encodings import json_line
 from tachograph.pipeline.parts import library
 from tachograph.pipeline.sinks.base import Sink
-from tachograph.pipeline.sinks.files import FileSink, erase_likewise
+from tachograph.pipeline.sinks.copy import Copy
+from tachograph.pipeline.sinks.files import FileSink
 from tachograph.store.erasure import Unwanted, is_held
 from tachograph.store.files import replacing
 from tachograph.store.protocol import Store
@@ -63,7 +64,7 @@ def sweep(store: Store, outlet: Outlet, sessions: Collection[str] | None, value:
     if outlet.type == "sqlite":
         with closing(SQLiteStore(path, store.keys)) as copy:
             copied = [head.session for head in copy.heads() if chosen is None or pseudonym(head.session) in chosen]
-            erase_likewise(copy, store, copied)
+            Copy(copy, store).erase_likewise(copied)
     elif outlet.type == "parquet":
         mend = _mender(store, chosen, value)
         for file in sorted(path.glob("*.parquet")):

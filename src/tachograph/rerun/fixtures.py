@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.evidence.keys import Keyring
+from tachograph.evidence.people import names_in, without_names
 from tachograph.evidence.personal import without_personal_data
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
@@ -40,12 +41,13 @@ def encode(session: Session, environment: dict[str, str] | None = None, *, perso
     """With `personal`, personal data is redacted. So are the secrets among `environment`'s variables."""
     key = Keyring.scratch().first
     redactor = Redactor(key, environment)
-    lines = []
-    for line in (_Heading(_FORMAT, session.id, session.name), *_lines(session)):
-        fields = msgspec.json.decode(msgspec.json.encode(line))
-        if personal:
-            fields = without_personal_data(fields, key)
-        lines.append(redactor.encode(fields) if environment is not None else msgspec.json.encode(fields).decode())
+    rows = msgspec.json.decode(msgspec.json.encode([_Heading(_FORMAT, session.id, session.name), *_lines(session)]))
+    if personal:
+        rows = without_personal_data(without_names(rows, names_in(rows), key), key)
+    if environment is None:
+        lines = [msgspec.json.encode(row).decode() for row in rows]
+    else:
+        lines = list(map(redactor.in_hindsight, list(map(redactor.encode, rows))))
     return "".join(f"{line}\n" for line in lines).encode()
 
 

@@ -139,6 +139,13 @@ def _masked(head: Head, value: Unwanted) -> list[Remark]:
     return [replace(one, payload=replace(one.payload, reason=value.mask(one.payload.reason))) for one in head.remarks]
 
 
+def _silent_on(remark: Remark, sequences: set[int]) -> Remark:
+    if not isinstance(note := remark.payload, Erasure):
+        return remark
+    others = [(sequence, left) for sequence, left in note.commitments if sequence not in sequences]
+    return replace(remark, payload=replace(note, commitments=others))
+
+
 def _apply(store: Store, session: str, erased: list[Sealed], value: Unwanted | None, reason: str | None) -> str:
     """Returns the session's id, which is its pseudonym if the value was in the id."""
     writer = Writer(store, session)
@@ -148,6 +155,8 @@ def _apply(store: Store, session: str, erased: list[Sealed], value: Unwanted | N
     head.name = value.mask(head.name) if value else session
     if head.margin:
         head.remarks = _masked(head, value) if value else []
+    if head.margin and not head.attestation:  # A sink's copy. Its remark would overrule the note that is sealed next.
+        head.remarks = [_silent_on(remark, {event.sequence for event in erased}) for remark in head.remarks]
     store.append([], head.vouch(store.keys.current))
     store.rewrite(session, erased)
     if value and value.names(session):

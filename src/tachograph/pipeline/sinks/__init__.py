@@ -2,7 +2,8 @@
 
 from typing import TypeAlias
 
-from tachograph.pipeline.sinks.files import JsonlSink, ParquetSink, SqliteSink
+from tachograph.pipeline.sinks.copy import SqliteSink
+from tachograph.pipeline.sinks.files import JsonlSink, ParquetSink
 from tachograph.pipeline.sinks.local import CallbackSink, ConsoleSink
 from tachograph.pipeline.sinks.remote import OtelSink, S3Sink, WebhookSink
 

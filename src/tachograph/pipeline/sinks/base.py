@@ -12,6 +12,7 @@ from tachograph.model.errors import TachographError
 from tachograph.pipeline.enricher import SessionEvent
 from tachograph.pipeline.parts import Part
 from tachograph.pipeline.rates import Rate, RateAlert
+from tachograph.pipeline.sparing import Sparing
 from tachograph.store.protocol import Store
 
 Content: TypeAlias = Literal["events", "turn_summaries", "findings", "rates"]
@@ -31,11 +32,14 @@ Item: TypeAlias = SessionEvent | TurnSummaryUpdate | Alert | RateAlert
 
 
 class Refused(TachographError):
-    """The receiver will never take these records, so they are counted and not sent again."""
+    """The receiver did not take these records, and the next are not to wait for them.
 
-    def __init__(self, count: int, why: str) -> None:
+    Unless it found fault with the records themselves, the batch's events are offered again `later`.
+    """
+
+    def __init__(self, count: int, why: str, *, later: bool = False) -> None:
         super().__init__(why)
-        self.count = count
+        self.count, self.later = count, later
 
 
 class Busy(TachographError):
@@ -49,13 +53,14 @@ class Busy(TachographError):
 @dataclass
 class Batch:
     store: Store
+    sparing: Sparing
     name: str
     """Unique to the sink and the batch. After a crash, what the last batch held comes again under the same name."""
     retried: bool
     """Whether some of it may have been written before."""
     items: list[Item] = field(default_factory=list)
     sealed: list[Sealed] = field(default_factory=list)
-    """Its events as they are stored."""
+    """Its events as they are stored, which `sparing` has yet to see."""
 
 
 class Sink(Part, kw_only=True):
@@ -67,8 +72,6 @@ class Sink(Part, kw_only=True):
     """How long a batch may wait to fill."""
 
     only_events: ClassVar[bool] = False
-    is_copy: ClassVar[bool] = False
-    """True for a sink whose seals must verify, so that nothing may be changed on the way."""
     takes_sealed: ClassVar[bool] = False
     """True for a sink that has no use for `items`, which spares working them out."""
 

@@ -22,7 +22,8 @@ from tachograph.pipeline.sinks.base import Batch, Busy, Count, Refused, Sink, Wa
 
 _LONGEST_WAIT = 3600
 _WORTH_RETRYING = (429, 502, 503, 504)
-"""OTLP forbids sending a batch again after any other error."""
+"""After any other error, OTLP forbids holding up the rest to try a batch again."""
+_BAD_DATA = 400
 
 
 def _require_taken(response: Any) -> None:
@@ -82,14 +83,15 @@ class OtelSink(_Http, tag="otel", kw_only=True):
         from tachograph.ingest.spans.encode import to_otlp
 
         heads = map(batch.store.head, {event.session for event in batch.sealed})
-        names = {head.session: head.name for head in heads if head}
-        body = to_otlp([event.event() for event in batch.sealed], names).SerializeToString()
+        names = {batch.sparing.session(head.session): batch.sparing.name(head) for head in heads if head}
+        body = to_otlp([batch.sparing.event(event).event() for event in batch.sealed], names).SerializeToString()
         url, protobuf = httpx2.URL(expanded(self.url)), "application/x-protobuf"
         with self.client() as client:
             url = url.copy_with(path="/v1/traces") if url.path == "/" else url
             response = client.post(url, content=body, headers={"content-type": protobuf})
         if response.status_code >= 400 and response.status_code not in _WORTH_RETRYING:
-            raise Refused(len(batch.sealed), f"the server answered {response.status_code} {response.reason_phrase}")
+            why = f"the server answered {response.status_code} {response.reason_phrase}"
+            raise Refused(len(batch.sealed), why, later=response.status_code != _BAD_DATA)
         _require_taken(response)
         if response.headers.get("content-type") == protobuf:
             partial = ExportTraceServiceResponse.FromString(response.content).partial_success
