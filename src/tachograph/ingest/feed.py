@@ -20,7 +20,7 @@ from tachograph.ingest.mapping import Mapping, find_mapping, mappings
 from tachograph.ingest.readers import Finished
 from tachograph.ingest.trails import Seen, State, Trail, digest
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import REWRITTEN, Gap, Note, SystemPrompt, Unknown
+from tachograph.model.payloads import REWRITTEN, Gap, Note, Unknown
 from tachograph.model.values import Json, excerpt, plain, text_of
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
@@ -205,11 +205,10 @@ class Feed:
             session = session or self._named_after([text_of(plain(record.value)) for record in shared[:2]])
         opening = stable_id(text_of(plain(readable[0].value if readable else None)))
         if self._rereadable and not mapping.reader:
-            afresh = bool(shared) and any(type(one.payload) is SystemPrompt for _, one in scout.map(shared[0], 0, ""))
             first_run, session = session, self._run_of(session, opening) if session and not given else session
             id = stable_id(session or self._made_up_id(), opening)
             trail = Trail.load(self.store, id)
-            if not trail and session == first_run and (trail := self._earlier_trail(session, given, afresh)):
+            if not trail and session == first_run and (trail := self._earlier_trail(mapping, session, given)):
                 return self._follow(mapping, trail, session)
             # A session that is named after its file is not named by its records.
             is_named = bool(given) and not str(given).startswith(self._made_up_id())
@@ -230,14 +229,17 @@ class Feed:
         last = next(reversed(runs), None)
         return name if last is None or runs[last].ends_before(self.source) else last
 
-    def _earlier_trail(self, session: str | None, given: str | None, opens_afresh: bool) -> Trail | None:
+    def _earlier_trail(self, mapping: Mapping, session: str | None, given: str | None) -> Trail | None:
         """For a log that has been moved, or has lost its start."""
         if session and not given and self.store.head(session):  # Format 1 left no trails.
             return None
         trail = Trail.holding(self.store, self._held, self.source, given)
         if trail or given or not session:
             return trail
-        return Trail.rotated(self.store, self.source, opens_afresh=opens_afresh)
+        scout = Mapper(mapping, self._known_as)
+        readable = (record for record in self._held if record.fault is None)
+        opening = [draft for at, record in enumerate(readable) for _, draft in scout.map(record, at, "")]
+        return Trail.rotated(self.store, self.source, opening)
 
     def _follow(self, mapping: Mapping, trail: Trail, session: str | None) -> Mapper:
         """Read on as a part of this trail. `session` is the one that the file names where it lies now."""

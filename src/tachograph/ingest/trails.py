@@ -19,8 +19,10 @@ from tachograph.evidence.keys import Key
 from tachograph.ingest.containers import Record, Unreadable, file_records
 from tachograph.ingest.engine import Memory
 from tachograph.ingest.files import part_before, unrotated
-from tachograph.model.event import stable_id
+from tachograph.ingest.runs import goes_on, stamps
+from tachograph.model.event import Draft, stable_id
 from tachograph.model.values import plain
+from tachograph.store import reading
 from tachograph.store.erasure import memory_bookmark
 from tachograph.store.protocol import Store
 from tachograph.store.tombstones import Tombstones
@@ -96,26 +98,31 @@ class Trail:
     @classmethod
     def holding(cls, store: Store, records: Sequence[Record], source: str, session: str | None) -> "Trail | None":
         """The trail that a file continues, given its first records and the session that they name."""
-        sample = [digest(store.keys.first, record) for record in records if not record.unfinished]
+        records = [record for record in records if not record.unfinished]
+        sample = [digest(store.keys.first, record) for record in records]
         store.read_ahead(bookmarks=map(_anchor, sample))
         for id in dict.fromkeys(filter(None, (store.bookmark(_anchor(one)) for one in sample))):
-            if (trail := cls.load(store, id)) and (start := trail._overlap(sample, source, session)) is not None:
+            if not (trail := cls.load(store, id)):
+                continue
+            if (start := trail._overlap(sample, source, session)) is not None:
                 trail.start = trail.next = start
+                return trail
+            if not (session or trail.cover.named) and trail._was_edited_into(sample, records):
                 return trail
         return None
 
     @classmethod
-    def rotated(cls, store: Store, source: str, *, opens_afresh: bool) -> "Trail | None":
-        """The trail that was last at this path, if a file that names no session goes on from it.
+    def rotated(cls, store: Store, source: str, opening: Sequence[Draft]) -> "Trail | None":
+        """The trail that was last at this path, if a file that names no session, and opens so, goes on from it.
 
-        Where that trail named none either, the file may be another run's. It goes on only if the trail was rotated
-        away, not written over, and the file does not open afresh, with a system prompt.
+        Where that trail named none either, the file may be another run's. If its content does not tell, it goes on
+        if the trail was rotated away, not written over.
         """
-        trail = cls.load(store, store.bookmark(f"trail/at/{_family(source)}"))
-        if trail and (trail.cover.named or (not opens_afresh and trail.ends_before(source))):
-            trail.start = trail.next = trail.cover.length
-            return trail
-        return None
+        if not (trail := cls.load(store, store.bookmark(f"trail/at/{_family(source)}"))):
+            return None
+        told = trail.cover.named or goes_on(reading.load(store, trail.cover.session or ""), opening)
+        trail.start = trail.next = trail.cover.length
+        return trail if (trail.ends_before(source) if told is None else told) else None
 
     @cached_property
     def state(self) -> State | None:
@@ -241,6 +248,20 @@ class Trail:
                 return start
         known = [self._places[one][0] for one in sample if one in self._places]
         return known[0] if cover.named and akin and len(known) > max(1, len(sample) / 2) else None
+
+    def _was_edited_into(self, sample: list[str], records: Sequence[Record]) -> bool:
+        """Two runs that part stay apart, and have their own ids and times. An edited log rejoins its original."""
+        shared = [at for at, one in enumerate(sample) if one in self._places]
+        if len(shared) * 2 <= min(len(sample), self._stored):
+            return False
+        parting = next(
+            (at for at, (ours, theirs) in enumerate(zip(self._digests, sample, strict=False)) if ours != theirs), 0
+        )
+        rejoined = sum(at >= parting and self._places[sample[at]][-1] >= parting for at in shared)
+        # What the first record bears may be the task's id, and what comes well before they part, a prompt's example.
+        if any(stamps(records[at]) - stamps(records[0]) for at in shared if at >= parting - 1):
+            return bool(rejoined) or (parting == self._stored - 1 and self._has_moved())
+        return rejoined >= _BEYOND_CHANCE and self._has_moved()
 
     def _has_moved(self) -> bool:
         return not (self.state and Path(self.state.source).exists())
