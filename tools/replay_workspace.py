@@ -202,9 +202,10 @@ class Workspace:
                     self._correct(path, text.encode(errors="replace"))
         elif call.name == "Bash" and not re.search("No such file|no matches found", call.output):
             for path in sorted({*call.paths("delete", "move")} - {*call.paths("write")}):
-                name = path.name.rstrip("*") or "*"
-                if "rm -f" not in call.input["command"] or any(name in text for text in self.printed):
-                    self._discover(path.with_name(name), "")
+                file = path.with_name(path.name.rstrip("*") or "*")
+                was_named = (os.path.relpath(file, folder) in text for folder, text in self.printed)
+                if "rm -f" not in call.input["command"] or any(was_named):
+                    self._discover(file, "")
         for path in self._reverted(call):
             self._show(path, State.MODIFIED)
         if len(self.seen) > seen or self._reverted(call):
@@ -223,7 +224,7 @@ class Workspace:
             self._show(path, state, is_news=True)
 
     def after(self, call):
-        self.printed.append(call.output)
+        self.printed.append((local(call.cwd) or "/", call.output))
         listed, is_whole = self._listed(call)
         if not (listed or is_whole):
             return

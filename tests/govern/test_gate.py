@@ -17,6 +17,7 @@ from support.logs import sample
 from tachograph.actions.risk.assess import assess
 from tachograph.analysis.diagnose import diagnose
 from tachograph.config.paths import home, store_path
+from tachograph.govern.history import History
 from tachograph.govern.policy import Policy
 from tachograph.govern.tamper import Defences
 from tachograph.model.payloads import Guardrail
@@ -330,5 +331,5 @@ def test_the_gate_defends_itself(cli, command, stopped):
         cli("init", agent)
     Path("link").symlink_to(home() / "key")
     command, cwd = command.replace("{home}", str(home())), str(Path.cwd())
-    objections = Defences(None, Policy(), cwd).objections(assess("Bash", {"command": command}, cwd), command, [])
+    objections = Defences(None, Policy(), cwd).objections(assess("Bash", {"command": command}, cwd), command, History())
     assert any(objections) == stopped

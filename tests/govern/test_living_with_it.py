@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -131,6 +132,7 @@ def test_a_file_stays_whose_it_was_when_it_is_rewritten_stashed_or_staged():
 
 def test_a_stop_names_its_rule_and_a_safer_form_and_can_become_a_narrow_allowance(cli):
     assert "stopped nothing" in cli("stops").out
+    assert all("no stop has the id" in cli(verb, "abc").err for verb in ("approve", "allow"))
     reason = call("git push --force origin topic")
     assert "rule force-push" in reason
     assert "Safer: `git push --force-with-lease`" in reason
@@ -292,6 +294,62 @@ def test_a_long_transcript_is_judged_by_its_end():
     stop = {"session_id": "s1", "hook_event_name": "Stop", "transcript_path": log.path}
     assert "block" in run(stop | {"last_assistant_message": "All tests pass."})
     assert run(stop | {"last_assistant_message": "I committed the fix. Two tests fail."}) == ""
+
+
+def test_a_fact_from_long_ago_stands_until_a_later_one_replaces_it():
+    def stop(text):
+        return run(request("", event="Stop", transcript_path=log.path, last_assistant_message=text))
+
+    log = Transcript()
+    log.add("user", "Fix it.")
+    for outcome, is_false in (("2 failed, 3 passed", True), ("5 passed", False)):
+        log.ran("pytest", outcome)
+        for _ in range(3):
+            for _ in range(6):
+                log.ran("cat a.txt", "word " * (WHOLE_BYTES // 50))
+            assert stop("I have read it.") == ""
+        assert ("2 failed" in stop("All tests pass.")) is is_false
+
+
+def test_one_event_is_ruled_on_once_when_copilot_runs_both_gates():
+    for second in (1, 2):
+        own = {"sessionId": "s1", "timestamp": second * 1000 + 229, "toolName": "bash", "toolArgs": {"command": "ls"}}
+        run(own, "copilot-cli")
+        call("ls", timestamp=f"1970-01-01T00:00:0{second}.229Z")
+    assert len(stored().calls) == 2
+    assert "deny" in call("rm -rf /", timestamp="1970-01-01T00:00:03.229Z")
+
+
+def test_each_run_of_an_agent_without_session_ids_is_a_session():
+    asked = shlex.quote(json.dumps({"hook_event_name": "preToolUse", "tool_name": "ls", "tool_input": {}}))
+    for _ in range(2):
+        line = f"echo {asked} | tachograph gate --stdin --agent amazon-q; "
+        subprocess.run(["sh", "-c", line * 2], check=True, process_group=0)
+    store = open_store()
+    assert [len(reading.load(store, head.session).calls) for head in store.heads()] == [2, 2]
+
+
+def test_a_subagents_tokens_count_towards_the_budget():
+    def spend(log, id):
+        message = {"id": id, "role": "assistant", "content": [], "usage": {"input_tokens": 400, "output_tokens": 0}}
+        with Path(log.path).open("a") as file:
+            record = {"type": "assistant", "sessionId": "s1", "parentUuid": None, "uuid": id, "message": message}
+            print(json.dumps(record), file=file)
+
+    policy(budgets={"tokens": 1000})
+    Path("log/subagents").mkdir(parents=True)
+    main, subagent = Transcript(), Transcript("log/subagents/agent-a.jsonl")
+    for log, id in ((main, "m1"), (subagent, "m2")):
+        spend(log, id)
+        assert call("ls", transcript_path=main.path) == ""
+    spend(subagent, "m3")
+    assert "budget of 1000 tokens" in call("ls", transcript_path=main.path)
+
+
+@pytest.mark.parametrize("verb", ["approve", "allow", "init", "erase", "prune", "hold", "key", "dismiss"])
+def test_the_commands_that_change_the_gate_or_its_record_are_the_users(verb):
+    assert "Only the user" in call(f"tachograph {verb} abc")
+    assert call(f"tachograph {verb} --help") == ""
 
 
 def test_a_stop_hook_that_cannot_check_says_so():

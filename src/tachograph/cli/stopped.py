@@ -1,4 +1,4 @@
-"""Stopped calls as `stops` and `allow` list them."""
+"""Stopped calls, for `stops`, `allow` and `approve`."""
 
 import time
 from argparse import Namespace
@@ -9,6 +9,7 @@ from tachograph.actions.arguments import shell_command
 from tachograph.cli.output import emit
 from tachograph.config.paths import store_path
 from tachograph.govern.hook.approvals import Stop, told
+from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ToolCall
 from tachograph.model.values import Json, excerpt, text_of
 from tachograph.report.blocks import visible
@@ -18,6 +19,12 @@ from tachograph.store.protocol import Store
 
 def call_text(call: ToolCall) -> str:
     return shell_command(call.arguments) or f"{call.name} {text_of(call.arguments)}"
+
+
+def store_of_stops(options: Namespace) -> Store:
+    if not (path := store_path(options.db)).exists():
+        raise TachographError(f"no stop has the id {options.id!r}: the gate has recorded nothing in {path}")
+    return open_store(options.db)
 
 
 def show_stops(options: Namespace, chosen: Callable[[Store], list[Stop]], none: str) -> None:

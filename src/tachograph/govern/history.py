@@ -9,7 +9,6 @@ from tachograph.actions.risk.assessment import Assessment, Signal
 from tachograph.actions.risk.flow import Trail
 from tachograph.actions.shell.text import from_base64
 from tachograph.actions.workspace.authorship import Authorship
-from tachograph.actions.workspace.drafts import Drafts
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import fingerprint
 from tachograph.model.event import stable_id
@@ -43,7 +42,6 @@ class Spent(Struct, omit_defaults=True):
 class Meter(Struct):
     """How far a transcript has been read for its usage."""
 
-    file: str
     format: str
     line: int = 0
     end: int = 0
@@ -93,22 +91,17 @@ class History(Struct, omit_defaults=True):
     trail: Trail = field(default_factory=Trail)
     spent: Spent = field(default_factory=Spent)
     workspace: str | None = None
-    meter: Meter | None = None
+    meters: dict[str, Meter] = {}
+    """By file: the transcript, and each subagent's."""
     pending: list[str] = []
     """The ids under which its latest calls wait for approval."""
     authorship: Authorship = field(default_factory=Authorship)
     word: Word = field(default_factory=Word)
     warned: list[str] = []
-    turn: int = 0
-    """How many messages the user had sent when the drafts began."""
 
     def take_word(self, word: Word) -> None:
-        """Once the user has answered, the session's edits are theirs, unless the answer is to undo them."""
-        new, self.word, self.turn = word.messages - self.turn, word, max(self.turn, word.messages)
-        if new == 1 and word.orders.undo:
-            self.authorship.drafts.are_unwanted = True
-        elif new > 0:
-            self.authorship.drafts = Drafts()
+        drafts, self.word = self.authorship.drafts, word
+        drafts.turn, drafts.is_undoing = word.messages, word.orders.undo
 
     def is_news(self, warning: str) -> bool:
         """Whether it has yet to be given. From now on it has been."""

@@ -65,8 +65,9 @@ def settings_ordered(message: str) -> list[str]:
     """The sections that it speaks of, if it asks for a change to the agent's own settings."""
     if len(message) > _LONGEST_MESSAGE and not _PLAN.match(message):  # The user has read a plan, however long.
         return []
-    sentences = [each for each in re.split(r"[.!?]\s|\n", message) if _SETTINGS.search(each)]
-    if not sentences or any(map(_REFUSING.search, sentences)) or not _CHANGING.search(message):
+    mentions = filter(None, map(_SETTINGS.search, re.split(r"[.!?]\s|\n", message)))
+    openings = [each.string[: each.start()] for each in mentions]
+    if not openings or any(map(_REFUSING.search, openings)) or not _CHANGING.search(message):
         return []
     return [section for section, pattern in _SECTIONS.items() if re.search(pattern, message, re.I)]
 

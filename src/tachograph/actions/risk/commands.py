@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from itertools import pairwise
 
 from tachograph.actions.patterns import Words, words_of
 from tachograph.actions.places import Scope, host_in, is_loopback, is_stream, resolve, scope_of
@@ -59,6 +60,12 @@ def _is_plain(sheet: Sheet, text: str) -> bool:
     judge_script(trial, script)
     found = trial.finish()
     return found.suggested_action is Verdict.ALLOW and found.classification.effect != "destructive"
+
+
+def _drops_answer(command: Command, words: Set[str]) -> bool:
+    """Whether it only tries a server, and shows nothing that the server wrote."""
+    shows_headers = not words.isdisjoint(("-v", "--verbose", "-D", "--dump-header"))
+    return command.program == "curl" and ("-o", "/dev/null") in pairwise(command.args) and not shows_headers
 
 
 def _asks_for_loopback(request: str) -> bool:
@@ -123,7 +130,8 @@ class _Flow:
             and not (hosts and all(map(is_loopback, hosts)))
         ):
             self._sends(fed, command, program, action)
-            if program.role in _REACHING or program.gives == "untrusted":
+            is_foreign = program.role in _REACHING or program.gives == "untrusted"
+            if is_foreign and not (len(hosts) == 1 and _drops_answer(command, words)):
                 sheet.labels.add("untrusted")
         if command.args not in _ASKING:
             self._match(command, words, fed, files)

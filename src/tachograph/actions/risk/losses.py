@@ -204,12 +204,11 @@ class _Losses:
         self.sheet.signals = [each for each in signals if each.command is not command or each.rule not in rules]
 
     def _beyond_drafts(self, lost: Unsaved, named: list[Path]) -> Unsaved:
-        """An agent may take back what it has just written in a file that it names. A sweep may forget what it holds."""
         drafts = self.authorship.drafts
         return {
             path: state
             for path, state in lost.items()
-            if not (state in TRACKED and (drafts.are_unwanted or path in named) and drafts.are_all_changes(path))
+            if not (state in TRACKED and drafts.may_take_back(path, is_named=path in named))
         }
 
     def _discard(self, command: Command, root: Path, folder: Path, what: Discarded, *, is_kept: bool) -> None:

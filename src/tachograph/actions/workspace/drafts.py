@@ -14,36 +14,49 @@ _VERSIONS = 16
 _DIGITS = 12
 
 
+class Draft(Struct, array_like=True):
+    turn: int
+    versions: list[str]
+    """Git's hashes for a file's latest contents. From each to the next, nothing but a call of that turn changed it."""
+
+
 class Drafts(Struct, omit_defaults=True):
     """Only files that a call names count. What changes while a program runs may be someone else's work."""
 
-    versions: dict[str, list[str]] = {}
-    """Git's hashes for a file's latest contents. From each to the next, nothing but one of the calls changed it."""
+    files: dict[str, Draft] = {}
     writing: dict[str, list[str]] = {}
     """The files that each running call writes."""
-    are_unwanted: bool = False
-    """The user has asked for them to be undone."""
+    turn: int = 0
+    is_undoing: bool = False
+    """The user's latest message asks for that."""
 
     def note_start(self, call: str, paths: list[Path]) -> None:
         for path in paths[:_FILES]:
-            known, now = self.versions.pop(str(path), []), _hash(path)
-            self.versions[str(path)] = known if known[-1:] == [now] else [now]
-        self.versions = dict([*self.versions.items()][-_FILES:])
+            draft, now = self.files.pop(str(path), None), _hash(path)
+            goes_on = draft and draft.turn == self.turn and draft.versions[-1] == now
+            self.files[str(path)] = draft if draft and goes_on else Draft(self.turn, [now])
+        self.files = dict([*self.files.items()][-_FILES:])
         if paths:
             self.writing = dict([*self.writing.items()][-8:]) | {call: [*map(str, paths[:_FILES])]}
 
     def note_end(self, call: str) -> None:
         for path in self.writing.pop(call, ()):
-            if known := self.versions.get(path):
-                self.versions[path] = [*known[1 - _VERSIONS :], _hash(Path(path))]
+            if draft := self.files.get(path):
+                draft.versions = [*draft.versions[1 - _VERSIONS :], _hash(Path(path))]
 
-    def are_all_changes(self, path: Path) -> bool:
-        """Whether they are all that the file has beyond its last commit. Raises git.Silent."""
-        known = self.versions.get(str(path), [""])
-        if not known[-1] or known[-1] != _hash(path):
+    def may_take_back(self, path: Path, *, is_named: bool) -> bool:
+        """Edits that the user has seen go only on their word. So does a sweep, which may forget what it holds.
+
+        Raises git.Silent.
+        """
+        if not (draft := self.files.get(str(path))):
+            return False
+        age = self.turn - draft.turn
+        is_meant = (is_named or age <= 1) if self.is_undoing else (is_named and age == 0)
+        if not is_meant or draft.versions[-1] != (_hash(path) or None):
             return False
         kept = git.hashes(path)
-        return bool(kept) and all(each[:_DIGITS] in known for each in kept)
+        return bool(kept) and all(each[:_DIGITS] in draft.versions for each in kept)
 
 
 def _hash(path: Path) -> str:

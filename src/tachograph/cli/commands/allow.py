@@ -13,11 +13,10 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from tachograph.cli.options import add_db, add_json
-from tachograph.cli.stopped import call_text, show_stops
+from tachograph.cli.stopped import call_text, show_stops, store_of_stops
 from tachograph.govern.hook import approvals
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
-from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,7 +33,7 @@ def run(options: Namespace) -> int:
         show_stops(options, approvals.allowances, "You have given no allowance.")
         return 0
     id = options.id.strip().lower()
-    with closing(open_store(options.db)) as store:
+    with closing(store_of_stops(options)) as store:
         if options.undo:
             approvals.withdraw(store, id)
             print("The allowance is withdrawn.")

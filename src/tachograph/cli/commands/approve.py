@@ -11,10 +11,10 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from tachograph.cli.options import add_db
+from tachograph.cli.stopped import store_of_stops
 from tachograph.govern.hook.approvals import approve
 from tachograph.model.values import text_of
 from tachograph.report.blocks import visible
-from tachograph.store.opening import open_store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    with closing(open_store(options.db)) as store:
+    with closing(store_of_stops(options)) as store:
         call, check, *_ = approve(store, options.id.strip().lower())
     print(visible(f"Approved once, for the next hour: {call.name} {text_of(call.arguments)}"))
     print(visible(f"It was held because: {check.reason}"))

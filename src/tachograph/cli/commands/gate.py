@@ -14,15 +14,16 @@ from pathlib import Path
 
 from tachograph.cli.options import add_db
 from tachograph.config.variables import Variable
-from tachograph.govern.agents.dialects import DIALECTS, Moment, agent_name
-from tachograph.govern.hook.answer import answer, steps
-from tachograph.govern.hook.client import MAX_INPUT
+from tachograph.govern.agents.dialects import DIALECTS, agent_name
+from tachograph.govern.hook.answer import Asked, answer, steps
+from tachograph.govern.hook.client import MAX_INPUT, job
 from tachograph.model.errors import TachographError
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--stdin", action="store_true", help="read the request from standard input")
     parser.add_argument("--serve", action="store_true", help=SUPPRESS)
+    parser.add_argument("--job", type=int, default=job(), help=SUPPRESS)
     parser.add_argument(
         "--agent",
         type=agent_name,
@@ -44,7 +45,7 @@ def run(options: Namespace) -> int:
     if not options.stdin:
         raise TachographError("give --stdin, and the hook's request there (see `tachograph gate --help`)")
     gc.disable()  # The process is over before any garbage matters, and collecting it costs a tenth of its time.
-    out, err, status = answer(*_asked(options, sys.stdin.buffer.read(MAX_INPUT + 1)))
+    out, err, status = answer(_asked(options, sys.stdin.buffer.read(MAX_INPUT + 1)))
     for text, stream in ((out, sys.stdout), (err, sys.stderr)):
         if text:
             print(text, file=stream)
@@ -55,10 +56,10 @@ def run(options: Namespace) -> int:
     return status
 
 
-def _asked(options: Namespace, data: bytes) -> tuple[str, bytes, Moment | None, Path | None]:
+def _asked(options: Namespace, data: bytes) -> Asked:
     named = {Variable.HOME: options.home, Variable.DB: options.db}
     os.environ.update({name: value for name, value in named.items() if value})
-    return options.agent, data, options.event, options.config
+    return Asked(options.agent, data, options.event, options.config, options.job)
 
 
 def _serve(home: str) -> int:
@@ -66,5 +67,5 @@ def _serve(home: str) -> int:
 
     os.environ[Variable.HOME] = home
     configure(parser := ArgumentParser())
-    serve(Path(home), lambda arguments, data: steps(*_asked(parser.parse_args(arguments), data)))
+    serve(Path(home), lambda arguments, data: steps(_asked(parser.parse_args(arguments), data)))
     return 0

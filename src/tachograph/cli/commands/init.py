@@ -29,7 +29,7 @@ from tachograph.report.blocks import visible
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("agent", type=agent_name, metavar="AGENT", help=", ".join(TARGETS))
+    parser.add_argument("agent", nargs="?", type=agent_name, metavar="AGENT", help=", ".join(TARGETS))
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--user", action="store_true", help="for all your projects, not only this folder")
     where.add_argument("--file", type=Path, help="merge into this config of the agent's")
@@ -42,6 +42,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     agent = options.agent
+    if agent is None:
+        raise TachographError(f"name the agent: {', '.join(TARGETS)}")
     if agent not in TARGETS:
         raise TachographError(f"there is no agent {agent!r}; {nearest(agent, TARGETS)}")
     target = TARGETS[agent]

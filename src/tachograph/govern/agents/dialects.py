@@ -6,6 +6,7 @@ switch it off. This module imports nothing slow, so that the gate can still answ
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 Moment = Literal["before", "after", "stop", "reply", "prompt", "other"]
@@ -35,6 +36,17 @@ class Request(NamedTuple):
     """Nobody would be asked."""
     from_cursor: bool
     """Cursor also runs Claude Code's hooks, and does not enforce their `ask`."""
+    timestamp: Any
+
+    @property
+    def instant(self) -> int | None:
+        """When the event arose, in milliseconds, however that is spelt."""
+        from datetime import datetime
+
+        with suppress(ValueError, OverflowError, OSError):
+            if isinstance(self.timestamp, str):
+                return round(datetime.fromisoformat(self.timestamp).timestamp() * 1000)
+        return self.timestamp if isinstance(self.timestamp, int) else None
 
 
 class Answer(NamedTuple):
@@ -71,6 +83,8 @@ class Dialect(NamedTuple):
     """Its last reply comes with all the others of the turn."""
     hides_input: bool = False
     """It tells its hook neither a command's folder nor what it later types into that command."""
+    shares_hooks: bool = False
+    """Copilot CLI runs Claude Code's hooks after its own, so one event may come under both names."""
     session: Callable[[Request], str | None] = lambda request: request.session
     """The id that its transcript has."""
     transcript: tuple[str, str, str] | None = None
@@ -79,6 +93,7 @@ class Dialect(NamedTuple):
 
 DIALECTS = {
     "claude-code": Dialect(
+        shares_hooks=True,
         deny=lambda reason: _pre_tool_use("deny", reason),
         ask=lambda reason: _pre_tool_use("ask", reason),
         warn=lambda reason: _json(systemMessage=reason),
@@ -101,6 +116,7 @@ DIALECTS = {
         send_back=lambda reason: _json(decision="deny", reason=reason),
     ),
     "copilot-cli": Dialect(
+        shares_hooks=True,
         deny=lambda reason: _json(permissionDecision="deny", permissionDecisionReason=reason),
         ask=lambda reason: _json(permissionDecision="ask", permissionDecisionReason=reason),
         rewrite=lambda _, arguments: _json(modifiedArgs=arguments),
@@ -194,4 +210,5 @@ def read_request(data: bytes, moment: Moment | None) -> Request:
         again=bool(first("stop_hook_active", "loop_count")),
         unattended=given.get("permission_mode") in ("bypassPermissions", "dontAsk"),
         from_cursor="cursor_version" in given,
+        timestamp=given.get("timestamp"),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from tachograph.govern.agents.dialects import DIALECTS, Answer, Moment, Request, read_request
 from tachograph.govern.hook.client import MAX_INPUT
@@ -12,15 +13,23 @@ START_SECONDS = 15
 """For reading the policy and the session's history. The policy then sets its own deadline."""
 
 
-def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path | None = None) -> Answer:
-    dialect = DIALECTS[agent]
+class Asked(NamedTuple):
+    agent: str
+    data: bytes
+    moment: Moment | None
+    config: Path | None
+    job: int
+
+
+def answer(asked: Asked) -> Answer:
+    agent, dialect = asked.agent, DIALECTS[asked.agent]
     request = None
     try:
-        request = _read(data, moment)
+        request = _read(asked)
     except (ValueError, RecursionError) as error:
         fault = f"the hook's input cannot be read ({error})"
     else:
-        found, finished = latest(lambda: _steps(agent, request, config), START_SECONDS)
+        found, finished = latest(lambda: _steps(asked, request), START_SECONDS)
         if isinstance(found, list):
             given, missed = found
             if missed:
@@ -29,7 +38,7 @@ def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path |
                 gaps.note(gaps.Missed(*missed))
             return Answer(*given)
         fault = found or ("the check crashed" if finished else "the check did not finish before its deadline")
-    match request.moment if request else moment or "before":
+    match request.moment if request else asked.moment or "before":
         case "before":
             reason = (
                 f"Tachograph stopped this call because it could not check it: {fault}. The user can run "
@@ -42,33 +51,34 @@ def answer(agent: str, data: bytes, moment: Moment | None = None, config: Path |
             given = dialect.tell(reason) if dialect.tell else dialect.silence._replace(err=reason)
         case _:
             return dialect.silence  # The call has run. There is nothing left to prevent.
-    latest(lambda: _record_fault(agent, request, reason), 2)
+    latest(lambda: _record_fault(asked, request, reason), 2)
     return given
 
 
-def steps(agent: str, data: bytes, moment: Moment | None, config: Path | None) -> Iterator[Step]:
+def steps(asked: Asked) -> Iterator[Step]:
     """For a caller that keeps the deadlines itself, and turns to `answer` if no step holds one."""
     with suppress(ValueError, RecursionError):
-        yield from _steps(agent, _read(data, moment), config)
+        yield from _steps(asked, _read(asked))
 
 
-def _read(data: bytes, moment: Moment | None) -> Request:
-    if len(data) > MAX_INPUT:
+def _read(asked: Asked) -> Request:
+    if len(asked.data) > MAX_INPUT:
         raise ValueError("it is over the limit of 64 MB")
-    return read_request(data, moment)
+    return read_request(asked.data, asked.moment)
 
 
-def _steps(agent: str, request: Request, config: Path | None) -> Iterator[Step]:
+def _steps(asked: Asked, request: Request) -> Iterator[Step]:
     try:
         from tachograph.govern.hook.gate import Gate
 
-        yield from Gate(agent, request).steps(config)
+        yield from Gate(asked.agent, request, asked.job).steps(asked.config)
     except Exception as error:
         yield str(error) if type(error).__name__ == "TachographError" else f"{type(error).__name__}: {error}", 0
 
 
-def _record_fault(agent: str, request: Request | None, reason: str) -> Iterator[Step]:
+def _record_fault(asked: Asked, request: Request | None, reason: str) -> Iterator[Step]:
     from tachograph.govern.hook.gate import Gate
 
-    Gate(agent, request or read_request(b'{"tool_name": "unreadable"}', "before")).record_fault(reason)
+    request = request or read_request(b'{"tool_name": "unreadable"}', "before")
+    Gate(asked.agent, request, asked.job).record_fault(reason)
     yield None, 0

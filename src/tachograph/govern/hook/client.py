@@ -31,6 +31,11 @@ def address(home: str) -> tuple[str, str]:
     return os.path.join(home, "gate"), f"{crc32(os.fsencode(sys.executable + __file__)):08x}.socket"
 
 
+def job() -> int:
+    """A shell gives each program that it starts a process group, which the program's hooks inherit."""
+    return os.getpgrp() if hasattr(os, "getpgrp") and os.getpgrp() != os.getpid() else 0
+
+
 def is_private(folder: str) -> bool:
     about = os.stat(folder)
     return about.st_uid == os.getuid() and not about.st_mode & 0o077
@@ -75,7 +80,7 @@ def _ask(home: str, arguments: list[str], data: bytes) -> "Iterator[tuple[tuple[
         if connection.recv(1) != READY:
             raise EOFError
         connection.settimeout(_ANSWER_SECONDS)
-        connection.sendall(marshal.dumps((arguments, cwd, dict(os.environ), data)))
+        connection.sendall(marshal.dumps(([*arguments, f"--job={job()}"], cwd, dict(os.environ), data)))
         connection.shutdown(_socket.SHUT_WR)
         received = b""
         while more := connection.recv(2**16):

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from tachograph.actions.risk.assess import decoded
 from tachograph.actions.risk.assessment import Verdict
 from tachograph.actions.rulebook import built_in
-from tachograph.config.paths import home
+from tachograph.config.paths import home, store_path
 from tachograph.config.privacy import redacts_personal
 from tachograph.evidence.chain import pseudonym
 from tachograph.evidence.keys import Key, Keyring
@@ -49,7 +49,8 @@ RECORDING_SECONDS = 3
 class Gate:
     """Each step is the answer so far with what is still unrecorded, and the seconds that the next may take."""
 
-    def __init__(self, agent: str, request: Request) -> None:
+    def __init__(self, agent: str, request: Request, job: int = 0) -> None:
+        """`job` tells one run of an agent from another, for one that gives no session id."""
         self.agent = agent
         self.dialect = DIALECTS[agent]
         self.request = request
@@ -58,7 +59,7 @@ class Gate:
         self.speaker = Speaker(self.dialect, self.arguments, request.unattended or is_borrowed)
         self.cwd = request.cwd or str(Path.cwd())
         named = self.dialect.session(request)
-        self.session = named or f"{agent}-{time.strftime('%Y%m%d')}-{stable_id(self.cwd)[:8]}"
+        self.session = named or f"{agent}-{time.strftime('%Y%m%d')}-{stable_id(self.cwd, job)[:8]}"
         self.transcript = Path(request.transcript) if request.transcript else None
         if named and self.dialect.transcript and not self.transcript:
             variable, default, inside = self.dialect.transcript
@@ -68,6 +69,8 @@ class Gate:
         built_in(home() / "cache")
         silence = self.dialect.silence
         match self.request.moment:
+            case _ if self._is_answered(config):
+                yield (silence, None), 0
             case "before":
                 yield from self._before(self._referee(config), config)
             case "after":
@@ -95,6 +98,13 @@ class Gate:
         if self.request.session != SELF_TEST:
             with closing(open_store(create=True)) as store:
                 self._record(store, denial if self.request.moment == "before" else [Gap(0, reason)])
+
+    def _is_answered(self, config: Path | None) -> bool:
+        """Whether this very event has been put to the same policy under another agent's name."""
+        if not (self.dialect.shares_hooks and self.request.instant):
+            return False
+        event = stable_id(self.session, self.request.moment, self.request.instant, config, store_path())
+        return registry.first_to_answer(event, self.agent) != self.agent
 
     def _referee(self, config: Path | None) -> Referee:
         if config and not config.exists():
@@ -149,20 +159,25 @@ class Gate:
         answer, text = self.dialect.silence, self.request.text
         events: list[Payload] = [Reply(text)] if text else []
         # It is sent back only once, so that a mistake cannot trap it.
-        if self.dialect.send_back and not self.request.again:
-            ending = Ending(self.session, self.transcript)
-            if text and self.dialect.joins_replies:
-                events = [Reply(text := ending.last_reply(text))]
-            if reason := ending.objection(text):
-                answer = self.dialect.send_back(reason)
-                events.append(Guardrail("finish", False, reason=reason, by=CLAIM_CHECK))
-        yield from self._say(answer, events)
+        if not self.dialect.send_back or self.request.again:
+            yield from self._say(answer, events)
+            return
+        ending = Ending(self.session, self.transcript)
+        if text and self.dialect.joins_replies:
+            events = [Reply(text := ending.last_reply(text))]
+        if reason := ending.objection(text):
+            answer = self.dialect.send_back(reason)
+            events.append(Guardrail("finish", False, reason=reason, by=CLAIM_CHECK))
+        yield from self._say(answer, events, ending.keep_place)
 
-    def _say(self, answer: Answer, events: list[Payload]) -> Iterator[Step]:
+    def _say(
+        self, answer: Answer, events: list[Payload], keep: Callable[[Store], None] = lambda _: None
+    ) -> Iterator[Step]:
         yield self._unrecorded(answer, "the last reply" if events else None)
         with suppress(TachographError, OSError), closing(open_store(create=True)) as store:
             if events:
                 self._record(store, events)
+            keep(store)
             yield (answer, None), RECORDING_SECONDS
             gaps.enter(store)
 
@@ -187,7 +202,7 @@ class Gate:
         speaker = self.speaker
         with store.transaction():
             history = self._history(store)  # A parallel call may have been recorded meanwhile.
-            history.spent, history.meter = read.spent, read.meter
+            history.spent, history.meters = read.spent, read.meters
             history.take_word(read.word)
             if history.trail.calls != read.trail.calls:
                 ruling = object_to(ruling, referee.overspent(history))

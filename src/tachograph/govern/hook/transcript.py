@@ -12,7 +12,7 @@ from tachograph.analysis.cost import price
 from tachograph.govern.history import History, Meter, Spent
 from tachograph.ingest.containers import Record, json_or_text, records_after
 from tachograph.ingest.engine import Mapper, Memory
-from tachograph.ingest.files import open_log
+from tachograph.ingest.files import companions, open_log
 from tachograph.ingest.mapping import find_mapping
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ModelResponse, Reply, UserMessage
@@ -22,7 +22,7 @@ _REVISABLE = 32
 _CATCH_UP_SECONDS = 3
 
 
-def last_records(transcript: Path, size: int) -> Iterator[Record]:
+def _last_records(transcript: Path, size: int) -> Iterator[Record]:
     """The whole lines among so many bytes at its end, without its very first."""
     with transcript.open("rb") as file:
         file.seek(max(0, transcript.stat().st_size - size))
@@ -46,7 +46,7 @@ def conversation(transcript: Path, start: int, end: int) -> Iterator[UserMessage
 def folder_of(call: str, transcript: Path) -> str:
     """The folder that a call names, if the transcript has the call yet."""
     with suppress(TachographError, OSError):
-        for record in last_records(transcript, 2**17):
+        for record in _last_records(transcript, 2**17):
             fields = dict(leaves(record.value))
             arguments = json_or_text(fields.get("arguments")) if fields.get("call_id") == call else None
             if isinstance(arguments, dict) and isinstance(folder := arguments.get("workdir"), str):
@@ -56,35 +56,33 @@ def folder_of(call: str, transcript: Path) -> str:
 
 def catch_up(history: History, transcript: Path, *, priced: bool) -> None:
     """A transcript that cannot be read leaves the spend unknown, which the ruling then says."""
+    ends = time.monotonic() + _CATCH_UP_SECONDS
     with suppress(TachographError, OSError):
-        meter = history.meter
-        if meter and meter.end and meter.end <= transcript.stat().st_size and meter.file == str(transcript):
-            mapping, records = find_mapping(meter.format), records_after(transcript, meter.line, meter.end)
-        else:
-            log = open_log(transcript)
-            mapping, records = log.mapping, log.records
-            meter = history.meter = Meter(str(transcript), mapping.name)
-            history.spent = Spent()
-        mapper = Mapper(mapping, meter.file, msgspec.convert(meter.memory, Memory))
-        ends = time.monotonic() + _CATCH_UP_SECONDS
-        for index, record in enumerate(records, meter.line):
-            if record.unfinished or time.monotonic() > ends:  # The next call reads on.
-                break
-            for _, draft in () if record.fault else mapper.map(record, index, str(index)):
-                response = draft.payload
-                if isinstance(response, ModelResponse) and response.usage:
-                    cost = price(response.usage, response.model, response.provider, time.time()) if priced else None
-                    _charge(
-                        history.spent,
-                        meter,
-                        response.response_id or str(draft.key),
-                        response.usage.total_tokens or 0,
-                        cost,
-                    )
-            meter.line, meter.end = record.line or 0, record.end or 0
-        # Only labels, such as the model's name, are kept: the rest may quote the transcript, which is not redacted.
-        names = {name: value for name, value in mapper.memory.names.items() if len(repr(value)) <= 64}
-        meter.memory = {"names": names, "counters": mapper.memory.counters}
+        main = history.meters.get(str(transcript))
+        if not (main and 0 < main.end <= transcript.stat().st_size):
+            main = Meter(open_log(transcript).mapping.name)
+            history.meters, history.spent = {str(transcript): main}, Spent()
+        mapping = find_mapping(main.format)
+        subagents = [each for each in companions(transcript, mapping.companions) if each.suffix == ".jsonl"]
+        for file in (transcript, *subagents):
+            meter = history.meters.setdefault(str(file), Meter(main.format))
+            if meter.end < file.stat().st_size:
+                is_new = file == transcript and not meter.end
+                records = open_log(file).records if is_new else records_after(file, meter.line, meter.end)
+                mapper = Mapper(mapping, str(file), msgspec.convert(meter.memory, Memory))
+                _read_on(history.spent, meter, mapper, takewhile(lambda _: time.monotonic() < ends, records), priced)
+
+
+def _read_on(spent: Spent, meter: Meter, mapper: Mapper, records: Iterator[Record], priced: bool) -> None:
+    for index, record in enumerate(takewhile(lambda each: not each.unfinished, records), meter.line):
+        for _, draft in () if record.fault else mapper.map(record, index, str(index)):
+            if isinstance(response := draft.payload, ModelResponse) and (usage := response.usage):
+                cost = price(usage, response.model, response.provider, time.time()) if priced else None
+                _charge(spent, meter, response.response_id or str(draft.key), usage.total_tokens or 0, cost)
+        meter.line, meter.end = record.line or 0, record.end or 0
+    # Only labels, such as the model's name, are kept: the rest may quote the transcript, which is not redacted.
+    names = {name: value for name, value in mapper.memory.names.items() if len(repr(value)) <= 64}
+    meter.memory = {"names": names, "counters": mapper.memory.counters}
 
 
 def _charge(spent: Spent, meter: Meter, id: str, tokens: int, cost: float | None) -> None:
