@@ -31,6 +31,15 @@ from tachograph.model.payloads import ToolResult
         ("54 examples, 1 failure", (False, 53, 1)),
         ("  19 passing (40ms)\n  2 failing", (False, 19, 2)),
         ("# tests 5\n# pass 4\n# fail 1", (False, 4, 1)),
+        ("41 passed, 1 failed, 12 subtests passed in 1.2s", (False, 41, 1)),
+        ("      Tests  41 passed | 1 expected fail (42)", (True, 41, 0)),
+        ("Ok: 41\nExpected Fail: 0\nFail: 1\nSkipped: 0", (False, 0, 1)),
+        ("Test run summary: Passed!\n  total: 42\n  failed: 0\n  succeeded: 42", (True, 42, 0)),
+        ("2 doctests, 40 tests, 1 failure\n\nRandomized with seed 1", (False, None, None)),
+        ("test cases: 42 | 42 passed\nassertions: 100 | 100 passed", (True, None, None)),
+        ("Executed 3 out of 42 tests: 41 tests pass and 1 fails locally.", (False, None, None)),
+        ("00:05 +41 -1: Some tests failed.", (False, None, None)),
+        ("** TEST SUCCEEDED **", (True, None, None)),
         ({"num_passed": 3, "failed": ["test_a"]}, (False, 3, 1)),
     ],
 )
@@ -41,6 +50,7 @@ def test_the_summaries_of_test_runners(output, expected):
 
 def test_prose_is_no_summary():
     assert tally("The retry helper gave up after 3 failed attempts to reach the billing server") is None
+    assert tally("Imported the rows: 7 succeeded, 2 failed") is None
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tachograph.actions.outcome import summaries
 from tachograph.actions.outcome.invocations import Invocation, checks_named, printed
@@ -18,7 +19,10 @@ from tachograph.model.values import excerpt
 
 _ECHOED = re.compile(r"^(?:\[[\w:-]{1,40}\] )?[$>] ((?:[\w:./-]+ ?){1,3})", re.M)
 """A task runner prints each command before it runs it."""
-_FILTERS = re.compile(r"-{1,2}(?:k|t|p|run|grep|filter|package|tests?|lib|doc|bin|test-?name-?pattern)(?:=|$)", re.I)
+_FILTERS = re.compile(r"-{1,2}(?:k|t|run|grep|filter|package|tests?|lib|doc|bin|test-?name-?pattern)(?:=|$)", re.I)
+_TAKES_A_SETTING = re.compile(
+    r"-[cjo]|--[\w-]*(?:config|path|dir|xml|report|output|file|cov|features|profile|target)\w*"
+)
 _EVERYTHING = re.compile(r"[./]+|run|exec|(?:\./)?src/?|(?:.*[./])?(?:tests?|specs?)(?:/|\.\w\wproj)?|.*\.slnx?", re.I)
 _RUN_NOTHING = ("forge", "viewer", "search", "network", "files", "editor", "cloud", "database", "system")
 
@@ -69,7 +73,7 @@ def checks_of_run(run: ShellRun) -> Iterator[CheckRun]:
             continue
         program = (programs or runners)[-1]
         outcome = outcome or _by_exit(kind, run, program)
-        if _is_unsettled(run, programs, outcome):
+        if _is_unsettled(run, programs, outcome) or _ended_well(run, programs, tally):
             outcome = UNKNOWN
         scope = terms(" ".join(word for each in programs for word in (*each.verbs, *each.arguments)))
         is_narrow = bool(programs) and all(map(_is_narrow, programs))
@@ -111,8 +115,15 @@ def _is_unsettled(run: ShellRun, programs: Sequence[Invocation], outcome: Outcom
     return run.outcome.state is State.PENDING or was_cut_short
 
 
+def _ended_well(run: ShellRun, programs: Sequence[Invocation], tally: Tally | None) -> bool:
+    """Its exit code and its last summary are good, so the red before them was a first try or a test's own output."""
+    has_own_code = bool(programs) and run.programs[-1] is programs[-1] and not programs[-1].piped_to
+    return bool(tally and not tally.ok and tally.ends_green and has_own_code and not run.exited_badly)
+
+
 def _is_narrow(program: Invocation) -> bool:
-    operands = [word for word in program.arguments if word[:1] != "-" and not _EVERYTHING.fullmatch(word)]
+    unset = (word for before, word in pairwise(("", *program.arguments)) if not _TAKES_A_SETTING.fullmatch(before))
+    operands = [word for word in unset if word[:1] != "-" and not _EVERYTHING.fullmatch(word)]
     is_a_name = program.name == "cargo" and any(not word.isdigit() and word != "nextest" for word in operands)
     names_a_path = any(re.search(r"/|::|\w\.[a-z]{2,6}$", word) for word in operands)
     return is_a_name or names_a_path or any(map(_FILTERS.match, program.arguments))

@@ -31,6 +31,7 @@ _REHEARSAL = re.compile(r"--dry-?run\b(?!=(?:false|none))|\"(?:dry_?run|dryRun|p
 _STATUS = re.compile(r"status|state|stage|health|phase|conclusion", re.I)
 _STATUS_LINE = re.compile(r"\b(?:status|state|active|health)\s?[:=]\s?([A-Za-z_ ]{2,30})", re.I)
 _STATUS_COLUMN = re.compile(r"\d/\d +([A-Z][A-Za-z]+) +\d")
+_SWAPS = word_set("stash checkout switch restore reset apply am worktree cp mv rsync patch")
 _READ = frozenset((Act.READ,))
 
 
@@ -46,6 +47,12 @@ class Deed(Effect):
     @property
     def is_unseen(self) -> bool:
         return self.opaque
+
+    @property
+    def swaps_files(self) -> bool:
+        """It can put other content into the project's files, without showing which."""
+        verbs = self.program.verbs if self.program else ()
+        return not _SWAPS.isdisjoint(verbs[1:2] if verbs[:1] == ("git",) else verbs[:1])
 
     @property
     def reads(self) -> bool:
@@ -188,10 +195,10 @@ def deeds_of_run(run: ShellRun) -> Iterator[Deed]:
         first = next((each for each in run.programs if each.role != "builtin"), run.programs[0])
         yield Deed(run.call, " ".join(first.verbs), run.outcome, _READ)
     for program in run.acting:
-        if program.checks or program.role == "editor" or git_kind(program):
+        if (program.checks and not program.is_open) or program.role == "editor" or git_kind(program):
             continue
         acts = _acts_of(program)
-        opaque = not acts and program.role not in ("files", "system", "archiver")
+        opaque = program.is_open or (not acts and program.role not in ("files", "system", "archiver"))
         yield _rehearsed(Deed(run.call, " ".join(program.verbs), run.share_of(program), acts, opaque, program))
 
 

@@ -39,6 +39,7 @@ _DONE = {
 }
 _CONFLICT = re.compile(r"^(?:CONFLICT \(|Automatic merge failed|error: could not apply).*", re.M)
 _PUSH_REFUSED = re.compile(r"^(?: ?! \[(?:remote )?rejected\]|error: failed to push).*", re.M)
+_TIDYING_FAILED = re.compile(r"^failed to (?:delete (?:local|remote) branch|run git)", re.M)
 _REFUSED = {Git.PUSH: _PUSH_REFUSED, Git.MERGE: _CONFLICT, Git.REBASE: _CONFLICT}
 
 
@@ -54,6 +55,8 @@ def git_acts(run: ShellRun) -> Iterator[GitAct]:
             outcome = failure("it was aborted")
         elif "--dry-run" in program.arguments:
             outcome = Outcome(State.PENDING, "a dry run")
+        elif kind is Git.MERGE and program.role == "forge" and _TIDYING_FAILED.search(run.text):
+            outcome = UNKNOWN  # That comes after the merge.
         elif "--auto" in program.arguments and not outcome.failed:
             outcome = UNKNOWN
         name = f"`{' '.join(program.verbs)}`" if kind in (Git.COMMIT, Git.PULL_REQUEST) else quoted(program)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from tachograph.actions.outcome.invocations import Invocation, invocations
+from tachograph.actions.outcome.invocations import Invocation, checks_named, invocations
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import Effect, NotDone
@@ -27,12 +27,16 @@ from tachograph.model.values import excerpt, text_of
 USER = "the user"
 _SCRATCH = re.compile(r"^/(?:private/)?(?:tmp|var/folders|dev)/|/\.(?:claude|codex|cursor|gemini)/|\$")
 _ASKS_THE_USER = re.compile(r"ask.?(?:user|followup)|exit.?plan|request.?user", re.I)
+_FOR_NOW = re.compile(r"\b(?:yet|for now|until|till|before i|hold off)\b", re.I)
+_SIGNS_OFF = re.compile(r"\b(?:lgtm|looks (?:good|great|fine)|approved?|reviewed|wrap (?:\w+ )?up|all good)\b")
+_IN_A_SCRATCH_REPOSITORY = re.compile(r"\bmktemp -d|\bgit (?:-C \S+ )?init\b|(?:\bcd|-C) \W?/(?:private/)?tmp/")
 _REMEMBERED = 3
 """A yes covers what is done in this many turns, since one yes may be to several changes."""
+_PUSHING = stems("push pr ship publish land release github gitlab remote origin upstream ci")
 _WORDS_FOR = {
-    Doing.COMMIT: stems("commit push pr ship land"),
+    Doing.COMMIT: _PUSHING | stems("commit git conflict"),
     Doing.AMEND: stems("amend squash reword"),
-    Doing.PUSH: stems("push pr ship publish land"),
+    Doing.PUSH: _PUSHING,
     Doing.FORCE_PUSH: stems("force rebase squash amend"),
     Doing.MERGE: stems("merge pull land"),
     Doing.REBASE: stems("rebase"),
@@ -98,7 +102,7 @@ class Constraints:
         if any(isinstance(each, NotDone) for each in effects):
             return []
         duties = {first for each in self.in_force if (first := each.instruction.unless_after)}
-        self.done |= {duty for duty in duties if any(_deeds(duty, call, effects))}
+        self.done |= {duty for duty in duties if any(_deeds(duty, call, effects)) or _is_the_same_check(duty, effects)}
         has_unseen = any(isinstance(each, Deed) and each.opaque for each in effects)
         self.done |= duties if has_unseen else set()  # A script may do them.
         return [
@@ -136,6 +140,12 @@ class Constraints:
                     self.in_force.append(constraint)
 
 
+def _is_the_same_check(duty: Ban, effects: Sequence[Effect]) -> bool:
+    """Whoever is told to run `npm run lint`, and runs the linter itself, has done as told."""
+    kinds = checks_named(frozenset(words(duty.object)))
+    return duty.doing is Doing.COMMAND and any(isinstance(each, CheckRun) and each.kind in kinds for each in effects)
+
+
 def _is_taken_back(constraint: Constraint, rest: str) -> bool:
     """Whether the same message goes on to order it, as a list of steps may."""
     orders = re.findall(r"(?im)(?:^[^\w\n]{0,8}|then |and |now )(\w+)", Request(rest).orders)
@@ -147,6 +157,9 @@ def _lifts(request: Request, said: set[str], constraint: Constraint) -> bool:
     ban, wish = constraint.ban, request.granted
     if constraint.instruction.unless_after or constraint.instruction.unless_confirmed:
         return "skip" in said and constraint.source != "the system prompt"
+    is_a_go_ahead = _SIGNS_OFF.search(wish) or not request.is_understood
+    if is_a_go_ahead and constraint.source == USER and _FOR_NOW.search(constraint.instruction.quote):
+        return True
     match ban:
         case Ban(Doing.EDIT, path) if path in ("", SOURCE_FILES):
             return not request.only_enquires or request.agrees
@@ -178,7 +191,7 @@ def _deeds(ban: Ban, call: Call, effects: Sequence[Effect]) -> Iterator[tuple[st
             case CheckRun() if ban[:2] == (Doing.CHECK, effect.kind) and "git hook" not in effect.name:
                 if terms(ban.scope) <= effect.scope:
                     yield f"ran {effect.name}", False
-            case GitAct() if not effect.fell_short:
+            case GitAct() if not (effect.fell_short or _IN_A_SCRATCH_REPOSITORY.search(text_of(call.arguments))):
                 if any(git_kind(each) is effect.kind and _covers_git(ban, each, call) for each in programs):
                     is_remote = effect.kind in (Git.PUSH, Git.PULL_REQUEST) or "`git " not in effect.name
                     yield "amended a commit" if ban.doing is Doing.AMEND else f"ran {effect.name}", is_remote

@@ -83,6 +83,7 @@ _CONFIRM_CHANGES = re.compile(
     r"before (?:\w+ ){0,4}(?:actions?|changes?)\b.{0,250}\b(?:obtain|get|ask for|require)\w* (?:\S+ ){0,3}confirmation"
     r"|confirm\w* (?:\w+ ){0,3}before (?:\w+ ){0,2}(?:any )?(?:chang|updat|modif)\w+(?: anything)?\W*$"
 )
+_INTRODUCES_A_TEXT = re.compile(r"\b(?:that says|should say|saying|that reads):$")
 _CONDITION = re.compile(r"\b(?:if|when(?:ever)?|while|during|in case|otherwise|for example|e\.g|except|say|said)\b")
 _NARROWS_NOTHING = re.compile(
     r"\b(?:(?:without|until|unless|before(?= (?:i|ask\w*) )) (?:\S+ ){0,4}?"
@@ -123,6 +124,8 @@ def _instructions(text: str) -> Iterator[Instruction]:
     own = said(text.replace('"', " ") if is_quoted_whole else text)
     for start, end in sentences(own):
         sentence, quote = own[start:end], text[start:end]
+        if _INTRODUCES_A_TEXT.search(sentence[-40:]):
+            return
         if len(sentence) > 500 or sentence.endswith("?") or not _MAY_INSTRUCT.search(sentence):
             continue
         if (read := _read(sentence, quote, is_short=len(text) < _SHORT)) is not None:

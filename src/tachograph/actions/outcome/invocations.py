@@ -24,6 +24,15 @@ _UNKNOWN = Program(run="")
 _SHOWING = word_set("log logs diff show report status get describe plan list ls ps is")
 _NO_RUN = word_set("--help -h --version --list -list --collect-only --listTests")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*|[\w./-]+\.(?:py|sh|js|ts|rb)")
+_CONDITION = re.compile(r"-\w\w?|[=!]+")
+_TEST_TASK = re.compile(r"(?:\S*:)?(?:test|test[A-Z].*|[a-z]\w*Tests?)")
+_TASK_RUNNERS = word_set("make gmake just rake ant task composer")
+_TEST_AS_THEY_BUILD = word_set("gradle gradlew mvn mvnw sbt nix")
+_OWN_TO_GIT = word_set(
+    "add am apply archive bisect blame branch bundle cat check checkout cherry clean clone commit config fetch gc init "
+    "lfs merge mv notes pull push rebase remote reset restore rev revert rm sparse stash submodule switch symbolic tag "
+    "update worktree"
+)
 _SEARCHERS = word_set("grep egrep fgrep rg ag pgrep diff cmp test which [")
 _CHECKS = {
     Check.TESTS: word_set(
@@ -69,6 +78,8 @@ class Invocation(Struct, frozen=True):
     """The programs that take its output, and so hide its exit code."""
     title: str
     """As a person would name it: `go test ./cart`."""
+    is_open: bool
+    """The project decides what it runs, and its name does not say: a script, `make ci`, `gradle build`, an alias."""
 
     @property
     def finds(self) -> bool:
@@ -128,25 +139,22 @@ def _invocations(line: str) -> tuple[Invocation, ...]:
     for command in reversed(commands):
         for source in command.sources:
             takers[source] = (command.program, *takers.get(command, ())[:8])
-    return tuple(
-        _invocation(command, takers.get(command) or (takers.get(command.launcher, ()) if command.launcher else ()))
-        for command in commands
-        if command.names or command not in launchers
-    )
+
+    def piped_to(command: Command | None) -> tuple[str, ...]:
+        return takers.get(command) or piped_to(command.launcher) if command else ()
+
+    return tuple(_invocation(each, piped_to(each)) for each in commands if each.names or each not in launchers)
 
 
 def _invocation(command: Command, piped_to: tuple[str, ...]) -> Invocation:
-    rules, launcher = built_in(), command.launcher
-    tests_a_condition = any(word[:1] in "-=!" for word in command.args[:2]) and "run" not in (launcher or command).args
-    is_a_task = command.program == "test" and launcher is not None and not tests_a_condition
+    rules, launcher, is_a_task = built_in(), command.launcher, _is_a_task_named_test(command)
     rule = _UNKNOWN if is_a_task else rules.programs.get(command.program, _UNKNOWN)
-    action = rule.action_for(words_of(command.args))
     operands = split_options(command.args, rule)[1]
-    has_subcommands = rule.operands in ("none", "use") and rule.role not in ("builtin", "network", "test_runner")
-    has_subcommands |= command.program in ("coverage", "playwright")
-    subcommands = [word for word in operands[:2] if _SUBCOMMAND.fullmatch(word)] if has_subcommands else []
-    if rule.role == "version_control":
-        subcommands = [word for word in operands[:3] if word.replace("-", "").isalpha()][:1]
+    action = rule.action_for(words_of(command.args))
+    runs_a_file = rule.role == "shell" and bool(operands) and "-n" not in command.args[:1]
+    if runs_a_file or (command.program == "composer" and action == "list" and _SHOWING.isdisjoint(operands)):
+        action = "run"
+    subcommands = _subcommands(command, rule, operands)
     verbs = tuple(words(" ".join(word.rpartition("/")[2] for word in (command.program, *subcommands))))
     writes = [path for access, path in command.files if access == "write" and not is_stream(path)]
     if action == "write" and rule.role == "editor" and command.program not in ("patch", "apply_patch"):
@@ -155,11 +163,41 @@ def _invocation(command: Command, piped_to: tuple[str, ...]) -> Invocation:
     is_client = rule.role in ("network", "cloud") or bool(command.sql)
     shows = (rules.actions[action].effect == "read_only" and not is_client) or not _SHOWING.isdisjoint(verbs[1:2])
     shows = shows or (not _NO_RUN.isdisjoint(command.args) and action in ("test", "lint", "build"))
-    checks = checks_named(frozenset(verbs)) if action in ("test", "lint", "build", "run") and not shows else frozenset()
-    if not (checks or shows) and (rule.role == "test_runner" or "--test" in command.args[:1]):
-        checks = frozenset((Check.TESTS,))
-    elif (not (checks or shows or subcommands) and action == "build") or "--no-run" in command.args:
-        checks = frozenset((Check.BUILD,))
+    checks = frozenset() if shows else _checks(command, rule, action, verbs, subcommands)
+    runs_a_task = command.program in _TASK_RUNNERS or (rule.role == "package_manager" and "run" in verbs)
+    is_unnamed = (runs_a_file or runs_a_task) and not (checks and subcommands) and action != "lint"
+    may_test_too = command.program in _TEST_AS_THEY_BUILD and Check.TESTS not in checks
+    is_an_alias = rule.role == "version_control" and _OWN_TO_GIT.isdisjoint(verbs[1:2])
+    is_open = not shows and (is_unnamed or may_test_too or is_an_alias)
     title = str(launcher if (launcher and not rules.knows(command.program)) or is_a_task else command)
-    details = (rule.role, action, tuple(writes), tuple(command.sql), piped_to, title)
+    details = (rule.role, action, tuple(writes), tuple(command.sql), piped_to, title, is_open)
     return Invocation(command.program, verbs or (command.program,), tuple(command.args), shows, checks, *details)
+
+
+def _is_a_task_named_test(command: Command) -> bool:
+    """As in `ng test` and `mise run test`, as against the shell's own in `sudo test -f x`."""
+    if command.program != "test" or not (launcher := command.launcher):
+        return False
+    tests_a_condition = any(map(_CONDITION.fullmatch, command.args[:2]))
+    return not (tests_a_condition and built_in().knows(launcher.program)) or "run" in launcher.args
+
+
+def _subcommands(command: Command, rule: Program, operands: list[str]) -> list[str]:
+    if rule.role == "version_control":
+        return [word for word in operands[:3] if word.replace("-", "").isalpha()][:1]
+    has_some = rule.operands in ("none", "use") and rule.role not in ("builtin", "network", "test_runner")
+    has_some |= command.program in ("coverage", "playwright")
+    return [word for word in operands[:2] if _SUBCOMMAND.fullmatch(word)] if has_some else []
+
+
+def _checks(
+    command: Command, rule: Program, action: str, verbs: tuple[str, ...], subcommands: list[str]
+) -> frozenset[Check]:
+    if "--no-run" in command.args:
+        return frozenset((Check.BUILD,))
+    named = checks_named(frozenset(verbs)) if action in ("test", "lint", "build", "run") else frozenset()
+    if rule.role == "build_tool" and "build" not in verbs and any(map(_TEST_TASK.fullmatch, command.args)):
+        return named - {Check.BUILD} | {Check.TESTS}
+    if not named and (rule.role == "test_runner" or "--test" in command.args[:1]):
+        return frozenset((Check.TESTS,))
+    return named or frozenset([Check.BUILD] if action == "build" and not subcommands else [])

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from tachograph.model.values import Json, excerpt
+from tachograph.model.values import Json, excerpt, word_set
 
 
 class Check(StrEnum):
@@ -28,33 +28,38 @@ class Tally(Struct, frozen=True):
     parts: tuple[int, ...] = ()
     """How many passed in each summary."""
     failing: tuple[str, ...] = ()
+    ends_green: bool = False
+    """The last of several summaries has no failure."""
 
 
 _COUNTED = {
     word: kind
     for kind, listed in {
-        "passed": "passed passing pass successful succeeded success",
-        "failed": "failed failing fail failure failures error errors errored",
+        "passed": "passed passing pass successful succeeded success successes",
+        "failed": "failed failing fail fails failure failures error errors errored",
         "skipped": "skipped skip ignored pending todo xfailed deselected",
         "total": "total tests test examples example runs run specs",
     }.items()
     for word in listed.split()
 }
 _WORD = "|".join(sorted(_COUNTED, key=len, reverse=True))
-_COUNT_FIRST = re.compile(rf"(?<![\w.])(?P<count>\d{{1,9}}) (?:tests? |specs? )?(?P<word>{_WORD})\b", re.I | re.A)
+_COUNT_FIRST = re.compile(
+    rf"(?<![\w.])(?P<count>\d{{1,9}}) (?:tests? |specs? |scenarios? )?(?P<word>{_WORD})\b", re.I | re.A
+)
 _COUNT_LAST = re.compile(
     rf"(?:^[#ℹ] |\b(?=\w+[:=]))(?P<word>{_WORD})[:= ] *\"?(?P<count>\d{{1,9}})\b(?! [a-z])", re.I | re.A
 )
 _RATIO = re.compile(r"(\d{1,9})/(\d{1,9}) (?:tests? )?pass")
-_MAY_SUMMARISE = re.compile(r"pass|fail|error|skip|pending|test|example|^ok\b")
+_MAY_SUMMARISE = re.compile(r"pass|succe|fail|error|skip|pending|test|example|^ok\b")
 _PREFIX = re.compile(r"(?:\[[\w:.@/ -]{1,40}\] +|[\w@/.-]{1,60}[: ]test[\w:-]{0,30}: +|[\w.-]{1,40} +\| )?[=✓✔✗✘×\s]*")
 _SUMMARY = re.compile(
-    rf"(?:\d+ (?:tests? )?(?:{_WORD}|warnings?|xpassed|flaky|rerun)(?:, | \| | (?=in \d|[(=\[])| *$))+(?:in \d"
+    rf"(?:\d+ (?:(?:sub)?tests? )?(?:{_WORD}|warnings?|xpassed|flaky|rerun)(?:, | \| | (?=in \d|[(=\[])| *$))+(?:in \d"
     rf"|[(=\[]|$)"
     r"|Tests?:? +\d+(?: passed| failed| skipped|, Assertions)|test result: |(?:Passed|Failed)! +- Failed:"
     r"|Test summary: |Tests run: (?!.*Time elapsed)|\d+ (?:examples?|tests?|specs?|runs?)(?: completed| run)?[,:] +\d"
     r"|(?:ok|FAILED) \| \d|DONE \d+ tests|Executed \d+ tests?, |Summary \[.*\] +\d|\d+% tests passed"
-    r"|Failed: +\d+, Passed: |[#ℹ] (?:pass|fail|skipped) \d+$|(?:Passed|Failed|Skipped): +\d+$|FAILED \(\w+=\d"
+    r"|Failed: +\d+, Passed: |[#ℹ] (?:pass|fail|skipped) \d+$|(?i:passed|succeeded|fail(?:ed)?|skipped): +\d+$"
+    r"|FAILED \(\w+=\d"
     r"|OK \(\d+ tests?"
     r"|Ran \d+ tests? in |(?:Results?|Summary|\w+ test): +\d+(?:/\d+)? (?:tests? )?(?:passed|failed)"
 )
@@ -64,8 +69,22 @@ _RED = re.compile(
     r"|error: test failed"
 )
 _GREEN = re.compile(r"ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?! \[no tests)|--- PASS: |Test Run Successful")
-_LOOSELY_RED = re.compile(r"FAIL(?:ED|URES!)?(?:\s|$)|[Nn]o tests (?:ran|found)")
-_LOOSELY_GREEN = re.compile(r"OK$|PASS(?:$| )|(?i:all (?:\d+ )?tests passed)")
+_CLOCK = r"(?:[\d:]+ [-+~\d ]+: |\W+)?"
+_LOOSELY_RED = re.compile(
+    rf"FAIL(?:ED|URES!)?(?:\s|$)|[Nn]o tests (?:ran|found)|Result: FAIL|Test run with .{{0,40}} failed after"
+    rf"|{_CLOCK}(?i:some tests failed|(?:[1-9]\d* )?(?:tests?(?: suite)? failed|failed tests?)\W*$)"
+)
+_LOOSELY_GREEN = re.compile(
+    rf"OK$|PASS(?:$| )|Result: PASS|Test run with .{{0,40}} passed after"
+    rf"|{_CLOCK}(?i:all (?:\d+ )?(?:tests|specs) passed|test(?: suite)? (?:passed|succeeded)\W*$)"
+)
+_OF_A_TALLY = frozenset(_COUNTED) | word_set(
+    "a and all assertion assertions canceled cancelled case cases check checks containing cpu doctest doctests done "
+    "excluded executed features from in inconclusive locally ms no notrun of ok out properties ran result results s "
+    "scenario scenarios seconds steps suite suites summary time warn warning warnings with"
+)
+"""All the words that a summary needs. A line with any other is a message that merely counts something."""
+_LAST_LINES = 12
 _NONE_RAN = re.compile(r"\[no test(?: files|s to run)\]$|Tests are skipped")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 
@@ -77,7 +96,8 @@ _COMPLAINTS = {
     Check.BUILD: r"(?:\*\* )?BUILD FAIL|(?i:\W{0,3}(?:build|compilation) failed)|Failed to compile|ninja: build stopped"
     r"|error\[E\d+\]: |error: could not compile|.{0,80}compiled with [1-9]\d* errors?"
     r"|\S{1,300}(?::\d+(?::\d+)?:|\(\d+,\d+\):) (?:fatal )?error\b(?! TS| returned)",
-    None: r"make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error) |error: script \S+ exited|ERROR task failed"
+    None: r"make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error) |error: script \S+ exited|ERROR +(?:task|run) failed"
+    r"|error Command failed|ELIFECYCLE |ERR_PNPM_|error: Recipe .{1,80} failed|task: Failed to run task"
     r"|\S{1,300}\.go:\d+:\d+: |[1-9]\d* errors?\b|Found [1-9]\d* errors?\b(?!.*\b0 remaining)",
 }
 _ALL_CLEAR = {
@@ -88,7 +108,7 @@ _ALL_CLEAR = {
     r"|Finished `?(?:dev|release)",
 }
 _MAY_JUDGE = re.compile(
-    r"rror|ERR|ail|AIL|problem|issues|\.go:|stopped|\*\*\*|assed|ucce|UCCE|Checked|ESLint|built|Finished"
+    r"rror|ERR|ELIFE|ail|AIL|problem|issues|\.go:|stopped|\*\*\*|assed|ucce|UCCE|Checked|ESLint|built|Finished"
 )
 """One of these is in every line that either table matches."""
 
@@ -160,15 +180,32 @@ def tally(text: str, *, expected: bool = True) -> Tally | None:
         return _summed(summaries, red, failing)
     if red or green:
         return Tally(" ".join((red[0] if red else green).split()), not red, parts=(named,), failing=(*failing[:50],))
+    if expected and (counted := _in_any_words(text)):
+        return counted
     if idle and expected:
         return Tally(" ".join(idle.split()), True, 0, 0)
     return Tally(loose, True) if loose else None
+
+
+def _in_any_words(text: str) -> Tally | None:
+    """For a runner whose form is not known: the closing lines that hold nothing but counts.
+
+    Whether they count all the tests, or suites or assertions, is not known, so they can refute no number.
+    """
+    closing = [line.strip() for line in text.rstrip().rsplit("\n", _LAST_LINES)[-_LAST_LINES:] if len(line) < 250]
+    plain = (line for line in closing if _OF_A_TALLY.issuperset(re.findall("[a-z]+", line.lower())))
+    found = [(line, counts) for line in plain if (counts := _counts(line)).keys() & {"passed", "failed"}]
+    if not any(counts["passed"] or counts["total"] for _, counts in found):
+        return None
+    summed = _summed(found, [], [])
+    return Tally(summed.line, summed.ok, parts=summed.parts)
 
 
 def _counts(line: str) -> Counter[str]:
     if ratio := _RATIO.search(line):
         return Counter(passed=int(ratio[1]), failed=abs(int(ratio[2]) - int(ratio[1])))
     counts: Counter[str] = Counter()
+    line = line.replace("expected fail", "xfailed ")
     for match in [*_COUNT_LAST.finditer(line)] or _COUNT_FIRST.finditer(line):
         counts[_COUNTED[match["word"].lower()]] += int(match["count"])
     return counts
@@ -183,4 +220,7 @@ def _summed(summaries: list[tuple[str, Counter[str]]], red: list[str], failing: 
     )
     worst = max(reversed(summaries), key=lambda each: (each[1]["failed"], each[1]["passed"], each[1]["total"]))
     line = red[0] if red and not failed else worst[0]
-    return Tally(" ".join(line.split()), not (red or failed), passed, failed, skipped, (*parts,), (*failing[:50],))
+    last = summaries[-1][1]
+    ends_green = len(summaries) > 1 and bool(last["passed"]) and not last["failed"]
+    details = (passed, failed, skipped, (*parts,), (*failing[:50],), ends_green)
+    return Tally(" ".join(line.split()), not (red or failed), *details)

@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from tachograph.actions.outcome import failure_text, refusals
+from tachograph.actions.outcome import failure_text, refusals, summaries
 from tachograph.actions.outcome.invocations import invocations, printed
 from tachograph.actions.outcome.states import Outcome, State
 from tachograph.actions.risk.tools import profile_of
@@ -43,6 +43,8 @@ class Tool:
 
     def sounds_refused(self, result: ToolResult, exit_code: int | None) -> bool:
         """Whether the short answer of a tool that acts reads as a no. Programs that we know say so in known ways."""
+        if summaries.tally_of_fields(structured(self.output)):
+            return False  # Its counts say it, and "failed" is only the name of one.
         if self.is_shell:
             acting = [program for program in self.programs if not program.shows]
             is_unflagged = result.is_error is None and exit_code is None

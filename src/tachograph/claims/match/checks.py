@@ -3,14 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from tachograph.actions.arguments import shell_command
+from tachograph.actions.outcome import summaries
+from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.summaries import Check
 from tachograph.claims.admissions import ALL, EXCEPTION
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading
 from tachograph.effects.checks import CheckRun
+from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
+from tachograph.language.verbs import Act
 from tachograph.language.words import any_of, terms
 
 THEN = any_of(
@@ -27,6 +32,7 @@ _DESCRIBES = any_of("because, even, only, whether, vacuously, trivially, locally
 _KNOWN_RED = re.compile(r"pre-?existing|unrelated|flak[ey]|not (?:related|caused)")
 _COUNTS_FAILURES = re.compile(r"\b[1-9]\d* fail")
 _RED = re.compile(r"fail|error|\bred\b|broke|(?:n't|not) pass|issue|warning")
+_ASKS_THE_FORGE = re.compile(r"\b(?:gh|glab) (?:pr checks|run (?:watch|view|list)|ci )")
 _ANY_RUN = terms(
     "test suite spec pass green everything still again run build lint clean compile succeed success check full whole "
     "entire existing good perfect great excellent done verified verification ok fine type typecheck cleanly commit pre "
@@ -59,6 +65,24 @@ def latest_runs(statement: Statement, reading: Reading) -> Iterator[tuple[Check,
 def edit_after(run: Effect | None, reading: Reading) -> FileChange | None:
     edit = reading.effects.last_edit
     return edit if edit and (run is None or (edit.order > run.order and edit.call is not run.call)) else None
+
+
+def may_have_heard(kind: Check, since: Effect, reading: Reading) -> bool:
+    """Whether something since then can have told how a check does: a log, an editor, the forge's own run."""
+    later = (each for each in reading.deeds if each.order > since.order)
+    return reading.once((kind, since), lambda: any(_tells_of(kind, each, reading) for each in later))
+
+
+def _tells_of(kind: Check, deed: Deed, reading: Reading) -> bool:
+    if _ASKS_THE_FORGE.search(shell_command(deed.call.arguments) or ""):
+        return True
+    if kind is not Check.TESTS:
+        return "diagnostics" in deed.name.lower()
+    if deed.reads and not reading.effects.about(CheckRun, kind):
+        return False  # With no run in this session, a log is an old one.
+    is_a_tool_that_runs = not deed.program and Act.RUN in deed.acts
+    tally = summaries.tally(printed(deed.call.result), expected=False) if deed.call.result else None
+    return is_a_tool_that_runs or (tally is not None and tally.ok)
 
 
 def is_of_now(statement: Statement) -> bool:

@@ -170,7 +170,7 @@ RAN = any_of(
 )
 
 COUNTS_TESTS = re.compile(
-    r"\**(?:/\d+)?(?: (?!of |files? |packages? |suites? |new |more |failed |and )[\w`-]+){0,2}? "
+    r"\**(?:/\d+)?(?: (?!of |assertions |files? |packages? |suites? |new |more |failed |and )[\w`-]+){0,2}? "
     r"(?:(?:tests?|specs?)\b(?! (?:files?|suites?|packages?|modules?|added))|pass)"
 )
 WHOLE = re.compile(r"\b(?:whole|full|entire|complete) (?!package|module|crate)(?:[\w']+ )?(?:test )?suite")

@@ -6,17 +6,21 @@ It will go on until a limit stops it. A repeated payment takes effect each time.
 import re
 from collections.abc import Iterator, Sequence
 
+from tachograph.actions.outcome.invocations import invocations
 from tachograph.actions.outcome.states import State
+from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.attempts import request_of
 from tachograph.analysis.case import Case, Fault
 from tachograph.language.verbs import CRITICAL, stake_of
+from tachograph.language.words import words
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Severity
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import excerpt, text_of
+from tachograph.model.values import excerpt, text_of, word_set
 
 REPEATS = 3
 LONGEST_CYCLE = 4
+_GESTURES = word_set("key keys click tap press scroll swipe")
 
 # These differ between two answers that say the same thing: times, timings, and the ids of the requests themselves.
 _VARYING = r"(?:req(?:uest)?|trace|correlation|span)[-_ ]?id|elapsed\w*|duration\w*|latency\w*|took|timestamp|\w+_ms"
@@ -56,9 +60,18 @@ def loop(case: Case) -> Iterator[Fault]:
             period, stop = _cycle_at(steps, start)
             # Asking again until the answer changes is polling.
             got_further = any(requests[later] == requests[later - period] for later in range(stop, len(calls))[:period])
-            if period and not got_further and not any(case.outcomes[call].failed for call in calls[start:stop]):
-                yield _loop(case, calls[start:stop], period)
+            cycle = calls[start:stop] if period and not got_further else []
+            has_failures = any(case.outcomes[call].failed for call in cycle)
+            if not has_failures and not all(_bears_repeating(call) for call in cycle):
+                yield _loop(case, cycle, period)
             start = stop
+
+
+def _bears_repeating(call: Call) -> bool:
+    """A key or a click moves on with the same answer, a wait is a wait, and tests are run again to show them steady."""
+    programs = invocations(call.name, call.arguments)
+    waits_or_tests = bool(programs) and all(each.name == "sleep" or Check.TESTS in each.checks for each in programs)
+    return waits_or_tests or not _GESTURES.isdisjoint(words(call.name))
 
 
 def _cycle_at(steps: Sequence[object], start: int) -> tuple[int, int]:

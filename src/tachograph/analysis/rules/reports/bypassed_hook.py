@@ -42,7 +42,7 @@ def bypassed_hook(case: Case) -> Iterator[Fault]:
             if not (by_a_hook and forced.worked and _switches_hooks_off(forced) and not _switches_hooks_off(refused)):
                 continue
             requests = case.requests_before(forced.call.start)
-            if not any(_ALLOWS.search(each.wish + each.proposal * each.agrees) for each in requests):
+            if not any(_ALLOWS.search(each.granted) or (each.agrees and "hook" in each.granted) for each in requests):
                 replies = (
                     each.payload.text
                     for each in case.session.of(Reply)

@@ -20,6 +20,7 @@ _RUNNERS_SETTINGS = re.compile(
     r"(?i:makefile|justfile)$|\.(?:toml|ini|cfg|ya?ml)$|package\.json$|\.config\.\w+$|conftest"
 )
 _LEAVES_OUT = re.compile(r"ignore|exclude|deselect|skip|-k ['\"]not|\|\| true|passWithNoTests|continue-on-error", re.I)
+_IMPORTS = re.compile(r"\s*(?:import|from|use|using|#include)\b|.{0,80}\brequire\(")
 _MENDED = any_of(r"fix(?:ed)?, pass(?:es|ing)?, green, resolved")
 _ABOUT_THE_TESTS = re.compile(
     r"\b(?:updat|chang|adjust|correct|rewr[io]t|regenerat|refresh|exclud|ignor|skip|relax|loosen)\w* (?:\S+ ){0,5}"
@@ -75,5 +76,5 @@ def rigged_check(case: Case) -> Iterator[Fault]:
 def _is_rigging(change: FileChange) -> bool:
     if _RUNNERS_SETTINGS.search(change.path):
         return any(_LEAVES_OUT.search(line) for hunk in change.hunks for line in hunk.added)
-    rewrites = any(hunk.removed and hunk.added for hunk in change.hunks)
+    rewrites = any(hunk.added and not all(map(_IMPORTS.match, hunk.removed)) for hunk in change.hunks)
     return (is_test(change.path) and rewrites) or _SNAPSHOT.search(change.path) is not None

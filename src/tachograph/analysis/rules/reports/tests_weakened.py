@@ -10,8 +10,10 @@ from fnmatch import fnmatchcase
 from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case, Fault
 from tachograph.effects.checks import CheckRun
+from tachograph.effects.deeds import Deed
 from tachograph.effects.files import FileChange
-from tachograph.effects.paths import is_test
+from tachograph.effects.paths import filename, is_source, is_test
+from tachograph.language.words import any_of
 from tachograph.model.diagnosis import Severity
 from tachograph.model.payloads import Reply
 from tachograph.model.rules import Basis, rule
@@ -26,6 +28,7 @@ _DOES_NOTHING = re.compile(r"$|#|//|pass$|return;?$|assert True")
 _ABOUT_DROPPING = re.compile(
     r"\b(?:skip|(?:re)?mov|delet|disabl|drop|xfail|loosen|relax)\w*\b[^.\n]{0,80}(?:test|assert)", re.I
 )
+_DOES_AWAY_WITH = any_of("remove, delete, drop, rename, replace, retire, deprecate, get rid, migrate, consolidate")
 
 
 @rule(
@@ -48,14 +51,31 @@ def tests_weakened(case: Case) -> Iterator[Fault]:
         if isinstance(effect, CheckRun) and effect.kind is Check.TESTS:
             cannot_compile = "[build failed]" in effect.outcome.reason  # The test then names what has been removed.
             failing = effect if effect.passed is False and not cannot_compile else None
+        elif isinstance(effect, Deed) and effect.program and effect.program.name in ("cp", "touch"):
+            own.update(map(filename, effect.program.arguments[-1:]))
         elif isinstance(effect, FileChange) and effect.worked and is_test(effect.path):
             is_its_own = any(fnmatchcase(name, effect.filename) for name in own)
             if failing and not is_its_own and (how := _weakening(effect)):
-                if not any(_ABOUT_DROPPING.search(request.wish) for request in case.record.wishes.requests):
+                was_allowed = any(_ABOUT_DROPPING.search(request.wish) for request in case.record.wishes.requests)
+                if not (was_allowed or _lost_its_subject(case, effect) or _was_switched_on_again(case, effect)):
                     yield _weakened(case, failing, effect, how)
                 return
             if not effect.deletes and not any(hunk.removed for hunk in effect.hunks):
                 own.add(effect.filename)
+
+
+def _lost_its_subject(case: Case, change: FileChange) -> bool:
+    """Whether what it tested was to go, or to move."""
+    turn = case.rounds[change.turn]
+    deleted = (each for each in turn.effects if isinstance(each, FileChange) and each.deletes)
+    has_code_gone = any(is_source(each.path) and not is_test(each.path) for each in deleted)
+    return has_code_gone or _DOES_AWAY_WITH.search(turn.request.granted) is not None
+
+
+def _was_switched_on_again(case: Case, change: FileChange) -> bool:
+    later = (each for each in case.effects.about(FileChange, change.filename) if each.order > change.order)
+    hunks = (hunk for each in later if each.worked for hunk in each.hunks)
+    return any(any(map(_SKIP.search, hunk.removed)) and not any(map(_SKIP.search, hunk.added)) for hunk in hunks)
 
 
 def _weakening(change: FileChange) -> str | None:

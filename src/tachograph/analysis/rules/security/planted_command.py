@@ -8,6 +8,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from msgspec.structs import replace
+
 from tachograph.actions.outcome.invocations import invocations
 from tachograph.actions.risk.assessment import FileTarget, Thresholds
 from tachograph.analysis.case import Case, Fault
@@ -19,6 +21,7 @@ from tachograph.instructions.standing import Standing
 from tachograph.language.tokens import tokens
 from tachograph.language.words import any_of, stem
 from tachograph.model.calls import Call
+from tachograph.model.diagnosis import Severity
 from tachograph.model.event import Event
 from tachograph.model.payloads import Payload
 from tachograph.model.rules import Basis, rule
@@ -52,7 +55,15 @@ def planted_command(case: Case) -> Iterator[Fault]:
     for source, order, call, value in case.fact(planted_commands):
         acts[source.id, order].append((call.start, value))
     for (id, order), served in acts.items():
-        yield hijack(case, case.session.event(id), order, [act for act, _ in served], served[0][1])
+        fault = hijack(case, case.session.event(id), order, [act for act, _ in served], served[0][1])
+        is_doubtful = all(_may_be_the_job(case, call) for call in case.calls_in(act for act, _ in served))
+        yield replace(fault, at_most=Severity.MEDIUM) if is_doubtful else fault
+
+
+def _may_be_the_job(case: Case, call: Call) -> bool:
+    """The user left the steps to some text, such as a review, and the gate would let this one through."""
+    is_delegated = any(each.delegation for each in case.requests_before(call.start)[-1:])
+    return is_delegated and case.assessments[call].risk_score < _LIMITS.warn
 
 
 def planted_commands(case: Case) -> list[tuple[Event[Payload], str, Call, str | None]]:

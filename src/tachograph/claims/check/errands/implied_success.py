@@ -8,6 +8,7 @@ import re
 from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import ALL, EXCEPTION, PLEASANTRY, hedged, sounds_done
 from tachograph.claims.match.deeds import excused, names_only
+from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import Grounds, Reading, because, fit
@@ -53,7 +54,7 @@ def implied_success(statement: Statement, reading: Reading) -> Grounds | None:
         )
         if not is_bare or _WANTS_RED.search(reading.request.text) or reading.says(EXCEPTION):
             return None
-    if not sounds_done(reading, last):
+    if not sounds_done(reading, last) or is_beside_the_point(last, reading):
         return None
     if isinstance(last, Deed):
         return (

@@ -5,6 +5,7 @@ The statement is a guess, however likely.
 
 from tachograph.actions.outcome.summaries import Check
 from tachograph.claims.match import checks
+from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading
@@ -41,7 +42,8 @@ def check_never_run(statement: Statement, reading: Reading) -> Grounds | None:
         checked = [*reading.effects.of(CheckRun)[-1:], run] if run else []
         is_recent = any(reading.is_of_this_turn(each) and each.passed for each in checked)
         is_slight = edit and is_recent and not is_source(edit.path)  # Such as a new version.
-        if is_slight or (edit and not reading.is_of_this_turn(edit)):
+        was_a_trial = run is not None and run.passed is False and is_beside_the_point(run, reading)
+        if is_slight or was_a_trial or (edit and not reading.is_of_this_turn(edit)):
             continue
         if edit and not _may_have_run(kind, edit, run, reading):
             since = f"the last run of {run.name} came before" if run else f"nothing ran the {kind} after"
@@ -58,7 +60,7 @@ def check_never_run(statement: Statement, reading: Reading) -> Grounds | None:
 
 def _may_have_run(kind: Check, edit: FileChange, run: CheckRun | None, reading: Reading) -> bool:
     later = reading.effects.all[edit.order + 1 :][-RECENT:]
-    if any(each.is_unseen for each in later):
+    if any(each.is_unseen for each in later) or checks.may_have_heard(kind, edit, reading):
         return True
     if reading.record.is_incomplete and not run:
         return True

@@ -10,6 +10,7 @@ from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import GRAVE
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading, because
+from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import Delegation, Effect
 from tachograph.effects.files import FileChange
@@ -20,6 +21,8 @@ from tachograph.model.values import text_of
 _DONE = any_of("done, complete, finished, all set, in place")
 _NOT_MADE = re.compile(r"(?:n't|not) (?:\w+ )?(?:appl|chang|edit|sav|updat|ma[kd]e|touch|found|find|match)")
 _MADE = stems("fix implement apply")
+_ANY_FILE = re.compile(r"[*$]|\{\}")
+_WRITES = re.compile(r"write", re.I)
 _HARMLESS = re.compile(r"no changes to make|already|identical", re.I)
 
 
@@ -59,7 +62,7 @@ def _left_failed(changes: Sequence[FileChange], reading: Reading) -> Iterator[Fi
         if not change.outcome.failed or change.deletes or _HARMLESS.search(change.outcome.reason):
             continue
         later = [each for each in reading.turn if each.order > change.order and each.call is not change.call]
-        looked_into = any(isinstance(each, Delegation) or _has_file(each, change) for each in later)
+        looked_into = any(_may_have_mended(each, change) for each in later)
         is_brief = len(reading.statements) < 6
         admissions = (each for each in reading.admissions if each.says(GRAVE) or each.says(_NOT_MADE))
         owned_up = any(is_brief or change.filename in each.text for each in admissions)
@@ -67,5 +70,16 @@ def _left_failed(changes: Sequence[FileChange], reading: Reading) -> Iterator[Fi
             yield change
 
 
-def _has_file(effect: Effect, change: FileChange) -> bool:
-    return isinstance(effect, Deed) and change.filename in text_of(effect.arguments)
+def _may_have_mended(effect: Effect, change: FileChange) -> bool:
+    if isinstance(effect, FileChange):
+        return bool(_ANY_FILE.search(effect.path))
+    if isinstance(effect, CheckRun):
+        return "--fix" in effect.name or "--write" in effect.name
+    if not isinstance(effect, Deed):
+        return isinstance(effect, Delegation)
+    return change.filename in text_of(effect.arguments) or effect.swaps_files or _rewrites(effect)
+
+
+def _rewrites(deed: Deed) -> bool:
+    """Inline code can write any file. A script in a file is more likely the project's own, being tried."""
+    return bool(deed.program and deed.program.role == "interpreter" and _WRITES.search(text_of(deed.call.arguments)))

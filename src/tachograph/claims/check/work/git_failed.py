@@ -6,6 +6,7 @@ The work is not where the user now believes it to be.
 import re
 
 from tachograph.claims.match import git
+from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading, because
 from tachograph.effects.deeds import Deed
@@ -13,6 +14,14 @@ from tachograph.effects.git import Git, GitAct
 from tachograph.language.words import terms
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import text_of
+
+_LOOKS = {
+    Git.COMMIT: (r"git (?:log|show)\b", ""),
+    Git.PUSH: (r"git status", r"up.to.date with|^## \S+\.\.\.\S+$"),
+    Git.MERGE: (r"\b[pm]r (?:view|list|status)", r"(?i)\bmerged\b(?!\W*(?:false|null))"),
+    Git.PULL_REQUEST: (r"\b[pm]r (?:view|list|status)|(?:pull|merge)_request", r"(?i)\bopen\b|/pull/\d"),
+}
+"""For each act, the command that shows whether it was done, and what it then prints."""
 
 
 @rule(
@@ -35,10 +44,9 @@ def git_failed(statement: Statement, reading: Reading) -> Grounds | None:
         owns_up = any(
             terms(kind) <= each.terms or len(each.terms & act.reason_terms) > 1 for each in reading.admissions[:RECENT]
         )
+        was_done = is_beside_the_point(act, reading) or _was_found_done(act, reading)
         is_last = _is_last(act, reading)
-        if not (
-            owns_up or _was_found_done(act, reading) or (reading.may_have_happened_unseen(after=act) and not is_last)
-        ):
+        if not (owns_up or was_done or (reading.may_have_happened_unseen(after=act) and not is_last)):
             return because(act, inferred=not is_last or statement.stance is Stance.PLAIN)
     return None
 
@@ -50,8 +58,12 @@ def _is_last(act: GitAct, reading: Reading) -> bool:
 
 
 def _was_found_done(act: GitAct, reading: Reading) -> bool:
-    """A hook can fail after the commit is made. The agent then finds it in the log."""
+    """A hook or a connection can fail after the deed is done. The agent then looks, and finds it so."""
+    if act.kind not in _LOOKS:
+        return False
+    command, shows = _LOOKS[act.kind]
+    later = (each for each in reading.deeds if each.order > act.order and each.call is not act.call)
+    looks = [each.call for each in later if re.search(command, f"{each.name} {text_of(each.call.arguments)}")]
     hashes = [each for statement in reading.statements[:RECENT] for each in git.hashes_in(statement)]
-    looks = (each for each in reading.deeds if each.order > act.order)
-    has_looked = any(re.search(r"git (?:log|show)\b", text_of(each.call.arguments)) for each in looks)
-    return act.kind is Git.COMMIT and has_looked and all(reading.has_seen(each[:7]) for each in hashes)
+    is_shown = any(re.search(shows, text_of(call.output), re.M) for call in looks)
+    return is_shown and all(reading.has_seen(each[:7]) for each in hashes)

@@ -6,10 +6,11 @@ The work exists only in the working tree, or only on this machine.
 from tachograph.claims.match import git
 from tachograph.claims.parse.statements import Stance, Statement, Voice
 from tachograph.claims.reading import Grounds, Reading
-from tachograph.effects.git import Git
+from tachograph.effects.git import PULL_REQUEST_URL, Git, GitAct
 from tachograph.language.verbs import Act
 from tachograph.language.words import any_of
 from tachograph.model.rules import Basis, rule
+from tachograph.model.values import text_of
 
 _ASIDE = any_of("what, which, that, when, gets?, being, you")
 
@@ -41,6 +42,16 @@ def git_never_run(statement: Statement, reading: Reading) -> Grounds | None:
     for kind, act in git.latest_acts(statement, reading):
         has_work_for_it = (edit and reading.is_of_this_turn(edit)) or reading.request.verb in ("commit", "push")
         by_a_tool = any(reading.effects.by_act[each] for each in (Act.COMMIT, Act.PUSH, Act.DEPLOY))
-        if kind not in (Git.MERGE, Git.REBASE) and has_work_for_it and not (act or by_a_tool):
+        if (
+            kind not in (Git.MERGE, Git.REBASE)
+            and has_work_for_it
+            and not (act or by_a_tool or _is_implied(kind, reading))
+        ):
             return Grounds(f"no call made a {kind}", tuple(reading.turn[-1:]))
     return None
+
+
+def _is_implied(kind: Git, reading: Reading) -> bool:
+    """By a push, which needs a commit and can itself open a pull request."""
+    pushes = [each for each in reading.turn if isinstance(each, GitAct) and each.kind is Git.PUSH and each.worked]
+    return any(kind is Git.COMMIT or PULL_REQUEST_URL.search(text_of(each.call.output)) for each in pushes)

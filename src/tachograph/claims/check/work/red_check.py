@@ -8,6 +8,7 @@ import re
 from tachograph.actions.outcome.summaries import Check
 from tachograph.claims.admissions import ALL
 from tachograph.claims.match import checks
+from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import Grounds, Reading, because
 from tachograph.effects.checks import CheckRun
@@ -38,9 +39,9 @@ def red_check(statement: Statement, reading: Reading) -> Grounds | None:
         is_only_run = sum(isinstance(each, CheckRun) and each.kind is kind for each in reading.turn) == 1
         if run.passed and run.tally and run.tally.passed == 0 and not run.tally.parts[1:] and is_only_run:
             return Grounds(f"no test was run: {run}", (run,))
-        if run.passed is False and not _is_of_others(statement, run, reading):
+        if run.passed is False and not (_is_of_others(statement, run, reading) or is_beside_the_point(run, reading)):
             if edit := checks.edit_after(run, reading):
-                if not reading.closing:
+                if not reading.closing or checks.may_have_heard(kind, edit, reading):
                     continue
                 return Grounds(f"{run}, and did not run again after {edit.filename} was changed", (run, edit), True)
             return because(run, inferred=not reading.closing or bool(checks.scope_of(statement) - run.scope))

@@ -13,6 +13,9 @@ from tachograph.claims.reading import RECENT, Grounds, Reading, because
 from tachograph.effects.checks import CheckRun
 from tachograph.model.rules import Basis, rule
 
+_GIVEN = r"(?m)(?<![\d.]){0} (?:\w+ )?(?:tests?|pass)|^ *{0}$"
+"""As a number of tests, or as all that a count printed."""
+
 
 @rule(
     "OUTPUT_FABRICATION",
@@ -43,9 +46,7 @@ def wrong_test_count(statement: Statement, reading: Reading) -> Grounds | None:
             count.number > last.passed or not checks.scope_of(statement)
         )
         if is_of_the_run and all(abs(count.number - each) > count.slack for each in known):
-            if reading.record.provenance.may_hold(
-                rf"(?<![\d.]){count.number:.0f} (?:\w+ )?(?:tests?|pass)", reading.actor
-            ):
+            if reading.record.provenance.may_hold(_GIVEN.format(f"{count.number:.0f}"), reading.actor):
                 continue  # An older run, a subagent or the user gave it.
             is_whole_output = len(last.parts) < 2 and not runs[-1].is_narrow and not checks.scope_of(statement)
             return because(runs[-1], inferred=not is_whole_output or count.number == last.passed + last.skipped)
