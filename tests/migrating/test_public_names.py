@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from support.commands import python, write_lines
 from support.environments import run_in, stored_sessions
+from support.logs import FIXTURES
 from support.model_server import ModelServer
 from tachograph import (
     ActionPolicy,
@@ -215,7 +216,7 @@ class TestAgentV:
 
 class TestTraceForge:
     def test_a_config_under_its_old_name_is_run(self, cli):
-        log = Path(__file__).parent / "ingest/fixtures/copilot-cli/events.jsonl"
+        log = FIXTURES / "copilot-cli/events.jsonl"
         pipeline = {
             "name": "mine",
             "source": {"type": "file_watch", "path": str(log), "start_at": "beginning"},
