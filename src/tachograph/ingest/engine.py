@@ -1,6 +1,5 @@
 """Applies a mapping to one source's records, in order."""
 
-from collections.abc import Iterator
 from pathlib import PurePath
 
 import msgspec
@@ -28,7 +27,7 @@ class Memory(Struct, omit_defaults=True):
     largest: dict[str, dict[str, Json]] = {}
 
 
-class _Place(Struct, frozen=True):
+class _Place(Struct, frozen=True, gc=False):
     """What an event inherits from the rules around it."""
 
     subject: Json
@@ -42,6 +41,9 @@ class _Place(Struct, frozen=True):
     parent: str | None = None
 
 
+_Emitted = tuple[Rule, _Place, Payload]
+
+
 class Mapper:
     def __init__(self, mapping: Mapping, file: str | None, memory: Memory | None = None, known_as: str = "") -> None:
         """`known_as` is the file's path when it was first read, from which its id is made."""
@@ -53,57 +55,54 @@ class Mapper:
         self.misfit: str | None = None
         """Why a rule's fields last did not fit its kind of event."""
         self._about_file = {"file": PurePath(file).as_posix(), "file_id": made_up_id(known_as or file)} if file else {}
-        self._emitters: dict[tuple[str | None, str], Rule | None] = {}
 
-    def map(self, record: Record, index: int, key: str) -> Iterator[tuple[str | None, Draft]]:
+    def map(self, record: Record, index: int, key: str) -> list[tuple[str | None, Draft]]:
         """Each event with its session, where the record names one. `key` serves where the mapping gives none.
 
         A draft's `parent` is the parent's key, since its id depends on the session.
         """
         scope = {**self.memory.names, "record": record.value, "record_index": index, **self._about_file}
-        self._emitters.clear()
-        unordered = self.mapping.unordered or None
-        abridged = (self.mapping.abridged and is_true(self.mapping.abridged.of(scope))) or None
-        for rule, place, payload in self._apply(self.mapping, scope, _Place(record.value, key, index)):
-            origin = Origin(self.mapping.name, self.file, place.position, record.line, unordered, abridged=abridged)
-            own_key = self._own_key(rule, place.session, f"{place.key}/{payload.kind}")
-            yield place.session, Draft(payload, origin, own_key, place.time, place.actor, place.call, place.parent)
+        mapping, emitted = self.mapping, list[_Emitted]()
+        abridged = (mapping.abridged and is_true(mapping.abridged.of(scope))) or None
+        self._apply(mapping, scope, _Place(record.value, key, index), emitted)
+        drafts = []
+        emitters: dict[tuple[str | None, str], Rule] = {}
+        for rule, place, payload in emitted:
+            own_key = f"{place.key}/{payload.kind}"
+            # Two rules that inherit one key mean two events, not an event and its revision.
+            while emitters.setdefault((place.session, own_key), rule) is not rule and rule.key is None:
+                own_key += "+"
+            unordered = mapping.unordered or None
+            origin = Origin(mapping.name, self.file, place.position, record.line, unordered, abridged=abridged)
+            draft = Draft(payload, origin, own_key, place.time, place.actor, place.call, place.parent)
+            drafts.append((place.session, draft))
+        return drafts
 
-    def _own_key(self, rule: Rule, session: str | None, key: str) -> str:
-        """Two rules that inherit one key mean two events, not an event and its revision."""
-        while self._emitters.setdefault((session, key), rule) is not rule and rule.key is None:
-            key += "+"
-        return key
-
-    def _apply(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[Rule, _Place, Payload]]:
+    def _apply(self, rule: Rule, scope: dict[str, Json], place: _Place, emitted: list[_Emitted]) -> None:
         if rule.each is None:
-            return self._apply_once(rule, scope, place)
-        return self._apply_to_each(rule, rule.each.of(scope), scope, place)
-
-    def _apply_to_each(
-        self, rule: Rule, found: Json, scope: dict[str, Json], place: _Place
-    ) -> Iterator[tuple[Rule, _Place, Payload]]:
+            self._apply_once(rule, scope, place, emitted)
+            return
+        found = rule.each.of(scope)
         for index, item in enumerate(found if isinstance(found, list) else [] if found is None else [found]):
             scope[rule.as_], scope[f"{rule.as_}_index"] = item, index
-            yield from self._apply_once(rule, scope, replace(place, subject=item, key=f"{place.key}/{index}"))
+            self._apply_once(rule, scope, replace(place, subject=item, key=f"{place.key}/{index}"), emitted)
 
-    def _apply_once(self, rule: Rule, scope: dict[str, Json], place: _Place) -> Iterator[tuple[Rule, _Place, Payload]]:
+    def _apply_once(self, rule: Rule, scope: dict[str, Json], place: _Place, emitted: list[_Emitted]) -> None:
         if rule.let or rule.carry or rule.remember or rule.growth:
             self._bind(rule, scope)
         if rule.labels or rule.position or rule.time:
             place = self._refine(place, rule, scope)
         if rule.emit and (payload := self._payload(rule, rule.emit, scope, place)):
-            yield rule, place, payload
+            emitted.append((rule, place, payload))
         for inner in rule.all:
             if inner.when is None or is_true(inner.when.of(scope)):
-                yield from self._apply(inner, scope, place)
+                self._apply(inner, scope, place, emitted)
         for inner in rule.first:
             if inner.when is None or is_true(inner.when.of(scope)):
-                yield from self._apply(inner, scope, place)
-                break
-        else:
-            if rule.first:
-                yield rule, place, Unknown(place.subject)
+                self._apply(inner, scope, place, emitted)
+                return
+        if rule.first:
+            emitted.append((rule, place, Unknown(place.subject)))
 
     def _bind(self, rule: Rule, scope: dict[str, Json]) -> None:
         names = self.memory.names

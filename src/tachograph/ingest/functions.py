@@ -25,13 +25,14 @@ def is_true(value: Json) -> bool:
 
 def to_time(value: Json) -> float | None:
     """Seconds since the epoch, from ISO 8601 (UTC if it has no zone) or from a count of s, ms, µs or ns."""
-    with suppress(ValueError, TypeError, OverflowError):
+    try:
         if isinstance(value, str) and not _COUNT.fullmatch(value := value.strip()):
             moment = datetime.fromisoformat(value.upper().removesuffix(" UTC").replace("/", "-"))
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         count = float(value)
-        return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= count / unit < 1e11), None)
-    return None
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= count / unit < 1e11), None)
 
 
 def label(value: Json) -> str:
