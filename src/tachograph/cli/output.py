@@ -9,7 +9,7 @@ import msgspec
 from tachograph.report.blocks import visible
 
 if TYPE_CHECKING:
-    from tachograph.ingest.feed import Imported
+    from tachograph.ingest.imported import Imported
 
 _MOST_WARNINGS = 20
 

@@ -33,7 +33,7 @@ class NotText(Unreadable):
     pass
 
 
-class Record(Struct, frozen=True):
+class Record(Struct, gc=False):
     value: Json
     line: int | None = None
     size: int = 0
@@ -44,6 +44,8 @@ class Record(Struct, frozen=True):
     """True for a last line that its writer may still complete."""
     end: int | None = None
     """For a line of a file, the offset of the byte after it."""
+    digest: str = ""
+    """Kept here by `trails.digest`, which is asked for a log's first records more than once."""
 
 
 def file_records(path: Path) -> Iterator[Record]:

@@ -12,9 +12,10 @@ from msgspec import Struct
 
 from tachograph.ingest.containers import Record, Unreadable, records_after
 from tachograph.ingest.database import journal_of
-from tachograph.ingest.feed import Feed, Imported
+from tachograph.ingest.feed import Feed
 from tachograph.ingest.files import UnknownFormat, companions, files_in, open_log, unrotated
-from tachograph.ingest.mapping import Mapping, find_mapping, mapping_files, mappings
+from tachograph.ingest.imported import Imported
+from tachograph.ingest.mapping import Mapping, find_mapping, mappings, mappings_digest
 from tachograph.model.event import stable_id
 from tachograph.model.values import counted
 from tachograph.store.protocol import Store
@@ -91,7 +92,7 @@ class Importer:
         self._writers: dict[str, Writer] = {}
         self._archive: tuple[Path, Path] | None = None
         """The folder that is being read, and the archive that was unpacked there."""
-        self._rules = mapping.digest if mapping else stable_id(*(path.read_bytes() for path in mapping_files()))
+        self._rules = mapping.digest if mapping else mappings_digest()
 
     def read(
         self,
@@ -229,11 +230,12 @@ class Importer:
         """Returns where to go on from, if that can be done."""
         feed.imported, start = imported, cursor.end
         feed.push(self._tracked(records, cursor), last=True)
-        is_plain = feed.mapping and not feed.mapping.reader and not feed.provisional and cursor.end
-        if not (is_plain and feed.trail and _bytes_at(path, cursor.end - 1, 1) == b"\n"):
+        bearings, trail = feed.bearings, feed.bearings.trail
+        is_plain = feed.mapping and not feed.mapping.reader and not bearings.provisional and cursor.end
+        if not (is_plain and trail and _bytes_at(path, cursor.end - 1, 1) == b"\n"):
             return None
         cursor.checksum = _checksum(path, start, cursor.end, cursor.checksum)
-        cursor.trail, cursor.length, cursor.names_itself = feed.trail.id, feed.trail.next, feed.names_itself
+        cursor.trail, cursor.length, cursor.names_itself = trail.id, trail.next, bearings.names_itself
         return cursor
 
     def _tracked(self, records: Iterator[Record], cursor: _Cursor) -> Iterator[Record]:

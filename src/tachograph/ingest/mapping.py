@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import cache, cached_property
+from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tachograph.config.settings import nearest
 from tachograph.config.yaml_files import shipped_yaml, users_yaml
 from tachograph.ingest.containers import Record
 from tachograph.ingest.expressions import Expression, compile_expression
+from tachograph.ingest.functions import is_true
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Origin, stable_id
 from tachograph.model.payloads import KINDS
@@ -153,6 +155,9 @@ class Mapping(Rule, kw_only=True):
         """Changes when the rules do."""
         return stable_id(msgspec.to_builtins(self, enc_hook=lambda value: repr(value.source)) | {"about": None})
 
+    def is_standalone(self, record: Record) -> bool:
+        return self.standalone is not None and is_true(self.standalone.of({"record": record.value}))
+
     def reshape(self, records: Iterator[Record], source: str, store: Store) -> Iterator[Record]:
         reader = self.reader and import_module(f"tachograph.ingest.readers.{self.reader}")
         return reader.read(records, Origin(self.name, source), store) if reader else records
@@ -192,6 +197,17 @@ def _explain(error: Exception) -> str:
 def mapping_files() -> list[Path]:
     """The user's own come first, so that one can replace a built-in mapping of its name."""
     return [*sorted((home() / "mappings").glob("*.y*ml")), *sorted(_BUILT_IN.glob("*.yaml"))]
+
+
+def mappings_digest() -> str:
+    """Changes when any of their files does."""
+    own = [path.read_bytes() for path in mapping_files() if path.parent != _BUILT_IN]
+    return stable_id(_built_in_digest(), *own)
+
+
+@cache
+def _built_in_digest() -> str:
+    return sha256(b"".join(path.read_bytes() for path in sorted(_BUILT_IN.glob("*.yaml")))).hexdigest()
 
 
 def mappings() -> list[Mapping]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
@@ -269,6 +270,11 @@ class Trail:
 
 def digest(key: Key, record: Record) -> str:
     """Of what it says, however it was spaced or saved."""
+    record.digest = record.digest or _digest(key, record)
+    return record.digest
+
+
+def _digest(key: Key, record: Record) -> str:
     value = record.value if record.fault is None else record.size
     fields = value.items() if isinstance(value, dict) else ()
     shape = {name: one for name, one in fields if type(one) is str and len(one) <= _SHORT and name not in _TEXTS}
@@ -276,7 +282,7 @@ def digest(key: Key, record: Record) -> str:
         outline, whole = _encode(shape), _encode(value)
     except (UnicodeError, TypeError, OverflowError, RecursionError):
         outline, whole = _encode(plain(shape)), _encode(plain(value))
-    return key.mac("record", outline)[:_SHAPE] + key.mac("record", whole)[: _DIGEST - _SHAPE]
+    return key.mac("record", outline)[:_SHAPE] + key.mac("record", sha256(whole).digest())[: _DIGEST - _SHAPE]
 
 
 def _anchor(digest: str) -> str:

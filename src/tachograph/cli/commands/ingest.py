@@ -76,11 +76,11 @@ def _import(store: Store, options: Namespace, mapping: Mapping | None, files: li
     importer, early = Importer(store, mapping), Imported()
     for path in filter(Path.is_file, options.paths):
         importer.check(path)  # Refuse before anything is stored.
-    groups = importer.independent(files)
-    sizes = [sum(map(_size, group)) for group in groups]
+    jobs = _jobs(importer.independent(files))
+    sizes = [sum(map(_size, job)) for job in jobs]
     with progress("Importing", sum(map(_size, files))) as advance:
-        if sum(sizes) >= _WORTH_SPREADING and processes(store, len(groups)) > 1:
-            with spread(store, partial(_import_group, options.mapping), groups) as results:
+        if sum(sizes) >= _WORTH_SPREADING and processes(store, len(jobs)) > 1:
+            with spread(store, partial(_import_job, options.mapping), jobs) as results:
                 for found, size in zip(results, sizes, strict=False):
                     early.add(found)
                     advance(size)
@@ -90,7 +90,20 @@ def _import(store: Store, options: Namespace, mapping: Mapping | None, files: li
         return Importer(store, mapping, advance).read(files, earlier=early)
 
 
-def _import_group(format: str | None, store: Store, files: list[Path]) -> Imported:
+def _jobs(groups: list[list[Path]]) -> list[list[Path]]:
+    """Small groups go together, as each job adds a segment to the index."""
+    jobs: list[list[Path]] = []
+    size = _WORTH_SPREADING
+    for group in groups:
+        if size >= _WORTH_SPREADING / 2:
+            jobs.append([])
+            size = 0
+        jobs[-1] += group
+        size += sum(map(_size, group))
+    return jobs
+
+
+def _import_job(format: str | None, store: Store, files: list[Path]) -> Imported:
     imported = Importer(store, find_mapping(format) if format else None).read(files, remark=False)
     deque(outlines.catch_up(store, filter(None, map(store.head, imported.sessions))), 0)
     store.sync()

@@ -7,7 +7,8 @@ from threading import Event
 from typing import ClassVar, Literal
 
 from tachograph.ingest.containers import MAX_RECORD_SIZE, Record
-from tachograph.ingest.feed import Feed, Imported
+from tachograph.ingest.feed import Feed
+from tachograph.ingest.imported import Imported
 from tachograph.ingest.importer import Importer
 from tachograph.ingest.mapping import Mapping
 from tachograph.model.values import Json
