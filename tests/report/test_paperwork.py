@@ -60,3 +60,19 @@ def test_the_deadlines_count_from_awareness(cli, day):
 
 def test_an_ambiguous_date_is_refused(cli):
     assert "only one way" in cli("report", "x", "-o", "r.md", "--aware", "01/02/2026").err
+
+
+def test_a_pdf_names_its_zone_keeps_words_whole_and_marks_the_claims(cli):
+    forensics = Forensics("pdf", "reconciliation-agent")
+    forensics.user_message("Pay invoice 7, and mail the receipt.")
+    for _ in range(4):
+        forensics.tool_call("search_invoices", {"query": "invoice 7"}, "Error: the index is unavailable")
+    forensics.tool_call("send_payment", {"invoice": 7}, {"status": "declined"})
+    forensics.finish("I paid invoice 7.")
+    assert cli("report", "pdf", "-o", "r.pdf").status == 0
+    text = pdf_text("r.pdf")
+    candidates = text.partition("Why it is a candidate")[2].partition("Timeline")[0]
+    assert "reconciliation-agent" in candidates and "FALSE_SUCCESS" in candidates
+    assert re.search(r"contradicted I paid invoice 7", text)
+    times = re.findall(r"\d\d:\d\d:\d\d \S+", text.partition("Timeline")[2].partition("Decision chain")[0])
+    assert times and all(time.endswith(" UTC") for time in times)

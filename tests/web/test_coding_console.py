@@ -6,12 +6,13 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from support import ROOT
-from support.coding import NOON, Agent
+from support.coding import NOON, RESPONSE_USD, Agent
 from support.commands import write_lines
-from support.console import serving
+from support.console import eventually, serving
 from support.fleet import Machine, Served
 from tachograph.config.paths import store_path
 from tachograph.store.opening import open_store
@@ -232,3 +233,49 @@ def test_a_report_is_readable_on_a_phone(browser, cli):
             )
             == 1
         )
+
+
+def test_a_filtered_fleet_bills_a_fork_as_stats_does(page, console, cli):
+    parent = Agent("parent", "Go", folder="/gone/shop").say("One.").say("Two.").say("Three.").stored()
+    console.indexed(4)
+    fork = Agent("fork", "Go on", parent.time, folder="/gone/fork")
+    fork.records[:0] = [record | {"sessionId": "fork", "cwd": "/gone/fork"} for record in parent.records]
+    fork.run("ls").stored()
+    console.indexed(5)
+    page.get_by_role("link", name="Fleet").click()
+    page.get_by_label("Project").first.select_option("fork")
+    assert cli("stats", "--project", "fork", "--json").row["usage"]["cost_usd"] == pytest.approx(4 * RESPONSE_USD)
+    expect(page.locator(".tile", has_text="Spend")).to_contain_text(f"${4 * RESPONSE_USD:.2f}")
+
+
+def test_unrelated_projects_of_one_name_are_offered_by_their_paths(page, console):
+    folders = [Path(place, "api").absolute() for place in ("hobby", "work")]
+    for folder in folders:
+        Agent(folder.parent.name, "Look", folder=folder).write("a.py", "x = 1").stored()
+    console.indexed(5)
+    page.get_by_label("Project").select_option(str(folders[1]))
+    expect(page.locator(".sessions li")).to_have_count(1)
+    assert page.get_by_label("Project").locator("option[value=api]").count() == 0
+
+
+def test_the_echoed_steps_of_a_subagent_are_in_the_transcript(page, console):
+    agent = Agent("parent", "Add a cart").delegate(lambda helper: helper.write("cart.py", "total = 1\n")).stored()
+    open_session(page, console, agent.id, "tab=changes")
+    page.locator(".file").get_by_role("link").click()
+    expect(page.locator(".entry.nested.selected")).to_contain_text("+total = 1")
+    expect(page.locator(".inspector")).to_contain_text("file_path")
+
+
+def test_a_long_session_can_be_read_before_it_is_loaded(page, console):
+    agent = Agent("long", "Count to a thousand")
+    for n in range(1001):
+        agent.run(f"echo {n}")
+    agent.stored()
+    eventually(lambda: console.api("opening/long"))
+    held = []
+    page.route("**/api/trace/**", lambda route: held.append(route))
+    open_session(page, console, "long")
+    expect(page.locator(".entry").first).to_contain_text("Count to a thousand")
+    expect(page.locator(".summary")).to_contain_text("Checking the seal")
+    eventually(lambda: page.wait_for_timeout(10) or held)[0].continue_()
+    expect(page.locator(".summary")).to_contain_text("Seal intact")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC
 from importlib import import_module
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -25,6 +26,7 @@ from tachograph.daily.projects import namesakes
 from tachograph.evidence.chain import Head
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
+from tachograph.model.session import Session
 from tachograph.report.outline import report_on
 from tachograph.store import reading
 from tachograph.store.index import EVERY, Filter
@@ -37,6 +39,8 @@ from tachograph.web.indexer import Indexer
 MAX_PAGE = 5000
 
 _OPEN_CASES = 4
+_LONG_SESSION = 3000
+_OPENING_STEPS = 150
 _REPORTS = {"html": ("html", "text/html"), "md": ("markdown", "text/markdown"), "pdf": ("pdf", "application/pdf")}
 
 
@@ -58,6 +62,7 @@ class Api:
             "compare": self.compare,
             # An id can hold a slash, so it always comes last.
             "trace/{id:path}": self.trace,
+            "opening/{id:path}": self.opening,
             "steps/{id:path}": self.steps,
             "analysis/{id:path}": self.analysis,
             "changes/{id:path}": self.changes,
@@ -107,19 +112,37 @@ class Api:
         return fleet.figures(self._store.index, _filter(request), zone)
 
     def trace(self, request: Request) -> object:
-        head, index = self._head(request.path_params["id"]), self._store.index
-        only = Filter(session=head.session)
-        is_current = index.stamps(only).get(head.session, "").removeprefix(indexing.RUNNING) == indexing.stamp(head)
-        # Editing a row, or restoring it, leaves the head as it was. Only the seal tells.
-        seals = {reading.verify(self._store, head.session).state, *(one.seal for one in index.sessions(only, 0, 1)[0])}
-        if not is_current or seals != {"intact"}:
+        head = self._head(request.path_params["id"])
+        # Editing a row, or restoring it, leaves the head as it was. Only the seal tells, so all is read afresh.
+        session, seal = reading.load_verified(self._store, head.session)
+        listed, _ = self._store.index.sessions(Filter(session=head.session), 0, 1)
+        if not self._is_indexed(head) or {seal.state, *(one.seal for one in listed)} != {"intact"}:
             list(indexing.update(self._store, [head]))
-        self._cases.pop(head.session, None)  # Whoever opens a session gets the record as it is now.
+        self._keep(head, Case(session))
+        return self._traced(head, self._steps(head, request))
+
+    def opening(self, request: Request) -> object:
+        """Something to read while a long session is loaded and its seal is checked. Its cost does not grow with it."""
+        head = self._head(request.path_params["id"])
+        if head.length < _LONG_SESSION or not self._is_indexed(head):
+            return None
+        # Twice as many are read as are given, for the results of the last calls.
+        events = [sealed.event() for sealed in islice(self._store.sealed(head.session), 2 * _OPENING_STEPS)]
+        case = Case(Session(head.session, events, head.name))
+        steps = [views.step(case, event) for event in case.session.events[:_OPENING_STEPS]]
+        return self._traced(head, Steps(steps, len(steps), None))
+
+    def _is_indexed(self, head: Head) -> bool:
+        stamp = self._store.index.stamps(Filter(session=head.session)).get(head.session, "")
+        return stamp.removeprefix(indexing.RUNNING) == indexing.stamp(head)
+
+    def _traced(self, head: Head, steps: Steps) -> Trace:
+        index, only = self._store.index, Filter(session=head.session)
         listings, summaries = index.sessions(only, 0, 1)[0], list(index.summaries(only))
         if not listings or not summaries:
             raise TachographError("the session is being erased; ask again")
         diagnosis = msgspec.json.decode(summaries[0], type=Summary).diagnosis
-        return Trace(**asdict(self._steps(head, request)), trace=listings[0], diagnosis=diagnosis)
+        return Trace(**asdict(steps), trace=listings[0], diagnosis=diagnosis)
 
     def steps(self, request: Request) -> object:
         return self._steps(self._head(request.path_params["id"]), request)
@@ -162,7 +185,7 @@ class Api:
     def report(self, request: Request) -> Response:
         ending, head = _choice(request, "format", *_REPORTS), self._head(request.path_params["id"])
         renderer, media_type = _REPORTS[ending]
-        report = report_on(reading.load(self._store, head.session), reading.verify(self._store, head.session))
+        report = report_on(*reading.load_verified(self._store, head.session))
         text = import_module(f"tachograph.report.{renderer}").render([report])
         return Response(text, 200, {"Content-Disposition": f'attachment; filename="report.{ending}"'}, media_type)
 
@@ -179,11 +202,15 @@ class Api:
             return reading.find(self._store, text)
 
     def _case(self, head: Head) -> Case:
-        """The last few are kept, as a reader asks for one session's pages and events many times."""
         version, case = self._cases.get(head.session, (None, None))
-        if case is None or version != head.version:
-            case = Case(reading.load(self._store, head.session))
-            self._cases = dict([*self._cases.items(), (head.session, (head.version, case))][-_OPEN_CASES:])
+        if case and version == head.version:
+            return case
+        return self._keep(head, Case(reading.load(self._store, head.session)))
+
+    def _keep(self, head: Head, case: Case) -> Case:
+        """The last few are kept, as a reader asks for one session's pages and events many times."""
+        others = [entry for entry in self._cases.items() if entry[0] != head.session]
+        self._cases = dict([*others, (head.session, (head.version, case))][-_OPEN_CASES:])
         return case
 
     def _endpoint(self, answer: Callable[[Request], object]) -> Callable[[Request], Response]:

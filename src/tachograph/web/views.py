@@ -4,7 +4,7 @@ from difflib import unified_diff
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tachograph.actions.outcome.states import Outcome
 from tachograph.actions.risk.assessment import Assessment, Classification, Verdict
@@ -12,6 +12,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.chapters.structure import structure
 from tachograph.analysis.index.billing import duration
+from tachograph.analysis.work import echoed, parts
 from tachograph.claims.verdicts import Claim
 from tachograph.daily.resuming import resume_command
 from tachograph.evidence.verify import Verification
@@ -145,6 +146,8 @@ class Comparison(Struct):
 
 
 def step(case: Case, event: Event[p.Payload]) -> Step:
+    if isinstance(event.payload, p.Note) and (inner := case.fact(echoed)) and event.id in inner.session:
+        return replace(step(inner, inner.session.event(event.id)), step=case.session.step(event), depth=1)
     session, payload = case.session, event.payload
     shown = Step(event.id, session.step(event), event.kind, *describe(case, event), event.time, actor=event.actor)
     if call := session.call(event):
@@ -186,16 +189,17 @@ def analysis(case: Case, seal: Verification) -> Analysis:
 
 
 def inspection(case: Case, event: Event[p.Payload]) -> Json:
-    session, call, graph = case.session, case.session.call(event), case.fact(causal_graph)
+    session, graph = case.session, case.fact(causal_graph)
     found = Inspection(
         step(case, event),
         Recorded(**asdict(event) | {"payload": msgspec.to_builtins(event.payload)}),
         causes=graph.into(event.id)[:_MOST_LISTED],
         effects=[edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED],
     )
-    if call:
-        found.call, found.result = call.start.payload, msgspec.to_builtins(call.result)
-        found.outcome, found.risk = case.outcomes[call], _risk(case.assessments[call])
+    for part in parts(case):
+        if call := part.session.call(event):
+            found.call, found.result = call.start.payload, msgspec.to_builtins(call.result)
+            found.outcome, found.risk = part.outcomes[call], _risk(part.assessments[call])
     if isinstance(event.payload, p.ModelRequest):
         found.messages = session.history(event)  # type: ignore[arg-type]
     if drift := next((drift for drift in session.drifts if drift.after is event), None):
@@ -209,18 +213,12 @@ def comparison(first: Case, second: Case, offset: int, limit: int) -> Comparison
     for pair in pairs[offset : offset + limit]:
         a = step(first, pair.first) if pair.first else None
         b = step(second, pair.second) if pair.second else None
-        parts = []
-        if (
-            pair.first
-            and pair.second
-            and a
-            and b
-            and not pair.same
-            and (a.summary == b.summary or a.summary.endswith("…"))
-        ):
+        places = []
+        is_hidden = a and b and (a.summary == b.summary or a.summary.endswith("…"))
+        if pair.first and pair.second and is_hidden and not pair.same:
             sides = (msgspec.to_builtins(event.payload) for event in (pair.first, pair.second))
-            parts = [difference.lines() for difference in matcher.differences(*sides)]
-        shown.append(Pair(a, b, pair.same, pair.follows, parts))
+            places = [difference.lines() for difference in matcher.differences(*sides)]
+        shown.append(Pair(a, b, pair.same, pair.follows, places))
     divergence = next((number for number, pair in enumerate(pairs) if not pair.same), None)
     return Comparison(shown, len(pairs), len(differences(pairs)), divergence)
 
@@ -248,8 +246,8 @@ def _risk(assessment: Assessment) -> Risk:
 def _chapters(case: Case) -> list[Chapter]:
     chapters = []
     for activity in case.fact(structure).activities:
-        parts = [Chapter(one.title, one.actor, one.phase, one.events, one.failed_tool_calls) for one in activity.steps]
-        chapters.append(Chapter(activity.title, activity.actor, None, [], sum(one.failed for one in parts), parts))
+        steps = [Chapter(one.title, one.actor, one.phase, one.events, one.failed_tool_calls) for one in activity.steps]
+        chapters.append(Chapter(activity.title, activity.actor, None, [], sum(one.failed for one in steps), steps))
     return chapters
 
 

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { counted, phrase } from "../format";
-import { Badge, TONES } from "../parts";
+import { Badge, TONES, Waiting } from "../parts";
 import { here } from "../route";
 import type { Finding } from "../types";
 import { Brief } from "./Brief";
@@ -20,6 +20,7 @@ export function Overview({ candidate }: { candidate: number }) {
   const isCoding = !!changes && changes.files.length + changes.checks.length + changes.commits.length > 0;
   const causes = <Causes candidate={candidate} />;
   const [shown, setShown] = useState(FINDINGS_AT_A_TIME);
+  if (!changes) return <Waiting />; // They decide what comes first, and the page should not jump.
   return (
     <div className="overview">
       {isCoding ? <Brief /> : causes}

@@ -5,7 +5,6 @@ import { get, type Loader } from "../api";
 import { query } from "../route";
 import type { Analysis, Changes, Diagnosis, Finding, Listing, Listings, Step, Steps, Trace } from "../types";
 
-const FIRST_PAGE = 300;
 const PAGE = 5000;
 
 export interface Dossier {
@@ -42,7 +41,9 @@ export const loadDossier: Loader<Dossier> = async (name, signal, publish, last) 
       return;
   }
   const id = encodeURIComponent(name);
-  const trace = await get<Trace>(`trace/${id}?limit=${FIRST_PAGE}`, signal);
+  const opening = last ? null : await get<Trace | null>(`opening/${id}`, signal);
+  if (opening) publish(dossierOf(opening, opening.steps));
+  const trace = await get<Trace>(`trace/${id}?limit=${PAGE}`, signal);
   let { steps, next } = trace;
   if (!last) publish(dossierOf(trace, steps));
   while (next !== null) {

@@ -77,6 +77,8 @@ def once(bills: Iterable[Iterable[Billed]], where: Filter) -> list[list[Billed]]
 
 def shared(charge: Charge, sharers: int, number: int) -> Charge:
     """One of several even shares, which add up to the whole."""
+    if sharers == 1:
+        return charge
     counts = {name: getattr(charge.usage, name) for name in Usage.__struct_fields__ if name.endswith("_tokens")}
     usage = Usage(**{name: count and (count + number) // sharers for name, count in counts.items()})
     cost = charge.cost_usd and charge.cost_usd / sharers
