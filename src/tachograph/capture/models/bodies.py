@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tachograph.capture.models.apis import answer_in
 from tachograph.capture.models.apis.shape import Body
-from tachograph.capture.models.messages import INSTRUCTING, definitions, steps
+from tachograph.capture.models.messages import INSTRUCTING
+from tachograph.ingest.chat import definitions, steps
 from tachograph.model.payloads import ToolCall, ToolResult
 from tachograph.model.values import Json
 

@@ -11,9 +11,10 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
-from tachograph.capture.models.messages import Sent, is_the_models, steps
+from tachograph.capture.models.messages import Sent, is_the_models
 from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.seen import Extras
+from tachograph.ingest.chat import steps
 from tachograph.model.payloads import Reply, ToolCall, UserMessage
 from tachograph.model.values import Json
 

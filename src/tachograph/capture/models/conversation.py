@@ -6,10 +6,11 @@ Each request resends the conversation, and other routes see parts of it too. Onl
 import msgspec
 
 from tachograph.capture import policy
-from tachograph.capture.models.messages import Sent, definitions, steps
+from tachograph.capture.models.messages import Sent
 from tachograph.capture.recorder.recorder import new_call_id
 from tachograph.capture.recorder.scope import Scope
 from tachograph.capture.recorder.seen import UNNAMED, Entry
+from tachograph.ingest.chat import definitions, steps
 from tachograph.model.event import Draft
 from tachograph.model.payloads import (
     Decision,

@@ -20,17 +20,18 @@ _FIELDS = {name: (field, rank) for field, names in _TABLE["fields"].items() for 
 _NUMBERED = re.compile(r"(\D{1,200})\.(\d{1,6})(?:\.([^.]+(?:\.[^.]+){0,20}))?")
 _LARGEST_CACHED = 16_000
 _SETTING = "gen_ai.request."
+_KEPT_ELSEWHERE = re.compile(r"gen_ai\.request\..*|(?:input|output)\.mime_type|tool\.output|error\.type")
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 
 
 class Reading:
     """What one span says, in our terms."""
 
-    __slots__ = ("fields", "role", "span")
+    __slots__ = ("_unknown", "fields", "role", "span")
 
     def __init__(self, span: Span) -> None:
         self.span = span
-        self.fields = _fields(in_conventions(span))
+        self.fields, self._unknown = _fields(in_conventions(span))
         self.role = self._role()
         """`model`, `tool`, `agent`, `retrieval`, `embedding`, `step` or `events`; None if it is not an agent's."""
 
@@ -77,6 +78,13 @@ class Reading:
         }
         return fields_of(decoded(self.get("settings"))) | named or None
 
+    def others(self) -> dict[str, Json] | None:
+        """The attributes that have no other place in the events of a model's or a tool's span."""
+        kept = {name: value for name, value in self._unknown.items() if not _KEPT_ELSEWHERE.fullmatch(name)}
+        if self.span.parent and "metadata" in self.fields:
+            kept["metadata"] = self.first("metadata")
+        return {"attributes": kept} if kept else None
+
     def _role(self) -> str | None:
         if "events" in self.fields:
             return "events"
@@ -100,11 +108,16 @@ class _Flat(dict[int, dict[str, Json]]):
         return [self[index] for index in sorted(self)]
 
 
-def _fields(attributes: dict[str, Json]) -> dict[str, Json]:
+def _fields(attributes: dict[str, Json]) -> tuple[dict[str, Json], dict[str, Json]]:
+    """With the attributes that no convention names."""
     fields: dict[str, Json] = {}
+    unknown: dict[str, Json] = {}
     ranks: dict[str, int] = {}
     for name, value in attributes.items():
-        if value is None or not (place := _place(name)):
+        if value is None:
+            continue
+        if not (place := _place(name)):
+            unknown[name] = value
             continue
         field, rank, index, path = place
         if rank != (best := ranks.get(field)):
@@ -113,7 +126,7 @@ def _fields(attributes: dict[str, Json]) -> dict[str, Json]:
             ranks[field], fields[field] = rank, value if index is None else _Flat()
         if index is not None:
             fields[field].setdefault(index, {})[path] = value
-    return fields
+    return fields, unknown
 
 
 @lru_cache(maxsize=2**15)

@@ -139,7 +139,7 @@ class SpanMapper:
         model, provider = reading.text("model"), reading.text("provider")
         continues = thread.request if thread else None
         messages = _as_json(exchange.sent[exchange.before if thread else 0 :])
-        request = ModelRequest(model, provider, messages, continues, settings=reading.settings())
+        request = ModelRequest(model, provider, messages, continues, settings=reading.settings(), input=reading.others())
         out.begin(request, span.id)
         if span.end is None and not (exchange.received or span.error or reading.usage()):
             return
@@ -265,7 +265,8 @@ def _tool(reading: Reading, out: _Drafts) -> None:
     out.begin(ToolCall(tool_of(reading), arguments), call or span.id)
     if span.end is not None or span.error or output is not None:
         is_error = True if span.error or reading.get("failure") else is_error
-        out.finish(ToolResult(output, is_error, raised=span.error, seconds=out.seconds), call or span.id)
+        result = ToolResult(output, is_error, raised=span.error, seconds=out.seconds, detail=reading.others())
+        out.finish(result, call or span.id)
 
 
 def _step(reading: Reading, out: _Drafts) -> None:

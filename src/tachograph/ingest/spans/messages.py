@@ -1,9 +1,14 @@
-"""Spans hold messages in every vendor's and framework's shape. This gives them all one."""
+"""Finds the messages in a span's attributes, as the tracing conventions and frameworks write them.
+
+A part that is in a vendor's own shape goes to the reader that all other routes use.
+"""
 
 from msgspec import Struct
 
+from tachograph.ingest.chat import Step, steps
 from tachograph.ingest.spans.span import decoded, fields_of, objects_in
-from tachograph.model.values import Json, text_of
+from tachograph.model.payloads import Reasoning, ToolCall, ToolResult
+from tachograph.model.values import Json, plain, text_of
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -11,11 +16,9 @@ _ROLES = {
     **dict.fromkeys(("assistant", "ai", "model", "tool-call"), "assistant"),
     **dict.fromkeys(("tool", "function", "tool-response"), "tool"),
 }
-_CALLS = frozenset(("tool_call", "tool-call", "tool_use", "server_tool_use", "function_call", "custom_tool_call"))
-_RESULTS = frozenset(
-    ("tool_call_response", "tool-result", "tool_result", "function_call_output", "custom_tool_call_output")
-)
-_THOUGHTS = frozenset(("reasoning", "thinking"))
+_CALLS = ("tool_call", "tool-call")
+_RESULTS = ("tool_call_response", "tool-result")
+_ATTACHED = ("blob", "file", "uri")
 _WRAPPERS = ("message", "messages", "choices", "candidates", "generations", "contents", "output", "input")
 _TEXTS = ("text", "content", "refusal", "task", "prompt", "query", "question", "answer", "result", "raw")
 _DEEPEST = 12
@@ -103,20 +106,45 @@ def _add_part(part: Json, message: Message, results: list[Message]) -> None:
     if not isinstance(part, dict):
         part = {"text": text_of(part)}
     part = fields_of(part.get("message_content")) or part
-    kind = text_of(part.get("type"))
-    call = part.get("function_call") or part.get("functionCall") or part.get("toolUse")
-    result = part.get("function_response") or part.get("functionResponse") or part.get("toolResult")
-    if call or kind in _CALLS or "tool.name" in part:
-        message.tool_calls.append(_asked(fields_of(call) or part))
-    elif result or kind in _RESULTS:
-        results.append(_result(fields_of(result) or part))
-    elif kind in _THOUGHTS or part.get("thought") is True:
-        thought = _one(part, "thinking", "text", "content") or _joined(part.get("summary"))
-        message.reasoning = "\n".join(filter(None, (message.reasoning, text_of(thought)))) or None
-    elif kind not in ("blob", "file", "uri") and isinstance(text := _one(part, *_TEXTS), str):
-        message.content = f"{message.content}\n{text}" if message.content else text
+    kind, text = text_of(part.get("type")), _one(part, *_TEXTS)
+    is_text = isinstance(text, str) and kind not in _ATTACHED
+    if kind in _CALLS or "tool.name" in part:
+        message.tool_calls.append(_asked(part))
+    elif kind in _RESULTS:
+        results.append(_result(part))
+    elif kind == "reasoning" and is_text:
+        message.reasoning = _added(message.reasoning, text)
+    elif not (is_text and kind in ("text", "") and not part.get("thought")) and (found := _vendors_steps(part)):
+        for step in found:
+            _add_step(step, message, results)
+    elif is_text:
+        message.content = _added(message.content, text)
     else:
         message.attachments.append(part)
+
+
+def _vendors_steps(part: dict[str, Json]) -> list[Step]:
+    """Nothing says whose it is, so it is tried as an item, as a block in either role, and as one of Gemini's parts."""
+    part = plain(part)
+    blocks = ({"role": role, "content": [part]} for role in ("assistant", "user"))
+    for message in (part, *blocks, {"role": "model", "parts": [part]}):
+        if found := [step for step in steps(message) if isinstance(step[0], ToolCall | ToolResult | Reasoning)]:
+            return found
+    return []
+
+
+def _add_step(step: Step, message: Message, results: list[Message]) -> None:
+    match step:
+        case ToolCall() as call, id:
+            message.tool_calls.append(Asked(call.name, decoded(call.arguments), id))
+        case ToolResult() as end, id:
+            results.append(Message("tool", end.output, tool_call_id=id, name=end.name, is_error=end.is_error or None))
+        case Reasoning() as thought, _:
+            message.reasoning = _added(message.reasoning, thought.text)
+
+
+def _added(text: str | None, more: str) -> str:
+    return f"{text}\n{more}" if text else more
 
 
 def _asked(call: dict[str, Json]) -> Asked:
@@ -125,7 +153,7 @@ def _asked(call: dict[str, Json]) -> Asked:
     return Asked(
         text_of(_one(call, "name", "toolName", "tool.name")),
         decoded(_one(call, "arguments", "args", "input", "tool.args")),
-        text_of(_one(call, "call_id", "toolCallId", "toolUseId", "id")) or None,
+        text_of(_one(call, "call_id", "toolCallId", "id")) or None,
     )
 
 
@@ -134,7 +162,7 @@ def _result(part: dict[str, Json]) -> Message:
     return Message(
         "tool",
         _joined(output) or output,
-        tool_call_id=text_of(_one(part, "call_id", "tool_use_id", "toolCallId", "toolUseId", "id")) or None,
+        tool_call_id=text_of(_one(part, "toolCallId", "id")) or None,
         name=text_of(_one(part, "name", "toolName")) or None,
         is_error=part.get("is_error") is True or part.get("status") == "error" or None,
     )
