@@ -17,8 +17,6 @@ CLAIM_CHECK = "claim check"
 """Who a guardrail is by when the stop hook sent the agent back."""
 PAUSED = "paused for a person"
 """The label of the note that a framework is waiting for an answer, with its calls held back."""
-MOVED_FROM, MOVED_TO = "calls moved from", "calls moved to"
-"""The labels of the notes that link a conversation and the session in which some of its calls were first committed."""
 
 _TELLING = (UserMessage, Reply, ToolCall)
 # An agent may add these to a call, or take them off, before it asks its hook.

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from tachograph.model.calls import Call, ModelCall, once, pair
 from tachograph.model.event import Event
 from tachograph.model.history import expand
+from tachograph.model.moves import moved_away
 from tachograph.model.payloads import (
     Decision,
     Dismissal,
@@ -63,7 +64,9 @@ class Session:
             # A span that was stored while it was open has been revised, and its children name its first version.
             if event.origin.trace and (parent := latest.get(event.parent or "")) and parent.supersedes:
                 latest[first] = replace(event, parent=parent.id)
-        self.events = tuple(reconcile(_in_order(list(once(merged(latest.values()))))))
+        moved = moved_away(latest.values())
+        here = [event for first, event in latest.items() if first not in moved] if moved else latest.values()
+        self.events = tuple(reconcile(_in_order(list(once(merged(here))))))
         latest |= {first_id[event.id]: event for event in self.events}
         self._by_id = {id: latest[first] for id, first in first_id.items()}
         self._index = {event.id: index for index, event in enumerate(self.events)}

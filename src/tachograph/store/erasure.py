@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
 from tachograph.model.event import Draft
-from tachograph.model.payloads import Dismissal, Erasure, Hold, Note
-from tachograph.model.routes import MOVED_FROM, MOVED_TO
+from tachograph.model.moves import MOVED_FROM, MOVED_TO, links
+from tachograph.model.payloads import Dismissal, Erasure, Hold
 from tachograph.store import reading
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
@@ -89,11 +89,11 @@ def erase(
 
 
 def _left_behind(store: Store, session: str) -> list[str]:
-    """The sessions in which some of its calls were first committed. Both must say so, as a log can hold any note."""
+    """The sessions in which some of its events were first committed. Both must say so, as a sender seals its own."""
 
     def linked(id: str, label: str) -> set[str]:
-        notes = (one.event().payload for one in store.sealed(id) if one.kind == "note" and label in one.content)
-        return {str(one.data.get("session")) for one in notes if isinstance(one, Note) and isinstance(one.data, dict)}
+        notes = (one.event() for one in store.sealed(id) if one.kind == "note" and label in one.content)
+        return {str(link.get("session")) for link in links(notes, label)}
 
     with store.snapshot():
         return sorted(other for other in linked(session, MOVED_FROM) if session in linked(other, MOVED_TO))

@@ -187,6 +187,43 @@ def test_messages_sent_as_span_events():
     assert (texts(session, UserMessage), texts(session, Reply)) == (["Hi"], ["Yo"])
 
 
+PAY = {"amount": 250}
+VENDORS = {
+    "anthropic": (
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "pay", "input": PAY}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "declined"}]},
+    ),
+    "gemini": (
+        {"role": "model", "parts": [{"functionCall": {"name": "pay", "args": PAY}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "pay", "response": {"result": "declined"}}}]},
+    ),
+    "bedrock": (
+        {"role": "assistant", "content": [{"toolUse": {"toolUseId": "c", "name": "pay", "input": PAY}}]},
+        {"role": "user", "content": [{"toolResult": {"toolUseId": "c", "content": [{"text": "declined"}]}}]},
+    ),
+    "responses": (
+        {"type": "function_call", "call_id": "c", "name": "pay", "arguments": json.dumps(PAY)},
+        {"type": "function_call_output", "call_id": "c", "output": "declined"},
+    ),
+}
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_messages_in_a_vendors_own_shape(vendor):
+    task, (call, result) = said("user", "Pay it."), VENDORS[vendor]
+    answer = said("assistant", "Paid.")
+    (session,) = received([span("1", 0, 1, chat([task], call)), span("2", 2, 3, chat([task, call, result], answer))])
+    assert [(call.name, call.arguments, call.output) for call in session.calls] == [("pay", PAY, "declined")]
+    assert (texts(session, UserMessage), texts(session, Reply)) == (["Pay it."], ["Paid."])
+
+
+def test_attributes_that_no_convention_names_are_kept():
+    asked = chat([said("user", "Hi")], said("assistant", "Hello")) | {"shop.tenant": "north"}
+    (session,) = received([span("1", 0, 1, asked), span("2", 2, 3, tool("ls", {}, "a") | {"retries": 2})])
+    assert session.model_calls[0].start.payload.input == {"attributes": {"shop.tenant": "north"}}
+    assert session.calls[0].result.detail == {"attributes": {"retries": 2}}
+
+
 def test_parents_in_a_circle():
     both = chat([said("user", "Hi")], said("assistant", "Hello"))
     (session,) = received([span("a", 0, 1, both, parent="b"), span("b", 2, 3, both, parent="a")])

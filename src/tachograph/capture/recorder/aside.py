@@ -14,11 +14,11 @@ from msgspec.structs import replace
 
 from tachograph.capture.recorder import ties, workers
 from tachograph.capture.recorder.program import Program
-from tachograph.capture.recorder.recorder import Recorder, new_call_id, written
+from tachograph.capture.recorder.recorder import Recorder, written
 from tachograph.capture.recorder.undecided import Undecided
+from tachograph.model import moves
 from tachograph.model.event import Draft
-from tachograph.model.payloads import Gap, Note, Title, ToolResult
-from tachograph.model.routes import MOVED_FROM, MOVED_TO
+from tachograph.model.payloads import Gap, ToolResult
 from tachograph.model.values import Json, plain
 
 _MOST_PENDING = 16
@@ -120,27 +120,24 @@ class Aside(Undecided):
             return ids
 
     def move(self, target: Recorder) -> bool:
-        """Record it again in a conversation. What stays behind is revised to notes, so that it counts once."""
+        """Record it again in a conversation."""
         with self._lock:
             if not self._committed or self.program.is_named:  # Other runs write to a named program's sessions too.
                 return False
             committed, self._committed, self.target = self._committed, None, target
             for id, draft in committed:
                 self._ids[id] = self.write([replace(draft, origin=replace(draft.origin, unordered=True))])[0]
-            if all(self._ids.values()) and target.record(Note(MOVED_FROM, {"session": self.home.session})):
-                note = Note(MOVED_TO, {"session": target.session})
-                title = self.home.draft(Title(f"{self.calls[0][0]}, moved to {target.name}"))
-                self.home.write([*(replace(draft, payload=note, call_id=None) for _, draft in committed), title])
-                written.forget(self.home.session)
+            source = self.home.session or ""
+            if all(self._ids.values()) and target.write([moves.arrival(source)])[0]:
+                self.home.write(moves.departure(target.session or "", [*self._ids]))
+                written.forget(source)
             return True
 
 
 def _kept(draft: Draft) -> Draft:
-    """With a key to revise it by, and an output that the program cannot go on to change."""
-    payload = draft.payload
-    if isinstance(payload, ToolResult):
-        payload = replace(payload, output=plain(payload.output))
-    return replace(draft, payload=payload, key=draft.key or new_call_id())
+    """The program may go on to change an output."""
+    result = draft.payload
+    return replace(draft, payload=replace(result, output=plain(result.output))) if type(result) is ToolResult else draft
 
 
 def for_call(program: Program, last: Recorder | None, name: str, arguments: Json, *, tapped: bool) -> Aside:

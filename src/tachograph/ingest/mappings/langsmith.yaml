@@ -4,5 +4,5 @@ about:
   reads: LangSmith runs
   checked: Real
   tokens: Model runs
-detect: "[record, record.runs[0]][?run_type && (id || run_id) && start_time]"
+detect: "[record, record.runs[0]][?(id || run_id) && (run_type && start_time || operation == 'patch' && trace_id)]"
 reader: langsmith

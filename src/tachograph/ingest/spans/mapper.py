@@ -139,7 +139,9 @@ class SpanMapper:
         model, provider = reading.text("model"), reading.text("provider")
         continues = thread.request if thread else None
         messages = _as_json(exchange.sent[exchange.before if thread else 0 :])
-        request = ModelRequest(model, provider, messages, continues, settings=reading.settings(), input=reading.others())
+        request = ModelRequest(
+            model, provider, messages, continues, settings=reading.settings(), input=reading.others()
+        )
         out.begin(request, span.id)
         if span.end is None and not (exchange.received or span.error or reading.usage()):
             return

@@ -62,6 +62,8 @@ def messages_in(value: Json, role: str, depth: int = 0) -> list[Message]:
         value = {"role": kind, **fields_of(value.get("kwargs"))}
     if named := _ROLES.get(text_of(value.get("role") or value.get("type")).lower()):
         return _message(fields_of(value.get("data")) or value, named)
+    if text_of(value.get("type")).endswith(("_call", "_call_output", "reasoning")):  # An item in a message's place.
+        return _message({"parts": [value]}, "assistant")
     for name in _WRAPPERS:
         if value.get(name) and (found := messages_in(value[name], role, depth + 1)):
             system = value.get("system") or fields_of(value.get("config")).get("system_instruction")

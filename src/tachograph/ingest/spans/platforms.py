@@ -102,10 +102,12 @@ def _run(id: str, run: dict[str, Json]) -> Span:
     extra, kind = fields_of(run.get("extra")), text_of(run.get("run_type")).upper()
     metadata, inputs, outputs = fields_of(extra.get("metadata")), run.get("inputs"), run.get("outputs")
     settings = fields_of(extra.get("invocation_params"))
-    if kind == "TOOL":
+    if not kind and fields_of(outputs).keys() & {"generations", "choices"}:  # A patch does not repeat the run's type.
+        kind = "LLM"
+    if kind in ("TOOL", ""):
         inputs, outputs = _arguments(inputs), _sole(outputs, "output")
     attributes = {
-        "openinference.span.kind": kind,
+        "openinference.span.kind": kind or None,
         "session.id": metadata.get("thread_id") or metadata.get("session_id") or metadata.get("conversation_id"),
         "input.value": inputs,
         "output.value": outputs,

@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
+from tachograph.ingest.spans.conventions import Reading
 from tachograph.ingest.spans.mapper import SpanMapper, span_key
 from tachograph.ingest.spans.span import Span
-from tachograph.ingest.spans.traces import Traces
+from tachograph.ingest.spans.traces import Traces, moved_key
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import Note
 from tachograph.store.contention import retried
@@ -26,8 +27,7 @@ class Receiver(Traces):
 
     def __init__(self, store: Store, sender: str | None = None) -> None:
         """`sender` is who the server found it to be. None is any program on this machine."""
-        super().__init__("otlp" if sender else LOOPBACK)
-        self._store = store
+        super().__init__(store, "otlp" if sender else LOOPBACK)
         self._lock = threading.Lock()
         self._prefix = f"otlp/{stable_id(sender or '')}"
         self._naming = [Draft(Note("sender", sender), Origin("otlp"), "sender")] if sender else []
@@ -41,38 +41,42 @@ class Receiver(Traces):
         with self._lock:
             self.unrelated = 0
             if (week := int(time.time() // _WEEK)) != self._week:
-                self._store.drop_bookmarks(_folder(0), _folder(week - 1))
+                self.store.drop_bookmarks(_folder(0), _folder(week - 1))
                 self._week = week
             try:
-                with self._store.transaction():
+                with self.store.transaction():
                     # All notes first, so that another server cannot put the same trace in another session.
                     for session, name, drafts in list(self.place(spans)):
                         if drafts:
                             self._writer(session, name).append([*drafts, *self._naming])
-                    self._store.sync()  # The sender drops what it has been told is safe.
+                    self.store.sync()  # The sender drops what it has been told is safe.
             except BaseException:
                 self.mapper = SpanMapper(self.mapper.route)  # It remembers requests that were not stored after all.
                 raise
             return self.unrelated
 
     def session_id(self, name: str, exported: bool) -> str:
-        return self._store.keys.first.mac("session", f"{self._prefix}\0{name}".encode(errors="backslashreplace"))[:16]
+        return self.store.keys.first.mac("session", f"{self._prefix}\0{name}".encode(errors="backslashreplace"))[:16]
 
     def expect(self, conversations: Mapping[str, str | None]) -> None:
-        self._store.read_ahead(bookmarks=(name for trace in conversations for name in self._bookmarks(trace)))
-        likely = (self.recall(trace) or self.session_id(name or trace, False) for trace, name in conversations.items())
-        expect_writers(self._store, set(likely))
+        self.store.read_ahead(bookmarks=(name for trace in conversations for name in self._bookmarks(trace)))
+        known = {trace: session for trace in conversations if (session := self.recall(trace))}
+        if known:
+            self.store.read_ahead(bookmarks=(name for trace in known for name in self._bookmarks(moved_key(trace))))
+        likely = (known.get(trace) or self.session_id(name or trace, False) for trace, name in conversations.items())
+        expect_writers(self.store, set(likely))
 
-    def held(self, session: str, spans: Iterable[Span]) -> Collection[str]:
+    def drafts(self, readings: list[Reading], session: str) -> Iterator[Draft]:
         """The first copy of a span stands. Nobody can alter it by sending another."""
-        ids = {stable_id(session, span_key(span.trace, span.id)): span.id for span in spans}
-        return {ids[event.key] for event in self._store.versions(session, ids) if event.key}
+        spans = {stable_id(session, span_key(one.span.trace, one.span.id)): one for one in readings}
+        held = {event.key for event in self.store.versions(session, spans)}
+        return (draft for id, one in spans.items() if id not in held for draft in self.mapper.drafts(one, session))
 
     def recall(self, key: str) -> str | None:
-        return next(filter(None, map(self._store.bookmark, self._bookmarks(key))), None)
+        return next(filter(None, map(self.store.bookmark, self._bookmarks(key))), None)
 
     def note(self, key: str, value: str) -> None:
-        self._store.set_bookmark(self._bookmarks(key)[0], value)
+        self.store.set_bookmark(self._bookmarks(key)[0], value)
 
     def _bookmarks(self, key: str) -> list[str]:
         """Notes are filed by the week, and only this week's and the last are kept."""

@@ -1,16 +1,23 @@
 """Sorts spans into sessions: a conversation where the spans name one, and otherwise a trace."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from tachograph.ingest.spans.conventions import Reading
-from tachograph.ingest.spans.encode import carried_in
+from tachograph.ingest.spans.encode import Carried, carried_in
 from tachograph.ingest.spans.mapper import SpanMapper
 from tachograph.ingest.spans.span import Span
-from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import ModelRequest
+from tachograph.model import moves
+from tachograph.model.event import Draft, Event, stable_id
+from tachograph.model.payloads import REWRITTEN, Erasure, ModelRequest, Note
+from tachograph.model.values import plain
+from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import head_of
+
+_MOST_NAMED = 20_000
 
 
 class Placed(NamedTuple):
@@ -19,14 +26,16 @@ class Placed(NamedTuple):
     drafts: list[Draft]
 
 
-class Traces:
-    """For a source that is read whole. One that goes on for ever overrides the methods at the end."""
+class Traces(ABC):
+    """What differs between a file and a sender is in the methods at the end."""
 
-    def __init__(self, route: str, file: str | None = None) -> None:
+    def __init__(self, store: Store, route: str, file: str | None = None) -> None:
+        self.store = store
         self.mapper = SpanMapper(route, file)
         self.unrelated = 0
         """How many spans were left out because nothing in their trace is an agent's."""
-        self._notes: dict[str, str] = {}
+        self._named: dict[str, None] = {}
+        """The latest sessions that are known to be one conversation's."""
 
     def place(self, spans: Iterable[Span]) -> Iterator[Placed]:
         """Each trace's events. A span that comes twice counts once."""
@@ -39,62 +48,112 @@ class Traces:
         names = {readings[0].span.trace: _first(readings, "session") for readings in ordered}
         self.expect(names)
         for readings, name in zip(ordered, names.values(), strict=True):
-            if placed := self._place(readings, name):
-                yield placed
+            trace = readings[0].span.trace
+            recalled = self.recall(trace)
+            if session := recalled or self._session_for(readings, name):
+                placed = Placed(
+                    session, _first(readings, "session_name") or name or trace, self._news(readings, session)
+                )
+                is_apart = recalled and session == self.session_id(trace, exported=False)
+                yield from self._moved(trace, placed, name) if is_apart else [placed]
             else:
                 self.unrelated += len(readings)
 
-    def _place(self, readings: list[Reading], conversation: str | None) -> Placed | None:
+    def _session_for(self, readings: list[Reading], conversation: str | None) -> str | None:
+        """For the first spans of a trace."""
+        if not any(reading.role for reading in readings):
+            return None
         trace = readings[0].span.trace
-        name = conversation or trace
-        session = self.recall(trace)
-        if session is None:
-            if not any(reading.role for reading in readings):
-                return None
-            continued = None if conversation else self.mapper.continued_session(readings)
-            session = continued or self.session_id(name, any(reading.role == "events" for reading in readings))
-            self.note(trace, session)
-        own = []
-        carried = []
-        held = self.held(session, [reading.span for reading in readings])
+        session = None if conversation else self.mapper.continued_session(readings)
+        # People open alike, and a root that is still to come may name another conversation.
+        if not session or (session in self._named and all(reading.span.parent for reading in readings)):
+            session = self.session_id(conversation or trace, any(reading.role == "events" for reading in readings))
+        if conversation:
+            self._know_as_named(session)
+        self.note(trace, session)
+        return session
+
+    def _know_as_named(self, session: str) -> None:
+        self._named.pop(session, None)
+        self._named[session] = None
+        if len(self._named) > _MOST_NAMED:
+            del self._named[next(iter(self._named))]
+
+    def _news(self, readings: list[Reading], session: str) -> list[Draft]:
+        own, carried = [], []
         for reading in readings:
             if reading.role == "events" and (events := carried_in(reading.get("events"))) is not None:
                 carried += events
-            elif reading.span.id not in held:
+            else:
                 own.append(reading)
-        drafts = list(self.drafts(own, session))
+        return [*self.drafts(own, session), *self._passed_on(carried, session)]
+
+    def _passed_on(self, events: list[Carried], session: str) -> Iterator[Draft]:
+        """The events that an export of ours carries."""
 
         def first(id: str) -> str:
             return self.recall(f"revision/{session}/{id}") or id
 
-        for event in sorted(carried, key=lambda event: event.sequence):
+        for event in sorted(events, key=lambda event: event.sequence):
             key = first(event.supersedes) if event.supersedes else event.id
             if event.supersedes:
                 self.note(f"revision/{session}/{event.id}", key)
-            payload, origin = _relinked(event.payload, session, first), _passed_on(event.origin, self.mapper.route)
-            parent = stable_id(session, first(event.parent)) if event.parent else None
-            drafts.append(Draft(payload, origin, key, event.time, event.actor, event.call_id, parent))
-        return Placed(session, _first(readings, "session_name") or name, drafts)
+            # The sender's word on where an event came from is kept, after the route by which it really came.
+            origin = replace(event.origin, route=f"{self.mapper.route}:{event.origin.route}", process=None)
+            yield replace(_copy(event, key, session, first), origin=origin)
 
-    def drafts(self, readings: list[Reading], session: str) -> Iterator[Draft]:
-        return (draft for reading in readings for draft in self.mapper.drafts(reading, session))
+    def _moved(self, trace: str, placed: Placed, conversation: str | None) -> list[Placed]:
+        """A root ends last, and may be the only span to name the conversation. Its trace then moves there.
+
+        Later spans come the same way, so that a trace's own session always tells which of them have come before.
+        """
+        source, told = placed.session, conversation and self.session_id(conversation, exported=False)
+        target = placed.drafts and (self.recall(moved_key(trace)) or told)
+        if not target or target == source:
+            return [placed]
+        id = self.stored_id(source)
+        stored = {one.key or one.id: one.event() for one in (self.store.sealed(id) if id else ())}
+        if any(isinstance(one.payload, Erasure) and not one.payload.secrets for one in stored.values()):
+            return [placed]  # What was erased here must not come back there.
+        self.note(moved_key(trace), target)
+        self._know_as_named(source)
+        self._know_as_named(target)
+        gone = moves.moved_away(stored.values())
+        events: list[tuple[str, Event[Any] | Draft]] = [(key, one) for key, one in stored.items() if key not in gone]
+        events += [(stable_id(source, draft.key), draft) for draft in placed.drafts]
+        copies = [_copy(event, key, target) for key, event in events if event.origin.trace == trace]
+        ids = sorted({copy.key or "" for copy in copies} - gone)
+        return [
+            Placed(target, conversation or target, [*copies, moves.arrival(source)]),
+            Placed(source, trace, [*placed.drafts, *(moves.departure(target, ids) if ids else ())]),
+        ]
+
+    def stored_id(self, session: str) -> str | None:
+        """It is a pseudonym if the id was erased, and None if the session is new."""
+        head = head_of(self.store, plain(session))
+        return head.session if head else None
 
     def session_id(self, name: str, exported: bool) -> str:
         """An export of ours must not be mixed into the session that it was made from."""
         return f"{name}~otlp" if exported else name
 
+    @abstractmethod
+    def drafts(self, readings: list[Reading], session: str) -> Iterator[Draft]:
+        """What these spans add to the session."""
+
+    @abstractmethod
     def expect(self, conversations: Mapping[str, str | None]) -> None:
         """These traces are about to be placed, each with the conversation that it names."""
 
-    def held(self, session: str, spans: Iterable[Span]) -> Collection[str]:
-        """The ids of those that have come before."""
-        return ()
+    @abstractmethod
+    def recall(self, key: str) -> str | None: ...
 
-    def recall(self, key: str) -> str | None:
-        return self._notes.get(key)
+    @abstractmethod
+    def note(self, key: str, value: str) -> None: ...
 
-    def note(self, key: str, value: str) -> None:
-        self._notes[key] = value
+
+def moved_key(trace: str) -> str:
+    return f"moved/{trace}"
 
 
 def _ending(reading: Reading) -> float:
@@ -106,12 +165,11 @@ def _first(readings: list[Reading], field: str) -> str | None:
     return next((reading.text(field) for reading in reversed(readings) if reading.fields.get(field)), None)
 
 
-def _relinked(payload: Any, session: str, first: Callable[[str], str]) -> Any:
+def _copy(event: Carried | Event[Any] | Draft, key: str, session: str, first: Callable[[str], str] = str) -> Draft:
+    """For another session, where its key is the id that it first had."""
+    payload, parent = event.payload, stable_id(session, first(event.parent)) if event.parent else None
     if isinstance(payload, ModelRequest) and payload.continues:
-        return replace(payload, continues=stable_id(session, first(payload.continues)))
-    return payload
-
-
-def _passed_on(origin: Origin, route: str) -> Origin:
-    """The sender's word on where an event came from is kept, after the route by which it really came."""
-    return replace(origin, route=f"{route}:{origin.route}", process=None)
+        payload = replace(payload, continues=stable_id(session, first(payload.continues)))
+    elif isinstance(payload, Note) and payload.label == REWRITTEN and isinstance(payload.data, dict):
+        payload = replace(payload, data=payload.data | {"event": stable_id(session, payload.data.get("event"))})
+    return Draft(payload, event.origin, key, event.time, event.actor, event.call_id, parent)
