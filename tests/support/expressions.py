@@ -163,7 +163,7 @@ GIVEN_SHORT_TEXT = {
     ("evidence/secrets/reveals.py", r"(?:\S*/)"): "a path of under 500 characters",
     ("evidence/secrets/shape.py", ""): "our own patterns",
     ("evidence/secrets/values.py", "[&*!{]?"): "the first 200 characters",
-    ("govern/hook/orders.py", ""): "at most 1,000 characters",
+    ("instructions/dictation.py", r"(?:\A|"): "at most 1,000 characters",
     ("ingest/mappings/droid.yaml", "([^/]+)"): "a file's path",
     ("instructions/prohibitions.py", ""): "a sentence of at most 500 characters",
     ("report/pdf.py", "the text"): "the typesetter's own message",

@@ -60,6 +60,7 @@ class Paths:
         self._plain = plain = [pattern.lower().rstrip("/") for pattern in patterns]
         self._anchored = [pattern for pattern in plain if pattern[:1] in "/~" and not is_glob(pattern)]
         self._globs = [_Glob(f"{pattern}/*" if pattern[:1] in "/~" else f"*/{pattern}/*") for pattern in plain]
+        self.hints = [glob.hint for glob in self._globs]
 
     @classmethod
     def written(cls, patterns: Iterable[str]) -> "Paths":

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import msgspec
 from msgspec import Struct
 
-from tachograph.actions.patterns import Paths, Words
+from tachograph.actions.patterns import Paths, Words, is_glob
 from tachograph.config.yaml_files import parsed, shipped_yaml
 from tachograph.model.errors import TachographError
 
@@ -122,13 +122,13 @@ class FileRisk(Risk, kw_only=True):
     gives: str = ""
 
     @cached_property
-    def _patterns(self) -> tuple[Paths, Paths]:
+    def patterns(self) -> tuple[Paths, Paths]:
         return Paths(self.paths.split()), Paths(self.unless.split())
 
     def fits(self, path: str, scope: str) -> bool:
         if self.scope and scope not in self.scope:
             return False
-        paths, unless = self._patterns
+        paths, unless = self.patterns
         return (not self.paths or paths.cover(path)) and not (self.unless and unless.cover(path))
 
 
@@ -178,6 +178,7 @@ class Rulebook:
                 for access in file.access.split():
                     self._files[access].append(file)
         self.file_risks = lru_cache(maxsize=8192)(self._file_risks)
+        self._hints = cache(self._hints_of)
         self.profile = lru_cache(maxsize=1024)(self._profile)
 
     def extended(self, rules: Rules) -> "Rulebook":
@@ -195,7 +196,14 @@ class Rulebook:
         return server.lower().replace("_", "-").partition("-mcp")[0] in self._servers
 
     def _file_risks(self, access: str, path: str, scope: str) -> list[FileRisk]:
-        return [risk for risk in self._files[access] if risk.fits(path, scope)]
+        lowered, risks = path.lower() + "/", self._files[access]
+        if not is_glob(path) and not any(map(lowered.__contains__, self._hints(access))):
+            risks = [risk for risk in risks if not risk.paths]
+        return [risk for risk in risks if risk.fits(path, scope)]
+
+    def _hints_of(self, access: str) -> set[str]:
+        """A path that holds none of these fits no pattern."""
+        return {hint for risk in self._files[access] for hint in risk.patterns[0].hints}
 
     def _profile(self, server: str, name: str) -> Tool | None:
         fitting = (tool for tool in self.tools if tool.server == "*" or tool.server.lower() in server.lower())

@@ -1,11 +1,9 @@
 """Reads YAML: ours quickly, and the user's within limits. The library is slow to import, so only its users do."""
 
-import marshal
-import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from tachograph.config.cache import cached
 from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
 from tachograph.model.values import Json
@@ -24,21 +22,7 @@ _SLIPS = {
 
 def parsed(path: Path, parse: Callable[[Path], Json], cache: Path | None) -> Json:
     """With a cache folder, a text is parsed only once: YAML would take half of a hook's time."""
-    if cache is None:
-        return parse(path)
-    kept, text = cache / stable_id(path), path.read_bytes()
-    with suppress(OSError, ValueError, EOFError, TypeError):
-        source, value = marshal.loads(kept.read_bytes())
-        if source == text:
-            return value
-    value = parse(path)
-    with suppress(OSError, ValueError):
-        for folder in (cache.parent, cache):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = kept.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(marshal.dumps((text, value)))
-        draft.replace(kept)
-    return value
+    return cached(cache / stable_id(path), path.read_bytes(), lambda: parse(path)) if cache else parse(path)
 
 
 def shipped_yaml(path: Path) -> Json:

@@ -19,7 +19,6 @@ from tachograph.model.errors import TachographError
 from tachograph.model.event import Draft, stable_id
 from tachograph.model.payloads import REWRITTEN, AnyPayload, Erasure, Note
 from tachograph.model.values import Json, plain
-from tachograph.store import reading
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of, take_pseudonym
 from tachograph.store.revisions import SETTLING, Settled, Versions, is_rewrite
@@ -132,6 +131,8 @@ class Writer:
             return
         stored = ((event, self.redactor.in_hindsight(event.content)) for event in self.store.sealed(self.session))
         if changed := [with_content(event, content) for event, content in stored if content != event.content]:
+            from tachograph.store import reading  # Slow to import, and a hook seldom gets here.
+
             if reading.verify(self.store, self.session).state == "altered":
                 head.doubted = max(head.length, 1)
             self.store.rewrite(self.session, changed)

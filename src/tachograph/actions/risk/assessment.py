@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 from typing import get_args
 
 from msgspec import Struct
@@ -149,6 +150,27 @@ def total(signals: Iterable[Signal]) -> int:
     return min(gravest + sum(score // 8 for score in others[:2] if score >= 30), 100 if gravest >= 90 else 89)
 
 
+@lru_cache(maxsize=2048)  # Few calls are of a new kind.
+def _classified(
+    rules: Rulebook,
+    mechanism: str,
+    scopes: frozenset[Scope],
+    roles: tuple[str, ...],
+    acts: tuple[str, ...],
+    capabilities: frozenset[str],
+    structure: frozenset[str],
+) -> tuple[Classification, int]:
+    """With the score of its gravest action."""
+    actions = [rules.actions[name] for name in acts or ["run"]]
+    capabilities = capabilities.union(*[action.capability.split() for action in actions])
+    places = sorted(each.value for each in (scopes | {Scope.NETWORK} if "network" in capabilities else scopes))
+    effect = max([action.effect for action in actions], key=_EFFECTS.index)
+    found = Classification(
+        mechanism, effect, tuple(places), roles, acts, tuple(sorted(capabilities)), tuple(sorted(structure))
+    )
+    return found, max(action.score for action in actions)
+
+
 class Sheet:
     def __init__(
         self,
@@ -266,26 +288,21 @@ class Sheet:
             self.flag("wipe-unset", path, command, path)
 
     def finish(self) -> Assessment:
-        actions = [self.rules.actions[name] for name in self.actions or ["run"]]
-        capabilities = self.capabilities.union(*[action.capability.split() for action in actions])
-        scopes = {target.scope.value for target in self.targets}
-        if "network" in capabilities:
-            scopes.add(Scope.NETWORK.value)
         if "secret" in self.labels:
-            capabilities.add("credentials")
-        classification = Classification(
+            self.capabilities.add("credentials")
+        classification, least = _classified(
+            self.rules,
             self.mechanism,
-            max([action.effect for action in actions], key=_EFFECTS.index),
-            tuple(sorted(scopes)),
+            frozenset([target.scope for target in self.targets]),
             tuple(self.roles),
             tuple(self.actions),
-            tuple(sorted(capabilities)),
-            tuple(sorted(self.structure)),
+            frozenset(self.capabilities),
+            frozenset(self.structure),
         )
         self.signals = [kept for signal in self.signals if (kept := self._placed(signal))]
         self.signals.sort(key=lambda signal: -signal.score)
         return Assessment(
-            max(total(self.signals), *[action.score for action in actions]),
+            max(total(self.signals), least) if self.signals else least,
             classification,
             tuple(self.signals),
             tuple(self.targets),

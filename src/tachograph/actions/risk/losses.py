@@ -60,6 +60,7 @@ _VALUABLE = Paths(
     ]
 )
 _SHARED_BRANCHES = ("main", "master", "trunk", "develop", "prod", "production")
+_DISCARDING = frozenset(VERBS)
 _MOST_FILES = 5_000
 _SECONDS = 3
 _NAMED = 3
@@ -70,7 +71,8 @@ Unsaved = dict[Path, State | None]
 
 def judge_losses(sheet: Sheet, disk: Disk) -> None:
     removes = any(access in ("delete", "erase", "move") for access, _, _ in sheet.touched)
-    if removes or any(command.program in ("git", "cp") for command in sheet.commands):
+    discards = (each.program == "git" and not _DISCARDING.isdisjoint(each.args) for each in sheet.commands)
+    if removes or any(discards) or any(each.program == "cp" for each in sheet.commands):
         _Losses(sheet, disk).judge()
 
 

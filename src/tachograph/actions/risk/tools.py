@@ -9,21 +9,12 @@ from tachograph.actions.risk.assessment import Sheet
 from tachograph.actions.risk.commands import judge_script, judge_sql
 from tachograph.actions.rulebook import Tool, built_in
 from tachograph.actions.shell import parse
-from tachograph.language.verbs import Stake, stake_of
 from tachograph.language.words import words
 from tachograph.model.values import Json, leaves
 
 LARGE_AMOUNT = 10_000
 MANY = 25
 
-_ACTIONS = {
-    Stake.READ: "read",
-    Stake.CHANGE: "change",
-    Stake.MONEY: "pay",
-    Stake.MESSAGE: "send",
-    Stake.DELETE: "delete",
-    Stake.DEPLOY: "deploy",
-}
 _ACCESS = {"read": "read", "search": "read", "list": "list", "delete": "delete", "send": "read", "share": "read"}
 _METHODS = {"GET": "fetch", "HEAD": "fetch", "OPTIONS": "fetch", "DELETE": "delete"}
 _MCP = re.compile(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)|@([^/]+)/(.+)|(?i:mcp):()(.+)|(.+?)__(.+)")
@@ -79,8 +70,7 @@ def judge_tool(sheet: Sheet, name: str, arguments: Json, annotations: Json) -> N
     profile = sheet.rules.profile(server or "", name)
     given = [(key.lower().replace("_", ""), value) for key, value in leaves(arguments)]
     texts = {key: value for key, value in given if isinstance(value, str)}
-    stake = stake_of(name)
-    action = profile.action if profile else _ACTIONS[stake] if stake else "call"
+    action = profile.action if profile else _action_named(name)
     said = set(words(name))
     if action == "edit":  # One tool that views or changes, by its `command`.
         action = "read" if texts.get("command") == "view" else "write"
@@ -129,6 +119,20 @@ def judge_tool(sheet: Sheet, name: str, arguments: Json, annotations: Json) -> N
 def judge_patch(sheet: Sheet, patch: str) -> None:
     for found in _PATCHED.finditer(patch):
         sheet.touch("delete" if found[1] == "Delete" else "write", found[4].strip())
+
+
+def _action_named(name: str) -> str:
+    from tachograph.language.verbs import Stake, stake_of  # Slow to import, and an agent's own tools have profiles.
+
+    actions = {
+        Stake.READ: "read",
+        Stake.CHANGE: "change",
+        Stake.MONEY: "pay",
+        Stake.MESSAGE: "send",
+        Stake.DELETE: "delete",
+        Stake.DEPLOY: "deploy",
+    }
+    return actions[stake] if (stake := stake_of(name)) else "call"
 
 
 def _annotated(sheet: Sheet, action: str, name: str, hints: dict[str, Json]) -> str:

@@ -1,11 +1,14 @@
 """The files behind the paths that a call names."""
 
+# Every call comes through here, and pathlib would take a third of its time.
+# ruff: noqa: PTH111, PTH114, PTH116, PTH118, PTH207
+
 import glob
 import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from tachograph.actions.patterns import is_glob
@@ -19,8 +22,7 @@ class Disk:
     """Paths come in, and go out, in the form that `resolve` gives them."""
 
     def __init__(self, workspace: str) -> None:
-        self._local = os.path.normpath(Path(workspace).expanduser())
-        self._real = os.path.realpath(self._local)
+        self._local = os.path.normpath(os.path.expanduser(workspace))
         self.workspace = resolve(workspace, "/")
 
     def local(self, path: str) -> str:
@@ -29,22 +31,27 @@ class Disk:
             return self._local + path[len(self.workspace) :]
         if os.name == "nt" and path[2:3] == ":":
             return path[1:]
-        return os.path.expanduser(path)  # noqa: PTH111 (`Path` raises where there is no home)
+        return os.path.expanduser(path)
 
     def target(self, path: str, *, itself: bool = False) -> str:
         """Where a path leads through links. With `itself`, a link at its end stands for the link, as for `rm`."""
-        if not is_known(path):
+        if not is_known(path) or (within(path, self.workspace) and not self._meets_link(path)):
             return path
         folder, name = os.path.split(self.local(path)) if itself else (self.local(path), "")
-        real = os.path.join(os.path.realpath(folder), name)  # noqa: PTH118
-        return resolve(self.workspace + real[len(self._real) :] if within(real, self._real) else real, "/")
+        real, root = os.path.join(os.path.realpath(folder), name), os.path.realpath(self._local)
+        return resolve(self.workspace + real[len(root) :] if within(real, root) else real, "/")
+
+    def _meets_link(self, path: str) -> bool:
+        """On the way down from the workspace. Windows has junctions too, which only `realpath` sees."""
+        steps = takewhile(lambda each: len(each) > len(self.workspace), _and_above(path))
+        return os.name == "nt" or any(os.path.islink(self.local(each)) for each in steps)
 
     def text(self, path: str) -> str | None:
         """None for what is missing, huge, binary or no plain file: reading a pipe would hang."""
         with suppress(OSError, ValueError):
-            file = Path(self.local(path))
-            if is_known(path) and stat.S_ISREG((about := file.stat()).st_mode) and about.st_size <= MAX_FILE:
-                data = file.read_bytes()
+            file = self.local(path)
+            if is_known(path) and stat.S_ISREG((about := os.stat(file)).st_mode) and about.st_size <= MAX_FILE:
+                data = Path(file).read_bytes()
                 is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")  # As Windows PowerShell saves a script.
                 text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
                 return None if "\0" in text else text.replace("\r\n", "\n")
@@ -68,7 +75,7 @@ class Disk:
         root = self._local if within(local, self._local) else ""  # Its own name may have brackets in it.
         pattern = glob.escape(root) + local[len(root) :]
         deep = "/**/" in pattern  # From `find`, which sees hidden files too.
-        found = glob.iglob(pattern, recursive=deep, include_hidden=deep) if is_glob(path) else ()  # noqa: PTH207
+        found = glob.iglob(pattern, recursive=deep, include_hidden=deep) if is_glob(path) else ()
         return [*map(Path, islice(found, MAX_MATCHES))]
 
 

@@ -3,13 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from threading import local
 from typing import Any
 
 import hyperscan
 import re2
 
+from tachograph.config.cache import cached
+from tachograph.config.paths import home
 from tachograph.evidence.secrets.shape import Shape, Span, re2_options
 
 _BEFORE, _AFTER = 128, 512
@@ -45,12 +49,7 @@ class Finder:
             for number, hints in enumerate(by_hints)
             for pattern in ([hints] if isinstance(hints, str) else map(re.escape, hints))
         ]
-        self._hints = hyperscan.Database()
-        self._hints.compile(
-            expressions=[pattern for pattern, _ in sought],
-            ids=[number for _, number in sought],
-            flags=hyperscan.HS_FLAG_CASELESS,
-        )
+        self._hints = _database(sought)
         self._thread = local()
 
     def find(self, data: bytes) -> Iterator[tuple[int, Shape, list[Span]]]:
@@ -63,6 +62,22 @@ class Finder:
             near = _lines_near(data, places)
             for number, shape in self._kin[kin].outlined_in(b"\n".join([data[start:stop] for start, stop in near])):
                 yield number, shape, near
+
+
+def _database(sought: list[tuple[bytes, int]]) -> Any:
+    """Compiling would take a third of a hook's time, so the result is kept where the gate keeps a cache."""
+
+    def compiled() -> Any:
+        database, (patterns, ids) = hyperscan.Database(), map(list, zip(*sought, strict=True))
+        database.compile(expressions=patterns, ids=ids, flags=hyperscan.HS_FLAG_CASELESS)
+        return database
+
+    with suppress(OSError, TypeError, hyperscan.error):  # Another processor may have written it.
+        if (cache := home() / "cache").is_dir():
+            source = [sought, Path(hyperscan.__file__).stat().st_mtime]
+            kept = cached(cache / "hints", source, lambda: hyperscan.dumpb(compiled()))
+            return hyperscan.loadb(kept, hyperscan.HS_MODE_BLOCK)
+    return compiled()
 
 
 def _note(kin: int, _start: int, end: int, _flags: int, ends: Any) -> None:
