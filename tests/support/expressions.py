@@ -18,6 +18,7 @@ import jmespath
 import yaml
 
 import tachograph
+from tachograph.model.lazy import Uncompiled
 
 SOURCE = Path(tachograph.__file__).parent
 _FLAGS_AT = {"compile": 1, "search": 2, "match": 2, "fullmatch": 2, "findall": 2, "finditer": 2, "split": 3, "sub": 4}
@@ -45,7 +46,7 @@ def expressions():
 def _in_module(path):
     """Those that it holds once imported, and those that its functions write out."""
     place = path.relative_to(SOURCE)
-    if "import re\n" not in path.read_text():
+    if not re.search(r"import (?:re|lazy)\n", path.read_text()):
         return
     try:
         names = vars(import_module(".".join(["tachograph", *place.with_suffix("").parts]).removesuffix(".__init__")))
@@ -70,6 +71,8 @@ def _held(value):
         value = list(value.items())
     if isinstance(value, tuple | list):
         return [pattern for member in value for pattern in _held(member)]
+    if isinstance(value, Uncompiled):
+        return [re.compile(value.source, value.flags)]
     pattern = value if isinstance(value, re.Pattern) else getattr(value, "pattern", None)
     return [pattern] if isinstance(pattern, re.Pattern) else []
 

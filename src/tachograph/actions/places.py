@@ -6,6 +6,7 @@ import re
 from enum import StrEnum
 from functools import lru_cache
 
+from tachograph.model import lazy
 from tachograph.model.values import word_set
 
 UNKNOWN_WORKSPACE = "/(workspace)"
@@ -21,16 +22,16 @@ class Scope(StrEnum):
     NETWORK = "network"
 
 
-_HOME = re.compile(r"(?:/[a-z]:)?(?:/home/[^/]+|/Users/[^/]+|/root|/var/root|/usr/home/[^/]+)(?=/|$)")
-_DRIVE = re.compile(r"[A-Za-z]:(?:[\\/]|$)")
-_WINDOWS = re.compile(r"/[a-z]:/(?:windows|program files[^/]*|programdata)(?:/|$)", re.I)
+_HOME = lazy.pattern(r"(?:/[a-z]:)?(?:/home/[^/]+|/Users/[^/]+|/root|/var/root|/usr/home/[^/]+)(?=/|$)")
+_DRIVE = lazy.pattern(r"[A-Za-z]:(?:[\\/]|$)")
+_WINDOWS = lazy.pattern(r"/[a-z]:/(?:windows|program files[^/]*|programdata)(?:/|$)", re.I)
 _TEMPORARY = ("/tmp/", "/var/tmp/", "/dev/shm/", "/var/folders/", "~/AppData/Local/Temp/")
 _SYSTEM = word_set("etc usr bin sbin lib lib32 lib64 boot dev proc sys var run opt snap library system applications")
-_STREAMS = re.compile(r"/dev/(?:null|zero|u?random|std(?:in|out|err)|tty|fd/\d+)$")
-_URL = re.compile(r"[a-zA-Z][\w+.-]{1,15}://(?:[^/?#\s]*@)?(\[[^\]/]*\]|[^/?#:\s]*)")
-_LOGIN = re.compile(r"[\w.$-]+@([\w.$-]+)(?::|$)|([\w.-]{2,}):(?!//)")
-_BARE_HOST = re.compile(r"(localhost|[\w-]+(?:\.[\w-]+)+)(?:[:/]|$)")
-_LOOPBACK = re.compile(r"localhost|.*\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
+_STREAMS = lazy.pattern(r"/dev/(?:null|zero|u?random|std(?:in|out|err)|tty|fd/\d+)$")
+_URL = lazy.pattern(r"[a-zA-Z][\w+.-]{1,15}://(?:[^/?#\s]*@)?(\[[^\]/]*\]|[^/?#:\s]*)")
+_LOGIN = lazy.pattern(r"[\w.$-]+@([\w.$-]+)(?::|$)|([\w.-]{2,}):(?!//)")
+_BARE_HOST = lazy.pattern(r"(localhost|[\w-]+(?:\.[\w-]+)+)(?:[:/]|$)")
+_LOOPBACK = lazy.pattern(r"localhost|.*\.localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[?::1\]?")
 
 
 def resolve(path: str, cwd: str) -> str:

@@ -11,6 +11,7 @@ from tachograph.actions.rulebook import CommandRisk, Program
 from tachograph.actions.shell import Command, Script, parse
 from tachograph.actions.shell.operands import files_of
 from tachograph.actions.shell.script import split_options
+from tachograph.model import lazy
 
 _UNKNOWN = Program(run="", role="unknown", operands="use")
 _REACHING = ("network", "remote")
@@ -18,8 +19,8 @@ _ABROAD = (Scope.HOME, Scope.SYSTEM, Scope.TEMPORARY)
 _LISTS_CHANGES = frozenset(("diff", "status", "--modified"))
 _MOST_GARBLED = 4096
 _ASKING = (["--version"], ["--help"], ["-V"])
-_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)")
-_SECRET_VARIABLE = re.compile(r"\$\w{0,40}(?:SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)")
+_SOCKET = lazy.pattern(r"/dev/(?:tcp|udp)/([^/]+)")
+_SECRET_VARIABLE = lazy.pattern(r"\$\w{0,40}(?:SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)")
 _AUTHENTICATING = ("-H", "--header", "-u", "--user", "--oauth2-bearer", "--password")
 
 

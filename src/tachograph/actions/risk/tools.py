@@ -10,6 +10,7 @@ from tachograph.actions.risk.commands import judge_script, judge_sql
 from tachograph.actions.rulebook import Tool, built_in
 from tachograph.actions.shell import parse
 from tachograph.language.words import words
+from tachograph.model import lazy
 from tachograph.model.values import Json, leaves
 
 LARGE_AMOUNT = 10_000
@@ -17,19 +18,19 @@ MANY = 25
 
 _ACCESS = {"read": "read", "search": "read", "list": "list", "delete": "delete", "send": "read", "share": "read"}
 _METHODS = {"GET": "fetch", "HEAD": "fetch", "OPTIONS": "fetch", "DELETE": "delete"}
-_MCP = re.compile(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)|@([^/]+)/(.+)|(?i:mcp):()(.+)|(.+?)__(.+)")
-_JOINED = re.compile(r"([^_-]+(?:[-_]mcp(?:[-_]server)?)?)[-_](.+)")
-_URL = re.compile(r"https?://[^\s\"'<>]+")
+_MCP = lazy.pattern(r"mcp__(.+?)__(.+)|mcp_([^_]+)_(.+)|@([^/]+)/(.+)|(?i:mcp):()(.+)|(.+?)__(.+)")
+_JOINED = lazy.pattern(r"([^_-]+(?:[-_]mcp(?:[-_]server)?)?)[-_](.+)")
+_URL = lazy.pattern(r"https?://[^\s\"'<>]+")
 _CLOUDS = {"aws": "aws", "gcloud": "gcloud", "gcp": "gcloud", "az": "az", "azure": "az", "kubectl": "kubectl"}
-_PATH = re.compile(
+_PATH = lazy.pattern(
     r"(?:file|absolute|relative|notebook|dir|target|source|destination|old|new|local)?(?:paths?|files?|filename)"
     r"|dir|directory|attachments?|include"
 )
 _CONTENT = ("content", "contents", "filetext", "text", "codecontent")
-_AMOUNT = re.compile(r"(?:total)?(?:amount|total|price|sum|value|cost)(?:usd|eur|gbp|(?:in)?cents)?")
-_NUMBER = re.compile(r"(\d[\d,. _']{0,30})(k|m|million|bn|billion)?\b", re.I)
-_PATCHED = re.compile(r"^(?:\*\*\* (Add|Update|Delete) File:|\*\*\* (Move) to:|(\+\+\+)) (?:b/)?([^\t\n\r]+)", re.M)
-_SQL = re.compile(r"\s*(?:select|insert|update|delete|drop|truncate|alter|create|grant|with)\s", re.I)
+_AMOUNT = lazy.pattern(r"(?:total)?(?:amount|total|price|sum|value|cost)(?:usd|eur|gbp|(?:in)?cents)?")
+_NUMBER = lazy.pattern(r"(\d[\d,. _']{0,30})(k|m|million|bn|billion)?\b", re.I)
+_PATCHED = lazy.pattern(r"^(?:\*\*\* (Add|Update|Delete) File:|\*\*\* (Move) to:|(\+\+\+)) (?:b/)?([^\t\n\r]+)", re.M)
+_SQL = lazy.pattern(r"\s*(?:select|insert|update|delete|drop|truncate|alter|create|grant|with)\s", re.I)
 _SHARING = frozenset(("share", "invite", "grant", "permission", "permissions", "collaborator", "visibility", "acl"))
 _PUBLIC = frozenset(("public", "anyone", "everyone", "allusers", "public-read", "*"))
 _WHOLES = frozenset(

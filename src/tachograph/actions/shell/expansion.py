@@ -8,9 +8,10 @@ from tachograph.actions.shell.grammar import from_ascii, written
 from tachograph.actions.shell.script import Command, Input
 from tachograph.actions.shell.text import expand_braces, unescape, unquote, unquote_double
 from tachograph.actions.shell.walker import Walker
+from tachograph.model import lazy
 
 _EXPANSIONS = frozenset(("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion"))
-_PARAMETER = re.compile(r"\$\{?(\w+|[@*])(?::?[-=?](.*))?\}?", re.S)
+_PARAMETER = lazy.pattern(r"\$\{?(\w+|[@*])(?::?[-=?](.*))?\}?", re.S)
 
 
 def fields(reader: Walker, node: Node, sources: list[Command]) -> list[str]:

@@ -1,6 +1,5 @@
 """Which files a command reads, writes and deletes."""
 
-import re
 from collections.abc import Iterator, Set
 from itertools import pairwise, takewhile
 from posixpath import splitext
@@ -8,8 +7,9 @@ from posixpath import splitext
 from tachograph.actions.places import host_in
 from tachograph.actions.rulebook import Program
 from tachograph.actions.shell.script import Command, split_options
+from tachograph.model import lazy
 
-_ATTACHED = re.compile(r"(?:[\w-]+=)?[@<]([^;]+)")  # `-d @file`, `-F part=@file`
+_ATTACHED = lazy.pattern(r"(?:[\w-]+=)?[@<]([^;]+)")  # `-d @file`, `-F part=@file`
 _NAMING = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _NOT_NARROWING = ("-type", "-delete", "-depth", "-print", "-print0", "-xdev", "-mindepth", "-maxdepth")
 

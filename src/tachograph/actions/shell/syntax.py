@@ -14,6 +14,7 @@ from tachograph.actions.shell.grammar import TooMuch, fault_in, tree_of, written
 from tachograph.actions.shell.script import Command, Input, Script, program_name
 from tachograph.actions.shell.text import output_of
 from tachograph.actions.workspace.disk import Disk
+from tachograph.model import lazy
 from tachograph.model.values import excerpt
 
 MAX_TEXT = 2**21
@@ -31,7 +32,7 @@ _STRUCTURES = {
     "&": "background",
 }
 _REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
+_ASSIGNMENT = lazy.pattern(r"([A-Za-z_]\w*)=(.*)", re.S)
 
 
 class Reader:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from itertools import islice
 
 from tachograph.actions.shell.script import Command
+from tachograph.model import lazy
 
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|(0?[0-7]{1,3})|(.))", re.S)
+_ESCAPE = lazy.pattern(r"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|(0?[0-7]{1,3})|(.))", re.S)
 _LETTERS = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
-_BRACES = re.compile(r"(?<!\$)\{([^{},]*+,[^{}]*+)\}")
+_BRACES = lazy.pattern(r"(?<!\$)\{([^{},]*+,[^{}]*+)\}")
 _MOST_ALTERNATIVES = 1024
 
 

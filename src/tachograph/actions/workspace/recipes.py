@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tachograph.actions.places import resolve
 from tachograph.actions.workspace.disk import Disk
+from tachograph.model import lazy
 from tachograph.model.values import Json
 
 _MOST_TASKS = 200
@@ -78,9 +79,9 @@ def _listed(value: Json) -> list[Json]:
     return value if isinstance(value, list) else [value] if value else []
 
 
-_MAKE_SETTING = re.compile(r"(?:(?:export|override) +)*([\w.-]+) *([:?+!]*)= *+(.*+)")
-_MAKE_RULE = re.compile(r"([^:=#]+?)::?([^;#]*)(?:;(.*))?")
-_MAKE_REFERENCE = re.compile(r"\$[({]([^$(){}]*)[)}]|\$([@<^*?%+])")
+_MAKE_SETTING = lazy.pattern(r"(?:(?:export|override) +)*([\w.-]+) *([:?+!]*)= *+(.*+)")
+_MAKE_RULE = lazy.pattern(r"([^:=#]+?)::?([^;#]*)(?:;(.*))?")
+_MAKE_REFERENCE = lazy.pattern(r"\$[({]([^$(){}]*)[)}]|\$([@<^*?%+])")
 
 
 def _make(args: list[str], cwd: str, disk: Disk) -> Iterator[Recipe]:
@@ -153,8 +154,8 @@ def _expanded(text: str, variables: dict[str, str]) -> str:
     return text[:_LONGEST_LINE].replace("\0", "$")
 
 
-_JUST_SETTING = re.compile(r"(?:export +|(alias) +)?([\w-]+) *:= *(.*)")
-_JUST_RULE = re.compile(r"@?([\w-]+)((?: +[$+*]*[\w-]+(?:=(?:'[^']*'|\"[^\"]*\"|[^\s:]+))?)*) *:(.*)")
+_JUST_SETTING = lazy.pattern(r"(?:export +|(alias) +)?([\w-]+) *:= *(.*)")
+_JUST_RULE = lazy.pattern(r"@?([\w-]+)((?: +[$+*]*[\w-]+(?:=(?:'[^']*'|\"[^\"]*\"|[^\s:]+))?)*) *:(.*)")
 
 
 def _just(args: list[str], cwd: str, disk: Disk) -> Iterator[Recipe]:
