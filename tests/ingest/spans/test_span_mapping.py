@@ -224,6 +224,15 @@ def test_attributes_that_no_convention_names_are_kept():
     assert session.calls[0].result.detail == {"attributes": {"retries": 2}}
 
 
+def test_a_result_that_its_tools_span_holds_is_not_quoted_again():
+    task, calls = said("user", "Go"), asks(("a", "ls", {"in": "x"}), ("b", "ls", {"in": "y"}))
+    later = chat([task, calls, returned("a", "empty"), returned("b", "empty")], said("assistant", "Done"))
+    spans = [span("1", 0, 1, chat([task], calls)), span("2", 2, 3, tool("ls", {"in": "x"}, "empty"))]
+    Receiver(store := scratch_store()).receive(from_json([otlp([*spans, span("3", 4, 5, later)])]))
+    assert [call.output for call in sessions_in(store)[0].calls] == ["empty", "empty"]
+    assert [sealed.kind for _, sealed in store.since(0, 100)].count("tool_result") == 2
+
+
 def test_parents_in_a_circle():
     both = chat([said("user", "Hi")], said("assistant", "Hello"))
     (session,) = received([span("a", 0, 1, both, parent="b"), span("b", 2, 3, both, parent="a")])

@@ -1,12 +1,14 @@
 """Reads a span's attributes by the names in `conventions.yaml`."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from tachograph.config.yaml_files import shipped_yaml
+from tachograph.ingest.containers import parse
 from tachograph.ingest.spans.messages import Message, messages_in
 from tachograph.ingest.spans.producers import in_conventions
 from tachograph.ingest.spans.span import Span, decoded, fields_of, number
@@ -19,6 +21,7 @@ _ROLES: dict[str, str] = {operation: role for role, operations in _TABLE["roles"
 _FIELDS = {name: (field, rank) for field, names in _TABLE["fields"].items() for rank, name in enumerate(names)}
 _NUMBERED = re.compile(r"(\D{1,200})\.(\d{1,6})(?:\.([^.]+(?:\.[^.]+){0,20}))?")
 _LARGEST_CACHED = 16_000
+_MEMBERS = msgspec.json.Decoder(list[msgspec.Raw])
 _SETTING = "gen_ai.request."
 _KEPT_ELSEWHERE = re.compile(r"gen_ai\.request\..*|(?:input|output)\.mime_type|tool\.output|error\.type")
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
@@ -43,7 +46,7 @@ class Reading:
         """`role` is for those that name none."""
         if type(value := self.fields.get(field)) is _Flat:
             return [message for row in value.rows() for message in _row_messages(row, role)]
-        return messages_in(value, role)
+        return _listed_messages(value, role) or messages_in(value, role)
 
     def text(self, field: str) -> str | None:
         return (text_of(self.get(field)) or None) if field in self.fields else None
@@ -52,6 +55,8 @@ class Reading:
         return next((decoded(self.get(field)) for field in fields if field in self.fields), None)
 
     def usage(self) -> Usage | None:
+        if self.fields.keys().isdisjoint((*_COUNTS, "cost_usd")):
+            return None
         counts = {name: int(count) for name in _COUNTS if (count := number(self.fields.get(name))) is not None}
         cached = counts.get("cache_read_tokens", 0) + counts.get("cache_write_tokens", 0)
         if counts.get("input_tokens", cached) < cached:  # Against the conventions, the cache was counted apart.
@@ -145,7 +150,8 @@ def _row_messages(row: dict[str, Json], role: str) -> list[Message]:
     """Each model call sends the history again, so most rows have been seen before."""
     try:
         if sum(map(len, row.values())) <= _LARGEST_CACHED:
-            return _cached_messages(tuple(row.items()), role)
+            # An answer comes back in the next request, where another role would be assumed.
+            return _cached_messages(tuple(row.items()), "assistant" if row.get("message.role") == "assistant" else role)
     except TypeError:  # It holds something other than text.
         pass
     return messages_in(_nested(row), role)
@@ -154,6 +160,23 @@ def _row_messages(row: dict[str, Json], role: str) -> list[Message]:
 @lru_cache(maxsize=2048)
 def _cached_messages(row: tuple[tuple[str, str], ...], role: str) -> list[Message]:
     return messages_in(_nested(dict(row)), role)
+
+
+def _listed_messages(value: Json, role: str) -> list[Message]:
+    """The same for a history that is one JSON list."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value, str) and value.startswith("["):
+            return [message for member in _MEMBERS.decode(value) for message in _member_messages(bytes(member), role)]
+    return []
+
+
+def _member_messages(member: bytes, role: str) -> list[Message]:
+    return _cached_member(member, role) if len(member) <= _LARGEST_CACHED else messages_in(parse(member.decode()), role)
+
+
+@lru_cache(maxsize=2048)
+def _cached_member(member: bytes, role: str) -> list[Message]:
+    return messages_in(parse(member.decode()), role)
 
 
 def _nested(row: dict[str, Json]) -> Json:

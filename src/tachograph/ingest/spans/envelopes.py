@@ -106,7 +106,7 @@ def _span(record: dict[str, Json], version: str | None) -> Span:
 
 
 def _first(record: dict[str, Json], *names: str) -> Json:
-    return next((record[name] for name in names if record.get(name)), None)
+    return next(filter(None, map(record.get, names)), None)
 
 
 def _time(value: Json) -> float | None:
@@ -136,6 +136,8 @@ def _value(value: Json, depth: int) -> Json:
     """OTLP wraps each value in an object that names its type. Jaeger does not."""
     if not isinstance(value, dict) or depth >= MAX_DEPTH:
         return value
+    if "stringValue" in value:  # By far the commonest.
+        return value["stringValue"]
     for name, member in value.items():
         match name.removesuffix("Value").removesuffix("_value"):
             case "string" | "bool" | "double" | "bytes":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import TypeVar
 
 import msgspec
 
@@ -30,6 +31,8 @@ from tachograph.model.payloads import (
 )
 from tachograph.model.spans import NO_CONTENT
 from tachograph.model.values import Json, plain, text_of
+
+T = TypeVar("T")
 
 _REMEMBERED = 20_000
 _RESPONSE_ID = re.compile(r'"id": ?"((?:chatcmpl-|resp_|msg_)\w{16,100})"')
@@ -94,6 +97,8 @@ class SpanMapper:
         self.route = route
         self.file = file
         self._threads: dict[Hashable, Thread] = {}
+        self._runs: dict[Hashable, Json] = {}
+        """The arguments of the tools that have run, and whose results no request has sent yet."""
         self._last: tuple[Reading, Exchange] | None = None
 
     def continued_session(self, readings: Iterable[Reading]) -> str | None:
@@ -108,6 +113,7 @@ class SpanMapper:
             self._model(reading, out)
         elif reading.role == "tool":
             _tool(reading, out)
+            self._remember_run(reading, out)
         else:
             _step(reading, out)
         if identity := reading.identity():
@@ -115,6 +121,34 @@ class SpanMapper:
         if reading.get("cut"):
             out.state(Gap(1, "the sender cut long messages short in its spans"))
         return out.drafts
+
+    def _remember_run(self, reading: Reading, out: "_Drafts") -> None:
+        call, output = out.drafts[0].payload, reading.fields.get("result") or reading.fields.get("output")
+        if isinstance(call, ToolCall) and isinstance(output, str):
+            self._runs[reading.span.trace, call.name, hash(output)] = call.arguments
+            self._runs = _bounded(self._runs)
+
+    def _quote_news(self, exchange: Exchange, out: "_Drafts", *, continues: bool) -> None:
+        """What came after the model last spoke. Of several messages in the user's role, the last is the person's."""
+        news = exchange.sent[exchange.news :]
+        prompt = next(filter(_is_prompt, reversed(news)), None)
+        for message in news:
+            if continues and message.role == "tool" and self._is_in_a_tools_span(message, exchange, out.span.trace):
+                out.pass_over()
+                continue
+            for payload, call in _said(message):
+                if isinstance(payload, UserMessage) and message is not prompt:
+                    payload = Context("prompt", payload.text)
+                out.quote(payload, out.span.start, call)
+
+    def _is_in_a_tools_span(self, result: Message, exchange: Exchange, trace: str) -> bool:
+        """Such a result need not be quoted, as its quote would be dropped on reading."""
+        asked = (call for message in exchange.sent[exchange.before : exchange.news] for call in message.tool_calls)
+        call = next((call for call in asked if call.id and call.id == result.tool_call_id), None)
+        if not (call and isinstance(result.content, str)) or result.is_error:
+            return False
+        run = trace, call.name, hash(result.content)
+        return run in self._runs and bool(self._runs.pop(run) == call.arguments)
 
     def _continued(self, exchange: Exchange) -> Thread | None:
         return next(filter(None, map(self._threads.get, exchange.continues)), None)
@@ -134,7 +168,9 @@ class SpanMapper:
             out.quote(SystemPrompt(text_of(system[0])), span.start)
         if not (thread and thread.tools == offered) and (tools := reading.get("tools")):
             out.quote(ToolDefinitions(_definitions(tools)), span.start)
-        _quote_input(exchange, out, recall=not thread)
+        if not thread:
+            _recall_turn(exchange, out)
+        self._quote_news(exchange, out, continues=bool(thread))
 
         model, provider = reading.text("model"), reading.text("provider")
         continues = thread.request if thread else None
@@ -165,8 +201,11 @@ class SpanMapper:
         if thread and exchange.leaves:  # Another conversation that began with the same words must not join this one.
             self._threads.pop(exchange.continues[0], None)
         self._threads |= dict.fromkeys(exchange.leaves, Thread(out.session, out.id, offered))
-        if len(self._threads) > 2 * _REMEMBERED:
-            self._threads = dict(list(self._threads.items())[_REMEMBERED:])
+        self._threads = _bounded(self._threads)
+
+
+def _bounded(table: dict[Hashable, T]) -> dict[Hashable, T]:
+    return dict(list(table.items())[_REMEMBERED:]) if len(table) > 2 * _REMEMBERED else table
 
 
 class _Drafts:
@@ -198,6 +237,10 @@ class _Drafts:
         key = f"{self.key}/{payload.kind}/{self._quotes}"
         self.drafts.append(Draft(payload, self.quoted, key, time or self.span.start, self.actor, call, self.id))
 
+    def pass_over(self) -> None:
+        """The quotes after one that is left out keep their keys."""
+        self._quotes += 1
+
     def state(self, payload: Payload) -> None:
         """Something about the whole session, which is stored once however many spans say it."""
         self.drafts.append(Draft(payload, self.quoted, stable_id(payload), self.span.start))
@@ -208,21 +251,15 @@ class _Drafts:
         self.drafts.append(Draft(payload, self.quoted, key, self.span.start, None, call))
 
 
-def _quote_input(exchange: Exchange, out: _Drafts, *, recall: bool) -> None:
-    """What came after the model last spoke is news. If its earlier calls are not known, recall the rest of the turn."""
+def _recall_turn(exchange: Exchange, out: _Drafts) -> None:
+    """For a call in the middle of a turn whose earlier calls are not known."""
     sent, news = exchange.sent, exchange.news
-    if recall and not any(map(_is_prompt, sent[news:])):
+    if not any(map(_is_prompt, sent[news:])):
         turn = next((i for i in reversed(range(news)) if _is_prompt(sent[i])), 0)
         for message in sent[turn:news]:
             for payload, call in _said(message):
                 if isinstance(payload, UserMessage | ToolCall | ToolResult):
                     out.recall(payload, call)
-    prompt = next((message for message in reversed(sent[news:]) if _is_prompt(message)), None)
-    for message in sent[news:]:
-        for payload, call in _said(message):
-            if isinstance(payload, UserMessage) and message is not prompt:
-                payload = Context("prompt", payload.text)
-            out.quote(payload, out.span.start, call)
 
 
 def _is_prompt(message: Message) -> bool:

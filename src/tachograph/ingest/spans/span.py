@@ -1,11 +1,11 @@
 """A span, whatever envelope it came in."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from tachograph.ingest.containers import parse
+from tachograph.ingest.functions import as_number
 from tachograph.model.payloads import Raised
 from tachograph.model.values import Json, text_of
 
@@ -76,6 +76,6 @@ def objects_in(value: Json) -> list[dict[str, Json]]:
 
 
 def number(value: Json) -> float | None:
-    if isinstance(value, str) and re.fullmatch(r"\d{1,15}(?:\.\d+)?", value):
-        return float(value)
-    return value if type(value) in (int, float) and 0 <= value < 1e15 else None
+    """A count or a cost."""
+    found = as_number(value)
+    return found if found is not None and 0 <= found < 1e15 else None
