@@ -10,6 +10,7 @@ from support import clickhouse
 from tachograph.config.paths import is_url
 from tachograph.evidence.chain import pseudonym
 from tachograph.store.clickhouse import Client
+from tachograph.store.clickhouse.mutations import await_mutations, mutate
 from tachograph.store.opening import open_store
 
 _databases = (f"test_{number}" for number in count())
@@ -52,7 +53,7 @@ def kept_bytes(db):
         if not is_url(db):
             return b"".join(path.read_bytes() for path in Path(db).parent.glob("central.db*"))
         client, found = Client(db), []
-        for host in range(len(client.hosts)):
+        for host in client.shards:
             own = f"database = '{client.database}'"
             for (table,) in client.rows(
                 f"SELECT name FROM system.tables WHERE {own} AND engine != 'Distributed'", host=host
@@ -76,7 +77,7 @@ def delete(db):
         else:
             which = which if table == "events" else f"session = {which}"
             by_name = re.sub(r"session = '(.*?)'", lambda id: f"name = '{pseudonym(id[1])}'", which)
-            Client(db).mutate("chains" if table == "events" else "registers", f"DELETE WHERE {by_name}")
-            Client(db).await_mutations()
+            mutate(Client(db), "chains" if table == "events" else "registers", f"DELETE WHERE {by_name}")
+            await_mutations(Client(db))
 
     return remove

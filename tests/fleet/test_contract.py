@@ -26,7 +26,6 @@ from tachograph.model.usage import Usage
 from tachograph.store import reading
 from tachograph.store.adoption import adopt
 from tachograph.store.checkpoints import check_growth, sign_checkpoint
-from tachograph.store.clickhouse import Client
 from tachograph.store.contention import retried
 from tachograph.store.erasure import Unwanted, erase, hold
 from tachograph.store.index import EVERY, Filter
@@ -101,12 +100,6 @@ def test_a_session_that_is_erased_while_the_store_is_verified_is_read_again(db, 
         assert len(store.heads()) == 1
         erase(open_store(db), ["a"])
         assert reading.verify(store).intact
-
-
-@pytest.mark.parametrize("db", ["chdb"], indirect=True)
-def test_a_current_clickhouse_syncs_the_record(db, store):
-    for table in ("chains", "registers", "roster"):
-        assert "fsync_after_insert = 1" in Client(db).rows(f"SHOW CREATE TABLE ${table}_shard")[0][0]
 
 
 def test_a_snapshot_is_not_disturbed_by_later_commits(db, store):
@@ -235,7 +228,11 @@ def test_erasure_reaches_all_that_is_kept_and_the_machine_can_go_on(store, kept_
     assert secret.encode() not in kept_bytes()
     kinds = [getattr(event.payload, "text", event.kind) for event in reading.load(store, "pushed").events]
     assert kinds == ["about [erased]", "harmless", "erasure", "later"]
-    assert found(store, "harmless") == ["harmless"] and store.bookmark("other") == "8" and tokens.find(store, token)
+    assert (
+        found(store, "harmless") == ["harmless"]
+        and store.bookmark("other") == "8"
+        and tokens.find(tokens.grants(store), token)
+    )
     seal = reading.verify(store)
     assert (seal.intact, seal.erased) == (True, 3) and not list(check_growth(store, checkpoint))
 

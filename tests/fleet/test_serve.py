@@ -26,7 +26,7 @@ from tachograph.store.opening import open_store, scratch_store
 from tachograph.web import central
 from tachograph.web.indexer import Indexer
 
-OPEN = {"/": 200, "/healthz": 200, "/static": 200}
+OPEN = {"/": 200, "/healthz": 200, "/readyz": 200, "/static": 200}
 
 
 @pytest.fixture

@@ -31,6 +31,6 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    session, settings = Session("data"), set()
+    session, settings = Session(sys.argv[2]), set()
     HTTPServer.request_queue_size = 128
     HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()  # One query at a time.

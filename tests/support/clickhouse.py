@@ -24,6 +24,15 @@ _CONFIG = """<yandex>
 <users_config>{folder}/users.xml</users_config>
 <remote_servers><fleet>{shards}</fleet></remote_servers>
 </yandex>"""
+# It listens on no port. This one only tells it that the shard is itself.
+_EMBEDDED = """<clickhouse>
+<tcp_port>{tcp}</tcp_port><users_config>{folder}/users.xml</users_config>
+<remote_servers><fleet>{shards}</fleet></remote_servers>
+<access_control_improvements>
+<select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+<table_engines_require_grant>true</table_engines_require_grant>
+</access_control_improvements>
+</clickhouse>"""
 _SHARD = "<shard><replica><host>127.0.0.1</host><port>{}</port></replica></shard>"
 _USERS = """<yandex>
 <profiles><default><connect_timeout_with_failover_ms>2000</connect_timeout_with_failover_ms></default></profiles>
@@ -65,12 +74,12 @@ class Node:
 
 
 class Engine:
-    def __init__(self, nodes, cluster):
-        self.nodes, self.cluster = nodes, cluster
+    def __init__(self, nodes, options=""):
+        self.nodes, self.options = nodes, options
 
     def url(self, database):
         hosts = ",".join(f"127.0.0.1:{node.port}" for node in self.nodes)
-        return f"clickhouse://{hosts}/{database}" + (f"?cluster={self.cluster}" if self.cluster else "")
+        return f"clickhouse://{hosts}/{database}" + self.options
 
     @contextmanager
     def running(self):
@@ -91,10 +100,16 @@ def cluster(root, shards=2):
         (folder / "config.xml").write_text(_CONFIG.format(folder=folder, http=http, tcp=tcp, shards=members))
         (folder / "users.xml").write_text(_USERS)
         nodes.append(Node([SERVER, f"--config-file={folder / 'config.xml'}"], http, folder))
-    return Engine(nodes, "fleet").running()
+    return Engine(nodes, "?cluster=fleet&sync=no").running()
 
 
-def chdb(folder):
-    (port,) = free_ports(1)
-    command = [sys.executable, str(Path(__file__).with_name("chdb_server.py")), str(port)]
-    return Engine([Node(command, port, Path(folder))], None).running()
+def chdb(folder, grants=None):
+    """With `grants`, the account has only those, and the engine is the one shard of a cluster."""
+    (http, tcp), folder = free_ports(2), Path(folder)
+    command = [sys.executable, str(Path(__file__).with_name("chdb_server.py")), str(http)]
+    if grants is None:
+        return Engine([Node([*command, "data"], http, folder)]).running()
+    queries = "".join(f"<query>GRANT {grant}</query>" for grant in grants)
+    (folder / "config.xml").write_text(_EMBEDDED.format(folder=folder, tcp=tcp, shards=_SHARD.format(tcp)))
+    (folder / "users.xml").write_text(_USERS.replace("<password/>", f"<password/><grants>{queries}</grants>"))
+    return Engine([Node([*command, "data?config-file=config.xml"], http, folder)], "?cluster=fleet").running()

@@ -15,7 +15,9 @@ from tachograph.evidence.notes import Signer
 from tachograph.fleet.shipping import Shipper
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
+from tachograph.store import reading
 from tachograph.store.adoption import adopt
+from tachograph.store.clickhouse import Client
 from tachograph.store.sqlite import SQLiteStore
 from tachograph.store.writer import Writer
 
@@ -27,6 +29,35 @@ def say(store, session, *texts, name=None):
 def chain(store, session):
     """All of each event but its mark, which each store makes with its own key."""
     return [(event.hash, event.salt, event.content) for event in store.sealed(session)]
+
+
+def rows_by_shard(db):
+    client = Client(db)
+    return [client.rows("SELECT count() FROM $chains_shard", host=host)[0][0] for host in client.shards]
+
+
+def texts(store, session):
+    return [event.payload.text for event in reading.load(store, session).of(Reply)]
+
+
+def before_insert(store, monkeypatch, number, action):
+    """Runs the action once, when the store is about to make its insert with that number. Returns the tables so far."""
+    insert, tables = store._record.client.insert, []
+
+    def counted(table, rows):
+        rows = {host: list(own) for host, own in rows.items()}
+        if any(rows.values()):
+            tables.append(table)
+            if len(tables) == number:
+                action()
+            insert(table, rows)
+
+    monkeypatch.setattr(store._record.client, "insert", counted)
+    return tables
+
+
+def die():
+    raise KeyboardInterrupt
 
 
 class Machine:

@@ -10,13 +10,16 @@ from msgspec import Struct
 from tachograph.evidence.attestation import Attestation
 from tachograph.evidence.chain import Head, Sealed, mark, pseudonym
 from tachograph.evidence.notes import Signer, text_of_note
+from tachograph.model.errors import TachographError
 from tachograph.model.event import stable_id
+from tachograph.model.values import counted
 from tachograph.store.adoption import Part, Receipt
 from tachograph.store.protocol import Store
 
 BATCH_SIZE = 8 * 2**20
 BATCH_PARTS = 250
 MAX_PART_SIZE = 300 * 2**20
+SHARD_AWAY = Receipt(refusal="the shard that holds it is away")
 
 _HEADER_SIZE = 400
 _SAVE_SECONDS = 5
@@ -59,6 +62,11 @@ class Shipper:
                         self._save()
         finally:
             self._save()
+            waiting = [session for session, reason in self.refused.items() if reason == SHARD_AWAY.refusal]
+            for session in waiting:
+                del self.refused[session]
+        if waiting:
+            raise TachographError(f"{counted(len(waiting), 'session')} must wait for a shard that is away")
 
     def _batches(self, sessions: Sequence[str]) -> Iterator[list[tuple[Part, bool]]]:
         """Each part comes with whether it is its session's last."""

@@ -48,9 +48,9 @@ def revoke(store: Store, name: str) -> None:
     _remove(store, name)
 
 
-def find(store: Store, token: str) -> Grant | None:
+def find(held: list[Grant], token: str) -> Grant | None:
     digest = _digest(token)
-    return next((grant for grant in grants(store) if secrets.compare_digest(grant.digest, digest)), None)
+    return next((grant for grant in held if secrets.compare_digest(grant.digest, digest)), None)
 
 
 @retried

@@ -22,9 +22,10 @@ from starlette.types import Message, Receive, Scope, Send
 
 from tachograph.analysis.index.indexing import FLEET_BATCH_SECONDS
 from tachograph.fleet import sender, tokens
-from tachograph.fleet.shipping import BATCH_PARTS, MAX_PART_SIZE
+from tachograph.fleet.shipping import BATCH_PARTS, MAX_PART_SIZE, SHARD_AWAY
 from tachograph.model.errors import TachographError
 from tachograph.store.adoption import Part, Receipt, adopt
+from tachograph.store.clickhouse import Away
 from tachograph.store.protocol import Store
 from tachograph.web import otlp
 from tachograph.web.access import bearer
@@ -59,15 +60,24 @@ class _Commits:
     async def _commit(self) -> None:
         requests, self._waiting = self._waiting, []
         try:
-            receipts = iter(
-                await run_in_threadpool(adopt, self._store, [one for parts, _ in requests for one in parts])
-            )
+            receipts = iter(await run_in_threadpool(self._adopt, [one for parts, _ in requests for one in parts]))
         except Exception as error:
             for _, answer in requests:
                 answer.set_exception(error)
         else:
             for parts, answer in requests:
                 answer.set_result(list(islice(receipts, len(parts))))
+
+    def _adopt(self, parts: list[Part]) -> list[Receipt]:
+        """A shard that is away holds up only its own sessions."""
+        try:
+            return adopt(self._store, parts) if parts else []
+        except Away as shard:
+            waits = [bool(part.events) and shard.holds(part.events[0].session) for part in parts]
+            if not any(waits):
+                raise
+        others = iter(self._adopt([part for part, must_wait in zip(parts, waits, strict=True) if not must_wait]))
+        return [SHARD_AWAY if must_wait else next(others) for must_wait in waits]
 
 
 class Server:
@@ -85,6 +95,7 @@ class Server:
             otlp.traces_route(store, lambda request: request.scope["grant"].name),
             Route("/api/status", self._status),
             Route("/healthz", self._health),
+            Route("/readyz", self._readiness),
             Route("/metrics", self._metrics),
         ]
         self.app = create_app(store, self._guard, routes, indexer)
@@ -92,10 +103,8 @@ class Server:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def counting(message: Message) -> None:
             if message["type"] == "http.response.start":
-                path = scope["path"]
-                self._answers[
-                    _RECEIVERS.get(path, "api" if path.startswith("/api/") else "other"), message["status"]
-                ] += 1
+                route = _RECEIVERS.get(scope["path"], "api" if scope["path"].startswith("/api/") else "other")
+                self._answers[route, message["status"]] += 1
             await send(message)
 
         await self.app(scope, receive, counting)
@@ -103,20 +112,23 @@ class Server:
     def _guard(self, request: Request) -> None:
         """Only what holds no data is open. The console's page has the sign-in."""
         path = request.scope["path"]
-        if path in ("/", "/healthz") or path.startswith("/static/"):
+        if path in ("/", "/healthz", "/readyz") or path.startswith("/static/"):
             return
         right = "send" if path in _RECEIVERS else "read"
-        try:
-            grant = tokens.find(self._store, token) if (token := bearer(request)) else None
-        except TachographError as error:  # The caller is not known yet, so it is not told where the store is.
-            self._complain(error)
-            raise HTTPException(503, _AWAY, {"Retry-After": "1"}) from None
+        grant = tokens.find(self._grants(), token) if (token := bearer(request)) else None
         if grant is None:
             message = f"this needs a token that may {right}, as `Authorization: Bearer TOKEN`"
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         if grant.right != right:
             raise HTTPException(403, f"this token may {grant.right}, and not {right}")
         request.scope["grant"] = grant
+
+    def _grants(self) -> list[tokens.Grant]:
+        try:
+            return tokens.grants(self._store)
+        except TachographError as error:  # The caller is not known yet, so it is not told where the store is.
+            self._complain(error)
+            raise HTTPException(503, _AWAY, {"Retry-After": "1"}) from None
 
     async def _events(self, request: Request) -> Response:
         """It answers only after the commit."""
@@ -134,6 +146,11 @@ class Server:
 
     def _health(self, request: Request) -> Response:
         return PlainTextResponse(f"{_AWAY}\n", 503) if self._stored() is None else PlainTextResponse("ok\n")
+
+    def _readiness(self, request: Request) -> Response:
+        """For a load balancer: pushes are taken while any shard answers."""
+        self._grants()
+        return PlainTextResponse("ok\n")
 
     def _metrics(self, request: Request) -> Response:
         stored = self._stored()

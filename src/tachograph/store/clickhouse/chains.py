@@ -4,15 +4,18 @@ Rows are filed under their session's pseudonym, so erasing an id moves none. An 
 as a new edition, which takes effect with the head that names it.
 """
 
+import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
 from tachograph.evidence.chain import Head, Sealed, pseudonym
-from tachograph.store.clickhouse import schema
-from tachograph.store.clickhouse.client import Client, bind
+from tachograph.store.clickhouse.client import Client
+from tachograph.store.clickhouse.mutations import mutate
+from tachograph.store.clickhouse.sql import bind
 
 COLUMNS = ", ".join(Sealed.__struct_fields__[1:])
 
@@ -28,18 +31,20 @@ class Stretch(NamedTuple):
 class Chains:
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._table = schema.table(client, "chains")
 
-    def insert(self, events: Iterable[tuple[int, Sealed]]) -> None:
-        """Each with its edition."""
-        self._client.insert(self._table, (_row(*each) for each in events))
+    def insert(self, events: Mapping[tuple[str, int], Sequence[Sealed]]) -> None:
+        """By name and edition."""
+        rows: defaultdict[int, list[Iterator[dict[str, object]]]] = defaultdict(list)
+        for (name, edition), own in events.items():
+            rows[self._client.shard_of(name)].append(map(partial(_row, name, edition), own))
+        self._client.insert("chains_shard", {host: itertools.chain(*own) for host, own in rows.items()})
 
     def read(self, session: str, edition: int, head: Head | None, start: int = 0) -> list[Sealed]:
         """With no head to go by, one event for each place that has any."""
-        where = bind("name = ? AND edition = ? AND sequence >= ?", pseudonym(session), edition, start)
+        where = bind("edition = ? AND sequence >= ?", edition, start)
         where += bind(" AND sequence < ?", head.length) if head else ""
         rivals: defaultdict[int, list[Sealed]] = defaultdict(list)
-        for row in self._client.rows(f"SELECT {COLUMNS} FROM ${self._table} WHERE {where}"):
+        for row in self._select(COLUMNS, [pseudonym(session)], f"AND {where}"):
             event = sealed(session, row)
             rivals[event.sequence].append(event)
         chain: list[Sealed] = []
@@ -50,36 +55,35 @@ class Chains:
     def hashes(self, stretches: Sequence[Stretch]) -> dict[tuple[str, int, int], set[str]]:
         """By name, edition and sequence, for these stretches at least."""
         names, starts, stops = zip(*stretches, strict=True)
-        where = bind("name IN (?) AND sequence >= ? AND sequence < ?", set(names), min(starts), max(stops))
+        where = bind("AND sequence >= ? AND sequence < ?", min(starts), max(stops))
         found: defaultdict[tuple[str, int, int], set[str]] = defaultdict(set)
-        for name, edition, sequence, hash in self._client.rows(
-            f"SELECT name, edition, sequence, hash FROM ${self._table} WHERE {where}"
-        ):
+        for name, edition, sequence, hash in self._select("name, edition, sequence, hash", set(names), where):
             found[name, edition, sequence].add(hash)
         return found
 
-    def keys(self, names: Collection[str]) -> list[list[str]]:
+    def keys(self, names: Iterable[str]) -> list[list[str]]:
         """Pairs of a name and a key, also of rows that do not count."""
-        return self._client.rows(f"SELECT DISTINCT name, key FROM ${self._table} WHERE name IN (?)", names)
+        return self._select("DISTINCT name, key", names)
 
-    def editions(self, names: Collection[str]) -> dict[str, int]:
+    def editions(self, names: Iterable[str]) -> dict[str, int]:
         """The latest of each that has any rows."""
-        query = f"SELECT name, max(edition) FROM ${self._table} WHERE name IN (?) GROUP BY name"
-        return dict(self._client.rows(query, names)) if names else {}
+        return dict(self._select("name, max(edition)", names, "GROUP BY name"))
 
-    def strays(self) -> Iterator[tuple[str, int]]:
+    def strays(self) -> list[Any]:
         """The editions that hold more than a head accounts for. A session's head is on the shard of its events."""
         heads = "SELECT name, edition, length FROM $registers_shard FINAL WHERE kind = 'head' AND is_claim = 0"
         sizes = "SELECT name, edition, count() AS size FROM $chains_shard GROUP BY name, edition"
         query = f"SELECT name, edition FROM ({sizes}) WHERE (name, edition, size) NOT IN ({heads})"
-        for host in range(len(self._client.hosts)):
-            yield from ((name, edition) for name, edition in self._client.rows(query, host=host))
+        return self._client.gather(dict.fromkeys(self._client.shards, query))
 
     def delete_before(self, editions: Mapping[str, int]) -> None:
         """It only starts the deletion; `await_mutations` waits for it."""
         if editions:
             earlier = "name IN (?) AND edition < transform(name, [?], [?], toUInt64(0))"
-            self._client.mutate("chains", bind(f"DELETE WHERE {earlier}", editions, editions, editions.values()))
+            mutate(self._client, "chains", bind(f"DELETE WHERE {earlier}", editions, editions, editions.values()))
+
+    def _select(self, columns: str, names: Iterable[str], rest: str = "") -> list[Any]:
+        return self._client.rows_named(f"SELECT {columns} FROM $chains_shard WHERE name IN (?) {rest}", names)
 
 
 def sealed(session: str, row: Sequence[Any]) -> Sealed:
@@ -99,9 +103,10 @@ def _linked(rivals: list[Sealed], following: Sealed | None, head: Head | None) -
     return next(fitting, rivals[0])
 
 
-def _row(edition: int, event: Sealed) -> dict[str, object]:
+def _row(name: str, edition: int, event: Sealed) -> dict[str, object]:
     row = asdict(event)
-    row["name"], row["edition"] = pseudonym(row.pop("session")), edition
+    del row["session"]
+    row["name"], row["edition"] = name, edition
     row["key"], row["supersedes"] = event.key or "", event.supersedes or ""
     row["time"], row["recorded"] = "" if event.time is None else repr(event.time), repr(event.recorded)
     return row

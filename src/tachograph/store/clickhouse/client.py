@@ -1,25 +1,35 @@
-"""ClickHouse over its HTTP interface, in SQL that versions 18.16 and 26 both take."""
+"""ClickHouse over its HTTP interface, in SQL that versions 18.16 and 26 both take.
 
+What concerns given sessions goes straight to their shards, so that it neither loads nor needs the others. Any server
+runs a query over all, through a `Distributed` table.
+"""
+
+import random
 import re
+import ssl
 import time
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, suppress
-from hashlib import sha256
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from zlib import crc32
 
 import msgspec
 
+from tachograph.evidence.chain import pseudonym
 from tachograph.model.errors import TachographError
+from tachograph.store.clickhouse.sql import Bindable, bind
 
 TIMEOUT_SECONDS = 120
+SHUN_SECONDS = 30
 
-_SCHEMES = {"clickhouse": (HTTPConnection, 8123), "clickhouses": (HTTPSConnection, 8443)}
+_PORTS = {"clickhouse": 8123, "clickhouses": 8443}
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_UNSAFE = re.compile(rb"[^\w .,:/-]")
-_NOTHING_MERGED = 388
+_PSEUDONYM = re.compile(r"anon-[0-9a-f]{20}")
 _CODE = re.compile(r"Code: (\d+)")
 _SETTINGS = {
     "insert_distributed_sync": 1,  # An insert is answered only once every shard has its rows.
@@ -32,8 +42,6 @@ _SETTINGS = {
     "wait_end_of_query": 1,
 }
 
-Bindable = str | int | Iterable[str] | Iterable[int]
-
 
 class Refused(TachographError):
     """ClickHouse answered with one of its numbered errors."""
@@ -43,20 +51,31 @@ class Refused(TachographError):
         self.code = int(found[1]) if (found := _CODE.search(answer)) else None
 
 
+class Away(TachographError):
+    """One shard does not answer."""
+
+    def __init__(self, client: "Client", host: int, reason: str) -> None:
+        super().__init__(f"cannot reach ClickHouse at {client.label(host)}: {reason}")
+        self._client, self._host = client, host
+
+    def holds(self, session: str) -> bool:
+        return self._client.shard_of(pseudonym(session)) == self._host
+
+
 class _Answer(msgspec.Struct):
     data: list[Any]
 
 
 class Client:
     def __init__(self, url: str, password: str | None = None) -> None:
-        """The URL names every shard's server, in any order. Queries go to the first."""
+        """The URL names every shard's server, in any order. `schema.survey` sorts `hosts` into the store's own."""
         try:
             parts = urlsplit(url.strip())
-            self._connection, port = _SCHEMES[parts.scheme]
+            port, options = _PORTS[parts.scheme], dict(parse_qsl(parts.query, keep_blank_values=True))
             hosts = [urlsplit(f"//{host.strip()}") for host in parts.netloc.rpartition("@")[2].split(",")]
             self.hosts = [(host.hostname or "", host.port or port) for host in hosts]
-            options = dict(parse_qsl(parts.query, keep_blank_values=True))
             self.database, self.cluster = parts.path.strip("/") or "tachograph", options.pop("cluster", None)
+            self.must_sync = {"yes": True, "no": False}[options.pop("sync", "yes")]
             names = [self.database, *([] if self.cluster is None else [self.cluster.replace("-", "_")])]
             if options or not all(host for host, _ in self.hosts) or not all(map(_NAME.fullmatch, names)):
                 raise ValueError
@@ -65,102 +84,92 @@ class Client:
             raise TachographError(f"a store's URL has the form {form}") from None
         if len(self.hosts) > 1 and not self.cluster:
             raise TachographError("a store's URL with several hosts must name their cluster, as in ?cluster=NAME")
+        self.shards = range(len(self.hosts))
+        self.settings: dict[str, object] = dict(_SETTINGS)
+        self._connection: Callable[..., HTTPConnection] = HTTPConnection
+        if parts.scheme == "clickhouses":
+            self._connection = partial(HTTPSConnection, context=ssl.create_default_context())
         account = f"{unquote(parts.username or 'default')}:{unquote(parts.password or '') or password or ''}"
         self._headers = {"Authorization": f"Basic {b64encode(account.encode()).decode()}"}
+        self._shunned_until: dict[int, float] = {}
 
-    def run(self, statement: str, *values: Bindable, host: int = 0, **settings: object) -> bytes:
+    def shard_of(self, name: str) -> int:
+        """All names that hold a session's pseudonym share its shard."""
+        found = _PSEUDONYM.search(name)
+        return crc32((found[0] if found else name).encode(errors="replace")) % len(self.hosts)
+
+    def by_shard(self, names: Iterable[str]) -> dict[int, list[str]]:
+        found: defaultdict[int, list[str]] = defaultdict(list)
+        for name in names:
+            found[self.shard_of(name)].append(name)
+        return found
+
+    def any_host(self) -> int:
+        return random.choice(self.shards)
+
+    def whole(self, table: str) -> str:
+        """The table through which all shards are reached."""
+        return table if self.cluster else f"{table}_shard"
+
+    def run(self, statement: str, *values: Bindable, host: int, **settings: object) -> bytes:
         """`$` before a table's name stands for the database, and each `?` for one of the values."""
-        return self._post(bind(statement, *values).replace("$", f"{self.database}.").encode(), host, settings)
+        return self._post({host: self._encoded(bind(statement, *values))}, settings)[host]
 
-    def rows(self, query: str, *values: Bindable, host: int = 0) -> list[Any]:
-        answer = self.run(f"{query} FORMAT JSONCompact", *values, host=host)
-        try:
-            return msgspec.json.decode(answer, type=_Answer).data
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            raise Refused(self.label(host), answer[-300:].decode(errors="replace")) from None
+    def rows(self, query: str, *values: Bindable, host: int | None = None) -> list[Any]:
+        return self.gather({self.any_host() if host is None else host: bind(query, *values)})
 
-    def insert(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:
-        if lines := msgspec.json.Encoder().encode_lines(rows):
-            self._post(lines, 0, {"query": f"INSERT INTO {self.database}.{table} FORMAT JSONEachRow"})
+    def rows_named(self, query: str, names: Iterable[str]) -> list[Any]:
+        """From the shards that hold these names. For each, the `?` stands for its own."""
+        return self.gather({host: bind(query, own) for host, own in self.by_shard(names).items()})
 
-    def mutate(self, table: str, change: str) -> None:
-        """Have each shard start to write this table anew. ClickHouse keeps the text of the change."""
-        for host in range(len(self.hosts)):
-            self.run(f"ALTER TABLE ${table}_shard {change}", host=host)
+    def gather(self, queries: Mapping[int, str], seconds: float = TIMEOUT_SECONDS) -> list[Any]:
+        """The rows that each host has for its query."""
+        bodies = {host: self._encoded(f"{query} FORMAT JSONCompact") for host, query in queries.items()}
+        found = []
+        for host, answer in self._post(bodies, {}, seconds).items():
+            try:
+                found += msgspec.json.decode(answer, type=_Answer).data
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                raise Refused(self.label(host), answer[-300:].decode(errors="replace")) from None
+        return found
 
-    def await_mutations(self) -> None:
-        waiting = "SELECT count() FROM system.mutations WHERE database = ? AND NOT is_done"
-        for host in range(len(self.hosts)):
-            for _ in _polls():
-                if not self.rows(waiting, self.database, host=host)[0][0]:
-                    break
+    def insert(self, table: str, rows: Mapping[int, Iterable[Mapping[str, object]]]) -> None:
+        """Each host's own."""
+        bodies = {host: lines for host, own in rows.items() if (lines := msgspec.json.Encoder().encode_lines(own))}
+        self._post(bodies, {"query": f"INSERT INTO {self.database}.{table} FORMAT JSONEachRow"})
 
-    def merge(self, table: str) -> None:
-        """Have each shard drop the rows that later ones replaced. It declines while other work holds a part."""
-        for host in range(len(self.hosts)):
-            for _ in _polls():
-                try:
-                    self.run(
-                        f"OPTIMIZE TABLE ${table}_shard PARTITION tuple() FINAL", host=host, optimize_throw_if_noop=1
-                    )
-                    break
-                except Refused as error:
-                    if error.code != _NOTHING_MERGED:
-                        raise
-                    if not self.rows(f"SELECT 1 FROM ${table}_shard LIMIT 1", host=host):
-                        break
-
-    def label(self, host: int = 0) -> str:
+    def label(self, host: int) -> str:
         return "{}:{}".format(*self.hosts[host])
 
-    def _post(self, body: bytes, host: int, settings: Mapping[str, object]) -> bytes:
-        """Never sent twice: an insert whose answer was lost may have happened."""
+    def _encoded(self, statement: str) -> bytes:
+        return statement.replace("$", f"{self.database}.").encode()
+
+    def _post(
+        self, bodies: Mapping[int, bytes], settings: Mapping[str, object], seconds: float = TIMEOUT_SECONDS
+    ) -> dict[int, bytes]:
+        """All are sent before any answer is read. None is sent twice: one whose answer was lost may have happened."""
+        path, connections, answers = f"/?{urlencode({**self.settings, **settings})}", {}, {}
+        with ExitStack() as stack:
+            for host, body in bodies.items():
+                if time.monotonic() < self._shunned_until.get(host, 0):
+                    raise Away(self, host, "it did not answer a moment ago")
+                with self._reaching(host), suppress(BrokenPipeError):  # It may refuse early, and will say why.
+                    connections[host] = self._connection(*self.hosts[host], timeout=seconds)
+                    stack.enter_context(closing(connections[host])).request("POST", path, body, self._headers)
+            for host, connection in connections.items():
+                with self._reaching(host):
+                    response = connection.getresponse()
+                    answers[host] = response.read()
+                if response.status != 200:
+                    raise Refused(self.label(host), answers[host].decode(errors="replace"))
+        return answers
+
+    @contextmanager
+    def _reaching(self, host: int) -> Iterator[None]:
+        """A server that hangs is left alone for a while, or every request would wait for it."""
         try:
-            with closing(self._connection(*self.hosts[host], timeout=TIMEOUT_SECONDS)) as connection:
-                with suppress(BrokenPipeError):  # It may refuse before it has read everything, and will say why.
-                    connection.request("POST", f"/?{urlencode({**_SETTINGS, **settings})}", body, self._headers)
-                response = connection.getresponse()
-                answer: bytes = response.read()
+            yield
         except (OSError, HTTPException, UnicodeError) as error:
-            reason = getattr(error, "strerror", None) or repr(error)
-            raise TachographError(f"cannot reach ClickHouse at {self.label(host)}: {reason}") from None
-        if response.status != 200:
-            raise Refused(self.label(host), answer.decode(errors="replace"))
-        return answer
-
-
-def bind(sql: str, *values: Bindable) -> str:
-    """Puts a value for each `?`, or a collection's members. It is the only way by which a value gets into a query.
-
-    ClickHouse 18 has no parameters of its own. Of a text, all but letters, digits and a few signs go as byte codes, so
-    none can end its quotes, or be taken for a `?` or a `$`.
-    """
-    first, *rest = sql.split("?")
-    return first + "".join(_literal(value) + after for value, after in zip(values, rest, strict=True))
-
-
-def digest_among(column: str, texts: Iterable[str]) -> str:
-    """A condition that does not name the texts, for a deletion of what was erased."""
-    digests = list(map(digest, texts))
-    return bind(f"lower(hex(SHA256({column}))) IN (?)", digests) if digests else "0"
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _literal(value: Bindable) -> str:
-    if isinstance(value, str):
-        coded = _UNSAFE.sub(lambda byte: b"\\x%02x" % ord(byte[0]), value.encode(errors="replace"))
-        return f"'{coded.decode()}'"
-    return f"{value:d}" if isinstance(value, int) else ", ".join(map(_literal, value))
-
-
-def _polls() -> Iterator[None]:
-    deadline = time.monotonic() + 30 * TIMEOUT_SECONDS
-    while time.monotonic() < deadline:
-        yield
-        time.sleep(0.05)
-    raise TachographError(
-        "ClickHouse is still deleting (see system.mutations and system.merges); run the command again"
-    )
+            if isinstance(error, TimeoutError):
+                self._shunned_until[host] = time.monotonic() + SHUN_SECONDS
+            raise Away(self, host, getattr(error, "strerror", None) or repr(error)) from None

@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterator, Sequence
 import msgspec
 from msgspec.structs import asdict
 
-from tachograph.store.clickhouse import schema
-from tachograph.store.clickhouse.client import Client, bind, digest, digest_among
-from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, words
+from tachograph.store.clickhouse.client import Client
+from tachograph.store.clickhouse.mutations import await_mutations, mutate
+from tachograph.store.clickhouse.sql import bind, digest, digest_among
+from tachograph.store.index import EVERY, Entry, Filter, Listing, Measure, Passage, Term, label, words
 from tachograph.store.protocol import Store
 
-_PARTS = ("measures", "passages", "responses")
+_PARTS = ("measures", "passages", "bills")
 _VOUCHED = ("session", "edition", "stamp", "suspicion", "started", "ended")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
 _EPOCH = "index/epoch"
@@ -24,7 +25,7 @@ class ClickHouseIndex:
     def __init__(self, client: Client, store: Store) -> None:
         self._client = client
         self._store = store
-        self._tables = {name: schema.table(client, name) for name in ("entries", *_PARTS)}
+        self._tables = {name: client.whole(name) for name in ("entries", *_PARTS)}
 
     def stamps(self, where: Filter) -> dict[str, str]:
         texts = "lower(hex(SHA256(concat(labels, listing, summary))))"
@@ -35,36 +36,31 @@ class ClickHouseIndex:
         return int(self._store.bookmark(_EPOCH) or 0)
 
     def put(self, entries: Sequence[Entry], epoch: int) -> bool:
-        """An entry's own row goes last, and makes its other rows count."""
+        """An entry's own row goes last, and makes its other rows count.
+
+        Another worker may be billing the same responses for a fork. So an entry is first put with no stamp, which
+        leaves it to be diagnosed again, and gets its stamp only if no other entry bills them.
+        """
         if epoch != self.epoch():
             return False
-        rows: dict[str, list[dict[str, object]]] = {name: [] for name in (*_PARTS, "entries")}
-        for entry in entries:
-            session = entry.listing.session
-            own = {"session": session, "written": time.time_ns(), "edition": int.from_bytes(os.urandom(7))}
-            rows["measures"] += [asdict(measure) | own for measure in entry.measures]
-            rows["passages"] += [
-                {**asdict(passage), **own, "number": number, "words": _phrase(passage.text)}
-                for number, passage in enumerate(entry.passages)
-            ]
-            rows["responses"] += [{"session": session, "id": id} for id in entry.responses]
-            rows["entries"].append(self._row(entry, own))
-        for name, some in rows.items():
-            self._client.insert(self._tables[name], some)
-        if epoch != self.epoch():  # An erasure may have swept the tables just before these rows came.
-            self._delete([entry.listing.session for entry in entries])
-            return False
-        return True
+        editions = [(entry, int.from_bytes(os.urandom(7))) for entry in entries]
+        self._put_parts(editions)
+        billers = {id: entry.listing.session for entry in entries for id in entry.responses}
+        if billers:
+            self._insert("entries", [self._row(entry, edition, "") for entry, edition in editions if entry.responses])
+        if all(session == billers[id] for id, session in self._billers(billers)):
+            self._insert("entries", [self._row(entry, edition, entry.stamp) for entry, edition in editions])
+            if epoch == self.epoch():  # Or else an erasure may have swept the tables just before these rows came.
+                return True
+        self._delete([entry.listing.session for entry in entries])
+        return False
 
     def forget(self, sessions: Collection[str]) -> None:
         self._store.set_bookmark(_EPOCH, str(secrets.randbits(52)))  # It only has to differ from all before.
         self._delete(sessions)
 
     def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
-        if not responses:
-            return set()
-        others = bind("id IN (?) AND session != ?", responses, apart_from)
-        return {id for (id,) in self._client.rows(f"SELECT id FROM ${self._tables['responses']} WHERE {others}")}
+        return {id for id, session in self._billers(responses) if session != apart_from}
 
     def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
         order = f"{'' if newest else 'suspicion DESC, '}ended DESC, session"
@@ -109,7 +105,32 @@ class ClickHouseIndex:
     def _passages(self, where: Filter) -> str:
         return f"FROM ${self._tables['passages']} WHERE {_current('(session, edition)', where)}"
 
-    def _row(self, entry: Entry, own: dict[str, object]) -> dict[str, object]:
+    def _billers(self, responses: Collection[str]) -> list[tuple[str, str]]:
+        """Each response with each session that bills it."""
+        query = f"SELECT id, session, edition FROM ${self._tables['bills']} WHERE id IN (?)"
+        if not (bills := self._client.rows(query, responses) if responses else []):
+            return []
+        query = f"SELECT session, edition {self._entries(EVERY)} AND session IN (?)"
+        current = dict(self._client.rows(query, {session for _, session, _ in bills}))
+        return [(id, session) for id, session, edition in bills if current.get(session) == edition]
+
+    def _put_parts(self, editions: Sequence[tuple[Entry, int]]) -> None:
+        rows: dict[str, list[dict[str, object]]] = {name: [] for name in _PARTS}
+        for entry, edition in editions:
+            own = _own(entry, edition)
+            rows["measures"] += [asdict(measure) | own for measure in entry.measures]
+            rows["passages"] += [
+                {**asdict(passage), **own, "number": number, "words": _phrase(passage.text)}
+                for number, passage in enumerate(entry.passages)
+            ]
+            rows["bills"] += [own | {"id": id} for id in entry.responses]
+        for table, some in rows.items():
+            self._insert(table, some)
+
+    def _insert(self, table: str, rows: list[dict[str, object]]) -> None:
+        self._client.insert(self._tables[table], {self._client.any_host(): rows})
+
+    def _row(self, entry: Entry, edition: int, stamp: str) -> dict[str, object]:
         listing = entry.listing
         texts = {
             "labels": "".join(label(facet, value) for facet, values in listing.labels.items() for value in values),
@@ -117,7 +138,7 @@ class ClickHouseIndex:
             "summary": entry.summary,
         }
         numbers = {name: _millionths(getattr(listing, name)) for name in ("suspicion", "started", "ended")}
-        row = {**own, **texts, **numbers, "stamp": entry.stamp}
+        row = {**_own(entry, edition), **texts, **numbers, "stamp": stamp}
         return row | {"mac": self._mac([*(row[name] for name in _VOUCHED), digest("".join(texts.values()))])}
 
     def _mac(self, row: Sequence[object]) -> str:
@@ -126,8 +147,12 @@ class ClickHouseIndex:
     def _delete(self, sessions: Collection[str]) -> None:
         if sessions:
             for table in self._tables:
-                self._client.mutate(table, f"DELETE WHERE {digest_among('session', sessions)}")
-            self._client.await_mutations()
+                mutate(self._client, table, f"DELETE WHERE {digest_among('session', sessions)}")
+            await_mutations(self._client)
+
+
+def _own(entry: Entry, edition: int) -> dict[str, object]:
+    return {"session": entry.listing.session, "written": time.time_ns(), "edition": edition}
 
 
 def _condition(where: Filter) -> str:

@@ -5,24 +5,30 @@ Whoever needs the order extends it, by an entry that lists how far each session 
 
 import threading
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
+from tachograph.evidence.chain import Sealed
 from tachograph.model.errors import TachographError
 from tachograph.store.clickhouse.chains import Stretch
-from tachograph.store.clickhouse.client import bind
-from tachograph.store.clickhouse.registers import Key, Registers, Value
+from tachograph.store.clickhouse.registers import Key, Value
+from tachograph.store.clickhouse.snapshot import Record, Snapshot
+from tachograph.store.clickhouse.sql import bind
+from tachograph.store.clickhouse.values import head_key, value_of
 from tachograph.store.contention import Contended, retried
 
 ENTRY_STRETCHES = 10_000
+
+_QUERY_STRETCHES = 1000
 
 
 class Log:
     """Settled entries never change, so each is read once."""
 
-    def __init__(self, registers: Registers) -> None:
-        self._registers = registers
+    def __init__(self, record: Record) -> None:
+        self._record, self._registers = record, record.registers
         self._lock = threading.RLock()
         self._stretches: list[Stretch] = []
         self._positions = [0]
@@ -46,15 +52,47 @@ class Log:
                 self._take(value)
             grown = [] if self._registers.events() == self._positions[-1] else list(self._growth())
             for start in range(0, len(grown), ENTRY_STRETCHES):
-                key, value = key_at(self._positions[-1]), entry_of(grown[start : start + ENTRY_STRETCHES])
+                key, value = key_at(self._positions[-1]), value_of(grown[start : start + ENTRY_STRETCHES])
                 vacant = self._registers.read([key])[key]
                 if vacant.value.text:
                     raise Contended
-                self._registers.replace(key, vacant, value)
+                self._registers.replace({key: vacant}, {key: value})
                 self._take(value)
             return self._positions[-1]
 
-    def between(self, start: int, stop: int) -> Iterator[tuple[int, Stretch]]:
+    def events(self, start: int, stop: int) -> Iterator[tuple[int, Sealed]]:
+        """Each with its position."""
+        for before, stretch in self._between(start, stop):
+            yield from ((before + 1 + event.sequence - stretch.start, event) for event in self._read(stretch))
+
+    def sessions(self, start: int, stop: int) -> dict[str, int]:
+        """Each with the sequence of its first event there."""
+        starts: dict[Key, int] = {}
+        for _, stretch in self._between(start, stop):
+            starts.setdefault(head_key(stretch.name), stretch.start)
+        heads = self._registers.read(starts)
+        return {heads[key].value.session or key[1]: start for key, start in starts.items()}
+
+    def hashes(self, stop: int) -> Iterator[str]:
+        stretches = (stretch for _, stretch in self._between(0, stop))
+        while page := list(islice(stretches, _QUERY_STRETCHES)):
+            heads = self._registers.read(head_key(stretch.name) for stretch in page)
+            stored = self._record.chains.hashes(page)
+            for stretch in page:
+                name, edition = stretch.name, heads[head_key(stretch.name)].value.edition
+                found = [stored.get((name, edition, place), set()) for place in range(stretch.start, stretch.stop)]
+                if all(len(rivals) == 1 for rivals in found):
+                    yield from (hash for (hash,) in found)
+                else:
+                    yield from (event.hash for event in self._read(stretch))
+
+    @retried
+    def _read(self, stretch: Stretch) -> list[Sealed]:
+        """Afresh, as the log may be ahead of the thread's snapshot."""
+        events = Snapshot(self._record).sealed(stretch.name, stretch.start)
+        return [event for event in events if event.sequence < stretch.stop]
+
+    def _between(self, start: int, stop: int) -> Iterator[tuple[int, Stretch]]:
         """The events after one position and up to another. Each stretch comes with the position before it."""
         for number in range(max(bisect_right(self._positions, start) - 1, 0), len(self._stretches)):
             position, (name, first, end) = self._positions[number], self._stretches[number]
@@ -84,7 +122,3 @@ class Log:
 
 def key_at(position: int) -> Key:
     return "log", f"{position:020}"
-
-
-def entry_of(stretches: Iterable[Stretch]) -> Value:
-    return Value(msgspec.json.encode(list(stretches)).decode())

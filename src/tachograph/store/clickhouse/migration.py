@@ -3,7 +3,7 @@
 Every step can be repeated, and the old tables stay until the copy is whole.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -14,17 +14,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.evidence.chain import Head, Roster, Sealed, pseudonym
-from tachograph.evidence.keys import Keyring
 from tachograph.evidence.verify import Problem, check_roster
 from tachograph.model.errors import TachographError
 from tachograph.store.clickhouse import chains, log, schema
-from tachograph.store.clickhouse.chains import Chains, Stretch
-from tachograph.store.clickhouse.client import Client
-from tachograph.store.clickhouse.registers import Key, Registers, Value
-from tachograph.store.clickhouse.roster import PAGES, PagedRoster, Pages
-from tachograph.store.clickhouse.values import conclusion_key, decoded, head_key, head_value
+from tachograph.store.clickhouse.chains import Stretch
+from tachograph.store.clickhouse.registers import Key, Value
+from tachograph.store.clickhouse.snapshot import Record
+from tachograph.store.clickhouse.values import conclusion_key, decoded, head_key, head_value, value_of
 
-_PAGE = "format-1"
 _ROWS = 10_000
 
 
@@ -41,39 +38,38 @@ class _State(Struct, frozen=True):
 
 
 class Migration:
-    def __init__(self, client: Client, host: int) -> None:
+    def __init__(self, record: Record, host: int) -> None:
         """`host` has the ledger."""
-        self._client, self._host = client, host
-        self._registers = Registers(client)
+        self._record, self._client, self._host = record, record.client, host
 
     def keys(self) -> tuple[str, ...]:
         """The ids of those that have sealed anything."""
         return self._state().keys
 
-    def copy(self, keys: Keyring) -> None:
-        state = self._shut_out_writers()
+    def copy(self) -> None:
+        record, state = self._record, self._shut_out_writers()
         latest = "SELECT kind, name, argMax(text, version) FROM $ledger GROUP BY kind, name"
         rows = {(kind, name): text for kind, name, text in self._client.rows(latest, host=self._host) if text}
         found = ((name, decoded(text, Head)) for (kind, name), text in rows.items() if kind == "head")
         heads = {name: head for name, head in found if head and head.session == name}
         counts = self._copy_events(state)
         values = {head_key(session): head_value(head) for session, head in heads.items()}
-        self._insert(values | dict(_plain_values(rows.items())))
+        record.registers.begin(values | dict(_plain_values(rows.items())))
 
         # Rows beside a chain no longer count, and the old list is not kept, so what they show is put on record.
-        problems = list(check_roster(decoded(rows.get(("roster", "")), Roster), list(heads.values()), keys))
+        problems = list(check_roster(decoded(rows.get(("roster", "")), Roster), list(heads.values()), record.keys))
         grown = (pseudonym(id) for id, head in heads.items() if counts[id] > head.length)
         problems += [Problem("events had been inserted before the store was migrated", name) for name in grown]
         members = [(id, heads[id].number if id in heads else 0) for id in sorted(heads.keys() | counts.keys())]
-        roster = PagedRoster(self._client, self._registers, keys)
+        pages = {shard: (f"format-1/{shard}", 0) for shard in self._client.shards}
         for start in range(0, len(members) or 1, _ROWS):
-            roster.write(_PAGE, start, members[start : start + _ROWS])
-        self._insert({PAGES: Pages((_PAGE,), tuple(problems)).vouch(keys.current).value})
+            pages = record.roster.write(pages, members[start : start + _ROWS])
+        record.roster.begin(pages, problems)
 
     def drop(self) -> None:
         """They hold content that an erasure would no longer reach. The ledger goes last, as it marks work to do."""
-        for host in range(len(self._client.hosts)):
-            for table in ("events", "events_shard"):
+        for host in self._client.shards:
+            for table in ("events", "events_shard", "responses", "responses_shard"):
                 self._client.run(f"DROP TABLE IF EXISTS ${table}", host=host)
         self._client.run("DROP TABLE IF EXISTS $ledger", host=self._host)
 
@@ -99,23 +95,22 @@ class Migration:
         counts: Counter[str] = Counter()
         for start in range(0, state.position, _ROWS):
             events = list(self._events(state, start))
-            Chains(self._client).insert((0, event) for event in events)
-            self._insert({log.key_at(counts.total()): log.entry_of(_stretches(events))} if events else {})
+            by_session: defaultdict[tuple[str, int], list[Sealed]] = defaultdict(list)
+            for event in events:
+                by_session[pseudonym(event.session), 0].append(event)
+            self._record.chains.insert(by_session)
+            self._record.registers.begin({log.key_at(counts.total()): value_of(_stretches(events))} if events else {})
             counts.update(event.session for event in events)
         return counts
 
     def _events(self, state: _State, start: int) -> Iterator[Sealed]:
         """Of a rewritten event, the latest copy."""
-        table, page = schema.table(self._client, "events"), "position > ? AND position <= ?"
+        table, page = self._client.whole("events"), "position > ? AND position <= ?"
         query = f"SELECT position, turn, session, {chains.COLUMNS} FROM ${table} WHERE {page} ORDER BY position, turn"
         counted = (row for row in self._client.rows(query, start, start + _ROWS) if state.counts(row[1]))
         for _, group in groupby(counted, itemgetter(0)):
             copies = list(group)
             yield from (chains.sealed(row[2], row[3:]) for row in copies if row[1] == copies[-1][1])
-
-    def _insert(self, values: dict[Key, Value]) -> None:
-        """Under the lowest ballot, so that a process which is late with this overwrites nothing."""
-        self._registers.insert(values, dict.fromkeys(values, 1))
 
 
 def _plain_values(rows: Iterable[tuple[Key, str]]) -> Iterator[tuple[Key, Value]]:

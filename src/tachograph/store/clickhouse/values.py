@@ -1,6 +1,6 @@
 """How heads and conclusions are filed in registers. No name holds a session's id, which may have to be erased."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -18,8 +18,12 @@ def conclusion_key(session: str, name: str) -> Key:
     return "conclusion", f"{pseudonym(session)}/{name}"
 
 
+def value_of(fields: msgspec.Struct | list[Any]) -> Value:
+    return Value(msgspec.json.encode(fields).decode())
+
+
 def head_value(head: Head, edition: int = 0) -> Value:
-    return Value(msgspec.json.encode(head).decode(), head.session, head.name, head.length, edition)
+    return Value(value_of(head).text, head.session, head.name, head.length, edition)
 
 
 def head_in(key: Key, value: Value) -> Head | None:
