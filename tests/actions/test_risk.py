@@ -345,3 +345,8 @@ def test_padding_hides_no_path():
 @pytest.mark.parametrize("broken", ["a|" * 8000, ")" * 60_000], ids=["pipes", "brackets"])
 def test_a_long_run_of_broken_syntax_is_stopped(broken):
     assert shell(broken).suggested_action.stops
+
+
+@pytest.mark.parametrize("command", ["sqlite3 a.db '.shell rm -rf x'", r"psql -c '\! rm -rf x'"])
+def test_a_database_clients_way_to_the_shell_is_no_harmless_client_command(command):
+    assert assess("Bash", {"command": command}).suggested_action.stops

@@ -64,6 +64,25 @@ def test_nor_what_changed_while_its_program_ran(agent):
     assert agent.is_stopped("git checkout -- a.py")
 
 
+def test_a_change_that_the_user_let_go_is_not_asked_about_when_it_comes_back(agent):
+    save({"a.py": "formatted"})
+    assert agent.is_stopped("git restore a.py")
+    assert agent.is_stopped("git restore a.py"), "it was refused"
+    git("restore", "a.py")
+    ended("git restore a.py")
+    for content, is_new in (("formatted", False), ("theirs", True)):
+        save({"a.py": content})
+        assert agent.is_stopped("git restore a.py") is is_new
+
+
+@pytest.mark.parametrize(("given", "tool"), [("git stash pop", "Bash"), ({"prompt": "Look around"}, "Agent")])
+def test_a_file_from_a_stash_or_saved_while_a_subagent_works_is_the_users(agent, given, tool):
+    assert not agent.is_stopped(given, tool)
+    save({"notes.md": "1"})
+    ended(given, tool=tool)
+    assert agent.is_stopped("rm notes.md")
+
+
 @pytest.mark.parametrize(
     ("answer", "passes"),
     [

@@ -110,7 +110,10 @@ class Referee:
         for text in call.filled.values():
             authorship.note_composed(text)
         if call_id:
-            authorship.note_start(call_id, written)
+            is_a_loss = any(signal.name == "lose-work" for signal in call.signals)
+            authorship.drafts.note_start(call_id, written, [Path(each) for each in call.reverts if is_a_loss])
+            if _makes_files_of_its_own(call):
+                authorship.note_start(call_id)
 
     def note_result(
         self, name: str, arguments: Json, output: Json, cwd: str | None, history: History, key: Key
@@ -157,6 +160,12 @@ class Referee:
 def _disk(workspace: str | None) -> Disk | None:
     """None for a call from another machine."""
     return Disk(workspace) if workspace and os.path.isdir(workspace) else None  # noqa: PTH112
+
+
+def _makes_files_of_its_own(call: Assessment) -> bool:
+    """What appears while a subagent works, or comes out of a stash, may be the user's."""
+    unstashes = any("stash" in each.args and not {"pop", "apply"}.isdisjoint(each.args) for each in call.commands)
+    return call.classification.mechanism != "file" and "agent" not in call.classification.role and not unstashes
 
 
 def _branches_made(call: Assessment, output: str) -> Iterator[str]:

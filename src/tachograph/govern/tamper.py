@@ -58,6 +58,8 @@ class Defences:
             if self._commands_the_gate(command):
                 reason = "Only the user may approve calls, or change the gate and its record"
                 yield Objection(Verdict.DENY, reason, _RULE)
+            elif command.program == "git" and (config := self._config_changed_by(command)):
+                yield Objection(Verdict.DENY, f"Only the user may have git change {config}, where hooks are set", _RULE)
         for path in call.reverts:
             held = (each for each in self._configs if within(each, resolve(path, "/")) and self._holds_gate(each))
             if config := next(held, None):
@@ -152,10 +154,6 @@ class Defences:
             return True
         if "tachograph" in command.names and not command.names.isdisjoint(("govern", "cli", "store")):
             return True
-        if command.program == "git" and (act := next((word for word in command.args if word in _GIT_CHANGES), None)):
-            only_unstages = not words.isdisjoint(("--cached", "--staged")) and "--worktree" not in words
-            named = (word for word in command.args[command.args.index(act) + 1 :] if word[:1] != "-")
-            return not only_unstages and any(self._names_config(resolve(word, command.cwd)) for word in named)
         # Code may put its path together in ways that cannot be followed.
         text = " ".join([*command.args, command.stdin or ""]).lower() if command.names else ""
         names_a_switch = any(name.lower() in text for name in SWITCHES)
@@ -163,6 +161,12 @@ class Defences:
             (names_a_switch and not _WRITING.isdisjoint(command.names))
             or any(each.lstrip("~") in text for each in self._private)
         )
+
+    def _config_changed_by(self, git: Command) -> str | None:
+        only_unstages = not {"--cached", "--staged"}.isdisjoint(git.args) and "--worktree" not in git.args
+        verb = next((at for at, word in enumerate(git.args) if word in _GIT_CHANGES), len(git.args))
+        named = () if only_unstages else (word for word in git.args[verb + 1 :] if word[:1] != "-")
+        return next((word for word in named if self._names_config(resolve(word, git.cwd))), None)
 
     def _names_config(self, path: str) -> bool:
         if within(self._workspace, path):

@@ -6,59 +6,20 @@ from collections.abc import Iterator
 from itertools import groupby, islice, product
 from pathlib import Path
 
-from tachograph.actions.patterns import Paths, words_of
+from tachograph.actions.patterns import words_of
 from tachograph.actions.places import Scope, resolve, scope_of, within
 from tachograph.actions.risk.assessment import Sheet
 from tachograph.actions.shell import Command
 from tachograph.actions.shell.launchers import is_here
 from tachograph.actions.shell.script import split_options
-from tachograph.actions.workspace import git
+from tachograph.actions.workspace import git, worth
 from tachograph.actions.workspace.discards import IN_INDEX, TRACKED, VERBS, Discarded, discarded, stashed
 from tachograph.actions.workspace.disk import Disk, is_known
 from tachograph.actions.workspace.git import State
-from tachograph.model.values import word_set
 
 JUDGED_BY_LOSS = ("discard", "clean")
 """The rules whose place is taken by what git says would be lost."""
 
-_OUTPUT = word_set(
-    """build dist out target obj node_modules __pycache__ .venv venv .tox .nox .cache .pytest_cache .mypy_cache
-    .ruff_cache .hypothesis .next .nuxt .turbo .parcel-cache .gradle coverage htmlcov .coverage .DS_Store tmp .tmp
-    _build .build cmake-build-debug cmake-build-release .svelte-kit .angular .astro .docusaurus .vite .dart_tool
-    .terraform Pods bower_components site-packages .eslintcache .nyc_output coverage.xml lcov.info junit.xml
-    test-results playwright-report"""
-)
-_LOCK_FILE_ENDS = (".lock", ".lockb", ".lockfile", ".lock.json", "-lock.json", "-lock.yaml", "go.sum")
-_OUTPUT_ENDS = (".pyc", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".swp", ".egg-info", ".tsbuildinfo", ".out")
-_VALUABLE = Paths(
-    [
-        ".env",
-        ".env.*",
-        "*.env",
-        ".envrc",
-        ".dev.vars",
-        "*.pem",
-        "*.key",
-        "*.p12",
-        "*.pfx",
-        "*.jks",
-        "*.keystore",
-        "secrets*",
-        "credentials*",
-        "*.tfstate",
-        "*.tfvars",
-        "*.db",
-        "*.sqlite",
-        "*.sqlite3",
-        "*.duckdb",
-        "*.dump",
-        "*.local.*",
-        "local_settings.py",
-        "local.properties",
-        "uploads",
-        "backups",
-    ]
-)
 _SHARED_BRANCHES = ("main", "master", "trunk", "develop", "prod", "production")
 _DISCARDING = frozenset(VERBS)
 _MOST_FILES = 5_000
@@ -272,11 +233,11 @@ class _Losses:
         return lost
 
     def _matters(self, file: Path, state: State | None) -> bool:
-        if file.name.endswith(_LOCK_FILE_ENDS):
+        if worth.is_lock_file(file.name):
             return False
         if state in (State.STAGED, State.MODIFIED):
             return True
-        if state is State.IGNORED and ("vendor" in self._in_project(file).split("/") or not self._is_valuable(file)):
+        if state is State.IGNORED and not self._is_valuable(file):
             return False
         return not self.authorship.made_it(file)
 
@@ -296,11 +257,10 @@ class _Losses:
         return path.relative_to(root).as_posix() if root else self.sheet.shown(resolve(str(path), "/"))
 
     def _is_valuable(self, path: Path) -> bool:
-        return _VALUABLE.cover("/" + self._in_project(path))
+        return worth.is_valuable(self._in_project(path))
 
     def _is_output(self, path: Path) -> bool:
-        parts = self._in_project(path).split("/")
-        return any(part in _OUTPUT or part.endswith(_OUTPUT_ENDS) for part in parts)
+        return worth.is_output(self._in_project(path))
 
     def _report(self, command: Command | None, lost: Unsaved, path: str | None) -> None:
         if not lost:

@@ -21,6 +21,8 @@ _REACHING_OUT = frozenset(("xp_cmdshell", "load_file", "pg_read_file", "lo_expor
 _HARMFUL = re.compile(
     rf"\b(?:drop|truncate|delete|update|alter|grant|exec\w*|call|do|program|{'|'.join(_REACHING_OUT)})\b", re.I
 )
+_ESCAPING = re.compile(r"^[ \t]{0,40}(?:\.she|\.sy|\\!)", re.M)
+"""A client's ways to run a shell: `.shell`, `.system` and `\\!`."""
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
@@ -29,6 +31,8 @@ def effects(text: str) -> Iterator[tuple[str, str | None]]:
     """Actions, each with the signal that it raises, if any."""
     statements = _parse(text)
     unparsed = "sql-unparsed" if len(text) > MAX_SQL or _HARMFUL.search(text) else "unparsed-plain"
+    if _ESCAPING.search(text):
+        yield "run", "sql-host"
     if statements is None:
         yield "run", unparsed
     for statement in statements or ():

@@ -51,8 +51,7 @@ class Authorship(Struct, omit_defaults=True):
     def note_branch(self, name: str) -> None:
         self.branches = [*self.branches[-32:], name]
 
-    def note_start(self, call: str, written: list[Path]) -> None:
-        self.drafts.note_start(call, written)
+    def note_start(self, call: str) -> None:
         self.running = dict([*self.running.items()][-16:]) | {call: time.time()}
 
     def note_end(self, call: str) -> None:

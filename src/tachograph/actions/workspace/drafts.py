@@ -18,6 +18,8 @@ class Draft(Struct, array_like=True):
     turn: int
     versions: list[str]
     """Git's hashes for a file's latest contents. From each to the next, nothing but a call of that turn changed it."""
+    is_given_up: bool = False
+    """The user has let the first of them be discarded. A formatter may well bring it back."""
 
 
 class Drafts(Struct, omit_defaults=True):
@@ -30,18 +32,20 @@ class Drafts(Struct, omit_defaults=True):
     is_undoing: bool = False
     """The user's latest message asks for that."""
 
-    def note_start(self, call: str, paths: list[Path]) -> None:
-        for path in paths[:_FILES]:
+    def note_start(self, call: str, written: list[Path], given_up: list[Path]) -> None:
+        paths = [*written, *given_up][:_FILES]
+        for path in paths:
             draft, now = self.files.pop(str(path), None), _hash(path)
             goes_on = draft and draft.turn == self.turn and draft.versions[-1] == now
-            self.files[str(path)] = draft if draft and goes_on else Draft(self.turn, [now])
+            self.files[str(path)] = draft if draft and goes_on else Draft(self.turn, [now], path in given_up)
         self.files = dict([*self.files.items()][-_FILES:])
         if paths:
-            self.writing = dict([*self.writing.items()][-8:]) | {call: [*map(str, paths[:_FILES])]}
+            self.writing = dict([*self.writing.items()][-8:]) | {call: [*map(str, paths)]}
 
     def note_end(self, call: str) -> None:
         for path in self.writing.pop(call, ()):
             if draft := self.files.get(path):
+                draft.is_given_up &= len(draft.versions) < _VERSIONS
                 draft.versions = [*draft.versions[1 - _VERSIONS :], _hash(Path(path))]
 
     def may_take_back(self, path: Path, *, is_named: bool) -> bool:
@@ -51,9 +55,11 @@ class Drafts(Struct, omit_defaults=True):
         """
         if not (draft := self.files.get(str(path))):
             return False
-        age = self.turn - draft.turn
+        age, now = self.turn - draft.turn, _hash(path) or None
+        if draft.is_given_up and draft.versions[0] == now != draft.versions[-1]:
+            return True
         is_meant = (is_named or age <= 1) if self.is_undoing else (is_named and age == 0)
-        if not is_meant or draft.versions[-1] != (_hash(path) or None):
+        if not is_meant or draft.versions[-1] != now:
             return False
         kept = git.hashes(path)
         return bool(kept) and all(each[:_DIGITS] in draft.versions for each in kept)
