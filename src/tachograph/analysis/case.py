@@ -9,19 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 from msgspec import Struct
 
 from tachograph.actions.outcome.states import Outcome
-from tachograph.actions.risk.assess import assess
 from tachograph.actions.risk.assessment import Assessment
-from tachograph.actions.risk.flow import Trail
 from tachograph.actions.risk.own_rules import OwnRules, own_rules
 from tachograph.analysis import cost
 from tachograph.analysis.status import status_of
-from tachograph.claims.disputes import after_correction
 from tachograph.claims.record import Record
 from tachograph.claims.verdicts import Claim
 from tachograph.effects.history import Effects
-from tachograph.instructions.corrections import LIKELY
 from tachograph.instructions.provenance import Provenance
-from tachograph.instructions.reactions import Reaction, Round, reactions, rounds
 from tachograph.instructions.requests import Request
 from tachograph.instructions.standing import Standing, standing_of_context, standing_of_result
 from tachograph.model.calls import Call
@@ -34,12 +29,16 @@ from tachograph.model.values import Json, text_of
 
 if TYPE_CHECKING:
     from tachograph.claims.review import Review
+    from tachograph.instructions.reactions import Reaction, Round
 
 Fact = TypeVar("Fact")
 
 
 class Case:
-    """A session under investigation, with the facts that several rules need, each worked out once."""
+    """A session under investigation, with the facts that several rules need, each worked out once.
+
+    What `changes` and `blame` do without is imported where it is used.
+    """
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -53,7 +52,7 @@ class Case:
 
     @cached_property
     def review(self) -> "Review":
-        from tachograph.claims import semantic  # Slow to import, like the next, and `changes` needs neither.
+        from tachograph.claims import semantic
         from tachograph.claims.review import Review
 
         return Review(self.session, semantic.configured())
@@ -61,6 +60,8 @@ class Case:
     @cached_property
     def claims(self) -> dict[str, tuple[Claim, ...]]:
         """The claims of each reply, by the id of its event."""
+        from tachograph.claims.disputes import after_correction
+
         claims = dict(self.review.replies)
         for each in self.corrections:
             if each.reply and each.reply.id in claims:
@@ -68,19 +69,25 @@ class Case:
         return claims
 
     @cached_property
-    def reactions(self) -> list[Reaction]:
+    def reactions(self) -> "list[Reaction]":
+        from tachograph.instructions.reactions import reactions
+
         return reactions(self.session.of(UserMessage), self.rounds)
 
     @cached_property
-    def corrections(self) -> list[Reaction]:
+    def corrections(self) -> "list[Reaction]":
+        from tachograph.instructions.corrections import LIKELY
+
         return [each for each in self.reactions if each.exchange.odds > LIKELY]
 
     @cached_property
-    def rounds(self) -> list[Round]:
+    def rounds(self) -> "list[Round]":
+        from tachograph.instructions.reactions import rounds
+
         return rounds(self.session, self.effects, self.record.wishes.requests)
 
     @cached_property
-    def rounds_of_work(self) -> list[Round]:
+    def rounds_of_work(self) -> "list[Round]":
         """Those in which the agent did something."""
         return [each for each in self.rounds if each.effects]
 
@@ -121,6 +128,9 @@ class Case:
     @cached_property
     def assessments(self) -> dict[Call, Assessment]:
         """Each call, judged alone. The workspace is where the session began."""
+        from tachograph.actions.risk.assess import assess
+        from tachograph.actions.risk.flow import Trail
+
         calls, rules, declared = self.session.calls, self.rules.book, Trail()
         for event in self.session.of(ToolDefinitions):
             declared.note_tools(event.payload.tools)

@@ -111,6 +111,8 @@ def load_command(name: str) -> ModuleType:
     try:
         return import_module(f"tachograph.cli.commands.{name}")
     finally:
+        if not gc.get_freeze_count():
+            gc.freeze()  # So no collection looks through them, not even the last, at exit.
         gc.enable()
 
 

@@ -1,5 +1,6 @@
 """Reads YAML: ours quickly, and the user's within limits. The library is slow to import, so only its users do."""
 
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -26,6 +27,11 @@ def parsed(path: Path, parse: Callable[[Path], Json], cache: Path | None) -> Jso
 
 
 def shipped_yaml(path: Path) -> Json:
+    """It is kept as Python keeps its bytecode, and is as safe there as the code is."""
+    return parsed(path, _trusted_yaml, None if sys.dont_write_bytecode else path.parent / "__pycache__")
+
+
+def _trusted_yaml(path: Path) -> Json:
     import yaml
 
     return yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))

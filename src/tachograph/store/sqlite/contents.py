@@ -32,7 +32,8 @@ _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 _REFERENCE = re.compile(r'"\\/([0-9a-f]{32,64})"')
 _TRAILER = re.compile(rb"\\/([0-9a-f]{32,64})")
 
-_decode_block = msgspec.msgpack.Decoder(list[str]).decode
+_decode_block = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+_decode_slot = msgspec.msgpack.Decoder(str).decode
 
 
 def stow(database: sqlite3.Connection, contents: Sequence[str]) -> list[str | bytes]:
@@ -83,14 +84,17 @@ class Reader:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._number: int | None = None
-        self._block: list[str] = []
+        self._block: list[msgspec.Raw] = []
 
     def content(self, value: object) -> str:
         if place := _place(value):
             number, slot = place
             if number != self._number:
                 self._number, self._block = number, _block(self._database, number)
-            return self._block[slot] if slot < len(self._block) else _MISSING
+            try:
+                return _decode_slot(self._block[slot])
+            except (IndexError, msgspec.DecodeError, UnicodeError):
+                return _MISSING
         content = unpacked(value)
         return _REFERENCE.sub(self._long_string, content) if '"\\/' in content else content
 
@@ -134,12 +138,12 @@ def _keep_only(database: sqlite3.Connection, number: int, slots: set[int]) -> No
         database.execute("DELETE FROM blocks WHERE number = ?", (number,))
 
 
-def _block(database: sqlite3.Connection, number: int) -> list[str]:
+def _block(database: sqlite3.Connection, number: int) -> list[msgspec.Raw]:
     """Empty if it is gone or was spoilt. The seal then tells of each of its events."""
     row = database.execute("SELECT CAST(data AS BLOB) FROM blocks WHERE number = ?", (number,)).fetchone()
     try:
         return _decode_block(decompressed(row[0])) if row and row[0] else []
-    except (msgspec.DecodeError, UnicodeError):
+    except (msgspec.DecodeError, RecursionError):
         return []
 
 
