@@ -13,7 +13,7 @@ from tachograph.evidence.keys import Key
 from tachograph.evidence.secrets.catalogue import from_base64, hinted, may_hold_secret
 from tachograph.evidence.secrets.lists import redact_list, redact_written_lists
 from tachograph.evidence.secrets.names import holds_secret, names_secret
-from tachograph.evidence.secrets.reveals import COMMAND_FIELDS, Reveal, reveal_of, revealed
+from tachograph.evidence.secrets.reveals import COMMAND_FIELDS, Reveal, reveal_of, revealed, written
 from tachograph.evidence.secrets.tables import secret_columns
 from tachograph.evidence.secrets.values import is_distinctive, is_placeholder, looks_random
 from tachograph.model.values import Json
@@ -87,6 +87,8 @@ class Redactor:
             self._unanswered = None if call_id else reveal
             if call_id and reveal:
                 self.clues.expect(str(call_id), reveal)
+            if secrets := set(written(payload.get("arguments"))):
+                return value | {"payload": payload | {"arguments": self._recall(payload["arguments"], secrets)}}
         elif kind == "tool_result" and (reveal := self.clues.reveals.get(call_id) if call_id else self._unanswered):
             return value | {"payload": self._without_revealed(payload, reveal)}
         elif kind == "model_request" and self.clues.reveals:

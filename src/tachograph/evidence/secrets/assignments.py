@@ -7,8 +7,9 @@ from tachograph.evidence.secrets.names import (
     HARMLESS_NAME,
     NAME,
     NAME_HINT,
+    WEAK_WORD,
     holds_secret,
-    may_name_secret,
+    is_weakly_named_secret,
     names_password,
     names_secret,
 )
@@ -143,8 +144,8 @@ _BETWEEN = (
 )
 _LONG_VALUE = r"([\w+/.~!@#$^-]{10,4096}+=*+)"
 _GENERATED = rf"[\w+/.~!@#$^-]*{UNWORDLY}"
-_WEAK_CONSTANT = r"(?:KEY|TOKEN|SECRET|PASS|PW|PAT|JWT|SALT|PSK|AUTH|SEED)[A-Z\d_]{0,30}+"
-_WEAK_ENDING = "(?i:key|pwd|psk|jwt|key_base|secret_?id)"
+_WEAK_CONSTANT = rf"(?:{WEAK_WORD})[A-Z\d_]{{0,30}}+"
+_WEAK_ENDING = "(?i:key|pwd|psk|jwt|key_base|secret_?id|passw(?:or)?d_?(?:hash|digest))"
 _IS_SET_TO = r"""\\?["']?\]?[ \t]{0,24}+[:=] {0,24}+\\?["']?(?:base64:)?"""
 _ENDING = r"(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?|salt)"
 
@@ -217,7 +218,7 @@ ASSIGNMENTS = (
         NAME_HINT,
         rf"(?<![\w.-])(?<!--- )(?P<name>[A-Z\d_]{{0,50}}{_WEAK_CONSTANT}|[\w.-]{{0,50}}{_WEAK_ENDING})"
         rf"{_IS_SET_TO}{_LONG_VALUE}",
-        lambda match: may_name_secret(match["name"].rpartition("process.env.")[2]) and is_generated(match),
+        lambda match: is_weakly_named_secret(match["name"].rpartition("process.env.")[2], secret_in(match)),
         outline=rf"(?:{_WEAK_CONSTANT}|{_WEAK_ENDING}){_IS_SET_TO}{_GENERATED}",
     ),
 )

@@ -7,10 +7,12 @@ from functools import cache, lru_cache
 import msgspec
 
 from tachograph.evidence.secrets.assignments import ASSIGNMENTS
+from tachograph.evidence.secrets.calls import CALLS
 from tachograph.evidence.secrets.commands import PLACES
 from tachograph.evidence.secrets.cues import CUED
 from tachograph.evidence.secrets.hints import Finder
 from tachograph.evidence.secrets.names import FIELD_HINT
+from tachograph.evidence.secrets.prose import SPOKEN
 from tachograph.evidence.secrets.records import RECORDS
 from tachograph.evidence.secrets.shape import Match, Shape, Span, one_byte_each
 from tachograph.evidence.secrets.tables import TABLE
@@ -50,7 +52,7 @@ _ENCODED = Shape(
     _encodes_secret,
 )
 
-SHAPES = (*VENDORS, *RECORDS, *PLACES, *ASSIGNMENTS, TABLE, *CUED, _ENCODED)
+SHAPES = (*VENDORS, *RECORDS, *PLACES, *CALLS, *ASSIGNMENTS, TABLE, *SPOKEN, *CUED, _ENCODED)
 
 
 _FIELD = Shape(FIELD_HINT, "")

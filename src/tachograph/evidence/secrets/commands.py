@@ -2,6 +2,7 @@
 
 import re
 
+from tachograph.evidence.secrets.reveals import SECRET_FILE
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, secret_in
 from tachograph.evidence.secrets.values import is_generated, is_given, is_random, looks_chosen
 
@@ -70,7 +71,15 @@ PLACES = (
     _option("mysql|mariadb", "-p"),
     _option("mongosh|mongodump|mongorestore|cqlsh|cypher-shell", "-p ?"),
     _option("7z a|7z x|unrar", "-p"),
-    _option("redis-cli", "-a "),
+    _option("redis-cli", "(?:-a|AUTH|auth) "),
+    _option("ssh-keygen", "-[NP] "),
+    _option("freerdp|schtasks|psexec", "/r?p[: ]"),
+    Shape(("mc alias set",), rf"mc alias set(?: [^\s]{{1,200}}+){{3}} {_WORD}", is_given),
+    Shape(
+        ("echo ", "printf "),
+        rf"(?:echo(?: -n)?|printf(?: '?%s'?)?) {_WORD} ?> ?(?=[^\s]{{1,200}}+(?:\s|$))(?i:{SECRET_FILE})(?![\w./-])",
+        lambda match: is_given(match) and "=" not in secret_in(match).rstrip("="),
+    ),
     _option("sqlcmd|ipmitool|mosquitto_|unzip", "-P ?"),
     _option("ldapsearch|ldapmodify|ldapadd|add-generic-password", "-w "),
     _option("secret set", "(?:-b|--body)[ =]"),

@@ -11,16 +11,19 @@ NAME = (
     r"(?:pass(?:word|wd|phrase|code)|secret(?:[-_]?(?:string|text|value))?|token|credentials?|authorization|cookie"
     rf"|(?:{'|'.join(_KINDS_OF_KEY.split())})[-_ ]?key|client-key-data)"
 )
+WEAK_WORD = "KEY|TOKEN|SECRET|PASS|PW|PAT|JWT|SALT|PSK|AUTH|SEED|_PK|_SK|PRIV"
 NAME_HINT = (
-    r"pass(?:word|wd|phrase|code)|pwd|secret|credential|authorization|cookie|key-data|jwt|_key|token_|-pass"
+    r"pass(?:word|wd|phrase|code)|pwd|secret|credential|authorization|cookie|key-data|jwt|_key|token_|[-_]pass"
     rf"|(?:{'|'.join(_KINDS_OF_KEY.split())}|unseal)[-_ ]?key"
-    r"""|(?:token|key|pass|pw|psk|_pat|_salt|_seed)(?:[\\"'\]:=\t]| [ :=|?])|token[ <>*(%`,;|\r\n]|auth[\\":=]"""
+    r"""|(?:token|key|pass|pw|psk|_pat|_salt|_seed|_[ps]k|priv)(?:[\\"'\]:=\t]| [ :=|?])"""
+    r"""|token[ <>*(%`,;|\r\n]|auth[\\":=]"""
 )
 """Some words are too common to be hints without what follows a name that is given a value."""
 FIELD_HINT = (
     r"(?:(?:pass(?:word|wd|phrase|code)?|secret(?:[-_]?(?:string|text|value|id))?|credential|authorization|cookie|key)s?"
-    rf"|token|key[-_](?:data|base)|auth|pwd?|jwt|psk|_pat|salt|seed|(?:key|password|secret|token)_?\d\d?){TEXT_END}"
-    r"|(?-i:(?:KEY|TOKEN|SECRET|PASS|PW|PAT|JWT|SALT|PSK|AUTH|SEED)(?:WORD)?_[A-Z\d_]+)" + TEXT_END
+    rf"|token|key[-_](?:data|base)|d_?(?:hash|digest)|auth|pwd?|jwt|psk|_pat|salt|seed|_[ps]k|priv"
+    rf"|(?:key|password|secret|token)_?\d\d?){TEXT_END}"
+    rf"|(?-i:(?:{WEAK_WORD})(?:WORD)?_[A-Z\d_]+){TEXT_END}"
 )
 """How the name of a field ends if it may hold a secret."""
 
@@ -33,15 +36,17 @@ HARMLESS_NAME = re.compile(
     re.I,
 )
 _WEAK_NAME = re.compile(
-    r"(?:[A-Z\d]+_)*(?:KEY|TOKEN|SECRET|PASSWORD|[A-Z]{0,8}(?:PASS|PW)|PWD|PAT|JWT|SALT|PSK|AUTH|SEED)(?:_[A-Z\d]+)*"
-    r"|(?i:pwd|jwt|psk|(?:api_?key|password|secret|token)_?\d+|secret_key_base|secret_?id"
+    r"(?:[A-Z\d]+_)*(?:KEY|TOKEN|SECRET|PASSWORD|[A-Z]{0,8}(?:PASS|PW)|PWD|PAT|JWT|SALT|PSK|AUTH|SEED|[PS]K|PRIV)"
+    r"(?:_[A-Z\d]+)*"
+    r"|(?i:pwd|jwt|psk|(?:api_?key|password|secret|token)_?\d+|secret_key_base|secret_?id|passw(?:or)?d_?(?:hash|digest)"
     r"|[\w.-]*?(?:app(?:lication)?|client|consumer|shared|admin|service|server|write|deploy|storage|secondary|hmac"
-    r"|session|routing|integration|webhook|unseal|recovery|role|stream)[-_.]?key)"
+    r"|session|routing|integration|webhook|unseal|recovery|role|stream|priv|validation|decryption|cipher)[-_.]?key)"
 )
 _OF_NO_SECRET = re.compile(
     r"(?:^|_)(?:IDS?|PUBLIC|PUBLISHABLE|URL|URI|ARN|PATH|FILE|DIR|NAME|ADDRESS|HASH|SHA\d*|FINGERPRINT|GPG|CACHE"
     r"|IDEMPOTENCY|PARTITION|PRIMARY|OBJECT|PAGE)(?:_|$)"
 )
+_RAW_KEY = re.compile(r"[\w+/]{43,}=*")
 _SECRET_NAME = re.compile(rf"(?:{NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ .])pass|[-_.]pwd?)$", re.I)
 _PASSWORD_NAME = re.compile(r"pass(?:w|ph|c)|pwd|[-_.](?:pass|pw)$", re.I)
 
@@ -64,9 +69,14 @@ def names_password(name: str) -> bool:
     return bool(_PASSWORD_NAME.search(name))
 
 
+def is_weakly_named_secret(name: str, value: str) -> bool:
+    is_row_id = name.endswith(("PK", "SK")) and not _RAW_KEY.fullmatch(value)  # A primary key or a sort key.
+    return may_name_secret(name) and looks_generated(value) and not (" " in value or is_row_id or stands_for_one(value))
+
+
 def holds_secret(name: str, value: str) -> bool:
     """Whether a key, a header or a variable has a secret as its whole value."""
     if not names_secret(name := name[-60:]):
-        return may_name_secret(name) and " " not in value and looks_generated(value) and not stands_for_one(value)
+        return is_weakly_named_secret(name, value)
     # A short token is a coin or a piece of text, and a short password is still a password.
     return len(value) >= (1 if names_password(name) else 5) and not stands_for_one(value)

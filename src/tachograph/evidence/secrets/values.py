@@ -70,6 +70,13 @@ def is_code(value: str) -> bool:
     return bool(code and not looks_generated(value) and not re.search(r"[@#$%^]|\d[(\[<]", value[:200]))
 
 
+def names_something(word: str) -> bool:
+    """A file, a time or a UUID."""
+    if "/" in word and not looks_generated(word):
+        return True
+    return bool(re.search(r"\.[a-z]{1,5}$|^\d{4}-\d\d-\d\d|^[\da-f]{8}-[\da-f]{4}-|:\$|\[secret:|[\"{]", word))
+
+
 def is_distinctive(secret: str) -> bool:
     """Whether it can be sought everywhere. A word or a name from code would blot out innocent text."""
     if not 8 <= len(secret) <= 4096 or "[secret:" in secret:

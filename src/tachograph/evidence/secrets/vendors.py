@@ -100,6 +100,13 @@ VENDORS = (
         ("hooks.slack", "/webhooks/", "incomingwebhook/"),
         r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|/api/webhooks/\d+|/IncomingWebhook)/([\w/-]{20,}+)",
     ),
+    Shape(
+        ("infura.io/", "alchemy.com/", "quiknode.pro/"),
+        r"(?:infura\.io|alchemy\.com|quiknode\.pro)/(?:(?:ws/)?v\d/)?([\w-]{20,}+)",
+        is_generated,
+    ),
+    Shape(("accounts", "signer"), r"""(?:accounts|[sS]igners?)["']? ?[:=] ?\[?\s{0,24}+["'](0x[\da-fA-F]{64})["']"""),
+    Shape(("scram-sha-",), r"(SCRAM-SHA-\d{1,3}\$\d{1,8}:[\w+/=$:]{20,}+)"),
     Shape(  # A password's hash can be cracked.
         ("$2a$", "$2b$", "$2y$", "$1$", "$5$", "$6$", "$y$", "$apr1$", "$argon2"),
         r"(\$(?:2[aby]|[156y]|apr1|argon2(?:id?|d))\$[\w$=,./+]{22,}+)",
