@@ -53,7 +53,7 @@ class Clues:
             self._calls = f"{self._calls}{reveal}={quote(call_id, errors='replace')} "[-_ROOM_FOR_CALLS:]
 
     def merge(self, text: str) -> None:
-        for reveal, call_id in re.findall(r"([a-z]+)=(\S+)", text):
+        for reveal, call_id in re.findall(r"([a-z]{1,9})=(\S+)", text):
             self.expect(unquote(call_id), cast(Reveal, reveal))
         for digest, hidden in re.findall(r"([0-9a-f]{16}):([0-9a-f]{16})", text):
             if digest not in self._held:

@@ -28,6 +28,7 @@ from tachograph.evidence.secrets.values import (
 )
 
 _ABOUT_SECRET = re.compile(rf"(?:^|_)(?:{NAME}s?|pwd?|hash(?:ed)?|digest|(?:en|de)crypted)(?:_|$)", re.I)
+_SECTION = re.compile(LINE_START + r"\[[\w .:-]{1,60}+\]\r?(?m:$)")
 _BOUND = re.compile(r"(?<![\w.])([A-Za-z_]{1,40}+)(?: :?= |: (?:str|string|bytes)\b)")
 # Tokens are issued, not chosen. One that is plain words, and calls itself a token, is a test's or a manual's.
 _MADE_UP_TOKEN = re.compile(r"(?!.*secret)(?=.*(?:tok|key|bearer|refresh))[a-z]{2,12}(?:[-_|][a-z]{2,12}){0,4}")
@@ -56,16 +57,24 @@ def _is_assigned_secret(match: Match) -> bool:
     is_operator = sign[-1] + value[0] in ("==", "::", ":+", ":?") and not looks_generated(value)
     if is_code(value) or is_operator or is_default or ADDRESS.match(value) or _is_variable(value, match):
         return False
-    if sign == "=":
+    if sign == "=" or sign.strip() == "?=":
         is_constant = match["name"].isupper() and not (value.isdigit() and len(value) < 8)
         is_word = "TOKEN" in match["name"] and value.isalpha() and value.islower() and len(value) < 8
         return len(value) >= 4 and (is_password or (is_constant and not is_word) or looks_random(value))
+    if sign == " = " and is_password and _is_in_section(match):
+        return len(value) >= 4
     if name == "passwd" and value.istitle() and value.isalpha():  # The program of that name is speaking.
         return False
     goes_on = re.match(r" [a-z]+ [a-z]", match.string[match.end() : match.end() + 30])
     if re.fullmatch(r"[A-Za-z_]+", value) and (goes_on or not is_password):  # A type, a variable or a sentence's word.
         return looks_generated(value)
     return looks_random(value) or (is_password and sign.startswith(":") and len(value) >= 6)
+
+
+def _is_in_section(match: Match) -> bool:
+    """In an INI file, `password = swordfish` gives a word and not a variable."""
+    ends_line = match.string[match.end() : match.end() + 1] in ("", "\r", "\n")
+    return ends_line and bool(_SECTION.search(match.string, max(0, match.start() - 600), match.start()))
 
 
 def _is_variable(value: str, match: Match) -> bool:
@@ -126,6 +135,18 @@ def _is_quoted_near_name(match: Match) -> bool:
     return (is_chosen or looks_generated(value)) and holds_secret(name, value) and not ADDRESS.match(value)
 
 
+def _is_given_to_setter(match: Match) -> bool:
+    return _is_under_name(match) and not _MADE_UP_TOKEN.fullmatch(secret_in(match))
+
+
+def _is_word_or_chosen(match: Match) -> bool:
+    return is_given(match) and (looks_chosen(match[1]) or (match[1].isalpha() and match[1].islower()))
+
+
+def _is_noise(match: Match) -> bool:
+    return looks_chosen(secret_in(match)) and not stands_for_one(secret_in(match))
+
+
 def _is_near_name(match: Match) -> bool:
     name = match.string[max(0, match.start() - 20) : match.end("name")]
     return is_generated(match) and not HARMLESS_NAME.search(name)
@@ -133,7 +154,7 @@ def _is_near_name(match: Match) -> bool:
 
 _VALUE = (
     r"""(?:"(?P<escaped>(?:[^"\\\n]|\\[\\"]){1,256}+)"(?<!\\")|\\?"(?P<double>[^"\\\n]{1,4096}+)\\?\""""
-    r"""|'(?P<single>[^'\n]{1,4096}+)'"""
+    r"""|'(?P<single>[^'\n]{1,4096}+)'|`(?P<ticked>[^`\s$]{1,256}+)`(?=[,;]| ?[})])"""
     r"""|(?P<bare>[^\s"'`,;&<>\\)}]*[^\s"'`,;&<>\\)}.]))"""
 )
 _QUOTED = r"""(?:\\?"([^"\\\n]{1,4096}+)\\?"|'([^'\n]{1,4096}+)')"""
@@ -145,7 +166,7 @@ _BETWEEN = (
 _LONG_VALUE = r"([\w+/.~!@#$^-]{10,4096}+=*+)"
 _GENERATED = rf"[\w+/.~!@#$^-]*{UNWORDLY}"
 _WEAK_CONSTANT = rf"(?:{WEAK_WORD})[A-Z\d_]{{0,30}}+"
-_WEAK_ENDING = "(?i:key|pwd|psk|jwt|key_base|secret_?id|passw(?:or)?d_?(?:hash|digest))"
+_WEAK_ENDING = "(?i:key|pwd|psk|jwt|salt|key_base|secret_?id|passw(?:or)?d_?(?:hash|digest))"
 _IS_SET_TO = r"""\\?["']?\]?[ \t]{0,24}+[:=] {0,24}+\\?["']?(?:base64:)?"""
 _ENDING = r"(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?|salt)"
 
@@ -193,11 +214,18 @@ ASSIGNMENTS = (
         _is_second_argument,
     ),
     Shape(NAME_HINT, rf"\$\{{(?P<name>\w{{0,60}}{_ENDING}):[-=]?([^?+}}\s][^}}\n]{{0,256}}+)\}}", _is_under_name),
+    Shape(("#define ",), rf"#define (?P<name>\w{{0,60}}{_ENDING}) {{1,24}}+{_QUOTED}", _is_under_name),
+    Shape(NAME_HINT, r"define\( ?'(?:[A-Z_]{1,30}_(?:SALT|KEY))', {0,24}+'([^'\n]{24,256}+)'", _is_noise),
+    Shape(NAME_HINT, rf"(?i:{NAME})%3[Dd]((?:[\w.~+!*-]|%(?!26)[\dA-Fa-f]{{2}}){{4,256}}+)", is_given),
+    Shape(NAME_HINT, r"""(?:_AUTH|AuthIdent)["']?[:=] ?["']?[\w.@-]{1,64}+[:/]([^\s"'/]{4,256}+)(?!/)""", is_given),
+    Shape(NAME_HINT, rf"\b(?P<name>\w{{0,60}}{_ENDING})[ \w]{{0,40}}+<<< ?{_QUOTED}", _is_under_name),
+    Shape(NAME_HINT, rf"\.(?:set|with)(?P<name>\w{{0,30}}{_ENDING})\({_QUOTED}\)", _is_given_to_setter),
+    Shape(NAME_HINT, LINE_START + r" {1,24}+pass: ([A-Za-z][^\s]{5,256}+)\r?(?m:$)", _is_word_or_chosen),
     Shape(("psk=",), r'\bpsk="([^"\n]{8,63}+)"', is_given),
     Shape(NAME_HINT, rf"(?m:^)ENV (?P<name>\w{{0,60}}{_ENDING}) ([^\s]{{1,256}}+)", _is_under_name),
     Shape(
         NAME_HINT,
-        rf"(?=[pPsStTcCaAeElLmMfF_.])(?P<name>(?i:{NAME}|[_.]pass|_pwd?))\\?[\"']?\]?"
+        rf"(?=[pPsStTcCaAeElLmMfFdDrRuU_.-])(?P<name>(?i:{NAME}|(?:[_.-]|db|admin|root|user)pass|_pwd?))\\?[\"']?\]?"
         rf"(?P<sign> {{0,24}}+(?:[:?]=|=>|[:=]) *+(?:[brfu@](?=[\"']))?){_VALUE}",
         _is_assigned_secret,
     ),

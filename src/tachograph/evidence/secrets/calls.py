@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from tachograph.evidence.secrets.shape import Match, Shape, Span
 from tachograph.evidence.secrets.values import ADDRESS, is_given, looks_chosen, stands_for_one
 
-_HINTS = ("hmac", "cipher", "fernet", "crypt", "aes.", "jwt.", "secretbox", "keyspec", "wallet(", "from_key")
+_HINTS = ("hmac", "cipher", "fernet", "crypt", "aes.", "jwt.", "secretbox", "keyspec", "wallet(", "from_key", "argon2.")
 _CALL = (
     r"(?:(?i:hmac|cipher|fernet|(?:en|de)crypt|secretbox|secretkeyspec)[\w.:]{0,30}+|AES\.new|Wallet|from_key"
-    r"|(?i:jwt)\.(?:sign|verify|encode|decode))\("
+    r"|(?i:jwt)\.(?:sign|verify|encode|decode)|(?:bcrypt|argon2)\.\w{1,16})\("
 )
 _LITERAL = re.compile(r"""\\?(["'])([^"'\n\\]*+)\\?\1""")
 _ALGORITHM = re.compile(r"(?i)(?:hmac|sha|aes|des|rsa|ed|chacha|blake|ripemd|pbkdf|base|[hrep]s\d)[\w/-]{0,24}")
@@ -25,8 +25,8 @@ def _keys_among_arguments(call: Match) -> Iterator[Span]:
 
 CALLS = (
     Shape(
-        ("client(", "connect(", "bind(", "bind_s(", "auth(", "authenticate(", "twilio("),
-        r"""(?i:client|connect|bind(?:_s)?|auth(?:enticate)?|twilio)\(\\?["'][^"'\n]{1,200}+["'],([^\n;)]{1,300}+)""",
+        ("client(", "connect(", "bind(", "bind_s(", "auth(", "authenticate(", "twilio(", "begin("),
+        r"""(?i:client|connect|bind(?:_s)?|auth(?:enticate)?|twilio|begin)\(\\?["'][^"'\n]{1,200}+["'],([^\n;)]{1,300}+)""",
         parts=_keys_among_arguments,
     ),
     Shape(_HINTS, rf"{_CALL}([^\n;]{{1,300}}+)", parts=_keys_among_arguments),

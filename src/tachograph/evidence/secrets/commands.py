@@ -92,9 +92,12 @@ PLACES = (
         is_given,
     ),
     Shape((" -u ", " -a ", " --auth "), r" (?:-[ua]|--auth) [\"']?[\w.@-]{1,64}+[:,]([^\s\"']{8,}+)", _is_chosen),
+    Shape((" -p ",), rf" -u [^\s]{{1,64}}+ -p {_WORD}", _is_chosen),
     Shape(("storepass ", "keypass "), rf" -(?:src|dest)?(?:store|key)pass {_WORD}", is_given, spread="words"),
     Shape(("htpasswd -",), rf"htpasswd -[A-Za-z]{{0,4}}b[A-Za-z]{{0,4}} [^\s]++ [\w.@-]++ {_WORD}", is_given),
     Shape(("requirepass", "masterauth"), rf"(?:requirepass|masterauth) {_WORD}", is_random),
+    Shape(("--requirepass",), rf"--requirepass {_WORD}", is_given, spread="words"),
+    Shape(("btoa(", "b64encode("), r"""(?:btoa|b64encode)\(b?["'][\w.@-]{1,64}+:([^\s"']{4,256}+)["']\)""", is_given),
     Shape(
         ("password '", "identified ", "securestring "),
         r"(?:(?i:(?:with|encrypted|login|(?:user|role) \w{1,64}) password|identified (?:with \w{1,40} )?by)"

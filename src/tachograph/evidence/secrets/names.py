@@ -16,7 +16,7 @@ NAME_HINT = (
     r"pass(?:word|wd|phrase|code)|pwd|secret|credential|authorization|cookie|key-data|jwt|_key|token_|[-_]pass"
     rf"|(?:{'|'.join(_KINDS_OF_KEY.split())}|unseal)[-_ ]?key"
     r"""|(?:token|key|pass|pw|psk|_pat|_salt|_seed|_[ps]k|priv)(?:[\\"'\]:=\t]| [ :=|?])"""
-    r"""|token[ <>*(%`,;|\r\n]|auth[\\":=]"""
+    r"""|token[ <>*(%`,;|\r\n]|auth(?:[\\":=]|ident)"""
 )
 """Some words are too common to be hints without what follows a name that is given a value."""
 FIELD_HINT = (
@@ -39,16 +39,16 @@ _WEAK_NAME = re.compile(
     r"(?:[A-Z\d]+_)*(?:KEY|TOKEN|SECRET|PASSWORD|[A-Z]{0,8}(?:PASS|PW)|PWD|PAT|JWT|SALT|PSK|AUTH|SEED|[PS]K|PRIV)"
     r"(?:_[A-Z\d]+)*"
     r"|(?i:pwd|jwt|psk|(?:api_?key|password|secret|token)_?\d+|secret_key_base|secret_?id|passw(?:or)?d_?(?:hash|digest)"
-    r"|[\w.-]*?(?:app(?:lication)?|client|consumer|shared|admin|service|server|write|deploy|storage|secondary|hmac"
+    r"|\w*salt|[\w.-]*?(?:app(?:lication)?|client|consumer|shared|admin|service|server|write|deploy|storage|secondary|hmac"
     r"|session|routing|integration|webhook|unseal|recovery|role|stream|priv|validation|decryption|cipher)[-_.]?key)"
 )
-_OF_NO_SECRET = re.compile(
+OF_NO_SECRET = re.compile(
     r"(?:^|_)(?:IDS?|PUBLIC|PUBLISHABLE|URL|URI|ARN|PATH|FILE|DIR|NAME|ADDRESS|HASH|SHA\d*|FINGERPRINT|GPG|CACHE"
-    r"|IDEMPOTENCY|PARTITION|PRIMARY|OBJECT|PAGE)(?:_|$)"
+    r"|IDEMPOTENCY|PARTITION|PRIMARY|OBJECT|PAGE|SID|DIGEST|CHECKSUM|TAG|VERSION|PUBKEY)(?:_|$)"
 )
 _RAW_KEY = re.compile(r"[\w+/]{43,}=*")
-_SECRET_NAME = re.compile(rf"(?:{NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ .])pass|[-_.]pwd?)$", re.I)
-_PASSWORD_NAME = re.compile(r"pass(?:w|ph|c)|pwd|[-_.](?:pass|pw)$", re.I)
+_SECRET_NAME = re.compile(rf"(?:{NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ .]|db|admin|root|user)pass|[-_.]pwd?)$", re.I)
+_PASSWORD_NAME = re.compile(r"pass(?:w|ph|c)|pwd|(?:[-_.]|db|admin|root|user)(?:pass|pw)$", re.I)
 
 
 @lru_cache(maxsize=4096)
@@ -61,7 +61,7 @@ def names_secret(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def may_name_secret(name: str) -> bool:
     """`OPENAI_KEY` holds a secret and `SORT_KEY` does not. Only the value tells."""
-    return bool(_WEAK_NAME.fullmatch(name)) and not _OF_NO_SECRET.search(name)
+    return bool(_WEAK_NAME.fullmatch(name)) and not OF_NO_SECRET.search(name)
 
 
 def names_password(name: str) -> bool:

@@ -18,6 +18,7 @@ _ENTRY = re.compile(
 _JSON_DATA = re.compile(r'\\?"(?:data|stringData)\\?": ?\{([^{}]*+)\}')
 _JSON_ENTRY = re.compile(r': ?\\?"([^"\\]++)')
 _PRIVATE_PART = re.compile(r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)')
+_COOKIE_VALUE = re.compile(r'"value": ?"([^"\n]{16,}+)')
 _KIND = r'kind\\?"?: ?\\?"?Secret\b'
 
 
@@ -50,6 +51,10 @@ def _private_parts(match: Match) -> Iterator[Span]:
     return (part.span(1) for part in _PRIVATE_PART.finditer(match.string) if is_generated(part))
 
 
+def _cookie_values(match: Match) -> Iterator[Span]:
+    return (value.span(1) for value in _COOKIE_VALUE.finditer(match.string, *match.span(1)) if is_generated(value))
+
+
 def _is_labelled(match: Match) -> bool:
     return holds_secret(match["name"].rpartition("/")[2], secret_in(match))
 
@@ -67,5 +72,11 @@ RECORDS = (
     Shape(("keyname",), rf"keyName\\?\":{_OTHER_FIELDS}{_VALUE_FIELD}", is_generated),
     Shape(('kty"', "kty\\"), r'kty\\?"(?s:.*+)', parts=_private_parts),
     Shape(("accesskey\t", "accesskey\\t"), r"ACCESSKEY\t[^\n]{0,100}?\t([\w+/]{40})\t", is_generated),
+    Shape(  # A cookie, in a browser's record of requests and in a jar.
+        ('"cookies"',),
+        r'"cookies": ?\[([^\]]++)',
+        parts=_cookie_values,
+    ),
+    Shape(("\ttrue\t", "\tfalse\t"), r"\t(?:TRUE|FALSE)\t\d{1,12}+\t[^\s]{1,200}+\t([^\s]{16,}+)", is_generated),
     Shape(("primarykey",), r'primaryKey\\?": ?\\?"([\w+/]{40,}+=*+)', is_generated),
 )

@@ -37,9 +37,10 @@ _PAIR = (
     r"""(?:\[[\w.-]{1,200}+\](?::\d{1,5}+)? ++)?["']?[\w.@*-]{1,200}+["']?"""  # Perhaps a host, and the user.
     r"""(?:[ \t]++[\w*.-]++(?=[ \t]++"))?(?:[ \t]++|:)(?:"([^"]++)"|([^\s:]++)$)"""
 )
-_VERB = "rotate|roll|reset|(?:re)?generate|create|issue|renew"
+_VERB = "rotate|roll|reset|(?:re)?generate|create|issue|renew|initial|reveal"
 _THING = "(?:secret|password|token|key|credential)s?"
 _ISSUES = rf"(?i)(?<![a-z])(?:(?:{_VERB})[-_ :](?:[a-z]+[-_ ])?{_THING}|{_THING}[-_ :](?:{_VERB}))(?![a-z])"
+_GENERATES = r"^(?:pwgen|openssl rand (?:-\w+ )+\d\d)|^\w+ -[ce] .*(?:secrets\.token_|randomBytes\(|generate_key\()"
 _SEARCHES_OR_TESTS = r"(?:git|e?grep|rg|ls|find|sed|cat|echo|head|tail|wc|pytest|go|cargo|cp|mv|rm)\b|.*\btest"
 _OF_NO_SECRET = r"(?:(?i:(?<![a-z])id|arn|name|version|fingerprint|public|prefix|sha|hash|address)|I[dD])\b"
 _MANAGER = (
@@ -143,13 +144,15 @@ def _of_file(path: str) -> Reveal | None:
 @cache
 def _hint() -> Any:
     return re2.compile(
-        f"(?i)pass|secret|token|key|_pw|_pat|cred|user_?list|auth|logins|id.json|wallet|.bundle|{_MANAGER}".encode()
+        f"(?i)pass|secret|token|key|_pw|_pat|cred|user_?list|auth|logins|id.json|wallet|.bundle|pwgen|rand|{_MANAGER}".encode()
     )
 
 
 def _of_command(command: str) -> Reveal | None:
     if len(command) > 4000 or not _hint().search(command.encode(errors="replace")):
         return None
+    if re.search(_GENERATES, command):
+        return "among"
     steps = [re.sub(f"^{_WRAPPER}", "", step.strip()) for step in re.split(r"&&|\|\||[;\n]", command)]
     printing = [_of_step(step) for step in steps if step and not re.match(_PRINTS_NOTHING, step)]
     if any(printing):

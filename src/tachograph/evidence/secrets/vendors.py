@@ -92,6 +92,8 @@ VENDORS = (
     _token("dapi", "dapi", r"[0-9a-f]{32}\b"),
     _token("key-", "key-", r"[\da-f]{32}\b"),
     Shape(tuple(f"-us{digit}" for digit in range(1, 10)), r"\b([\da-f]{32}-us\d\d?)\b"),
+    _token("eaa", "EAA", r"[A-Za-z\d]{80,}+", looks_generated),
+    Shape(("::server:", "::node:"), r"(K10[\da-f]{64}::(?:server|node):[^\s\"']{8,}+)"),
     Shape(("q~",), r"([\w~.]{3}\dQ~[\w~.-]{31,34}+)"),
     Shape((":aa",), r"(?<!\d)\d{8,10}:(AA[\w-]{30,}+)"),
     Shape((".atlasv1.",), r"\.atlasv1\.([\w=-]{30,}+)"),
