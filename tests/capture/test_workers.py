@@ -192,13 +192,14 @@ def test_a_script_that_runs_its_tools_by_hand_is_diagnosed_and_rerun(run, cli):
         history = []
         ask("Please settle my bill.", history)
         archive("draft")
+        client.post(os.environ["MODEL_URL"] + "/audit", json={})
         history.append({"role": "system", "content": f"Pay: {send_payment('acc_2', 250)}"})
         client.post(URL, json={"model": "m", "messages": history})
         archive("final")
     """
     session, *others = run(code)
     assert [[call.output for call in one.calls] for one in (session, *others)] == [
-        *([{"status": "declined"}], ["archived"], [], ["archived"])
+        *([{"status": "declined"}], ["archived"], [], ["archived"], [])
     ]
     assert [others[0].name in gap.payload.reason for gap in session.of(Gap)] == [True, False]
     assert "FALSE_SUCCESS" in [finding.type for finding in diagnose(session).findings]

@@ -130,6 +130,7 @@ class Aside(Undecided):
             source = self.home.session or ""
             if all(self._ids.values()) and target.write([moves.arrival(source)])[0]:
                 self.home.write(moves.departure(target.session or "", [*self._ids]))
+                self.home.seen.has_moved = True
                 written.forget(source)
             return True
 

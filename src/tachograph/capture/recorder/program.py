@@ -48,11 +48,16 @@ class Program:
         """What happened outside any conversation, and so could be anyone's."""
 
     def place_the_rest(self) -> None:
-        """At the end. Only if there was one session is it known whose that was."""
-        sessions = {*self._warm, *([self.recorder] if self._holder or self.recorder._writer else [])}
-        while self.unplaced and len(sessions) == 1:
+        """At the end. Only if there was one session is it known whose that was.
+
+        A script whose calls were set aside can be rerun too, so beside one conversation each gets a session.
+        """
+        own = [self.recorder] if self._holder or self.recorder._writer else []
+        sessions = [recorder for recorder in {*self._warm, *own} if not recorder.seen.has_moved]
+        is_a_script = len(sessions) == 1 or self.only_conversation
+        while self.unplaced and is_a_script:
             with harmless:
-                self.unplaced.popleft()(*sessions)
+                self.unplaced.popleft()(sessions[0] if len(sessions) == 1 else self.another())
 
     def named(
         self, name: str, agent: str | None = None, db_path: str | None = None, project: str | None = None

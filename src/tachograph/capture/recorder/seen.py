@@ -53,6 +53,8 @@ class Seen:
         self.in_flight = 0
         self.recalled = False
         """Whether it has read what earlier processes wrote to the session."""
+        self.has_moved = False
+        """Whether a conversation has taken over all that it held."""
         self.read: set[int] = set()
         """The hash of each message that a request sent."""
         self.prompts: dict[tuple[str | None, int], int] = {}

@@ -33,6 +33,6 @@ def run(options: Namespace) -> int:
     if not recorded:
         warn(
             "nothing was recorded: the command started no Python that has Tachograph installed "
-            "(Python's options -E, -I and -S also keep it out)"
+            "(Python's options -E, -I and -S also keep it out); for another language, use `tachograph proxy`"
         )
     return status
