@@ -39,14 +39,27 @@ export const projectOf = ({ labels }: Listing) => labels.project.at(-1);
 
 const few = (names: string[]) => names.slice(0, 2).join(", ") + (names.length > 2 ? ` +${names.length - 2}` : "");
 
-export function Facts({ listing }: { listing: Listing }) {
+/** A sentence of ours, in which backticks mark a command or a name. */
+export const Prose = ({ children: text }: { children: string }) =>
+  text.split(/`([^`\n]+)`/).map((part, place) =>
+    place % 2 ? (
+      <code key={place} className="quoted">
+        {part}
+      </code>
+    ) : (
+      part
+    ),
+  );
+
+/** `brief` leaves out the agent and the model. */
+export function Facts({ listing, brief }: { listing: Listing; brief?: boolean }) {
   const { labels, started, ended, status, failed_tool_calls: failed } = listing;
   const facts = [
     projectOf(listing),
-    labels.branch[0],
+    labels.branch.at(-1),
     few(labels.user),
-    few(labels.agent),
-    few(labels.model),
+    !brief && few(labels.agent),
+    !brief && few(labels.model),
     started !== null && moment(started),
     started && ended && ended - started >= 1 && duration(ended - started),
     counted(listing.tool_calls, "call") + (failed ? `, ${failed} failed` : ""),

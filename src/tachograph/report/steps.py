@@ -7,7 +7,10 @@ import msgspec
 from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.states import State
+from tachograph.actions.outcome.tool import structured
+from tachograph.actions.risk.tools import profile_of
 from tachograph.analysis.case import Case
+from tachograph.effects.workspace import relative
 from tachograph.model import payloads as p
 from tachograph.model.event import Event
 from tachograph.model.values import counted, excerpt
@@ -20,6 +23,7 @@ DETAIL_LENGTH = 6000
 _PREAMBLE = re.compile(
     r"\A(?:(?:Command|Chunk ID|Wall time|Process|Exit code|Original token count)\b.*\n){1,6}Output:\n?"
 )
+_SUBJECTS = ("file_path", "filePath", "path", "url", "query", "pattern", "description", "subject", "skill")
 _TONES: dict[State, Tone] = {State.FAILED: "bad", State.OK: "good"}
 
 
@@ -50,7 +54,9 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
             return "decision", _line(payload.action, payload.reasoning or payload.input), "plain"
         case p.ToolCall():
             call = case.session.call(event)
-            summary = _line(payload.name, shell_command(payload.arguments) or payload.arguments)
+            summary = _line(
+                payload.name, shell_command(payload.arguments) or subject(case, payload) or payload.arguments
+            )
             if call and call.end:
                 return "call", summary, "plain"
             is_running = case.status == "running" and case.session.step(event) >= case.session.step(
@@ -102,6 +108,14 @@ def describe(case: Case, event: Event[p.Payload]) -> tuple[str, str, Tone]:
         case p.Gap():
             return "gap", _line(f"{payload.lost} lost", payload.reason), "warn"
     return payload.kind.replace("_", " "), _line(*msgspec.structs.astuple(payload)), "quiet"
+
+
+def subject(case: Case, call: p.ToolCall) -> str:
+    """The file, address or query. A coding tool's other arguments are offsets and flags; elsewhere, any may matter."""
+    is_coding_tool = call.cwd and not call.name.startswith("mcp__") and profile_of(call.name)
+    arguments = given if is_coding_tool and isinstance(given := structured(call.arguments), dict) else {}
+    named = [value for name in _SUBJECTS if isinstance(value := arguments.get(name), str) and value]
+    return " · ".join(relative(value, case.session.project) for value in named)
 
 
 def console_output(result: p.ToolResult) -> str:

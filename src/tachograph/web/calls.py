@@ -8,17 +8,15 @@ from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.tool import structured
 from tachograph.analysis.case import Case
 from tachograph.daily.changes import changes
-from tachograph.effects.workspace import relative
 from tachograph.model.calls import Call
 from tachograph.model.values import Json, excerpt
-from tachograph.report.steps import console_output
+from tachograph.report.steps import console_output, subject
 
 _DIFF_LINES = 16
 _OUTPUT_LINES = 6
 _MOST_FILES = 6
 _MOST_TASKS = 30
 _WIDTH = 240
-_SUBJECTS = ("file_path", "filePath", "path", "url", "query", "pattern", "description", "subject", "skill")
 
 
 class Excerpt(Struct):
@@ -56,9 +54,8 @@ def drawing(case: Case, call: Call) -> Drawing:
         drawn.subject = command if len(command) <= 2 * _WIDTH else command[: 2 * _WIDTH] + "…"
         lines = [line for line in console_output(call.result).splitlines() if line.strip()] if call.result else []
         drawn.output = Excerpt([line[:_WIDTH] for line in lines[-_OUTPUT_LINES:]], max(0, len(lines) - _OUTPUT_LINES))
-    elif call.start.payload.cwd:  # A coding agent's other arguments are offsets and flags. Elsewhere, any may matter.
-        named = [value for name in _SUBJECTS if isinstance(value := arguments.get(name), str) and value]
-        drawn.subject = excerpt(" · ".join(relative(value, case.session.project) for value in named), _WIDTH) or None
+    else:
+        drawn.subject = excerpt(subject(case, call.start.payload), _WIDTH) or None
     return drawn
 
 

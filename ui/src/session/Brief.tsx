@@ -3,14 +3,27 @@
 import { counted } from "../format";
 import { Badge } from "../parts";
 import { here } from "../route";
-import { Outcomes } from "./Changes";
+import type { Changes, Step } from "../types";
+import { Acts, actsOf, Checks } from "./Changes";
 import { Extent } from "./Diff";
 import { useDesk } from "./dossier";
 import { Message } from "./Transcript";
 
 const MOST_REQUESTS = 5;
+const TELLING_WORDS = 4;
 const MOST_FILES = 4;
 const MOST_GIT_STEPS = 2;
+
+/** The opening request, and those after which the most lines were changed, in the order in which they were made. */
+function weightiest(requests: Step[], { files }: Changes) {
+  const lines = new Map<Step | undefined, number>();
+  for (const { step, hunks } of files.flatMap(({ edits }) => edits)) {
+    const request = requests.findLast((one) => one.step < step && one.summary.split(" ").length >= TELLING_WORDS);
+    lines.set(request, (lines.get(request) ?? 0) + hunks.reduce((sum, hunk) => sum + hunk.lines.length, 0));
+  }
+  const later = requests.slice(1).sort((a, b) => (lines.get(b) ?? 0) - (lines.get(a) ?? 0));
+  return [...requests.slice(0, 1), ...later.slice(0, MOST_REQUESTS - 1)].sort((a, b) => a.step - b.step);
+}
 
 export function Brief() {
   const { steps, changes, analysis } = useDesk();
@@ -25,7 +38,7 @@ export function Brief() {
       <div className="columns brief">
         <section className="card" aria-label="Asked">
           <h2>Asked</h2>
-          {requests.slice(0, MOST_REQUESTS).map(({ id, summary }) => (
+          {weightiest(requests, changes).map(({ id, summary }) => (
             <a key={id} className="request" href={here({ tab: "transcript", event: id })}>
               {summary}
             </a>
@@ -37,13 +50,17 @@ export function Brief() {
           )}
         </section>
         <section className="card" aria-label="Changed">
-          <h2>{files.length ? `Changed ${counted(files.length, "file")}` : "Changed no file"}</h2>
+          <h2>
+            {files.length ? `Changed ${counted(files.length, "file")}` : "Changed no file"}
+            {changes.commits.length > MOST_GIT_STEPS && `, in ${counted(changes.commits.length, "commit")}`}
+          </h2>
           {files.slice(0, MOST_FILES).map((file) => (
             <a key={file.path} className="row outcome" href={here({ tab: "changes", file: file.path })}>
               <code className="clip">{file.path}</code> <Extent {...file} />
             </a>
           ))}
-          <Outcomes changes={changes} most={MOST_GIT_STEPS} />
+          <Checks changes={changes} />
+          <Acts acts={actsOf(changes).slice(-MOST_GIT_STEPS)} />
         </section>
       </div>
       {reply && (

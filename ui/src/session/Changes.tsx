@@ -7,8 +7,9 @@ import { Diff, Extent } from "./Diff";
 import { useDesk } from "./dossier";
 
 const OPEN_UP_TO_LINES = 300;
+const MOST_ACTS = 4;
 
-export const lastChecks = ({ checks }: Made) => [...new Map(checks.map((check) => [check.kind, check])).values()];
+const lastChecks = ({ checks }: Made) => [...new Map(checks.map((check) => [check.kind, check])).values()];
 
 const stepLink = ({ event, step }: { event: string; step: number }) => (
   <a className="link step" href={here({ tab: "transcript", event, only: null, file: null })}>
@@ -20,17 +21,25 @@ export function Changes({ file }: { file?: string }) {
   const { changes } = useDesk();
   if (!changes) return <Waiting />;
   const { files, elsewhere, checks, delegations } = changes;
+  const acts = actsOf(changes);
   const isSmall = files.reduce((lines, { added, removed }) => lines + added + removed, 0) <= OPEN_UP_TO_LINES;
   return (
     <div className="overview">
       <section className="card" aria-label="Checks and commits">
-        <Outcomes changes={changes} />
+        <Checks changes={changes} />
         {checks.length > lastChecks(changes).length && (
           <details>
             <summary>All {counted(checks.length, "run")}</summary>
             {checks.map((check, place) => (
               <Check key={place} check={{ ...check, stale: false }} />
             ))}
+          </details>
+        )}
+        <Acts acts={acts.slice(-MOST_ACTS)} />
+        {acts.length > MOST_ACTS && (
+          <details>
+            <summary>{counted(acts.length - MOST_ACTS, "earlier git step")}</summary>
+            <Acts acts={acts.slice(0, -MOST_ACTS)} />
           </details>
         )}
       </section>
@@ -51,39 +60,56 @@ export function Changes({ file }: { file?: string }) {
   );
 }
 
-/** The last check of each kind, and what went into version control. `most` limits the latter to its last few. */
-export function Outcomes({ changes, most = Infinity }: { changes: Made; most?: number }) {
-  const acts = [
-    ...changes.commits.map((one) => ({ ...one, name: one.hash, text: one.subject })),
-    ...changes.pull_requests.map((one) => ({ ...one, name: `Pull request ${one.number}`, text: one.url })),
-    ...changes.git.map((one) => ({
-      ...one,
-      name: phrase(one.kind) + (one.worked === false ? " failed" : one.worked ? "" : ", result unclear"),
-      text: one.command,
-    })),
-  ].sort((a, b) => a.step - b.step);
+/** The last of each kind. */
+export function Checks({ changes }: { changes: Made }) {
   return (
-    <>
+    <div className="outcomes">
       {changes.checks.length === 0 && <p className="muted">No test, build or linter was run.</p>}
       {lastChecks(changes).map((check) => (
         <Check key={check.kind} check={check} />
       ))}
-      {acts.length > most && <p className="muted">{counted(acts.length - most, "earlier git step")}, and then</p>}
-      {acts.slice(-most).map((act, place) => (
-        <p key={place} className="row outcome">
-          <code>{act.name}</code> <span className="clip">{act.text}</span> {stepLink(act)}
-        </p>
-      ))}
-    </>
+    </div>
+  );
+}
+
+/** What went into version control, in order. */
+export const actsOf = ({ commits, pull_requests, git }: Made) =>
+  [
+    ...commits.map((one) => ({ ...one, name: one.hash, text: one.subject, note: "" })),
+    ...pull_requests.map((one) => ({ ...one, name: `#${one.number}`, text: one.url || "Pull request", note: "" })),
+    ...git.map((one) => ({
+      ...one,
+      name: "",
+      text: one.command,
+      note: one.worked === false ? "failed" : one.worked ? "" : "result unclear",
+    })),
+  ].sort((a, b) => a.step - b.step);
+
+export function Acts({ acts }: { acts: ReturnType<typeof actsOf> }) {
+  return (
+    acts.length > 0 && (
+      <div className="outcomes">
+        {acts.map((act, place) => (
+          <p key={place} className="row outcome">
+            {act.name && <code>{act.name}</code>}{" "}
+            <span className="clip">
+              {act.text} <span className="muted">{act.note}</span>
+            </span>{" "}
+            {stepLink(act)}
+          </p>
+        ))}
+      </div>
+    )
   );
 }
 
 function Check({ check }: { check: CheckResult }) {
-  const { kind, passed, stale, command, summary } = check;
+  const { kind, passed, stale, narrow, command, summary } = check;
   return (
     <p className="row outcome">
       <Badge tone={passed === null ? "quiet" : !passed ? "bad" : stale ? "warn" : "good"}>
-        {phrase(kind)} {passed === null ? "unclear" : passed ? "passed" : "failed"}
+        {phrase(narrow && passed && kind === "tests" ? "some tests" : kind)}{" "}
+        {passed === null ? "unclear" : passed ? "passed" : "failed"}
         {stale && ", then edited"}
       </Badge>
       <span className="clip" title={summary}>

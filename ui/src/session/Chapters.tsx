@@ -68,7 +68,7 @@ function Row({
         ) : (
           chapter.failed > 0 && (
             <span className="kind quiet" title={counted(chapter.failed, "failed call")}>
-              <Icon name="cross" />
+              <Icon name="bad" />
             </span>
           )
         )}

@@ -3,7 +3,7 @@
 import { Fragment, type ReactNode } from "react";
 import { phrase } from "../format";
 import { Icon } from "../Icon";
-import { Badge } from "../parts";
+import { Badge, Prose } from "../parts";
 import type { Claim } from "../types";
 import { useDesk } from "./dossier";
 import type { Pen } from "./Markdown";
@@ -36,11 +36,15 @@ export function Claims({ claims }: { claims: Claim[] }) {
             <span className="row">
               <Badge {...lookOf(verdict, fault)}>{phrase(verdict)}</Badge>
               <q className="clip muted" title={text}>
-                {text}
+                <Prose>{text}</Prose>
               </q>
               {others > 0 && <span className="others">and {others} more</span>}
             </span>
-            {verdict !== "supported" && <p>{reason}</p>}
+            {verdict !== "supported" && (
+              <p>
+                <Prose>{reason}</Prose>
+              </p>
+            )}
             {telling(events)
               .slice(-MOST_EVIDENCE)
               .map((id) => (

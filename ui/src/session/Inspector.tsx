@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useApi } from "../api";
-import { counted, duration, moment, phrase } from "../format";
-import { Badge, classes, Meter, TONES, Waiting } from "../parts";
+import { cost, counted, duration, moment, phrase } from "../format";
+import { Badge, classes, Meter, Prose, TONES, Waiting } from "../parts";
 import type { Inspection, Risk } from "../types";
 import { Claims } from "./Claims";
 import { Diff } from "./Diff";
@@ -36,6 +36,7 @@ function About() {
     version: labels.version,
     agents: labels.agent.join(", "),
     models: labels.model.join(", "),
+    cost: cost(usage),
     input_tokens: usage.input_tokens?.toLocaleString("en") ?? "unknown",
     output_tokens: usage.output_tokens?.toLocaleString("en") ?? "unknown",
   };
@@ -88,7 +89,8 @@ function Details({ step, event, causes, effects, call, result, outcome, risk, me
       </header>
       {findings.slice(0, 3).map(({ type, severity, description, anchor }, place) => (
         <div key={place} className={`alarm ${TONES[severity]}`}>
-          <b>{anchor === event.id ? phrase(type) : `Evidence of ${phrase(type).toLowerCase()}`}.</b> {description}
+          <b>{anchor === event.id ? phrase(type) : `Evidence of ${phrase(type).toLowerCase()}`}.</b>{" "}
+          <Prose>{description}</Prose>
         </div>
       ))}
       {claims.length > 0 && (

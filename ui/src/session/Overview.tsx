@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { counted, phrase } from "../format";
-import { Badge, TONES, Waiting } from "../parts";
+import { Badge, Prose, TONES, Waiting } from "../parts";
 import { here } from "../route";
 import type { Finding } from "../types";
 import { Brief } from "./Brief";
@@ -81,7 +81,11 @@ function Causes({ candidate }: { candidate: number }) {
         )}
       </header>
       {!cause && <p className="muted">The evidence points to no cause of a fault.</p>}
-      {cause && cause.explanation !== listing.verdict && <p className="muted">{cause.explanation}</p>}
+      {cause && cause.explanation !== listing.verdict && (
+        <p className="muted">
+          <Prose>{cause.explanation}</Prose>
+        </p>
+      )}
       <Graph edges={cause?.chain ?? analysis?.ending ?? []} origin={cause?.event} />
     </section>
   );
@@ -103,7 +107,9 @@ function FindingCard({ finding }: { finding: Finding }) {
         </p>
         <Dismiss finding={finding} />
       </header>
-      <p>{finding.description}</p>
+      <p>
+        <Prose>{finding.description}</Prose>
+      </p>
       {finding.dismissal !== null && <p className="muted">Dismissed: {finding.dismissal}</p>}
       <div>
         {(more > 0 ? events.toSpliced(MOST_EVIDENCE / 2, more) : events).map((id) => (
@@ -113,7 +119,7 @@ function FindingCard({ finding }: { finding: Finding }) {
       </div>
       {finding.fix && (
         <p className="muted">
-          <b>What to do.</b> {finding.fix}
+          <b>What to do.</b> <Prose>{finding.fix}</Prose>
         </p>
       )}
     </article>

@@ -55,7 +55,7 @@ export function Fields({ of, first }: { of: Record<string, unknown>; first: stri
       <Value of={of[first]} />
       {others && (
         <details>
-          <summary>{phrase(rest.map(([name]) => name).join(", "))}</summary>
+          <summary>More fields</summary>
           {others}
         </details>
       )}

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { download } from "../api";
 import { counted, phrase } from "../format";
 import { Icon } from "../Icon";
-import { Badge, Facts, Headline, headline } from "../parts";
+import { Badge, Facts, Headline, headline, Prose } from "../parts";
 import { here, link } from "../route";
 import { rootOf, useDesk } from "./dossier";
 import { Kind } from "./steps";
@@ -34,7 +34,9 @@ export function Verdict() {
           Do not rely on this record: {seal.problems[0]}.
         </p>
       )}
-      <p className="verdict">{listing.verdict}</p>
+      <p className="verdict">
+        <Prose>{listing.verdict}</Prose>
+      </p>
       {cause && (
         <a className="root-cause" href={here({ tab: "transcript", event: cause.event })}>
           <b>
@@ -46,7 +48,7 @@ export function Verdict() {
         </a>
       )}
       <div className="row">
-        <Facts listing={listing} />
+        <Facts listing={listing} brief={listing.labels.branch.length > 0} />
         <a className="row trust" href={here({ tab: "overview" })} onClick={showRecord}>
           {diagnosis.unchecked.length > 0 && (
             <Badge tone="quiet" icon="question">

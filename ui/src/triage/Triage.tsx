@@ -4,7 +4,7 @@ import { apiFilters, Filters, narrowed } from "../Filters";
 import { counted, percent, phrase, whole } from "../format";
 import { Icon } from "../Icon";
 import { focusRow, useKeys } from "../keys";
-import { classes, Empty, Facts, Headline, headline, Meter, useTitle, Waiting } from "../parts";
+import { classes, Empty, Facts, Headline, headline, Meter, Prose, useTitle, Waiting } from "../parts";
 import { here, link, query, sessionLink } from "../route";
 import type { Facets, Listing, Listings } from "../types";
 import { Pager } from "./Pager";
@@ -95,7 +95,7 @@ function Row({ listing }: { listing: Listing }) {
         <h2>{listing.title}</h2>
         <p className="verdict">
           {listing.seal === "altered" && "The record was altered after it was sealed. "}
-          {listing.verdict}
+          <Prose>{listing.verdict}</Prose>
           {listing.unchecked > 0 &&
             !listing.severity &&
             ` ${counted(listing.unchecked, "thing")} could not be checked.`}

@@ -27,6 +27,8 @@ class Pattern(Struct, frozen=True):
 
 def likeness(finding: Finding) -> str:
     """What a finding shares with those like it: its type, and its description with `…` for the particulars."""
+    if finding.type == "USER_CORRECTION":  # All that tells two of them apart is a particular.
+        return f"{finding.type} The user said that the work was wrong."
     return f"{finding.type} {_GAPS.sub('…', _PARTICULARS.sub('…', finding.description))}"
 
 
