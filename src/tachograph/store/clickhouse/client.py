@@ -122,11 +122,11 @@ class Client:
         """From the shards that hold these names. For each, the `?` stands for its own."""
         return self.gather({host: bind(query, own) for host, own in self.by_shard(names).items()})
 
-    def gather(self, queries: Mapping[int, str], seconds: float = TIMEOUT_SECONDS) -> list[Any]:
+    def gather(self, queries: Mapping[int, str], seconds: float = TIMEOUT_SECONDS, **settings: object) -> list[Any]:
         """The rows that each host has for its query."""
         bodies = {host: self._encoded(f"{query} FORMAT JSONCompact") for host, query in queries.items()}
         found = []
-        for host, answer in self._post(bodies, {}, seconds).items():
+        for host, answer in self._post(bodies, settings, seconds).items():
             try:
                 found += msgspec.json.decode(answer, type=_Answer).data
             except (msgspec.DecodeError, UnicodeDecodeError):

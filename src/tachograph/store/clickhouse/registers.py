@@ -165,7 +165,8 @@ class Registers:
                 asked[host].append(key)
         select = f"SELECT {columns} FROM $registers_shard WHERE "
         queries = {host: select + _among([*own, *along]) for host, own in asked.items()}
-        return dict.fromkeys([*keys, *along], _ABSENT) | _latest(self._client.gather(queries, LOOKUP_SECONDS))
+        rows = self._client.gather(queries, LOOKUP_SECONDS, max_threads=1)  # Starting more costs more than the lookup.
+        return dict.fromkeys([*keys, *along], _ABSENT) | _latest(rows)
 
 
 def _latest(rows: Iterable[list[Any]]) -> dict[Key, Register]:
