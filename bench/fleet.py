@@ -1,19 +1,21 @@
 """A fleet on a two-shard ClickHouse cluster: ingest, CPU and bytes per event, and the console on a large store.
 
-Four machines push 100,000 events to a new store in each of `WAYS`, three times over. The last store
-is diagnosed. The engine then copies its rows, under other ids and on other days, until it holds a million events. An
-argument sets another number, such as 10000000.
+Four machines push 100,000 events to a new store, through one `serve` and through four. One store is then diagnosed.
+The engine copies its rows, under other ids and on other days, until it holds a million events. An argument sets another
+number, such as 10000000.
 """
 
 import json
+import os
 import resource
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from itertools import cycle
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import psutil
 from console import drafts
@@ -32,8 +34,7 @@ from support.spans import otlp, payment
 
 PUSHED, TURNS = 100_000, 10
 SESSIONS = PUSHED // (20 * TURNS)
-WAYS = [(1, 1), (1, 4), (4, 4)]
-"""How many servers write, and how many machines push at a time. Pushes that meet at one server share a commit."""
+ROUNDS = 5
 QUERIES = {
     "fleet totals": ("fleet", 1000),
     "fleet totals, filtered": ("fleet?model=gpt-4o&since=2026-01-03", 1000),
@@ -41,6 +42,17 @@ QUERIES = {
     "a search for a rare word": ("search?q=w777", None),
     "a search for a common word, in one agent's sessions": ("search?q=the&agent=agent-3", None),
 }
+
+
+class Taken(NamedTuple):
+    push: float
+    serve: float
+    clickhouse: float
+    clock: float
+
+    @property
+    def central(self):
+        return self.serve + self.clickhouse
 
 
 def cpu(processes):
@@ -55,37 +67,73 @@ def per_event(name, seconds):
     figure(f"CPU: {name}", seconds / PUSHED * 1e6, "µs/event")
 
 
-def record():
-    machines = [Machine(f"machine-{number}") for number in range(4)]
-    for number in range(SESSIONS):
-        Writer(machines[number % 4].store, f"session-{number}").append(drafts(number, TURNS))
-    content = sum(len(event.content) for event in machines[0].store.sealed("session-0")) / (20 * TURNS)
-    figure("an event's content", content, "B")
+def record(names, prefix="session"):
+    """Each machine has a quarter of what is pushed."""
+    machines = list(map(Machine, names))
+    for number in range(SESSIONS // 4 * len(machines)):
+        Writer(machines[number % len(machines)].store, f"{prefix}-{number}").append(drafts(number, TURNS))
     return machines
 
 
-def ingest(store, servers, machines, shards, at_once):
-    """Returns the CPU time that the servers and ClickHouse took."""
-    print(f"Through {len(servers)} serve, {at_once} at a time:")
-    granted = [tokens.issue(store, machine.home.name, "send") for machine in machines]
-    for number, server in enumerate(servers):  # A server's first request loads code, which is no cost of an event.
-        (first := Machine(f"first-{server.port}")).say(f"first-{number}", "Hello.")
-        first.command(granted[0], "push", server.url).communicate()
-    serving = [server.process for server in servers]
-    before, began = (children_cpu(), cpu(serving), cpu(shards)), time.perf_counter()
-    with ThreadPoolExecutor(at_once) as pool:
-        list(
-            pool.map(
-                lambda n: machines[n].command(granted[n], "push", servers[n % len(servers)].url).communicate(), range(4)
-            )
-        )
-    figure("ingest, from the start of 4 pushes to the last answer", PUSHED / (time.perf_counter() - began), "events/s")
-    assert store.size() == PUSHED + len(servers)
-    per_event("push, with its start", children_cpu() - before[0])
-    taken = cpu(serving) - before[1], cpu(shards) - before[2]
-    per_event("serve", taken[0])
-    per_event("ClickHouse, taking events", taken[1])
-    return sum(taken)
+@contextmanager
+def on_one_core():
+    """For the processes that are started meanwhile."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def await_merges(client):
+    while any(client.rows("SELECT 1 FROM system.merges", host=host) for host in client.shards):
+        time.sleep(0.1)
+
+
+def ingest(db, writers, machines, earlier, shards):
+    """The CPU time of the pushes, the servers and ClickHouse, and the time on the clock, as all machines push at once.
+
+    A server's first large request also pays for the memory that it keeps from then on, which is no cost of an event. So
+    the `earlier` machines push first, as many for one server as for four.
+    """
+    store = open_store(db, create=True)
+    token = tokens.issue(store, "machines", "send")
+    with ExitStack() as stack:
+        servers = [stack.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
+
+        def spent():
+            await_merges(Client(db))
+            return children_cpu(), cpu(server.process for server in servers), cpu(shards), time.perf_counter()
+
+        def push(senders):
+            before = spent()
+            pushes = [one.command(token, "push", "--all", server.url) for one, server in zip(senders, cycle(servers))]
+            assert not any(each.communicate()[1] for each in pushes)
+            return [after - began for began, after in zip(before, spent(), strict=True)]
+
+        first, taken = push(earlier), push(machines)
+    assert store.size() == PUSHED // 4 * len([*earlier, *machines])
+    return Taken(*taken), Taken(*first)
+
+
+def compare_writers(folder, machines):
+    """On one core, as processes that run side by side on the threads of a core each count as slower."""
+    earlier, rounds = record([f"earlier-{number}" for number in range(4)], "earlier"), []
+    with on_one_core(), clickhouse.cluster(folder) as engine:
+        shards = [node.process for node in engine.nodes]
+        for number in range(ROUNDS):
+            order = (1, 4) if number % 2 else (4, 1)
+            rounds.append({n: ingest(engine.url(f"r{number}_{n}"), n, machines, earlier, shards) for n in order})
+    for writers in (1, 4):
+        for part in ("push", "serve", "clickhouse"):
+            per_event(f"{part}, through {writers} serve", median(getattr(one[writers][0], part) for one in rounds))
+    for name, which in (
+        ("CPU for each event: four writers over one", 0),
+        ("the same, for servers that just started", 1),
+    ):
+        ratios = [one[4][which].central / one[1][which].central for one in rounds]
+        figure(f"{name} ({min(ratios):.2f} to {max(ratios):.2f})", median(ratios), "×")
 
 
 def diagnose(store, db, shards):
@@ -157,30 +205,28 @@ def small_writes(store, server):
         spans = json.dumps(otlp(span for trace in range(50) for span in payment(f"{run} {trace}")))
         assert server.ask("/v1/traces", token, spans, Content_Type="application/json").status == 200
 
-    figure("OTLP, in requests of 50 new traces of 6 spans", 300 / median(timings(post, 3)), "spans/s")
+    figure("OTLP, in requests of 50 new traces of 6 spans", 300 / median(timings(post, 15)), "spans/s")
 
 
 def main(events):
     with scratch() as folder, ExitStack() as stack:
-        engine = stack.enter_context(clickhouse.cluster(folder))
-        shards, machines, taken = [node.process for node in engine.nodes], record(), {way: [] for way in WAYS}
-        for round, (writers, at_once) in enumerate(WAYS * 3):
-            db = engine.url(f"round_{round}")
-            store, client = open_store(db, create=True), Client(db)
-            with ExitStack() as serving:
-                servers = [serving.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
-                taken[writers, at_once].append(ingest(store, servers, machines, shards, at_once))
-        alone, sharing, four = (median(taken[way]) for way in WAYS)
-        figure("CPU for each event: four writers, over one that takes the same pushes in turn", four / alone, "×")
-        figure("CPU for each event: four writers, over one that takes them at once", four / sharing, "×")
+        machines = record([f"machine-{number}" for number in range(4)])
+        content = sum(len(event.content) for event in machines[0].store.sealed("session-0")) / (20 * TURNS)
+        figure("an event's content", content, "B")
+        compare_writers(folder / "pinned", machines)
+        engine = stack.enter_context(clickhouse.cluster(folder / "free"))
+        shards, db = [node.process for node in engine.nodes], engine.url("fleet")
+        figure(
+            "ingest by four pushes, with their start", PUSHED / ingest(db, 4, machines, [], shards)[0].clock, "events/s"
+        )
+        store, client = open_store(db), Client(db)
         server = stack.enter_context(Served("--db", db, "--no-work"))
         diagnose(store, db, shards)
         sizes(client)
         small_writes(store, server)
         multiply(client, events // PUSHED)
         figure("events in the store", client.rows("SELECT count() FROM $chains")[0][0], "")
-        while any(client.rows("SELECT count() FROM system.merges", host=host)[0][0] for host in (0, 1)):
-            time.sleep(1)
+        await_merges(client)
         read(server, tokens.issue(store, "reader", "read"), shards)
 
 

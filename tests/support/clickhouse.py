@@ -95,7 +95,7 @@ class Engine:
 def cluster(root, shards=2):
     ports, nodes = free_ports(2 * shards), []
     for http, tcp in zip(ports[:shards], ports[shards:], strict=True):
-        (folder := Path(root) / f"shard-{len(nodes)}").mkdir()
+        (folder := Path(root) / f"shard-{len(nodes)}").mkdir(parents=True)
         members = "".join(map(_SHARD.format, ports[shards:]))
         (folder / "config.xml").write_text(_CONFIG.format(folder=folder, http=http, tcp=tcp, shards=members))
         (folder / "users.xml").write_text(_USERS)

@@ -60,11 +60,10 @@ class Receiver(Traces):
 
     def expect(self, conversations: Mapping[str, str | None]) -> None:
         self.store.read_ahead(bookmarks=(name for trace in conversations for name in self._bookmarks(trace)))
+        expect_writers(self.store, {self.session_id(name or trace, False) for trace, name in conversations.items()})
         known = {trace: session for trace in conversations if (session := self.recall(trace))}
-        if known:
-            self.store.read_ahead(bookmarks=(name for trace in known for name in self._bookmarks(moved_key(trace))))
-        likely = (known.get(trace) or self.session_id(name or trace, False) for trace, name in conversations.items())
-        expect_writers(self.store, set(likely))
+        self.store.read_ahead(bookmarks=(name for trace in known for name in self._bookmarks(moved_key(trace))))
+        expect_writers(self.store, set(known.values()))
 
     def drafts(self, readings: list[Reading], session: str) -> Iterator[Draft]:
         """The first copy of a span stands. Nobody can alter it by sending another."""

@@ -1,6 +1,6 @@
 """What one thread has read of the record. Each session is read whole as of one commit."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from tachograph.evidence.chain import Head, Sealed
 from tachograph.evidence.keys import Keyring
@@ -27,18 +27,18 @@ class Snapshot:
 
     def __init__(self, record: Record) -> None:
         self.log_end: int | None = None
+        self.expected: set[Key] = set()
+        """Those that come along with the next one that has to be read."""
         self._record = record
         self._read: dict[Key, Register] = {}
         self._has_all_heads = False
         self._latest: tuple[tuple[Value, int], list[Sealed]] | None = None
         """The events read last, by their head and start. Loading a session and verifying it both want them."""
 
-    def fetch(self, keys: Iterable[Key]) -> None:
-        self._read |= self._record.registers.read(key for key in keys if key not in self._read)
-
     def get(self, key: Key) -> Value:
         if key not in self._read:
-            self.fetch([key])
+            self._fetch({key, *self.expected})
+            self.expected.clear()
         return self._read[key].value
 
     def head(self, key: Key) -> Head | None:
@@ -73,6 +73,9 @@ class Snapshot:
 
     def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
         return [event for event in self.sealed(session) if event.key in keys] if keys else []
+
+    def _fetch(self, keys: set[Key]) -> None:
+        self._read |= self._record.registers.read(key for key in keys if key not in self._read)
 
     def _values(self) -> dict[Key, Value]:
         return {key: register.value for key, register in self._read.items()}

@@ -71,7 +71,7 @@ class ClickHouseStore:
         """The tables sync each insert before it is answered."""
 
     def read_ahead(self, sessions: Iterable[str] = (), bookmarks: Iterable[str] = ()) -> None:
-        self._view.fetch([*map(head_key, sessions), *(("bookmark", name) for name in bookmarks)])
+        self._view.expected.update([*map(head_key, sessions), *(("bookmark", name) for name in bookmarks)])
 
     def roster(self) -> Roster:
         """No writer knows how many sessions the others have added, so they are numbered by the clock."""
@@ -190,4 +190,4 @@ class ClickHouseStore:
     @retried
     def _set(self, key: Key, text: str) -> None:
         with self.transaction() as transaction:
-            transaction.set(key, Value(text))
+            transaction.put(key, Value(text))

@@ -29,20 +29,14 @@ class Transaction(Snapshot):
         self._events: dict[Key, list[Sealed]] = {}
         self._renewed: set[Key] = set()
         """The sessions that get a new edition, of which `_events` is the whole."""
-        self._expected: set[Key] = set()
+        self._fetched_heads: set[Key] = set()
         self._versions: dict[Key, _Versions] = {}
-
-    def fetch(self, keys: Iterable[Key]) -> None:
-        """Every commit needs what is shared, so that comes along."""
-        wanted = {*keys, *SHARED}
-        self._expected.update(key for key in wanted if key[0] == "head")
-        super().fetch(wanted)
 
     def get(self, key: Key) -> Value:
         self._relied_on.add(key)
         return self._written.get(key) or super().get(key)
 
-    def set(self, key: Key, value: Value) -> None:
+    def put(self, key: Key, value: Value) -> None:
         self.get(key)
         self._written[key] = value
 
@@ -65,7 +59,7 @@ class Transaction(Snapshot):
 
     def append(self, events: Sequence[Sealed], head: Head) -> None:
         key = head_key(head.session)
-        self.set(key, head_value(head, self.get(key).edition))
+        self.put(key, head_value(head, self.get(key).edition))
         self._events.setdefault(key, []).extend(events)
         if key in self._versions:
             _add(self._versions[key], events)
@@ -75,13 +69,13 @@ class Transaction(Snapshot):
         record, key, changed = self._record, head_key(session), {event.sequence: event for event in events}
         conclusions = bind("kind = 'conclusion' AND position(name, ?) = 1", conclusion_key(session, "")[1])
         for conclusion in record.registers.where(conclusions, record.client.shard_of(key[1])):
-            self.set(conclusion, Value())
+            self.put(conclusion, Value())
         self._events[key] = [
             replace(old, session=renamed or old.session, salt=new.salt, content=new.content)
             for old in self.sealed(session)
             for new in [changed.get(old.sequence, old)]
         ]
-        self.set(key, self.get(key))
+        self.put(key, self.get(key))
         self._renewed.add(key)
         self._versions.pop(key, None)
 
@@ -122,11 +116,16 @@ class Transaction(Snapshot):
         """Most records are new, and their session's keys show that without its content."""
         if session not in self._versions:
             self.get(session)
-            asked = {session, *self._expected} - self._versions.keys()
+            asked = {session, *self._fetched_heads} - self._versions.keys()
             self._versions |= {key: dict.fromkeys(event.key for event in self._events.get(key, ())) for key in asked}
             for name, key in self._record.chains.keys(key[1] for key in asked if self._read[key].value.text):
                 self._versions[head_key(name)][key] = None
         return self._versions[session]
+
+    def _fetch(self, keys: set[Key]) -> None:
+        """Every commit needs what is shared, so that comes along."""
+        self._fetched_heads.update(key for key in keys if key[0] == "head")
+        super()._fetch(keys | SHARED)
 
     def _values(self) -> dict[Key, Value]:
         return super()._values() | self._written
