@@ -161,15 +161,23 @@ def test_diagnoses_lists_and_totals_are_those_of_the_machine(cli, db, store):
     assert store.index.sessions(Filter(until=0), 0, 5) == ([], 0) and indexing.outdated(store) == []
 
 
-def test_a_filter_that_matches_very_many_sessions_is_summed_by_the_database(cli, store, monkeypatch):
-    cli("demo")
-    push_own(store)
+def test_a_period_with_very_many_sessions_is_summed_by_the_database_and_cut_at_its_ends(store, monkeypatch):
+    def spent():
+        found = fleet.figures(store.index, Filter(since=1e9 + 2.5 * 3600, until=1e9 + 5.5 * 3600))
+        calls = [one for one in found.series if one.key == "model_calls"]
+        return [sum(one.cost_usd for one in rows) for rows in (calls, found.by["model"], found.by["agent"])]
+
+    hours = {"early": (1, 2, 3), "fork": (1, 2, 3, 4, 7), "inside": (5,), "long": (0, 4.5, 8), "late": (9,)}
+    for session, times in hours.items():
+        responses = {hour: ModelResponse("m", response_id=f"{hour}", usage=Usage(cost_usd=2**hour)) for hour in times}
+        Writer(store, session).append(
+            [Draft(one, Origin("log"), time=1e9 + 3600 * at) for at, one in responses.items()]
+        )
     indexing.refresh(store)
-    spent = [{one.key: one.input_tokens for one in fleet.figures(store.index, Filter(since=1)).by["model"]}]
+    within = pytest.approx([2**3 + 2**4 + 2**4.5 + 2**5] * 3)
+    assert spent() == within
     monkeypatch.setattr(fleet, "MOST_BILLED_AFRESH", 1)
-    monkeypatch.setattr(store.index, "summaries", None)
-    spent.append({one.key: one.input_tokens for one in fleet.figures(store.index, Filter(since=1)).by["model"]})
-    assert spent[0] == spent[1] != {}
+    assert spent() == within
 
 
 def test_search_and_totals_follow_a_session_that_grows(store):

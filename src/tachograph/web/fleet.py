@@ -23,13 +23,11 @@ DIMENSIONS = (
 )
 
 MOST_BILLED_AFRESH = 2000
-"""Sessions. That reads each one's summary, so for more the database's own sums have to do."""
+"""Sessions. That reads each one's summary, so for more a fork is billed as the index has it."""
 
 _MOST_BARS = 62
 _MOST_KEYS = 200
 _PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 2, 24 * 7, 24 * 14, 24 * 28, 24 * 91, 24 * 364)]
-
-
 _FEWEST_BARS = 12
 _A_MONDAY = 4 * 24 * HOUR
 _PAYERS = ("model", "agent", "project", "tool")
@@ -49,9 +47,13 @@ class Figures(Struct):
 
 def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
     """What is dated after tomorrow counts as undated, or one wrong clock would push all else off the charts."""
-    dated, payers = index.measures(["time"], where, QUARTER), index.measures(DIMENSIONS, where)
-    if where != EVERY and index.sessions(where, 0, 1)[1] <= MOST_BILLED_AFRESH:
-        dated, payers = _billed_afresh(index, where, dated, payers)
+    measures = index.measures(["time"], where, QUARTER) + index.measures(DIMENSIONS, where)
+    if where != EVERY:
+        is_few = index.sessions(where, 0, 1)[1] <= MOST_BILLED_AFRESH
+        measures = (_billed_afresh if is_few else _billed_in_period)(index, where, measures)
+    first, stop = (where.since or 0) - QUARTER, where.until or float("inf")
+    dated = [one for one in measures if one.dimension == "time" and (not one.time or first < one.time < stop)]
+    payers = [one for one in measures if one.dimension != "time"]
     tomorrow = time.time() + 24 * HOUR
     moments = {one.time for one in dated if one.time and one.time < tomorrow}
     span = max(moments, default=0) - min(moments, default=0)
@@ -67,23 +69,43 @@ def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
     return Figures(period, list(dict.fromkeys(starts.values())), series, _ranked(payers, DIMENSIONS))
 
 
-def _billed_afresh(
-    index: Index, where: Filter, dated: list[Measure], payers: list[Measure]
-) -> tuple[list[Measure], list[Measure]]:
+def _billed_afresh(index: Index, where: Filter, measures: list[Measure]) -> list[Measure]:
     """The index bills a shared response to one session, which the filter may leave out, and knows no period."""
-    summaries, sheet = list(map(msgspec.json.Decoder(Summary).decode, index.summaries(where))), Sheet()
+    summaries, sheet = _summaries(index, where), Sheet()
     for summary, lines in zip(summaries, once((summary.bill for summary in summaries), where), strict=True):
         sheet.bill(lines, summary.project)
-    first, stop = (where.since or 0) - QUARTER, where.until or float("inf")
-    others = [one for one in dated if one.key != "model_calls" and (not one.time or first < one.time < stop)]
-    known = {(one.dimension, one.key): one for one in payers}
-    for dimension, key in {*known, *(place[:2] for place in sheet)}:
-        if dimension in _PAYERS:
-            fresh = sheet.row(dimension, key)
-            old = known.get((dimension, key), fresh)
-            calls = ("count", "failed", "seconds", "timed") if dimension == "tool" else ()
-            known[dimension, key] = replace(fresh, **{name: getattr(old, name) for name in ("sessions", *calls)})
-    return others + [one for one in sheet.values() if one.dimension == "time"], list(known.values())
+    known = {_place(one): one for one in measures if (one.dimension, one.key) != ("time", "model_calls")}
+    for place in {*known, *sheet}:
+        if place[0] in _PAYERS:
+            fresh = sheet.row(*place)
+            old = known.get(place, fresh)
+            calls = ("count", "failed", "seconds", "timed") if place[0] == "tool" else ()
+            sheet[place] = replace(fresh, **{name: getattr(old, name) for name in ("sessions", *calls)})
+    return list((known | sheet).values())
+
+
+def _billed_in_period(index: Index, where: Filter, measures: list[Measure]) -> list[Measure]:
+    """The index's sums, less what the sessions that cross either end of the period spent outside it."""
+    ends = (replace(where, since=end, until=end) for end in (where.since, where.until) if end is not None)
+    crossing, sheet = {one.diagnosis.session: one for end in ends for one in _summaries(index, end)}, Sheet()
+    for session, summary in crossing.items():
+        outside = [line for line in summary.bill if not line.is_within(where)]
+        elsewhere = index.billed([line.id for line in outside], session)
+        sheet.bill((line for line in outside if not line.charge or line.id not in elsewhere), summary.project)
+    return [_less(one, sheet[_place(one)]) if _place(one) in sheet else one for one in measures]
+
+
+def _summaries(index: Index, where: Filter) -> list[Summary]:
+    return list(map(msgspec.json.Decoder(Summary).decode, index.summaries(where)))
+
+
+def _place(measure: Measure) -> tuple[str, str, int]:
+    return measure.dimension, measure.key, measure.time
+
+
+def _less(whole: Measure, part: Measure) -> Measure:
+    pairs = zip(astuple(whole)[4:], astuple(part)[4:], strict=True)
+    return Measure(*_place(whole), whole.sessions, *(full and max(full - (some or 0), 0) for full, some in pairs))
 
 
 def _summed(key: str, start: int, group: list[Measure]) -> Total:
