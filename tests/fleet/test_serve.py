@@ -3,7 +3,6 @@
 import gzip
 import json
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from shutil import which
@@ -15,7 +14,7 @@ from starlette.testclient import TestClient
 from support.clickhouse import free_ports
 from support.commands import bytes_under
 from support.console import CHROMIUM, eventually
-from support.fleet import Machine, Served, say
+from support.fleet import Machine, Served, certificate, say
 from support.spans import otlp, payment
 from tachograph.config.paths import home
 from tachograph.fleet import tokens
@@ -158,11 +157,9 @@ def test_beyond_loopback_it_needs_a_token_to_start_and_tls_to_push(cli, monkeypa
 
 @pytest.mark.skipif(not which("openssl"), reason="needs openssl")
 def test_over_tls_a_machine_pushes_only_to_a_server_that_it_trusts(cli, rights, monkeypatch):
-    request = "req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext"
-    subprocess.run(["openssl", *request.split(), "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
     monkeypatch.setenv("TACHOGRAPH_STORE__TOKEN", rights["send"])
     cli("demo", "--db", "laptop.db")
-    with Served("--tls", "cert.pem", "key.pem") as server:
+    with Served("--tls", *certificate()) as server:
         push = ("push", server.url.replace("http", "https"), "--db", "laptop.db")
         assert "certificate" in cli(*push).err
         monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import clickhouse
-from support.fleet import Machine, die, say, texts
+from support.fleet import Machine, certificate, die, say, texts
 from tachograph.analysis.index import indexing
 from tachograph.config.paths import key_path
 from tachograph.evidence.keys import rotate
@@ -98,6 +98,20 @@ def test_a_wrong_url_or_key_is_refused_before_it_can_do_harm(cli, db, store, clu
     key_path().write_text(new)
     say(store, "s", "needs no restart")
     assert reading.verify(store).intact
+
+
+@pytest.mark.skipif(not (clickhouse.SERVER and shutil.which("openssl")), reason="needs clickhouse-server and openssl")
+def test_over_tls_only_a_trusted_clickhouse_is_used(cli, tmp_path, monkeypatch):
+    (port,), (public, private) = clickhouse.free_ports(1), certificate()
+    files = f"<certificateFile>{public}</certificateFile><privateKeyFile>{private}</privateKeyFile>"
+    files += "<verificationMode>none</verificationMode>"  # Of its clients.
+    tls = f"<https_port>{port}</https_port><openSSL><server>{files}</server></openSSL>"
+    with clickhouse.cluster(tmp_path, 1, tls):
+        db = f"clickhouses://127.0.0.1:{port}/tachograph?sync=no"
+        assert "certificate verify failed" in cli("verify", "--db", db).err
+        monkeypatch.setenv("SSL_CERT_FILE", str(public))
+        say(open_store(db, create=True), "s", "a")
+        assert cli("verify", "--db", db, "--json").row["events"] == 1
 
 
 @on_cluster

@@ -22,7 +22,7 @@ _CONFIG = """<yandex>
 <listen_host>127.0.0.1</listen_host><http_port>{http}</http_port><tcp_port>{tcp}</tcp_port>
 <path>{folder}/data/</path><mark_cache_size>268435456</mark_cache_size><timezone>UTC</timezone>
 <users_config>{folder}/users.xml</users_config>
-<remote_servers><fleet>{shards}</fleet></remote_servers>
+<remote_servers><fleet>{shards}</fleet></remote_servers>{extra}
 </yandex>"""
 # It listens on no port. This one only tells it that the shard is itself.
 _EMBEDDED = """<clickhouse>
@@ -92,12 +92,15 @@ class Engine:
             yield self
 
 
-def cluster(root, shards=2):
+def cluster(root, shards=2, extra=""):
+    """`extra` is added to each server's config."""
     ports, nodes = free_ports(2 * shards), []
     for http, tcp in zip(ports[:shards], ports[shards:], strict=True):
         (folder := Path(root) / f"shard-{len(nodes)}").mkdir(parents=True)
         members = "".join(map(_SHARD.format, ports[shards:]))
-        (folder / "config.xml").write_text(_CONFIG.format(folder=folder, http=http, tcp=tcp, shards=members))
+        (folder / "config.xml").write_text(
+            _CONFIG.format(folder=folder, http=http, tcp=tcp, shards=members, extra=extra)
+        )
         (folder / "users.xml").write_text(_USERS)
         nodes.append(Node([SERVER, f"--config-file={folder / 'config.xml'}"], http, folder))
     return Engine(nodes, "?cluster=fleet&sync=no").running()

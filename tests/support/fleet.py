@@ -31,6 +31,13 @@ def chain(store, session):
     return [(event.hash, event.salt, event.content) for event in store.sealed(session)]
 
 
+def certificate():
+    """Its file and its key's, for 127.0.0.1."""
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext"
+    subprocess.run(["openssl", *request.split(), "subjectAltName=IP:127.0.0.1"], check=True, capture_output=True)
+    return Path("cert.pem").absolute(), Path("key.pem").absolute()
+
+
 def rows_by_shard(db):
     client = Client(db)
     return [client.rows("SELECT count() FROM $chains_shard", host=host)[0][0] for host in client.shards]

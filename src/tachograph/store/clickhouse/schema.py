@@ -101,7 +101,7 @@ def survey(client: Client) -> list[Server]:
     taken = {name: address for address, server in found.items() for name in server.tables if name.startswith("place_")}
     new = sorted((address for address in found if address not in taken.values()), reverse=True)
     if not taken.keys() <= {*places} or len(taken) + len(new) != len(places):
-        raise TachographError("the store was made on another set of shards; to resize it, `push` it to a new store")
+        raise TachographError("the store was made on another set of shards, and its sessions cannot move")
     client.hosts = [taken.get(place) or new.pop() for place in places]
     known_to_all = set.intersection(*(server.settings for server in found.values()))
     client.settings |= {name: value for name, value in _NEWER_SETTINGS.items() if name in known_to_all}
