@@ -29,6 +29,7 @@ from tachograph.evidence.secrets.values import (
 
 _ABOUT_SECRET = re.compile(rf"(?:^|_)(?:{NAME}s?|pwd?|hash(?:ed)?|digest|(?:en|de)crypted)(?:_|$)", re.I)
 _SECTION = re.compile(LINE_START + r"\[[\w .:-]{1,60}+\]\r?(?m:$)")
+_SETTERS = (".put", ".set", ".option", ".setProperty", ".config")
 _BOUND = re.compile(r"(?<![\w.])([A-Za-z_]{1,40}+)(?: :?= |: (?:str|string|bytes)\b)")
 # Tokens are issued, not chosen. One that is plain words, and calls itself a token, is a test's or a manual's.
 _MADE_UP_TOKEN = re.compile(r"(?!.*secret)(?=.*(?:tok|key|bearer|refresh))[a-z]{2,12}(?:[-_|][a-z]{2,12}){0,4}")
@@ -125,6 +126,7 @@ def _is_under_name(match: Match) -> bool:
 def _is_second_argument(match: Match) -> bool:
     """`define("DB_PASSWORD", "x")` and `getenv("API_KEY", "x")` give a value. `t("password", "Password")` does not."""
     is_setting = match["name"].rpartition(".")[2].isupper() or looks_chosen(secret_in(match))
+    is_setting = is_setting or match.string.endswith(_SETTERS, 0, match.start())
     return is_setting and _is_under_name(match) and not _MADE_UP_TOKEN.fullmatch(secret_in(match))
 
 
@@ -175,6 +177,7 @@ ASSIGNMENTS = (
         ('variable "',),
         r'variable "(?P<name>\w{1,60}+)" ?\{[^{}]{0,300}?\bdefault {0,20}+= ?"([^"\n]{1,4096}+)"',
         _is_under_name,
+        reach=400,
     ),
     Shape(
         tuple(f"{ending}>" for ending in ("password", "passwd", "passphrase", "secret", "token", "key")),
@@ -212,13 +215,18 @@ ASSIGNMENTS = (
         rf"""[(\[.] ?\\?["']?(?P<name>[\w.-]{{0,60}}{_ENDING})\\?["']?"""
         r"""(?:, ?(?:default ?= ?)?|[)\]]? (?:\|\||\?\?|\?:|or) )""" + _QUOTED,
         _is_second_argument,
+        outline=rf"""{_ENDING}\\?["']?(?:, ?(?:default ?= ?)?|[)\]]? (?:\|\||\?\?|\?:|or) )\\?["']""",
     ),
     Shape(NAME_HINT, rf"\$\{{(?P<name>\w{{0,60}}{_ENDING}):[-=]?([^?+}}\s][^}}\n]{{0,256}}+)\}}", _is_under_name),
     Shape(("#define ",), rf"#define (?P<name>\w{{0,60}}{_ENDING}) {{1,24}}+{_QUOTED}", _is_under_name),
-    Shape(NAME_HINT, r"define\( ?'(?:[A-Z_]{1,30}_(?:SALT|KEY))', {0,24}+'([^'\n]{24,256}+)'", _is_noise),
-    Shape(NAME_HINT, rf"(?i:{NAME})%3[Dd]((?:[\w.~+!*-]|%(?!26)[\dA-Fa-f]{{2}}){{4,256}}+)", is_given),
-    Shape(NAME_HINT, r"""(?:_AUTH|AuthIdent)["']?[:=] ?["']?[\w.@-]{1,64}+[:/]([^\s"'/]{4,256}+)(?!/)""", is_given),
-    Shape(NAME_HINT, rf"\b(?P<name>\w{{0,60}}{_ENDING})[ \w]{{0,40}}+<<< ?{_QUOTED}", _is_under_name),
+    Shape(("define(",), r"define\( ?'(?:[A-Z_]{1,30}_(?:SALT|KEY))', {0,24}+'([^'\n]{24,256}+)'", _is_noise),
+    Shape(("%3d",), rf"(?i:{NAME})%3[Dd]((?:[\w.~+!*-]|%(?!26)[\dA-Fa-f]{{2}}){{4,256}}+)", is_given),
+    Shape(
+        ("_auth", "authident"),
+        r"""(?:_AUTH|AuthIdent)["']?[:=] ?["']?[\w.@-]{1,64}+[:/]([^\s"'/]{4,256}+)(?!/)""",
+        is_given,
+    ),
+    Shape(("<<<",), rf"\b(?P<name>\w{{0,60}}{_ENDING})[ \w]{{0,40}}+<<< ?{_QUOTED}", _is_under_name),
     Shape(NAME_HINT, rf"\.(?:set|with)(?P<name>\w{{0,30}}{_ENDING})\({_QUOTED}\)", _is_given_to_setter),
     Shape(NAME_HINT, LINE_START + r" {1,24}+pass: ([A-Za-z][^\s]{5,256}+)\r?(?m:$)", _is_word_or_chosen),
     Shape(("psk=",), r'\bpsk="([^"\n]{8,63}+)"', is_given),

@@ -26,7 +26,7 @@ def _keys_among_arguments(call: Match) -> Iterator[Span]:
 CALLS = (
     Shape(
         ("client(", "connect(", "bind(", "bind_s(", "auth(", "authenticate(", "twilio(", "begin("),
-        r"""(?i:client|connect|bind(?:_s)?|auth(?:enticate)?|twilio|begin)\(\\?["'][^"'\n]{1,200}+["'],([^\n;)]{1,300}+)""",
+        r"""(?i:client|connect|bind(?:_s)?|auth(?:enticate)?|twilio|begin)\((?:\\?["'][^"'\n]{1,200}+["'],|(?=["']\w{32}))([^\n;)]{1,300}+)""",
         parts=_keys_among_arguments,
     ),
     Shape(_HINTS, rf"{_CALL}([^\n;]{{1,300}}+)", parts=_keys_among_arguments),

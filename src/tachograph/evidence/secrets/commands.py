@@ -2,10 +2,12 @@
 
 import re
 
+from tachograph.evidence.secrets.names import NAME_HINT
 from tachograph.evidence.secrets.reveals import SECRET_FILE
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, secret_in
 from tachograph.evidence.secrets.values import is_generated, is_given, is_random, looks_chosen
 
+_IN_URL = r"://[^\s@]*@"
 _WORD = r"""(?:'([^'\n]{1,256}+)'|"([^"\n]{1,256}+)"|([^\s"']{4,}+))"""
 
 
@@ -33,9 +35,9 @@ def _is_login(match: Match) -> bool:
 
 
 PLACES = (
-    Shape(("://",), r"://[^\s/:@\"'\[]{0,128}+:(?!\d{1,5}[?#])([^\s/\"']{1,256})@", is_given),
-    Shape(("://",), r"://[\w.-]{1,64}+:(?!\d{1,5}[/?#])([\w+/=]{10,256}+)@", is_generated),
-    Shape(("://",), r"://([\w-]{20,256}+)@", is_random),
+    Shape(_IN_URL, r"://[^\s/:@\"'\[]{0,128}+:(?!\d{1,5}[?#])([^\s/\"']{1,256})@", is_given),
+    Shape(_IN_URL, r"://[\w.-]{1,64}+:(?!\d{1,5}[/?#])([\w+/=]{10,256}+)@", is_generated),
+    Shape(_IN_URL, r"://([\w-]{20,256}+)@", is_random),
     Shape(("@tcp(", "@unix("), r"\w:([^\s\"':]{1,256})@(?:tcp|unix)\(", is_given),
     Shape(
         ("jdbc:oracle", "sqlplus"), r"(?:jdbc:oracle:\w{1,8}:|sqlplus (?:-\w )?)\w{1,64}/([^\s@]{1,256}+)@", is_given
@@ -47,9 +49,10 @@ PLACES = (
         is_given,
     ),
     Shape(
-        ("password",),
+        ("login ",),
         r"(?P<machine>machine [\w.-]{1,200}+\s{1,20}+)?login [^\s]{1,100}+\s{1,20}+password ([^\s\"'\\]{1,256}+)",
         _is_login,
+        outline=r"login \S+\s+password",
     ),
     Shape(("key=", "sig=", "signature="), r"[?&](?i:key|sig|[\w-]{0,12}signature)=([\w%+/=.~-]{12,}+)", is_random),
     Shape(("otpauth:",), r"otpauth:[^\s]{1,300}?secret=(\w{8,}+)"),
@@ -76,7 +79,7 @@ PLACES = (
     _option("freerdp|schtasks|psexec", "/r?p[: ]"),
     Shape(("mc alias set",), rf"mc alias set(?: [^\s]{{1,200}}+){{3}} {_WORD}", is_given),
     Shape(
-        ("echo ", "printf "),
+        NAME_HINT,
         rf"(?:echo(?: -n)?|printf(?: '?%s'?)?) {_WORD} ?> ?(?=[^\s]{{1,200}}+(?:\s|$))(?i:{SECRET_FILE})(?![\w./-])",
         lambda match: is_given(match) and "=" not in secret_in(match).rstrip("="),
     ),

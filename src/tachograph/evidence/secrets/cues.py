@@ -2,7 +2,7 @@
 
 import re
 
-from tachograph.evidence.secrets.names import NAME_HINT, OF_NO_SECRET, names_secret
+from tachograph.evidence.secrets.names import NAME, NAME_HINT, OF_NO_SECRET, names_secret
 from tachograph.evidence.secrets.shape import Match, Shape, secret_in
 from tachograph.evidence.secrets.values import is_placeholder, looks_generated
 
@@ -70,6 +70,7 @@ CUED = (
         r"""["']([\w+/-]{20,200}+=*+)["'], ?\w{0,30}+[:=]? ?["'](?P<name>[\w-]{1,40}+)["']\)""",
         lambda match: names_secret(match["name"]) and looks_generated(match[1]),
         parts=lambda match: [match.span(1)],
+        outline=rf"""["'], ?\w*[:=]? ?["'][\w-]*(?i:{NAME}|auth)["']\)""",
     ),
     Shape(
         rf"(?:{_OF_PASSWORDS}){_ANY_GAP}{_STRONG_START}",

@@ -16,8 +16,8 @@ from tachograph.config.cache import cached
 from tachograph.config.paths import home
 from tachograph.evidence.secrets.shape import Shape, Span, re2_options
 
-_BEFORE, _AFTER = 128, 512
-"""A match lies within the lines that come this near to the end of its hint."""
+_BEFORE, _AFTER = 96, 64
+"""A shape's outline lies within the lines that come this near to the end of its hint."""
 
 
 class _Kin:

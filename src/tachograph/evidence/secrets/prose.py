@@ -43,6 +43,7 @@ SPOKEN = (
         rf"(?P<name>[\w-]{{0,30}}(?:[pP]assword|_pass|passwd|secret))[ \t]{{1,24}}+(?:\d )?{_WORD}{_LINE_END}",
         _is_directive,
         in_commands=False,
+        outline=rf"(?:[pP]assword|_pass|passwd|secret)[ \t]+(?:\d )?{_WORD}{_LINE_END}",
     ),
     Shape(('psk "',), r'PSK "([^"\n]{4,256}+)"', is_given),
     Shape((" auth ",), rf" auth [\w.@-]{{1,64}}+:([^\s\"']{{4,256}}+){_LINE_END}", _is_unlike_a_word),

@@ -1,7 +1,7 @@
 """Secrets in written-out records, where another field says what the value is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tachograph.evidence.secrets.names import NAME_HINT, holds_secret
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, Span, secret_in
@@ -19,6 +19,12 @@ _JSON_DATA = re.compile(r'\\?"(?:data|stringData)\\?": ?\{([^{}]*+)\}')
 _JSON_ENTRY = re.compile(r': ?\\?"([^"\\]++)')
 _PRIVATE_PART = re.compile(r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)')
 _COOKIE_VALUE = re.compile(r'"value": ?"([^"\n]{16,}+)')
+_RECORD = 800
+"""The most that those fields take up."""
+_LABEL = (
+    rf"(?i:name|key){_QUOTE} ?[:=] ?{_QUOTE}"
+    r"(?P<name>[\w./-]{0,100}(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?)\d?)"
+)
 _KIND = r'kind\\?"?: ?\\?"?Secret\b'
 
 
@@ -59,17 +65,23 @@ def _is_labelled(match: Match) -> bool:
     return holds_secret(match["name"].rpartition("/")[2], secret_in(match))
 
 
+def _beside(hint: str, field: str, accepts: Callable[[Match], bool]) -> Shape:
+    """The value of a record in which another field marks it."""
+    return Shape((hint,), f"{field}{_OTHER_FIELDS}{_VALUE_FIELD}", accepts, reach=_RECORD)
+
+
 RECORDS = (
     Shape(NAME_HINT, rf"{_KIND}(?s:.*+)", parts=_manifest_values),
     Shape(
         NAME_HINT,
-        rf"""\b(?:Parameter|Option)?(?i:name|key){_QUOTE} ?[:=] ?{_QUOTE}"""
-        rf"""(?P<name>[\w./-]{{0,100}}(?i:key|token|secret|pass(?:word|wd|phrase)?|pwd?)\d?)\b{_OTHER_FIELDS}{_VALUE_FIELD}""",
+        rf"\b(?:Parameter|Option)?{_LABEL}\b{_OTHER_FIELDS}{_VALUE_FIELD}",
         _is_labelled,
+        outline=_LABEL,
+        reach=_RECORD,
     ),
-    Shape(("securestring",), rf"SecureString\\?\",{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
-    Shape(('sensitive"', "sensitive\\"), rf"sensitive\\?\": ?true,{_OTHER_FIELDS}{_VALUE_FIELD}", is_given),
-    Shape(("keyname",), rf"keyName\\?\":{_OTHER_FIELDS}{_VALUE_FIELD}", is_generated),
+    _beside("securestring", r'SecureString\\?",', is_given),
+    _beside("sensitive", r'sensitive\\?": ?true,', is_given),
+    _beside("keyname", r'keyName\\?":', is_generated),
     Shape(('kty"', "kty\\"), r'kty\\?"(?s:.*+)', parts=_private_parts),
     Shape(("accesskey\t", "accesskey\\t"), r"ACCESSKEY\t[^\n]{0,100}?\t([\w+/]{40})\t", is_generated),
     Shape(  # A cookie, in a browser's record of requests and in a jar.

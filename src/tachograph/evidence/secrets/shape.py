@@ -20,7 +20,6 @@ LINE_START = r"(?m:^)(?:[\w./-]{1,200}+[:-]\d{1,8}+[:-]| {0,8}+\d{1,8}+[\t→:|]
 TEXT_END = r"[\x80-\xff]"
 """For a hint or an outline. In MessagePack, such a byte begins the next text, list or record."""
 
-_ANCHOR = re.compile(r"\(\?m:[$^]\)")
 _WORTH_SIEVING = 400
 _SHORT = 100
 
@@ -42,6 +41,8 @@ class Shape:
     """The secrets in a match, in order, where there can be several."""
     outline: str = ""
     """A pattern that matches near a hint wherever there is a secret. Its own serves, unless that is too often found."""
+    reach: int = 0
+    """How far beyond the lines near its hint the secret can lie."""
     in_commands: bool = True
     """False if it would take the rest of a command for a part of the secret."""
 
@@ -52,9 +53,10 @@ class Shape:
     @property
     def loose_outline(self) -> bytes:
         """For RE2 to find among an event's bytes, where texts are not lines, and a list's members stand apart."""
-        if self.spread and not self.outline:
+        if (self.spread or self.reach) and not self.outline:
             return b""
-        return _loosened(_ANCHOR.sub("", (self.outline or self.expression).replace(LINE_START, "")))
+        unanchored = (self.outline or self.expression).replace(LINE_START, "").replace("(?m:^)", "")
+        return _loosened(unanchored.replace("(?m:$)", rf"(?:\n|{TEXT_END}|$)"))
 
     @cached_property
     def _sieve(self) -> Any:
@@ -79,11 +81,13 @@ class Shape:
             return
         position = 0
         for start, stop in near:
+            stop += self.reach
             while candidate := self._sieve.search(one_byte_each(text), max(start, position), stop):
                 position, sieved = candidate.span()
                 if sieved - position >= _SHORT:  # To ask again at each of its characters would take quadratic time.
-                    yield from self.pattern.finditer(text, position)
-                    return
+                    if not (first := self.pattern.search(text, position, stop)):
+                        break
+                    position = first.start()
                 if match := self.pattern.match(text, position):
                     yield match
                 position = match.end() if match else position + 1
@@ -91,6 +95,7 @@ class Shape:
 
 def re2_options() -> Any:
     options = re2.Options()
+    options.max_mem = 32 * 2**20
     options.never_capture, options.encoding = True, re2.Options.Encoding.LATIN1
     return options
 

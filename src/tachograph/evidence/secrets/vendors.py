@@ -66,6 +66,7 @@ VENDORS = (
         rf"(?:{_BEGIN}|{_KEY_OPENING}|Private-Lines:)[^\n]{{0,100}}+"
         r"(?:\n[^\n]{0,200}?(?:[A-Za-z\d+/]{40}|[A-Za-z\d+/]{2}=)[^\n]{0,100}+)++",
         parts=_key_lines,
+        reach=400,
     ),
     Shape(_KEY_HINTS, rf"((?:{_KEY_OPENING})[A-Za-z\d+/]{{20,}}+=*+)"),
     Shape(
