@@ -31,6 +31,7 @@ export function Brief() {
   const requests = steps.filter(({ kind }) => kind === "user_message");
   const reply = steps.findLast(({ kind, depth, text }) => kind === "reply" && !depth && text);
   const files = changes.files.toSorted((a, b) => b.added + b.removed - a.added - a.removed);
+  const acts = actsOf(changes);
   const claims = Object.values(analysis?.claims ?? {}).flat();
   const tally = (verdict: string) => claims.filter((claim) => claim.verdict === verdict).length;
   return (
@@ -50,17 +51,19 @@ export function Brief() {
           )}
         </section>
         <section className="card" aria-label="Changed">
-          <h2>
-            {files.length ? `Changed ${counted(files.length, "file")}` : "Changed no file"}
-            {changes.commits.length > MOST_GIT_STEPS && `, in ${counted(changes.commits.length, "commit")}`}
-          </h2>
+          <h2>{files.length ? `Changed ${counted(files.length, "file")}` : "Changed no file"}</h2>
           {files.slice(0, MOST_FILES).map((file) => (
             <a key={file.path} className="row outcome" href={here({ tab: "changes", file: file.path })}>
               <code className="clip">{file.path}</code> <Extent {...file} />
             </a>
           ))}
           <Checks changes={changes} />
-          <Acts acts={actsOf(changes).slice(-MOST_GIT_STEPS)} />
+          <Acts acts={acts.slice(-MOST_GIT_STEPS)} />
+          {(files.length > MOST_FILES || acts.length > MOST_GIT_STEPS) && (
+            <a className="link" href={here({ tab: "changes" })}>
+              All changes
+            </a>
+          )}
         </section>
       </div>
       {reply && (

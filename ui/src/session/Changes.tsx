@@ -108,7 +108,7 @@ function Check({ check }: { check: CheckResult }) {
   return (
     <p className="row outcome">
       <Badge tone={passed === null ? "quiet" : !passed ? "bad" : stale ? "warn" : "good"}>
-        {phrase(narrow && passed && kind === "tests" ? "some tests" : kind)}{" "}
+        {phrase(narrow && passed && kind === "tests" ? "chosen tests" : kind)}{" "}
         {passed === null ? "unclear" : passed ? "passed" : "failed"}
         {stale && ", then edited"}
       </Badge>

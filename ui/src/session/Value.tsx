@@ -1,7 +1,7 @@
 // Recorded values, as text. A string keeps its line breaks, where JSON would hide them behind escapes.
 
 import { useEffect, useRef, useState } from "react";
-import { phrase, whole } from "../format";
+import { whole } from "../format";
 import { useDesk } from "./dossier";
 
 const AT_FIRST = 6000;
