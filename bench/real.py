@@ -20,6 +20,7 @@ CORPUS = Path(__file__).resolve().parents[2] / "shared/corpora/sessions"
 OURS = (sys.executable, "-m", "tachograph")
 OFFLINE = ("unshare", "--map-root-user", "--net")
 QUIET = {"AGENTSVIEW_NO_DAEMON": "1", "AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
+GIT = ("git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com")
 QUERY = "File has not been read yet"
 LONG_LOG = 200 * 2**20
 
@@ -37,18 +38,31 @@ def logs(folder):
                     yield Path(member.name).name, tar.extractfile(member).read()
 
 
-def place(folder):
-    """Where the agents would have put them."""
-    sizes = []
-    for name, data in logs(folder):
-        id = name.removeprefix("claude-").removeprefix("codex-")
-        is_codex = b'"session_meta"' in data[:1000]
-        path = Path(
-            f".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{id}" if is_codex else f".claude/projects/p/{id}"
-        )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        sizes.append(path.write_bytes(data))
-    return sizes
+def put(name, data):
+    """Where the agent would have put it."""
+    id = name.removeprefix("claude-").removeprefix("codex-")
+    is_codex = b'"session_meta"' in data[:1000]
+    path = Path(
+        f".codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{id}" if is_codex else f".claude/projects/p/{id}"
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.write_bytes(data)
+
+
+def check_out(sessions):
+    """Go into a repository whose branch adds a file that the first of them to write one wrote. Returns its path."""
+    for session in sessions:
+        made = json.loads(run(*OURS, "changes", session, "--json").output)
+        if made["project"] and (file := max(made["files"], key=lambda one: one["added"], default=None)):
+            break
+    path = Path(Path(made["project"]).name, file["path"]).resolve()
+    path.parent.mkdir(parents=True)
+    lines = (line for edit in file["edits"] for hunk in edit["hunks"] for line in hunk["lines"])
+    path.write_text("".join(f"{line[1:]}\n" for line in lines if line[0] != "-"))
+    os.chdir(Path(made["project"]).name)
+    for step in ("init -b main", "commit --allow-empty -m Start", "checkout -b work", "add .", "commit -m Work"):
+        subprocess.run([*GIT, *step.split()], check=True, capture_output=True)
+    return path
 
 
 def megabytes(folder):
@@ -73,8 +87,8 @@ def programs():
 def beside_the_peers(folder):
     agentsview, ccusage = programs()
     with scratch():
-        os.environ.update(QUIET, TACHOGRAPH_HOME="ours")
-        sizes = place(folder)
+        os.environ.update(QUIET, TACHOGRAPH_HOME=str(Path("ours").resolve()))
+        sizes = [put(*log) for log in logs(folder)]
         figure(f"{len(sizes)} logs", sum(sizes) / 1e6, "MB")
         theirs = run(*OFFLINE, agentsview, "sync").cpu_seconds
         searchable = run(*OURS, "ingest").cpu_seconds + run(*OURS, "search", QUERY).cpu_seconds
@@ -91,10 +105,11 @@ def beside_the_peers(folder):
         figure(
             "  over ccusage's", by_day / typical(*OFFLINE, ccusage, "daily", "--offline", "--json"), "×", at_most=0.5
         )
-        session = json.loads(run(*OURS, "sessions", "--json").output.splitlines()[0])["session"]
+        sessions = [json.loads(line)["session"] for line in run(*OURS, "sessions", "--json").output.splitlines()]
         figure("a search", typical(*OURS, "search", QUERY), "s", at_most=0.12)
         figure("the list", typical(*OURS, "sessions"), "s", at_most=0.12)
-        figure("changes, of the most suspect session", typical(*OURS, "changes", session), "s", at_most=0.12)
+        figure("changes, of the most suspect session", typical(*OURS, "changes", sessions[0]), "s", at_most=0.12)
+        figure("blame, of a file that it wrote", typical(*OURS, "blame", check_out(sessions)), "s", at_most=0.12)
         figure("an import with nothing new", typical(*OURS, "ingest"), "s")
 
 
