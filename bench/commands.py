@@ -1,7 +1,8 @@
 """Every command that ends by itself, and the console's views, on one small session, on the real logs and on copies.
 
 Arguments: how many times the real logs each store holds (0 is one small log; by default 0 and 1; try 10).
-Times are the CPU time of a whole process; for a view, the server's. The rest are timed by the bench of their subject.
+Times are the CPU time of a whole process; for a view, the server's. Memory is the peak, which the system never
+reports as less than this script's own. The other commands are timed by the bench of their subject.
 """
 
 import json
@@ -31,9 +32,9 @@ REPEATED = """
     verify --session {session} | score ls | key | completion bash
 """
 ONCE = """
-    verify | checkpoint -o checkpoint.txt | verify --checkpoint checkpoint.txt | export -o all.jsonl | prune --dry-run
+    verify | checkpoint -o checkpoint.txt | verify --checkpoint checkpoint.txt | export -o all.jsonl
     rate {session} down | hold {session} | hold {session} --release | erase --value nobody@example.com
-    erase {session} | search zebrafish | demo
+    erase {session} | search zebrafish | prune --days 36500 | demo
 """
 """They read everything, or change the store. The search is the first after an erasure."""
 VIEWS = """
@@ -60,7 +61,7 @@ def cost(command):
     try:
         done = run(*OURS, *command)
     except subprocess.CalledProcessError as error:
-        return f"exit {error.returncode}"
+        return f"exit {os.waitstatus_to_exitcode(error.returncode)}"
     return done.cpu_seconds, done.megabytes
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support.commands import bytes_under
 from support.logs import FIXTURES, SAMPLES, sample
 from tachograph import Forensics
-from tachograph.analysis.index import indexing
-from tachograph.analysis.index.search import read_filter, search
+from tachograph.analysis.index import indexing, outlines
+from tachograph.analysis.index.search import read_filter, search, terms
 from tachograph.cli import investigation
 from tachograph.config.paths import home, key_path, store_path
 from tachograph.model.errors import TachographError
@@ -195,6 +195,22 @@ def test_forgetting_leaves_no_byte_and_keeps_the_rest():
     indexing.refresh(store)
     assert len(search(store.index, "kept", EVERY, 0, 100)) == 20
     assert not store.index.put([], epoch), "what was read before the erasure must be refused"
+
+
+def test_an_erasure_unindexes_only_its_volume_and_changes_no_other_answer(cli, monkeypatch):
+    def pages():
+        return [hit.event for at in range(0, 18, 4) for hit in search(store.index, "kept", EVERY, at, 4)]
+
+    monkeypatch.setattr("tachograph.store.sqlite.words._FULL", 6)
+    said = {name: [Forensics(name).user_message(f"kept {name}yzxqv") for _ in range(3)] for name in "abcdef"}
+    indexing.refresh(store := open_store())
+    assert pages() == [event for events in said.values() for event in events][::-1]
+    assert cli("erase", "c").status == 0
+    assert [head.name for head in outlines.behind(store)][1:] == ["d"]
+    assert b"cyzxqv" not in bytes_under(home())
+    indexing.refresh(store)
+    assert pages() == [event for name in "abdef" for event in said[name]][::-1]
+    assert store.index.count(terms("kept"), EVERY, None) == 15
 
 
 @pytest.mark.parametrize("together", [True, False])

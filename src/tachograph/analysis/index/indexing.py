@@ -50,7 +50,7 @@ def outdated(store: Store) -> list[Head]:
         store.index.forget(gone)
     version = analyzers_version()
     current = {head.session: head for head in heads if stamps.get(head.session) == stamp(head, version)}
-    # An erasure empties the words of all, but not their diagnoses.
+    # An erasure takes the words of other sessions too, but not their diagnoses.
     deque(outlines.catch_up(store, current.values()), 0)
     return [head for head in heads if head.session not in current]
 

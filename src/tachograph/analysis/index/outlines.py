@@ -38,7 +38,7 @@ def catch_up(store: Store, heads: Iterable[Head] | None = None) -> Iterator[int]
     chosen = None if heads is None else list(heads)
     if not isinstance(index, Extensible):
         return
-    for _ in range(3):  # An erasure meanwhile empties the words, and refuses what was read before it.
+    for _ in range(3):  # An erasure meanwhile takes other sessions' words too, and refuses what was read before it.
         epoch, reaches = index.epoch(), index.reaches()
         batch: list[Growth] = []
         size = 0

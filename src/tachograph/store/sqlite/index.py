@@ -22,25 +22,25 @@ from tachograph.store.sqlite.compression import packed, unpacked
 from tachograph.store.sqlite.connection import Connection, Transaction, is_damage, is_writable
 from tachograph.store.texts import text_of_event
 
-_TABLES = {
-    "entries": """TABLE entries (
+_TABLES = (
+    """entries (
         number INTEGER PRIMARY KEY, session TEXT UNIQUE, stamp TEXT, suspicion REAL, started REAL, ended REAL,
         labels TEXT, listing TEXT, mac TEXT
     )""",
-    "summaries": "TABLE summaries (entry INTEGER PRIMARY KEY, summary TEXT)",
-    "measures": f"""TABLE measures (
+    "summaries (entry INTEGER PRIMARY KEY, summary TEXT)",
+    f"""measures (
         entry INTEGER, {", ".join(Measure.__struct_fields__)}, PRIMARY KEY (dimension, key, time, entry)
     ) WITHOUT ROWID""",
-    "responses": "TABLE responses (id TEXT PRIMARY KEY, entry INTEGER) WITHOUT ROWID",
-    **words.TABLES,
-    "erasures": "TABLE erasures (number INTEGER PRIMARY KEY)",
-}
+    "responses (id TEXT PRIMARY KEY, entry INTEGER) WITHOUT ROWID",
+    *words.TABLES,
+    "erasures (number INTEGER PRIMARY KEY)",
+)
 _INDEXES = (
     "entries_in_order ON entries (suspicion, ended, number, started, labels)",
     "measures_by_entry ON measures (entry)",
     "responses_by_entry ON responses (entry)",
 )
-_FORMAT = crc32(repr((_TABLES, _INDEXES, words.TUNING)).encode()) >> 1
+_FORMAT = crc32(repr((_TABLES, _INDEXES, words.VOLUME)).encode()) >> 1
 
 _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
 _PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
@@ -149,16 +149,14 @@ class SQLiteIndex:
             yield from (unpacked(summary) for (summary,) in database.execute(query, values))
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
-        found, values = _matching(terms, where, kind)
-        page = f"SELECT rowid AS id {found} ORDER BY rowid DESC LIMIT ? OFFSET ?"
         with self._reading() as database:
-            places = words.places(database, page, [*values, limit, offset])
+            places = _matches(terms, where, kind).latest(database, offset + limit)[offset:]
         events = (sealed.event() for sealed in self._read(places))
         return [Located(one.session, one.id, one.kind, text_of_event(one.payload), one.time) for one in events]
 
     def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
-        found, values = _matching(terms, where, kind)
-        return int(self._rows(f"SELECT count(*) {found}", *values)[0][0])
+        with self._reading() as database:
+            return _matches(terms, where, kind).count(database)
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         among, values = _among("+entry", where)  # The plus keeps SQLite to the primary key, which is in group order.
@@ -173,14 +171,7 @@ class SQLiteIndex:
             self._connection.use_wal()
             with self._writing() as database:
                 if self._rows("PRAGMA user_version") != [(_FORMAT,)]:  # Another process may have got here first.
-                    database.execute("DROP TABLE IF EXISTS passages")  # An earlier layout's copy of every text.
-                    for name, definition in _TABLES.items():
-                        database.execute(f"DROP TABLE IF EXISTS {name}")
-                        database.execute(f"CREATE {definition}")
-                    for definition in _INDEXES:
-                        database.execute(f"CREATE INDEX {definition}")
-                    database.execute(words.TUNING)
-                    database.execute(f"PRAGMA user_version = {_FORMAT}")
+                    _lay_out(database)
             if self._rows("PRAGMA freelist_count")[0][0]:
                 with suppress(TachographError):
                     self._connection.compact()
@@ -243,6 +234,17 @@ class SQLiteIndex:
             return database.execute(query, parameters).fetchall()
 
 
+def _lay_out(database: sqlite3.Connection) -> None:
+    """In place of any other layout. A virtual table goes first, and takes those that hold its data with it."""
+    for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage").fetchall():
+        database.execute(f"DROP TABLE IF EXISTS [{name}]")
+    for definition in _TABLES:
+        database.execute(f"CREATE TABLE {definition}")
+    for definition in _INDEXES:
+        database.execute(f"CREATE INDEX {definition}")
+    database.execute(f"PRAGMA user_version = {_FORMAT}")
+
+
 def _widened(listing: Listing, more: Listing) -> Listing:
     """So that a filter finds a session that has grown since it was diagnosed."""
     times = [time for one in (listing, more) for time in (one.started, one.ended) if time is not None]
@@ -264,10 +266,9 @@ def _condition(where: Filter) -> tuple[str, list[object]]:
     return " AND ".join(test for test, _ in given) or "true", [value for _, value in given]
 
 
-def _matching(terms: Sequence[Term], where: Filter, kind: str | None) -> tuple[str, list[object]]:
+def _matches(terms: Sequence[Term], where: Filter, kind: str | None) -> words.Matches:
     condition, values = _condition(where)
-    clauses, match = words.matching(terms, kind, f"SELECT session FROM entries WHERE {condition}" if values else None)
-    return clauses, [match, *values]
+    return words.Matches(terms, kind, f"SELECT session FROM entries WHERE {condition}" if values else None, values)
 
 
 def _among(entry: str, where: Filter) -> tuple[str, list[object]]:

@@ -1,7 +1,8 @@
 """The full-text index. It holds no text: a match is the place of an event, which is then read from the record.
 
-A row's id is its session's number in the high 32 bits, and its sequence in the low. Words are only ever added, as
-FTS5 cannot take them out without the text. An event that readers are not shown is listed as hidden.
+A row's id is its session's number in the high 32 bits, and its sequence in the low. An event that readers are not
+shown is listed as hidden. FTS5 cannot take words out without their text, so the index is a series of volumes, each
+a table of whole sessions. To forget a session is to empty its volume, which is then filled again from the record.
 """
 
 import sqlite3
@@ -9,75 +10,118 @@ from collections.abc import Collection, Iterable, Sequence
 
 from tachograph.store.index import Growth, Reach, Term, spaced
 
-TABLES = {
-    "reaches": """TABLE reaches (
-        number INTEGER PRIMARY KEY, session TEXT UNIQUE, version TEXT, length INTEGER, hash TEXT
+TABLES = (
+    """reaches (
+        number INTEGER PRIMARY KEY, session TEXT UNIQUE, volume INTEGER, version TEXT, length INTEGER, hash TEXT
     )""",
-    "hidden": "TABLE hidden (id INTEGER PRIMARY KEY)",
-    "words": """VIRTUAL TABLE words USING fts5 (
+    "volumes (number INTEGER PRIMARY KEY, events INTEGER)",
+    "hidden (id INTEGER PRIMARY KEY)",
+)
+VOLUME = (
+    """CREATE VIRTUAL TABLE {0} USING fts5 (
         text, kind, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
     )""",
-}
-TUNING = (
     # By default, a segment is written for every megabyte, and each word is merged again and again.
-    "INSERT INTO words (words, rank) VALUES ('hashsize', 16777216), ('automerge', 8)"
+    "INSERT INTO {0} ({0}, rank) VALUES ('hashsize', 16777216), ('automerge', 8)",
 )
 
+_FULL = 50_000
+"""A volume with so many events takes no new session."""
 _SEQUENCES = 2**32
 
 
 def reaches(database: sqlite3.Connection) -> dict[str, Reach]:
-    rows = database.execute("SELECT session, version, length, hash FROM reaches WHERE typeof(length) = 'integer'")
-    return {session: Reach(*reach) for session, *reach in rows}
+    query = "SELECT session, version, length, hash FROM reaches WHERE typeof(length) = 'integer'"
+    return {session: Reach(*reach) for session, *reach in database.execute(query) if any(reach)}
 
 
 def extend(database: sqlite3.Connection, growth: Growth) -> bool:
     """False if another process has got there first."""
     session, reach = growth.listing.session, growth.reach
-    database.execute("INSERT OR IGNORE INTO reaches VALUES (NULL, ?, '', 0, '')", (session,))
-    update = "UPDATE reaches SET (version, length, hash) = (?, ?, ?) WHERE session = ? AND length = ?"
-    if not database.execute(update, (reach.version, reach.length, reach.hash, session, growth.start)).rowcount:
+    number, volume = _place_of(database, session) or _enter(database, session)
+    update = "UPDATE reaches SET (version, length, hash) = (?, ?, ?) WHERE number = ? AND length = ?"
+    if not database.execute(update, (reach.version, reach.length, reach.hash, number, growth.start)).rowcount:
         return False
-    first = _first_id(database, session) or 0
+    first = number * _SEQUENCES
     rows = ((first + sequence, spaced(text), _one_word(kind)) for sequence, kind, text in growth.texts)
-    database.executemany("INSERT INTO words (rowid, text, kind) VALUES (?, ?, ?)", rows)
+    database.executemany(f"INSERT INTO {_table(volume)} (rowid, text, kind) VALUES (?, ?, ?)", rows)
+    database.execute("UPDATE volumes SET events = events + ? WHERE number = ?", (len(growth.texts), volume))
     _hide(database, first, growth.hidden)
     return True
 
 
 def set_hidden(database: sqlite3.Connection, session: str, sequences: Iterable[int], length: int) -> None:
     """Among a session's events up to this length."""
-    if first := _first_id(database, session):
+    if place := _place_of(database, session):
+        first = place[0] * _SEQUENCES
         database.execute("DELETE FROM hidden WHERE id >= ? AND id < ?", (first, first + length))
         _hide(database, first, sequences)
 
 
 def forget(database: sqlite3.Connection, sessions: Collection[str]) -> bool:
-    """If any of these sessions is in it, the whole of it goes, and is built again from the record."""
-    if held := any(_first_id(database, session) for session in sessions):
-        database.execute("INSERT INTO words (words) VALUES ('delete-all')")
-        database.execute("DELETE FROM reaches")
-        database.execute("DELETE FROM hidden")
-    return held
+    """Whether any of them was in it."""
+    volumes = set()
+    for session in sessions:
+        if place := _place_of(database, session):
+            set_hidden(database, session, (), _SEQUENCES)
+            database.execute("DELETE FROM reaches WHERE session = ?", (session,))
+            volumes.add(place[1])
+    for volume in volumes:
+        database.execute("INSERT INTO {0} ({0}) VALUES ('delete-all')".format(_table(volume)))
+        database.execute("UPDATE reaches SET (version, length, hash) = ('', 0, '') WHERE volume = ?", (volume,))
+        database.execute("UPDATE volumes SET events = 0 WHERE number = ?", (volume,))
+    return bool(volumes)
 
 
-def matching(terms: Sequence[Term], kind: str | None, sessions: str | None) -> tuple[str, str]:
-    """The clauses that find the events, and their first parameter. `sessions` is a query for those to look in."""
-    phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
-    match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
-    among = f" AND rowid >> 32 IN (SELECT number FROM reaches WHERE session IN ({sessions}))" if sessions else ""
-    return f"FROM words WHERE words MATCH ? AND +rowid NOT IN hidden{among}", match
+class Matches:
+    """The events that hold every term. `sessions` is a query for those to look in, which takes the `values`."""
+
+    def __init__(self, terms: Sequence[Term], kind: str | None, sessions: str | None, values: Sequence[object]) -> None:
+        phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
+        match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
+        among = f" AND rowid >> 32 IN (SELECT number FROM reaches WHERE session IN ({sessions}))" if sessions else ""
+        self._among, self._values = among, [match, *values]
+
+    def count(self, database: sqlite3.Connection) -> int:
+        queries = (f"SELECT count(*) {clauses}" for clauses in self._clauses(database))
+        return sum(database.execute(query, self._values).fetchone()[0] for query in queries)
+
+    def latest(self, database: sqlite3.Connection, limit: int) -> list[tuple[str, int]]:
+        """The session and sequence of each."""
+        places: list[tuple[str, int]] = []
+        for clauses in self._clauses(database):
+            if len(places) < limit:
+                ids = f"SELECT rowid AS id {clauses} ORDER BY rowid DESC LIMIT ?"
+                query = f"SELECT session, id % {_SEQUENCES} FROM ({ids}) JOIN reaches ON number = id >> 32"
+                places += database.execute(f"{query} ORDER BY id DESC", [*self._values, limit - len(places)])
+        return places
+
+    def _clauses(self, database: sqlite3.Connection) -> list[str]:
+        tables = (_table(number) for (number,) in database.execute("SELECT number FROM volumes ORDER BY number DESC"))
+        return [f"FROM {table} WHERE {table} MATCH ? AND +rowid NOT IN hidden{self._among}" for table in tables]
 
 
-def places(database: sqlite3.Connection, ids: str, values: Sequence[object]) -> list[tuple[str, int]]:
-    """The session and sequence of each row that a query gives, the latest first."""
-    query = f"SELECT session, id % {_SEQUENCES} FROM ({ids}) JOIN reaches ON number = id >> 32 ORDER BY id DESC"
-    return database.execute(query, values).fetchall()
+def _place_of(database: sqlite3.Connection, session: str) -> tuple[int, int] | None:
+    """Its number and its volume."""
+    query = "SELECT number, CAST(coalesce(volume, 0) AS INTEGER) FROM reaches WHERE session = ?"
+    place: tuple[int, int] | None = database.execute(query, (session,)).fetchone()
+    return place
 
 
-def _first_id(database: sqlite3.Connection, session: str) -> int | None:
-    row = database.execute("SELECT number FROM reaches WHERE session = ?", (session,)).fetchone()
-    return row[0] * _SEQUENCES if row else None
+def _enter(database: sqlite3.Connection, session: str) -> tuple[int, int]:
+    last = database.execute("SELECT number, events >= ? FROM volumes ORDER BY number DESC LIMIT 1", (_FULL,))
+    volume, is_full = last.fetchone() or (0, True)
+    if is_full:
+        volume += 1
+        database.execute("INSERT INTO volumes VALUES (?, 0)", (volume,))
+        for statement in VOLUME:
+            database.execute(statement.format(_table(volume)))
+    entered = database.execute("INSERT INTO reaches VALUES (NULL, ?, ?, '', 0, '')", (session, volume))
+    return entered.lastrowid or 0, volume
+
+
+def _table(volume: int) -> str:
+    return f"words{volume:d}"
 
 
 def _hide(database: sqlite3.Connection, first: int, sequences: Iterable[int]) -> None:
