@@ -123,6 +123,15 @@ def test_spans_sent_again_to_another_server_count_once(db, store):
     assert (listing.tool_calls, listing.failed_tool_calls, listing.usage.input_tokens) == (2, 1, 300)
 
 
+def test_a_root_that_another_server_gets_takes_its_trace_to_the_conversation(db, store):
+    *children, root = from_json(otlp(payment())["resourceSpans"])
+    root.attributes["session.id"] = "order-7"
+    Receiver(store, "app").receive(children)
+    Receiver(open_store(db), "app").receive([root])
+    calls = {head.name: len(reading.load(store, head.session).calls) for head in store.heads()}
+    assert (calls, reading.verify(store).intact) == ({root.trace: 0, "order-7": 2}, True)
+
+
 def test_a_trace_s_session_is_remembered_for_a_week_or_two(store, kept_bytes, monkeypatch):
     def send(days, name, trace="long", **attributes):
         with monkeypatch.context() as patch:
