@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from support.commands import bytes_under
-from support.pipelines import OUT, append, configure, fixing_a_bug, record, rows_of, said, serving
+from support.pipelines import OUT, append, configure, fixing_a_bug, numbers_in, record, rows_of, said, serving
 from tachograph import Pipeline
 from tachograph.config.paths import home
 from tachograph.pipeline import refusals
@@ -82,6 +82,32 @@ def test_an_erasure_brings_no_personal_data_into_that_copy(cli, erasure):
     assert cli("erase", *erasure).status == 0
     assert CARD not in in_copy() and "Biscuit" not in in_copy()
     assert cli("verify", "--db", "copy.db").status == 0
+
+
+def test_erasing_a_session_finds_its_rows_though_they_were_spared_its_id(cli):
+    append("log.jsonl", said(1, session="ann@example.com"))
+    cli("watch", "--once", *personal(configure(path="team.yaml")))
+    assert rows_of() and "ann@" not in str(rows_of())
+    cli("erase", "ann@example.com")
+    assert not rows_of()
+
+
+def test_a_sink_is_not_held_up_by_a_session_whose_id_was_erased(cli):
+    append("logs/a.jsonl", said(1, session="biscuit"))
+    append("logs/b.jsonl", said(2))
+    source = {"type": "file_watch", "path": "logs"}
+    cli("watch", "--once", *configure(source, []))
+    cli("erase", "--value", "biscuit")
+    cli("watch", "--once", *configure(source))
+    assert 2 in numbers_in(rows_of())
+
+
+def test_erasing_a_word_of_one_sink_s_path_does_not_forget_the_others(cli):
+    append("log.jsonl", said(1))
+    cli("watch", "--once", *configure(sinks=[OUT, {"type": "jsonl", "path": "biscuit.jsonl"}]))
+    cli("erase", "--value", "biscuit")
+    cli("erase", "s1")
+    assert not rows_of()
 
 
 def test_sparing_an_altered_event_does_not_make_it_verify(cli):

@@ -101,7 +101,7 @@ def test_a_fixture_is_redacted_and_its_test_fails_until_the_fix(recorded, cli, s
     assert cli("fixture", "order", *command).status == 2
     text = Path("tests/fixtures/order.jsonl").read_text()
     assert not [word for word in ("ann@", API_KEY, str(Path.cwd()), "Traceback") if word in text]
-    assert API_KEY not in Path("tests/test_order.py").read_text()
+    assert not [word for word in ("ann@", API_KEY) if word in Path("tests/test_order.py").read_text()]
     monkeypatch.setenv("TACHOGRAPH_HOME", "another machine")
     assert "HIGH FALSE_SUCCESS" in pytest_on()
     script(AGENT.replace("pass", "return 'The payment failed.'"))

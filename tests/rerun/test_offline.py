@@ -172,7 +172,7 @@ def test_a_command_is_offline_and_says_what_it_cannot_hold_back(model, shop, scr
     assert cli("run", *command).status == 0
     again = cli("rerun", stored_sessions()[0].id, *command)
     assert (again.status, got) == (0, ["/jobs", "/mail"])
-    assert again.err.index("not held back: files, child processes") < again.err.index("2 of 2 other requests")
+    assert again.err.index("can still write files") < again.err.index("2 of 2 other requests")
 
 
 def test_a_request_between_conversations_goes_into_no_ones_session(model, shop, script, cli):

@@ -43,11 +43,13 @@ def erase_everywhere(
     before: float | None = None,
 ) -> tuple[list[Change], bool]:
     """From the store and its sinks' files. It names what is out of reach, and says whether every file was done."""
-    from tachograph.pipeline.erasing import outlets, sweep  # Slow to import.
+    from tachograph.pipeline.erasing import outlets, register, sweep  # Slow to import.
 
     known, is_whole = outlets(store), True  # First, as the value may be in a path.
     changes = erase(store, sessions, value, reason, dry_run=dry_run, before=before)
     for outlet in () if dry_run else known:
+        if value and not value.is_in(f"{outlet.label} {outlet.path}"):  # The list went whole if it held the value.
+            register(store, outlet)
         try:
             sweep(store, outlet, sessions, value and Unwanted(value.text, store.keys.first))
         except (TachographError, OSError, ValueError) as error:
@@ -69,7 +71,7 @@ def report_changes(changes: Sequence[Change], *, dry_run: bool, as_json: bool) -
             warn(f"session {change.session} is on hold and was left as it is (`tachograph hold --release` lifts that)")
         elif dry_run:
             print(visible(f"{change.session}  {change.name}  {counted(change.events, 'event')}"))
-    if not as_json:
+    if not as_json and not (changes and all(change.held for change in changes)):
         print(f"{'Would erase' if dry_run else 'Erased'} content from {extent(changes)}.")
         if changes and not dry_run:
             print("The original logs, and any backups, exports, reports, bundles and fixtures, are as they were.")

@@ -7,7 +7,7 @@ length. So only the stretches around such a word are hashed. Without the key, a 
 import re
 import string
 from collections.abc import Iterator
-from typing import cast
+from typing import cast, get_args
 from urllib.parse import quote, unquote
 from zlib import crc32
 
@@ -53,7 +53,7 @@ class Clues:
             self._calls = f"{self._calls}{reveal}={quote(call_id, errors='replace')} "[-_ROOM_FOR_CALLS:]
 
     def merge(self, text: str) -> None:
-        for reveal, call_id in re.findall(r"([a-z]{1,9})=(\S+)", text):
+        for reveal, call_id in re.findall(rf"({'|'.join(get_args(Reveal))})=(\S+)", text):
             self.expect(unquote(call_id), cast(Reveal, reveal))
         for digest, hidden in re.findall(r"([0-9a-f]{16}):([0-9a-f]{16})", text):
             if digest not in self._held:

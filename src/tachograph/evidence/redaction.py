@@ -1,7 +1,6 @@
 """Replaces secrets with keyed fingerprints. One secret always gets one fingerprint, so it can still be followed."""
 
 import base64
-import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote
@@ -16,11 +15,12 @@ from tachograph.evidence.secrets.names import holds_secret, names_secret
 from tachograph.evidence.secrets.reveals import COMMAND_FIELDS, Reveal, reveal_of, revealed, written
 from tachograph.evidence.secrets.tables import secret_columns
 from tachograph.evidence.secrets.values import is_distinctive, is_placeholder, looks_random
+from tachograph.model import lazy
 from tachograph.model.values import Json
 
-FINGERPRINT = re.compile(r"\[secret:[0-9a-f]{12}\]")
+FINGERPRINT = lazy.pattern(r"\[secret:[0-9a-f]{12}\]")
 
-_SCHEME = re.compile(r"(?i:bearer|basic|token) +")
+_SCHEME = lazy.pattern(r"(?i:bearer|basic|token) +")
 _REMEMBERED = 512
 """Each of these costs a search of every event. Older ones are sought by their clues, all in one pass."""
 _HELD = ("data", "stringData", "Value")

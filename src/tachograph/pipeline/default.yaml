@@ -31,6 +31,13 @@
 #  # On the servers, for every command that reads or keeps the record:
 #  url: clickhouse://tachograph@ch1:8123,ch2:8123/tachograph?cluster=fleet   # and TACHOGRAPH_STORE__PASSWORD
 
+# Dollars for a million tokens, where the list prices are not yours.
+#prices:
+#  - {model: "llama*", input: 0, output: 0}
+
+# Files of your own checks.
+#plugins: [checks.py]
+
 #redaction:
 #  personal: true            # redact personal data before it is stored, as secrets always are
 

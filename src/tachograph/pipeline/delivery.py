@@ -140,8 +140,8 @@ class Delivery:
     def _take_events(self) -> None:
         """A place moves only once an event is taken, so after a failure this can simply begin again."""
         while True:
-            if not self._whole_store and (session := self._bookkeeper.member(self._place.members)):
-                events = self._joining(session)
+            if not self._whole_store and self._place.members < self._bookkeeper.members():
+                events = self._joining(self._bookkeeper.member(self._place.members))
             elif rows := self._store.since(self._place.position, _PAGE):
                 events = self._following(rows)
             else:
@@ -151,11 +151,13 @@ class Delivery:
                 if self._full():
                     self._send()
 
-    def _joining(self, session: str) -> Iterator[Sealed]:
-        first, head = self._bookkeeper.first(session) or 0, self._store.head(session)
-        cursor = self._cursors[session] = self._cursor(session) or _Cursor(first, first)
-        if head and head.length > cursor.next:
-            yield from list(self._store.sealed(session))  # A list, so that no slow sink holds the store.
+    def _joining(self, session: str | None) -> Iterator[Sealed]:
+        """A member whose id was erased has none."""
+        if session:
+            first, head = self._bookkeeper.first(session) or 0, self._store.head(session)
+            cursor = self._cursors[session] = self._cursor(session) or _Cursor(first, first)
+            if head and head.length > cursor.next:
+                yield from list(self._store.sealed(session))  # A list, so that no slow sink holds the store.
         self._place.members += 1
         self._unsaved = True
 

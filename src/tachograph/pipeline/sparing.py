@@ -22,8 +22,10 @@ class Sparing:
     def value(self, value: T) -> T:
         if not self.is_on:
             return value
-        fields = without_personal_data(msgspec.json.decode(msgspec.json.encode(value)), self.key)
-        return msgspec.convert(fields, type(value))
+        fields = msgspec.json.decode(msgspec.json.encode(value))
+        if isinstance(fields, dict) and "session" in fields:  # An erasure finds a sink's rows by it.
+            fields["session"] = self.session(fields["session"])
+        return msgspec.convert(without_personal_data(fields, self.key), type(value))
 
     def session(self, id: str) -> str:
         """An id can be an e-mail address. The seal holds under its pseudonym too."""

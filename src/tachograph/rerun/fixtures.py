@@ -1,6 +1,7 @@
 """A session as a small file that can be committed: one event a line, with nothing of the machine that recorded it."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,7 @@ from tachograph.model.errors import TachographError
 from tachograph.model.event import Event, Origin
 from tachograph.model.payloads import AnyPayload, ModelRequest, Payload
 from tachograph.model.session import Session
-from tachograph.model.values import Json
+from tachograph.model.values import Json, plain
 
 _FORMAT = 1
 
@@ -49,6 +50,13 @@ def encode(session: Session, environment: dict[str, str] | None = None, *, perso
     else:
         lines = list(map(redactor.in_hindsight, list(map(redactor.encode, rows))))
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def impersonal(command: Sequence[str], session: Session) -> list[str]:
+    """A command that reruns the fixture, without the personal data that the fixture lacks. Files keep their names."""
+    key, names = Keyring.scratch().first, names_in([[*command], *(plain(event.payload) for event in session.events)])
+    words = without_personal_data(without_names([*command], names, key), key)
+    return [word if os.path.exists(word) else spared for word, spared in zip(command, words, strict=True)]  # noqa: PTH110
 
 
 def _lines(session: Session) -> Iterator[_Line]:

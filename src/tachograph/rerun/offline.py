@@ -18,7 +18,8 @@ from tachograph.capture.models import http
 from tachograph.rerun.player import Player
 
 UNHELD = (
-    "not held back: files, child processes other than Python, and native network code such as libpq, gRPC and uvloop"
+    "the program is offline, but can still write files, start other programs, and connect through native code "
+    "(libpq, gRPC, uvloop)"
 )
 
 _player: Player | None = None

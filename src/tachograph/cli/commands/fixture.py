@@ -45,7 +45,8 @@ def run(options: Namespace) -> int:
         warn(f"once redacted, the session no longer shows {', '.join(sorted(lost))}; --keep-personal may keep it")
     if not test.exists():
         root = Path(os.path.relpath(Path.cwd(), folder.resolve())).as_posix()
-        test.write_text(regression.source(name, session, diagnosis, options.command, root, rules), encoding="utf-8")
+        command = options.command if options.keep_personal else fixtures.impersonal(options.command, session)
+        test.write_text(regression.source(name, session, diagnosis, command, root, rules), encoding="utf-8")
         print(f"Wrote {test}.")
     print(f"Run it with `pytest {test}`.")
     return 0

@@ -26,18 +26,19 @@ from tachograph.evidence.secrets.values import (
     looks_random,
     stands_for_one,
 )
+from tachograph.model import lazy
 
-_ABOUT_SECRET = re.compile(rf"(?:^|_)(?:{NAME}s?|pwd?|hash(?:ed)?|digest|(?:en|de)crypted)(?:_|$)", re.I)
-_SECTION = re.compile(LINE_START + r"\[[\w .:-]{1,60}+\]\r?(?m:$)")
+_ABOUT_SECRET = lazy.pattern(rf"(?:^|_)(?:{NAME}s?|pwd?|hash(?:ed)?|digest|(?:en|de)crypted)(?:_|$)", re.I)
+_SECTION = lazy.pattern(LINE_START + r"\[[\w .:-]{1,60}+\]\r?(?m:$)")
 _SETTERS = (".put", ".set", ".option", ".setProperty", ".config")
-_BOUND = re.compile(r"(?<![\w.])([A-Za-z_]{1,40}+)(?: :?= |: (?:str|string|bytes)\b)")
+_BOUND = lazy.pattern(r"(?<![\w.])([A-Za-z_]{1,40}+)(?: :?= |: (?:str|string|bytes)\b)")
 # Tokens are issued, not chosen. One that is plain words, and calls itself a token, is a test's or a manual's.
-_MADE_UP_TOKEN = re.compile(r"(?!.*secret)(?=.*(?:tok|key|bearer|refresh))[a-z]{2,12}(?:[-_|][a-z]{2,12}){0,4}")
-_PROGRAM = re.compile(
+_MADE_UP_TOKEN = lazy.pattern(r"(?!.*secret)(?=.*(?:tok|key|bearer|refresh))[a-z]{2,12}(?:[-_|][a-z]{2,12}){0,4}")
+_PROGRAM = lazy.pattern(
     r"(?:sudo|env|make|npm|npx|pnpm|yarn|bunx?|node|deno|python\d?|pytest|uv|go|cargo|java|mvn|gradle|dotnet|ruby|bundle"
     r"|rails|php|docker|kubectl|helm|terraform|git|gh|psql|pg_\w+|\w+db|mysql\w*|sshpass|restic|borg|bash|sh|curl)\b"
 )
-_OF_CODE_OR_PROSE = re.compile(
+_OF_CODE_OR_PROSE = lazy.pattern(
     r"""(?:^| )(?:[-./~|&<>$=?:+{(]|(?:if|or|as|new|await|not|for|to|from|use[ds]?|str|string)\b)"""
     r"""|[=`"]|\w[(\[]|[,;{(\\.:]$"""
 )

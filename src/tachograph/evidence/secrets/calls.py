@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from tachograph.evidence.secrets.shape import Match, Shape, Span
 from tachograph.evidence.secrets.values import ADDRESS, is_given, looks_chosen, stands_for_one
+from tachograph.model import lazy
 
 _HINTS = ("hmac", "cipher", "fernet", "crypt", "aes.", "jwt.", "secretbox", "keyspec", "wallet(", "from_key", "argon2.")
 _CALL = (
     r"(?:(?i:hmac|cipher|fernet|(?:en|de)crypt|secretbox|secretkeyspec)[\w.:]{0,30}+|AES\.new|Wallet|from_key"
     r"|(?i:jwt)\.(?:sign|verify|encode|decode)|(?:bcrypt|argon2)\.\w{1,16})\("
 )
-_LITERAL = re.compile(r"""\\?(["'])([^"'\n\\]*+)\\?\1""")
-_ALGORITHM = re.compile(r"(?i)(?:hmac|sha|aes|des|rsa|ed|chacha|blake|ripemd|pbkdf|base|[hrep]s\d)[\w/-]{0,24}")
+_LITERAL = lazy.pattern(r"""\\?(["'])([^"'\n\\]*+)\\?\1""")
+_ALGORITHM = lazy.pattern(r"(?i)(?:hmac|sha|aes|des|rsa|ed|chacha|blake|ripemd|pbkdf|base|[hrep]s\d)[\w/-]{0,24}")
 
 
 def _keys_among_arguments(call: Match) -> Iterator[Span]:

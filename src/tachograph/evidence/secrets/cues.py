@@ -5,6 +5,7 @@ import re
 from tachograph.evidence.secrets.names import NAME, NAME_HINT, OF_NO_SECRET, names_secret
 from tachograph.evidence.secrets.shape import Match, Shape, secret_in
 from tachograph.evidence.secrets.values import is_placeholder, looks_generated
+from tachograph.model import lazy
 
 _OF_PASSWORDS = "pass|pw|secret|cred|auth|login|user|admin|root|community"
 _OF_KEYS = "pass|secret|credential|token|psk|jwt|hmac|fernet|cipher|crypt|key|auth|login|salt|signing|session|cookie"
@@ -16,14 +17,14 @@ _STRONG = (
 )
 _STRONG_START = rf"[a-z]+(?:\d[a-z\d]*{_SIGN}|{_SIGN}[a-z!@#$%^&*]*\d)"
 # What these name is generated too, and is no secret.
-_OF_NO_SECRET = re.compile(
+_OF_NO_SECRET = lazy.pattern(
     r"(?i:(?<![a-z])ids?\b|hash|sha\d|digest|checksum|integrity|public|pubkey|ssh-|fingerprint|signature|commit|page"
     r"|cursor|idempoten|cache|request|trace|nonce|address|https?:|\[secret:)|[a-z]I[dD]"
 )
-_NEXT_FIELD = re.compile(r"""[,;}\]] ?\\?["']?\w+\\?["']? ?[:=]""")
+_NEXT_FIELD = lazy.pattern(r"""[,;}\]] ?\\?["']?\w+\\?["']? ?[:=]""")
 _LONG_VALUE = r"""([A-Za-z\d+]{20}[\w+/-]{4,200}+=*+)(?![^\s"'`,;<)\\.]|\.\S)"""
-_HEX_KEY = re.compile(r"[\da-f]{32,}|[\dA-F]{32,}")
-_SURELY_OF_KEYS = re.compile(r"(?i)(?:password|secret|token|api[ _-]?key|login|(?-i:[a-z]Key))(?![a-z])")
+_HEX_KEY = lazy.pattern(r"[\da-f]{32,}|[\dA-F]{32,}")
+_SURELY_OF_KEYS = lazy.pattern(r"(?i)(?:password|secret|token|api[ _-]?key|login|(?-i:[a-z]Key))(?![a-z])")
 """Digests and ids are in hex too, so a weaker word is not enough."""
 
 

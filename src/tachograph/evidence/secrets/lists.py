@@ -1,6 +1,5 @@
 """Secrets that show only when a list is read as a whole: a command's words, or a file's lines."""
 
-import re
 from bisect import bisect
 from collections.abc import Callable
 from functools import cache
@@ -12,8 +11,9 @@ import re2
 from tachograph.evidence.secrets.catalogue import hinted
 from tachograph.evidence.secrets.names import NAME
 from tachograph.evidence.secrets.shape import replaced
+from tachograph.model import lazy
 
-_BETWEEN_MEMBERS = re.compile(r"""(\\?["'],\s{0,40}+\\?["'])""")
+_BETWEEN_MEMBERS = lazy.pattern(r"""(\\?["'],\s{0,40}+\\?["'])""")
 
 
 def redact_list(parts: list[str], stand_in: Callable[[str], str]) -> list[str]:

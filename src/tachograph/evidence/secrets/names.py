@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from tachograph.evidence.secrets.shape import TEXT_END
 from tachograph.evidence.secrets.values import looks_generated, stands_for_one
+from tachograph.model import lazy
 
 _KINDS_OF_KEY = "api access secret private signing encryption account subscription license master auth functions"
 NAME = (
@@ -28,27 +29,27 @@ FIELD_HINT = (
 """How the name of a field ends if it may hold a secret."""
 
 # These tokens are places in a list or pieces of text, and these passes are tickets, rounds or verdicts.
-HARMLESS_NAME = re.compile(
+HARMLESS_NAME = lazy.pattern(
     r"(?:page|next|continuation|sync|cursor|cancel\w*|eos|bos|pad|unk|stop)[-_ ]?token$"
     r"|(?<![a-z])(?:boarding|season|day|annual|bus|rail|transit|travel|ski|parking|lounge|battle|proxy|fastcgi|uwsgi"
     r"|first|second|third|final|single|multi|forward|backward|render|compiler|tests|checks|all|should|must)[-_ .]pass$"
     r"|--- pass$",
     re.I,
 )
-_WEAK_NAME = re.compile(
+_WEAK_NAME = lazy.pattern(
     r"(?:[A-Z\d]+_)*(?:KEY|TOKEN|SECRET|PASSWORD|[A-Z]{0,8}(?:PASS|PW)|PWD|PAT|JWT|SALT|PSK|AUTH|SEED|[PS]K|PRIV)"
     r"(?:_[A-Z\d]+)*"
     r"|(?i:pwd|jwt|psk|(?:api_?key|password|secret|token)_?\d+|secret_key_base|secret_?id|passw(?:or)?d_?(?:hash|digest)"
     r"|\w*salt|[\w.-]*?(?:app(?:lication)?|client|consumer|shared|admin|service|server|write|deploy|storage|secondary|hmac"
     r"|session|routing|integration|webhook|unseal|recovery|role|stream|priv|validation|decryption|cipher)[-_.]?key)"
 )
-OF_NO_SECRET = re.compile(
+OF_NO_SECRET = lazy.pattern(
     r"(?:^|_)(?:IDS?|PUBLIC|PUBLISHABLE|URL|URI|ARN|PATH|FILE|DIR|NAME|ADDRESS|HASH|SHA\d*|FINGERPRINT|GPG|CACHE"
     r"|IDEMPOTENCY|PARTITION|PRIMARY|OBJECT|PAGE|SID|DIGEST|CHECKSUM|TAG|VERSION|PUBKEY)(?:_|$)"
 )
-_RAW_KEY = re.compile(r"[\w+/]{43,}=*")
-_SECRET_NAME = re.compile(rf"(?:{NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ .]|db|admin|root|user)pass|[-_.]pwd?)$", re.I)
-_PASSWORD_NAME = re.compile(r"pass(?:w|ph|c)|pwd|(?:[-_.]|db|admin|root|user)(?:pass|pw)$", re.I)
+_RAW_KEY = lazy.pattern(r"[\w+/]{43,}=*")
+_SECRET_NAME = lazy.pattern(rf"(?:{NAME}s?|(?:^|[-_ ])auth|(?:^|[-_ .]|db|admin|root|user)pass|[-_.]pwd?)$", re.I)
+_PASSWORD_NAME = lazy.pattern(r"pass(?:w|ph|c)|pwd|(?:[-_.]|db|admin|root|user)(?:pass|pw)$", re.I)
 
 
 @lru_cache(maxsize=4096)

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from tachograph.evidence.secrets.names import NAME_HINT, names_secret
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, Span, secret_in
 from tachograph.evidence.secrets.values import ADDRESS, is_code, is_given, looks_chosen, names_something, stands_for_one
+from tachograph.model import lazy
 
 _LINE_END = r"[ ;]?\r?(?m:$)"
 _WORD = r"""(?:"([^"\n]{4,256}+)"|'([^'\n]{4,256}+)'|([^\s"';]{4,256}+))"""
-_OF_AN_ACCOUNT = re.compile(r"(?m)^[ \t\d→]{0,24}+(?:user(?:name)?|login|auth_\w{1,12}+) (?!string)[\w.@-]{1,64}+")
+_OF_AN_ACCOUNT = lazy.pattern(r"(?m)^[ \t\d→]{0,24}+(?:user(?:name)?|login|auth_\w{1,12}+) (?!string)[\w.@-]{1,64}+")
 _TRANSLATIONS = ("passwort", "kennwort", "wachtwoord", "mot de passe", "senha", "parola", "haslo")
 _CODE = r"[A-Za-z\d]{4,10}+(?:[- ][A-Za-z\d]{4,6}+){0,3}+"
 

@@ -6,19 +6,20 @@ from collections.abc import Callable, Iterator
 from tachograph.evidence.secrets.names import NAME_HINT, holds_secret
 from tachograph.evidence.secrets.shape import LINE_START, Match, Shape, Span, secret_in
 from tachograph.evidence.secrets.values import is_generated, is_given, is_placeholder
+from tachograph.model import lazy
 
 _QUOTE = r"""\\?["']?"""
 _SCALAR = r"""(?:\\?"([^"\\\n]{1,4096}+)\\?"|'([^'\n]{1,4096}+)'|([^\s"'{\[|>][^\r\n]{0,4096}+))"""
 _VALUE_FIELD = rf"""\b(?:Parameter|Option)?(?i:value){_QUOTE} ?[:=] ?{_SCALAR}"""
 _OTHER_FIELDS = r"(?:[^{}\n]{0,200}+\n(?![ \d\t→]{0,48}+- )){0,3}?[^{}\n]{0,120}?"
-_ENTRY = re.compile(
+_ENTRY = lazy.pattern(
     LINE_START + r"""(?P<indent> *+)(?P<name>[\w.-]++):[ ]*+(?:"([^"\n]++)"|'([^'\n]++)'|([^\s][^\r\n]*+))?"""
     r"|" + LINE_START + r"(?P<margin> ++)(?P<more>[^\s][^\r\n]*+)"
 )
-_JSON_DATA = re.compile(r'\\?"(?:data|stringData)\\?": ?\{([^{}]*+)\}')
-_JSON_ENTRY = re.compile(r': ?\\?"([^"\\]++)')
-_PRIVATE_PART = re.compile(r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)')
-_COOKIE_VALUE = re.compile(r'"value": ?"([^"\n]{16,}+)')
+_JSON_DATA = lazy.pattern(r'\\?"(?:data|stringData)\\?": ?\{([^{}]*+)\}')
+_JSON_ENTRY = lazy.pattern(r': ?\\?"([^"\\]++)')
+_PRIVATE_PART = lazy.pattern(r'"(?:d|p|q|dp|dq|qi|k)\\?": ?\\?"([\w-]{22,}+)')
+_COOKIE_VALUE = lazy.pattern(r'"value": ?"([^"\n]{16,}+)')
 _RECORD = 800
 """The most that those fields take up."""
 _LABEL = (

@@ -1,11 +1,11 @@
 """Secrets in a column of a table, where the only name that they stand under is in the header."""
 
-import re
 from collections.abc import Iterator
 
 from tachograph.evidence.secrets.names import NAME, NAME_HINT, holds_secret, names_password, names_secret
 from tachograph.evidence.secrets.shape import TEXT_END, Match, Shape, Span
 from tachograph.evidence.secrets.values import looks_chosen
+from tachograph.model import lazy
 from tachograph.model.values import Json
 
 _TITLE = r' {0,80}+"?[\w-]{1,40}+(?: [\w-]{1,40}+){0,2}+"? {0,80}+'
@@ -13,9 +13,9 @@ _SECRET_TITLE = rf'(?i:(?:{NAME})s?|[-_ ](?:auth|pass|pwd?))"? *'
 _LAST_TITLE = rf'[,\t;|] *"?(?:[\w-]+ ){{0,2}}[\w-]*{_SECRET_TITLE}'
 _LINE_END = rf"""(?:[\r\n]|\\[rn"]|["'],|{TEXT_END}|$)"""
 """Of a text, or of a member of a list that is written out."""
-_ROW = re.compile(r"[\r\n]++(?:[-+|: ]++[\r\n]++)?([^\r\n]++)")
+_ROW = lazy.pattern(r"[\r\n]++(?:[-+|: ]++[\r\n]++)?([^\r\n]++)")
 """With the rule that may be drawn above it."""
-_CELLS = {sign: re.compile(rf'(?:^|(?<=[{sign}])) *+(?:"((?:[^"]|"")*+)"?|([^{sign}]*+))') for sign in ",\t;|"}
+_CELLS = {sign: lazy.pattern(rf'(?:^|(?<=[{sign}])) *+(?:"((?:[^"]|"")*+)"?|([^{sign}]*+))') for sign in ",\t;|"}
 
 
 def _secret_cells(header: Match) -> Iterator[Span]:

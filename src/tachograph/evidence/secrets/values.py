@@ -3,8 +3,9 @@
 import re
 
 from tachograph.evidence.secrets.shape import Match, secret_in
+from tachograph.model import lazy
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy.pattern(
     r"\[secret:|\$[{(]|\$(?:env:)?[A-Za-z_]+$|(?-i:\$[A-Z][A-Z\d]*+[_/][\w./-]*+$)|\{\{|\{[\w.]*\}$|<[\w .-]+>$|%s$|%\("
     r"|%\w+%$|#\{|[*x.•…]+$|(?:[a-z]{1,12}[-_]){1,3}(?:x{3,}|\*{3,}|\.{3}|…)$"
     r"|(?:true|false|null|none|nil|undefined|required|optional|redacted|str|string|bytes|include|omit|same-origin"
@@ -14,19 +15,19 @@ _PLACEHOLDER = re.compile(
     r"|[~^]?\d{1,3}\.\d{1,3}\.\d{1,3}$|#[\da-f]{6}$|\s*[+.] [\w.()]+ [+.]\s*$|\[\^|op://|arn:aws",
     re.I,
 )
-_PATH = re.compile(r"(?:~|\.{0,2})(?:/[\w.@-]{1,64}){2,20}|\.{1,2}/[\w.-]{1,64}")
-_PROSE = re.compile(
+_PATH = lazy.pattern(r"(?:~|\.{0,2})(?:/[\w.@-]{1,64}){2,20}|\.{1,2}/[\w.-]{1,64}")
+_PROSE = lazy.pattern(
     r"^(?=[A-Z]).*\b[Pp]assword\b|^(?:The|An?|Your|Please|Enter|Optional|Required)\b"
     r"|(?i:\b(?:must|should|cannot|required|invalid|incorrect|characters|not (?:set|found|match))\b)"
 )
-_CODE = re.compile(
+_CODE = lazy.pattern(
     r"[&*!{]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+!?[(\[<]|[&*]?[A-Za-z_]++(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++!?$"
     r"|[\w.]+(?:Key|Token|Credentials?)$|[(\[][A-Za-z_]*+(?:[:,)\]]|$)|[&*]+[A-Za-z_]+$"
 )
-ADDRESS = re.compile(r"\[?https?://|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z]{2,}")
+ADDRESS = lazy.pattern(r"\[?https?://|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z]{2,}")
 UNWORDLY = r"(?:[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]+[a-z]{0,2}[A-Z]|[A-Z][a-z]{1,2}[A-Z])"
 """All that `looks_generated` holds this, and few words or names do."""
-_IDENTIFIER = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[_.:]{0,2}+)++")
+_IDENTIFIER = lazy.pattern(r"(?:(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+)[_.:]{0,2}+)++")
 
 
 def looks_random(text: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 
 from tachograph.evidence.secrets.shape import Match, Shape, Span
 from tachograph.evidence.secrets.values import is_generated, is_placeholder, looks_generated, looks_random
+from tachograph.model import lazy
 
-_BEFORE_WORD = re.compile(
+_BEFORE_WORD = lazy.pattern(
     r"(?:^|[^A-Za-z\d]|\\(?:[nrt]|x\w\w|u\w{4})|%\w\w|\[(?:[\d;:?]{1,20}[A-Za-z]|[mGHJK]))\Z", re.ASCII
 )
 
@@ -35,7 +36,7 @@ _BEGIN = r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
 # How the encodings of RSA, elliptic and OpenSSH private keys begin. A certificate or a public key begins otherwise.
 _KEY_OPENING = r"MII[\w+/]{3}IBA(?:AK|DANBg)|MHcCAQEE|MIGHAgEAMB|MC4CAQAwBQ|b3BlbnNzaC1rZXktdjE"
 _KEY_HINTS = ("ibaak", "ibadanbg", "mhccaqee", "mighageamb", "mc4caqawbq", "b3blbnnzac1rzxktdje", "private-lines:")
-_BASE64_AT_END = re.compile(r"""([A-Za-z\d+/]{4,}+={0,2})(?:\\n)?["',+ \\]{0,8}\r?$""")
+_BASE64_AT_END = lazy.pattern(r"""([A-Za-z\d+/]{4,}+={0,2})(?:\\n)?["',+ \\]{0,8}\r?$""")
 
 
 def _key_lines(match: Match) -> Iterator[Span]:
