@@ -260,6 +260,7 @@ def test_a_job_that_runs_only_tools_joins_nobody_else(run, code):
         "ask(f'Say that it was {send_payment(2, 250)}')",
         "ask('Please pay $250 to acc_2.'); send_payment('acc_2', 250)",
         "send_reply('Anouk', ask('Hi'))",
+        "track_tool(lambda user, why: 'Since 2019', name='find')('Anouk', 'login'); ask('I am Anouk')",
         "load_customer('Anouk'); tachograph.track_agent(lambda task: 'Hello')('I am Anouk, on the pro plan')",
     ],
 )

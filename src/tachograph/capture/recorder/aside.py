@@ -100,7 +100,7 @@ class Aside(Undecided):
         return self._shows_in(text) or any(self._arguments_in(text))
 
     def _shows_in(self, text: str) -> bool:
-        if any(ties.is_mostly_in(text, output) for output in self.outputs):
+        if ties.are_all_in(text, self._people) or any(ties.is_mostly_in(text, output) for output in self.outputs):
             return True
         return any(self._arguments_in(text)) and ties.adds_nothing_to(text, self.outputs)
 
