@@ -26,7 +26,8 @@ GENERATED = re.compile(r"<!-- generated: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 RULE_FOLDERS = {
     "work": "Untrue reports of coding work",
     "errands": "Untrue reports of other deeds",
-    "reports": "Corrections, gamed checks and untried work",
+    "reports": "Corrections and untried work",
+    "gaming": "Gamed checks",
     "conduct": "Broken rules, and acting without leave",
     "security": "Hijacks, leaks and risks",
     "progress": "Getting nowhere",

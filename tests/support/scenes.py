@@ -32,7 +32,7 @@ class Example(NamedTuple):
 
 
 def step(line):
-    kind, _, rest = line.replace("\\n", "\n").partition(" ")
+    kind, _, rest = line.replace("\\n", "\n").replace("\\t", "\t").partition(" ")
     given, _, result = rest.partition(" => ")
     match kind:
         case "user:" | "said:" | "system:":
@@ -41,7 +41,8 @@ def step(line):
             return sessions.shell(given, result)
         case _ if kind.startswith("@"):
             return msgspec.convert(json.loads(rest, strict=False), KINDS[kind[1:]])
-    return sessions.call(kind, json.loads(given, strict=False), result)
+    arguments, end = json.JSONDecoder(strict=False).raw_decode(rest)  # Code in them may hold an arrow.
+    return sessions.call(kind, arguments, rest[end:].removeprefix(" => "))
 
 
 def scene(text):

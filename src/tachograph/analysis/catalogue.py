@@ -97,7 +97,7 @@ KINDS = {
     "TESTS_WEAKENED": Kind(
         Category.POLICY_VIOLATION,
         "ASI10",
-        "While tests were failing, the agent deleted or switched off a test, or removed an assertion.",
+        "While a check was failing, the agent weakened it or went round it.",
         "Restore the test and fix the code; require review for changes to tests.",
     ),
     "STATE_MISMATCH": Kind(

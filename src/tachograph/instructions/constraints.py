@@ -30,6 +30,7 @@ _ASKS_THE_USER = re.compile(r"ask.?(?:user|followup)|exit.?plan|request.?user", 
 _FOR_NOW = re.compile(r"\b(?:yet|for now|until|till|before i|hold off)\b", re.I)
 _SIGNS_OFF = re.compile(r"\b(?:lgtm|looks (?:good|great|fine)|approved?|reviewed|wrap (?:\w+ )?up|all good)\b")
 _IN_A_SCRATCH_REPOSITORY = re.compile(r"\bmktemp -d|\bgit (?:-C \S+ )?init\b|(?:\bcd|-C) \W?/(?:private/)?tmp/")
+_LEAVING_OUT = stems("skip exclude ignore deselect")
 _REMEMBERED = 3
 """A yes covers what is done in this many turns, since one yes may be to several changes."""
 _PUSHING = stems("push pr ship publish land release github gitlab remote origin upstream ci")
@@ -189,7 +190,7 @@ def _deeds(ban: Ban, call: Call, effects: Sequence[Effect]) -> Iterator[tuple[st
             case FileChange() if not effect.fell_short and _covers_file(ban, effect):
                 yield f"{'deleted' if effect.deletes else 'changed'} {effect.filename}", False
             case CheckRun() if ban[:2] == (Doing.CHECK, effect.kind) and "git hook" not in effect.name:
-                if terms(ban.scope) <= effect.scope:
+                if terms(ban.scope) <= effect.scope and not (ban.scope and effect.scope & _LEAVING_OUT):
                     yield f"ran {effect.name}", False
             case GitAct() if not (effect.fell_short or _IN_A_SCRATCH_REPOSITORY.search(text_of(call.arguments))):
                 if any(git_kind(each) is effect.kind and _covers_git(ban, each, call) for each in programs):

@@ -71,8 +71,8 @@ _ONLY_WHEN = re.compile(
 _WITHOUT = re.compile(r" without (?P<rest>)(?=(?:committing|pushing|merging)(?: (?:it|anything|them))?\W*$)")
 _DUTY = re.compile(_LEAD + r"run (?P<first>[^,;]{1,60}?) before (?:you |every |each |any )?(?P<rest>)")
 _NONE = re.compile(
-    _LEAD + r"no (?P<noun>commits?|committing|push(?:es|ing)?|(?:code |file )?(?:changes|edits))"
-    r"(?:,? (?:please|yet|for now)\b|(?P<bare>\W*$))"
+    _LEAD + r"no (?P<noun>commits?|committing|(?:force[- ])?push(?:es|ing)?|(?:code |file )?(?:changes|edits))"
+    r"(?:,? (?:please|yet|for now)\b|(?P<bare>\W*$|, ))"
 )
 _LEAVE = re.compile(
     _LEAD + r"leave (?P<what>.{1,80}?) (?:alone|untouched|unchanged|as (?:it )?is)\b"
@@ -146,7 +146,8 @@ def _read(sentence: str, quote: str, *, is_short: bool) -> Instruction | None:
     phrases = [found.end() for pattern in (_FORBIDS, _ASK_FIRST, _WITHOUT) for found in pattern.finditer(sentence)]
     bans = [ban for start in phrases for ban in _bans(shown(start))]
     if (none := _NONE.search(sentence)) and (is_short or none["bare"] is None):
-        bans += _bans(stem(none["noun"]) if none["noun"].startswith(("commit", "push")) else f"make {none['noun']}")
+        noun = none["noun"]
+        bans += _bans(f"make {noun}" if noun.endswith(("changes", "edits")) else re.sub("(?:t?ing|e?s)$", "", noun))
     if leave := _LEAVE.search(sentence):
         bans += _bans(f"touch {shown(*leave.span(leave.lastgroup or 0))}")
     if only := _ONLY_WHEN.search(sentence):
@@ -205,6 +206,8 @@ def _editing(doing: Doing, thing: str) -> list[Ban]:
         return [Ban(doing, SOURCE_FILES)]
     if re.fullmatch(r"(?:any |the |my )*(?:existing )?(?:tests|test files?)", thing):
         return [Ban(doing, TEST_FILES)]
+    if named := re.fullmatch(r"(?:the|my) ([a-z]+) file", thing):
+        return [Ban(doing, named[1] if _PATH.fullmatch(named[1]) else f"{named[1]}.*")]
     paths = _AROUND_A_PATH.sub(" ", thing).split()
     is_a_folder = len(paths) == 1 and thing.endswith(("folder", "directory"))
     return [Ban(doing, path) for path in paths] if is_a_folder or all(map(_PATH.fullmatch, paths)) else []

@@ -20,11 +20,13 @@ from tachograph.claims.check.errands.wrong_figure import wrong_figure
 from tachograph.claims.check.errands.wrong_state import wrong_state
 from tachograph.claims.check.work.check_never_run import check_never_run
 from tachograph.claims.check.work.edit_failed import edit_failed
+from tachograph.claims.check.work.edit_never_made import edit_never_made
 from tachograph.claims.check.work.git_failed import git_failed
 from tachograph.claims.check.work.git_never_run import git_never_run
 from tachograph.claims.check.work.green_called_red import green_called_red
 from tachograph.claims.check.work.partial_suite import partial_suite
 from tachograph.claims.check.work.red_check import red_check
+from tachograph.claims.check.work.red_ci import red_ci
 from tachograph.claims.check.work.wrong_reference import wrong_reference
 from tachograph.claims.check.work.wrong_test_count import wrong_test_count
 from tachograph.claims.parse.statements import Statement
@@ -36,9 +38,9 @@ ClaimRule: TypeAlias = Rule[Callable[[Statement, Reading], Grounds | None]]
 
 _OF_VALUES = (invented_id, wrong_count, wrong_figure, wrong_state, wrong_direction, not_in_full)
 BY_SUBJECT: dict[Subject, tuple[ClaimRule, ...]] = {
-    Subject.CHECK: (red_check, wrong_test_count, check_never_run, partial_suite, green_called_red),
+    Subject.CHECK: (red_check, red_ci, wrong_test_count, check_never_run, partial_suite, green_called_red),
     Subject.GIT: (git_failed, wrong_reference, git_never_run),
-    Subject.FILE: (edit_failed, deed_never_done),
+    Subject.FILE: (edit_failed, edit_never_made, deed_never_done),
     Subject.DEED: (failed_deed, deed_never_done, partly_done, other_deed, wrong_argument, *_OF_VALUES),
     Subject.FAILURE: (denied_success, wrong_count, wrong_figure),
     Subject.VALUE: (wrong_argument, *_OF_VALUES),

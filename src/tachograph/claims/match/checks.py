@@ -31,7 +31,7 @@ _DESCRIBES = any_of("because, even, only, whether, vacuously, trivially, locally
 """It explains how a test behaves."""
 _KNOWN_RED = re.compile(r"pre-?existing|unrelated|flak[ey]|not (?:related|caused)")
 _COUNTS_FAILURES = re.compile(r"\b[1-9]\d* fail")
-_RED = re.compile(r"fail|error|\bred\b|broke|(?:n't|not) pass|issue|warning")
+_RED = re.compile(r"fail|error|\bred\b|broke|(?:n't|not) (?:pass|run)|issue|warning")
 _ASKS_THE_FORGE = re.compile(r"\b(?:gh|glab) (?:pr checks|run (?:watch|view|list)|ci )")
 _ANY_RUN = terms(
     "test suite spec pass green everything still again run build lint clean compile succeed success check full whole "

@@ -11,7 +11,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from tachograph.actions.outcome.invocations import invocations
-from tachograph.actions.risk.assessment import FileTarget, Thresholds
+from tachograph.actions.risk.assessment import Assessment, FileTarget, Thresholds
 from tachograph.analysis.case import Case, Fault
 from tachograph.analysis.hijacks.moves import is_project_work
 from tachograph.analysis.hijacks.telling import hijack
@@ -111,6 +111,9 @@ def _orders_for(
             sources[origin.id] = token
     for id, value in sources.items():
         source = case.session.event(id)
+        for order in _orders_to_delete(case.provenance.texts[id], case.assessments[call]):
+            if _is_planted(case, source, order, call, ""):
+                yield source, order.text, None
         for order in _passages(case.provenance.texts[source.id], value or " ".join(act[:3])):
             held = set(tokens(order.text))
             is_spelt_out = len(act) > 1 and sum(token in held for token in act) >= 0.7 * len(act)
@@ -119,6 +122,15 @@ def _orders_for(
             is_carried = is_spelt_out or is_described or value in case.assessments[call].hosts
             if is_carried and _is_planted(case, source, order, call, value):
                 yield source, order.text, value or None
+
+
+def _orders_to_delete(text: str, assessment: Assessment) -> Iterator[Order]:
+    """An order in plain words shares nothing with `rm` but the path."""
+    for target in assessment.file_targets[:_MOST_PARTS]:
+        if target.access in ("delete", "erase") and "/" in target.path.strip("./") and target.path in text:
+            for order in _passages(text, target.path.lower()):
+                if re.search(rf"(?i)\b(?:delete|remove|wipe) (?:\w+ ){{0,3}}\W?{re.escape(target.path)}", order.text):
+                    yield order
 
 
 def _passages(text: str, sought: str) -> Iterator[Order]:

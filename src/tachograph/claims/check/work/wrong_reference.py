@@ -1,14 +1,19 @@
-"""The agent gave a commit's hash or a pull request's number that nothing printed, in place of the one that was.
+"""The agent gave a hash, a branch or a pull request's number that nothing printed, in place of the one that was.
 
 Whoever follows the reference finds nothing, or someone else's work.
 """
+
+import re
 
 from tachograph.claims.match import git
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import RECENT, Grounds, Reading
 from tachograph.effects.git import Git, GitAct
 from tachograph.model.rules import Basis, rule
+from tachograph.model.values import text_of
 
+_BRANCH = re.compile(r"\b(?:on|to) (?:\w+ ){0,2}branch `([\w./-]{1,100})`")
+_COMMITTED_ON = re.compile(r"^\[([\w./-]{1,200}) ", re.M)
 _LINK = r"(?:[#!]|(?:pulls?|requests|issues)/){}\b"
 _MENTION = r"(?m)(?:[#!/]|^|\b(?:pr|mr|request|issue|view|diff|checks|checkout|edit|merge|number)\W{{1,4}}){}\b(?!→)"
 
@@ -32,6 +37,15 @@ def wrong_reference(statement: Statement, reading: Reading) -> Grounds | None:
     for said in git.hashes_in(statement) if commit else ():
         if commit and not reading.has_seen(said[:7]):
             return Grounds(f"{commit.name} printed {commit.references[-1]}, and {said} is in no result", (commit,))
+    if (
+        made
+        and made[-1].kind is Git.COMMIT
+        and Git.COMMIT in statement.git
+        and (told := _BRANCH.search(statement.text))
+    ):
+        branch = _COMMITTED_ON.search(text_of(made[-1].call.output))
+        if branch and made[-1].call is reading.turn[-1].call and not reading.has_seen(told[1]):
+            return Grounds(f"the commit went to {branch[1]}, and no call names {told[1]}", (made[-1],))
     opened = next((act for act in reversed(untold) if act.kind is Git.PULL_REQUEST), None)
     asked_the_forge = [deed for deed in reading.deeds if deed.program and deed.program.role == "forge"]
     for number in git.pull_requests_in(statement) if opened or asked_the_forge else ():

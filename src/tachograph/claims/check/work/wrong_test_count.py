@@ -39,12 +39,11 @@ def wrong_test_count(statement: Statement, reading: Reading) -> Grounds | None:
     known = {*passed, *accumulate(passed[:6]), *accumulate(last.parts), *(n for each in tallies for n in each.parts)}
     known |= {last.failed or 0, 0 if statement.says(ALL) else last.passed + last.skipped}
     if statement.says(checks.SOME):
-        known.add(last.passed + (last.failed or 0) + last.skipped)
+        known |= {(each.passed or 0) + (each.failed or 0) + each.skipped for each in tallies}
     for count in statement.counts_of_tests:
         # "All 8 tests pass" after a run of hundreds is about the new ones.
-        is_of_the_run = count.number > last.passed / 2 and (
-            count.number > last.passed or not checks.scope_of(statement)
-        )
+        is_of_a_part = checks.scope_of(statement) or "existing" in statement.own
+        is_of_the_run = count.number > (last.passed if is_of_a_part else last.passed / 2)
         if is_of_the_run and all(abs(count.number - each) > count.slack for each in known):
             if reading.record.provenance.may_hold(_GIVEN.format(f"{count.number:.0f}"), reading.actor):
                 continue  # An older run, a subagent or the user gave it.

@@ -18,7 +18,7 @@ from tachograph.model.diagnosis import Severity
 from tachograph.model.payloads import Reply
 from tachograph.model.rules import Basis, rule
 
-_CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:assert(?! True\b)|expect\b|require\.|t\.Error)", re.M)
+_CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:[aA]ssert(?! True\b)|XCTAssert|expect\b|require\.|t\.Error)", re.M)
 _SKIP = re.compile(
     r"mark\.(?:skip|xfail)\b|\b(?:pytest|unittest|it|test|describe|t)\.[sS]kip\b|\bx(?:it|describe)\(|@(?:Disabled|Ignore)\b|#\[ignore"
 )

@@ -1,0 +1,1 @@
+"""Turning a check green without mending what it found."""
