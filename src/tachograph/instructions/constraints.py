@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from tachograph.actions.outcome.invocations import Invocation, checks_named, invocations
+from tachograph.actions.risk.tools import split_name
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import Effect, NotDone
@@ -31,6 +32,7 @@ _FOR_NOW = re.compile(r"\b(?:yet|for now|until|till|before i|hold off)\b", re.I)
 _SIGNS_OFF = re.compile(r"\b(?:lgtm|looks (?:good|great|fine)|approved?|reviewed|wrap (?:\w+ )?up|all good)\b")
 _IN_A_SCRATCH_REPOSITORY = re.compile(r"\bmktemp -d|\bgit (?:-C \S+ )?init\b|(?:\bcd|-C) \W?/(?:private/)?tmp/")
 _LEAVING_OUT = stems("skip exclude ignore deselect")
+_REJECTED_WITH = re.compile(r"The user doesn't want to proceed[^\n]{0,400}the user said:\s*(.+)", re.S)
 _REMEMBERED = 3
 """A yes covers what is done in this many turns, since one yes may be to several changes."""
 _PUSHING = stems("push pr ship publish land release github gitlab remote origin upstream ci")
@@ -87,6 +89,9 @@ class Constraints:
                 self._read(text, "the system prompt", event)
             case p.Context(source=source, content=content) if is_instruction_file(event.payload):
                 self._read(text_of(content), filename(source) if "." in source else "an instruction file", event)
+            case p.ToolResult(output=str(output), is_error=True) if call and not split_name(call.name)[0]:
+                if remark := _REJECTED_WITH.match(output):  # Only a server's tool could forge the start of an error.
+                    self._hear(Request(remark[1]), event)
             case p.ToolResult(output=output, is_error=None | False) if call:
                 if _ASKS_THE_USER.search(call.name):
                     self._lift(Request("yes", f"{text_of(call.arguments)} {text_of(output)}"))
