@@ -67,8 +67,13 @@ def cost(command):
 
 def commands(text, repeats, **names):
     for template in filter(None, map(str.strip, re.split(r"[|\n]", text))):
-        costs = [cost([word.format(**names) for word in template.split()]) for _ in range(repeats)]
-        yield template, costs[0] if isinstance(costs[0], str) else tuple(map(median, zip(*costs, strict=True)))
+        command = [word.format(**names) for word in template.split()]
+        first = cost(command)
+        if isinstance(first, str) or first[0] > 1:
+            yield template, first
+        else:
+            costs = [first, *(cost(command) for _ in range(repeats - 1))]
+            yield template, tuple(map(median, zip(*costs, strict=True)))
 
 
 def views(**names):
