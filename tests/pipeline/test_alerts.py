@@ -33,6 +33,15 @@ def test_a_named_config_has_personal_data_redacted_before_it_is_stored(cli):
     assert CARD.encode() not in bytes_under(home())
 
 
+def test_a_session_s_id_is_redacted_too(cli):
+    options = personal(configure(path="team.yaml"))
+    for number in (1, 2):
+        append("log.jsonl", said(number, session="ann@example.com"))
+        assert cli("watch", "--once", *options).status == 0
+    assert numbers_in(rows_of()) == [1, 2] and b"ann@" not in bytes_under(home())
+    assert "message 2" in cli("show", "ann@example.com").out and cli("verify").status == 0
+
+
 def test_personal_data_that_was_stored_by_others_reaches_no_sink(cli):
     bodies = []
     append("log.jsonl", [record(9, "user", f"My card is {CARD}"), *fixing_a_bug()])
@@ -86,6 +95,7 @@ def test_an_erasure_brings_no_personal_data_into_that_copy(cli, erasure):
 
 def test_erasing_a_session_finds_its_rows_though_they_were_spared_its_id(cli):
     append("log.jsonl", said(1, session="ann@example.com"))
+    cli("ingest", "log.jsonl")
     cli("watch", "--once", *personal(configure(path="team.yaml")))
     assert rows_of() and "ann@" not in str(rows_of())
     cli("erase", "ann@example.com")

@@ -26,6 +26,7 @@ from tachograph.model.values import plain
 from tachograph.store import reading
 from tachograph.store.erasure import memory_bookmark
 from tachograph.store.protocol import Store
+from tachograph.store.pseudonyms import head_of
 from tachograph.store.tombstones import Tombstones
 
 T = TypeVar("T")
@@ -205,6 +206,9 @@ class Trail:
 
     def keep(self, state: State) -> None:
         """Unless it holds something that was erased. The log is then read from its start the next time."""
+        head = head_of(self._store, state.session) if state.session else None
+        if head and head.session != state.session:  # Its id may not be stored.
+            return
         with suppress(UnicodeError):
             text = msgspec.json.encode(state).decode()
             if not Tombstones.of(self._store, state.session or "").values_in(text):

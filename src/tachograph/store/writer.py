@@ -185,6 +185,8 @@ class Writer:
         tombstones = Tombstones.of(self.store, self.session)
         if tombstones.values_in(self.session):
             self.session, self.met_erasure = pseudonym(self.session), True
+        elif msgspec.json.decode(self.redactor.encode(plain(self.session))) != plain(self.session):
+            self.session = pseudonym(self.session)  # The id is a secret, or personal data that is to be redacted.
         self._name = msgspec.json.decode(tombstones.mask(msgspec.json.encode(self._name).decode()))
         head = Head(self.session, self._name, roster.count + 1, roster.last).vouch(keys.current)
         self.store.enrol(head, Roster(head.number, self.session, doubted=roster.doubted).vouch(keys.current))
