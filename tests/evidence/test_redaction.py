@@ -6,9 +6,12 @@ import string
 import pytest
 
 from support.secrets import rule_nothing_out
+from tachograph.config.paths import home, key_path
 from tachograph.evidence import redaction
-from tachograph.evidence.keys import Key
+from tachograph.evidence.keys import Key, Keyring
 from tachograph.evidence.redaction import FINGERPRINT, Redactor
+from tachograph.evidence.secrets.catalogue import SHAPES
+from tachograph.evidence.secrets.hints import Finder
 
 # Made up here, so that nothing in the repository looks like a real key.
 TAIL = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=40))
@@ -112,6 +115,15 @@ def test_a_secret_met_once_is_found_later_without_its_name():
     redactor.encode({"password": 'tr0ub"4dor&3'})
     later = json.loads(redactor.encode('tried tr0ub"4dor&3 and env-4711-value in vim-9.1-nox'))
     assert FINGERPRINT.sub("X", later) == "tried X and X in vim-9.1-nox"
+
+
+def test_a_damaged_cache_of_the_hints_lets_nothing_through():
+    Keyring.load(key_path(), create=True)
+    for _ in range(2):
+        assert [number for number, _, _ in Finder([SHAPES[0]]).find(b"-----BEGIN PRIVATE KEY-----")] == [0]
+        cache = home() / "cache/hints"
+        data = cache.read_bytes()
+        cache.write_bytes(data[:-400] + bytes(byte ^ 255 for byte in data[-400:]))
 
 
 def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch):

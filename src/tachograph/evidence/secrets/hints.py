@@ -13,7 +13,7 @@ import hyperscan
 import re2
 
 from tachograph.config.cache import cached
-from tachograph.config.paths import home
+from tachograph.config.paths import home, key_path
 from tachograph.evidence.secrets.shape import Shape, Span, re2_options
 
 _BEFORE, _AFTER = 96, 64
@@ -65,7 +65,7 @@ class Finder:
 
 
 def _database(sought: list[tuple[bytes, int]]) -> Any:
-    """Compiling would take a third of a hook's time, so the result is kept where the gate keeps a cache."""
+    """Compiling would take a third of a hook's time, so the result is kept, if the data folder is in use."""
 
     def compiled() -> Any:
         database, (patterns, ids) = hyperscan.Database(), map(list, zip(*sought, strict=True))
@@ -73,7 +73,7 @@ def _database(sought: list[tuple[bytes, int]]) -> Any:
         return database
 
     with suppress(OSError, TypeError, hyperscan.error):  # Another processor may have written it.
-        if (cache := home() / "cache").is_dir():
+        if (cache := home() / "cache").is_dir() or key_path().exists():
             source = [sought, Path(hyperscan.__file__).stat().st_mtime]
             kept = cached(cache / "hints", source, lambda: hyperscan.dumpb(compiled()))
             return hyperscan.loadb(kept, hyperscan.HS_MODE_BLOCK)
