@@ -219,6 +219,22 @@ def test_a_kill_loses_nothing_of_a_call_in_doubt(run, killer):
     ]
 
 
+def test_a_kill_keeps_the_task_of_an_agent_whose_model_is_not_tapped():
+    ran = python("import os, tachograph; tachograph.track_agent(lambda task: os.kill(os.getpid(), 9))('Tidy up.')")
+    assert (ran.status, [one.title for one in stored_sessions()]) == (-signal.SIGKILL, ["Tidy up."])
+
+
+def test_a_call_in_doubt_leaves_no_gap_in_a_rerun_after_it(run):
+    *_, rerun = run("""
+        with tachograph.session("first"):
+            ask("Hi")
+        ask("I am Anouk"); archive("Boris")
+        with tachograph.Rerun("first", name="again"):
+            ask("Hi")
+    """)
+    assert (rerun.name, rerun.of(Gap)) == ("again", ())
+
+
 def test_a_look_up_before_each_turn_moves_to_its_conversation_and_is_erased_with_it(run, cli):
     sessions = run("""
         search = track_tool(lambda query: f"All that is known about {query}", name="search")

@@ -37,6 +37,8 @@ class AgentRun(Run):
             identify(recorder, given.identity)
         self.outermost = not outer.in_agent
         task = self._task = plain(task)  # It may be recorded later, when the program has changed it.
+        if self.outermost and isinstance(outer.recorder, Undecided) and not scopes.sees_models:
+            aside.place(outer.recorder, None, task)  # There is no request to wait for.
         details = {"input": task, "by_framework": by_framework}
         start: Payload = Note(STARTED, {"agent": name} | {key: value for key, value in details.items() if value})
         self.handed_over = bool(name and outer.actor and name != outer.actor)

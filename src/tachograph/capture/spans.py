@@ -23,7 +23,8 @@ from tachograph.capture.recorder.seen import UNNAMED, Entry
 from tachograph.capture.recorder.undecided import Undecided
 from tachograph.config.variables import Variable
 from tachograph.ingest.spans.conventions import Reading
-from tachograph.ingest.spans.mapper import Exchange, SpanMapper, tool_of
+from tachograph.ingest.spans.exchange import Exchange
+from tachograph.ingest.spans.mapper import SpanMapper, tool_of
 from tachograph.ingest.spans.span import Span, completed
 from tachograph.model.values import plain, text_of
 
@@ -69,7 +70,7 @@ class SpanRecorder(SpanProcessor):
     """Commits each span of an agent's trace as it ends, to the session in which it began."""
 
     def __init__(self, where: Callable[[], scope.Scope | None] = scope.current) -> None:
-        self._where = where
+        self._where, scope.sees_models = where, True
 
     def on_start(self, span: ReadableSpan, parent_context: Any = None) -> None:
         with harmless:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from tachograph.capture.recorder import ties, workers
 from tachograph.capture.recorder.program import Program
-from tachograph.capture.recorder.recorder import Recorder, written
+from tachograph.capture.recorder.recorder import Recorder, diversion, written
 from tachograph.capture.recorder.undecided import Undecided
 from tachograph.model import moves
 from tachograph.model.event import Draft
@@ -177,9 +177,11 @@ def place(front: Undecided, continued: Recorder | None, said: Json) -> None:
 
     def is_likely(aside: Aside) -> bool:
         """It came between two turns of this conversation, or alone before the program's first."""
-        return aside.follows is known if aside.follows else len(pending) == 1 and aside.home is program.recorder
+        is_first = len(pending) == 1 and aside.home is program.recorder
+        return aside.worker == worker and (aside.follows is known if aside.follows else is_first)
 
     carried = [aside for aside in pending if aside.is_free and aside.is_carried_by(text, is_likely=is_likely(aside))]
+    carried = [aside for aside in carried if aside.take()]  # Threads that inherited it may all be asking now.
     target = front.settle(known or next((aside.home for aside in carried), None))
     target.seen.last_sent = text
     for aside in carried:
@@ -197,6 +199,8 @@ def place(front: Undecided, continued: Recorder | None, said: Json) -> None:
 
 def finish() -> None:
     """At the end, for the calls that no request has followed."""
+    if diversion.recorder:  # What ends is a rerun, and they are not its calls.
+        return
     for aside in dict.fromkeys([*_pending.get(), *list(_unclaimed)]):
         _leave_gaps(aside, None)
     _pending.set(())

@@ -89,6 +89,8 @@ class Job:
 
 everywhere = False
 """Whether the taps record code that is in no scope. `tachograph.auto` turns it on."""
+sees_models = False
+"""Whether anything is in place that could show a model's request."""
 
 
 def entered() -> Scope | None:

@@ -1,14 +1,14 @@
 """The one span mapping. Each span becomes events by itself; `model/spans.py` settles their overlaps on reading."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import TypeVar
 
 import msgspec
 
 from tachograph.ingest.spans.conventions import Reading
+from tachograph.ingest.spans.exchange import Exchange
 from tachograph.ingest.spans.messages import Message, messages_in
 from tachograph.ingest.spans.span import Span, decoded, fields_of, objects_in
 from tachograph.model.event import Draft, Origin, stable_id
@@ -46,43 +46,6 @@ class Thread:
     request: str
     tools: int
     """A hash of the tools that were on offer."""
-
-
-class Exchange:
-    """The messages of a model's span."""
-
-    __slots__ = ("before", "continues", "leaves", "news", "received", "sent")
-
-    def __init__(self, reading: Reading) -> None:
-        sent = reading.messages("sent", "user") or reading.messages("input", "user")
-        if not (sent and sent[0].role == "system"):
-            sent = reading.messages("instructions", "system") + sent
-        self.sent = sent
-        self.received = reading.messages("received", "assistant") or reading.messages("output", "assistant")
-        end = start = next((i + 1 for i in reversed(range(len(sent))) if sent[i].role == "assistant"), 0)
-        while start and sent[start - 1].role == "assistant":
-            start -= 1
-        self.news = end
-        """Where the messages begin that came after the model last spoke."""
-        self.before = start
-        """How many messages the call before this one sent, if this one continues it."""
-        self.continues = _fingerprints(sent[:start], sent[start:end], reading.span) if end else []
-        self.leaves = _fingerprints(sent, self.received, reading.span) if sent and self.received else []
-
-
-def _fingerprints(sent: Sequence[Message], answer: Sequence[Message], span: Span) -> list[Hashable]:
-    """What a later request knows this exchange by. An answer is reworded on its way into that request's history.
-
-    Its calls' ids, or else its text, stay. Where the ids change too, the trace has to be the same.
-    """
-    try:
-        history = sha256(msgspec.json.encode(sent)).digest()
-    except (UnicodeError, TypeError, RecursionError):
-        history = sha256(msgspec.json.encode(plain(sent))).digest()
-    calls = tuple(call.id or call.name for message in answer for call in message.tool_calls)
-    text = "".join(message.content or "" for message in answer if message.role == "assistant")
-    # A framework's instrumentor and the SDK's may each tell of the call, in traces of their own.
-    return [(history, calls or hash(text.strip()), span.parent is None), (history, span.trace)]
 
 
 def span_key(trace: str, span: str) -> str:

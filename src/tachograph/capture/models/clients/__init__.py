@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from tachograph.capture.patching import when_imported
+from tachograph.capture.recorder import scope
 
 _CLIENTS = {
     "httpx": "httpx",
@@ -18,6 +19,7 @@ _CLIENTS = {
 
 
 def install() -> None:
+    scope.sees_models = True
     for library in _CLIENTS:
         when_imported(library, _patch)
 
