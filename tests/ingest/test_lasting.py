@@ -14,7 +14,7 @@ import pytest
 from support import SHARED
 from support.commands import bytes_under, write_lines
 from support.logs import FIXTURES, SAMPLES, sample
-from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.index import indexing
 from tachograph.config.paths import home
 from tachograph.ingest import feed, importer
 from tachograph.model.event import Draft, Origin
@@ -425,7 +425,7 @@ def test_a_real_log_that_is_cut_at_random_lines_gives_the_diagnosis_of_the_whole
         """Ids differ where a revision was stored on the way, and so does the order of steps that have one time."""
         sessions = [reading.load(store, head.session) for head in store.heads()]
         steps = [sorted(repr((one.payload, one.time, one.actor)) for one in session.events) for session in sessions]
-        found = [diagnose(session) for session in sessions]
+        found = sorted((each.diagnosis for each in indexing.summaries(store)), key=lambda one: one.session)
         return steps, [
             (one.verdict, one.counts, one.usage, [each.description for each in one.findings]) for one in found
         ]
@@ -436,5 +436,6 @@ def test_a_real_log_that_is_cut_at_random_lines_gives_the_diagnosis_of_the_whole
     for cut in (*sorted(chance.randint(min(3, len(lines)), len(lines)) for _ in range(3)), len(lines)):
         path.write_bytes(b"".join(lines[:cut]))
         importer.Importer(pieces).read([path])
+        indexing.refresh(pieces)
     importer.Importer(whole).read([path])
     assert told(pieces) == told(whole)
