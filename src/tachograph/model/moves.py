@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from tachograph.model.event import Draft, Event, Origin, stable_id
 from tachograph.model.payloads import Note, Payload, Title
+from tachograph.model.values import Json
 
 MOVED_FROM, MOVED_TO = "moved from", "moved to"
 
@@ -25,11 +26,15 @@ def departure(target: str, ids: list[str]) -> list[Draft]:
     return [Draft(note, _ORIGIN, stable_id(*ids)), Draft(Title(f"Moved to {target}"), _ORIGIN, MOVED_TO)]
 
 
-def links(events: Iterable[Event[Payload]], label: str) -> list[dict[str, list[str] | str]]:
-    """Only ours count, as a log can hold a note with any label."""
-    notes = (event.payload for event in events if event.origin.route == _ORIGIN.route)
+def links(events: Iterable[Event[Payload]], label: str) -> list[dict[str, Json]]:
+    """Only ours count, perhaps passed on by an export. A log can hold a note with any label."""
+    notes = (event.payload for event in events if event.origin.route.rpartition(":")[2] == _ORIGIN.route)
     return [note.data for note in notes if isinstance(note, Note) and note.label == label and type(note.data) is dict]
 
 
 def moved_away(events: Iterable[Event[Payload]]) -> set[str]:
-    return {id for link in links(events, MOVED_TO) for id in link.get("events", ())}
+    return {id for link in links(events, MOVED_TO) for id in ids_in(link)}
+
+
+def ids_in(departure: dict[str, Json]) -> list[str]:
+    return [*map(str, ids)] if isinstance(ids := departure.get("events"), list) else []

@@ -12,7 +12,8 @@ from support.commands import write_lines
 from support.spans import agent, chat, otlp, payment, said, sessions_in, span
 from tachograph.analysis.diagnose import diagnose
 from tachograph.ingest.importer import import_paths
-from tachograph.ingest.spans.envelopes import from_json
+from tachograph.ingest.spans.encode import to_otlp
+from tachograph.ingest.spans.envelopes import from_json, from_protobuf
 from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.payloads import ModelRequest, Reply, UserMessage
 from tachograph.store import reading
@@ -103,6 +104,13 @@ def test_a_root_that_names_the_conversation_may_come_at_any_time(spans, size, in
     assert sorted(account(session)[0]) == sorted(account(whole)[0])
     erase(store, [session.id])
     assert not [sealed for _, sealed in store.since(0, 1000) if "invoice" in sealed.content]
+
+
+def test_what_was_moved_counts_once_in_an_export_too():
+    *children, root = named_by_its_root("chat-7")
+    source, target = imported(json.dumps(otlp(children)), json.dumps(otlp([root]))), scratch_store()
+    Receiver(target).receive(from_protobuf(to_otlp(sealed.event() for _, sealed in source.since(0, 1000))))
+    assert sorted(len(one.calls) for one in sessions_in(target)) == [0, 2]
 
 
 def test_people_who_open_alike_and_are_named_late_keep_apart():

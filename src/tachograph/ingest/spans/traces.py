@@ -167,9 +167,17 @@ def _first(readings: list[Reading], field: str) -> str | None:
 
 def _copy(event: Carried | Event[Any] | Draft, key: str, session: str, first: Callable[[str], str] = str) -> Draft:
     """For another session, where its key is the id that it first had."""
-    payload, parent = event.payload, stable_id(session, first(event.parent)) if event.parent else None
-    if isinstance(payload, ModelRequest) and payload.continues:
-        payload = replace(payload, continues=stable_id(session, first(payload.continues)))
-    elif isinstance(payload, Note) and payload.label == REWRITTEN and isinstance(payload.data, dict):
-        payload = replace(payload, data=payload.data | {"event": stable_id(session, payload.data.get("event"))})
-    return Draft(payload, event.origin, key, event.time, event.actor, event.call_id, parent)
+
+    def here(id: str) -> str:
+        return stable_id(session, first(id))
+
+    match payload := event.payload:
+        case ModelRequest(continues=str(earlier)):
+            payload = replace(payload, continues=here(earlier))
+        case Note(label, {"event": str(edited)} as data) if label == REWRITTEN:
+            payload = Note(label, data | {"event": here(edited)})
+        case Note(moves.MOVED_TO, dict(data)):
+            payload = Note(moves.MOVED_TO, data | {"events": [*map(here, moves.ids_in(data))]})
+    return Draft(
+        payload, event.origin, key, event.time, event.actor, event.call_id, event.parent and here(event.parent)
+    )
