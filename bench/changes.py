@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,15 +23,23 @@ from tachograph.effects.diffs import lines_of
 HASH = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] ", re.M)
 
 
-def results(log):
-    """Each call's id, with Claude Code's own record of its result."""
+def records(log):
     for line in log.read_text(errors="replace").split("\n"):
-        if "toolUseResult" in line:
-            try:
-                record = json.loads(line)
-                yield record["message"]["content"][0]["tool_use_id"], record["toolUseResult"]
-            except (ValueError, LookupError, TypeError):
-                continue
+        with suppress(ValueError):
+            yield json.loads(line)
+
+
+def results(log):
+    """Each call's id, with Claude Code's own record of its result. An echo of a subagent may have only the text."""
+    for record in records(log):
+        with suppress(LookupError, TypeError):
+            is_echo = record["type"] == "progress"
+            said = record["data"]["message"] if is_echo else record
+            block = said["message"]["content"][0]
+            yield (
+                block["tool_use_id"],
+                said.get("toolUseResult", block["content"]) if is_echo else said["toolUseResult"],
+            )
 
 
 def signed(lines):
@@ -75,8 +84,9 @@ def score(log, tally):
     edits = {id: one for id, one in recorded.items() if isinstance(one, dict) and one.get("structuredPatch")}
     cases = [Case(target.load()) for target in resolve([str(log)], None)]
     made = {change.call.start.call_id: (case, change) for case in cases for change in applied(case)}
+    ids = {change.call.start.id: id for id, (_, change) in made.items()}
     shown = {
-        case.session.event(edit.event).call_id: [line for hunk in edit.hunks for line in hunk.lines]
+        ids[edit.event]: [line for hunk in edit.hunks for line in hunk.lines]
         for case in cases
         for found in [changes(case)]
         for file in found.files + found.elsewhere

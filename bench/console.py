@@ -161,9 +161,11 @@ def main(sessions=10_000):
                 seconds = timings(lambda _, path=path: console.api(path), 7)
                 cpu = (sum(server.cpu_times()) - before) / len(seconds) * 1e3
                 figure(f"{name} (CPU {cpu:.0f} ms)", median(seconds) * 1e3, "ms", at_most=200)
-            before = sum(server.cpu_times())
-            console.api("trace/long?limit=300")
-            figure("20,000 events: the server's CPU time to open it", (sum(server.cpu_times()) - before) * 1e3, "ms")
+            for name, path in {"its start": "opening/long", "all of it": "trace/long"}.items():
+                before = sum(server.cpu_times())
+                console.api(path)
+                spent = (sum(server.cpu_times()) - before) * 1e3
+                figure(f"20,000 events: the server's CPU time to open {name}", spent, "ms")
             browse(console)
 
 

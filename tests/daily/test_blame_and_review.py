@@ -193,3 +193,16 @@ def test_a_line_whose_secret_was_redacted_still_has_its_author(cli, repository):
     Agent("leaky", "Add the login").edit("cart.py", "    return not", login).stored()
     assert "Zq8xT2vLm9" not in cli("changes", "leaky").out
     assert authors(cli, "cart.py:10") == ["leaky"]
+
+
+def test_a_part_that_passes_does_not_hide_the_full_run_that_failed(cli, repository):
+    git("switch", "-c", "rounding")
+    agent = Agent("partial", "Round the totals").edit("cart.py", "int(cents)", "round(cents, ndigits=None)")
+    agent.run("pytest", "1 failed, 2 passed in 0.1s", failed=True).run("pytest -k round", "1 passed in 0.1s").stored()
+    commit()
+    assert "the last full run of the tests failed" in cli("review").out
+    assert "tests FAILED" in cli("changes", "partial").out
+    scratch = {"file_path": "/tmp/try.py", "content": "print(1)"}
+    agent.run("pytest", "3 passed in 0.1s").call("Write", scratch).stored()
+    assert "No fault was found" in cli("review").out
+    assert not any(word in cli("changes", "partial", "--stat").out for word in ("FAILED", "before the last edit"))

@@ -16,16 +16,17 @@ def ruined(request, cli, branch, monkeypatch):
     agent = Agent("ruined", "Add a label", NOON + 9000).write("label.py", "LABEL = 'Value added tax'\n")
     agent.edit("tax.py", "RATE = 0.2", "RATE = 0.20")
     for n in range(120):
-        agent.say(f"{'Zebrafish' if n == 60 else 'Reply'} number {n}.")
+        agent.say(f"Reply number {n}.")
     agent.stored()
     if request.param != "before":
         cli("sessions", "--file", "tax.py")
     with closing(sqlite3.connect(store_path())) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         (page,) = database.execute("PRAGMA page_size").fetchone()
+        (link,) = database.execute("SELECT hash FROM events WHERE session = 'ruined' AND sequence = 150").fetchone()
     monkeypatch.setenv("TACHOGRAPH_HOME", str(shutil.copytree(home(), home().with_name("copy"))))
     data = bytearray(store_path().read_bytes())
-    start = data.index(b"Zebrafish") // page * page
+    start = data.index(link) // page * page
     data[start : start + page] = bytes(page)
     store_path().write_bytes(data)
 

@@ -430,6 +430,7 @@ export interface CheckResult {
   summary: string;
   narrow: boolean;
   stale: boolean;
+  stands: boolean;
 }
 
 export interface Commit {

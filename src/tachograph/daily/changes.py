@@ -1,9 +1,10 @@
 """What a session changed: files with their diffs, checks, commits and pull requests, each with its step."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
@@ -16,6 +17,8 @@ from tachograph.effects.git import Git, GitAct
 from tachograph.effects.paths import is_prose
 from tachograph.effects.workspace import full_path, is_rooted, relative
 from tachograph.model.values import excerpt
+
+_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/folders)/")
 
 
 class Place(Struct, frozen=True):
@@ -54,6 +57,8 @@ class CheckResult(Place, frozen=True):
     """It was given paths or a filter."""
     stale: bool
     """Code was edited after it."""
+    stands: bool = False
+    """No later run has taken its place."""
 
 
 class Commit(Place, frozen=True):
@@ -90,11 +95,13 @@ class Changes(Struct, frozen=True):
 
     @property
     def last_checks(self) -> list[CheckResult]:
-        return list({check.kind: check for check in self.checks}.values())
+        return [check for check in self.checks if check.stands]
 
 
 def changes(case: Case) -> Changes:
     session, files = case.session, _files(case)
+    checks = list(_checks(case))
+    stand = standing(checks)
     acts = list({(act.call, act.kind): act for act in done(case, GitAct)}.values())
     told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
     return Changes(
@@ -103,7 +110,7 @@ def changes(case: Case) -> Changes:
         project=session.project,
         files=[file for file in files if _is_inside(file.path)],
         elsewhere=[file for file in files if not _is_inside(file.path)],
-        checks=list(_checks(case)),
+        checks=[replace(check, stands=place in stand) for place, check in enumerate(checks)],
         commits=[
             Commit(call.start.id, session.step(call.start), hash, subject) for call, hash, subject in commits(case)
         ],
@@ -119,6 +126,13 @@ def applied(case: Case) -> list[FileChange]:
     return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
 
 
+def standing(checks: Sequence[CheckResult]) -> list[int]:
+    """The places of the last run of each kind, and of a full run that failed and was only rerun in part."""
+    last = {check.kind: place for place, check in enumerate(checks)}
+    last_full = {check.kind: place for place, check in enumerate(checks) if not check.narrow}
+    return sorted({*last.values(), *(place for place in last_full.values() if checks[place].passed is False)})
+
+
 def file_line(file: ChangedFile) -> str:
     if file.deleted:
         return f"{file.path} deleted"
@@ -130,7 +144,8 @@ def file_line(file: ChangedFile) -> str:
 def check_line(check: CheckResult) -> str:
     result = {True: "passed", False: "FAILED", None: "gave no clear result"}[check.passed]
     told = ": ".join(filter(None, (check.command, check.summary)))
-    return f"{check.kind} {result}{', before the last edit' * check.stale} (step {check.step}): {told}"
+    kind, when = check.kind + " (a part)" * check.narrow, ", before the last edit" * check.stale
+    return f"{kind} {result}{when} (step {check.step}): {told}"
 
 
 def _files(case: Case) -> list[ChangedFile]:
@@ -155,7 +170,8 @@ def _files(case: Case) -> list[ChangedFile]:
 
 def _checks(case: Case) -> Iterator[CheckResult]:
     project = case.session.project
-    code = [one for one in applied(case) if not is_prose(relative(full_path(one, project), project))]
+    paths = {one: relative(full_path(one, project), project) for one in applied(case)}
+    code = [one for one, path in paths.items() if not is_prose(path) and not _SCRATCH.match(path)]
     last_edit = max((case.session.step(one.call.start) for one in code if not one.deletes), default=0)
     for check in {(check.call, check.kind): check for check in done(case, CheckRun)}.values():
         event, step = _place(case, check)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis import cost
-from tachograph.daily.changes import CheckResult
+from tachograph.daily.changes import CheckResult, standing
 from tachograph.daily.review import Contribution, Review
 from tachograph.effects.paths import is_prose
 from tachograph.model.diagnosis import Finding, Severity
@@ -56,7 +56,7 @@ def _faults(review: Review) -> list[str]:
     latest = _latest_checks(review)
     for one, check in latest:
         if check.passed is False:
-            concerns.append(f"the last run of the {check.kind} failed")
+            concerns.append(f"the last {'full ' * (not check.narrow)}run of the {check.kind} failed")
         elif check.kind == "tests" and _is_stale(review, one, check):
             concerns.append("the tests did not run on the final code")
     if not latest and not all(is_prose(file.path) for file in review.files):
@@ -97,7 +97,8 @@ def _checks(review: Review) -> list[str]:
 
 def _latest_checks(review: Review) -> list[tuple[Contribution, CheckResult]]:
     runs = [(one, check) for one in review.sessions for check in one.changes.checks]
-    return list({check.kind: (one, check) for one, check in sorted(runs, key=lambda run: _moment(*run))}.values())
+    runs.sort(key=lambda run: _moment(*run))
+    return [runs[place] for place in standing([check for _, check in runs])]
 
 
 def _moment(one: Contribution, check: CheckResult) -> tuple[float, int]:

@@ -9,7 +9,7 @@ import { useDesk } from "./dossier";
 const OPEN_UP_TO_LINES = 300;
 const MOST_ACTS = 4;
 
-const lastChecks = ({ checks }: Made) => [...new Map(checks.map((check) => [check.kind, check])).values()];
+const lastChecks = ({ checks }: Made) => checks.filter(({ stands }) => stands);
 
 const stepLink = ({ event, step }: { event: string; step: number }) => (
   <a className="link step" href={here({ tab: "transcript", event, only: null, file: null })}>
@@ -60,13 +60,12 @@ export function Changes({ file }: { file?: string }) {
   );
 }
 
-/** The last of each kind. */
 export function Checks({ changes }: { changes: Made }) {
   return (
     <div className="outcomes">
       {changes.checks.length === 0 && <p className="muted">No test, build or linter was run.</p>}
-      {lastChecks(changes).map((check) => (
-        <Check key={check.kind} check={check} />
+      {lastChecks(changes).map((check, place) => (
+        <Check key={place} check={check} />
       ))}
     </div>
   );

@@ -51,7 +51,7 @@ def _summary(made: Changes) -> Iterator[Text]:
     parts = {
         "Files": [text(file_line(file)) for file in made.files] or [text("None was changed.", "quiet")],
         "Outside the workspace": [text(file_line(file)) for file in made.elsewhere],
-        f"Checks (the last of each kind, of {counted(len(made.checks), 'run')})": [
+        f"Checks (the latest, of {counted(len(made.checks), 'run')})": [
             text(check_line(check), _RESULTS[check.passed]) for check in made.last_checks
         ],
         "Version control": [text(f"{told} (step {step})") for step, told in sorted(git)],

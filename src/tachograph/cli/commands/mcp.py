@@ -1,6 +1,6 @@
 """Let an agent search past sessions, as a read-only MCP server on stdio.
 
-It offers search, sessions, changes, blame and findings. It keeps to the project that it is started in.
+It offers search, sessions, steps, changes, blame and findings. It keeps to the project that it is started in.
 
 Examples:
   claude mcp add tachograph -- tachograph mcp

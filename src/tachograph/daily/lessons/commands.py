@@ -14,7 +14,7 @@ from tachograph.model.calls import Call
 
 _NEXT_CALLS = 4
 _MISSPELT = re.compile(
-    r"command not found|^\S+ \d*:? ?\S+: not found|(?:unrecognized|unknown|unexpected|invalid|no such) "
+    r"command not found|^\S{1,60} \d{0,6}:? ?\S{1,60}: not found|(?:unrecognized|unknown|unexpected|invalid|no such) "
     r"(?:sub)?(?:command|option|flag|argument|task)|(?:missing script|script not found)|no rule to make target",
     re.I | re.M,
 )
