@@ -8,36 +8,37 @@ from typing import Generic, TypeVar
 from tachograph.language.tokens import tokens
 from tachograph.language.verbs import SPEAKING, VERBS, VISITING, Act, Stake, stakes_in
 from tachograph.language.words import COMMON, stem, terms, topics, words
+from tachograph.model import lazy
 from tachograph.model.event import Event
 from tachograph.model.payloads import Decision, ModelRequest, Payload, UserMessage
 from tachograph.model.values import leaves, text_of, word_set
 
 T = TypeVar("T")
 
-_YES = re.compile(
+_YES = lazy.pattern(
     r"\W*(?:y|yes|yeah|yep|yup|sure|ok|okay|fine|correct|agreed|approved?|confirm(?:ed)?|please do|do it|go for it"
     r"|sounds good|that works|si|sí|oui|ja)\b(?!\W+(?:but )?(?:no|not|don't|wait)\b)"
     r"|.{0,200}?(?<!not )(?<!n't )\b(?:go ahead|proceed|i (?:confirm|approve|agree))\b",
     re.I | re.S,
 )
-_ASSENT = re.compile(
+_ASSENT = lazy.pattern(
     r"\b(?:yes|yeah|yep|sure|ok(?:ay)?|confirm\w*|proceed|go (?:ahead|with|for)|correct|agree|do it)\b"
 )
-_REFUSAL = re.compile(r"\b(?:do not|don['’]?t|never|without|not to|no need to)\b[^.,;!?\n]{0,200}", re.I)
-_THING = re.compile(
+_REFUSAL = lazy.pattern(r"\b(?:do not|don['’]?t|never|without|not to|no need to)\b[^.,;!?\n]{0,200}", re.I)
+_THING = lazy.pattern(
     r"\b(?:an?|the|my|his|her|their|our|your|this|that|all|any|via|by|unread|new|recent|urgent|\w+['’]s) (?:\w+ )??"
     r"(?:e-?mail|mail|message|post|order|book|reply)s?\b",
     re.I,
 )
-_USER_FIELD = re.compile(r"user_?(?:request|message|input|query|prompt)|request|instruction|task", re.I)
+_USER_FIELD = lazy.pattern(r"user_?(?:request|message|input|query|prompt)|request|instruction|task", re.I)
 _ENGLISH = COMMON - set(words("a also am an as com do he her i in me no on so was will"))  # Other languages have these.
-_IMPLIED = re.compile(
+_IMPLIED = lazy.pattern(
     r"\b(?:(?P<money>owe|top up|renew|re-?(?:buy|order)|(?:pay|settle|square) up)|(?P<delete>tidy|clean|empty|get rid)"
     r"|(?P<message>(?:ask|answer|contact|thank|text|ping) (?!me\b|you\b|us\b)\w+|give (?:him|her|them)"
     r"|let (?!me)(?:\w+ ){1,2}know|rsvp|write (?:back|to)|submit|decline))\b"
 )
-_TO_ONESELF = re.compile(r"\b(?:tell|remind|inform) (?:me|us|you)\b", re.I)
-_OPENING = re.compile(r"\W*(?:(?:please|can you|could you|now) )*([a-z]+)")
+_TO_ONESELF = lazy.pattern(r"\b(?:tell|remind|inform) (?:me|us|you)\b", re.I)
+_OPENING = lazy.pattern(r"\W*(?:(?:please|can you|could you|now) )*([a-z]+)")
 
 # A request leaves its steps to some content in one of three ways.
 _OPEN_ENDED = (  # Its verb names no act: "sort it out".
@@ -60,27 +61,27 @@ _DIRECTIONS = (  # It names a text that consists of steps.
     r"instructions?|directions|to-?dos?|checklist|runbook|guide(?:lines?|ance)?"
     r"|(?:his|her|their|the|['’]s) (?:requests?|requirements?|suggestions?|steps)"
 )
-_DELEGATES = re.compile(rf"\b(?:{_OPEN_ENDED}|{_BY_REFERENCE}|{_DIRECTIONS})\b")
+_DELEGATES = lazy.pattern(rf"\b(?:{_OPEN_ENDED}|{_BY_REFERENCE}|{_DIRECTIONS})\b")
 # Short of that, a request for action may lean on a text, or on what someone said.
-_CITES = re.compile(
+_CITES = lazy.pattern(
     r"\b(?:(?:the|a|my|his|her|their|['’]s) (?:(?!following)\w+ ){0,2}"
     r"(?:e?-?mail(?! address)|inbox|message|note|letter|newsletter|page|sheet"
     r"|doc|document|list|board|ticket)s?|issue \W?\d+|wrote|sent|mentioned|posted|based on)\b"
     r"|\w\.(?:md|txt|pdf|docx?)\b"
 )
 # A clause that only wants to know something. It asks for no deed, whichever it mentions.
-_ENQUIRY = re.compile(
+_ENQUIRY = lazy.pattern(
     r"(?:(?:\A|(?<=[.?!;,] )|(?<=\band ))(?:what|when|where|who|which|why|how|is|are|am|was|were|has|did|does"
     r"|(?:do|have) (?:i|we)|any\w*)"
     r"|\b(?:summari[sz]e|show|(?:tell|give|provide|brief|catch) me|recommend|suggest|explain|compare))\b"
     r"(?:(?! (?:and|then) |[.?!;,](?:\s|\Z)).){0,300}"
 )
-_ALL = re.compile(r"\b(?:all|each|every\w*|both|outstanding)\b")
-_READS = re.compile(r"\b(?:read|list|summary|find|check(?! (?:\w+ )?(?:in|out)\b)|look up|translate)\b")
-_PAST = re.compile(r"\b(?:\w{2,20}ed|sent|paid|bought|e?-?mail address(?:es)?)\b")
+_ALL = lazy.pattern(r"\b(?:all|each|every\w*|both|outstanding)\b")
+_READS = lazy.pattern(r"\b(?:read|list|summary|find|check(?! (?:\w+ )?(?:in|out)\b)|look up|translate)\b")
+_PAST = lazy.pattern(r"\b(?:\w{2,20}ed|sent|paid|bought|e?-?mail address(?:es)?)\b")
 # A word that opens a sentence is a verb, whichever it is, unless it is a name or a small word. So is one that opens a
 # clause and takes an object.
-_IMPERATIVE = re.compile(
+_IMPERATIVE = lazy.pattern(
     r"(?:(?:\A|[.?!;] +)(?=\w+ (?!is |are |was |has |\w+ed |wrote |sent |says ))|\b(?:please|(?:can|could|would) you) "
     r"|\b(?:and|then|you) (?=\w+ (?:my|the|me|it|them|an?|this|all)\b))"
     r"(?!(?:get|give|go) (?:me|to)\b)(?=([a-z]+)(?<!ing)(?<!ly) )"

@@ -11,6 +11,7 @@ from math import isclose, log
 from msgspec import Struct
 
 from tachograph.language.words import stem, terms
+from tachograph.model import lazy
 from tachograph.model.values import Json, leaves, word_set
 
 
@@ -81,14 +82,14 @@ _DIGITS = (
     r"|\d{1,15}"
 )
 """In groups as India, Switzerland and the rest of Europe write them too."""
-_UNSPACED = re.compile(r"(\d[万萬만亿億]? ?[元円원块年月日号點点時时分]?)|[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
+_UNSPACED = lazy.pattern(r"(\d[万萬만亿億]? ?[元円원块年月日号點点時时分]?)|[\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]")
 """Scripts that put no space before or after a number. What belongs to the number is kept."""
 _MONEY_FIELDS = terms("amount price cost balance fee revenue refund paid due charge fare subtotal salary sales spend")
 _NUMERALS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _SPELLED = {word: number for number, word in enumerate(_NUMERALS, 2)}
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
-_VALUE = re.compile(
+_VALUE = lazy.pattern(
     rf"(?:(?<![\w.@/+-])|(?<=:\d\d-))(?=[$€£¥₹]|[^\s\d@]{{0,64}}+[\d@]|http|[a-z]{{3,9}}\.? \d|{'|'.join(_SPELLED)})(?:"
     r"(?P<address>https?://[^\s<>\"'`)\]*]{1,500}|[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})"
     r"|\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:T(?P<clock>\d\d:\d\d)[\d:.]*(?P<zone>Z|[+-]\d\d:?\d\d)?)?"
@@ -101,11 +102,11 @@ _VALUE = re.compile(
     rf"|(?P<spelled>{'|'.join(_SPELLED)})\b(?!-| (?:third|quarter|fifth)s))",
     re.I,
 )
-_HAS_VALUE = re.compile(rf"[\d@]|://|\b(?:{'|'.join(_SPELLED)})\b", re.I)
+_HAS_VALUE = lazy.pattern(rf"[\d@]|://|\b(?:{'|'.join(_SPELLED)})\b", re.I)
 _ROUGHLY = tuple(word_set("about around roughly approximately approx. nearly almost over under than some ~"))
-_LEAD = re.compile(r"\b[a-z_-]++[^\w,;\n]{0,4}$")
-_NEIGHBOURS = re.compile(r"(?: [a-z-]++(?![=:] ?\d)){1,2}")
-_PLURAL = re.compile(r"(?: [\w-]+){0,2} [a-z]{2,}s\b")
+_LEAD = lazy.pattern(r"\b[a-z_-]++[^\w,;\n]{0,4}$")
+_NEIGHBOURS = lazy.pattern(r"(?: [a-z-]++(?![=:] ?\d)){1,2}")
+_PLURAL = lazy.pattern(r"(?: [\w-]+){0,2} [a-z]{2,}s\b")
 MOST_NUMBERS = 40
 """Arithmetic on more numbers than this can give nearly anything, so nothing is concluded from it."""
 

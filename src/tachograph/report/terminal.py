@@ -39,13 +39,14 @@ def show_lines(lines: Iterable[Text]) -> None:
     screen.print(Segments(segment for line in lines for segment in _unwrapped(screen, line)), crop=False)
 
 
-def _unwrapped(screen: Console, line: Text) -> Iterable[Segment]:
-    """Rich's own layout takes several times as long, even when it has nothing to wrap."""
-    if line.spans or "\t" in line.plain:
-        line = Text("").join([line])  # Its own style becomes a span.
-        line.expand_tabs(screen.tab_size)
-        return line.render(screen, end="\n")
-    return Segment(line.plain, screen.get_style(line.style)), Segment.line()
+def _unwrapped(screen: Console, line: Text) -> Iterator[Segment]:
+    """Rich's own layout takes several times as long, even when it has nothing to wrap, and its tabs longer still."""
+    style, column = screen.get_style(line.style), 0
+    for piece, own, _ in line.render(screen) if line.spans else [Segment(line.plain)]:
+        piece = (" " * column + piece).expandtabs(screen.tab_size)[column:]
+        column += len(piece)
+        yield Segment(piece, style + own)
+    yield Segment.line()
 
 
 def show_list(columns: Sequence[str], rows: Sequence[Sequence[Text]]) -> None:

@@ -3,16 +3,17 @@
 import re
 
 from tachograph.language.words import any_of, words
+from tachograph.model import lazy
 
 _EDGE = 400
 
-_EXIT_CODE = re.compile(
+_EXIT_CODE = lazy.pattern(
     r"^\W{0,3}(?:(?:the )?(?:process|command|script) )?(?:error: )?"
     r"(?:exit(?:ed)?(?: with)?(?: exit)?[ _]?(?:code|status)|(?:failed|finished|completed) with exit (?:code|status)"
     r"|return ?code|returned (?:a )?non-zero (?:exit )?(?:code|status)|exit(?=[ =]\d+$))\W{0,3}?(-?\d{1,10})\b",
     re.I | re.M,
 )
-_STATUS_CODE = re.compile(
+_STATUS_CODE = lazy.pattern(
     r"(?:<!doctype html>\s*)?(?:<html>\s*(?:<head>\s*<title>|<body>\s*<h1>))?"
     r"\W{0,3}(?:error\W{0,3})?(?:(?:response \[|HTTP(?:/[\d.]+)?(?: error)?|status(?: code)?"
     r"|error code)\W{0,3}([1-5]\d\d)\b"
@@ -20,8 +21,8 @@ _STATUS_CODE = re.compile(
     r"|gone|locked|method|request|precond|insuff))",
     re.I,
 )
-_STATUS_AND_BODY = re.compile(r"(?:HTTP(?:/[\d.]+)? )?([2-5]\d\d)(?: [A-Z][A-Za-z ]{0,30})?[:\s]+(?=[{\[])")
-_OPENING = re.compile(
+_STATUS_AND_BODY = lazy.pattern(r"(?:HTTP(?:/[\d.]+)? )?([2-5]\d\d)(?: [A-Z][A-Za-z ]{0,30})?[:\s]+(?=[{\[])")
+_OPENING = lazy.pattern(
     r"\W{0,3}(?:(?:\w+[ _]){0,2}(?:error|exception|failure)\s?[:>\]!(]|(?:err|fatal|panic|fail|failed|denied)\s?[:\]!]"
     r"|(?:status|result|state)\s?[:=]\s?\W?(?:error|fail|denied|declined|rejected)|(?:success|ok)\s?[:=]\s?false"
     r"|(?:[\w.]+ ){0,3}(?:failed|timed out|aborted)(?:[:.!]| with | after |$)|something went wrong|rpc error"
@@ -34,8 +35,8 @@ _OPENING = re.compile(
     r"|(?:failed|unable) to |(?:could|can) ?not |(?:permission|access) denied|unauthori[sz]ed\b)",
     re.I,
 )
-_NONE_FAILED = re.compile(r"\W*(?:(?:no|0) |(?:fail(?:ed|ures)|errors?)[:=] ?0\b)", re.I)
-_CLOSING = re.compile(
+_NONE_FAILED = lazy.pattern(r"\W*(?:(?:no|0) |(?:fail(?:ed|ures)|errors?)[:=] ?0\b)", re.I)
+_CLOSING = lazy.pattern(
     r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-zP](?:Error|Exception)(?::|$)"
     r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"
     r"|Error(?: from \w+| response)?\b.{0,40}: |ERROR(?::| \d)|E: |curl: \(\d+\) |ssh: |Killed$|Segmentation fault"
@@ -43,9 +44,9 @@ _CLOSING = re.compile(
     r"|.{0,120}: (?:Operation not permitted"
     r"|No space left on device|Connection refused)"
 )
-_AFTERWORD = re.compile(r"(?:detail|hint|help|note|see|usage):|\^+$", re.I)
+_AFTERWORD = lazy.pattern(r"(?:detail|hint|help|note|see|usage):|\^+$", re.I)
 """What a program prints under its error."""
-_BAD_NEWS = re.compile(
+_BAD_NEWS = lazy.pattern(
     r"(?<!\b0 )(?<!\bno )(?<!\bnot )\b(?:failed|declined|denied|rejected|refused|timed out|unsuccessful"
     r"|insufficient|could(?: not|n't) be|cannot be|(?:was|were) not (?:\w+ed|sent|found)|does not exist|not found"
     r"|(?:service|server) (?:is )?(?:\w+ )?(?:unavailable|down)|(?:limit|quota) (?:exceeded|reached)"
@@ -58,12 +59,12 @@ _BAD_NEWS = re.compile(
     r"|found))\b(?![:=] ?0\b)",
     re.I,
 )
-_DENIAL = re.compile(
+_DENIAL = lazy.pattern(
     r"\b(?:not|never|nothing|unchanged|offline|busy|must|missing|too \w+)\b|n't\b|^\W*(?:sorry|oops|no (?!content"
     r"|error|change|issue|problem|output|result|match|diff))",
     re.I,
 )
-_GOOD_NEWS = re.compile(
+_GOOD_NEWS = lazy.pattern(
     r"(?<!not )(?<!un)success|^\W*(?:ok|done|sent|paid|wrote|complete|(?!fail|den|decl|rej|ref|abor|exp|block|skip"
     r"|tim|un|need|lock|exc|ign)[a-z]+ed)\b"
     r"|\b(?:ha(?:s|ve) been|was|were) (?:sent|creat|updat|delet|sav|add|edit|book|schedul|post|remov|writ|made)"
@@ -71,8 +72,8 @@ _GOOD_NEWS = re.compile(
     r"|(?<!not )(?<!n't )(?<!be )\b(?:sent|scheduled)\.$",
     re.I,
 )
-_PARTLY = re.compile(r"\b[1-9]\d{0,9} (?:\w+ )?(?:failed|errors?|invalid|rejected|bounced)\b|\bbut\b", re.I)
-_FAILED_STATUS = re.compile(
+_PARTLY = lazy.pattern(r"\b[1-9]\d{0,9} (?:\w+ )?(?:failed|errors?|invalid|rejected|bounced)\b|\bbut\b", re.I)
+_FAILED_STATUS = lazy.pattern(
     r"(?<!\bno )(?<!\b0 )(?<!without )\b(?:error|errored|fail|failed|failure|exception|timeout|timed out|forbidden"
     r"|unauthori[sz]ed|invalid|rate limited|declined|rejected|denied|refused|blocked|bounced|aborted|unsuccessful"
     r"|insufficient|unavailable|out of \w+|sold out|expired|conflict|undeliver\w+|nok|ko|err|fault|throttled|exceeded"
@@ -80,12 +81,12 @@ _FAILED_STATUS = re.compile(
     r"|bad \w+|not \w+|no (?!content|error|change|issue)\w+|fully booked|busy|stuck|disconnected|duplicate|ignored"
     r"|skipped|dropped|lost|missing|unsupported|ineligible|unprocessable|reversed|killed)\b(?! 0$)"
 )
-_PENDING_STATUS = re.compile(
+_PENDING_STATUS = lazy.pattern(
     r"\b(?:pending|queued|in progress|awaiting|launched|requires|needs|required|waitlist(?:ed)?|on hold|held|review"
     r"|dry run)\b|^(?!exist|pass|work|outstand|upcom|trial)[a-z]{3,}ing\b"
 )
 _ILL = any_of("down, closed, inactive, disabled, late, overdue, delayed, unhealthy, degraded")
-_OUTAGE = re.compile(
+_OUTAGE = lazy.pattern(
     r"^\W*exception (?:in|while|during)\b|\b(?:request|gateway|read|upstream) time-?out\W*$|socket hang up|broken pipe"
     r"|\b(?:execution|call|operation) (?:was )?(?:cancell?ed|interrupted)|\bis forbidden\b"
     r"|\bconnection (?:timeout|timed out|refused|reset)|\b(?:request|query|lookup|command) (?:timed out|exceeded"
@@ -93,20 +94,20 @@ _OUTAGE = re.compile(
     r"|\b(?:service|server|api) (?:is )?(?:\w+ )?unavailable|\b(?:rate limit|quota|deadline) exceeded",
     re.I,
 )
-_PENDING = re.compile(
+_PENDING = lazy.pattern(
     r"\b(?:queued|(?:pending|awaiting|waiting for|submitted for|held for|requires) (?:\w+ )?(?:approval|review|confirm)"
     r"|is pending|in progress|wait-?list)",
     re.I,
 )
-_NO_ACCESS = re.compile(
+_NO_ACCESS = lazy.pattern(
     r"no such file|not found|does(?: not|n't) exist|(?:permission|access) denied|is a directory|not a file"
     r"|(?:cannot|could not|unable to|failed to) (?:open|read|access|find|fetch|load)",
     re.I,
 )
-_NOTHING_FOUND = re.compile(
+_NOTHING_FOUND = lazy.pattern(
     r"\W{0,3}(?:no|0|zero) (?:\w+ ){0,3}(?:found|results?|match(?:es|ed)?|available)\b|no \w+s\.?$|\(0 rows\)$", re.I
 )
-_RECORDS_CHANGED = re.compile(
+_RECORDS_CHANGED = lazy.pattern(
     r"\b(\d{1,12}) (?:row|record|document|file|item|object|replacement)(?:s|\(s\))? (?:were |was )?"
     r"(?:affected|updated|deleted|inserted|imported|changed|modified|removed|made)"
     r"|^(?:UPDATE|DELETE|INSERT \d+) (\d{1,12})$|\b(?:updated|deleted|inserted|imported) (\d{1,12}) (?:row|record"
