@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+import os
 import smtplib
 import socket
 import subprocess
@@ -173,6 +174,28 @@ def test_a_command_is_offline_and_says_what_it_cannot_hold_back(model, shop, scr
     again = cli("rerun", stored_sessions()[0].id, *command)
     assert (again.status, got) == (0, ["/jobs", "/mail"])
     assert again.err.index("can still write files") < again.err.index("2 of 2 other requests")
+
+
+@pytest.mark.parametrize("how", ["words", "shell", "system"])
+def test_a_command_that_reaches_out_is_not_started(model, shop, how):
+    url, got = shop
+
+    def program():
+        subprocess.run(["git", "--version"], check=True, capture_output=True)
+        model.ask("Refund it.")
+        line = f"curl --silent --output answer --noproxy 127.0.0.1 --data id=7 {url}/refunds"
+        os.system(line) if how == "system" else subprocess.call(
+            line if how == "shell" else line.split(), shell=how == "shell"
+        )
+
+    with session("order"):
+        program()
+    with pytest.raises(Diverged, match=r"started `.*curl"), Rerun("order"):
+        program()
+    assert got == ["/refunds"]
+    with Rerun("order", allow_hosts="127.0.0.1"):
+        program()
+    assert got == ["/refunds"] * 2
 
 
 def test_a_request_between_conversations_goes_into_no_ones_session(model, shop, script, cli):

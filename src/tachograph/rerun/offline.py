@@ -1,16 +1,17 @@
 """Stops at the socket whatever a record cannot answer, such as mail or a database's queries.
 
-Python's audit events show each use of its own sockets. Native code and other programs are beyond them.
+Python's audit events show each use of its own sockets. Native code is beyond them, and another program is judged
+by its command line.
 """
 
 import os
+import shlex
 import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import ip_address
-from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
@@ -18,8 +19,8 @@ from tachograph.capture.models import http
 from tachograph.rerun.player import Player
 
 UNHELD = (
-    "the program is offline, but can still write files, start other programs, and connect through native code "
-    "(libpq, gRPC, uvloop)"
+    "the program is offline, but can still write files, and connect through native code (libpq, gRPC, uvloop) or "
+    "from a script that it starts"
 )
 
 _player: Player | None = None
@@ -65,8 +66,11 @@ def _on_event(event: str, details: tuple[Any, ...]) -> None:
     elif event == "socket.bind":
         with suppress(TypeError):  # A bare `_socket.socket` cannot be referred to weakly.
             _own.add(details[0])
-    elif event in ("subprocess.Popen", "os.system"):
-        player.on_child(Path(os.fsdecode(details[0]).partition(" ")[0]).name)
+    elif event == "os.system":
+        player.on_child(os.fsdecode(details[0]))
+    elif event == "subprocess.Popen":
+        words = details[1]  # On Windows they are one line already.
+        player.on_child(words if isinstance(words, str) else shlex.join(map(os.fsdecode, words)))
 
 
 def _on_connection(player: Player, address: Any) -> None:

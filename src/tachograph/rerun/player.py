@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from itertools import islice
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +14,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.actions.risk.assess import assess
 from tachograph.capture import calls, frameworks, tools
 from tachograph.capture.calls import ToolRun
 from tachograph.capture.models import http, other
@@ -176,9 +178,22 @@ class Player:
             raise self._safely(lambda: self._stop(None, text))
         self._report(Progress(reached=place))
 
-    def on_child(self, program: str) -> None:
-        if not scope.current().call:
-            self._report(Progress(started=program))
+    def on_child(self, line: str) -> None:
+        """Raises if that command, such as `curl` or `git push`, is known to reach out. A Python is held as we are."""
+        if scope.current().call:
+            return
+        program = Path(line.partition(" ")[0].strip("'\"")).name
+        if not (self.rules.allow_untracked or program.startswith("python")) and self._reaches_out(line):
+            shown = excerpt(self._matcher.redacted(line), 200)
+            text = f"the program started `{shown}`, which no record can answer; --allow-untracked lets it through"
+            raise self._safely(lambda: self._stop(None, text))
+        self._report(Progress(started=program))
+
+    def _reaches_out(self, line: str) -> bool:
+        call = assess("Bash", {"command": line})
+        can, is_reading = call.classification.capability, call.classification.effect == "read_only"
+        is_allowed = call.hosts and all(self.rules.allows_host(host, None) for host in call.hosts)
+        return ("network" in can or ("database" in can and not is_reading)) and not is_allowed
 
     def _on_search(self, query: str) -> tuple[list[Json], bool] | None:
         with self._lock:
