@@ -63,6 +63,7 @@ class Writer:
         self._has_resumed = self._looks_back = False
         self.redactor = Redactor(store.keys.first, environment, personal=_redacts_personal(store))
         self._left_at: str | None = None
+        self._vouched: Head | None = None
         self._kept_clues = ""
         self._name: str = msgspec.json.decode(self.redactor.encode(plain(name or session)))
 
@@ -100,7 +101,8 @@ class Writer:
             strictness = chain(settled, repeat(Settled.NOTHING))
             ids = list(map(batch.take, drafts, batch.keys, contents, strictness))
             if batch.new:
-                self.store.append(batch.new, head.vouch(self.store.keys.current))
+                self._vouched = head.vouch(self.store.keys.current)
+                self.store.append(batch.new, head)
                 if any(event.kind == "end" for event in batch.new):
                     self.store.sync()
             self._left_at = head.hash
@@ -113,7 +115,7 @@ class Writer:
         A session that is written to under its pseudonym gives up its id. That is how an erasure reaches a copy.
         """
         head = head_of(self.store, self.session) or self._enrol()
-        if not head.holds(self.store.keys):
+        if head != self._vouched and not head.holds(self.store.keys):
             head.doubted = max(head.length, 1)  # A fresh seal must not launder what was done to the old one.
         if head.session != self.session == pseudonym(head.session):
             take_pseudonym(self.store, head)
@@ -201,12 +203,15 @@ class _Batch:
         self.keys = [None if draft.key is None else stable_id(writer._seed, draft.key) for draft in drafts]
         self._writer, self._head, self._revise = writer, head, revise
         self._tombstones = Tombstones.of(writer.store, writer.session)
+        self._versions = self._repeated() if any(self.keys) else {}
+
+    def _repeated(self) -> dict[str | None, Versions]:
+        """Of the records that are stored, or that come more than once. Most are neither."""
         counts = Counter(filter(None, self.keys))
         stored: dict[str | None, list[Sealed]] = {key: [] for key, count in counts.items() if count > 1}
-        for event in writer.store.versions(writer.session, counts) if counts and head.length else ():
+        for event in self._writer.store.versions(self._writer.session, counts) if self._head.length else ():
             stored.setdefault(event.key, []).append(event)
-        # Of the records that are stored, or that come more than once. Most are neither.
-        self._versions = {key: Versions(events) for key, events in stored.items()}
+        return {key: Versions(events) for key, events in stored.items()}
 
     def take(self, draft: Draft, key: str | None, content: str, settled: Settled) -> str:
         writer, earlier = self._writer, self._versions.get(key)

@@ -6,8 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-_WORTH_PACKING = 1024
-"""A shorter text would save a few hundred bytes, and make its recording a sixth slower."""
+_WORTH_PACKING = 320
 _LARGEST = 2**30 + 2**20
 
 # Part of the format: frames cannot be read without these very bytes.
