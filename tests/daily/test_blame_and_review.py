@@ -206,3 +206,10 @@ def test_a_part_that_passes_does_not_hide_the_full_run_that_failed(cli, reposito
     agent.run("pytest", "3 passed in 0.1s").call("Write", scratch).stored()
     assert "No fault was found" in cli("review").out
     assert not any(word in cli("changes", "partial", "--stat").out for word in ("FAILED", "before the last edit"))
+
+
+def test_work_that_came_after_the_last_commit_is_not_behind_the_branch(cli, branch):
+    line = "    return round(cents * (1 + rate))"
+    later = Agent("later", "Try another rounding", time.time() + 86400)
+    later.edit("tax.py", line, "    return cents").edit("tax.py", "    return cents", line).stored()
+    assert "2 sessions" in cli("review").out

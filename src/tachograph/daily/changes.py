@@ -138,7 +138,7 @@ def file_line(file: ChangedFile) -> str:
         return f"{file.path} deleted"
     unseen = [edit.by for edit in file.edits if not (edit.hunks or edit.deletes)]
     counts = f" +{file.added} −{file.removed}" if len(unseen) < len(file.edits) else ""
-    return f"{file.path}{counts}" + (f" (no diff is recorded for {unseen[-1]})" if unseen else "")
+    return f"{file.path}{counts}" + (f" (no diff is recorded for {excerpt(unseen[-1], 24)})" if unseen else "")
 
 
 def check_line(check: CheckResult) -> str:

@@ -18,14 +18,15 @@ from tachograph.report.outline import outline, timeline
 
 _MOST = 3
 _MOST_FILES = 5
-_WIDTH = 150
+_WIDTH = 90
 _FEW_EVENTS = 20
 
 
 def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Report:
     session = case.session
     asked = [f"{session.step(one)}: {excerpt(one.payload.text, _WIDTH)}" for one in session.of(UserMessage)]
-    findings: list[Block] = [_finding(case, one) for one in diagnosis.findings[:_MOST]]
+    findings: list[Block] = [_finding(case, one, diagnosis.verdict) for one in diagnosis.findings[:_MOST]]
+    unchecked = [excerpt(one, _WIDTH) for one in diagnosis.unchecked]
     is_short = len(session.events) <= _FEW_EVENTS
     if (more := len(diagnosis.findings) - _MOST) > 0:
         findings.append(Paragraph(f"and {more} more", "quiet"))
@@ -35,7 +36,7 @@ def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Repor
         "Changed": [Items(lines)] if (lines := _changed(case.fact(changes))) else [],
         "Last reply": [] if is_short else _last_reply(case),
         "Findings": findings,
-        "Not checked": [Items(_few(list(diagnosis.unchecked), 1))] if diagnosis.unchecked else [],
+        "Not checked": [Items(_few(unchecked, 1))] if unchecked else [],
         "Rated": [Items([f"{one.name}: {one.value}" for one in session.scores][:_MOST])] if session.scores else [],
         "Resume": [Paragraph(command)] if (command := resume_command(session)) else [],
     }
@@ -43,8 +44,9 @@ def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Repor
     return replace(outline(case, diagnosis, seal, brief=True), sections=sections)
 
 
-def _finding(case: Case, finding: Finding) -> Paragraph:
-    return Paragraph(f"{heading(case, finding)}: {excerpt(finding.description, 240)}", TONES[finding.severity])
+def _finding(case: Case, finding: Finding, verdict: str) -> Paragraph:
+    told = "as above" if finding.description in verdict else excerpt(finding.description, _WIDTH + 30)
+    return Paragraph(f"{heading(case, finding)}: {told}", TONES[finding.severity])
 
 
 def _changed(made: Changes) -> list[str]:
@@ -60,7 +62,7 @@ def _last_reply(case: Case) -> list[Block]:
     replies = [one for one in case.session.of(Reply) if one.actor not in case.session.delegations]
     if not replies:
         return []
-    blocks: list[Block] = [Paragraph(excerpt(replies[-1].payload.text, 2 * _WIDTH))]
+    blocks: list[Block] = [Paragraph(excerpt(replies[-1].payload.text, 3 * _WIDTH))]
     if verdicts := Counter(claim.verdict for claim in case.claims.get(replies[-1].id, ())):
         tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
         told = f"{counted(verdicts.total(), 'claim')}: {tally}"

@@ -17,6 +17,8 @@ from tachograph.store import reading
 from tachograph.store.index import SHORT_HASH
 from tachograph.store.protocol import Store
 
+_CLOCK_SLACK = 3600
+
 
 @dataclass(frozen=True)
 class Contribution:
@@ -74,11 +76,11 @@ def review(store: Store, repository: Repository, span: str | None) -> Review:
     base, head = (_commit(repository, name) for name in (base_name, head_name))
     base, branch = repository.fork_point(base, head), repository.branch(head_name)
     authors, commits = Authors(store, repository), repository.commits(base, head)
-    files = [_explained(authors, base, head, old, new) for old, new in repository.changed(base, head)]
+    since, until = map(repository.time_of, (base, head))
+    files = [_explained(authors, base, head, until, old, new) for old, new in repository.changed(base, head)]
     writings = sorted((one for file in files for one in file.writings), key=lambda one: (one.time, one.step))
     sessions = {one.case.session.id for one in writings}
     sessions |= {listing.session for hash in commits for listing in authors.listed(commit=hash[:SHORT_HASH])}
-    since = repository.time_of(base)
     if branch and commits:
         sessions |= _checkers(authors, branch, since)
     found = [_contribution(store, case, writings) for case in authors.read(sessions)]
@@ -113,11 +115,13 @@ def _commit(repository: Repository, name: str) -> str:
     raise TachographError(f"git knows no commit or branch {name!r}")
 
 
-def _explained(authors: Authors, base: str, head: str, old: str, new: str) -> FileDiff:
+def _explained(authors: Authors, base: str, head: str, until: float, old: str, new: str) -> FileDiff:
     repository = authors.repository
     removed, added = repository.changed_lines(base, head, old, new)
     before, after = repository.lines(base, old), repository.lines(head, new)
     writings = authors.writings(list(dict.fromkeys([old, *repository.names(new, f"{base}..{head}")])))
+    # What was written after the last commit cannot be in it, though it may repeat its lines. But clocks can be wrong.
+    writings = [one for one in writings if one.time <= until + _CLOCK_SLACK] or writings
     # An edit that the base already holds is earlier work, though the branch may move its lines or take them out.
     earlier = set(attribute(before, writings).values())
     fresh = [one for one in writings if one not in earlier]
