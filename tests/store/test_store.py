@@ -26,7 +26,8 @@ def test_only_the_owner_can_read_the_store_and_the_key():
     forensics.decision("x")
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in [home(), *home().iterdir()]}
     files = ("key", "tachograph.db", "tachograph.db-wal", "tachograph.db-shm")
-    assert modes == {"tachograph": 0o700, "cache": 0o700, **dict.fromkeys(files, 0o600)}
+    assert modes.pop("cache", 0o700) == 0o700  # Only a process's first redactor makes it.
+    assert modes == {"tachograph": 0o700, **dict.fromkeys(files, 0o600)}
 
 
 def test_the_home_setting_moves_store_and_key_together(monkeypatch, project):
