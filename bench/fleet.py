@@ -223,11 +223,11 @@ def main(events):
         server = stack.enter_context(Served("--db", db, "--no-work"))
         diagnose(store, db, shards)
         sizes(client)
-        small_writes(store, server)
         multiply(client, events // PUSHED)
         figure("events in the store", client.rows("SELECT count() FROM $chains")[0][0], "")
         await_merges(client)
         read(server, tokens.issue(store, "reader", "read"), shards)
+        small_writes(store, server)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
 import msgspec
@@ -47,7 +47,7 @@ class Figures(Struct):
 
 def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
     """What is dated after tomorrow counts as undated, or one wrong clock would push all else off the charts."""
-    measures = index.measures(["time"], where, QUARTER) + index.measures(DIMENSIONS, where)
+    measures = index.measures(["time"], where, _grain(where, zone)) + index.measures(DIMENSIONS, where)
     if where != EVERY:
         is_few = index.sessions(where, 0, 1)[1] <= MOST_BILLED_AFRESH
         measures = (_billed_afresh if is_few else _billed_in_period)(index, where, measures)
@@ -67,6 +67,13 @@ def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
         groups[one.key, starts.get(bars[one.time], 0) if one.time in bars else 0].append(one)
     series = [_summed(key, start, group) for (key, start), group in groups.items()]
     return Figures(period, list(dict.fromkeys(starts.values())), series, _ranked(payers, DIMENSIONS))
+
+
+def _grain(where: Filter, zone: tzinfo) -> int:
+    """Hours are a quarter of the rows, and will do if no bar and no end of the period splits one."""
+    seasons = (datetime.now(zone).replace(month=month, day=1).utcoffset() or timedelta() for month in (1, 7))
+    edges = (where.since or 0, where.until or 0, *(offset.total_seconds() for offset in seasons))
+    return QUARTER if any(edge % HOUR for edge in edges) else HOUR
 
 
 def _billed_afresh(index: Index, where: Filter, measures: list[Measure]) -> list[Measure]:

@@ -63,9 +63,14 @@ class ClickHouseIndex:
         return {id for id, session in self._billers(responses) if session != apart_from}
 
     def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
-        order = f"{'' if newest else 'suspicion DESC, '}ended DESC, session"
-        page = self._client.rows(f"SELECT listing {self._entries(where)} ORDER BY {order} LIMIT {offset:d}, {limit:d}")
-        total = sum(count for (count,) in self._client.rows(f"SELECT count() {self._entries(where)}"))
+        entries, order = self._entries(where), f"ORDER BY {'' if newest else 'suspicion DESC, '}ended DESC, session"
+        if where.session is not None:
+            own = self._client.rows(f"SELECT listing {entries}")
+            page, total = own[offset : offset + limit], len(own)
+        else:  # The listings are fetched afterwards, or every one of them would be read.
+            ids = [id for (id,) in self._client.rows(f"SELECT session {entries} {order} LIMIT {offset:d}, {limit:d}")]
+            page = self._client.rows(f"SELECT listing {entries} AND session IN (?) {order}", ids) if ids else []
+            total = sum(count for (count,) in self._client.rows(f"SELECT count() {entries}"))
         return [msgspec.json.decode(text, type=Listing) for (text,) in page], total
 
     def summaries(self, where: Filter) -> Iterator[str]:
