@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 
 from support import clickhouse
 from support.console import eventually
-from support.fleet import Machine, Served, chain, rows_by_shard, say
+from support.fleet import Machine, Served, chain, rows_by_shard, say, texts
 from tachograph.evidence.chain import pseudonym
 from tachograph.fleet import tokens
 from tachograph.fleet.shipping import Shipper
@@ -87,7 +87,7 @@ def test_a_shard_that_hangs_holds_up_only_its_own_sessions(db, store, cluster, m
 
     shipper = Shipper(machine.store, "central", send)
     with monkeypatch.context() as patch, ExitStack() as stack:
-        patch.setattr(registers, "LOOKUP_SECONDS", 2)
+        patch.setattr("tachograph.store.clickhouse.client.LOOKUP_SECONDS", 3)
         node.process.send_signal(signal.SIGSTOP)
         stack.callback(node.process.send_signal, signal.SIGCONT)
         with pytest.raises(TachographError, match=f"{12 - len(others)} sessions must wait"):
@@ -99,12 +99,14 @@ def test_a_shard_that_hangs_holds_up_only_its_own_sessions(db, store, cluster, m
     assert (shipper.added, shipper.refused) == (24, {}) and reading.verify(store).events == 24
 
 
-def test_a_shard_that_was_emptied_is_noticed(db, store):
-    for number in range(6):
-        say(store, f"s{number}", "a")
-    Client(db).run(f"DROP DATABASE {Client(db).database}", host=1)
-    problems = reading.verify(open_store(db, create=True)).problems
-    assert any("sessions may have been removed" in str(one) for one in problems)
+def test_a_shard_that_was_emptied_is_noticed_and_lets_nothing_erased_back(db, store):
+    client = store._record.client
+    say(store, "s", "a")
+    erase(store, None, Unwanted("zzyzxqv"))
+    client.run(f"DROP DATABASE {client.database}", host=client.shard_of(pseudonym("s")))
+    store = open_store(db, create=True)
+    say(store, "s", "zzyzxqv")
+    assert texts(store, "s") == ["[erased]"] and not reading.verify(store).intact
 
 
 def test_nothing_is_lost_or_doubled_while_a_server_and_then_each_shard_is_killed(cli, db, tmp_path):

@@ -25,6 +25,7 @@ from tachograph.model.errors import TachographError
 from tachograph.store.clickhouse.sql import Bindable, bind
 
 TIMEOUT_SECONDS = 120
+LOOKUP_SECONDS = 15
 SHUN_SECONDS = 30
 
 _PORTS = {"clickhouse": 8123, "clickhouses": 8443}
@@ -122,11 +123,12 @@ class Client:
         """From the shards that hold these names. For each, the `?` stands for its own."""
         return self.gather({host: bind(query, own) for host, own in self.by_shard(names).items()})
 
-    def gather(self, queries: Mapping[int, str], seconds: float = TIMEOUT_SECONDS, **settings: object) -> list[Any]:
-        """The rows that each host has for its query."""
+    def gather(self, queries: Mapping[int, str], *, is_lookup: bool = False) -> list[Any]:
+        """The rows that each host has for its query. A lookup is so small that only a server which hangs is slow."""
+        settings = {"max_threads": 1} if is_lookup else {}
         bodies = {host: self._encoded(f"{query} FORMAT JSONCompact") for host, query in queries.items()}
         found = []
-        for host, answer in self._post(bodies, settings, seconds).items():
+        for host, answer in self._post(bodies, settings, is_lookup).items():
             try:
                 found += msgspec.json.decode(answer, type=_Answer).data
             except (msgspec.DecodeError, UnicodeDecodeError):
@@ -145,19 +147,23 @@ class Client:
         return statement.replace("$", f"{self.database}.").encode()
 
     def _post(
-        self, bodies: Mapping[int, bytes], settings: Mapping[str, object], seconds: float = TIMEOUT_SECONDS
+        self, bodies: Mapping[int, bytes], settings: Mapping[str, object], is_lookup: bool = False
     ) -> dict[int, bytes]:
         """All are sent before any answer is read. None is sent twice: one whose answer was lost may have happened."""
         path, connections, answers = f"/?{urlencode({**self.settings, **settings})}", {}, {}
+        seconds = LOOKUP_SECONDS if is_lookup else TIMEOUT_SECONDS
         with ExitStack() as stack:
             for host, body in bodies.items():
                 if time.monotonic() < self._shunned_until.get(host, 0):
                     raise Away(self, host, "it did not answer a moment ago")
-                with self._reaching(host), suppress(BrokenPipeError):  # It may refuse early, and will say why.
+                with (
+                    self._reaching(host, is_lookup),
+                    suppress(BrokenPipeError),
+                ):  # It may refuse early, and will say why.
                     connections[host] = self._connection(*self.hosts[host], timeout=seconds)
                     stack.enter_context(closing(connections[host])).request("POST", path, body, self._headers)
             for host, connection in connections.items():
-                with self._reaching(host):
+                with self._reaching(host, is_lookup):
                     response = connection.getresponse()
                     answers[host] = response.read()
                 if response.status != 200:
@@ -165,11 +171,11 @@ class Client:
         return answers
 
     @contextmanager
-    def _reaching(self, host: int) -> Iterator[None]:
+    def _reaching(self, host: int, is_lookup: bool) -> Iterator[None]:
         """A server that hangs is left alone for a while, or every request would wait for it."""
         try:
             yield
         except (OSError, HTTPException, UnicodeError) as error:
-            if isinstance(error, TimeoutError):
+            if is_lookup and isinstance(error, TimeoutError):
                 self._shunned_until[host] = time.monotonic() + SHUN_SECONDS
             raise Away(self, host, getattr(error, "strerror", None) or repr(error)) from None

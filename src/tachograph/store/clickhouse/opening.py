@@ -6,7 +6,7 @@ from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
 from tachograph.store.clickhouse import schema
 from tachograph.store.clickhouse.migration import Migration
-from tachograph.store.clickhouse.registers import ABOUT, Value
+from tachograph.store.clickhouse.registers import ABOUT, SHARED, Value
 from tachograph.store.clickhouse.snapshot import Record
 from tachograph.store.clickhouse.values import decoded, value_of
 
@@ -40,19 +40,18 @@ def prepare(record: Record, create: bool) -> None:
             "upgrade it, or accept that with sync=no in the store's URL"
         )
     old = next((Migration(record, host) for host, server in enumerate(found) if "ledger" in server.tables), None)
-    is_whole = schema.is_whole(client, found)
-    if not (is_whole or create or old):
+    if old:
+        About(keys=old.keys()).check(record.keys)
+    if old or create:
+        schema.create(client, found)
+        registers.level(SHARED)
+    elif not schema.is_whole(client, found):
         raise TachographError(f"there is no store {client.database} at {client.label(0)}")
-    is_ready = is_whole and registers.where("kind = 'store'").get(ABOUT)
-    if old and not is_ready:
-        about = About(keys=old.keys())
-        about.check(record.keys)
-        schema.create(client, found)
-        old.copy()
-        registers.begin({ABOUT: value_of(about)})
-    elif create:
-        schema.create(client, found)
-        if not is_ready and not registers.events():  # Or else the seals were deleted, which must show.
+    if not registers.read([ABOUT])[ABOUT].value.text:
+        if old:
+            old.copy()
+            registers.begin({ABOUT: value_of(About(keys=old.keys()))})
+        elif create and not registers.events():  # Or else the seals were deleted, which must show.
             record.roster.begin()
             registers.begin({ABOUT: value_of(About(keys=(record.keys.current.id,)))})
     if old:

@@ -29,8 +29,6 @@ SHARED = {ABOUT, TOKENS, ("bookmark", EVERYWHERE)}
 PAGES = "pages"
 """The kind of which each shard has one, under its number."""
 
-LOOKUP_SECONDS = 15
-
 
 class Value(NamedTuple):
     text: str = ""
@@ -92,7 +90,7 @@ class Registers:
         lost = {key for key, one in seen.items() if (now[key].ballot, now[key].claim) != (one.ballot, ballots[key])}
         lost |= {key for key, one in watched.items() if now[key].ballot > one.ballot}
         if lost:
-            self._level(lost & SHARED)
+            self.level(lost & SHARED)
             raise Contended
         return ballots
 
@@ -127,6 +125,12 @@ class Registers:
         for (name,) in self._client.rows(claimed, prefix, f"{prefix}~"):
             self.settled(("head", name))
 
+    def level(self, shared: Collection[Key]) -> None:
+        """Copy the latest to all shards. One may be restored, or a writer may have died before it reached all."""
+        found = {key: one for key, one in self._ask(_COLUMNS, shared).items() if one != _ABSENT}
+        self.insert({key: one.value for key, one in found.items()}, {key: one.ballot for key, one in found.items()})
+        self._insert({key: {"is_claim": 1, "ballot": one.claim} for key, one in found.items()})
+
     def events(self) -> int:
         """The sum of the heads' lengths."""
         query = f"SELECT sum(length) FROM ${self._table} FINAL WHERE kind = 'head' AND is_claim = 0"
@@ -136,12 +140,6 @@ class Registers:
         """Each session with a ballot, by its writer's clock."""
         query = f"SELECT session, ballot FROM ${self._table} WHERE kind = 'head' AND written > ? AND session != ''"
         return {(session, ballot) for session, ballot in self._client.rows(query, nanoseconds)}
-
-    def _level(self, shared: Collection[Key]) -> None:
-        """A writer that died may have reached only some shards, and then a reader of another could never claim."""
-        found = self._ask(_COLUMNS, shared)
-        self.insert({key: one.value for key, one in found.items()}, {key: one.ballot for key, one in found.items()})
-        self._insert({key: {"is_claim": 1, "ballot": one.claim} for key, one in found.items()})
 
     def _homes(self, key: Key) -> Sequence[int]:
         if key in SHARED:
@@ -165,8 +163,7 @@ class Registers:
                 asked[host].append(key)
         select = f"SELECT {columns} FROM $registers_shard WHERE "
         queries = {host: select + _among([*own, *along]) for host, own in asked.items()}
-        rows = self._client.gather(queries, LOOKUP_SECONDS, max_threads=1)  # Starting more costs more than the lookup.
-        return dict.fromkeys([*keys, *along], _ABSENT) | _latest(rows)
+        return dict.fromkeys([*keys, *along], _ABSENT) | _latest(self._client.gather(queries, is_lookup=True))
 
 
 def _latest(rows: Iterable[list[Any]]) -> dict[Key, Register]:
