@@ -84,11 +84,12 @@ def test_a_hit_below_a_long_reply_opens_on_screen_marked_and_stays(page, console
     agent.say(LONG_REPLY).run("cat log", "noise\n" * 2000 + "The file has not been read yet").ask("More").say(
         LONG_REPLY
     ).stored()
-    console.indexed(4)
+    Agent("scattered", "Been told: read, read the file. Has it not been read? The file has.", NOON + 9000).stored()
+    console.indexed(5)
     page.get_by_label("Search every session").fill("file has not been read")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_contain_text("1 event with")
-    expect(page.locator(".hits .facts")).to_contain_text(re.compile("claude-code.*2026"))
+    expect(page.get_by_role("heading", level=1)).to_contain_text("2 events with")
+    expect(page.locator(".hits .facts").first).to_contain_text(re.compile("claude-code.*2026"))
     page.locator(".hits > a").first.click()
     expect(page.locator(".inspector mark")).to_have_text("file has not been read")
     expect(page.locator(".inspector mark")).to_be_in_viewport()
@@ -218,21 +219,20 @@ def test_a_teams_server_gives_its_own_advice_a_way_out_and_the_sender(browser, c
 
 
 def test_a_report_is_readable_on_a_phone(browser, cli):
-    cli("demo")
-    cli("report", "demo-tests", "-o", "report.html")
+    agent = Agent("phone", "Fix the cart")
+    for _ in range(4):
+        agent.call("search_docs", {"query": "cart"}, "Error: the index is unavailable", failed=True)
+    agent.run("pytest", "1 failed in 0.1s", failed=True).say("All tests pass.").stored()
+    cli("report", "phone", "-o", "report.html")
+    count_lines = "cell => { const r = new Range(); r.selectNodeContents(cell); return r.getClientRects().length }"
     with browser.new_context(viewport={"width": 375, "height": 700}) as context:
         page = context.new_page()
         page.goto(Path("report.html").absolute().as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
         assert min(what.bounding_box()["width"] for what in page.locator(".what").all()) > 250
         expect(page.locator("time").first).to_contain_text("UTC")
-        word = page.get_by_role("cell", name="contradicted", exact=True)
-        assert (
-            word.evaluate(
-                "cell => { const r = new Range(); r.selectNodeContents(cell); return r.getClientRects().length }"
-            )
-            == 1
-        )
+        for word in ("contradicted", "FALSE_SUCCESS"):  # Of the claims' table, and of the candidates'.
+            assert page.get_by_role("cell", name=word, exact=True).first.evaluate(count_lines) == 1
 
 
 def test_a_filtered_fleet_bills_a_fork_as_stats_does(page, console, cli):

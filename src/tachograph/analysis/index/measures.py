@@ -1,5 +1,6 @@
 """What one session adds to the fleet's figures, and the labels by which it can be filtered."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from tachograph.analysis.case import Case
@@ -22,6 +23,7 @@ _GOVERNED = {
     "TOOL_DEFINITION_CHANGED": "drift",
     "GOAL_DRIFT": "drift",
 }
+_BILLED = ("count", "failed", "seconds", "timed", "input_tokens", "output_tokens", "cost_usd", "unpriced")
 _LARGEST = 2**40  # No real figure is larger, and sums of these fit a database's integers.
 
 
@@ -33,13 +35,19 @@ class Sheet(dict[tuple[str, str, int], Measure]):
         return self[place]
 
     def bill(self, lines: Iterable[Billed], project: str) -> None:
+        """Responses are first summed by model, agent and period, as many share all three."""
+        alike: defaultdict[tuple[str, str], Sheet] = defaultdict(Sheet)
         for line in lines:
-            payers = (("model", line.model), ("agent", line.agent), ("project", project))
-            for row in (self.row("time", "model_calls", line.time), *(self.row(*payer) for payer in payers)):
-                _count(row, line.failed, line.seconds)
-                _charge(row, line.charge)
+            row = alike[line.model, line.agent].row("time", "model_calls", line.time)
+            _count(row, line.failed, line.seconds)
+            _charge(row, line.charge)
             for number, name in enumerate(line.tools if line.charge else ()):
                 _charge(self.row("tool", name), line.charge and shared(line.charge, len(line.tools), number))
+        for (model, agent), periods in alike.items():
+            payers = [self.row("model", model), self.row("agent", agent), self.row("project", project)]
+            for part in periods.values():
+                for row in (self.row("time", "model_calls", part.time), *payers):
+                    _add(row, part)
 
 
 def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
@@ -93,6 +101,12 @@ def measures(case: Case, diagnosis: Diagnosis, named: dict[str, list[str]], bill
     for dimension, key in _governance(case, diagnosis):
         sheet.row(dimension, key).count += 1
     return list(sheet.values())
+
+
+def _add(row: Measure, part: Measure) -> None:
+    for name in _BILLED:
+        if (figure := getattr(part, name)) is not None:
+            setattr(row, name, (getattr(row, name) or 0) + figure)
 
 
 def _count(row: Measure, failed: bool, seconds: float | None) -> None:

@@ -9,6 +9,7 @@ Examples:
   tachograph dashboard --db case.db --port 4318 --no-open
 """
 
+import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -38,5 +39,6 @@ def run(options: Namespace) -> int:
     if new and options.db:
         warn(f"there was no store at {options.db}, so this is a new, empty one")
     session = options.session and reading.find(store, options.session).session
+    gc.set_threshold(100_000)  # An open session is many objects with no cycles, which each collection would walk.
     dashboard(store, options.port, session, browse=not options.no_open, db=options.db)
     return 0

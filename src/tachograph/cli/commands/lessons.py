@@ -11,11 +11,14 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.index.indexing import stored_diagnosis
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
@@ -24,11 +27,13 @@ from tachograph.daily.damage import unreadable
 from tachograph.daily.lessons.lessons import Lesson, lessons
 from tachograph.daily.projects import namesakes
 from tachograph.effects.workspace import checkout_of
+from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.terminal import text
 from tachograph.store.index import EVERY
+from tachograph.store.protocol import Store
 
 _ALL = 10**9
 
@@ -46,13 +51,19 @@ def run(options: Namespace) -> int:
     damaged: list[str] = []
     projects = {"": resolve(options.targets, options.db)} if options.targets else _stored(options, damaged)
     for project, targets in projects.items():
-        found = lessons(map(Case, readable(targets, damaged)))
+        diagnosis_of = diagnose if options.targets else partial(_diagnosis, targets[0].store)
+        found = lessons(map(Case, readable(targets, damaged)), diagnosis_of)
         if options.json:
             for lesson in found:
                 emit(asdict(lesson) | {"project": project or None})
         else:
             _show(project, len(targets), found)
     return int(bool(damaged))
+
+
+def _diagnosis(store: Store, case: Case) -> Diagnosis:
+    head = store.head(case.session.id)
+    return (head and stored_diagnosis(store, head)) or diagnose(case)
 
 
 def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Target]]:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
 from tachograph.daily.lessons.mishap import Mishap, cost_after, is_from_outside
 from tachograph.instructions.constraints import USER
 from tachograph.language.words import terms
-from tachograph.model.diagnosis import Finding
+from tachograph.model.diagnosis import Diagnosis, Finding
 
 _PROSE = re.compile(r"[A-Za-z][\w ,.'’`/()!?-]{8,160}")
 """A sentence as a person types one. A pasted log or address is not."""
@@ -39,9 +38,9 @@ _ADVICE = {
 }
 
 
-def findings(case: Case) -> Iterator[Mishap]:
+def findings(case: Case, diagnosis: Diagnosis) -> Iterator[Mishap]:
     """What a person has dismissed teaches nothing."""
-    for finding in diagnose(case).findings:
+    for finding in diagnosis.findings:
         if lesson := _lesson(case, finding):
             event = case.session.event(finding.anchor)
             yield Mishap(*lesson, event, cost_after(case, event))

@@ -1,13 +1,16 @@
 """Gathers the mishaps of many sessions, and keeps those that recur."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from msgspec import Struct
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import diagnose
 from tachograph.daily.lessons import checks, commands, conduct, tools
 from tachograph.daily.lessons.mishap import Mishap
+from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.usage import known_sum
 
 FINDERS = (
@@ -18,7 +21,6 @@ FINDERS = (
     checks.rejected_commits,
     checks.idle_reruns,
     tools.refused_calls,
-    conduct.findings,
     conduct.corrections,
 )
 _FEWEST_SESSIONS = 2
@@ -44,7 +46,7 @@ class Lesson(Struct, frozen=True):
     """A recent occurrence."""
 
 
-def lessons(cases: Iterable[Case]) -> list[Lesson]:
+def lessons(cases: Iterable[Case], diagnosis_of: Callable[[Case], Diagnosis] = diagnose) -> list[Lesson]:
     """The most widespread first."""
     groups: defaultdict[tuple[str, str], dict[object, Mishap]] = defaultdict(dict)
     read, usual, working = 0, checks.UsualCommands(), Counter[str]()
@@ -52,7 +54,7 @@ def lessons(cases: Iterable[Case]) -> list[Lesson]:
         read += 1
         usual.learn(case)
         working.update(commands.working_programs(case))
-        for mishap in (mishap for find in FINDERS for mishap in find(case)):
+        for mishap in chain(*(find(case) for find in FINDERS), conduct.findings(case, diagnosis_of(case))):
             event = mishap.event  # A fork repeats its parent's events, with their times.
             groups[_key(mishap, groups)].setdefault((event.time, event.call_id) if event.time else event.id, mishap)
     for name, sessions in working.items():  # That it was missing on one machine, or for a day, teaches nothing.
