@@ -30,6 +30,15 @@ def test_only_the_owner_can_read_the_store_and_the_key():
     assert modes == {"tachograph": 0o700, **dict.fromkeys(files, 0o600)}
 
 
+def test_looking_up_a_record_s_versions_does_not_read_its_session():
+    store, steps = open_store(create=True), []
+    ids = Writer(store, "s").append([Draft(Reply("x"), Origin("log"), str(key)) for key in range(3000)])
+    with store.snapshot() as database:
+        database.set_progress_handler(lambda: steps.append(1), 1)
+        assert [event.id for event in store.versions("s", ids[7:9])] == ids[7:9]
+    assert len(steps) < 1000
+
+
 def test_the_home_setting_moves_store_and_key_together(monkeypatch, project):
     monkeypatch.setenv("TACHOGRAPH_HOME", "elsewhere")
     Forensics().decision("x")

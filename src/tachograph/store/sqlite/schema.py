@@ -35,6 +35,9 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "CREATE TABLE blocks (number INTEGER PRIMARY KEY, events INTEGER NOT NULL, data BLOB NOT NULL)",
         "DROP INDEX events_by_session",
         "CREATE INDEX events_by_session ON events (session, sequence)",
+        # Keys are random. With a session's side by side, a commit writes a few pages and not one for each event.
+        "DROP INDEX events_by_key",
+        "CREATE INDEX events_by_key ON events (substr(session, -4), substr(key, 1, 8)) WHERE key IS NOT NULL",
         """INSERT OR IGNORE INTO bookmarks SELECT 'erased/' || pseudonym(session), json_object('before', max(recorded))
             FROM events WHERE kind = 'erasure' AND content LIKE '%"whole":true%' GROUP BY session""",
         "INSERT INTO bookmarks SELECT 'unpacked', position FROM events ORDER BY position DESC LIMIT 1",

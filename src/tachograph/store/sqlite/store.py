@@ -125,9 +125,11 @@ class SQLiteStore:
         return found
 
     def versions(self, session: str, keys: Collection[str]) -> list[Sealed]:
-        query = f"{_SELECT_EVENTS} WHERE key IN (SELECT value FROM json_each(?)) AND +session = ? ORDER BY +position"
+        query = f"""{_SELECT_EVENTS} WHERE key IS NOT NULL AND substr(session, -4) = substr(?1, -4) AND +session = ?1
+            AND substr(key, 1, 8) IN (SELECT substr(value, 1, 8) FROM json_each(?2))
+            AND key IN (SELECT value FROM json_each(?2)) ORDER BY +position"""
         with self.snapshot() as database:
-            rows = database.execute(query, (msgspec.json.encode(list(keys)).decode(), session))
+            rows = database.execute(query, (session, msgspec.json.encode(list(keys)).decode()))
             return list(_events(database, rows))
 
     def since(self, position: int, limit: int) -> list[tuple[int, Sealed]]:

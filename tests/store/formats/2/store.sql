@@ -49,7 +49,7 @@ CREATE TABLE sessions (
 INSERT INTO "sessions" VALUES('erased','erased',2,'every-kind',2,'183cbfb3c250eb631e7347efeb86f69506783b013ea99fe7dd2b3eb3788a4ac6','','',0,'37108862086d','27e1e9f2e745c89372843102fbb37169cd36d7fc7fbec712b5a0c8e907c7aae4');
 INSERT INTO "sessions" VALUES('every-kind','every-kind',1,'',26,'2851f28e493a30f9c66e9e470effd74d574c1ec51fc8779ac90154535e00c412','','',0,'37108862086d','2681bfe4b6e97474ebf4dbed0922a3be927639946aa167e57f86617d83f97241');
 CREATE TABLE tokens (text TEXT NOT NULL);
-CREATE INDEX events_by_key ON events (key) WHERE key IS NOT NULL;
+CREATE INDEX events_by_key ON events (substr(session, -4), substr(key, 1, 8)) WHERE key IS NOT NULL;
 CREATE INDEX events_by_session ON events (session, sequence);
 COMMIT;
 PRAGMA application_id = 1413563208;
