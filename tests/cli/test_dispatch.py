@@ -45,3 +45,10 @@ def test_a_closed_pipe_is_no_error_and_passes_no_check(cli, arguments, status):
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_a_start_that_fits_several_sessions_is_answered_with_their_names(cli):
+    for name in ("order-1", "order-2"):
+        Forensics(name).user_message("Hello.")
+    said = cli("show", "order").err
+    assert "(order-1)" in said and "(order-2)" in said

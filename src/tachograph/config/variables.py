@@ -25,12 +25,12 @@ class Variable(StrEnum):
     SESSION = auto()
     """The name under which a program is recorded."""
     MAX_CONTENT = auto()
-    """Record only this many characters of each text, after redaction."""
+    """Record only this many characters of each text, after redaction. The rest becomes `[left out: …]`."""
     NO_CONTENT = auto()
     """Record names, times, settings, usage and whether each call failed, but no prompts, arguments, outputs or state.
     Nothing is checked against what was left out."""
     OFF = auto()
-    """A program records nothing."""
+    """A program records nothing, even by hand."""
     QUIET = auto()
     """A recorded program prints no diagnosis at exit."""
     NO_DASHBOARD = auto()

@@ -29,7 +29,8 @@ def find(store: Store, text: str) -> Head:
     if not matches:
         raise UnknownSession(f"no session {text!r} is stored")
     if len(matches) > 1:
-        choices = ", ".join(head.session for head in matches[:5]) + (", …" if len(matches) > 5 else "")
+        shown = [one.session + (f" ({one.name})" if one.name not in (None, one.session) else "") for one in matches[:5]]
+        choices = ", ".join(shown) + (", …" if len(matches) > 5 else "")
         raise TachographError(f"{text!r} fits {len(matches)} sessions; name one by its id: {choices}")
     return matches[0]
 
