@@ -107,6 +107,9 @@ def command_names() -> list[str]:
 
 
 def load_command(name: str) -> ModuleType:
+    # Once glibc has seen this much freed, it keeps such memory for reuse. Otherwise each block of the store that is
+    # read gets fresh pages from the system, which takes four times as long as decompressing it.
+    bytes(2**24)
     gc.disable()  # Imports make many objects and no garbage.
     try:
         return import_module(f"tachograph.cli.commands.{name}")
