@@ -36,9 +36,16 @@ def test_unrelated_folders_of_one_name_go_by_their_paths(cli):
 def test_a_review_that_a_template_opened_goes_by_its_answer(cli):
     answer = {"findings": [], "overall_correctness": "patch is correct", "why": "The change keeps explicit ports."}
     records = [
-        {"type": "session_meta", "payload": {"id": "r1", "source": {"subagent": "review"}}},
+        {"type": "session_meta", "payload": {"id": "r1", "source": {"subagent": "review"}, "git": {"branch": "ports"}}},
         {"type": "event_msg", "payload": {"type": "user_message", "message": "Review the code changes."}},
         {"type": "response_item", "payload": {"type": "message", "role": "assistant", "content": json.dumps(answer)}},
     ]
     cli("ingest", write_lines("review.jsonl", records))
-    assert cli("sessions", "--json").row["title"] == "Review: The change keeps explicit ports."
+    assert cli("sessions", "--branch", "ports", "--json").row["title"] == "Review: The change keeps explicit ports."
+
+
+def test_a_session_is_found_by_the_branch_that_its_log_names(cli):
+    agent = Agent("quiet", "Look").say("Nothing to do.")
+    agent.records = [record | {"gitBranch": "feature/tax"} for record in agent.records]
+    agent.stored()
+    assert cli("sessions", "--branch", "feature/tax", "--json").row["session"] == "quiet"

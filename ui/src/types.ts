@@ -344,6 +344,7 @@ export interface Origin {
   trace?: string;
   quoted?: boolean;
   abridged?: boolean;
+  branch?: string;
 }
 
 export interface Process {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tachograph.actions.arguments import shell_command
 from tachograph.effects.files import FileChange
-from tachograph.model.payloads import Note
+from tachograph.model.payloads import Note, UserMessage
 from tachograph.model.session import Session
 from tachograph.model.values import text_of
 
@@ -83,7 +83,8 @@ def relative(path: str, folder: str | None) -> str:
 def branches(session: Session) -> list[str]:
     """Those that the log or git said that it was on."""
     noted = [event.payload.data for event in session.of(Note) if isinstance(event.payload.data, dict)]
-    names = [data.get("gitBranch") or data.get("branch") for data in noted]
+    names = [event.origin.branch for event in session.of(UserMessage)]
+    names += [data.get("gitBranch") or data.get("branch") for data in noted]
     for call in session.calls:
         if "git " in (shell_command(call.arguments) or ""):
             names += ["".join(groups) for groups in _BRANCH.findall(text_of(call.output))]

@@ -11,7 +11,7 @@ from tachograph.ingest.files import unrotated
 from tachograph.ingest.functions import as_number, is_true, label, to_time
 from tachograph.ingest.mapping import Mapping, Rule
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import KINDS, Payload, Unknown
+from tachograph.model.payloads import KINDS, Payload, Unknown, UserMessage
 from tachograph.model.usage import Usage
 from tachograph.model.values import Json
 
@@ -74,6 +74,8 @@ class Mapper:
                 own_key += "+"
             unordered = mapping.unordered or None
             origin = Origin(mapping.name, self.file, place.position, record.line, unordered, abridged=abridged)
+            if mapping.branch and isinstance(payload, UserMessage) and (branch := mapping.branch.of(scope)):
+                origin = replace(origin, branch=label(branch))
             draft = Draft(payload, origin, own_key, place.time, place.actor, place.call, place.parent)
             drafts.append((place.session, draft))
         return drafts

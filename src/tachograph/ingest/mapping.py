@@ -142,6 +142,8 @@ class Mapping(Rule, kw_only=True):
     """Records come in any order, and their times place them."""
     abridged: Template | None = None
     """True for a record of a shorter form than the agent's own log, which is shown instead if both are imported."""
+    branch: Template | None = None
+    """The git branch that is checked out. It is read at each of the user's messages."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -37,6 +37,8 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     """True when the span only tells of it, as a model call's messages tell of a tool call."""
     abridged: bool | None = None
     """True for a source that tells less of a session than another can. A reader is shown the fuller one."""
+    branch: str | None = None
+    """On a user's message, the branch that was checked out, where the log says."""
 
 
 class Draft(Struct, frozen=True):

@@ -17,6 +17,7 @@ aliases: [claude]
 settled: true
 locations: ["~/.claude/projects/*/*.jsonl", "~/.config/claude/projects/*/*.jsonl", "$CLAUDE_CONFIG_DIR/projects/*/*.jsonl"]
 abridged: "!(record.sessionId) && record.session_id"
+branch: record.gitBranch
 
 session: record.sessionId || record.session_id
 key: concat(printed || '', record.uuid)

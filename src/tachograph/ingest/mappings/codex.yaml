@@ -27,11 +27,13 @@ carry:
   thread: thread || header && item.id || `null`
   forked: header && item.forked_from_id || `null`
   before: now
+  checked_out: checked_out || header && item.git.branch || `null`
   turn: item.turn_id
   model: record.type == 'turn_context' && item.model || `null`
   tier: item.thread_settings && (item.thread_settings.service_tier || 'default') || `null`
   cwd: (header || record.type == 'turn_context') && item.cwd || `null`
 session: thread
+branch: checked_out
 
 first:
   # The total is repeated unchanged, so only its growth counts.
