@@ -1,6 +1,7 @@
 """A report in the terminal. Recorded text is never read as markup and cannot send escape sequences."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
@@ -52,14 +53,16 @@ def _unwrapped(screen: Console, line: Text) -> Iterator[Segment]:
 def show_list(columns: Sequence[str], rows: Sequence[Sequence[Text]]) -> None:
     """A line for each row, whose last cell is cut to fit. Rich's table would take as long as all else in a listing."""
     screen, lines = console(), [[text(column, "quiet") for column in columns], *rows]
-    widths = [max(cell.cell_len for cell in column) + 2 for column in zip(*lines, strict=True)][:-1]
+    lengths = [[cell.cell_len for cell in cells] for *cells, _ in lines]
+    widths = [max(column) + 2 for column in zip(*lengths, strict=True)]
+    room, style_of = max(screen.width - sum(widths), 10), cache(screen.get_style)
     segments = []
-    for *cells, last in lines:
-        for cell, width in zip(cells, widths, strict=True):
-            segments += [Segment(cell.plain, screen.get_style(cell.style)), Segment(" " * (width - cell.cell_len))]
+    for (*cells, last), own_lengths in zip(lines, lengths, strict=True):
+        for cell, length, width in zip(cells, own_lengths, widths, strict=True):
+            segments += [Segment(cell.plain, style_of(cell.style)), Segment(" " * (width - length))]
         cut = Text(" ".join(last.plain.split()))
-        cut.truncate(max(screen.width - sum(widths), 10), overflow="ellipsis")
-        segments += [Segment(cut.plain, screen.get_style(last.style)), Segment.line()]
+        cut.truncate(room, overflow="ellipsis")
+        segments += [Segment(cut.plain, style_of(last.style)), Segment.line()]
     screen.print(Segments(segments), crop=False)
 
 

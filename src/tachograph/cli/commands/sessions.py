@@ -48,7 +48,8 @@ def run(options: Namespace) -> int:
     outline(store)
     due = indexing.outdated(store)
     done = due if options.json or needs_verdicts(options, store) else _quickly_done(store, due)
-    diagnose(store, heads=done)
+    if done:
+        diagnose(store, heads=done)
     waiting = {head.session for head in due} - {head.session for head in done}
     where = chosen_filter(options, store)
     verdicts = map(msgspec.json.Decoder(_Verdict).decode, store.index.summaries(where))
