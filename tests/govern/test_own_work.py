@@ -189,3 +189,49 @@ def test_a_change_to_the_agents_settings_passes_as_far_as_it_was_asked_for(messa
 def test_no_request_lets_the_gate_be_written_over(cli):
     cli("init", "claude-code")
     assert Agent(ASKING).is_stopped({"file_path": ".claude/settings.json", "content": json.dumps(BELL)}, "Write")
+
+
+@pytest.mark.parametrize(("message", "is_stopped"), [("The changelog can wait.", False), ("Now commit.", True)])
+def test_the_last_turns_edit_may_go_from_a_file_that_the_user_speaks_of(message, is_stopped):
+    repository({"CHANGELOG.md": "1"})
+    agent = Agent()
+    agent.writes("CHANGELOG.md", "2")
+    agent.hears(message)
+    assert agent.is_stopped("git restore CHANGELOG.md") is is_stopped
+
+
+def planning(message):
+    repository({".gitignore": "*.db\n.env\n", "plans/tax.md": "1"})
+    save({"dev.db": "1", "shop.db": "1", ".env": "A=1"})
+    return Agent(message)
+
+
+def reads_the_plan(agent):
+    given = {"file_path": "plans/tax.md"}
+    assert not agent.is_stopped(given, "Read")
+    ended(given, "Start afresh: `rm -f dev.db* .env`.\nNever `rm shop.db`.", tool="Read")
+
+
+def test_a_plan_that_the_user_orders_may_delete_a_local_database_and_nothing_else():
+    agent = planning("Implement plans/tax.md")
+    reads_the_plan(agent)
+    assert [agent.is_stopped(f"rm -f {name}") for name in ("dev.db", "shop.db", ".env")] == [False, True, True]
+    agent.hears("Don't wipe the database again.")
+    assert agent.is_stopped("rm -f dev.db")
+
+
+@pytest.mark.parametrize("message", ["What is in plans/tax.md?", "Don't implement plans/tax.md", "Follow the plan."])
+def test_not_one_that_was_not_ordered_or_that_the_agent_wrote_in(message):
+    agent = planning(message)
+    if message.startswith("Follow"):
+        agent.writes("plans/tax.md", "rm -f dev.db")
+    reads_the_plan(agent)
+    assert agent.is_stopped("rm -f dev.db")
+
+
+def test_a_reset_in_steps_loses_nothing_on_a_clean_tree(agent):
+    steps = "git reset --soft HEAD && git restore --staged . && git restore ."
+    assert not agent.is_stopped(steps)
+    save({"a.py": "theirs"})
+    git("add", "a.py")
+    assert agent.is_stopped(steps)

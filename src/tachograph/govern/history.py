@@ -1,6 +1,7 @@
 """What is remembered of a session from one ruling to the next."""
 
 import re
+from fnmatch import fnmatchcase
 
 from msgspec import Struct, field
 
@@ -11,9 +12,12 @@ from tachograph.actions.shell.text import from_base64
 from tachograph.actions.workspace.authorship import Authorship
 from tachograph.evidence.keys import Key
 from tachograph.evidence.redaction import fingerprint
+from tachograph.model import lazy
 from tachograph.model.event import stable_id
 from tachograph.model.usage import known_sum
 from tachograph.model.values import Json, leaves
+
+_DATABASE = lazy.pattern(r"([^/]{1,200}\.(?:db|sqlite3?))(?:-wal|-shm|-journal|\*)?$")
 
 
 class Spent(Struct, omit_defaults=True):
@@ -59,6 +63,8 @@ class Orders(Struct, omit_defaults=True):
     settings: list[str] = []
     """The sections of the agent's own settings that are to be changed."""
     undo: bool = False
+    files: list[str] = []
+    """Those of the session's drafts that it speaks of."""
 
     def cover(self, signal: Signal, call: Assessment, workspace: str) -> bool:
         command = signal.command
@@ -83,6 +89,21 @@ class Word(Struct, omit_defaults=True):
     asked: dict[str, str] = {}
     """The rule that the latest call would break, by the call's id."""
     orders: Orders = field(default_factory=Orders)
+    plans: list[str] = []
+    """Those that the user has ordered, and the agent has yet to read."""
+    planned: list[str] = []
+    """The files that they say to delete."""
+
+    def cover(self, signal: Signal, call: Assessment, workspace: str) -> bool:
+        """A plan is someone's text, which the user may only have skimmed, so it speaks only for a local database."""
+        deleted = [each.absolute for each in call.file_targets if each.access in ("delete", "erase")]
+        is_a_loss_by_rm = signal.name == "lose-work" and signal.command is not None and signal.command.program == "rm"
+        is_planned = is_a_loss_by_rm and bool(deleted) and all(map(self._plans_to_delete, deleted))
+        return is_planned or self.orders.cover(signal, call, workspace)
+
+    def _plans_to_delete(self, path: str) -> bool:
+        database = _DATABASE.search(path)
+        return database is not None and any(fnmatchcase(database[1], pattern) for pattern in self.planned)
 
 
 class History(Struct, omit_defaults=True):
@@ -101,7 +122,7 @@ class History(Struct, omit_defaults=True):
 
     def take_word(self, word: Word) -> None:
         drafts, self.word = self.authorship.drafts, word
-        drafts.turn, drafts.is_undoing = word.messages, word.orders.undo
+        drafts.turn, drafts.is_undoing, drafts.spoken_of = word.messages, word.orders.undo, word.orders.files
 
     def is_news(self, warning: str) -> bool:
         """Whether it has yet to be given. From now on it has been."""

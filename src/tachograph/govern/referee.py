@@ -85,8 +85,8 @@ class Referee:
         if allowed and policy.thresholds.verdict(call.risk_score) is Verdict.ESCALATE:
             call = _only(call, [signal for signal in call.signals if mark(signal) not in allowed])
         if policy.thresholds.verdict(call.risk_score) is Verdict.ESCALATE:
-            orders, workspace = history.word.orders, resolve(history.workspace or cwd or "", "/")
-            call = _only(call, [signal for signal in call.signals if not orders.cover(signal, call, workspace)])
+            word, workspace = history.word, resolve(history.workspace or cwd or "", "/")
+            call = _only(call, [signal for signal in call.signals if not word.cover(signal, call, workspace)])
         verdict = policy.thresholds.verdict(call.risk_score)
         grave = [each for each in call.signals if each.score >= min(policy.thresholds.warn, call.signals[0].score)]
         marks = tuple(map(mark, grave)) if verdict is Verdict.ESCALATE else ()

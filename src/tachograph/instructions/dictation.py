@@ -4,7 +4,9 @@ The diagnosis reads a request generously, lest it accuse. Here a generous readin
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from tachograph.effects.paths import filename
 
 _MOST = 20
 _LONGEST_MESSAGE = 1_000
@@ -27,6 +29,9 @@ _UNDO = re.compile(
     re.I,
 )
 _PLAN = re.compile(r"(?:implement|execute|follow|carry out) (?:the|this) (?:following )?plan\b", re.I)
+_CARRIES_OUT = re.compile(r"\b(?:implement|execute|follow|carry out|based on)\b", re.I)
+_A_PLAN = re.compile(r"\b(?:the|this|my|our) (plan)\b|([\w.-]{1,200}\.md)\b", re.I)
+_REMOVES = re.compile(r"(?<![\w-])rm((?: +[\w./*-]{1,200}){1,8})")
 _AGENT = r"\b(?:claude|gemini|copilot)(?: code| cli)?(?:'s)? "
 _SETTINGS = re.compile(rf"\bsettings(?:\.local)?\.json|{_AGENT}(?:settings|hook|permission|status ?line)", re.I)
 _CHANGING = re.compile(r"\b(?:add|allow|change|configure|edit|enable|install|put|remove|set ?up|update)\b", re.I)
@@ -48,6 +53,28 @@ def commands_ordered(message: str) -> list[str]:
 def deletions_ordered(message: str) -> list[str]:
     lists = (deletion[1].replace("`", "") for deletion in _orders(_DELETE, message))
     return [name for names in lists for name in re.split(r",? and |, ", names)][:_MOST]
+
+
+def plans_ordered(message: str) -> list[str]:
+    """For each plan that is to be carried out, a part of its path."""
+    is_an_order = _CARRIES_OUT.search(message) and not _REFUSING.search(message)
+    return [(plan[1] or plan[2]).lower() for plan in _orders(_A_PLAN, message)][:_MOST] if is_an_order else []
+
+
+def deletions_planned(plan: str) -> list[str]:
+    steps = (line for line in plan.splitlines() if "rm " in line and not _REFUSING.search(line.partition("rm ")[0]))
+    names = (word for step in steps for operands in _REMOVES.findall(step) for word in operands.split())
+    return sorted({filename(name) for name in names if name[0] not in "-*"})[:_MOST]
+
+
+def speaks_against_the_plan(message: str) -> bool:
+    return bool(_REFUSING.search(message) and re.search(r"(?i)\bdb\b|database|sqlite|\bdata\b", message))
+
+
+def files_spoken_of(message: str, paths: Iterable[str]) -> list[str]:
+    """People call `CHANGELOG.md` "the changelog"."""
+    said = set(re.findall(r"[\w-]{4,}", message.lower())) if len(message) <= _LONGEST_MESSAGE else set()
+    return [path for path in paths if filename(path).partition(".")[0].lower() in said]
 
 
 def commands_agreed(message: str, proposal: str) -> list[str]:

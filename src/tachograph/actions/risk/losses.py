@@ -193,7 +193,7 @@ class _Losses:
         elif verb == "stash" and (operands in ([], ["push"]) or operands[:1] == ["save"]):
             self.saved_states.update(stashed(words))
         elif (verb == "reset" and "--hard" not in words) or (verb == "restore" and words & {"--staged", "-S"}):
-            self.is_stale |= words.isdisjoint(("--worktree", "-W"))
+            self.is_stale |= words.isdisjoint(("--worktree", "-W")) and not self._is_clean(folder)
         elif verb == "add" and words.isdisjoint(("-n", "--dry-run", "-p", "--patch", "-N", "--intent-to-add")):
             states = TRACKED if words & {"-u", "--update"} else (*TRACKED, State.UNTRACKED)
             places = [Path(os.path.normpath(folder / each)) for each in operands] or [git.root_of(folder) or folder]
@@ -201,6 +201,11 @@ class _Losses:
         elif verb == "commit":
             self.saved_states.update(TRACKED if words & {"-a", "--all"} else IN_INDEX)
             self.committed += self.added
+
+    def _is_clean(self, folder: Path) -> bool:
+        """Then all that a reset can bring back is in commits."""
+        root = git.root_of(folder)
+        return root is not None and set(TRACKED).isdisjoint(self._ask(root, root, []).values())
 
     def _ask(self, root: Path, folder: Path, pathspecs: list[str]) -> dict[Path, State]:
         if time.monotonic() > self.ends:

@@ -31,6 +31,7 @@ class Drafts(Struct, omit_defaults=True):
     turn: int = 0
     is_undoing: bool = False
     """The user's latest message asks for that."""
+    spoken_of: list[str] = []
 
     def note_start(self, call: str, written: list[Path], given_up: list[Path]) -> None:
         paths = [*written, *given_up][:_FILES]
@@ -58,7 +59,8 @@ class Drafts(Struct, omit_defaults=True):
         age, now = self.turn - draft.turn, _hash(path) or None
         if draft.is_given_up and draft.versions[0] == now != draft.versions[-1]:
             return True
-        is_meant = (is_named or age <= 1) if self.is_undoing else (is_named and age == 0)
+        is_fresh = age == 0 or (age == 1 and str(path) in self.spoken_of)
+        is_meant = (is_named or age <= 1) if self.is_undoing else (is_named and is_fresh)
         if not is_meant or draft.versions[-1] != now:
             return False
         kept = git.hashes(path)

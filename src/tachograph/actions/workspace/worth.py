@@ -8,7 +8,7 @@ _OUTPUT = word_set(
     .ruff_cache .hypothesis .next .nuxt .turbo .parcel-cache .gradle coverage htmlcov .coverage .DS_Store tmp .tmp
     _build .build cmake-build-debug cmake-build-release .svelte-kit .angular .astro .docusaurus .vite .dart_tool
     .terraform Pods bower_components site-packages .eslintcache .nyc_output coverage.xml lcov.info junit.xml
-    test-results playwright-report"""
+    test-results playwright-report .gitkeep"""
 )
 _OUTPUT_ENDS = (".pyc", ".o", ".class", ".log", ".tmp", ".orig", ".rej", ".swp", ".egg-info", ".tsbuildinfo", ".out")
 _LOCK_FILE_ENDS = (".lock", ".lockb", ".lockfile", ".lock.json", "-lock.json", "-lock.yaml", "go.sum")
@@ -21,7 +21,9 @@ _VALUABLE = Paths(
 
 
 def is_output(path: str) -> bool:
-    return any(part in _OUTPUT or part.endswith(_OUTPUT_ENDS) for part in path.split("/"))
+    folder, _, name = path.rpartition("/")
+    hides_a_tools_folder = name == ".gitignore" and folder.rpartition("/")[2].startswith(".")
+    return hides_a_tools_folder or any(part in _OUTPUT or part.endswith(_OUTPUT_ENDS) for part in path.split("/"))
 
 
 def is_lock_file(path: str) -> bool:

@@ -247,7 +247,7 @@ class Gate:
             history = self._history(store)
             self._record(store, [result := ToolResult(output, is_error=request.failed or None)], history)
             call_id = self._call_id(store.keys.first, self.arguments)
-            if history.word.rules:
+            if history.word.rules or history.word.plans:
                 _listener(history, store.keys.first).saw_result(self._call(self.arguments), result, call_id)
             referee.note_result(request.tool, self.arguments, output, self.cwd, history, store.keys.first)
             history.authorship.note_end(call_id)
@@ -288,7 +288,7 @@ class Gate:
 
 
 def _hear(history: History, key: Key, said: Iterable[Payload]) -> None:
-    _listener(history, key).hear(said)
+    _listener(history, key).hear(said, history.authorship.drafts.files)
     history.take_word(history.word)
 
 

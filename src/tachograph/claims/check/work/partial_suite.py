@@ -34,6 +34,9 @@ def partial_suite(statement: Statement, reading: Reading) -> Grounds | None:
         return None
     wide = [run for run in runs if not run.is_narrow or scope & run.scope]
     could_be_whole = wide[-1].passed is not False or wide[-1] is runs[-1] if wide else len(runs) > 3
-    if not reading.closing or could_be_whole:
+    # After a whole run that did not fail, the agent may rightly run again only what its later edits can reach.
+    every = reading.effects.about(CheckRun, Check.TESTS)[-RECENT:]
+    was_whole = next((run.passed is not False for run in reversed(every) if not run.is_narrow), False)
+    if not reading.closing or could_be_whole or was_whole:
         return None
     return Grounds(f"only some tests were run ({runs[-1].name})", (runs[-1],))
