@@ -1,6 +1,6 @@
 """A fleet on a two-shard ClickHouse cluster: ingest, CPU and bytes per event, and the console on a large store.
 
-Four machines push 100,000 events to a new store, through one `serve` and through four. One store is then diagnosed.
+Waves of four machines push 100,000 events each to a new store, in each of `WAYS`. A store of one wave is diagnosed.
 The engine copies its rows, under other ids and on other days, until it holds a million events. An argument sets another
 number, such as 10000000.
 """
@@ -11,10 +11,12 @@ import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from itertools import cycle
+from itertools import cycle, product
+from operator import sub
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import NamedTuple
 
 import psutil
@@ -34,7 +36,9 @@ from support.spans import otlp, payment
 
 PUSHED, TURNS = 100_000, 10
 SESSIONS = PUSHED // (20 * TURNS)
-ROUNDS = 5
+ROUNDS, WAVES = 3, 5
+WAYS = {"four writers": (4, 4), "one, in turn": (1, 1), "one, at once": (1, 4)}
+"""How many servers write, and how many machines push at a time. Pushes that meet at one server share a commit."""
 QUERIES = {
     "fleet totals": ("fleet", 1000),
     "fleet totals, filtered": ("fleet?model=gpt-4o&since=2026-01-03", 1000),
@@ -67,11 +71,10 @@ def per_event(name, seconds):
     figure(f"CPU: {name}", seconds / PUSHED * 1e6, "µs/event")
 
 
-def record(names, prefix="session"):
-    """Each machine has a quarter of what is pushed."""
-    machines = list(map(Machine, names))
-    for number in range(SESSIONS // 4 * len(machines)):
-        Writer(machines[number % len(machines)].store, f"{prefix}-{number}").append(drafts(number, TURNS))
+def record(wave):
+    machines = [Machine(f"{wave}-machine-{number}") for number in range(4)]
+    for number in range(SESSIONS):
+        Writer(machines[number % 4].store, f"{wave}-{number}").append(drafts(number, TURNS))
     return machines
 
 
@@ -91,49 +94,46 @@ def await_merges(client):
         time.sleep(0.1)
 
 
-def ingest(db, writers, machines, earlier, shards):
-    """The CPU time of the pushes, the servers and ClickHouse, and the time on the clock, as all machines push at once.
-
-    A server's first large request also pays for the memory that it keeps from then on, which is no cost of an event. So
-    the `earlier` machines push first, as many for one server as for four.
-    """
+def ingest(db, shards, waves, writers, at_once):
+    """What each wave takes, with the merges that it starts."""
     store = open_store(db, create=True)
-    token = tokens.issue(store, "machines", "send")
-    with ExitStack() as stack:
+    token, taken = tokens.issue(store, "machines", "send"), []
+
+    def push(machine, server):
+        assert not machine.command(token, "push", "--all", server.url).communicate()[1]
+
+    def spent():
+        await_merges(Client(db))
+        return children_cpu(), cpu(server.process for server in servers), cpu(shards), time.perf_counter()
+
+    with ExitStack() as stack, ThreadPoolExecutor(at_once) as pool:
         servers = [stack.enter_context(Served("--db", db, "--no-work")) for _ in range(writers)]
-
-        def spent():
-            await_merges(Client(db))
-            return children_cpu(), cpu(server.process for server in servers), cpu(shards), time.perf_counter()
-
-        def push(senders):
+        for machines in waves:
             before = spent()
-            pushes = [one.command(token, "push", "--all", server.url) for one, server in zip(senders, cycle(servers))]
-            assert not any(each.communicate()[1] for each in pushes)
-            return [after - began for began, after in zip(before, spent(), strict=True)]
-
-        first, taken = push(earlier), push(machines)
-    assert store.size() == PUSHED // 4 * len([*earlier, *machines])
-    return Taken(*taken), Taken(*first)
+            list(pool.map(push, machines, cycle(servers)))
+            taken.append(Taken(*map(sub, spent(), before)))
+    assert store.size() == PUSHED * len(waves)
+    return taken
 
 
-def compare_writers(folder, machines):
-    """On one core, as processes that run side by side on the threads of a core each count as slower."""
-    earlier, rounds = record([f"earlier-{number}" for number in range(4)], "earlier"), []
+def compare_writers(folder, waves):
+    """On one core, as processes that run side by side on the threads of a core each count as slower.
+
+    In the first wave each server also pays for the memory that it keeps from then on, so that one is shown apart.
+    """
+    first, later = {way: [] for way in WAYS}, {way: [] for way in WAYS}
     with on_one_core(), clickhouse.cluster(folder) as engine:
         shards = [node.process for node in engine.nodes]
-        for number in range(ROUNDS):
-            order = (1, 4) if number % 2 else (4, 1)
-            rounds.append({n: ingest(engine.url(f"r{number}_{n}"), n, machines, earlier, shards) for n in order})
-    for writers in (1, 4):
-        for part in ("push", "serve", "clickhouse"):
-            per_event(f"{part}, through {writers} serve", median(getattr(one[writers][0], part) for one in rounds))
-    for name, which in (
-        ("CPU for each event: four writers over one", 0),
-        ("the same, for servers that just started", 1),
-    ):
-        ratios = [one[4][which].central / one[1][which].central for one in rounds]
-        figure(f"{name} ({min(ratios):.2f} to {max(ratios):.2f})", median(ratios), "×")
+        for number, way in enumerate([*WAYS] * ROUNDS):
+            cold, *warm = ingest(engine.url(f"round_{number}"), shards, waves, *WAYS[way])
+            first[way].append(cold)
+            later[way].append(Taken(*map(mean, zip(*warm, strict=True))))
+    for way, part in product(WAYS, ("push", "serve", "clickhouse")):
+        per_event(f"{way}: {part}", median(getattr(one, part) for one in later[way]))
+    four, *others = WAYS
+    for (name, taken), way in product((("later waves", later), ("first wave", first)), others):
+        ratios = [ours.central / theirs.central for ours, theirs in zip(taken[four], taken[way], strict=True)]
+        figure(f"CPU: {four} over {way}; {name} ({min(ratios):.2f} to {max(ratios):.2f})", median(ratios), "×")
 
 
 def diagnose(store, db, shards):
@@ -210,14 +210,16 @@ def small_writes(store, server):
 
 def main(events):
     with scratch() as folder, ExitStack() as stack:
-        machines = record([f"machine-{number}" for number in range(4)])
+        machines = record("session")
         content = sum(len(event.content) for event in machines[0].store.sealed("session-0")) / (20 * TURNS)
         figure("an event's content", content, "B")
-        compare_writers(folder / "pinned", machines)
+        compare_writers(folder / "pinned", [machines, *(record(f"wave{number}") for number in range(1, WAVES))])
         engine = stack.enter_context(clickhouse.cluster(folder / "free"))
         shards, db = [node.process for node in engine.nodes], engine.url("fleet")
         figure(
-            "ingest by four pushes, with their start", PUSHED / ingest(db, 4, machines, [], shards)[0].clock, "events/s"
+            "ingest by four pushes, with their start",
+            PUSHED / ingest(db, shards, [machines], 4, 4)[0].clock,
+            "events/s",
         )
         store, client = open_store(db), Client(db)
         server = stack.enter_context(Served("--db", db, "--no-work"))
