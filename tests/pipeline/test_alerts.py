@@ -102,6 +102,15 @@ def test_erasing_a_session_finds_its_rows_though_they_were_spared_its_id(cli):
     assert not rows_of()
 
 
+def test_an_erased_value_goes_from_a_summary_that_breaks_off_inside_it(cli):
+    value = "Biscuit-" + "of-the-harbour-" * 40 + "end"
+    append("log.jsonl", [record(1, "user", f"Call {value}"), record(2, "assistant", "Done.")])
+    cli("watch", "--once", *configure(sinks=[{**OUT, "send": "turn_summaries"}]))
+    assert "Biscuit" in str(rows_of()) and value not in str(rows_of())
+    cli("erase", "--value", value)
+    assert "[erased]" in str(rows_of()) and "Biscuit" not in str(rows_of())
+
+
 def test_a_sink_is_not_held_up_by_a_session_whose_id_was_erased(cli):
     append("logs/a.jsonl", said(1, session="biscuit"))
     append("logs/b.jsonl", said(2))

@@ -1,6 +1,7 @@
 """Carries a store's erasures into the files that its sinks have written."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from functools import cache
@@ -24,9 +25,11 @@ from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
 from tachograph.store.sqlite import SQLiteStore
 from tachograph.store.tombstones import Tombstones
+from tachograph.store.unwanted import MASK
 from tachograph.store.writer import clues_bookmark
 
 _OUTLETS = "outlets"
+_TELLING_START = 6
 _KEEP_NOTHING = ("console", "callback")
 
 
@@ -96,9 +99,20 @@ def _mender(store: Store, chosen: set[str] | None, value: Unwanted | None) -> Ca
             return None
         text = redactor.encode(row) if redactor else msgspec.json.encode(row).decode()
         mended = msgspec.json.decode(tombstones.mask(text))
-        return value.mask(mended) if value else mended
+        return _without_start(value, value.mask(mended)) if value else mended
 
     return mend
+
+
+def _without_start(value: Unwanted, row: Json) -> Json:
+    """A summary or a column of excerpts can break off in the middle of the value."""
+    if isinstance(row, dict):
+        return {name: _without_start(value, member) for name, member in row.items()}
+    if not isinstance(row, str) or "…" not in row:
+        return row
+    whole = " ".join(value.text.split()).lower()
+    broken_off = re.compile(f"{re.escape(whole[:_TELLING_START])}[^…]{{0,500}}(?=…)", re.I)
+    return broken_off.sub(lambda cut: MASK if whole.startswith(cut[0].lower()) else cut[0], row)
 
 
 def _sequence(row: dict[str, Json]) -> int:

@@ -230,6 +230,7 @@ ASSIGNMENTS = (
     Shape(("<<<",), rf"\b(?P<name>\w{{0,60}}{_ENDING})[ \w]{{0,40}}+<<< ?{_QUOTED}", _is_under_name),
     Shape(NAME_HINT, rf"\.(?:set|with)(?P<name>\w{{0,30}}{_ENDING})\({_QUOTED}\)", _is_given_to_setter),
     Shape(NAME_HINT, LINE_START + r" {1,24}+pass: ([A-Za-z][^\s]{5,256}+)\r?(?m:$)", _is_word_or_chosen),
+    Shape(("[]byte(",), rf"(?P<name>(?i:{NAME})) ?:?= ?\[\]byte\({_QUOTED}", _is_under_name),
     Shape(("psk=",), r'\bpsk="([^"\n]{8,63}+)"', is_given),
     Shape(NAME_HINT, rf"(?m:^)ENV (?P<name>\w{{0,60}}{_ENDING}) ([^\s]{{1,256}}+)", _is_under_name),
     Shape(

@@ -57,8 +57,8 @@ def _is_set_to_key(match: Match) -> bool:
 
 CUED = (
     Shape(  # After another argument, such as a user's name.
-        rf"""["'], ?["']{_STRONG_START}""",
-        rf"""["'], ?["']{_STRONG}["'][,)]""",
+        rf"""["'\d], ?["']{_STRONG_START}""",
+        rf"""["'\d], ?["']{_STRONG}["'][,)]""",
         _is_strong_password,
     ),
     Shape(  # Whatever its name, a variable of the environment is seldom given such a value but for a key.

@@ -7,7 +7,9 @@ from tachograph.evidence.secrets.shape import TEXT_END
 from tachograph.evidence.secrets.values import looks_generated, stands_for_one
 from tachograph.model import lazy
 
-_KINDS_OF_KEY = "api access secret private signing encryption account subscription license master auth functions"
+_KINDS_OF_KEY = (
+    "api access secret private signing encryption account subscription license master auth functions jwt hmac"
+)
 NAME = (
     r"(?:pass(?:word|wd|phrase|code)|secret(?:[-_]?(?:string|text|value))?|token|credentials?|authorization|cookie"
     rf"|(?:{'|'.join(_KINDS_OF_KEY.split())})[-_ ]?key|client-key-data)"

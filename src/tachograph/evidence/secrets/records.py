@@ -91,5 +91,7 @@ RECORDS = (
         parts=_cookie_values,
     ),
     Shape(("\ttrue\t", "\tfalse\t"), r"\t(?:TRUE|FALSE)\t\d{1,12}+\t[^\s]{1,200}+\t([^\s]{16,}+)", is_generated),
+    # Beside a user's name, these weak names are sure.
+    Shape(('"user',), r'"user(?:name)?": ?"[^"\n]{1,100}+",\s{0,24}+"(?:key|pwd)": ?"([^"/\n]{6,256}+)"', is_given),
     Shape(("primarykey",), r'primaryKey\\?": ?\\?"([\w+/]{40,}+=*+)', is_generated),
 )
