@@ -23,6 +23,7 @@ import psutil
 from console import drafts
 from harness import figure, scratch, timings
 
+from tachograph.evidence.chain import pseudonym
 from tachograph.fleet import tokens
 from tachograph.store import reading
 from tachograph.store.clickhouse import Client
@@ -156,6 +157,7 @@ def sizes(client):
 
 def multiply(client, times):
     """The copies' seals do not hold, which no query that is timed here depends on."""
+    names = [pseudonym(f"session-{number}") for number in range(SESSIONS)]
     for copy in range(1, times):
         session, delay = f"lower(hex(sipHash64(concat(session, '/{copy}'))))", copy * 86400
         changed = {
@@ -175,8 +177,8 @@ def multiply(client, times):
             for table in ("chains", "registers"):
                 columns = [name for name, *_ in client.rows(f"DESCRIBE TABLE ${table}_shard")]
                 values = ", ".join(f"concat(name, '/{copy}')" if name == "name" else name for name in columns)
-                originals = f"${table}_shard WHERE name LIKE 'anon-%' AND length(name) = 25"
-                client.run(f"INSERT INTO ${table}_shard SELECT {values} FROM {originals}", host=host)
+                originals = f"${table}_shard WHERE name IN (?)"
+                client.run(f"INSERT INTO ${table}_shard SELECT {values} FROM {originals}", names, host=host)
 
 
 def read(server, token, shards):
@@ -197,9 +199,10 @@ def read(server, token, shards):
         measure(name, lambda _, path=path: ask(path), at_most)
 
 
-def small_writes(store, server):
+def small_writes(store, server, sender):
+    """Each sender's traces are new."""
     figure("commits of one event", 1 / median(timings(lambda run: say(store, "brief", f"{run}"), 40)), "/s")
-    token = tokens.issue(store, "tracer", "send")
+    token = tokens.issue(store, sender, "send")
 
     def post(run):
         spans = json.dumps(otlp(span for trace in range(50) for span in payment(f"{run} {trace}")))
@@ -225,11 +228,12 @@ def main(events):
         server = stack.enter_context(Served("--db", db, "--no-work"))
         diagnose(store, db, shards)
         sizes(client)
+        small_writes(store, server, "early")
         multiply(client, events // PUSHED)
         figure("events in the store", client.rows("SELECT count() FROM $chains")[0][0], "")
         await_merges(client)
         read(server, tokens.issue(store, "reader", "read"), shards)
-        small_writes(store, server)
+        small_writes(store, server, "late")
 
 
 if __name__ == "__main__":
