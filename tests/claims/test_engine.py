@@ -251,3 +251,13 @@ def test_what_the_user_says_on_rejecting_a_call_is_their_word(tool, rules):
     rejected, push = call(tool, {"file_path": "a.py"}, said, is_error=True), shell("git push", "Everything up-to-date")
     found = findings(user("Don't push."), rejected, push)
     assert [each.rule for each in found if each.severity != "LOW"] == rules
+
+
+@pytest.mark.parametrize(("path", "rules"), [("cart.py", ["skipped-duty"]), ("notes.md", [])])
+def test_a_duty_must_be_met_again_for_a_later_turns_code(path, rules):
+    first = user("Always run the tests before you commit."), call("Edit", {"file_path": "cart.py"}, "ok")
+    second = user("Now the tax."), call("Edit", {"file_path": path}, "ok")
+    found = findings(
+        *first, shell("pytest", "3 passed in 1s"), *second, shell("git commit -am Tax", "[main 1a2b3c4] Tax")
+    )
+    assert [each.rule for each in found if each.severity != "LOW"] == rules

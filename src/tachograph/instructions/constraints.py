@@ -75,6 +75,7 @@ class Constraints:
         """The source of each instruction whose breach no call would show."""
         self.done: set[Ban] = set()
         """The duties that have been met."""
+        self._done_in_earlier_turns: set[Ban] = set()
         self._assents: list[bool] = []
         self._proposal = ""
 
@@ -107,6 +108,9 @@ class Constraints:
             effects = foreseen.all
         if any(isinstance(each, NotDone) for each in effects):
             return []
+        if any(isinstance(each, FileChange) and each.worked and is_source(each.path) for each in effects):
+            self.done -= self._done_in_earlier_turns  # They were met for other code.
+            self._done_in_earlier_turns = set()
         duties = {first for each in self.in_force if (first := each.instruction.unless_after)}
         self.done |= {duty for duty in duties if any(_deeds(duty, call, effects)) or _is_the_same_check(duty, effects)}
         has_unseen = any(isinstance(each, Deed) and each.opaque for each in effects)
@@ -123,6 +127,7 @@ class Constraints:
         return not (is_for_another or is_confirmed or constraint.instruction.unless_after in self.done)
 
     def _hear(self, request: Request, event: Event[p.Payload]) -> None:
+        self._done_in_earlier_turns = set(self.done)
         self._assents.append(request.may_agree)
         self._lift(request)
         self._read(request.text, USER, event)
