@@ -122,7 +122,8 @@ def finding_rules():
         yield f"\n## {RULE_FOLDERS[name]}\n"
         for rule in group:
             path = f"../src/{rule.check.__module__.replace('.', '/')}.py"
-            yield f"- [{rule.id}]({path}) (`{rule.type}`, {rule.basis.severity}): {first_paragraph(rule.doc)}"
+            what = re.sub(r"^The agent (\w)", lambda found: found[1].upper(), first_paragraph(rule.doc))
+            yield f"- [{rule.id}]({path}) (`{rule.type}`, {rule.basis.severity}): {what}"
 
 
 def finding_types():

@@ -1,7 +1,7 @@
 name: langfuse
 title: Langfuse traces
 about:
-  reads: Langfuse trace downloads
+  reads: Langfuse trace downloads, or observations
   checked: Real
   tokens: Generations
 detect: >-

@@ -2,7 +2,7 @@
 name: otel
 title: OpenTelemetry traces (GenAI conventions, OpenInference)
 about:
-  reads: OTLP/JSON, Tempo, Jaeger and SDK dumps of GenAI or OpenInference spans
+  reads: OTLP/JSON, a collector's lines, Tempo, Jaeger and SDK dumps of GenAI or OpenInference spans
   checked: Real
   tokens: Innermost model spans
 aliases: [otlp, opentelemetry, otel-genai, otel-openinference, openinference, jaeger, tempo]
