@@ -84,7 +84,6 @@ def test_a_wrong_url_or_key_is_refused_before_it_can_do_harm(cli, db, store, clu
         ran = cli("verify", "--db", url)
         assert ran.status == 2 and cause in ran.err and "hunter2" not in ran.err
 
-    assert "too old to sync" in cli("token", "add", "ana", "--read", "--db", db.removesuffix("&sync=no")).err
     say(store, "s", "a")
     assert cli("verify", "--db", db.replace(f"{first},{second}", f"{second},{first}")).status == 0
 
@@ -107,7 +106,7 @@ def test_over_tls_only_a_trusted_clickhouse_is_used(cli, tmp_path, monkeypatch):
     files += "<verificationMode>none</verificationMode>"  # Of its clients.
     tls = f"<https_port>{port}</https_port><openSSL><server>{files}</server></openSSL>"
     with clickhouse.cluster(tmp_path, 1, tls):
-        db = f"clickhouses://127.0.0.1:{port}/tachograph?sync=no"
+        db = f"clickhouses://127.0.0.1:{port}/tachograph"
         assert "certificate verify failed" in cli("verify", "--db", db).err
         monkeypatch.setenv("SSL_CERT_FILE", str(public))
         say(open_store(db, create=True), "s", "a")
@@ -181,3 +180,9 @@ def test_the_documented_grants_are_enough_for_each_job(cli, tmp_path):
         db = engine.url("tachograph")
         assert cli("verify", "--db", db).status == cli("show", "own", "--db", db).status == 0
         assert "Not enough privileges" in cli("token", "add", "cy", "--read", "--db", db).err
+
+
+def test_a_clickhouse_that_cannot_sync_is_used_and_named_once(cli, cluster, caplog):
+    for name in ("ana", "bo"):
+        assert cli("token", "add", name, "--read", "--db", cluster.url("unsynced")).status == 0
+    assert caplog.text.count("too old to sync") == 1

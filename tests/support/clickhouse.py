@@ -103,7 +103,7 @@ def cluster(root, shards=2, extra=""):
         )
         (folder / "users.xml").write_text(_USERS)
         nodes.append(Node([SERVER, f"--config-file={folder / 'config.xml'}"], http, folder))
-    return Engine(nodes, "?cluster=fleet&sync=no").running()
+    return Engine(nodes, "?cluster=fleet").running()
 
 
 def chdb(folder, grants=None):

@@ -76,7 +76,6 @@ class Client:
             hosts = [urlsplit(f"//{host.strip()}") for host in parts.netloc.rpartition("@")[2].split(",")]
             self.hosts = [(host.hostname or "", host.port or port) for host in hosts]
             self.database, self.cluster = parts.path.strip("/") or "tachograph", options.pop("cluster", None)
-            self.must_sync = {"yes": True, "no": False}[options.pop("sync", "yes")]
             names = [self.database, *([] if self.cluster is None else [self.cluster.replace("-", "_")])]
             if options or not all(host for host, _ in self.hosts) or not all(map(_NAME.fullmatch, names)):
                 raise ValueError

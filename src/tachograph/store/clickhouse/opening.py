@@ -1,5 +1,7 @@
 """Finding a store whole, or else making or migrating it. Any number of processes may do so at once."""
 
+import logging
+
 from msgspec import Struct
 
 from tachograph.evidence.keys import Keyring
@@ -34,11 +36,6 @@ class About(Struct, frozen=True):
 def prepare(record: Record, create: bool) -> None:
     client, registers = record.client, record.registers
     found = schema.survey(client)
-    if create and client.must_sync and not all(server.can_sync for server in found):
-        raise TachographError(
-            "this ClickHouse is too old to sync, so a power cut could lose what was acknowledged; "
-            "upgrade it, or accept that with sync=no in the store's URL"
-        )
     old = next((Migration(record, host) for host, server in enumerate(found) if "ledger" in server.tables), None)
     if old:
         About(keys=old.keys()).check(record.keys)
@@ -48,6 +45,10 @@ def prepare(record: Record, create: bool) -> None:
     elif not schema.is_whole(client, found):
         raise TachographError(f"there is no store {client.database} at {client.label(0)}")
     if not registers.read([ABOUT])[ABOUT].value.text:
+        if (old or create) and not all(server.can_sync for server in found):
+            logging.getLogger("tachograph").warning(
+                "tachograph: this ClickHouse is too old to sync, so a power cut there can lose recent traces"
+            )
         if old:
             old.copy()
             registers.begin({ABOUT: value_of(About(keys=old.keys()))})
