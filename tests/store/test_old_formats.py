@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ import pytest
 
 from support.commands import bytes_under
 from tachograph.config.paths import home, key_path, store_path
+from tachograph.fleet import tokens
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import Reply
 from tachograph.store.opening import open_store
@@ -56,6 +58,24 @@ def released():
     with closing(sqlite3.connect(store_path())) as database:
         database.executescript((folder / "store.sql").read_text(encoding="utf-8"))
     return folder
+
+
+@pytest.mark.parametrize("first_key", ["own", "none", "another"])
+def test_the_release_s_tokens_keep_working_whoever_opens_the_store_first(cli, released, caplog, first_key):
+    grant = {"name": "ana", "right": "read", "created": 1e9, "digest": sha256(b"tacho_read_0").hexdigest()}
+    with closing(sqlite3.connect(store_path())) as database, database:
+        database.execute("INSERT INTO tokens VALUES (?)", (json.dumps([grant]),))
+    if first_key != "own":
+        key_path().unlink()
+        if first_key == "another":
+            key_path().write_text("ab" * 32)
+        assert cli("sessions", "--json").rows
+        assert "copy its key file" in cli("token", "revoke", "ana").err
+        shutil.copy(released / "key", key_path())
+    assert tokens.find(tokens.grants(open_store()), "tacho_read_0").name == "ana"
+    assert "keeps these tokens: 'ana' (read)" in caplog.text
+    open_store().set_tokens(json.dumps([grant]))
+    assert tokens.grants(open_store()) == []
 
 
 def test_the_release_s_store_takes_the_same_logs_again_and_doubles_nothing(cli, released):

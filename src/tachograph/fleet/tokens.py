@@ -4,46 +4,32 @@ import re
 import secrets
 import time
 from hashlib import sha256
-from typing import Literal
-
-import msgspec
-from msgspec import Struct
 
 from tachograph.model.errors import TachographError
 from tachograph.store.contention import retried
+from tachograph.store.grants import Grant, Right, decode, encode
 from tachograph.store.protocol import Store
 
-Right = Literal["send", "read"]
 
-
-class Grant(Struct, frozen=True):
-    name: str
-    """Whose it is. OpenTelemetry sessions belong to the name, so they outlive a token."""
-    right: Right
-    created: float
-    digest: str
-
-    def is_named(self, name: str) -> bool:
-        return self.name.casefold() == name.casefold()
+def listed(store: Store) -> list[Grant]:
+    """Also those that the key does not vouch for, so that a command run with the wrong key drops none."""
+    return decode(store.tokens())
 
 
 def grants(store: Store) -> list[Grant]:
-    try:
-        return msgspec.json.decode(store.tokens() or "[]", type=list[Grant])
-    except msgspec.DecodeError:
-        raise TachographError("the store's list of tokens was altered, and cannot be read") from None
+    return [grant for grant in listed(store) if grant.holds(store.keys)]
 
 
 def issue(store: Store, name: str, right: Right) -> str:
     if not re.fullmatch(r"\w[\w.@-]{0,99}", name):
         raise TachographError("a token's name is up to 100 letters, digits, dots, dashes and @ signs")
     token = f"tacho_{right}_{secrets.token_hex(24)}"
-    _add(store, Grant(name, right, time.time(), _digest(token)))
+    _add(store, Grant(name, right, time.time(), _digest(token)).vouched(store.keys))
     return token
 
 
 def revoke(store: Store, name: str) -> None:
-    if not any(grant.is_named(name) for grant in grants(store)):
+    if not any(grant.is_named(name) for grant in listed(store)):
         raise TachographError(f"there is no token named {name}")
     _remove(store, name)
 
@@ -56,7 +42,7 @@ def find(held: list[Grant], token: str) -> Grant | None:
 @retried
 def _add(store: Store, new: Grant) -> None:
     with store.transaction():
-        others = [grant for grant in grants(store) if grant != new]
+        others = [grant for grant in listed(store) if grant != new]
         if any(grant.is_named(new.name) for grant in others):
             raise TachographError(f"there is a token named {new.name} already; revoke it first")
         _keep(store, [*others, new])
@@ -65,7 +51,7 @@ def _add(store: Store, new: Grant) -> None:
 @retried
 def _remove(store: Store, name: str) -> None:
     with store.transaction():
-        _keep(store, [grant for grant in grants(store) if not grant.is_named(name)])
+        _keep(store, [grant for grant in listed(store) if not grant.is_named(name)])
 
 
 def _digest(token: str) -> str:
@@ -74,4 +60,4 @@ def _digest(token: str) -> str:
 
 
 def _keep(store: Store, held: list[Grant]) -> None:
-    store.set_tokens(msgspec.json.encode(held).decode())
+    store.set_tokens(encode(held))

@@ -26,6 +26,7 @@ from tachograph.fleet.shipping import BATCH_PARTS, MAX_PART_SIZE, SHARD_AWAY
 from tachograph.model.errors import TachographError
 from tachograph.store.adoption import Part, Receipt, adopt
 from tachograph.store.clickhouse import Away
+from tachograph.store.grants import Grant
 from tachograph.store.protocol import Store
 from tachograph.web import otlp
 from tachograph.web.access import bearer
@@ -123,7 +124,7 @@ class Server:
             raise HTTPException(403, f"this token may {grant.right}, and not {right}")
         request.scope["grant"] = grant
 
-    def _grants(self) -> list[tokens.Grant]:
+    def _grants(self) -> list[Grant]:
         try:
             return tokens.grants(self._store)
         except TachographError as error:  # The caller is not known yet, so it is not told where the store is.

@@ -17,6 +17,7 @@ from tachograph.fleet import tokens
 from tachograph.model.errors import TachographError
 from tachograph.report.blocks import visible
 from tachograph.store.opening import open_store
+from tachograph.store.protocol import Store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,12 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     if options.action == "list":
-        held = tokens.grants(open_store(options.db))
-        for grant in held:
-            line = f"{grant.right}  {datetime.fromtimestamp(grant.created, UTC):%Y-%m-%d}  {visible(grant.name)}"
-            emit({"name": grant.name, "right": grant.right, "created": grant.created}) if options.json else print(line)
-        if not held:
-            warn("there is no token yet; make one with `tachograph token add NAME --send` or `--read`")
+        _list(open_store(options.db), as_json=options.json)
     elif not options.name:
         raise TachographError(f"name the token to {options.action}")
     elif options.action == "revoke":
@@ -45,6 +41,22 @@ def run(options: Namespace) -> int:
     elif not options.right:
         raise TachographError("say what the token may do, with --send or --read")
     else:
-        token = tokens.issue(open_store(options.db, create=True), options.name, options.right)
+        store = open_store(options.db, create=True)
+        token = tokens.issue(store, options.name, options.right)
+        _name_strangers(store)
         emit({"name": options.name, "right": options.right, "token": token}) if options.json else print(token)
     return 0
+
+
+def _list(store: Store, *, as_json: bool) -> None:
+    for grant in tokens.grants(store):
+        line = f"{grant.right}  {datetime.fromtimestamp(grant.created, UTC):%Y-%m-%d}  {visible(grant.name)}"
+        emit({"name": grant.name, "right": grant.right, "created": grant.created}) if as_json else print(line)
+    _name_strangers(store)
+    if not tokens.listed(store):
+        warn("there is no token yet; make one with `tachograph token add NAME --send` or `--read`")
+
+
+def _name_strangers(store: Store) -> None:
+    if names := [visible(grant.name) for grant in tokens.listed(store) if not grant.holds(store.keys)]:
+        warn(f"this key does not vouch for {', '.join(names)}; use the server's key file, or else revoke them")

@@ -16,9 +16,10 @@ from msgspec.structs import replace
 from tachograph.evidence.chain import Head, Roster, Sealed, pseudonym
 from tachograph.evidence.verify import Problem, check_roster
 from tachograph.model.errors import TachographError
+from tachograph.store import grants
 from tachograph.store.clickhouse import chains, log, schema
 from tachograph.store.clickhouse.chains import Stretch
-from tachograph.store.clickhouse.registers import Key, Value
+from tachograph.store.clickhouse.registers import TOKENS, Key, Value
 from tachograph.store.clickhouse.snapshot import Record
 from tachograph.store.clickhouse.values import conclusion_key, decoded, head_key, head_value, value_of
 
@@ -54,6 +55,7 @@ class Migration:
         heads = {name: head for name, head in found if head and head.session == name}
         counts = self._copy_events(state)
         values = {head_key(session): head_value(head) for session, head in heads.items()}
+        values[TOKENS] = Value(grants.migrated(rows.get(TOKENS, ""), record.keys))
         record.registers.begin(values | dict(_plain_values(rows.items())))
 
         # Rows beside a chain no longer count, and the old list is not kept, so what they show is put on record.
@@ -115,7 +117,7 @@ class Migration:
 
 def _plain_values(rows: Iterable[tuple[Key, str]]) -> Iterator[tuple[Key, Value]]:
     for (kind, name), text in rows:
-        if kind in ("bookmark", "tokens"):
+        if kind == "bookmark":
             yield (kind, name), Value(text)
         elif kind == "conclusion":
             with suppress(msgspec.DecodeError):

@@ -30,6 +30,7 @@ class Connection:
         """
         self.path = path
         self.read_only = bool(path and path.exists() and not is_writable(path))
+        self._refusal = "it or its folder is read-only" if self.read_only else ""
         self.after_commit: list[Callable[[], None]] = []
         """To be done once the open transaction is committed."""
         self._durable = durable and path is not None
@@ -63,7 +64,13 @@ class Connection:
             # In WAL mode this commits to the operating system without waiting for the disk.
             database.execute("PRAGMA synchronous = NORMAL")
             database.execute(f"PRAGMA secure_delete = {int(self._durable)}")
+            if self._refusal:
+                database.execute("PRAGMA query_only = 1")
         return self._database
+
+    def refuse_writes(self, cause: str) -> None:
+        self._refusal = cause
+        self.database.execute("PRAGMA query_only = 1")
 
     def _address(self) -> str:
         if not (self.path and self.read_only):
@@ -136,8 +143,8 @@ class Connection:
         cause = str(error)
         if is_damage(error):
             cause = f"it is damaged ({error}); restore it from a backup, or move it away to start a new one"
-        elif self.read_only and "readonly" in cause:
-            cause = "it or its folder is read-only"
+        elif self._refusal and "readonly" in cause:
+            cause = self._refusal
         elif self.path and "disk I/O" in cause:  # All that SQLite says when there is no room for its shared memory.
             import shutil  # Slow to import.
 

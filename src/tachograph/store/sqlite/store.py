@@ -14,6 +14,7 @@ from msgspec.structs import astuple
 from tachograph.evidence.chain import Head, Roster, Sealed
 from tachograph.evidence.keys import Keyring
 from tachograph.model.errors import TachographError
+from tachograph.store import grants
 from tachograph.store.protocol import Damaged
 from tachograph.store.sqlite import contents, schema
 from tachograph.store.sqlite.compression import packed, unpacked
@@ -62,6 +63,9 @@ class SQLiteStore:
             version = schema.format_of(database, str(path))
         if version == 0 and not create:
             raise TachographError(f"{path} is empty, not a Tachograph store")
+        if version == 1 and not create and self.tokens() and not keys.find((self.roster() or Roster()).key_id):
+            self.read_only = True  # Migrating it with another key, or none, would void its tokens.
+            self._connection.refuse_writes("only the key that sealed it can upgrade it; copy its key file here")
         if version < len(schema.MIGRATIONS) and not self.read_only:
             self._connection.use_wal()
             with self.transaction() as database:
@@ -69,6 +73,8 @@ class SQLiteStore:
                 schema.migrate(database, version)
                 if version == 0:
                     self._set_roster(database, Roster().vouch(keys.current))
+                elif version == 1 and (tokens := self.tokens()):
+                    self.set_tokens(grants.migrated(tokens, keys))
 
     @cached_property
     def index(self) -> "SQLiteIndex":
