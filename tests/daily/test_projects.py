@@ -1,8 +1,11 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from support.coding import NOON, Agent, git
 from support.commands import write_lines
+from support.console import serving
 
 
 def checkout(folder, remote=None):
@@ -31,6 +34,20 @@ def test_unrelated_folders_of_one_name_go_by_their_paths(cli):
     assert cli("sessions", "--project", "work/api", "--json").row["session"] == "work-api"
     assert {row["key"] for row in cli("stats", "--by", "project", "--json").rows} == paths
     assert all(f"1 session of {path}" in cli("lessons").out.replace("\n", "") for path in paths)
+
+
+def test_the_fleet_view_tells_them_apart_as_stats_does(cli):
+    for folder in ("work/api", "hobby/api", "shop"):
+        checkout(folder)
+    Agent("more", "Look again", NOON + 5000, folder="work/api").run("ls").run("pwd").stored()
+    groups = cli("stats", "--by", "project", "--json").rows
+    due = {row["key"]: (row["sessions"], pytest.approx(row["usage"]["cost_usd"])) for row in groups}
+    assert len(due) == 3
+    with serving() as console:
+        for query in ("fleet", "fleet?since=2001-01-01"):
+            drawn = console.indexed(4).api(query)["by"]["project"]
+            assert {row["key"]: (row["sessions"], row["cost_usd"]) for row in drawn} == due
+        assert {row["key"] for row in console.api("facets")["values"]["project"]} == due.keys()
 
 
 def test_a_review_that_a_template_opened_goes_by_its_answer(cli):

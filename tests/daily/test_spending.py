@@ -129,3 +129,20 @@ def test_a_subagent_is_billed_once_with_or_without_its_own_log(cli):
     write_lines(agent.log().with_suffix("") / "subagents/agent-a1.jsonl", [helper])
     row = cli("analyze", agent.log(), "--json").row
     assert (responses(row["usage"]), row["findings"]) == (2, [])
+
+
+def test_the_demo_adds_nothing_to_the_totals(cli):
+    def spent():
+        usage, drawn = cli("stats", "--json").row["usage"], figures(open_store().index, read_filter({}))
+        days = cli("stats", "--by", "day", "--json").rows
+        return (
+            [usage[name] for name in ("input_tokens", "output_tokens", "cost_usd")],
+            sum(day["usage"]["cost_usd"] for day in days),
+            sum(one.cost_usd for one in drawn.by["model"]),
+            cli("stats", "--line").out,
+        )
+
+    Agent("own", "Go").say("Done.").stored()
+    before = spent()
+    assert all(row["usage"]["cost_usd"] for row in cli("demo", "--json").rows)
+    assert spent() == before and before[1] == pytest.approx(RESPONSE_USD)

@@ -1,8 +1,10 @@
 """What every store must do. Each test runs on SQLite, on a cluster of two shards and on chdb."""
 
 import json
+import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +16,7 @@ from support.spans import otlp, payment, span, tool
 from tachograph import Forensics
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import search
+from tachograph.daily.spending import grouped
 from tachograph.fleet import tokens
 from tachograph.fleet.shipping import Shipper
 from tachograph.ingest.importer import import_paths
@@ -21,7 +24,7 @@ from tachograph.ingest.spans import receiver
 from tachograph.ingest.spans.envelopes import from_json
 from tachograph.ingest.spans.receiver import Receiver
 from tachograph.model.event import Draft, Origin
-from tachograph.model.payloads import ModelResponse, Reply
+from tachograph.model.payloads import Identity, ModelResponse, Reply
 from tachograph.model.usage import Usage
 from tachograph.store import reading
 from tachograph.store.adoption import adopt
@@ -170,7 +173,7 @@ def test_diagnoses_lists_and_totals_are_those_of_the_machine(cli, db, store):
     assert store.index.sessions(Filter(until=0), 0, 5) == ([], 0) and indexing.outdated(store) == []
 
 
-def test_a_period_with_very_many_sessions_is_summed_by_the_database_and_cut_at_its_ends(store, monkeypatch):
+def test_a_period_is_summed_by_the_database_and_cut_at_its_ends(store):
     def spent():
         found = fleet.figures(store.index, Filter(since=1e9 + 2.5 * 3600, until=1e9 + 5.5 * 3600))
         calls = [one for one in found.series if one.key == "model_calls"]
@@ -185,8 +188,56 @@ def test_a_period_with_very_many_sessions_is_summed_by_the_database_and_cut_at_i
     indexing.refresh(store)
     within = pytest.approx([2**3 + 2**4 + 2**4.5 + 2**5] * 3)
     assert spent() == within
-    monkeypatch.setattr(fleet, "MOST_BILLED_AFRESH", 1)
-    assert spent() == within
+
+
+def test_any_filter_bills_forks_as_stats_does_and_reads_no_other_summary(store, monkeypatch):
+    chance, start = random.Random(16), 10**9 // 3600 * 3600
+
+    def record(session, hours):
+        drafts = [Draft(Identity(chance.choice("ab")), Origin("log"))]
+        for hour in hours:  # A copy may have only the start of a response.
+            usage = Usage(10, tokens := chance.randint(1, 3), cost_usd=tokens * 0.1)
+            response = ModelResponse(f"m{hour % 2}", response_id=f"{hour}", usage=usage)
+            drafts.append(Draft(response, Origin("log"), time=start + 3600 * hour + 1000))
+        Writer(store, session).append(drafts)
+
+    def check(where):
+        due = grouped(list(indexing.summaries(store, where)), "model", where)
+        with monkeypatch.context() as patch:
+            read, summaries = [], store.index.summaries
+            patch.setattr(store.index, "summaries", lambda some: read.extend(found := list(summaries(some))) or found)
+            drawn = fleet.figures(store.index, where)
+        assert read and not any("lone" in text for text in read)
+        billed = {
+            one.key: (one.count, one.output_tokens, round(one.cost_usd, 6)) for one in drawn.by["model"] if one.count
+        }
+        assert billed == {
+            one.key: (one.responses, one.usage.output_tokens, round(one.usage.cost_usd, 6)) for one in due
+        }
+        charted = sum(one.cost_usd for one in drawn.series if one.key == "model_calls")
+        assert charted == pytest.approx(sum(one.usage.cost_usd for one in due))
+
+    for number in range(10):
+        record(f"fork-{number}", sorted(chance.sample(range(8), 4)))
+        record(f"lone-{number}", [10 + number])
+    for labels in ({}, {"user": "a"}, {"user": "b"}):
+        for period in ((), (start + 2 * 3600,), (start + 3 * 3600, start + 5.5 * 3600)):
+            check(Filter(labels, *period))
+    erase(store, ["fork-0"])
+    check(EVERY)
+
+
+def test_a_token_that_is_written_into_the_database_opens_nothing(cli, db, store):
+    token = tokens.issue(store, "ana", "send")
+    (real,) = json.loads(store.tokens())
+    made_up = real | {"name": "eve", "digest": sha256(b"made up").hexdigest()}
+    store.set_tokens(json.dumps([real | {"right": "read"}, made_up, made_up | {"mac": ""}, real]))
+    tokens.issue(store, "bo", "read")
+    held = tokens.grants(store)
+    assert tokens.find(held, "made up") is None and tokens.find(held, token).right == "send"
+    listed = cli("token", "list", "--db", db, "--json")
+    assert [row["name"] for row in listed.rows] == ["ana", "bo"] and "does not vouch for ana, eve" in listed.err
+    assert cli("token", "revoke", "eve", "--db", db).status == 0 and "eve" not in store.tokens()
 
 
 def test_search_and_totals_follow_a_session_that_grows(store):

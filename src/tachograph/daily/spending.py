@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tachograph.analysis.cost import Charge, total
 from tachograph.analysis.index.billing import Billed, once, shared
-from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.summaries import Summary, billed_once
 from tachograph.model.diagnosis import Diagnosis, Severity, Spend
 from tachograph.model.usage import known_sum
 from tachograph.report import phrases
@@ -50,8 +50,7 @@ class _Pile:
 def grouped(summaries: Sequence[Summary], by: str, where: Filter) -> list[Group]:
     """Periods come in order, and all else the dearest first."""
     piles: defaultdict[str, _Pile] = defaultdict(_Pile)
-    earliest_first = sorted(summaries, key=lambda one: (one.diagnosis.started or 0, one.diagnosis.ended or 0))
-    for summary, lines in zip(earliest_first, once((one.bill for one in earliest_first), where), strict=True):
+    for summary, lines in billed_once(summaries, where):
         keys = {_key_of_session(summary, by)} if by not in PERIODS or not summary.bill else set()
         for line in lines:
             for key, charge, saved in _shares(summary, line, by):

@@ -65,6 +65,8 @@ class Filter(Struct, frozen=True):
     until: float | None = None
     """A session must overlap the period, so one without times is left out."""
     session: str | None = None
+    among: frozenset[str] | None = None
+    """The ids of some sessions."""
 
 
 EVERY = Filter()
@@ -166,8 +168,8 @@ class Index(Protocol):
     def forget(self, sessions: Collection[str]) -> None:
         """Drop these sessions, and leave no byte of theirs on disk. Call it after the record has changed."""
 
-    def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
-        """Those of the model responses that another session bills, as a fork's parent does."""
+    def billers(self, responses: Collection[str]) -> list[tuple[str, str]]:
+        """Each of the model responses that a session bills, with that session."""
 
     def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
         """A page of sessions, the most suspect or the newest first, and how many there are in all."""

@@ -90,9 +90,7 @@ class Api:
     def facets(self, request: Request) -> object:
         groups = fleet.by_dimension(self._store.index, ["failure"], _filter(request))["failure"]
         values = fleet.by_dimension(self._store.index, [*FILTERED_BY, "repository"], EVERY)
-        shared = namesakes(self._store.index) if self._setup.local else {}  # A fleet's folders are on other disks.
-        paths = [one for one in values.pop("repository") if any(one.key in folders for folders in shared.values())]
-        values["project"] = [one for one in values["project"] if one.key not in shared] + paths
+        values["project"] = fleet.told_apart(values["project"], values.pop("repository"), self._namesakes())
         return Facets(values, groups, CATALOGUE)
 
     def search(self, request: Request) -> object:
@@ -109,7 +107,10 @@ class Api:
             zone = ZoneInfo(name) if (name := request.query_params.get("zone")) else UTC
         except (LookupError, ValueError, OSError):
             raise HTTPException(400, "zone must be a time zone's name, such as Europe/Paris") from None
-        return fleet.figures(self._store.index, _filter(request), zone)
+        return fleet.figures(self._store.index, _filter(request), zone, self._namesakes())
+
+    def _namesakes(self) -> dict[str, list[str]]:
+        return namesakes(self._store.index) if self._setup.local else {}  # A fleet's folders are on other disks.
 
     def trace(self, request: Request) -> object:
         head = self._head(request.path_params["id"])

@@ -2,19 +2,18 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from tachograph.analysis.index.billing import once
-from tachograph.analysis.index.measures import Sheet
-from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.measures import FORK, Sheet
+from tachograph.analysis.index.summaries import Summary, billed_once
 from tachograph.model.usage import known_sum
-from tachograph.store.index import EVERY, HOUR, QUARTER, Filter, Index, Measure
+from tachograph.store.index import HOUR, QUARTER, Filter, Index, Measure
 
 DIMENSIONS = (
     *("model", "agent", "project", "tool"),
@@ -22,15 +21,15 @@ DIMENSIONS = (
     *("format", "effect", "gate", "taint", "drift", "budget"),
 )
 
-MOST_BILLED_AFRESH = 2000
-"""Sessions. That reads each one's summary, so for more a fork is billed as the index has it."""
-
 _MOST_BARS = 62
 _MOST_KEYS = 200
 _PERIODS = [hours * HOUR for hours in (1, 6, 24, 24 * 2, 24 * 7, 24 * 14, 24 * 28, 24 * 91, 24 * 364)]
 _FEWEST_BARS = 12
 _A_MONDAY = 4 * 24 * HOUR
-_PAYERS = ("model", "agent", "project", "tool")
+_DECIMALS = 9
+"""What is left beyond these, when a cost is taken back from a sum, is the error of adding floats."""
+
+_M = TypeVar("_M", bound=Measure)
 
 
 class Total(Measure, array_like=False):
@@ -45,15 +44,16 @@ class Figures(Struct):
     by: dict[str, list[Total]]
 
 
-def figures(index: Index, where: Filter, zone: tzinfo = UTC) -> Figures:
+def figures(index: Index, where: Filter, zone: tzinfo = UTC, namesakes: Mapping[str, list[str]] = {}) -> Figures:
     """What is dated after tomorrow counts as undated, or one wrong clock would push all else off the charts."""
-    measures = index.measures(["time"], where, _grain(where, zone)) + index.measures(DIMENSIONS, where)
-    if where != EVERY:
-        is_few = index.sessions(where, 0, 1)[1] <= MOST_BILLED_AFRESH
-        measures = (_billed_afresh if is_few else _billed_in_period)(index, where, measures)
+    grain, dimensions = _grain(where, zone), (*DIMENSIONS, "repository") if namesakes else DIMENSIONS
+    measures = index.measures(["time"], where, grain) + index.measures(dimensions, where)
+    measures = _corrected(measures, *_rebilled(index, where), grain)
     first, stop = (where.since or 0) - QUARTER, where.until or float("inf")
     dated = [one for one in measures if one.dimension == "time" and (not one.time or first < one.time < stop)]
-    payers = [one for one in measures if one.dimension != "time"]
+    projects, repositories = ([one for one in measures if one.dimension == name] for name in ("project", "repository"))
+    payers = [one for one in measures if one.dimension not in ("time", "project", "repository")]
+    payers += [replace(one, dimension="project") for one in told_apart(projects, repositories, namesakes)]
     tomorrow = time.time() + 24 * HOUR
     moments = {one.time for one in dated if one.time and one.time < tomorrow}
     span = max(moments, default=0) - min(moments, default=0)
@@ -76,43 +76,52 @@ def _grain(where: Filter, zone: tzinfo) -> int:
     return QUARTER if any(edge % HOUR for edge in edges) else HOUR
 
 
-def _billed_afresh(index: Index, where: Filter, measures: list[Measure]) -> list[Measure]:
-    """The index bills a shared response to one session, which the filter may leave out, and knows no period."""
-    summaries, sheet = _summaries(index, where), Sheet()
-    for summary, lines in zip(summaries, once((summary.bill for summary in summaries), where), strict=True):
-        sheet.bill(lines, summary.project)
-    known = {_place(one): one for one in measures if (one.dimension, one.key) != ("time", "model_calls")}
-    for place in {*known, *sheet}:
-        if place[0] in _PAYERS:
-            fresh = sheet.row(*place)
-            old = known.get(place, fresh)
-            calls = ("count", "failed", "seconds", "timed") if place[0] == "tool" else ()
-            sheet[place] = replace(fresh, **{name: getattr(old, name) for name in ("sessions", *calls)})
-    return list((known | sheet).values())
+def told_apart(projects: list[_M], repositories: list[_M], namesakes: Mapping[str, list[str]]) -> list[_M]:
+    """Unrelated projects of one name go by their paths."""
+    paths = {folder for folders in namesakes.values() for folder in folders}
+    return [one for one in projects if one.key not in namesakes] + [one for one in repositories if one.key in paths]
 
 
-def _billed_in_period(index: Index, where: Filter, measures: list[Measure]) -> list[Measure]:
-    """The index's sums, less what the sessions that cross either end of the period spent outside it."""
-    ends = (replace(where, since=end, until=end) for end in (where.since, where.until) if end is not None)
-    crossing, sheet = {one.diagnosis.session: one for end in ends for one in _summaries(index, end)}, Sheet()
-    for session, summary in crossing.items():
-        outside = [line for line in summary.bill if not line.is_within(where)]
-        elsewhere = index.billed([line.id for line in outside], session)
-        sheet.bill((line for line in outside if not line.charge or line.id not in elsewhere), summary.project)
-    return [_less(one, sheet[_place(one)]) if _place(one) in sheet else one for one in measures]
+def _rebilled(index: Index, where: Filter) -> tuple[Sheet, Sheet]:
+    """What the index bills the few sessions for which its sums will not do, and what they are due.
+
+    It knows no period, which matters to those that cross either end. And it bills a shared response to the session
+    that came first, which may be outside the filter, or gone, or have only the start of it.
+    """
+    forks = _summaries(index, replace(where, among=frozenset(one.key for one in index.measures([FORK], where))))
+    billers = dict(index.billers({line.id for fork in forks.values() for line in fork.bill}))
+    chosen = _summaries(index, replace(where, among=frozenset(billers.values()).difference(forks))) | forks
+    for end in {where.since, where.until} - {None}:
+        chosen |= _summaries(index, replace(where, since=end, until=end))
+    billed, due = Sheet(), Sheet()
+    for summary, lines in billed_once(chosen.values(), where):
+        session, own = summary.diagnosis.session, summary.bill
+        if session in forks:
+            own = [line for line in own if not line.charge or billers.get(line.id) == session]
+        if own != lines:
+            billed.bill(own, summary)
+            due.bill(lines, summary)
+    return billed, due
 
 
-def _summaries(index: Index, where: Filter) -> list[Summary]:
-    return list(map(msgspec.json.Decoder(Summary).decode, index.summaries(where)))
+def _summaries(index: Index, where: Filter) -> dict[str, Summary]:
+    texts = () if where.among == frozenset() else index.summaries(where)
+    return {one.diagnosis.session: one for one in map(msgspec.json.Decoder(Summary).decode, texts)}
 
 
-def _place(measure: Measure) -> tuple[str, str, int]:
-    return measure.dimension, measure.key, measure.time
+def _corrected(measures: list[Measure], billed: Sheet, due: Sheet, grain: int) -> list[Measure]:
+    rows = {(one.dimension, one.key, one.time): one for one in measures}
+    for sheet, sign in ((due, 1), (billed, -1)):
+        for part in sheet.values():
+            place = part.dimension, part.key, part.time - part.time % grain
+            whole = rows.get(place) or Measure(*place)
+            rows[place] = Measure(*place, whole.sessions, *_plus(astuple(whole)[4:], astuple(part)[4:], sign))
+    return [one for one in rows.values() if one.count or (one.dimension, one.key) != ("time", "model_calls")]
 
 
-def _less(whole: Measure, part: Measure) -> Measure:
-    pairs = zip(astuple(whole)[4:], astuple(part)[4:], strict=True)
-    return Measure(*_place(whole), whole.sessions, *(full and max(full - (some or 0), 0) for full, some in pairs))
+def _plus(figures: Iterable[Any], more: Iterable[Any], sign: int) -> list[Any]:
+    pairs = zip(figures, more, strict=True)
+    return [old if some is None else max(0, round((old or 0) + sign * some, _DECIMALS)) for old, some in pairs]
 
 
 def _summed(key: str, start: int, group: list[Measure]) -> Total:

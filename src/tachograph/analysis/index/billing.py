@@ -1,7 +1,7 @@
 """Each model call, with when it was made and on whose behalf, so that spend can be divided in any way."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -14,12 +14,14 @@ from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
 from tachograph.model.session import Session
 from tachograph.model.usage import Usage
-from tachograph.store.index import Filter
+from tachograph.store.index import Filter, Index
 
 if TYPE_CHECKING:
     from tachograph.analysis.case import Case
 
 NO_TOOL = "(no tool)"
+DEMO = "tachograph-demo"
+"""The tag of the demo's sessions. Their usage is made up, so it adds nothing to any total."""
 
 
 class Billed(Struct, frozen=True, array_like=True):
@@ -62,7 +64,12 @@ def bill(case: "Case") -> list[Billed]:
             id, model = (charge.id, charge.model) if charge else (id, call.model or "unknown model")
             agent, names = agent_of(session, end.actor), tools.get(end.id)
             found.append(Billed(id, model, end.time, agent, names or [NO_TOOL], duration(call), failed, charge, saved))
-    return found
+    return list(map(_free, found)) if DEMO in session.identity.tags else found
+
+
+def _free(line: Billed) -> Billed:
+    charge = line.charge and replace(line.charge, usage=Usage(0, 0), cost_usd=0.0, complete=True)
+    return replace(line, charge=charge, saved_usd=None)
 
 
 def once(bills: Iterable[Iterable[Billed]], where: Filter) -> list[list[Billed]]:
@@ -73,6 +80,11 @@ def once(bills: Iterable[Iterable[Billed]], where: Filter) -> list[list[Billed]]
         if line.id not in fullest or line.output_tokens > fullest[line.id].output_tokens:
             fullest[line.id] = line
     return [[line for line in lines if not line.charge or fullest[line.id] is line] for lines in within]
+
+
+def billed_elsewhere(index: Index, responses: Collection[str], session: str) -> set[str]:
+    """Those of the model responses that another session bills, as a fork's parent does."""
+    return {id for id, biller in index.billers(responses) if biller != session}
 
 
 def shared(charge: Charge, sharers: int, number: int) -> Charge:

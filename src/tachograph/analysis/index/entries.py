@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.index.billing import billed_elsewhere
 from tachograph.analysis.index.measures import labels, measures
 from tachograph.analysis.index.search import passages
 from tachograph.analysis.index.summaries import RUNNING, Summary
@@ -42,13 +43,13 @@ def _entry(store: Store, head: Head, billed: Container[str], current: str) -> En
     length = min(head.length, max(shown, default=-1) + 1)
     summary = Summary.of(case)
     diagnosis, named = summary.diagnosis, labels(case, summary.diagnosis)
-    elsewhere = store.index.billed([line.id for line in summary.bill], head.session)
+    elsewhere = billed_elsewhere(store.index, [line.id for line in summary.bill], head.session)
     own = [line for line in summary.bill if not line.charge or (line.id not in elsewhere and line.id not in billed)]
     return Entry(
         stamp=(RUNNING if diagnosis.status == "running" else "") + current,
         listing=_listing(diagnosis, named, head.version, seal.state),
         summary=msgspec.json.encode(summary).decode(),
-        measures=measures(case, diagnosis, named, own),
+        measures=measures(case, summary, named, own),
         responses=[line.id for line in own if line.charge],
         passages=[] if is_extensible else passages(case.session),
         hidden=[sequence for sequence in range(min(length, _MOST_EVENTS)) if sequence not in shown],

@@ -8,6 +8,7 @@ from itertools import islice
 import msgspec
 
 from tachograph.analysis.index import outlines
+from tachograph.analysis.index.billing import billed_elsewhere
 from tachograph.analysis.index.editions import analyzers_version
 from tachograph.analysis.index.summaries import RUNNING as RUNNING
 from tachograph.analysis.index.summaries import Summary
@@ -72,12 +73,8 @@ def update(
         for head in islice(heads, done, None):
             then, made = next(coming, (None, None))
             # A fork and its parent may have been diagnosed side by side, and each billed for what they share.
-            if (
-                not made
-                or then != epoch
-                or billed & {*made.responses}
-                or store.index.billed(made.responses, head.session)
-            ):
+            is_current = made and then == epoch and billed.isdisjoint(made.responses)
+            if not (made and is_current) or billed_elsewhere(store.index, made.responses, head.session):
                 made = entry(store, head, billed)
             batch.append(made)
             billed.update(made.responses)

@@ -7,6 +7,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
 from tachograph.analysis.index.billing import Billed, agent_of, duration, shared
 from tachograph.analysis.index.patterns import likeness
+from tachograph.analysis.index.summaries import Summary
 from tachograph.analysis.work import commits, done
 from tachograph.effects.files import FileChange
 from tachograph.effects.workspace import branches, checkout_of, full_path, relative
@@ -14,7 +15,8 @@ from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Diagnosis, Severity
 from tachograph.store.index import QUARTER, SHORT_HASH, Measure
 
-UNKNOWN_PROJECT = "unknown project"
+FORK = "fork"
+"""The dimension whose keys are the sessions that hold a response which another is billed for."""
 
 _GOVERNED = {
     "SECRET_LEAK": "taint",
@@ -34,7 +36,7 @@ class Sheet(dict[tuple[str, str, int], Measure]):
             self[place] = Measure(*place)
         return self[place]
 
-    def bill(self, lines: Iterable[Billed], project: str) -> None:
+    def bill(self, lines: Iterable[Billed], summary: Summary) -> None:
         """Responses are first summed by model, agent and period, as many share all three."""
         alike: defaultdict[tuple[str, str], Sheet] = defaultdict(Sheet)
         for line in lines:
@@ -44,7 +46,8 @@ class Sheet(dict[tuple[str, str, int], Measure]):
             for number, name in enumerate(line.tools if line.charge else ()):
                 _charge(self.row("tool", name), line.charge and shared(line.charge, len(line.tools), number))
         for (model, agent), periods in alike.items():
-            payers = [self.row("model", model), self.row("agent", agent), self.row("project", project)]
+            payers = [self.row("model", model), self.row("agent", agent), self.row("project", summary.project)]
+            payers += [self.row("repository", summary.repository)] if summary.repository else []
             for part in periods.values():
                 for row in (self.row("time", "model_calls", part.time), *payers):
                     _add(row, part)
@@ -74,13 +77,15 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
     return {facet: list(dict.fromkeys(values)) for facet, values in found.items()}
 
 
-def measures(case: Case, diagnosis: Diagnosis, named: dict[str, list[str]], billed: Sequence[Billed]) -> list[Measure]:
+def measures(case: Case, summary: Summary, named: dict[str, list[str]], billed: Sequence[Billed]) -> list[Measure]:
     """`named` are its labels, and `billed` the responses that no other session is billed for."""
-    session, sheet = case.session, Sheet()
+    session, diagnosis, sheet = case.session, summary.diagnosis, Sheet()
     for project in named["project"][-1:]:
         sheet.row("project", project)
-    for repository in named["project"][-2:-1]:
-        sheet.row("repository", repository)
+    if summary.repository:
+        sheet.row("repository", summary.repository)
+    if len(billed) < len(summary.bill):
+        sheet.row(FORK, diagnosis.session)
     for facet in ("agent", "model", "status", "user", "tag", "version", "branch"):
         for value in named[facet]:
             sheet.row(facet, value)
@@ -97,7 +102,7 @@ def measures(case: Case, diagnosis: Diagnosis, named: dict[str, list[str]], bill
     for call in session.calls:
         for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
             _count(row, case.outcomes[call].failed, duration(call))
-    sheet.bill(billed, (named["project"] or [UNKNOWN_PROJECT])[-1])
+    sheet.bill(billed, summary)
     for dimension, key in _governance(case, diagnosis):
         sheet.row(dimension, key).count += 1
     return list(sheet.values())

@@ -1,15 +1,18 @@
 """What is kept of a session's diagnosis. Reading one loads no rule."""
 
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from tachograph.analysis.index.billing import Billed, bill
+from tachograph.analysis.index.billing import Billed, bill, once
 from tachograph.model.diagnosis import Diagnosis
+from tachograph.store.index import Filter
 
 if TYPE_CHECKING:
     from tachograph.analysis.case import Case
 
+UNKNOWN_PROJECT = "unknown project"
 RUNNING = "running "
 """Starts the stamp of a session that has not ended. Its status can change without a new event."""
 
@@ -21,13 +24,21 @@ class Summary(Struct, frozen=True):
     """Its repository's name."""
     user: str | None
     version: str | None
+    repository: str = ""
+    """Its folder, which tells projects of one name apart."""
 
     @classmethod
     def of(cls, case: "Case") -> "Summary":
         from tachograph.analysis.diagnose import diagnose
-        from tachograph.analysis.index.measures import UNKNOWN_PROJECT
         from tachograph.effects.workspace import checkout_of
 
         folder, identity = case.session.project, case.session.identity
-        project = checkout_of(folder).name if folder else UNKNOWN_PROJECT
-        return cls(diagnose(case), bill(case), project, identity.user, identity.version)
+        checkout = checkout_of(folder) if folder else None
+        project, repository = (checkout.name, checkout.repository) if checkout else (UNKNOWN_PROJECT, "")
+        return cls(diagnose(case), bill(case), project, identity.user, identity.version, repository)
+
+
+def billed_once(summaries: Iterable[Summary], where: Filter) -> Iterator[tuple[Summary, list[Billed]]]:
+    """Each with what it spent in the period. A shared response goes to the earliest session that holds it."""
+    in_order = sorted(summaries, key=lambda one: (one.diagnosis.started or 0, one.diagnosis.ended or 0))
+    return zip(in_order, once((one.bill for one in in_order), where), strict=True)

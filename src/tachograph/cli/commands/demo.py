@@ -1,7 +1,7 @@
 """Record a few sample incidents, and diagnose them.
 
 The sessions go through the real recorder into the store, under names that start with `demo-`. Their made-up
-cost counts in `stats` until you erase them.
+tokens and cost add nothing to your totals.
 
 Examples:
   tachograph demo
@@ -13,10 +13,12 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.index.billing import DEMO
 from tachograph.cli.incidents import INCIDENTS
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.forensics import Forensics
+from tachograph.model.payloads import Identity
 from tachograph.report import terminal
 from tachograph.report.outline import report_on
 from tachograph.store import reading
@@ -35,6 +37,7 @@ def run(options: Namespace) -> int:
         heads = [head for head in store.heads(name) if head.name == name]
         if not heads:
             play(forensics)
+            forensics.recorder.record(Identity(tags=(DEMO,)))
         session = reading.load(store, heads[0].session if heads else forensics.recorder.writer.session)
         if options.json:
             emit(diagnose(session))

@@ -12,7 +12,7 @@ Examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import msgspec
 from msgspec.structs import replace
@@ -82,12 +82,8 @@ def _summaries_of(options: Namespace) -> list[Summary]:
 
 def _told_apart(summaries: list[Summary], index: Index) -> list[Summary]:
     """Unrelated projects of one name go by their paths."""
-    folders = {
-        listing.session: folder
-        for folder in chain(*namesakes(index).values())
-        for listing in index.sessions(Filter({"project": folder}), 0, 10**9)[0]
-    }
-    return [replace(one, project=folders.get(one.diagnosis.session, one.project)) for one in summaries]
+    shared = namesakes(index)
+    return [replace(one, project=one.repository) if one.project in shared else one for one in summaries]
 
 
 def _overlaps(summary: Summary, where: Filter) -> bool:

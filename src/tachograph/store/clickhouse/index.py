@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 from tachograph.store.clickhouse.client import Client
 from tachograph.store.clickhouse.mutations import await_mutations, mutate
 from tachograph.store.clickhouse.sql import bind, digest, digest_among
-from tachograph.store.index import EVERY, Entry, Filter, Listing, Measure, Passage, Term, label, words
+from tachograph.store.index import Entry, Filter, Listing, Measure, Passage, Term, label, words
 from tachograph.store.protocol import Store
 
 _PARTS = ("measures", "passages", "bills")
@@ -48,7 +48,7 @@ class ClickHouseIndex:
         billers = {id: entry.listing.session for entry in entries for id in entry.responses}
         if billers:
             self._insert("entries", [self._row(entry, edition, "") for entry, edition in editions if entry.responses])
-        if all(session == billers[id] for id, session in self._billers(billers)):
+        if all(session == billers[id] for id, session in self.billers(billers)):
             self._insert("entries", [self._row(entry, edition, entry.stamp) for entry, edition in editions])
             if epoch == self.epoch():  # Or else an erasure may have swept the tables just before these rows came.
                 return True
@@ -59,8 +59,13 @@ class ClickHouseIndex:
         self._store.set_bookmark(_EPOCH, str(secrets.randbits(52)))  # It only has to differ from all before.
         self._delete(sessions)
 
-    def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
-        return {id for id, session in self._billers(responses) if session != apart_from}
+    def billers(self, responses: Collection[str]) -> list[tuple[str, str]]:
+        query = f"SELECT id, session, edition FROM ${self._tables['bills']} WHERE id IN (?)"
+        if not (bills := self._client.rows(query, responses) if responses else []):
+            return []
+        holders = Filter(among=frozenset(session for _, session, _ in bills))
+        current = dict(self._client.rows(f"SELECT session, edition {self._entries(holders)}"))
+        return [(id, session) for id, session, edition in bills if current.get(session) == edition]
 
     def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
         entries, order = self._entries(where), f"ORDER BY {'' if newest else 'suspicion DESC, '}ended DESC, session"
@@ -110,15 +115,6 @@ class ClickHouseIndex:
     def _passages(self, where: Filter) -> str:
         return f"FROM ${self._tables['passages']} WHERE {_current('(session, edition)', where)}"
 
-    def _billers(self, responses: Collection[str]) -> list[tuple[str, str]]:
-        """Each response with each session that bills it."""
-        query = f"SELECT id, session, edition FROM ${self._tables['bills']} WHERE id IN (?)"
-        if not (bills := self._client.rows(query, responses) if responses else []):
-            return []
-        query = f"SELECT session, edition {self._entries(EVERY)} AND session IN (?)"
-        current = dict(self._client.rows(query, {session for _, session, _ in bills}))
-        return [(id, session) for id, session, edition in bills if current.get(session) == edition]
-
     def _put_parts(self, editions: Sequence[tuple[Entry, int]]) -> None:
         rows: dict[str, list[dict[str, object]]] = {name: [] for name in _PARTS}
         for entry, edition in editions:
@@ -165,6 +161,7 @@ def _condition(where: Filter) -> str:
     for test, moment in (("ended >=", where.since), ("started <", where.until)):
         tests += [] if moment is None else [f"{test} {_millionths(moment)}"]
     tests += [] if where.session is None else [bind("session = ?", where.session)]
+    tests += [] if where.among is None else [bind("session IN (?)", where.among) if where.among else "0"]
     return " AND ".join(tests) or "1"
 
 

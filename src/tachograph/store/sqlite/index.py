@@ -45,6 +45,7 @@ _FORMAT = crc32(repr((_TABLES, _INDEXES, words.VOLUME)).encode()) >> 1
 _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
 _PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
     VALUES ((SELECT number FROM entries WHERE session = ?1), ?1, ?, ?, ?, ?, ?, ?)"""
+_EACH = "(SELECT value FROM json_each(?))"
 _PARTS = ("summaries", "measures", "responses")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
 
@@ -129,10 +130,9 @@ class SQLiteIndex:
             if was_held or not quickly:
                 self._connection.compact()
 
-    def billed(self, responses: Collection[str], apart_from: str) -> set[str]:
-        query = "SELECT id FROM responses JOIN entries ON entry = number WHERE session != ? AND id IN {}"
-        rows = self._rows(query.format("(SELECT value FROM json_each(?))"), apart_from, _json(list(responses)))
-        return {id for (id,) in rows}
+    def billers(self, responses: Collection[str]) -> list[tuple[str, str]]:
+        query = f"SELECT id, session FROM responses JOIN entries ON entry = number WHERE id IN {_EACH}"
+        return self._rows(query, _json(list(responses)))
 
     def sessions(self, where: Filter, offset: int, limit: int, newest: bool = False) -> tuple[list[Listing], int]:
         condition, values = _condition(where)
@@ -262,6 +262,7 @@ def _widened(listing: Listing, more: Listing) -> Listing:
 def _condition(where: Filter) -> tuple[str, list[object]]:
     tests: list[tuple[str, object]] = [("instr(labels, ?)", label(*each)) for each in where.labels.items()]
     tests += [("ended >= ?", where.since), ("started < ?", where.until), ("session = ?", where.session)]
+    tests += [] if where.among is None else [(f"session IN {_EACH}", _json(where.among))]
     given = [(test, value) for test, value in tests if value is not None]
     return " AND ".join(test for test, _ in given) or "true", [value for _, value in given]
 
