@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from tachograph.evidence.chain import Head, Remark, Sealed, commit_to, pseudonym
 from tachograph.model.event import Draft
-from tachograph.model.moves import MOVED_FROM, MOVED_TO, links
+from tachograph.model.moves import BACK_LINKS, links
 from tachograph.model.payloads import Dismissal, Erasure, Hold
 from tachograph.store import reading
 from tachograph.store.contention import retried
@@ -89,14 +89,15 @@ def erase(
 
 
 def _left_behind(store: Store, session: str) -> list[str]:
-    """The sessions in which some of its events were first committed. Both must say so, as a sender seals its own."""
+    """The other sessions that hold, or may hold, its events. Both must say so, as a sender seals its own."""
 
     def linked(id: str, label: str) -> set[str]:
         notes = (one.event() for one in store.sealed(id) if one.kind == "note" and label in one.content)
         return {str(link.get("session")) for link in links(notes, label)}
 
     with store.snapshot():
-        return sorted(other for other in linked(session, MOVED_FROM) if session in linked(other, MOVED_TO))
+        named = ((other, back) for label, back in BACK_LINKS.items() for other in linked(session, label))
+        return sorted({other for other, back in named if session in linked(other, back)})
 
 
 def _leaks(value: Unwanted, kept: str) -> bool:

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 from support import SHARED
 from support.commands import write_lines
-from support.spans import agent, chat, otlp, payment, said, sessions_in, span
+from support.spans import agent, chat, otlp, payment, said, sessions_in, span, tool
 from tachograph.analysis.diagnose import diagnose
 from tachograph.ingest.importer import import_paths
-from tachograph.ingest.spans.encode import to_otlp
-from tachograph.ingest.spans.envelopes import from_json, from_protobuf
+from tachograph.ingest.spans.encode import otlp_json, to_otlp
+from tachograph.ingest.spans.envelopes import from_json
 from tachograph.ingest.spans.receiver import Receiver
-from tachograph.model.payloads import ModelRequest, Reply, UserMessage
+from tachograph.model.payloads import Gap, ModelRequest, Reply, UserMessage
 from tachograph.store import reading
-from tachograph.store.erasure import erase
+from tachograph.store.erasure import Unwanted, erase
 from tachograph.store.opening import scratch_store
 
 RUNS = Path(__file__).parent / "fixtures/langsmith.jsonl"
@@ -44,15 +44,49 @@ def account(session):
     return calls, spoken, histories, session.actors, diagnose(session).usage
 
 
-@pytest.mark.parametrize(
-    ("was", "now"),
-    [
-        ("was sent successfully.", "was declined."),
-        ("successfully.", "successfully. Or so I hope."),
-        ('amount\\": 250', 'amount\\": 25'),
-        ("Pay invoice 7.", "Pay invoice 8."),
-    ],
-)
+def received(*texts, store=None):
+    receiver = Receiver(store := store or scratch_store())
+    for text in texts:
+        receiver.receive(from_json([json.loads(text)]))
+    assert not reading.verify(store).problems
+    return store
+
+
+EDITS = [
+    ("was sent successfully.", "was declined."),
+    ("successfully.", "successfully. Or so I hope."),
+    ('amount\\": 250', 'amount\\": 25'),
+    ("Pay invoice 7.", "Pay invoice 8."),
+]
+
+
+@pytest.mark.parametrize(("was", "now"), [*EDITS, ('"code": 2', '"code": 1'), ("declined", "settled")])
+def test_a_changed_span_that_is_sent_again_is_found_and_changes_nothing(was, now):
+    paying = span("refund", 20, 21, tool("refund", {"order": 7}, "declined"), error="No")
+    first = json.dumps(otlp([*payment(), paying]))
+    before, store = received(first), received(first, first.replace(was, now))
+    assert findings(store) == sorted([*findings(before), "LOG_REWRITTEN"])
+    assert account(*sessions_in(store)) == account(*sessions_in(before))
+    assert store.size() == received(first.replace(was, now), first, store=store).size()
+
+
+def test_a_span_that_is_sent_again_with_less_or_after_an_erasure_adds_nothing():
+    first = json.dumps(otlp(payment())).replace("acc_1", "ghp_" + "a1B2c3D4e5F6" * 3)
+    size = (store := received(first)).size()
+    bare = [first.replace(f"gen_ai.tool.call.{part}", "gen_ai.request.unsent") for part in ("arguments", "result")]
+    assert received(first, *bare, store=store).size() == size
+    for value, again in (Unwanted("invoice 7"), first), (None, first.replace(*EDITS[0])):
+        erase(store, [head.session for head in store.heads()], value)
+        assert store.size() == received(again, store=store).size()
+
+
+def test_another_run_that_drew_the_same_ids_leaves_a_gap_and_is_not_accused():
+    runs = [json.dumps(otlp([span("ls", at, at + 1, tool("ls", {}, f"{at} files"))])) for at in (0, 60)]
+    (session,) = sessions_in(store := received(*runs))
+    assert (findings(store), len(session.of(Gap)), session.calls[0].output) == ([], 1, "0 files")
+
+
+@pytest.mark.parametrize(("was", "now"), EDITS)
 def test_an_edit_to_a_span_that_has_ended_is_found_and_changes_nothing(was, now):
     first = json.dumps(otlp(payment()))
     before, store = imported(first), imported(first, first.replace(was, now))
@@ -106,11 +140,15 @@ def test_a_root_that_names_the_conversation_may_come_at_any_time(spans, size, in
     assert not [sealed for _, sealed in store.since(0, 1000) if "invoice" in sealed.content]
 
 
-def test_what_was_moved_counts_once_in_an_export_too():
+@pytest.mark.parametrize("arrive", [received, imported])
+def test_what_was_moved_counts_once_in_an_export_too_and_is_erased_with_its_conversation(arrive):
     *children, root = named_by_its_root("chat-7")
-    source, target = imported(json.dumps(otlp(children)), json.dumps(otlp([root]))), scratch_store()
-    Receiver(target).receive(from_protobuf(to_otlp(sealed.event() for _, sealed in source.since(0, 1000))))
-    assert sorted(len(one.calls) for one in sessions_in(target)) == [0, 2]
+    source = imported(json.dumps(otlp(children)), json.dumps(otlp([root])))
+    target = arrive(json.dumps(otlp_json(to_otlp(sealed.event() for _, sealed in source.since(0, 1000)))))
+    left, conversation = sorted(sessions_in(target), key=lambda one: len(one.calls))
+    assert (len(left.calls), len(conversation.calls), left.title) == (0, 2, f"Moved to {conversation.id}")
+    erase(target, [conversation.id])
+    assert not [sealed for _, sealed in target.since(0, 1000) if "payment" in sealed.content]
 
 
 def test_people_who_open_alike_and_are_named_late_keep_apart():

@@ -5,12 +5,13 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
+from tachograph.ingest.spans import edits
 from tachograph.ingest.spans.conventions import Reading
 from tachograph.ingest.spans.mapper import SpanMapper, span_key
 from tachograph.ingest.spans.span import Span
 from tachograph.ingest.spans.traces import Traces, moved_key
 from tachograph.model.event import Draft, Origin, stable_id
-from tachograph.model.payloads import Note
+from tachograph.model.payloads import Gap, Note
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer, expect_writers
@@ -69,7 +70,28 @@ class Receiver(Traces):
         """The first copy of a span stands. Nobody can alter it by sending another."""
         spans = {stable_id(session, span_key(one.span.trace, one.span.id)): one for one in readings}
         held = {event.key for event in self.store.versions(session, spans)}
-        return (draft for id, one in spans.items() if id not in held for draft in self.mapper.drafts(one, session))
+        for id, one in spans.items():
+            if id not in held:
+                yield from self.mapper.drafts(one, session)
+        if held:
+            yield from self._edits([one for id, one in spans.items() if id in held], session)
+
+    def _edits(self, readings: list[Reading], session: str) -> Iterator[Draft]:
+        mapper = SpanMapper(self.mapper.route)  # No later call may continue a version that was not stored.
+        again = {span_key(one.span.trace, one.span.id): (one.span, mapper.drafts(one, session)) for one in readings}
+        keys = (
+            one for key, (_, drafts) in again.items() for one in edits.own_keys(key) + edits.quote_keys(key, drafts)
+        )
+        stored = edits.stored_under(self.store, session, session, keys)
+        for key, (span, drafts) in again.items():
+            if not (end := edits.end_of(key, stored)):
+                continue
+            notes = [*edits.in_what_was_said(key, stored, drafts), *edits.in_the_result(end, drafts)]
+            if span.start == stored[key].time:
+                yield from notes
+            elif notes:  # No edit: a program that seeds its random numbers draws the same ids in each run.
+                gap = Gap(1, "a span was left out, as it has the ids of an earlier one")
+                yield Draft(gap, notes[0].origin, f"{key}/again/{span.start}")
 
     def recall(self, key: str) -> str | None:
         return next(filter(None, map(self.store.bookmark, self._bookmarks(key))), None)

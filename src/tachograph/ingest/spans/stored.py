@@ -1,25 +1,21 @@
 """Places a file's spans among those that a store holds, so that trimmed or overlapping exports count once."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from msgspec import convert
 from msgspec.structs import replace
 
+from tachograph.ingest.spans import edits
 from tachograph.ingest.spans.conventions import Reading
 from tachograph.ingest.spans.mapper import span_key
 from tachograph.ingest.spans.traces import Traces
-from tachograph.model.event import Draft, Event, Origin, stable_id
-from tachograph.model.payloads import REWRITTEN, ModelRequest, ModelResponse, Note, ToolCall, ToolResult
+from tachograph.model.event import Draft, Event, Origin
+from tachograph.model.payloads import ModelRequest, ModelResponse, Note, ToolCall, ToolResult
 from tachograph.model.values import Json, plain
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
-from tachograph.store.revisions import Settled, is_rewrite
 from tachograph.store.tombstones import Tombstones
 
-_ENDINGS = ("/model_response", "/tool_result")
-_SAID = ("user_message", "reply", "tool_call")
 _KIND = "openinference.span.kind"
 
 
@@ -33,17 +29,18 @@ class StoredTraces(Traces):
 
     def drafts(self, readings: list[Reading], session: str) -> Iterator[Draft]:
         keys = [span_key(reading.span.trace, reading.span.id) for reading in readings]
-        stored = self._stored(session, (key + ending for key in keys for ending in ("", *_ENDINGS)))
+        stored = self._stored(session, (one for key in keys for one in edits.own_keys(key)))
         for key, reading in zip(keys, readings, strict=True):
             begin = stored.get(key)
             if begin and reading.fields.keys().isdisjoint(("input", "sent", "arguments")):
                 drafts = list(self._ending(reading, session, begin))
             else:
                 drafts = self.mapper.drafts(reading, session)  # In any case, for a new span may continue this one.
-            ends = (stored.get(key + ending) for ending in (*_ENDINGS, ""))
-            if begin and (end := next((event for event in ends if event and _shows_an_end(event)), None)):
+            if begin and (end := edits.end_of(key, stored)):
                 yield from (_over(end, draft) for draft in drafts if _may_differ(draft, end))
-                yield from self._edits(session, key, begin, drafts)
+                if begin.origin.route == self.mapper.route:  # Another platform words the same span differently.
+                    quotes = self._stored(session, edits.quote_keys(key, drafts))
+                    yield from edits.in_what_was_said(key, {key: begin, **quotes}, drafts)
             else:
                 yield from drafts
 
@@ -67,30 +64,9 @@ class StoredTraces(Traces):
             elif not isinstance(draft.payload, ToolCall | ModelRequest):
                 yield replace(draft, parent=begin.parent, call_id=begin.call_id)
 
-    def _edits(self, session: str, key: str, begin: Event[Any], drafts: list[Draft]) -> Iterator[Draft]:
-        """A note on each thing that the span now says otherwise."""
-        if begin.origin.route != self.mapper.route:  # Another platform's export words the same span differently.
-            return
-        said = [draft for draft in drafts if draft.payload.kind in _SAID and (draft.key or "").startswith(key)]
-        # Quotes are numbered, and the first two are left out where the call before this one is known.
-        quotes = (f"{key}/{kind}/{number}" for number in range(len(drafts) + 3) for kind in _SAID)
-        stored = [begin, *self._stored(session, quotes if said else ()).values()]
-        for kind in _SAID:
-            was, now = [one for one in stored if one.kind == kind], [one for one in said if one.payload.kind == kind]
-            for event, draft in zip(was, now, strict=True) if len(was) == len(now) else ():
-                if _is_edited(event, draft):
-                    # A copy may have been anonymised.
-                    is_a_copy = event.origin.file != draft.origin.file and os.path.exists(event.origin.file or "")  # noqa: PTH110
-                    note = Note(REWRITTEN, {"event": event.id, "settled": not is_a_copy, "now": plain(draft.payload)})
-                    yield Draft(note, draft.origin, f"{event.id}/{REWRITTEN}")
-
-    def _stored(self, session: str, keys: Iterable[str]) -> dict[str, Event[Any]]:
-        """The latest version of each that is stored, in the order of the keys."""
-        if not (id := self.stored_id(session)):
-            return {}
-        by_id = {stable_id(session, key): key for key in keys}
-        found = {sealed.key: sealed for sealed in self.store.versions(id, by_id)}
-        return {key: found[id].event() for id, key in by_id.items() if id in found}
+    def _stored(self, session: str, keys: Iterable[str]) -> edits.Stored:
+        id = self.stored_id(session)
+        return edits.stored_under(self.store, id, session, keys) if id else {}
 
     def expect(self, conversations: Mapping[str, str | None]) -> None:
         self.store.read_ahead(bookmarks=map(self._bookmark, conversations))
@@ -119,12 +95,6 @@ def _keep(store: Store, notes: dict[str, str]) -> None:
                 store.set_bookmark(name, session)
 
 
-def _shows_an_end(event: Event[Any]) -> bool:
-    payload = event.payload
-    is_timed_step = isinstance(payload, Note) and isinstance(payload.data, dict) and "seconds" in payload.data
-    return is_timed_step or isinstance(payload, ModelResponse | ToolResult)
-
-
 def _may_differ(draft: Draft, end: Event[Any]) -> bool:
     """A result is compared with its first version, and a platform may add usage later."""
     payload = draft.payload
@@ -137,12 +107,3 @@ def _over(end: Event[Any], draft: Draft) -> Draft:
     if isinstance(draft.payload, ToolResult) and isinstance(end.payload, ToolResult):
         return replace(draft, payload=replace(draft.payload, detail=end.payload.detail))
     return draft
-
-
-def _is_edited(event: Event[Any], draft: Draft) -> bool:
-    """Nothing grows in a span that has ended. But an export may leave content out, or have it where another did not."""
-    now = replace(event, payload=convert(plain(draft.payload), type(event.payload)))
-    has_content = all(
-        getattr(one.payload, "text", None) or getattr(one.payload, "arguments", None) for one in (event, now)
-    )
-    return has_content and (is_rewrite(event, now, Settled.EVERYTHING) or is_rewrite(now, event, Settled.EVERYTHING))

@@ -100,7 +100,9 @@ class Traces(ABC):
                 self.note(f"revision/{session}/{event.id}", key)
             # The sender's word on where an event came from is kept, after the route by which it really came.
             origin = replace(event.origin, route=f"{self.mapper.route}:{event.origin.route}", process=None)
-            yield replace(_copy(event, key, session, first), origin=origin)
+            copy = _copy(event, key, session, first)
+            payload = moves.relinked(copy.payload, origin, lambda other: self.session_id(other, exported=True))
+            yield replace(copy, payload=payload, origin=origin)
 
     def _moved(self, trace: str, placed: Placed, conversation: str | None) -> list[Placed]:
         """A root ends last, and may be the only span to name the conversation. Its trace then moves there.
