@@ -195,6 +195,10 @@ def test_crewai_with_a_model_of_its_own():
             def supports_function_calling(self):
                 return False
 
+        class Tuned(Local):
+            def call(self, *args, **kwargs):
+                return super().call(*args, **kwargs)
+
         @tool("Send Payment")
         def pay(amount: int) -> str:
             "Pay."
@@ -206,7 +210,7 @@ def test_crewai_with_a_model_of_its_own():
         answers = iter(['Thought: pay\\nAction: send_payment\\nAction Input: {"amount": 5}', "Final Answer: Paid."])
         hooks = tachograph.Forensics("crew").crewai()
         agent = Agent(
-            role="payer", goal="g", backstory="b", tools=[pay], llm=Local(model="x"), step_callback=hooks.step_callback
+            role="payer", goal="g", backstory="b", tools=[pay], llm=Tuned(model="x"), step_callback=hooks.step_callback
         )
         task = Task(
             description="Pay 5", expected_output="x", agent=agent, guardrail=checked, callback=hooks.task_callback
@@ -218,3 +222,28 @@ def test_crewai_with_a_model_of_its_own():
     assert {str(call.result.raised) for call in session.calls} == {"ConnectionError: down"}
     assert [event.payload.text for kind in (UserMessage, Reply) for event in session.of(kind)] == ["Pay 5", "Paid."]
     assert [(event.payload.by, event.payload.allowed) for event in session.of(Guardrail)] == [("checked", True)]
+    assert [(call.model, bool(call.end)) for call in session.model_calls] == [("x", True)] * 2
+    assert "down" in str(session.history(session.model_calls[1].start))
+
+
+def test_a_crewai_model_of_the_programs_own_counts_once_whichever_way_it_answers():
+    program = """
+        import asyncio, contextlib, crewai, openai
+
+        class Mine(crewai.BaseLLM):
+            def call(self, messages, *args, **kwargs):
+                asked = [{"role": "user", "content": messages}]
+                return openai.OpenAI().chat.completions.create(model="far", messages=asked).choices[0].message.content
+            async def acall(self, messages, *args, **kwargs):
+                return {"Two": "Second."}[messages]
+
+        import tachograph.auto
+        with tachograph.session("mine"), contextlib.suppress(KeyError):
+            Mine(model="near").call("One")
+            for words in ("Two", "Three"):
+                asyncio.run(Mine(model="near").acall(words))
+    """
+    session = recorded("crewai", program, [Answer("First.")])["mine"]
+    assert [bool(call.end.payload.raised) for call in session.model_calls] == [False, False, True]
+    said = [event.payload.text for event in session.events if isinstance(event.payload, UserMessage | Reply)]
+    assert said == ["One", "First.", "Two", "Second.", "Three"]

@@ -1,5 +1,7 @@
-"""CrewAI: crews, agents, tools, knowledge and task guardrails."""
+"""CrewAI: crews, agents, the program's own models, tools, knowledge and task guardrails."""
 
+import inspect
+from contextvars import ContextVar
 from typing import Any
 
 import crewai
@@ -7,17 +9,22 @@ from crewai import task as task_module
 from crewai.knowledge.knowledge import Knowledge
 from crewai.tools.base_tool import BaseTool, Tool
 from crewai.tools.structured_tool import CrewStructuredTool
+from msgspec.structs import replace
 
 from tachograph.capture.agents import AgentRun, record_answer, record_retrieval
 from tachograph.capture.calls import ToolRun
-from tachograph.capture.recorder import scope
+from tachograph.capture.frameworks.untapped import ModelWatch
+from tachograph.capture.recorder import placing, scope
 from tachograph.capture.recorder.harmless import contained
 from tachograph.capture.recorder.recorder import Recorder
-from tachograph.capture.recorder.runs import Observed, follow
+from tachograph.capture.recorder.runs import Observed, Run, follow, followed
 from tachograph.capture.recorder.scope import Scope
 from tachograph.ingest.containers import json_or_text
 from tachograph.model.payloads import Guardrail, Reasoning, UserMessage
-from tachograph.model.values import plain, text_of
+from tachograph.model.values import Json, plain, text_of
+
+_asking: ContextVar[Scope | None] = ContextVar("tachograph_crewai_model", default=None)
+"""The scope of the model call under way. One model may pass a call on to its base class, or to another."""
 
 
 class Hooks:
@@ -32,8 +39,8 @@ class Hooks:
     @contained
     def step_callback(self, step: Any) -> None:
         thought = Reasoning(str(getattr(step, "thought", None) or ""))
-        # With a tapped model, the thought is in the reply already.
-        if thought.text and not self.recorder.requests and self.recorder.seen.say(thought):
+        # Where model calls are recorded, the thought is in the answer already.
+        if thought.text and not self.recorder.seen.read and self.recorder.seen.say(thought):
             scope.choosing(self.recorder).record(thought)
 
     @contained
@@ -57,12 +64,52 @@ def _begin_agent(agent: Any, /, task: Any = None, *_: Any, **options: Any) -> Ag
     if not recorder and not scope.tapped():
         return None
     asked = getattr(task, "description", task or options.get("messages"))
-    # A tapped model's request shows the task. For any other model, this is the only place that does.
+    # A tapped model's request shows the task. Any other model's is kept, but not read for steps.
     tapped = type(agent.llm).__module__.startswith("crewai.")
     run = AgentRun(agent.role, {"task": asked} if tapped else asked, recorder)
     if not tapped and not run.outermost and not run.handed_over:
         run.inner.record(UserMessage(text_of(plain(asked))))
     return run
+
+
+class _ModelRun(Run):
+    """A call of a `BaseLLM` that the program wrote."""
+
+    def __init__(self, model: Any, messages: Json, tools: Json) -> None:
+        super().__init__(placing.for_agent())
+        request = {"model": model.model, "messages": plain(messages), "tools": tools, "temperature": model.temperature}
+        self._watch = ModelWatch(
+            replace(self.inner, narrated=self.inner.in_agent and self.inner.by_framework),
+            lambda: {name: value for name, value in request.items() if value is not None},
+        )
+        self._outer = _asking.get()
+        _asking.set(self.inner)
+
+    def end(self, output: Any, error: BaseException | None) -> None:
+        _asking.set(self._outer)
+        choice = {"message": {"role": "assistant", "content": text_of(plain(output))}}
+        self._watch.end(lambda: None if error else {"choices": [choice]}, error)
+
+
+def _begin_model(model: Any, /, messages: Json = None, tools: Json = None, *_: Any, **__: Any) -> Run | None:
+    where = scope.tapped()
+    return _ModelRun(model, messages, tools) if where and where is not _asking.get() else None
+
+
+@contained
+def _follow_models(base: Any) -> None:
+    """CrewAI's own classes use SDKs that are tapped."""
+    for name in ("call", "acall"):
+        method = getattr(base, name, None)
+        if method and not method.__module__.startswith("crewai."):
+            setattr(base, name, followed(method, _begin_model))
+    for subclass in base.__subclasses__():
+        _follow_models(subclass)
+
+
+def _init_subclass(cls: type, /, **options: Any) -> None:
+    _original_init_subclass.__get__(None, cls)(**options)
+    _follow_models(cls)
 
 
 def _begin_tool(tool: Any, /, *args: Any, **kwargs: Any) -> ToolRun | None:
@@ -100,3 +147,7 @@ for _owner, _methods, _begin in (
 ):
     for _method in _methods.split():
         follow(_owner, _method, _begin)
+
+_follow_models(crewai.BaseLLM)
+_original_init_subclass = inspect.getattr_static(crewai.BaseLLM, "__init_subclass__")
+crewai.BaseLLM.__init_subclass__ = classmethod(_init_subclass)
