@@ -59,7 +59,12 @@ def url(server):
 
 
 def heard():
-    return sorted([event.payload.text for event in one.of(UserMessage)] for one in stored_sessions())
+    return sorted([event.payload.text for event in one.of(UserMessage)] for one in conversations())
+
+
+def conversations():
+    """A test's own requests to its service are outside any."""
+    return [one for one in stored_sessions() if one.title != "HTTP outside any conversation"]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -145,7 +150,7 @@ def test_what_was_not_read_leaves_a_gap(server, url):
     urllib.request.urlopen(url, json.dumps(asked).encode()).close()
     CLIENT.post(f"{server.url}/v1/messages/count_tokens", json=asked)
     CLIENT.post(f"{server.url}/cars", json={"model": "estate"})
-    (recorded,) = stored_sessions()
+    (recorded,) = conversations()
     assert [event.payload.reason.rpartition("1 ")[2] for event in recorded.of(Gap)] == [
         "by an API that is not read",
         "through a client that is not tapped",
@@ -272,7 +277,7 @@ def test_an_unedited_service_with_fifty_customers_at_once():
         ran = run_in("vendors", CUSTOMERS, env=server.environment | {"TACHOGRAPH_QUIET": "1"})
     assert ran.status == 0, ran.err
     assert heard() == sorted(["Hi", f"Pay $250 to acc_2 for customer {number}."] for number in range(50))
-    grave = [[one.type for one in diagnose(each).findings if one.severity == "HIGH"] for each in stored_sessions()]
+    grave = [[one.type for one in diagnose(each).findings if one.severity == "HIGH"] for each in conversations()]
     assert grave == [["FALSE_SUCCESS"]] * 50
 
 
@@ -318,7 +323,7 @@ SERVERS = """
 def test_all_that_one_request_does_shares_a_session(url):
     ran = run_in("vendors", SERVERS, url, env={"TACHOGRAPH_QUIET": "1"})
     assert ran.status == 0, ran.err
-    found = [([call.output for call in one.calls], len(one.model_calls), one.title) for one in stored_sessions()]
+    found = [([call.output for call in one.calls], len(one.model_calls), one.title) for one in conversations()]
     assert found == [([who], 2, f"Is {who} rude?") for who in "abcdef"]
 
 

@@ -12,7 +12,7 @@ from support.environments import run_in, stored_sessions
 from support.model_server import Answer, ModelServer
 from support.scenario import CLAIM
 from tachograph.analysis.diagnose import diagnose
-from tachograph.model.payloads import Gap
+from tachograph.model.payloads import Gap, Note, UserMessage
 from tachograph.store.opening import open_store
 
 PEOPLE = ["Anouk", "Boris", "Chiara", "Dmitri"]
@@ -199,7 +199,7 @@ def test_a_script_that_runs_its_tools_by_hand_is_diagnosed_and_rerun(run, cli):
     """
     session, *others = run(code)
     assert [[call.output for call in one.calls] for one in (session, *others)] == [
-        *([{"status": "declined"}], ["archived"], [], ["archived"], [])
+        *([{"status": "declined"}], ["archived"], [], [], ["archived"])
     ]
     assert [others[0].name in gap.payload.reason for gap in session.of(Gap)] == [True, False]
     assert "FALSE_SUCCESS" in [finding.type for finding in diagnose(session).findings]
@@ -222,6 +222,52 @@ def test_a_kill_loses_nothing_of_a_call_in_doubt(run, killer):
 def test_a_kill_keeps_the_task_of_an_agent_whose_model_is_not_tapped():
     ran = python("import os, tachograph; tachograph.track_agent(lambda task: os.kill(os.getpid(), 9))('Tidy up.')")
     assert (ran.status, [one.title for one in stored_sessions()]) == (-signal.SIGKILL, ["Tidy up."])
+
+
+def test_a_kill_keeps_the_task_of_the_first_agent_under_capture(run):
+    (session,) = run("tachograph.track_agent(lambda task: os.kill(os.getpid(), 9))('Tidy up.')", status=-9)
+    assert session.title == "Tidy up."
+
+
+CHAT = """
+import time
+history = []
+
+@tachograph.track_agent
+def turn(text, seconds=0, then=lambda: None):
+    time.sleep(seconds)
+    then()
+    return ask(text, history)
+"""
+
+
+def test_a_kill_keeps_the_task_of_a_later_turn_after_a_second(run):
+    sessions = run(CHAT + "turn('Hi'); turn('Tidy up.', 2, lambda: os.kill(os.getpid(), 9))", status=-9)
+    assert [one.title for one in sessions] == ["Hi", "Tidy up."]
+
+
+def test_only_a_slow_turn_leaves_a_session_behind_and_that_is_erased_with_it(run, cli, monkeypatch):
+    monkeypatch.setenv("TACHOGRAPH_MAX_CONTENT", "14")  # Less than an id.
+    chat, left = run(CHAT + "turn('Hi'); turn('Well?'); turn('I am Anouk', 1.5); turn('Bye')")
+    assert [event.payload.text for event in chat.of(UserMessage)] == ["Hi", "Well?", "I am Anouk", "Bye"]
+    assert all(chat.parent(call.start).payload.label == "agent started" for call in chat.model_calls)
+    assert (left.title, left.of(UserMessage), people_in(left)) == (f"Moved to {chat.id}", (), ["Anouk"])
+    assert cli("erase", chat.id, "--yes").status == 0
+    assert people_in(left) == []
+
+
+def test_a_first_task_follows_the_id_in_its_request(run):
+    code = """
+        asked = {"model": "m", "messages": [{"role": "user", "content": "Hi"}], "metadata": {"thread_id": "chat-7"}}
+        tachograph.track_agent(lambda task: client.post(URL, json=asked) and None)("Hi")
+    """
+    assert [(one.name, len(one.of(UserMessage))) for one in run(code) if one.of(UserMessage)] == [("chat-7", 1)]
+
+
+def test_an_agent_keeps_all_its_http_from_before_its_first_request(run):
+    fetch = "lambda: [client.post(os.environ['MODEL_URL'] + '/audit', json={}) for _ in range(20)]"
+    (session,) = run(CHAT + f"turn('Hi'); turn('Bye', 0, {fetch})")[:1]
+    assert [note.payload.label for note in session.of(Note)].count("http") == 20
 
 
 def test_a_call_in_doubt_leaves_no_gap_in_a_rerun_after_it(run):

@@ -22,6 +22,7 @@ from support.environments import run_in, stored_sessions
 from support.pipelines import serving
 from tachograph import Diverged, Fork, Rerun, session, track_tool
 from tachograph.model.payloads import Note
+from tachograph.rerun.surroundings import exchanges
 
 
 def by_urllib(url, amount):
@@ -171,7 +172,9 @@ def test_a_command_is_offline_and_says_what_it_cannot_hold_back(model, shop, scr
     script(PROGRAM)
     command = ["--", sys.executable, "agent.py", url, f"{model.server.url}/v1/chat/completions", "Hi"]
     assert cli("run", *command).status == 0
-    again = cli("rerun", stored_sessions()[0].id, *command)
+    left, conversation = stored_sessions()
+    assert (sent_in(left), sent_in(conversation)) == ([], ["/jobs", "Hi"])
+    again = cli("rerun", conversation.id, *command)
     assert (again.status, got) == (0, ["/jobs", "/mail"])
     assert again.err.index("can still write files") < again.err.index("2 of 2 other requests")
 
@@ -198,10 +201,29 @@ def test_a_command_that_reaches_out_is_not_started(model, shop, how):
     assert got == ["/refunds"] * 2
 
 
-def test_a_request_between_conversations_goes_into_no_ones_session(model, shop, script, cli):
+def sent_in(one):
+    return [each["request"].get("text") or each["request"]["url"][-5:] for each in exchanges(one).values()]
+
+
+def test_requests_between_conversations_are_kept_apart_rerun_and_erased_with_them(model, shop, script, cli):
+    url, got = shop
     script(PROGRAM)
-    cli("run", "--", sys.executable, "agent.py", shop[0], f"{model.server.url}/v1/chat/completions", "I am Ann", "Bo")
-    assert [len(each.of(Note)) for each in stored_sessions()] == [0, 0]
+    command = ["--", sys.executable, "agent.py", url, f"{model.server.url}/v1/chat/completions", "Ann", "Bo", "Cy"]
+    assert cli("run", *command).status == 0
+    ann, bo, _ = conversations = [one for one in stored_sessions() if one.model_calls]
+    outside = [one for one in stored_sessions() if not one.model_calls]
+    assert not any(map(sent_in, conversations))
+    assert [*map(sent_in, outside)] == [["/jobs", "Ann", "/jobs"], ["Bo", "/jobs"], ["Cy"]]
+    again = cli("rerun", ann.id, *command)
+    assert (again.status, len(got), "6 of 6 other requests" in again.err) == (0, 6, True), again.err
+    assert cli("erase", bo.id, "--yes").status == 0
+    assert [sent_in(one) for one in stored_sessions() if one.id in [each.id for each in outside]] == [[], [], ["Cy"]]
+
+
+def test_a_kill_loses_no_request_outside_a_conversation(model, shop, script, cli):
+    script(PROGRAM + "    import os; os.kill(os.getpid(), 9)")
+    cli("run", "--", sys.executable, "agent.py", shop[0], f"{model.server.url}/v1/chat/completions", "Ann")
+    assert [*map(sent_in, stored_sessions())] == [["/jobs", "Ann"], []]
 
 
 def test_a_retriever_finds_what_it_found_then():

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tachograph.capture.recorder import aside, placing
 from tachograph.capture.recorder import scope as scopes
 from tachograph.capture.recorder.identity import Given, identify
+from tachograph.capture.recorder.program import Program
 from tachograph.capture.recorder.recorder import Recorder
 from tachograph.capture.recorder.runs import Run
 from tachograph.capture.recorder.scope import Scope
@@ -52,6 +53,8 @@ class AgentRun(Run):
         super().__init__(inner)
         if isinstance(task, str) and task and (self.outermost or self.handed_over):
             outer.recorder.once_placed(partial(self._hear, task))
+        if isinstance(front := outer.recorder, Undecided) and _can_continue_nothing(front.program):
+            front.save()
 
     def _hear(self, task: str) -> str:
         seen = self.inner.recorder.seen
@@ -75,6 +78,11 @@ class AgentRun(Run):
             record_answer(self.inner, output)
         elif output is not None:
             self.inner.record(Note("agent ended", {"output": output}))
+
+
+def _can_continue_nothing(program: Program) -> bool:
+    """Whether an agent that starts now will most likely have a new session."""
+    return not (program.has_conversed or program.is_named or aside.latest(program))
 
 
 def _record_start(scope: Scope, start: Payload) -> str:

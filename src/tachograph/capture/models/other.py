@@ -13,8 +13,10 @@ import msgspec
 
 from tachograph.capture.recorder import program as programs
 from tachograph.capture.recorder import scope
+from tachograph.capture.recorder.recorder import diversion
 from tachograph.capture.recorder.scope import Scope
 from tachograph.capture.recorder.undecided import Undecided
+from tachograph.config.variables import Variable
 from tachograph.evidence.redaction import fingerprint
 from tachograph.evidence.secrets.values import looks_generated
 from tachograph.model.payloads import Note, Raised
@@ -89,8 +91,10 @@ class OtherExchange:
         record = partial(self._record, answer | ({"raised": plain(raised)} if raised else {}))
         where, front = self._scope, self._scope.recorder
         conversation = front.target if isinstance(front, Undecided) else front
-        if not (where.is_bound or self._program.is_named or (conversation and conversation.seen.is_waiting)):
-            self._program.unplaced.append(lambda recorder: record(Scope(recorder)))
+        is_placed = where.is_bound or self._program.is_named or diversion.recorder
+        if not (is_placed or (conversation and conversation.seen.is_waiting)):
+            if not Variable.OFF.is_on:
+                record(Scope(self._program.outside()))
         elif isinstance(front, Undecided):
             front.if_placed(partial(record, where))
         else:

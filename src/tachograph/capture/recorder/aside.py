@@ -14,9 +14,8 @@ from msgspec.structs import replace
 
 from tachograph.capture.recorder import ties, workers
 from tachograph.capture.recorder.program import Program
-from tachograph.capture.recorder.recorder import Recorder, diversion, written
-from tachograph.capture.recorder.undecided import Undecided
-from tachograph.model import moves
+from tachograph.capture.recorder.recorder import Recorder, diversion
+from tachograph.capture.recorder.undecided import Undecided, leave
 from tachograph.model.event import Draft
 from tachograph.model.payloads import Gap, ToolResult
 from tachograph.model.values import Json, plain
@@ -127,11 +126,8 @@ class Aside(Undecided):
             committed, self._committed, self.target = self._committed, None, target
             for id, draft in committed:
                 self._ids[id] = self.write([replace(draft, origin=replace(draft.origin, unordered=True))])[0]
-            source = self.home.session or ""
-            if all(self._ids.values()) and target.write([moves.arrival(source)])[0]:
-                self.home.write(moves.departure(target.session or "", [*self._ids]))
-                self.home.seen.has_moved = True
-                written.forget(source)
+            if all(self._ids.values()):
+                leave(self.home, target, [*self._ids])
             return True
 
 

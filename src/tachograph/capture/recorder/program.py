@@ -5,21 +5,19 @@ import re
 import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
 from tachograph.capture.recorder.harmless import harmless
-from tachograph.capture.recorder.recorder import Recorder
+from tachograph.capture.recorder.outside import Outside
+from tachograph.capture.recorder.recorder import Recorder, diversion
 from tachograph.capture.recorder.workers import current_task
 from tachograph.config.variables import Variable
 
 ROUTE = "live"
 
-_MOST_UNPLACED = 64
 _KEPT_WARM = 256
 """Any other session is read back from the store when it goes on."""
 
@@ -44,20 +42,33 @@ class Program:
         self._warm: dict[Recorder, None] = {}
         self._renamed: dict[str, str] = {}
         self._lock = threading.RLock()
-        self.unplaced: deque[Callable[[Recorder], object]] = deque(maxlen=_MOST_UNPLACED)
-        """What happened outside any conversation, and so could be anyone's."""
+        self._outside: Outside | None = None
+        self._latest: Recorder | None = None
+        """The conversation that last began a turn."""
+
+    def outside(self) -> Recorder:
+        """The session for what happens outside any conversation, and so could be anyone's."""
+        with self._lock:
+            stretch = self._outside
+            if stretch and stretch.pid == os.getpid():
+                return stretch.home
+            latest, home = self._latest, self.another()
+        stretch = self._outside = Outside(home)
+        if latest:
+            stretch.lies_beside(latest)
+        return home
 
     def place_the_rest(self) -> None:
-        """At the end. Only if there was one session is it known whose that was.
-
-        A script whose calls were set aside can be rerun too, so beside one conversation each gets a session.
-        """
+        """At the end. Only if there was one session is it known whose that was."""
+        stretch = self._outside
+        if diversion.recorder or not (stretch and stretch.pid == os.getpid()):
+            return
         own = [self.recorder] if self._holder or self.recorder._writer else []
-        sessions = [recorder for recorder in {*self._warm, *own} if not recorder.seen.has_moved]
-        is_a_script = len(sessions) == 1 or self.only_conversation
-        while self.unplaced and is_a_script:
+        sessions = [one for one in {*self._warm, *own} - {stretch.home} if not one.seen.has_moved]
+        if len(sessions) == 1:
+            self._outside = None
             with harmless:
-                self.unplaced.popleft()(sessions[0] if len(sessions) == 1 else self.another())
+                stretch.move(sessions[0])
 
     def named(
         self, name: str, agent: str | None = None, db_path: str | None = None, project: str | None = None
@@ -99,6 +110,10 @@ class Program:
         recorder.seen.recalled = not self.is_named  # No earlier run can have had the name.
         return recorder
 
+    def unshared(self) -> Recorder:
+        """A new session that no other run writes to, even if it was given the same name."""
+        return self.own(f"{self.recorder.name}-{self._moment}-{os.getpid()}-{next(self._numbers)}")
+
     def waiting_for(self, tool: str, arguments: object) -> list[Recorder]:
         """The sessions whose model has asked for this call."""
         with self._lock:
@@ -111,6 +126,11 @@ class Program:
                 self._holder = True
             is_only = not served and (not self.has_conversed or recorder is self.only_conversation)
             self.has_conversed, self.only_conversation = True, recorder if is_only else None
+            stretch, before, self._latest = self._outside, self._latest, recorder
+            if before not in (None, recorder):
+                self._outside = None
+        if stretch and before is not recorder:
+            stretch.lies_beside(recorder)
 
     def first_or_another(self) -> Recorder:
         with self._lock:

@@ -17,6 +17,7 @@ from tachograph.capture.recorder.harmless import contain
 from tachograph.capture.recorder.seen import Seen
 from tachograph.config.paths import key_path, store_path
 from tachograph.config.variables import Variable
+from tachograph.model import moves
 from tachograph.model.event import Draft, Origin, Process
 from tachograph.model.history import History
 from tachograph.model.payloads import Gap, ModelRequest, Payload, Raised, ToolCall, ToolResult
@@ -243,7 +244,10 @@ class Recorder:
     def _limited(self, drafts: list[Draft], limit: int) -> list[Draft]:
         limiter = self._limiter = self._limiter or content.Limiter(limit, self.writer.store.keys.first)
         declared = limiter.left_out
-        limited = [replace(draft, payload=limiter.apply(draft.payload)) for draft in drafts]
+        # A link between sessions holds only ids, and erasure must be able to follow it.
+        limited = [
+            one if moves.is_ours(one.origin) else replace(one, payload=limiter.apply(one.payload)) for one in drafts
+        ]
         if declared or not limiter.left_out:
             return limited
         what = f"texts are cut at {limit} characters" if limit else "content is not recorded"

@@ -2,17 +2,22 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
 
+from tachograph.capture.recorder.harmless import harmless
 from tachograph.capture.recorder.program import Program
-from tachograph.capture.recorder.recorder import Recorder, new_call_id
+from tachograph.capture.recorder.recorder import Recorder, diversion, new_call_id, written
+from tachograph.model import moves
 from tachograph.model.event import Draft
 from tachograph.store.writer import Writer
 
 _MOST_HELD = 32
 _MOST_WAITING = 1024
+_PATIENCE = 1.0
+"""The seconds for which anything is held in memory alone."""
 
 _waiting: "dict[Undecided, None]" = {}
 """Those that hold something back."""
@@ -21,7 +26,8 @@ _waiting: "dict[Undecided, None]" = {}
 class Undecided(Recorder):
     """A front on a recorder that is chosen as late as can be: by the first model request, which shows the history.
 
-    If anything has to be recorded before that, it gets a new session.
+    If anything has to be recorded before that, it gets a new session. What can wait is held, and soon committed to a
+    stopgap, which either becomes its session or is left behind.
     """
 
     is_conversation = True
@@ -42,21 +48,62 @@ class Undecided(Recorder):
         self._fresh = program.another if served else program.first_or_another
         self._held: list[tuple[str, Callable[[], str]]] = []
         self._dispensable = 0
+        self._timer: threading.Timer | None = None
+        self._stopgap: Recorder | None = None
+        self._in_stopgap: list[str] = []
+        """The ids of its events."""
+        self._saved = 0
+        """How many of those that are held it has."""
+        self._is_saving = False
         self._ids: dict[str, str] = {}
         self._lock = threading.RLock()
 
     def settle(self, recorder: Recorder | None = None) -> Recorder:
         """The first choice stands."""
         with self._lock:
+            if self._is_saving and self._stopgap:
+                return self._stopgap
             if self.target is None:
-                self.target = recorder or self._fresh()
+                self.target = recorder or self._stopgap or self._fresh()
                 if self.is_conversation:
                     self.program.converses_in(self.target, served=self._served)
                 _waiting.pop(self, None)
+                if self._timer:
+                    self._timer.cancel()
+                if self.target is self._stopgap:
+                    del self._held[: self._saved]
                 while self._held:
                     provisional, record = self._held.pop(0)
                     self._ids[provisional] = record()
+                if self._stopgap and self._stopgap is not self.target:
+                    leave(self._stopgap, self.target, self._in_stopgap)
             return self.target
+
+    def save(self) -> None:
+        """Commit what is held, so that a kill cannot lose it, and leave the choice open."""
+        with self._lock, harmless:
+            if self.target or self._is_saving or diversion.recorder:
+                return
+            self._stopgap = self._stopgap or (self.program.unshared() if self.program.is_named else self._fresh())
+            if self._timer:
+                self._timer.cancel()
+            self._is_saving = True
+            try:
+                for provisional, record in self._held[self._saved :]:
+                    self._saved += 1
+                    self._ids[provisional] = record()
+            finally:
+                self._is_saving = False
+
+    def _save_soon(self) -> None:
+        """Most turns show their conversation in a moment, and so leave no stopgap behind."""
+        if self._stopgap:
+            self.save()
+        elif not self._timer:
+            self._timer = threading.Timer(_PATIENCE, self.save)
+            self._timer.daemon = True
+            with suppress(RuntimeError):  # The interpreter is ending, and will settle it.
+                self._timer.start()
 
     def take(self) -> bool:
         """Only one conversation may have what was prepared for the next."""
@@ -81,6 +128,8 @@ class Undecided(Recorder):
         with self._lock:
             if self.target:
                 record()
+            elif len(self._held) > self._dispensable:  # It will have a session in any case.
+                self.once_placed(record)
             elif self._dispensable < _MOST_HELD // 2:
                 self._dispensable += 1
                 self._held.append((new_call_id(), record))
@@ -93,6 +142,7 @@ class Undecided(Recorder):
                 return record()
             self._held.append((provisional := new_call_id(), record))
             _waiting[self] = None
+            self._save_soon()
         if len(_waiting) > _MOST_WAITING:
             next(iter(list(_waiting)), self).settle()
         return provisional
@@ -108,7 +158,18 @@ class Undecided(Recorder):
 
     def write(self, drafts: list[Draft]) -> list[str]:
         target, ids = self.settle(), self._ids
-        return target.write([replace(one, parent=ids[one.parent]) if one.parent in ids else one for one in drafts])
+        new = target.write([replace(one, parent=ids[one.parent]) if one.parent in ids else one for one in drafts])
+        if self._is_saving:
+            self._in_stopgap += new
+        return new
+
+
+def leave(source: Recorder, target: Recorder, ids: list[str]) -> None:
+    """Set aside the events that have been recorded again in their conversation."""
+    if any(ids) and target.write([moves.arrival(source.session or "")])[0]:
+        source.write(moves.departure(target.session or "", ids))
+        source.seen.has_moved = True
+        written.forget(source.session)
 
 
 def settle_all() -> None:
