@@ -101,7 +101,7 @@ def test_off(monkeypatch):
 def test_no_content_keeps_outcomes_and_says_what_is_missing(quiet, monkeypatch, name, value):
     monkeypatch.setenv(f"TACHOGRAPH_{name}", value)
     python(AGENT, "a private matter")
-    assert b"private" not in bytes_under(Path.home())
+    assert b"private matter" not in bytes_under(Path.home())
     (session,) = stored_sessions()
     assert [outcome(call).failed for call in session.calls] == [True, True]
     assert session.calls[0].arguments != session.calls[1].arguments

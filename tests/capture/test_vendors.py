@@ -57,6 +57,7 @@ def test_each_gives_the_same_record_in_a_session_of_its_own_and_reruns():
     runs = 2 * len(SDKS + FRAMEWORKS)
     assert (ran.out.count(CLAIM), len(server.requests)) == (2 * runs, 2 * runs)
     sessions = stored_sessions()
+    assert sessions.pop(runs).title == "HTTP outside any conversation"  # The request that stops the server.
     assert len(sessions) == 2 * runs
     for session in sessions:
         check(session, thoughts=2 if "<code>" in str(session.events) else 1)
