@@ -88,3 +88,12 @@ def test_what_a_detail_repeats_or_adds_is_found(cli, query):
     detail = {"content": "\n".join(lines), "originalFile": " ".join(f"src/gamma{n}.py" for n in range(200))}
     Writer(open_store(), "read").append([Draft(ToolResult(listing, detail=detail), Origin("log"))])
     assert len(cli("search", query, "--json").rows) == 1
+
+
+@pytest.mark.parametrize("query", ["src/cart.py", "lodash", "retries", "owner", "logo"])
+@pytest.mark.parametrize("place", ["output", "detail"])
+def test_a_name_is_found_whatever_stands_under_it(cli, place, query):
+    listed = {"src/cart.py": {"version": 2}, "lodash": [{"major": 4}], "retries": [], "owner": None, "logo": "A" * 3000}
+    result = ToolResult(**{"output": "Done", place: listed})
+    Writer(open_store(), "listed").append([Draft(result, Origin("log"))])
+    assert [hit["snippet"][1] for hit in cli("search", query, "--json").rows] == [query]

@@ -13,6 +13,7 @@ _LONG = 256
 _WORDS_ONLY = 1024
 _MOST_LOOKS = 4
 """Each takes as long as the output is."""
+_CONTAINERS = (dict, list, tuple)
 _ENCODED = re.compile(r"(?:data:[\w/+.-]+;base64,)?[\w+/=-]{2048,}", re.ASCII)
 _LINE_NUMBER = re.compile(r"\n {0,8}\d{1,9}[→\t]")
 
@@ -28,31 +29,35 @@ def words_of_event(payload: Payload) -> str:
         shown = _Unrepeated().of(msgspec.structs.replace(payload, detail=None))
         detail = _Detail(shown)
         detail.add(payload.detail, "")
-        return "\n".join([shown, *detail.lines])
+        return "\n".join([shown, *detail.lines, *detail.names])
     return _Unrepeated().of(payload)
 
 
 class _Text:
     def __init__(self) -> None:
         self.lines: list[str] = []
+        self.names: dict[str, None] = {}
+        """Of what is no text or number. A name can be all that is said, as in a record of files or of packages."""
 
     def of(self, payload: Payload) -> str:
         for value in astuple(payload):
             if value is not None and type(value) is not bool:
                 self.add(value, "")
-        return "\n".join(self.lines)
+        return "\n".join([*self.lines, *self.names])
 
     def add(self, value: Json, name: str) -> None:
         kind = type(value)
         if kind is dict:
             for key, member in value.items():
+                if member is None or type(member) in _CONTAINERS:
+                    self.names[key] = None
                 self.add(member, key)
         elif kind is list or kind is tuple:
             for member in value:
                 self.add(member, name)
         elif kind is str and len(value) > _LONG:
-            if not _ENCODED.fullmatch(value):
-                self.lines.append(f"{name}: {self.abridged(value)}" if name else self.abridged(value))
+            text = "" if _ENCODED.fullmatch(value) else self.abridged(value)
+            self.lines.append(f"{name}: {text}" if name else text)
         elif kind is not str and isinstance(value, Struct):
             self.add(msgspec.to_builtins(value), name)
         elif value is not None:
@@ -64,7 +69,7 @@ class _Text:
 
 class _Unrepeated(_Text):
     def __init__(self) -> None:
-        self.lines = []
+        super().__init__()
         self._seen: set[str] = set()
 
     def abridged(self, long: str) -> str:
@@ -77,7 +82,7 @@ class _Detail(_Text):
     """A result's detail mostly repeats its output, with or without line numbers, or is the file that was edited."""
 
     def __init__(self, shown: str) -> None:
-        self.lines = []
+        super().__init__()
         self._shown = shown
         self._looks = _MOST_LOOKS
 

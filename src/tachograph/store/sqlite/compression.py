@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _WORTH_PACKING = 320
+_TIGHT_LEVEL = 5
 _LARGEST = 2**30 + 2**20
 
 # Part of the format: frames cannot be read without these very bytes.
@@ -34,7 +35,7 @@ _of_this_thread = threading.local()
 
 
 def packed(text: str) -> str | bytes:
-    return text if len(text) < _WORTH_PACKING else compressed(text.encode())
+    return text if len(text) < _WORTH_PACKING else _compressed(text.encode())
 
 
 def unpacked(value: object) -> str:
@@ -44,10 +45,16 @@ def unpacked(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def compressed(data: bytes) -> bytes:
+def _compressed(data: bytes) -> bytes:
     if not hasattr(_of_this_thread, "compressor"):
         _of_this_thread.compressor = _zstd().ZstdCompressor(zstd_dict=_dictionary())
     frame: bytes = _of_this_thread.compressor.compress(data, _zstd().ZstdCompressor.FLUSH_FRAME)
+    return frame
+
+
+def tightly_compressed(data: bytes) -> bytes:
+    """A little smaller in twice the time, which a block is worth and a recorder's single event is not."""
+    frame: bytes = _zstd().compress(data, _TIGHT_LEVEL, zstd_dict=_dictionary())
     return frame
 
 

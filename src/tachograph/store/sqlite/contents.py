@@ -16,7 +16,7 @@ from hashlib import sha256
 
 import msgspec
 
-from tachograph.store.sqlite.compression import compressed, decompressed, packed, unpacked
+from tachograph.store.sqlite.compression import decompressed, packed, tightly_compressed, unpacked
 
 LONG = 4096
 _WORTH_A_BLOCK = 16
@@ -42,7 +42,7 @@ def stow(database: sqlite3.Connection, contents: Sequence[str]) -> list[str | by
         return [_stow_alone(database, content) for content in contents]
     values: list[str | bytes] = []
     for block in _blocks(contents):
-        row = (len(block), compressed(msgspec.msgpack.encode(block)))
+        row = (len(block), _frame(block))
         number = database.execute("INSERT INTO blocks VALUES (NULL, ?, ?)", row).lastrowid
         values += [_PLACE.pack(b"@", number, slot) for slot in range(len(block))]
     return values
@@ -132,10 +132,14 @@ def _sweep_strings(database: sqlite3.Connection, hashes: set[str]) -> None:
 def _keep_only(database: sqlite3.Connection, number: int, slots: set[int]) -> None:
     """The other slots are emptied, so that no event's place changes."""
     if slots and (block := _block(database, number)):
-        data = compressed(msgspec.msgpack.encode([text if slot in slots else "" for slot, text in enumerate(block)]))
+        data = _frame([text if slot in slots else "" for slot, text in enumerate(block)])
         database.execute("UPDATE blocks SET events = ?, data = ? WHERE number = ?", (len(slots), data, number))
     else:
         database.execute("DELETE FROM blocks WHERE number = ?", (number,))
+
+
+def _frame(block: Sequence[str | msgspec.Raw]) -> bytes:
+    return tightly_compressed(msgspec.msgpack.encode(block))
 
 
 def _block(database: sqlite3.Connection, number: int) -> list[msgspec.Raw]:
