@@ -10,6 +10,7 @@ from tachograph.config.paths import home, key_path
 from tachograph.evidence import redaction
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.evidence.redaction import FINGERPRINT, Redactor
+from tachograph.evidence.secrets import hints
 from tachograph.evidence.secrets.catalogue import SHAPES
 from tachograph.evidence.secrets.hints import Finder
 
@@ -117,13 +118,37 @@ def test_a_secret_met_once_is_found_later_without_its_name():
     assert FINGERPRINT.sub("X", later) == "tried X and X in vim-9.1-nox"
 
 
-def test_a_damaged_cache_of_the_hints_lets_nothing_through():
+@pytest.mark.parametrize("ending", [b"", b"\xff" * 400], ids=["truncated", "overwritten"])
+def test_a_damaged_cache_of_the_hints_lets_nothing_through_and_is_made_again(ending):
     Keyring.load(key_path(), create=True)
+    Finder([SHAPES[0]])
+    cache = home() / "cache/hints"
+    cache.write_bytes(damaged := cache.read_bytes()[:-400] + ending)
     for _ in range(2):
         assert [number for number, _, _ in Finder([SHAPES[0]]).find(b"-----BEGIN PRIVATE KEY-----")] == [0]
-        cache = home() / "cache/hints"
-        data = cache.read_bytes()
-        cache.write_bytes(data[:-400] + bytes(byte ^ 255 for byte in data[-400:]))
+    assert cache.read_bytes() != damaged
+
+
+def test_a_cache_that_cannot_be_written_leaves_no_draft_behind():
+    (home() / "cache/hints").mkdir(parents=True)
+    assert list(Finder([SHAPES[0]]).find(b"-----BEGIN PRIVATE KEY-----"))
+    assert [path.name for path in (home() / "cache").iterdir()] == ["hints"]
+
+
+def test_a_signal_handler_or_a_finaliser_can_redact_in_the_middle_of_a_scan(monkeypatch):
+    note, inner = hints._note, []
+
+    def interrupted(*match):
+        monkeypatch.setattr(hints, "_note", note)
+        inner.append(redact(f"ghp_{TAIL}"))
+        note(*match)
+
+    monkeypatch.setattr(hints, "_note", interrupted)
+    assert [redact(f"ghp_{TAIL}")] == inner and FINGERPRINT.fullmatch(inner[0])
+
+
+def test_a_default_password_can_begin_with_any_letter():
+    assert "marzipan" not in redact("image: postgres\n" * 40 + "${DB_PASSWORD:émarzipan}")
 
 
 def test_the_hints_let_through_nothing_that_the_patterns_would_catch(monkeypatch):

@@ -20,6 +20,9 @@ def cached(file: Path, source: Json, make: Callable[[], Json]) -> Json:
         for folder in (file.parents[1], file.parent):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = file.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(marshal.dumps((source, value)))
-        draft.replace(file)
+        try:
+            draft.write_bytes(marshal.dumps((source, value)))
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)  # On a full disk, each start would leave one.
     return value

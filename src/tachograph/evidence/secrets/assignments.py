@@ -218,7 +218,7 @@ ASSIGNMENTS = (
         _is_second_argument,
         outline=rf"""{_ENDING}\\?["']?(?:, ?(?:default ?= ?)?|[)\]]? (?:\|\||\?\?|\?:|or) )\\?["']""",
     ),
-    Shape(NAME_HINT, rf"\$\{{(?P<name>\w{{0,60}}{_ENDING}):[-=]?([^?+}}\s][^}}\n]{{0,256}}+)\}}", _is_under_name),
+    Shape(NAME_HINT, rf"\$\{{(?P<name>\w{{0,60}}{_ENDING}):[-=]?(?![?+\s])([^}}\n]{{1,257}}+)\}}", _is_under_name),
     Shape(("#define ",), rf"#define (?P<name>\w{{0,60}}{_ENDING}) {{1,24}}+{_QUOTED}", _is_under_name),
     Shape(("define(",), r"define\( ?'(?:[A-Z_]{1,30}_(?:SALT|KEY))', {0,24}+'([^'\n]{24,256}+)'", _is_noise),
     Shape(("%3d",), rf"(?i:{NAME})%3[Dd]((?:[\w.~+!*-]|%(?!26)[\dA-Fa-f]{{2}}){{4,256}}+)", is_given),

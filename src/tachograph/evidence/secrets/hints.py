@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from threading import local
 from typing import Any
 
 import hyperscan
@@ -50,14 +49,18 @@ class Finder:
             for pattern in ([hints] if isinstance(hints, str) else map(re.escape, hints))
         ]
         self._hints = _database(sought)
-        self._thread = local()
+        self._idle: list[Any] = []
+        """Room for scans. Each needs its own, be it another thread's, or a signal handler's in the middle of one."""
 
     def find(self, data: bytes) -> Iterator[tuple[int, Shape, list[Span]]]:
         """Each shape that is outlined there, after its place among the shapes, with the stretches to look in."""
-        if not hasattr(self._thread, "scratch"):
-            self._thread.scratch = hyperscan.Scratch(self._hints)
+        try:
+            scratch = self._idle.pop()
+        except IndexError:
+            scratch = hyperscan.Scratch(self._hints)
         ends: defaultdict[int, list[int]] = defaultdict(list)
-        self._hints.scan(data, _note, context=ends, scratch=self._thread.scratch)
+        self._hints.scan(data, _note, context=ends, scratch=scratch)
+        self._idle.append(scratch)
         for kin, places in ends.items():
             near = _lines_near(data, places)
             for number, shape in self._kin[kin].outlined_in(b"\n".join([data[start:stop] for start, stop in near])):
@@ -72,11 +75,13 @@ def _database(sought: list[tuple[bytes, int]]) -> Any:
         database.compile(expressions=patterns, ids=ids, flags=hyperscan.HS_FLAG_CASELESS)
         return database
 
-    with suppress(OSError, TypeError, hyperscan.error):  # Another processor may have written it.
+    with suppress(OSError):
         if (cache := home() / "cache").is_dir() or key_path().exists():
             source = [sought, Path(hyperscan.__file__).stat().st_mtime]
             kept = cached(cache / "hints", source, lambda: hyperscan.dumpb(compiled()))
-            return hyperscan.loadb(kept, hyperscan.HS_MODE_BLOCK)
+            with suppress(TypeError, hyperscan.error):
+                return hyperscan.loadb(kept, hyperscan.HS_MODE_BLOCK)
+            (cache / "hints").unlink()  # It fails its checksum, or another processor wrote it.
     return compiled()
 
 
