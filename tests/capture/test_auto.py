@@ -111,11 +111,11 @@ def test_no_content_keeps_outcomes_and_says_what_is_missing(quiet, monkeypatch, 
 def test_no_content_holds_for_all_that_is_recorded_by_hand(monkeypatch):
     monkeypatch.setenv("TACHOGRAPH_NO_CONTENT", "1")
     forensics = Forensics("s")
-    forensics.state_snapshot({"cart": "private"})
-    forensics.guardrail(intent="private", action="buy a private thing", allowed=False)
-    forensics.context_injection("https://example.com/?q=private", "private")
-    forensics.decision("search_products", "private")
-    assert b"private" not in bytes_under(Path.home())
+    forensics.state_snapshot({"cart": "intimate"})
+    forensics.guardrail(intent="intimate", action="buy a intimate thing", allowed=False)
+    forensics.context_injection("https://example.com/?q=intimate", "intimate")
+    forensics.decision("search_products", "intimate")
+    assert b"intimate" not in bytes_under(Path.home())
     assert forensics.events()[-1].action == "search_products"
 
 
