@@ -70,7 +70,12 @@ class Connection:
 
     def refuse_writes(self, cause: str) -> None:
         self._refusal = cause
-        self.database.execute("PRAGMA query_only = 1")
+        self.execute("PRAGMA query_only = 1")
+
+    def execute(self, statement: str) -> None:
+        """Outside a transaction. Without the lock, another thread's fork would close the database under it."""
+        with self.lock:
+            self.database.execute(statement).fetchall()
 
     def _address(self) -> str:
         if not (self.path and self.read_only):
@@ -122,7 +127,7 @@ class Connection:
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
-                self.database.execute("PRAGMA journal_mode = WAL")
+                self.execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
@@ -240,12 +245,21 @@ _held: list[Connection] = []
 
 def _before_fork() -> None:
     """A child must not inherit an open database: closing it there would drop locks that the parent relies on."""
-    _registry_lock.acquire()
-    _held.extend(_connections)
+    while not _hold_all():
+        _after_fork()  # The thread that is in the way may be waiting for one of these.
+        time.sleep(0.01)
     for connection in _held:
-        connection.lock.acquire()
         if connection.path:
             connection.close()
+
+
+def _hold_all() -> bool:
+    _registry_lock.acquire()
+    for connection in list(_connections):
+        if not connection.lock.acquire(timeout=0.1):
+            return False
+        _held.append(connection)
+    return True
 
 
 def _after_fork() -> None:

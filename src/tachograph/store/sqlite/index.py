@@ -167,7 +167,7 @@ class SQLiteIndex:
 
     def _prepare(self) -> None:
         if self._rows("PRAGMA user_version") != [(_FORMAT,)]:
-            self._connection.database.execute("PRAGMA auto_vacuum = FULL")  # Merging words frees many pages.
+            self._connection.execute("PRAGMA auto_vacuum = FULL")  # Merging words frees many pages.
             self._connection.use_wal()
             with self._writing() as database:
                 if self._rows("PRAGMA user_version") != [(_FORMAT,)]:  # Another process may have got here first.
