@@ -13,7 +13,7 @@ from pathlib import Path
 
 from harness import figure, scratch
 from importing import run
-from real import CORPUS, OFFLINE, OURS, place, programs
+from real import CORPUS, OFFLINE, OURS, logs, programs, put
 
 ZONE = "America/Los_Angeles"
 
@@ -22,7 +22,8 @@ def compare(folder):
     _, ccusage = programs()
     with scratch():
         os.environ.update(TZ=ZONE)
-        place(folder)
+        for name, data in logs(folder):
+            put(name, data)
         run(*OURS, "ingest", ".claude/projects")
         rows = map(json.loads, run(*OURS, "stats", "--by", "day", "--json").output.splitlines())
         ours = {row["key"]: row["usage"]["priced_usd"] or 0 for row in rows}

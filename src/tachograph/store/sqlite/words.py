@@ -79,8 +79,7 @@ class Matches:
     def __init__(self, terms: Sequence[Term], kind: str | None, sessions: str | None, values: Sequence[object]) -> None:
         phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
         match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
-        among = f" AND rowid >> 32 IN (SELECT number FROM reaches WHERE session IN ({sessions}))" if sessions else ""
-        self._among, self._values = among, [match, *values]
+        self._values, self._sessions, self._given = [match], sessions, values
 
     def count(self, database: sqlite3.Connection) -> int:
         queries = (f"SELECT count(*) {clauses}" for clauses in self._clauses(database))
@@ -97,8 +96,17 @@ class Matches:
         return places
 
     def _clauses(self, database: sqlite3.Connection) -> list[str]:
-        tables = (_table(number) for (number,) in database.execute("SELECT number FROM volumes ORDER BY number DESC"))
-        return [f"FROM {table} WHERE {table} MATCH ? AND +rowid NOT IN hidden{self._among}" for table in tables]
+        """One for each volume that can hold a match. The filter is slow, so it is run once for them all."""
+        if self._sessions:
+            query = f"""
+                SELECT volumes.number, group_concat(reaches.number) FROM reaches JOIN volumes ON volumes.number = volume
+                WHERE session IN ({self._sessions}) GROUP BY 1 ORDER BY 1 DESC"""
+            rows = database.execute(query, self._given)
+            volumes = {volume: f" AND rowid >> 32 IN ({numbers})" for volume, numbers in rows}
+        else:
+            volumes = {number: "" for (number,) in database.execute("SELECT number FROM volumes ORDER BY number DESC")}
+        tables = ((_table(volume), among) for volume, among in volumes.items())
+        return [f"FROM {table} WHERE {table} MATCH ? AND +rowid NOT IN hidden{among}" for table, among in tables]
 
 
 def _place_of(database: sqlite3.Connection, session: str) -> tuple[int, int] | None:
