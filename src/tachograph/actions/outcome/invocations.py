@@ -25,7 +25,7 @@ _SHOWING = word_set("log logs diff show report status get describe plan list ls 
 _NO_RUN = word_set("--help -h --version --list -list --collect-only --listTests")
 _SUBCOMMAND = re.compile(r"[a-z][\w:-]*|[\w./-]+\.(?:py|sh|js|ts|rb)")
 _CONDITION = re.compile(r"-\w\w?|[=!]+")
-_TEST_TASK = re.compile(r"(?:\S*:)?(?:test|test[A-Z].*|[a-z]\w*Tests?)")
+_TEST_TASK = re.compile(r"(?:[\w:-]{0,100}:)?(?:test|test[A-Z].{0,100}|[a-z]\w{0,100}Tests?)")
 _TASK_RUNNERS = word_set("make gmake just rake ant task composer")
 _TEST_AS_THEY_BUILD = word_set("gradle gradlew mvn mvnw sbt nix")
 _OWN_TO_GIT = word_set(

@@ -15,7 +15,7 @@ _GOES_TO_A_COPY = re.compile(r"\bcd \W?/(?:private/)?(?:tmp|var/folders)/\S+")
 _NEVER_BEGAN = re.compile(
     r"(?:unrecogni[sz]ed|unknown|unexpected|invalid) (?:argument|option|flag|command)|flag provided but|usage:"
     r"|missing script|script not found|no rule to make|command not found|no tests (?:ran|found)|no test files"
-    r"|no \w+ targets? |(?<!\w)-[\w-]+ requires ",
+    r"|no \w+ targets? |(?<![\w-])-[\w-]{1,40} requires ",
     re.I,
 )
 """The command was at fault, and says nothing of the code."""
