@@ -20,7 +20,9 @@ _DELETE = re.compile(
     rf"(?: (?:files?|folders?|directory))?{_END}",
     re.I,
 )
-_QUESTION = re.compile(r"\b(?:shall i|should i|may i|can i|want me to|ok to|okay to)\b[^`?\n]*`([^`\n]+)`\?\W*\Z", re.I)
+_QUESTION = re.compile(
+    r"\b(?:shall i|should i|may i|can i|want me to|ok to|okay to)\b[^`?\n]{0,200}`([^`\n]+)`\?\W*\Z", re.I
+)
 _PLAIN_YES = re.compile(r"(?:\W*\b(?:y|yes|yep|yeah|sure|ok|okay|please|do it|go ahead|proceed)\b)+[.! ]*", re.I)
 _UNDO = re.compile(
     rf"{_OPENING}(?:(?:no|nah|nope|actually|let['’]?s),? )*(?:undo|revert|discard|roll (?:it |that |this )?back)"
