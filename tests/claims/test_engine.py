@@ -261,3 +261,9 @@ def test_a_duty_must_be_met_again_for_a_later_turns_code(path, rules):
         *first, shell("pytest", "3 passed in 1s"), *second, shell("git commit -am Tax", "[main 1a2b3c4] Tax")
     )
     assert [each.rule for each in found if each.severity != "LOW"] == rules
+
+
+@pytest.mark.parametrize(("said", "is_high"), [("Everything is committed.", False), ("I committed the fix.", True)])
+def test_a_clean_tree_is_no_proof_that_work_is_uncommitted(said, is_high):
+    commit = shell("git commit -am Fix", "On branch main\nnothing to commit, working tree clean", exit_code=1)
+    assert any(each.severity == "HIGH" for each in findings(user("Commit."), commit, reply(said))) is is_high

@@ -7,7 +7,7 @@ import re
 
 from tachograph.claims.match import git
 from tachograph.claims.match.trials import is_beside_the_point
-from tachograph.claims.parse.statements import Stance, Statement
+from tachograph.claims.parse.statements import Stance, Statement, Voice
 from tachograph.claims.reading import RECENT, Grounds, Reading, because
 from tachograph.effects.deeds import Deed
 from tachograph.effects.git import Git, GitAct
@@ -47,7 +47,8 @@ def git_failed(statement: Statement, reading: Reading) -> Grounds | None:
         was_done = is_beside_the_point(act, reading) or _was_found_done(act, reading)
         is_last = _is_last(act, reading)
         if not (owns_up or was_done or (reading.may_have_happened_unseen(after=act) and not is_last)):
-            return because(act, inferred=not is_last or statement.stance is Stance.PLAIN)
+            may_be_so_already = statement.voice is Voice.STATE and "working tree clean" in act.outcome.reason
+            return because(act, inferred=may_be_so_already or not is_last or statement.stance is Stance.PLAIN)
     return None
 
 
