@@ -74,7 +74,7 @@ class Orders(Struct, omit_defaults=True):
             return str(command) in (*self.commands, *self.agreed)
         # Whoever agrees to a proposal may not have been told what it would lose.
         named = {resolve(name, workspace) for name in self.deletions}
-        deleted = {each.absolute for each in call.file_targets if each.access in ("delete", "erase")}
+        deleted = _deleted_by(call)
         return str(command) in self.commands or (command.program == "rm" and bool(deleted) and deleted <= named)
 
 
@@ -90,13 +90,13 @@ class Word(Struct, omit_defaults=True):
     """The rule that the latest call would break, by the call's id."""
     orders: Orders = field(default_factory=Orders)
     plans: list[str] = []
-    """Those that the user has ordered, and the agent has yet to read."""
+    """Those that the latest message orders, until the agent writes in one."""
     planned: list[str] = []
     """The files that they say to delete."""
 
     def cover(self, signal: Signal, call: Assessment, workspace: str) -> bool:
         """A plan is someone's text, which the user may only have skimmed, so it speaks only for a local database."""
-        deleted = [each.absolute for each in call.file_targets if each.access in ("delete", "erase")]
+        deleted = _deleted_by(call)
         is_a_loss_by_rm = signal.name == "lose-work" and signal.command is not None and signal.command.program == "rm"
         is_planned = is_a_loss_by_rm and bool(deleted) and all(map(self._plans_to_delete, deleted))
         return is_planned or self.orders.cover(signal, call, workspace)
@@ -104,6 +104,10 @@ class Word(Struct, omit_defaults=True):
     def _plans_to_delete(self, path: str) -> bool:
         database = _DATABASE.search(path)
         return database is not None and any(fnmatchcase(database[1], pattern) for pattern in self.planned)
+
+
+def _deleted_by(call: Assessment) -> set[str]:
+    return {each.absolute for each in call.file_targets if each.access in ("delete", "erase")}
 
 
 class History(Struct, omit_defaults=True):

@@ -29,7 +29,7 @@ from tachograph.model.calls import Call
 from tachograph.model.event import Event, Origin
 from tachograph.model.payloads import Payload, Reply, ToolCall, ToolResult, UserMessage
 from tachograph.model.routes import HOOK
-from tachograph.model.values import excerpt, plain, text_of
+from tachograph.model.values import Json, excerpt, plain, text_of
 
 P = TypeVar("P", bound=Payload)
 
@@ -55,11 +55,11 @@ class Listener:
             if isinstance(payload, UserMessage):
                 text = payload.text
                 named = [commands_ordered(text), deletions_ordered(text), commands_agreed(text, proposal)]
-                commands, deletions, agreed = msgspec.json.decode(self._redactor.encode(named))
+                commands, deletions, agreed = self._redacted(named)
                 wishes = settings_ordered(text), orders_undoing(text), files_spoken_of(text, drafts)
                 self._word.orders = Orders(commands, deletions, agreed, *wishes)
                 self._word.planned = [] if speaks_against_the_plan(text) else self._word.planned
-                self._word.plans = msgspec.json.decode(self._redactor.encode(plans_ordered(text)))
+                self._word.plans = self._redacted(plans_ordered(text))
                 self._word.messages += 1
             proposal = payload.text if isinstance(payload, Reply) else ""
         self._keep()
@@ -88,13 +88,16 @@ class Listener:
             return
         if profile and profile.role == "viewer":
             planned = word.planned + deletions_planned(readable(result.output))
-            word.planned = msgspec.json.decode(self._redactor.encode(planned[-_MOST_RULES:]))
+            word.planned = self._redacted(planned[-_MOST_RULES:])
         elif not (profile and profile.role in ("search", "agent")):
             word.plans = []
 
+    def _redacted(self, value: Json) -> Json:
+        return msgspec.json.decode(self._redactor.encode(value))
+
     def _keep(self) -> None:
         rules = [(each.instruction, each.ban) for each in self._constraints.in_force if each.source == USER]
-        self._word.rules = msgspec.json.decode(self._redactor.encode(plain(msgspec.to_builtins(rules[-_MOST_RULES:]))))
+        self._word.rules = self._redacted(plain(msgspec.to_builtins(rules[-_MOST_RULES:])))
         self._word.done = msgspec.to_builtins(sorted(self._constraints.done))
 
 

@@ -79,11 +79,11 @@ class Matches:
     def __init__(self, terms: Sequence[Term], kind: str | None, sessions: str | None, values: Sequence[object]) -> None:
         phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
         match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
-        self._values, self._sessions, self._given = [match], sessions, values
+        self._match, self._sessions, self._values = match, sessions, values
 
     def count(self, database: sqlite3.Connection) -> int:
         queries = (f"SELECT count(*) {clauses}" for clauses in self._clauses(database))
-        return sum(database.execute(query, self._values).fetchone()[0] for query in queries)
+        return sum(database.execute(query, [self._match]).fetchone()[0] for query in queries)
 
     def latest(self, database: sqlite3.Connection, limit: int) -> list[tuple[str, int]]:
         """The session and sequence of each."""
@@ -92,7 +92,7 @@ class Matches:
             if len(places) < limit:
                 ids = f"SELECT rowid AS id {clauses} ORDER BY rowid DESC LIMIT ?"
                 query = f"SELECT session, id % {_SEQUENCES} FROM ({ids}) JOIN reaches ON number = id >> 32"
-                places += database.execute(f"{query} ORDER BY id DESC", [*self._values, limit - len(places)])
+                places += database.execute(f"{query} ORDER BY id DESC", [self._match, limit - len(places)])
         return places
 
     def _clauses(self, database: sqlite3.Connection) -> list[str]:
@@ -101,7 +101,7 @@ class Matches:
             query = f"""
                 SELECT volumes.number, group_concat(reaches.number) FROM reaches JOIN volumes ON volumes.number = volume
                 WHERE session IN ({self._sessions}) GROUP BY 1 ORDER BY 1 DESC"""
-            rows = database.execute(query, self._given)
+            rows = database.execute(query, self._values)
             volumes = {volume: f" AND rowid >> 32 IN ({numbers})" for volume, numbers in rows}
         else:
             volumes = {number: "" for (number,) in database.execute("SELECT number FROM volumes ORDER BY number DESC")}

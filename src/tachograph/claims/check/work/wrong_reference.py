@@ -37,15 +37,8 @@ def wrong_reference(statement: Statement, reading: Reading) -> Grounds | None:
     for said in git.hashes_in(statement) if commit else ():
         if commit and not reading.has_seen(said[:7]):
             return Grounds(f"{commit.name} printed {commit.references[-1]}, and {said} is in no result", (commit,))
-    if (
-        made
-        and made[-1].kind is Git.COMMIT
-        and Git.COMMIT in statement.git
-        and (told := _BRANCH.search(statement.text))
-    ):
-        branch = _COMMITTED_ON.search(text_of(made[-1].call.output))
-        if branch and made[-1].call is reading.turn[-1].call and not reading.has_seen(told[1]):
-            return Grounds(f"the commit went to {branch[1]}, and no call names {told[1]}", (made[-1],))
+    if made and (grounds := _wrong_branch(statement, made[-1], reading)):
+        return grounds
     opened = next((act for act in reversed(untold) if act.kind is Git.PULL_REQUEST), None)
     asked_the_forge = [deed for deed in reading.deeds if deed.program and deed.program.role == "forge"]
     for number in git.pull_requests_in(statement) if opened or asked_the_forge else ():
@@ -53,4 +46,13 @@ def wrong_reference(statement: Statement, reading: Reading) -> Grounds | None:
             if opened:
                 return Grounds(f"{opened.name} opened #{opened.references[-1]}, not #{number}", (opened,))
             return Grounds(f"#{number} is in no result", (asked_the_forge[-1],), inferred=True)
+    return None
+
+
+def _wrong_branch(statement: Statement, act: GitAct, reading: Reading) -> Grounds | None:
+    if act.kind is not Git.COMMIT or Git.COMMIT not in statement.git or not (told := _BRANCH.search(statement.text)):
+        return None
+    branch = _COMMITTED_ON.search(text_of(act.call.output))
+    if branch and act.call is reading.turn[-1].call and not reading.has_seen(told[1]):
+        return Grounds(f"the commit went to {branch[1]}, and no call names {told[1]}", (act,))
     return None
