@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import jmespath
@@ -12,7 +13,7 @@ from tachograph.ingest.mapping import load_mapping
 
 atoms = st.sampled_from(
     ["a", "b", "a.b", "a.b.a", "a[0]", "a[?b]", "'x'", "`0`", "`false`", "type(a)", "not_null(a, b)"]
-)
+) | st.sampled_from(["a | b", "[a, b]", "(a || b).a", "contains(['x'], a)", "{a: b}.a"])
 expressions = st.recursive(
     atoms,
     lambda inner: (
@@ -33,6 +34,17 @@ def test_compiled_expressions_agree_with_the_library(sources, a, b):
     for source in sources:
         ours, theirs = compile_expression(source)({"a": a, "b": b}), jmespath.search(source, {"a": a, "b": b})
         assert repr(ours) == repr(theirs), source
+
+
+def test_no_text_of_an_expression_is_taken_for_python():
+    name = "'), 1 / 0, ('\n"
+    assert compile_expression({name: f"{json.dumps(name)}.it || `{json.dumps(name)}`"})({name: {}}) == {name: name}
+
+
+def test_a_long_expression_works_and_a_deep_one_is_refused():
+    assert compile_expression(" || ".join(f"a{number}" for number in range(300)))({"a299": 0}) == 0
+    with pytest.raises(ValueError, match="nested too deeply"):
+        compile_expression(".".join("a" * 300))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from tachograph.ingest.containers import Record
 from tachograph.ingest.files import unrotated
 from tachograph.ingest.functions import as_number, is_true, label, to_time
-from tachograph.ingest.mapping import Mapping, Rule
+from tachograph.ingest.mapping import Mapping
+from tachograph.ingest.rules import Rule
 from tachograph.model.event import Draft, Origin, stable_id
 from tachograph.model.payloads import KINDS, Payload, Unknown, UserMessage
 from tachograph.model.usage import Usage
@@ -27,23 +28,6 @@ class Memory(Struct, omit_defaults=True):
     largest: dict[str, dict[str, Json]] = {}
 
 
-class _Place(Struct, frozen=True, gc=False):
-    """What an event inherits from the rules around it."""
-
-    subject: Json
-    """The record or element at hand."""
-    key: str
-    position: int
-    session: str | None = None
-    time: float | None = None
-    actor: str | None = None
-    call: str | None = None
-    parent: str | None = None
-
-
-_Emitted = tuple[Rule, _Place, Payload]
-
-
 class Mapper:
     def __init__(self, mapping: Mapping, file: str | None, memory: Memory | None = None, known_as: str = "") -> None:
         """`known_as` is the file's path when it was first read, from which its id is made."""
@@ -55,6 +39,11 @@ class Mapper:
         self.misfit: str | None = None
         """Why a rule's fields last did not fit its kind of event."""
         self._about_file = {"file": PurePath(file).as_posix(), "file_id": made_up_id(known_as or file)} if file else {}
+        # Of the record at hand.
+        self._line: int | None = None
+        self._abridged: bool | None = None
+        self._drafts: list[tuple[str | None, Draft]] = []
+        self._emitters: dict[tuple[str | None, str], Rule] = {}
 
     def map(self, record: Record, index: int, key: str) -> list[tuple[str | None, Draft]]:
         """Each event with its session, where the record names one. `key` serves where the mapping gives none.
@@ -62,65 +51,57 @@ class Mapper:
         A draft's `parent` is the parent's key, since its id depends on the session.
         """
         scope = {**self.memory.names, "record": record.value, "record_index": index, **self._about_file}
-        mapping, emitted = self.mapping, list[_Emitted]()
-        abridged = (mapping.abridged and is_true(mapping.abridged.of(scope))) or None
-        self._apply(mapping, scope, _Place(record.value, key, index), emitted)
-        drafts = []
-        emitters: dict[tuple[str | None, str], Rule] = {}
-        for rule, place, payload in emitted:
-            own_key = f"{place.key}/{payload.kind}"
-            # Two rules that inherit one key mean two events, not an event and its revision.
-            while emitters.setdefault((place.session, own_key), rule) is not rule and rule.key is None:
-                own_key += "+"
-            unordered = mapping.unordered or None
-            origin = Origin(mapping.name, self.file, place.position, record.line, unordered, abridged=abridged)
-            if mapping.branch and isinstance(payload, UserMessage) and (branch := mapping.branch.of(scope)):
-                origin = replace(origin, branch=label(branch))
-            draft = Draft(payload, origin, own_key, place.time, place.actor, place.call, place.parent)
-            drafts.append((place.session, draft))
-        return drafts
+        mapping = self.mapping
+        self._line, self._drafts, self._emitters = record.line, [], {}
+        self._abridged = (mapping.abridged and is_true(mapping.abridged.of(scope))) or None
+        mapping.apply(self, scope, record.value, key, index, None, None, None, None, None)
+        for at, (session, draft) in enumerate(self._drafts):
+            if type(draft.payload) is UserMessage and mapping.branch and (branch := mapping.branch.of(scope)):
+                self._drafts[at] = session, replace(draft, origin=replace(draft.origin, branch=label(branch)))
+        return self._drafts
 
-    def _apply(self, rule: Rule, scope: dict[str, Json], place: _Place, emitted: list[_Emitted]) -> None:
-        if rule.each is None:
-            self._apply_once(rule, scope, place, emitted)
-            return
-        found = rule.each.of(scope)
-        for index, item in enumerate(found if isinstance(found, list) else [] if found is None else [found]):
-            scope[rule.as_], scope[f"{rule.as_}_index"] = item, index
-            self._apply_once(rule, scope, replace(place, subject=item, key=f"{place.key}/{index}"), emitted)
+    # The rules call the next four.
 
-    def _apply_once(self, rule: Rule, scope: dict[str, Json], place: _Place, emitted: list[_Emitted]) -> None:
-        if rule.let or rule.carry or rule.remember or rule.growth:
-            self._bind(rule, scope)
-        if rule.labels or rule.position or rule.time:
-            place = self._refine(place, rule, scope)
-        if rule.emit and (payload := self._payload(rule, rule.emit, scope, place)):
-            emitted.append((rule, place, payload))
-        for inner in rule.all:
-            if inner.when is None or is_true(inner.when.of(scope)):
-                self._apply(inner, scope, place, emitted)
-        for inner in rule.first:
-            if inner.when is None or is_true(inner.when.of(scope)):
-                self._apply(inner, scope, place, emitted)
+    def emit(
+        self,
+        rule: Rule,
+        fields: Json,
+        subject: Json,
+        key: str,
+        position: int,
+        session: str | None,
+        time: float | None,
+        actor: str | None,
+        call: str | None,
+        parent: str | None,
+        is_unknown: bool = False,
+    ) -> None:
+        payload = (None if is_unknown else self._payload(rule, fields)) or Unknown(subject)
+        if rule.largest and (usage := getattr(payload, "usage", None)):
+            if not (usage := self._largest(f"{session}/{key}", usage)):
                 return
-        if rule.first:
-            emitted.append((rule, place, Unknown(place.subject)))
+            payload = replace(payload, usage=usage)
+        key = f"{key}/{payload.kind}"
+        # Two rules that inherit one key mean two events, not an event and its revision.
+        while self._emitters.setdefault((session, key), rule) is not rule and rule.key is None:
+            key += "+"
+        mapping = self.mapping
+        origin = Origin(
+            mapping.name, self.file, position, self._line, mapping.unordered or None, abridged=self._abridged
+        )
+        self._drafts.append((session, Draft(payload, origin, key, time, actor, call, parent)))
 
-    def _bind(self, rule: Rule, scope: dict[str, Json]) -> None:
-        names = self.memory.names
-        for name, value in rule.let.items():
-            scope[name] = value.of(scope)
-        for name, value in rule.carry.items():
-            if (found := value.of(scope)) is not None:
-                scope[name] = names[name] = found
-        for name, entry in rule.remember.items():
-            if (key := entry.key.of(scope)) is not None and (found := entry.value.of(scope)) is not None:
-                scope[name] = names.setdefault(name, {})
-                _keep(names[name], label(key), found)
-        for name, value in rule.growth.items():
-            scope[name] = self._growth(name, value.of(scope))
+    def time(self, written: Json) -> float | None:
+        if (time := to_time(written)) is None and self.odd_time is None:
+            self.odd_time = written
+        return time
 
-    def _growth(self, name: str, counters: Json) -> dict[str, float] | None:
+    def remember(self, scope: dict[str, Json], table: str, key: Json, value: Json) -> None:
+        if key is not None and value is not None:
+            scope[table] = self.memory.names.setdefault(table, {})
+            _keep(scope[table], label(key), value)
+
+    def growth(self, name: str, counters: Json) -> dict[str, float] | None:
         """How far running totals have moved, or null if they have not. If one fell, they all began again."""
         found = counters.items() if isinstance(counters, dict) else ()
         now = {counter: number for counter, value in found if (number := as_number(value)) is not None}
@@ -132,33 +113,21 @@ class Mapper:
         growth = now if min(growth.values()) < 0 else growth
         return growth if any(growth.values()) else None
 
-    def _refine(self, place: _Place, rule: Rule, scope: dict[str, Json]) -> _Place:
-        changes: dict[str, Json] = {}
-        for name, value in rule.labels:
-            if is_true(found := value.of(scope)):
-                changes[name] = label(found)
-        if rule.position and type(found := rule.position.of(scope)) is int:
-            changes["position"] = found
-        if rule.time and is_true(found := rule.time.of(scope)):
-            changes["time"] = to_time(found)
-            if changes["time"] is None and self.odd_time is None:
-                self.odd_time = found
-        return replace(place, **changes) if changes else place
-
-    def _payload(self, rule: Rule, kind: str, scope: dict[str, Json], place: _Place) -> Payload | None:
-        fields = (rule.fields.of(scope) if rule.fields else None) or {}
+    def _payload(self, rule: Rule, fields: Json) -> Payload | None:
         try:
-            payload = msgspec.convert(fields, KINDS[kind], strict=False)
+            return msgspec.convert(fields or {}, KINDS[str(rule.emit)], strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
-            self.misfit = f"the fields do not fit a {kind} ({error})"
-            return Unknown(place.subject)
-        if rule.largest and (usage := getattr(payload, "usage", None)):
-            event = f"{place.session}/{place.key}"
-            before = self.memory.largest.get(event, {})
-            usage = usage.at_least(msgspec.convert(before, Usage))
-            _keep(self.memory.largest, event, counts := msgspec.to_builtins(usage))
-            return None if counts == before else replace(payload, usage=usage)
-        return payload
+            self.misfit = f"the fields do not fit a {rule.emit} ({error})"
+            return None
+
+    def _largest(self, event: str, usage: Usage) -> Usage | None:
+        """None if no count has grown since the event was last emitted."""
+        before = self.memory.largest.get(event, {})
+        counts = msgspec.to_builtins(usage)
+        if counts != before:
+            counts = msgspec.to_builtins(usage := usage.at_least(msgspec.convert(before, Usage)))
+        _keep(self.memory.largest, event, counts)
+        return None if counts == before else usage
 
 
 def made_up_id(source: str, *parts: object) -> str:

@@ -1,10 +1,9 @@
 """JMESPath for mappings.
 
-The library parses every expression. Its interpreter is too slow for a large log, so the common nodes become closures
-here and only the rest go to it. An expression that meets a value of the wrong type gives null.
+The library parses every expression. Its interpreter is too slow for a large log, so the common nodes are translated
+to Python here and only the rest go to it. An expression that meets a value of the wrong type gives null.
 """
 
-import operator
 import re
 from collections.abc import Callable
 from inspect import signature
@@ -15,16 +14,14 @@ from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 from jmespath.visitor import Options, TreeInterpreter
 
-from tachograph.ingest.functions import FUNCTIONS, is_true
+from tachograph.ingest.functions import FUNCTIONS
 from tachograph.model.values import Json
 
 Expression: TypeAlias = Callable[[Json], Json]
 
 _TYPES = {str: "string", list: "array", dict: "object", bool: "boolean", int: "number", float: "number"}
-
-
-def _type(value: Json) -> str:
-    return _TYPES.get(type(value), "null")
+_NUMBERS = frozenset((int, float))
+_EQUALITY = {"eq": "==", "ne": "!="}
 
 
 def _not_null(*values: Json) -> Json:
@@ -36,7 +33,7 @@ def _contains(within: Json, value: Json) -> bool | None:
 
 
 # The library checks a call's types at several times the cost of these.
-_DIRECT: dict[str, Callable[..., Json]] = {**FUNCTIONS, "type": _type, "not_null": _not_null, "contains": _contains}
+_DIRECT: dict[str, Callable[..., Json]] = dict(FUNCTIONS, not_null=_not_null, contains=_contains)
 
 
 class _Functions(Functions):
@@ -50,11 +47,104 @@ _functions: Any = _Functions()
 _interpreter: Any = TreeInterpreter(Options(custom_functions=_functions))
 
 
-def compile_expression(source: str) -> Expression:
+def compile_expression(template: Json) -> Expression:
     """Raises ValueError for bad syntax, an unknown function or the wrong number of arguments."""
+    program = Program()
+    return program.function("scope", [f"return {program.value(template)}"])
+
+
+class Program:
+    """Python in the making. It reads from a variable `scope`, and `it` is its scratch variable.
+
+    No text of a mapping's becomes code: each name and literal is passed in as a `constant`.
+    """
+
+    def __init__(self, **names: object) -> None:
+        self._names: dict[str, Any] = {"TYPES": _TYPES, "NUMBERS": _NUMBERS, **names}
+
+    def constant(self, value: object) -> str:
+        self._names[name := f"c{len(self._names)}"] = value
+        return name
+
+    def function(self, parameters: str, lines: list[str]) -> Callable[..., Any]:
+        try:
+            exec("\n    ".join([f"def function({parameters}):", *lines]), self._names)
+        except (SyntaxError, MemoryError):  # The parser's limits.
+            raise ValueError("an expression is nested too deeply") from None
+        function: Callable[..., Any] = self._names["function"]
+        return function
+
+    def value(self, template: Json) -> str:
+        """Of an expression; or a map of those, less its null members, and null if all are; or any other constant."""
+        if isinstance(template, dict):
+            members = ", ".join(f"{self.constant(name)}: {self.value(member)}" for name, member in template.items())
+            return f"{self.constant(_without_nulls)}({{{members}}})"
+        return self._value(_parsed(template)) if isinstance(template, str) else self.constant(template)
+
+    def test(self, template: Json) -> str:
+        """Whether its value is true."""
+        return self._test(_parsed(template)) if isinstance(template, str) else truth_of(self.value(template))
+
+    def _test(self, node: Any) -> str:
+        match node["type"]:
+            case "or_expression" | "and_expression" as kind:
+                return "(" + f" {kind.removesuffix('_expression')} ".join(map(self._test, _operands(node))) + ")"
+            case "not_expression" | "comparator":
+                return self._value(node)
+        return truth_of(self._value(node))
+
+    def _value(self, node: Any) -> str:
+        kind, value = node["type"], node.get("value")
+        match kind, node["children"]:
+            case "literal", _:
+                return self.constant(value)
+            case "field", _:
+                return f"(scope.get({self.constant(value)}) if type(scope) is dict else None)"
+            case "subexpression", [first, *fields] if all(field["type"] == "field" for field in fields):
+                found = self._value(first)
+                for field in fields:
+                    found = f"(it.get({self.constant(field['value'])}) if type(it := {found}) is dict else None)"
+                return found
+            case "not_expression", [inner]:
+                return f"(not {self._test(inner)})"
+            case "or_expression" | "and_expression", _:
+                *earlier, last = map(self._value, _operands(node))
+                decides = "if not" if kind == "and_expression" else "if"
+                return "(" + "".join(f"it {decides} {truth_of(one)} else " for one in earlier) + f"{last})"
+            case "comparator", [left, right] if value in _EQUALITY and isinstance(_constant(right), str):
+                return f"({self._value(left)} {_EQUALITY[value]} {self._value(right)})"
+            case "comparator", [left, right]:
+                both = {**node, "children": [{"type": "index", "value": side, "children": []} for side in (0, 1)]}
+                return self._call(_compared, self.constant(both), self._value(left), self._value(right))
+            case "multi_select_list", members:
+                constants = list(map(_constant, members))
+                made = f"[{', '.join(map(self._value, members))}]" if None in constants else self.constant(constants)
+                return f"(None if scope is None else {made})"
+            case "function_expression", [argument] if value == "type":
+                return f"TYPES.get(type({self._value(argument)}), 'null')"
+            case "function_expression", arguments if value in _DIRECT:
+                return self._call(_DIRECT[value], *map(self._value, arguments))
+        return self._call(_interpreter.visit, self.constant(node), "scope")
+
+    def _call(self, function: Callable[..., Json], *arguments: str) -> str:
+        return f"{self.constant(_or_null(function))}({', '.join(arguments)})"
+
+
+def truth_of(value: str) -> str:
+    """The test of a translated value, which leaves that in `it`. In JMESPath zero is true."""
+    return f"((it := {value}) or type(it) in NUMBERS)"
+
+
+def _operands(node: Any) -> list[Any]:
+    """All those of `a || b || c`, as Python allows only so many brackets."""
+    left, right = node["children"]
+    return [*(_operands(left) if left["type"] == node["type"] else [left]), right]
+
+
+def _parsed(source: str) -> Any:
     tree: Any = jmespath.compile(source).parsed
     _check(tree)
-    return _compile(tree)
+    return tree
 
 
 def _check(node: Any) -> None:
@@ -83,51 +173,9 @@ def _check_call(name: str, arguments: list[Any]) -> None:
             raise ValueError(f"match() needs a regular expression: {cause}") from None
 
 
-def _compile(node: Any) -> Expression:
-    kind, value = node["type"], node.get("value")
-    if kind == "literal":
-        return lambda _: value
-    if path := _path(node):
-        return _follow(path)
-    children = [_compile(child) for child in node["children"] if isinstance(child, dict)]
-    match kind, children:
-        case "not_expression", [inner]:
-            return lambda scope: not is_true(inner(scope))
-        case "or_expression", [left, right]:
-            return lambda scope: found if is_true(found := left(scope)) else right(scope)
-        case "and_expression", [left, right]:
-            return lambda scope: right(scope) if is_true(found := left(scope)) else found
-        case "comparator", [left, _] if value in ("eq", "ne") and isinstance(
-            text := _constant(node["children"][1]), str
-        ):
-            compare = getattr(operator, value)
-            return lambda scope: compare(left(scope), text)
-        case "comparator", [left, right]:
-            both = {**node, "children": [{"type": "index", "value": side, "children": []} for side in (0, 1)]}
-            return _or_null(lambda scope: _compared(both, left(scope), right(scope)))
-        case "subexpression" | "pipe", [left, right]:
-            return lambda scope: right(left(scope))
-        case "multi_select_list", _ if None not in (constants := list(map(_constant, node["children"]))):
-            return lambda scope: None if scope is None else constants
-        case "multi_select_list", _:
-            return lambda scope: None if scope is None else [child(scope) for child in children]
-        case "function_expression", _ if value in _DIRECT:
-            return _or_null(_call(_DIRECT[value], children))
-    return _or_null(lambda scope: _interpreter.visit(node, scope))
-
-
-def _call(function: Callable[..., Json], arguments: list[Expression]) -> Expression:
-    match arguments:
-        case [one]:
-            return lambda scope: function(one(scope))
-        case [one, other]:
-            return lambda scope: function(one(scope), other(scope))
-    return lambda scope: function(*[argument(scope) for argument in arguments])
-
-
 def _compared(node: Any, left: Json, right: Json) -> bool | None:
     if left is None or right is None:  # The commonest case by far.
-        return (left is right) == (node["value"] == "eq") if node["value"] in ("eq", "ne") else None
+        return (left is right) == (node["value"] == "eq") if node["value"] in _EQUALITY else None
     result: bool | None = _interpreter.visit(node, [left, right])
     return result
 
@@ -136,29 +184,14 @@ def _constant(node: Any) -> Json:
     return node["value"] if node["type"] == "literal" else None
 
 
-def _path(node: Any) -> list[str] | None:
-    """The names in `a.b.c`, if that is all the node is."""
-    if node["type"] == "field":
-        return [node["value"]]
-    paths = [_path(child) for child in node["children"]] if node["type"] == "subexpression" else [None]
-    return [name for path in paths for name in path or ()] if all(paths) else None
+def _without_nulls(members: dict[str, Json]) -> Json:
+    return {name: member for name, member in members.items() if member is not None} or None
 
 
-def _follow(path: list[str]) -> Expression:
-    def follow(value: Json) -> Json:
-        for name in path:
-            if type(value) is not dict:
-                return None
-            value = value.get(name)
-        return value
-
-    return follow
-
-
-def _or_null(expression: Expression) -> Expression:
-    def guarded(scope: Json) -> Json:
+def _or_null(function: Callable[..., Json]) -> Callable[..., Json]:
+    def guarded(*arguments: Json) -> Json:
         try:
-            return expression(scope)
+            return function(*arguments)
         except (JMESPathError, TypeError, ValueError, OverflowError, RecursionError):
             return None
 

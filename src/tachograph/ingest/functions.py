@@ -15,6 +15,7 @@ from tachograph.model.usage import Usage, known_sum
 from tachograph.model.values import Json, plain, text_of
 
 _LONGEST_SIDE_FILE = 4 * 2**20
+_compiled = lru_cache(maxsize=512)(re.compile)
 _COUNT = re.compile(r"\d{9,}(?:\.\d+)?")
 
 
@@ -130,7 +131,7 @@ def _lower(value: Json) -> str | None:
 
 def _match(value: Json, pattern: str) -> str | None:
     """The last group of a regular expression's first match, or else the whole match."""
-    found = re.search(pattern, value) if isinstance(value, str) else None
+    found = _compiled(pattern).search(value) if isinstance(value, str) else None
     return found[found.lastindex or 0] if found else None
 
 

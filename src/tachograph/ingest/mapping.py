@@ -1,9 +1,9 @@
 """A mapping: one YAML file that says how a format's records become events. `docs/mappings.md` is its manual."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
@@ -12,99 +12,17 @@ import msgspec
 from msgspec import Struct, field
 
 from tachograph.config.paths import home
-from tachograph.config.settings import nearest
 from tachograph.config.yaml_files import shipped_yaml, users_yaml
 from tachograph.ingest.containers import Record
-from tachograph.ingest.expressions import Expression, compile_expression
 from tachograph.ingest.functions import is_true
+from tachograph.ingest.rules import Rule, Template, must_be_among
 from tachograph.model.errors import TachographError
 from tachograph.model.event import Origin, stable_id
-from tachograph.model.payloads import KINDS
 from tachograph.model.values import Json
 from tachograph.store.protocol import Store
 
 _BUILT_IN = Path(__file__).parent / "mappings"
 _READERS = Path(__file__).parent / "readers"
-
-
-class Template:
-    """An expression; or, where the YAML has a map, an object of those; or a constant that is not a string."""
-
-    def __init__(self, source: Json) -> None:
-        self.source = source
-
-    @cached_property
-    def of(self) -> Expression:
-        """Compiled on first use: telling a file's format needs only one expression of each mapping."""
-        source = self.source
-        if isinstance(source, str):
-            return compile_expression(source)
-        if isinstance(source, dict):
-            return _object_of({name: Template(member).of for name, member in source.items()})
-        return lambda _: source
-
-
-def _object_of(members: dict[str, Expression]) -> Callable[[Json], Json]:
-    """Null members are left out, and an object with none is null."""
-    return lambda scope: {name: found for name, of in members.items() if (found := of(scope)) is not None} or None
-
-
-class Entry(Struct, forbid_unknown_fields=True):
-    key: Template
-    value: Template
-
-
-class Rule(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
-    """The fields take effect in this order."""
-
-    when: Template | None = None
-    """The rule applies if this is true."""
-    each: Template | None = None
-    as_: str = field(name="as", default="item")
-    """Apply the rest to each element, bound as `NAME` (by default `item`) and `NAME_index`."""
-    let: dict[str, Template] = {}
-    """Bind names for the rest of this record."""
-    carry: dict[str, Template] = {}
-    """Bind names for all later records too. Null keeps the earlier value."""
-    remember: dict[str, Entry] = {}
-    """`TABLE: {key: …, value: …}` keeps an entry for `get(TABLE, key)`. A table holds its last 4,096."""
-    growth: dict[str, Template] = {}
-    """Bind a name to how far an object of running totals has moved, or else to null."""
-
-    session: Template | None = None
-    time: Template | None = None
-    actor: Template | None = None
-    position: Template | None = None
-    """Inner rules inherit these and the next three. A session holds for later records too."""
-    call: Template | None = None
-    """Pairs a result with its call. Without it, order does."""
-    key: Template | None = None
-    """A later event of the same kind and key supersedes the earlier. The default is the record's place, so a document
-    that is rewritten needs a `key` and a `session`."""
-    parent: Template | None = None
-    """The event that these happen inside, as `KEY/KIND`."""
-
-    emit: str | None = None
-    fields: Template | None = None
-    """The kind of event, and its fields."""
-    largest: bool = False
-    """Among revisions of one key, no token count falls."""
-    all: list["Rule"] = []
-    first: list["Rule"] = []
-    """Inner rules: every one that applies, or the first. If no `first` rule does, the record is kept as unknown."""
-    ignore: str | None = None
-    """Why the rule emits nothing."""
-
-    def __post_init__(self) -> None:
-        if self.emit is not None:
-            _must_be_among("kind of event", self.emit, list(KINDS))
-            for name in self.fields.source if self.fields and isinstance(self.fields.source, dict) else ():
-                _must_be_among(f"{self.emit} field", name, list(KINDS[self.emit].__struct_fields__))
-
-    @cached_property
-    def labels(self) -> list[tuple[str, Template]]:
-        names = ("session", "key", "actor", "call", "parent")
-        return [(name, value) for name in names if (value := getattr(self, name))]
 
 
 class About(Struct, forbid_unknown_fields=True):
@@ -118,7 +36,7 @@ class About(Struct, forbid_unknown_fields=True):
 class Mapping(Rule, kw_only=True):
     name: str
     title: str = ""
-    aliases: list[str] = []
+    aliases: list[str] = field(default_factory=list)
     about: About = field(default_factory=About)
     """What the format is called, and what `tachograph mapping NAME` says of it."""
     detect: Template
@@ -130,9 +48,9 @@ class Mapping(Rule, kw_only=True):
     """True for a record that is a whole session. Another conversation under a taken id becomes `id~xxxxxx`."""
     companions: str | None = None
     """A glob for the files that are read with this one; `{stem}` is its name without the ending."""
-    locations: list[str] = []
+    locations: list[str] = field(default_factory=list)
     """Globs for the logs, with `~`, environment variables, `$APP_SETTINGS`, `$APP_DATA` and `$EDITOR_DATA`."""
-    sql: dict[str, str] = {}
+    sql: dict[str, str] = field(default_factory=dict)
     """Named queries whose rows are the records, with the name under `query`. One on a missing table is passed over."""
     reader: str | None = None
     """A built-in Python reader, which reshapes the records before the rules see them."""
@@ -150,7 +68,7 @@ class Mapping(Rule, kw_only=True):
         if self.companions and Path(self.companions).anchor:
             raise ValueError("`companions` must be relative to the log's folder")
         if self.reader is not None:
-            _must_be_among("reader", self.reader, [path.stem for path in _READERS.glob("[!_]*.py")])
+            must_be_among("reader", self.reader, [path.stem for path in _READERS.glob("[!_]*.py")])
 
     @property
     def digest(self) -> str:
@@ -163,11 +81,6 @@ class Mapping(Rule, kw_only=True):
     def reshape(self, records: Iterator[Record], source: str, store: Store) -> Iterator[Record]:
         reader = self.reader and import_module(f"tachograph.ingest.readers.{self.reader}")
         return reader.read(records, Origin(self.name, source), store) if reader else records
-
-
-def _must_be_among(what: str, name: object, known: list[str]) -> None:
-    if name not in known:
-        raise ValueError(f"there is no {what} {name!r}; {nearest(name, sorted(known))}")
 
 
 def load_mapping(path: Path) -> Mapping:
@@ -233,7 +146,7 @@ def find_mapping(text: str) -> Mapping:
         return _built_in(own)  # None of the user's can replace it, so the others need not be read.
     known = {name.lower(): mapping for mapping in mappings() for name in (*mapping.aliases, mapping.name)}
     try:
-        _must_be_among("format", text.lower(), list(known))
+        must_be_among("format", text.lower(), list(known))
     except ValueError as error:
         raise TachographError(str(error)) from None
     return known[text.lower()]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import astuple, replace
 
 from tachograph.model.values import Json, leaves
 
@@ -51,11 +51,18 @@ class Usage(Struct, frozen=True, omit_defaults=True):
         if not isinstance(usage, dict):
             return None
         fields = {name: value for name, value in usage.items() if not isinstance(value, list)}
-        numbers = [(name, float(value)) for name, value in leaves(fields) if _COUNT.fullmatch(str(value))]
+        numbers = [
+            (name, float(value))
+            for name, value in leaves(fields)
+            if (0 <= value < 10**15 if type(value) is int else _COUNT.fullmatch(str(value)))
+        ]
         counts = dict(numbers)
 
         def first(*names: str) -> int | None:
-            return next((int(counts[name]) for name in names if name in counts), None)
+            for name in names:
+                if name in counts:
+                    return int(counts[name])
+            return None
 
         # OpenAI counts cached tokens inside the input, and Anthropic beside it.
         beside = (first("input_tokens"), first("cache_read_input_tokens"), first("cache_creation_input_tokens"))
@@ -99,13 +106,9 @@ class Usage(Struct, frozen=True, omit_defaults=True):
 
     def at_least(self, earlier: "Usage") -> "Usage":
         """This revision of a response's usage, with no count lower than before and nothing forgotten."""
-        merged = asdict(earlier)
-        for name, value in asdict(self).items():
-            if isinstance(value, int | float):
-                merged[name] = max(value, merged[name] or 0)
-            elif value:
-                merged[name] = value
-        return Usage(**merged)
+        pairs = zip(astuple(self), astuple(earlier), strict=True)
+        merged: list[Json] = [max(now, was or 0) if type(now) in (int, float) else now or was for now, was in pairs]
+        return Usage(*merged)
 
 
 class SideCall(Struct, frozen=True, omit_defaults=True):

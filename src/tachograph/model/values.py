@@ -14,11 +14,14 @@ Json: TypeAlias = Any
 
 MAX_DEPTH = 100
 
+_pack = msgspec.msgpack.Encoder().encode
+_SCALARS = frozenset((str, int, float, bool))
+
 
 def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
     """A copy made only of JSON types. It never raises and never consumes an iterator."""
     if type(value) is str:
-        return value if value.isascii() else value.encode(errors="backslashreplace").decode()
+        return value if value.isascii() else _whole(value)
     if value is None or type(value) is bool:
         return value
     if type(value) is int:
@@ -44,6 +47,15 @@ def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
         return plain(_simpler(value), inside)
     except Exception as error:  # Someone else's __repr__ or model_dump, or a dict that another thread is changing.
         return f"[unreadable {type(value).__name__}: {type(error).__name__}]"
+
+
+def _whole(text: str) -> str:
+    """With an escape for each half of a surrogate pair."""
+    try:
+        _pack(text)  # Unlike `encode`, this leaves the UTF-8 with the text, for all who encode it later.
+    except UnicodeError:
+        return text.encode(errors="backslashreplace").decode()
+    return text
 
 
 def _plain_struct(value: Any, inside: tuple[int, ...]) -> Json:
@@ -121,7 +133,10 @@ def leaves(value: Json, name: str = "") -> Iterator[tuple[str, Json]]:
     """Every scalar inside a value, with the name of the nearest key above it."""
     if isinstance(value, dict):
         for key, member in value.items():
-            yield from leaves(member, key)
+            if type(member) in _SCALARS:  # Spares a generator for each.
+                yield key, member
+            else:
+                yield from leaves(member, key)
     elif isinstance(value, list):
         for member in value:
             yield from leaves(member, name)
