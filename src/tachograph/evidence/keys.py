@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -17,7 +18,15 @@ class Key:
 
     def mac(self, purpose: str, data: bytes) -> str:
         """Keyed BLAKE2b in hex. The purpose keeps a value made for one use from serving another."""
-        return hashlib.blake2b(data, key=self._secret, person=purpose.encode(), digest_size=32).hexdigest()
+        hasher = _hasher(self._secret, purpose).copy()
+        hasher.update(data)
+        return hasher.hexdigest()
+
+
+@lru_cache(maxsize=64)
+def _hasher(secret: bytes, purpose: str) -> hashlib.blake2b:
+    """To copy one takes half the time of making it."""
+    return hashlib.blake2b(key=secret, person=purpose.encode(), digest_size=32)
 
 
 class Keyring:

@@ -4,12 +4,14 @@ import json
 import re
 import sys
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from io import BufferedReader, TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any, AnyStr, TextIO
 
 import msgspec
 from msgspec import Struct
@@ -20,6 +22,7 @@ from tachograph.model.values import Json
 MAX_RECORD_SIZE = 256 * 2**20
 
 _SAMPLED_LINES = 20
+_BUFFER = 2**16
 _UNPACKERS = {".gz": "gzip", ".zst": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"}
 _SPACE = re.compile(r"\s*")
 _decoder = json.JSONDecoder(strict=False)
@@ -60,12 +63,13 @@ def file_records(path: Path) -> Iterator[Record]:
             yield from chain(sample, lines)
             return
         file.seek(0)
-        opening = next((text.lstrip()[0] for text, _, _ in _lines(file, path) if text.strip()), "")
+        texts = (_text(line).lstrip() for line, _, _ in _lines(file, path))
+        opening = next(filter(None, texts), "")[:1]
         file.seek(0)
         if opening in ("{", "["):
             yield from document_records(_bounded(file.read(MAX_RECORD_SIZE + 1), path), str(path))
         else:
-            yield from (Record(text.rstrip("\r\n"), number, len(text)) for text, number, _ in _lines(file, path))
+            yield from (Record(_text(line).rstrip("\r\n"), at, len(line)) for line, at, _ in _lines(file, path))
 
 
 def records_after(path: Path, line: int, end: int) -> Iterator[Record]:
@@ -75,12 +79,12 @@ def records_after(path: Path, line: int, end: int) -> Iterator[Record]:
         yield from _json_lines(_lines(file, path, line, end))
 
 
-def parse(text: str) -> Json:
+def parse(text: str | bytes) -> Json:
     """Raises ValueError or RecursionError."""
     try:
         return msgspec.json.decode(text)
     except msgspec.DecodeError:  # The slower parser takes NaN, raw control characters and halves of surrogate pairs.
-        return _decoder.decode(text)
+        return _decoder.decode(text if isinstance(text, str) else text.decode())
 
 
 def json_or_text(value: Json) -> Json:
@@ -97,39 +101,49 @@ def _open(path: Path) -> Iterator[TextIO]:
     try:
         with unpacker.open(path, "rb") as binary:
             encoding = json.detect_encoding(binary.read(4)).removesuffix("-sig")
-        with unpacker.open(path, "rt", encoding=encoding, errors="surrogateescape", newline="") as file:
-            yield file
+        with BufferedReader(unpacker.open(path, "rb"), _BUFFER) as binary:
+            yield TextIOWrapper(binary, encoding, errors="surrogateescape", newline="")
     except UnicodeError:  # A binary file can begin as UTF-16 does.
         raise NotText(f"{path} is not text") from None
     except (EOFError, zlib.error, *damage) as error:
         raise Unreadable(f"{path} is damaged: {error}") from None
 
 
-def _lines(file: TextIO, path: Path, number: int = 0, end: int = 0) -> Iterator[tuple[str, int, int | None]]:
+def _lines(file: TextIO, path: Path, number: int = 0, end: int = 0) -> Iterator[tuple[bytes, int, int | None]]:
+    """Each in UTF-8, which the parser takes as it is, with its number and its end."""
     can_resume = file.encoding == "utf-8" and path.suffix not in _UNPACKERS
-    while line := _bounded(file.readline(MAX_RECORD_SIZE + 1), path):
-        number += 1
-        end += len(line) if line.isascii() else len(line.encode(errors="surrogateescape"))
-        # Files that were joined keep their byte-order marks.
-        yield line.lstrip("\ufeff"), number, end if can_resume else None
+    source: IO[Any] = file.buffer if file.encoding == "utf-8" else file
+    while read := _bounded(source.readline(MAX_RECORD_SIZE + 1), path):
+        data = read if isinstance(read, bytes) else read.encode(errors="surrogateescape")
+        for line in data.splitlines(keepends=True) if b"\r" in data else (data,):
+            number += 1
+            end += len(line)
+            while line.startswith(BOM_UTF8):  # Files that were joined keep their byte-order marks.
+                line = line[len(BOM_UTF8) :]
+            yield line, number, end if can_resume else None
 
 
-def _json_lines(lines: Iterable[tuple[str, int, int | None]]) -> Iterator[Record]:
-    return (line_record(text, number, end) for text, number, end in lines if text and not text.isspace())
+def _text(line: bytes) -> str:
+    return line.decode(errors="surrogateescape")
 
 
-def _bounded(text: str, path: Path) -> str:
+def _json_lines(lines: Iterable[tuple[bytes, int, int | None]]) -> Iterator[Record]:
+    return (line_record(line, number, end) for line, number, end in lines if line[:1] == b"{" or _text(line).strip())
+
+
+def _bounded(text: AnyStr, path: Path) -> AnyStr:
     if len(text) > MAX_RECORD_SIZE:
         raise Unreadable(f"{path} holds a line or a document over the limit of {MAX_RECORD_SIZE // 2**20} MB")
     return text
 
 
-def line_record(text: str, number: int | None = None, end: int | None = None) -> Record:
+def line_record(text: str | bytes, number: int | None = None, end: int | None = None) -> Record:
     """One line of JSON, with its line break."""
     try:
         return Record(parse(text), number, len(text), end=end)
     except (ValueError, RecursionError) as error:
-        return Record(None, number, len(text), _explain(error), not text.endswith(("\n", "\r")), end)
+        is_whole = (text if isinstance(text, str) else _text(text)).endswith(("\n", "\r"))
+        return Record(None, number, len(text), _explain(error), not is_whole, end)
 
 
 def document_records(text: str, source: str) -> Iterable[Record]:

@@ -40,7 +40,7 @@ _BEYOND_CHANCE = 8
 _SHORT = 40
 _TEXTS = frozenset(("content", "text", "message", "output", "result"))
 
-_encode = msgspec.json.Encoder(order="sorted").encode
+_pack = msgspec.msgpack.Encoder(order="sorted").encode
 
 
 class Seen(Enum):
@@ -283,9 +283,9 @@ def _digest(key: Key, record: Record) -> str:
     fields = value.items() if isinstance(value, dict) else ()
     shape = {name: one for name, one in fields if type(one) is str and len(one) <= _SHORT and name not in _TEXTS}
     try:
-        outline, whole = _encode(shape), _encode(value)
+        outline, whole = _pack(shape), _pack(value)
     except (UnicodeError, TypeError, OverflowError, RecursionError):
-        outline, whole = _encode(plain(shape)), _encode(plain(value))
+        outline, whole = _pack(plain(shape)), msgspec.json.encode(plain(value), order="sorted")
     return key.mac("record", outline)[:_SHAPE] + key.mac("record", sha256(whole).digest())[: _DIGEST - _SHAPE]
 
 
