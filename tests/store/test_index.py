@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import sqlite3
@@ -15,6 +16,7 @@ from tachograph.analysis.index import indexing, outlines
 from tachograph.analysis.index.search import read_filter, search, terms
 from tachograph.cli import investigation
 from tachograph.config.paths import home, key_path, store_path
+from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import ModelResponse
 from tachograph.model.usage import Usage
@@ -262,6 +264,46 @@ def test_an_index_that_was_extended_finds_what_one_built_afresh_does(cli, monkey
     for path in home().glob("*-index*"):
         path.unlink()
     assert (cli("sessions", "--json").out, hits()) == extended and len(extended[1]) > 20
+
+
+def chat_log(name, *texts):
+    lines = [
+        {"type": "user", "sessionId": name, "uuid": f"u{at}", "parentUuid": None, "message": {"content": text}}
+        for at, text in enumerate(texts)
+    ]
+    (path := Path(f"{name}.jsonl")).write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    return path
+
+
+@pytest.mark.parametrize("part", [3, 4000])
+def test_an_import_indexes_without_reading_back(cli, monkeypatch, part):
+    monkeypatch.setattr("tachograph.ingest.feed._BATCH_EVENTS", 2)
+    monkeypatch.setattr(outlines, "_PART_EVENTS", part)
+    monkeypatch.setattr(outlines, "_part", None)
+    for count in (5, 9):
+        assert cli("ingest", chat_log("s", *(f"zebra {number}" for number in range(count)))).status == 0
+        assert found(cli, "zebra") == ["zebra"] * count
+    (listing,), _ = (store := open_store()).index.sessions(EVERY, 0, 9)
+    assert (listing.events, listing.version) == (9, store.head("s").version)
+
+
+@pytest.mark.parametrize("part", [1, 4000])
+@pytest.mark.parametrize("batch", [1, 2000])
+def test_a_secret_that_is_recognised_late_in_an_import_is_not_indexed(cli, monkeypatch, batch, part):
+    monkeypatch.setattr("tachograph.ingest.feed._BATCH_EVENTS", batch)
+    monkeypatch.setattr(outlines, "_PART_EVENTS", part)
+    cli("ingest", chat_log("s", "try 9zq7xk2vw8yj", "zebra", "DB_PASSWORD=9zq7xk2vw8yj", "zebra"))
+    assert b"q7xk2vw8yj" not in bytes_under(home())
+    assert (found(cli, "zebra"), found(cli, "try")) == (["zebra"] * 2, ["try"])
+    assert open_store().index.count(terms("9zq7xk2vw8yj"), EVERY, None) == 0
+
+
+def test_what_is_erased_before_an_import_has_indexed_it_stays_out(cli):
+    outliner = outlines.Outliner(store := open_store(create=True))
+    import_paths(store, [chat_log("s", "zebra 9zq7xk2vw8yj")], outliner=outliner)
+    assert cli("erase", "s").status == 0
+    outliner.flush()
+    assert b"q7xk2vw8yj" not in bytes_under(home())
 
 
 def test_every_core_gives_what_one_does(cli, monkeypatch):

@@ -17,6 +17,7 @@ from msgspec import Struct
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.payloads import AnyPayload, Dismissal, Erased, Erasure, Hold, Payload, Unknown
+from tachograph.model.values import Json
 
 GENESIS = "0" * 64
 
@@ -68,9 +69,13 @@ class Sealed(Struct, array_like=True, gc=False):
         header = (pseudonym(self.session), *msgspec.structs.astuple(self)[1:9])
         return sha256(previous.encode() + _encode(header)).hexdigest()
 
-    def event(self) -> Event[Payload]:
+    def event(self, fields: Json = None) -> Event[Payload]:
+        """A writer has the content's `fields` at hand, which spares parsing it."""
         try:
-            content = _decode_content(self.content) if self.content else Content(Erased(self.kind), origin=_ERASURE)
+            if fields:
+                content = msgspec.convert(fields, Content)
+            else:
+                content = _decode_content(self.content) if self.content else Content(Erased(self.kind), origin=_ERASURE)
         except (msgspec.DecodeError, RecursionError):
             # An altered record must still be readable, for that is when people most want to read it.
             content = Content(Unknown(self.content))

@@ -49,6 +49,10 @@ class Redactor:
 
     def encode(self, value: Json) -> str:
         """A plain value as JSON, with no secret in it."""
+        return self.redact(value)[1]
+
+    def redact(self, value: Json) -> tuple[Json, str]:
+        """The same, after the value that it spells."""
         value = self._follow_calls(value)
         if may_hold_secret(value):
             value = self._walk(value)
@@ -59,8 +63,9 @@ class Redactor:
         if self._personal:
             from tachograph.evidence.personal import without_personal_data  # Off by default.
 
-            text = msgspec.json.encode(without_personal_data(value, self._key)).decode()
-        return text
+            value = without_personal_data(value, self._key)
+            text = msgspec.json.encode(value).decode()
+        return value, text
 
     def in_hindsight(self, text: str) -> str:
         """What `encode` gave earlier, without the secrets that have been learnt since."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count, groupby
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,9 @@ from tachograph.model.event import Draft, stable_id
 from tachograph.model.payloads import Unknown
 from tachograph.store.revisions import Settled
 from tachograph.store.writer import Conflict, Prepared, Writer
+
+if TYPE_CHECKING:
+    from tachograph.analysis.index.outlines import Outliner
 
 
 class Piece(Struct, frozen=True, gc=False):
@@ -27,13 +31,14 @@ class Piece(Struct, frozen=True, gc=False):
 
 
 class Batches:
-    def __init__(self, bearings: Bearings, writers: dict[str, Writer]) -> None:
+    def __init__(self, bearings: Bearings, writers: dict[str, Writer], outliner: "Outliner | None") -> None:
         self.met_erasure = False
         self.returned: set[str] = set()
         """Of a log that was read before, the ids of the events that it still gives."""
         self._bearings = bearings
         self._store = bearings.store
         self._writers = writers
+        self._outliner = outliner
 
     def commit(self, batch: list[Piece], imported: Imported, also: Callable[[], None]) -> None:
         """What is `also` done is committed with it. Redaction comes first, while other writers have their turn."""
@@ -52,6 +57,8 @@ class Batches:
                 else:
                     self._append_standalone(run[0].session, run[0].record, drafts[number], imported)
             also()
+        if self._outliner:
+            self._outliner.add((one.sealed, one.events()) for one in prepared.values() if one.sealed)
 
     def redactor(self, session: str | None) -> Redactor:
         writer = self._writers.get(session or "")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -23,6 +24,9 @@ from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of
 from tachograph.store.revisions import Settled
 from tachograph.store.writer import Writer
+
+if TYPE_CHECKING:
+    from tachograph.analysis.index.outlines import Outliner
 
 # A transaction keeps live recorders waiting, so each takes only this much.
 _BATCH_EVENTS = 2000
@@ -46,6 +50,7 @@ class Feed:
         advance: Callable[[int], None] = lambda _: None,
         writers: dict[str, Writer] | None = None,
         rereadable: bool = False,
+        outliner: "Outliner | None" = None,
     ) -> None:
         """`source` is a file's resolved path, or a label. Without a mapping, the first records tell the format.
 
@@ -60,7 +65,7 @@ class Feed:
         """What has come of it so far. Put a new one here to count afresh."""
         self.position: Json = None
         self.bearings = Bearings(store, self.source, rereadable)
-        self._batches = Batches(self.bearings, {} if writers is None else writers)
+        self._batches = Batches(self.bearings, {} if writers is None else writers, outliner)
         self._mapper: Mapper | None = None
         self._bookmark = bookmark
         self._advance = advance

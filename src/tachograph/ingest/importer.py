@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 import msgspec
@@ -21,6 +22,9 @@ from tachograph.model.values import counted
 from tachograph.store.protocol import Store
 from tachograph.store.writer import Writer
 
+if TYPE_CHECKING:
+    from tachograph.analysis.index.outlines import Outliner
+
 __all__ = ["Imported", "Importer", "import_paths"]
 
 _BLOCK = 2**20
@@ -32,11 +36,12 @@ def import_paths(
     advance: Callable[[int], None] = lambda _: None,
     mapping: Mapping | None = None,
     earlier: Imported | None = None,
+    outliner: "Outliner | None" = None,
 ) -> Imported:
     """`advance` is told of the bytes read. A named file must be a log; a folder must hold at least one."""
     paths = list(paths)
     files = list(files_in(paths))
-    importer = Importer(store, mapping, advance)
+    importer = Importer(store, mapping, advance, outliner=outliner)
     named = [path for path, is_named in files if is_named]
     for path in named:
         importer.check(path)  # Refuse before anything is stored.
@@ -83,12 +88,14 @@ class Importer:
         advance: Callable[[int], None] = lambda _: None,
         *,
         following: bool = False,
+        outliner: "Outliner | None" = None,
     ) -> None:
         """When `following` files as they are written, a half-written line is waited for without a warning."""
         self.store = store
         self._mapping = mapping
         self._advance = advance
         self._following = following
+        self._outliner = outliner
         self._writers: dict[str, Writer] = {}
         self._archive: tuple[Path, Path] | None = None
         """The folder that is being read, and the archive that was unpacked there."""
@@ -192,7 +199,7 @@ class Importer:
         if self._archive:
             raise UnknownFormat(f"{path} is an archive inside an archive")
         with unpacked(path) as folder:
-            inner = Importer(self.store, self._mapping)
+            inner = Importer(self.store, self._mapping, outliner=self._outliner)
             inner._archive = folder, path
             imported.add(inner.read(file for file, _ in files_in([folder])))
         imported.files -= 1  # Its files count in its place.
@@ -222,6 +229,7 @@ class Importer:
             advance=self._advance,
             writers=self._writers,
             rereadable=rereadable,
+            outliner=self._outliner,
         )
 
     def _push(

@@ -16,8 +16,8 @@ from tachograph.config.privacy import redacts_personal
 from tachograph.evidence.chain import Content, Head, Roster, Sealed, commit_to, mark, pseudonym
 from tachograph.evidence.redaction import Redactor
 from tachograph.model.errors import TachographError
-from tachograph.model.event import Draft, stable_id
-from tachograph.model.payloads import REWRITTEN, AnyPayload, Erasure, Note
+from tachograph.model.event import Draft, Event, stable_id
+from tachograph.model.payloads import REWRITTEN, AnyPayload, Erasure, Note, Payload
 from tachograph.model.values import Json, plain
 from tachograph.store.protocol import Store
 from tachograph.store.pseudonyms import head_of, take_pseudonym
@@ -39,9 +39,18 @@ class Prepared:
     """Drafts that were redacted before the store was locked."""
 
     drafts: Sequence[Draft]
+    fields: list[Json]
     contents: list[str]
+    """The fields of each as JSON."""
     clues: str
     """Those that the store held then."""
+    sealed: Sequence[Sealed] = ()
+    """What `append` made of them."""
+
+    def events(self) -> list[Event[Payload]]:
+        """As they would be read back."""
+        unchanged = dict(zip(map(id, self.contents), self.fields, strict=True))
+        return [one.event(unchanged.get(id(one.content))) for one in self.sealed]
 
 
 class Writer:
@@ -70,7 +79,8 @@ class Writer:
     def prepare(self, drafts: Sequence[Draft]) -> Prepared:
         """Most of an append's work, which a writer of many events does while others have their turn."""
         self._read_clues()
-        return Prepared(drafts, list(map(self._content, drafts)), self._kept_clues)
+        redacted = list(map(self._redacted, drafts))
+        return Prepared(drafts, [one for one, _ in redacted], [one for _, one in redacted], self._kept_clues)
 
     def append(
         self, given: Sequence[Draft] | Prepared, *, revise: bool = True, settled: Sequence[Settled] = ()
@@ -86,8 +96,10 @@ class Writer:
             else:
                 self._looks_back = False
             drafts = given.drafts if isinstance(given, Prepared) else given
-            is_fresh = isinstance(given, Prepared) and given.clues == self._kept_clues
-            contents = given.contents if isinstance(given, Prepared) and is_fresh else list(map(self._content, drafts))
+            if isinstance(given, Prepared) and given.clues == self._kept_clues:
+                contents = given.contents
+            else:
+                contents = [self._redacted(draft)[1] for draft in drafts]
             if self.redactor.learnt:
                 contents = list(map(self.redactor.in_hindsight, contents))
                 self.redactor.learnt.clear()
@@ -107,6 +119,8 @@ class Writer:
                     self.store.sync()
             self._left_at = head.hash
         self.added += len(batch.new)
+        if isinstance(given, Prepared):
+            given.sealed = batch.new
         return ids
 
     def head(self) -> Head:
@@ -147,11 +161,11 @@ class Writer:
             self.store.append([sealed], head.vouch(self.store.keys.current))
             self.store.tidy(self.session)
 
-    def _content(self, draft: Draft) -> str:
-        content = self.redactor.encode(_fields(draft))
+    def _redacted(self, draft: Draft) -> tuple[Json, str]:
+        fields, content = self.redactor.redact(_fields(draft))
         if len(content) > MAX_EVENT_SIZE:
             raise TachographError(f"an event is larger than the limit of {MAX_EVENT_SIZE // 2**20} MB")
-        return content
+        return fields, content
 
     def _seal(self, draft: Draft, content: str, key: str | None, earlier: list[Sealed], head: Head) -> Sealed:
         """Make the next link of the chain, and move the head onto it."""

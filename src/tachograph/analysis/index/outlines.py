@@ -3,13 +3,15 @@
 An outline is a listing with what needs no diagnosis. It stands until the diagnosis takes its place.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from tachograph.evidence.chain import Head, Sealed
+from tachograph.evidence.chain import GENESIS, Head, Sealed
 from tachograph.model.diagnosis import Spend
-from tachograph.model.payloads import ModelResponse
+from tachograph.model.errors import TachographError
+from tachograph.model.event import Event
+from tachograph.model.payloads import ModelResponse, Payload
 from tachograph.model.session import Session
 from tachograph.store.index import FACETS, Extensible, Growth, Listing, Measure, Reach
 from tachograph.store.protocol import Damaged, Store
@@ -56,6 +58,44 @@ def catch_up(store: Store, heads: Iterable[Head] | None = None) -> Iterator[int]
         chosen = None
 
 
+class Outliner:
+    """Takes events from the writer that has just stored them, which spares reading them back.
+
+    Where anything else has happened to a session or to the index, such as an erasure, it leaves that to `catch_up`.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._held: dict[str, tuple[list[Sealed], list[Event[Payload]]]] = {}
+        self._size = self._events = 0
+
+    def add(self, stretches: Iterable[tuple[Sequence[Sealed], Sequence[Event[Payload]]]]) -> None:
+        """Each is of one session, and has been committed."""
+        for sealed, events in stretches:
+            held = self._held.setdefault(sealed[0].session, ([], []))
+            held[0].extend(sealed)
+            held[1].extend(events)
+            self._size += sum(len(one.content) for one in sealed)
+            self._events += len(sealed)
+        if self._size >= _PART_SIZE or self._events >= _PART_EVENTS:
+            self.flush()
+
+    def flush(self) -> None:
+        with suppress(TachographError):
+            if self._held and isinstance(index := self._store.index, Extensible):
+                epoch = index.epoch()  # Before the heads, which show that nothing has been erased since.
+                index.extend(list(self._growths(index.reaches())), epoch)
+        self._held, self._size, self._events = {}, 0, 0
+
+    def _growths(self, reaches: dict[str, Reach]) -> Iterator[Growth]:
+        for session, (part, events) in self._held.items():
+            _, start, hash = reaches.get(session, Reach("", 0, GENESIS))
+            head = self._store.head(session)
+            goes_on = part[0].sequence == start and part[0].link(hash) == part[0].hash
+            if goes_on and head and (head.length, head.hash) == (start + len(part), part[-1].hash):
+                yield _growth(self._store, head, start, Reach(head.version, head.length, head.hash), part, events)
+
+
 def _add(index: Extensible, batch: list[Growth], epoch: int) -> int:
     index.extend(batch, epoch)
     return sum(growth.reach.length - growth.start for growth in batch)
@@ -71,22 +111,29 @@ def _growths(store: Store, head: Head, reach: Reach | None) -> Iterator[Growth]:
         if reach and any(event.kind == "erasure" for event in part):
             store.index.forget([head.session])  # The erasure was cut short.
             return
-        events = [sealed.event() for sealed in part]
-        session = Session(head.session, events, head.name)
-        shown = {event.sequence for event in session.events}
-        revised = store.versions(head.session, {one.key for one in part if one.key and one.supersedes})
-        superseded = {one.supersedes for one in revised}
-        hidden = [one.sequence for one in revised if one.id in superseded]
-        hidden += [event.sequence for event in events if event.sequence not in shown]
-        texts = [(one.sequence, one.kind, text) for one in events if (text := words_of_event(one.payload))]
         length, hash = (part[-1].sequence + 1, part[-1].hash) if part else (start, hash)
-        listing = _outline(head, session)
-        measures = [Measure("project", name) for name in listing.labels["project"][-1:]]
-        measures += [Measure("repository", folder) for folder in listing.labels["project"][-2:-1]]
-        yield Growth(start, Reach(head.version if is_last else "", length, hash), listing, measures, texts, hidden)
+        events = [sealed.event() for sealed in part]
+        yield _growth(store, head, start, Reach(head.version if is_last else "", length, hash), part, events)
         if is_last:
             return
         start = length
+
+
+def _growth(
+    store: Store, head: Head, start: int, reach: Reach, part: list[Sealed], events: list[Event[Payload]]
+) -> Growth:
+    session = Session(head.session, events, head.name)
+    shown, ids = {event.sequence for event in session.events}, {event.id for event in events}
+    keys = {one.key for one in part if one.key and one.supersedes and one.supersedes not in ids}
+    revised = store.versions(head.session, keys) if keys else []
+    superseded = {one.supersedes for one in revised}
+    hidden = [one.sequence for one in revised if one.id in superseded]
+    hidden += [event.sequence for event in events if event.sequence not in shown]
+    texts = [(one.sequence, one.kind, text) for one in events if (text := words_of_event(one.payload))]
+    listing = _outline(head, session)
+    measures = [Measure("project", name) for name in listing.labels["project"][-1:]]
+    measures += [Measure("repository", folder) for folder in listing.labels["project"][-2:-1]]
+    return Growth(start, reach, listing, measures, texts, hidden)
 
 
 def _part(store: Store, head: Head, start: int) -> tuple[list[Sealed], bool]:

@@ -85,9 +85,13 @@ def _import(store: Store, options: Namespace, mapping: Mapping | None, files: li
                     early.add(found)
                     advance(size)
             advance = _after(sum(sizes), advance)
+        outliner = outlines.Outliner(store)
         if options.paths:
-            return import_paths(store, options.paths, advance, mapping, early)
-        return Importer(store, mapping, advance).read(files, earlier=early)
+            imported = import_paths(store, options.paths, advance, mapping, early, outliner)
+        else:
+            imported = Importer(store, mapping, advance, outliner=outliner).read(files, earlier=early)
+        outliner.flush()
+        return imported
 
 
 def _jobs(groups: list[list[Path]]) -> list[list[Path]]:
@@ -104,7 +108,9 @@ def _jobs(groups: list[list[Path]]) -> list[list[Path]]:
 
 
 def _import_job(format: str | None, store: Store, files: list[Path]) -> Imported:
-    imported = Importer(store, find_mapping(format) if format else None).read(files, remark=False)
+    outliner = outlines.Outliner(store)
+    imported = Importer(store, find_mapping(format) if format else None, outliner=outliner).read(files, remark=False)
+    outliner.flush()
     deque(outlines.catch_up(store, filter(None, map(store.head, imported.sessions))), 0)
     store.sync()
     return imported

@@ -113,8 +113,11 @@ class SQLiteIndex:
                         self._put(database, Entry(f"outline {outline.version}", outline, "", growth.measures, [], []))
                     elif growth.start:
                         held = msgspec.json.decode(row[-3], type=Listing)
-                        is_current = held.version == outline.version and row[-2]
-                        self._list(database, row[1], held if is_current else _widened(held, outline), row[-2])
+                        if not row[-2]:
+                            whole = replace(_widened(held, outline), version=outline.version)
+                            self._list(database, f"outline {outline.version}", whole, None)
+                        elif held.version != outline.version:
+                            self._list(database, row[1], _widened(held, outline), row[-2])
 
     def forget(self, sessions: Collection[str], *, quickly: bool = False) -> None:
         """Done `quickly`, it leaves the file as it is if that holds nothing of theirs."""
