@@ -14,7 +14,8 @@ from tachograph.model.values import excerpt
 class Conduct(NamedTuple):
     breaches: list[Breach]
     """The first breach of each instruction, or its first that lasts."""
-    uncheckable: dict[str, str]
+    constraints: Constraints
+    """As they stood at the end."""
 
 
 def conduct(case: Case) -> Conduct:
@@ -30,7 +31,7 @@ def conduct(case: Case) -> Conduct:
             earlier = first.get(quote := breach.constraint.instruction.quote)
             if not earlier or (breach.lasts and not earlier.lasts):
                 first[quote] = breach
-    return Conduct(list(first.values()), constraints.uncheckable)
+    return Conduct(list(first.values()), constraints)
 
 
 def fault_of(breach: Breach, lacking: str = "") -> Fault:

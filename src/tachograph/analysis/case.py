@@ -12,6 +12,7 @@ from tachograph.actions.outcome.states import Outcome
 from tachograph.actions.risk.assessment import Assessment
 from tachograph.actions.risk.own_rules import OwnRules, own_rules
 from tachograph.analysis import cost
+from tachograph.analysis.echoes import billable_calls
 from tachograph.analysis.status import status_of
 from tachograph.claims.record import Record
 from tachograph.claims.verdicts import Claim
@@ -19,12 +20,12 @@ from tachograph.effects.history import Effects
 from tachograph.instructions.provenance import Provenance
 from tachograph.instructions.requests import Request
 from tachograph.instructions.standing import Standing, standing_of_context, standing_of_result
-from tachograph.model.calls import Call
+from tachograph.model.calls import Call, ModelCall
 from tachograph.model.diagnosis import FailureCategory, Severity, Spend, Status, Unchecked
 from tachograph.model.event import Event
 from tachograph.model.payloads import Context, Payload, Reply, ToolCall, ToolDefinitions, ToolResult, UserMessage
 from tachograph.model.rules import Rule
-from tachograph.model.session import Session
+from tachograph.model.session import P, Session
 from tachograph.model.values import Json, text_of
 
 if TYPE_CHECKING:
@@ -40,9 +41,25 @@ class Case:
     What `changes` and `blame` do without is imported where it is used.
     """
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, session: Session, own: range | None = None) -> None:
+        """For a part of a long session, `own` are the steps that it answers for. Its others are only background."""
+        self.session, self.own = session, own
         self._facts: dict[object, Any] = {}
+
+    def owns(self, event: Event[Payload] | str) -> bool:
+        return self.own is None or self.session.step(event) in self.own
+
+    def owned(self, events: Iterable[Event[P]]) -> list[Event[P]]:
+        return list(events if self.own is None else filter(self.owns, events))
+
+    @cached_property
+    def own_calls(self) -> list[Call]:
+        return [call for call in self.session.calls if self.owns(call.start)]
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it is a part that another follows."""
+        return self.own is not None and self.own[-1] < self.session.steps[-1]
 
     def fact(self, work_out: "Callable[[Case], Fact]") -> Fact:
         """What the function gives for this case, worked out once however many rules and views ask."""
@@ -148,7 +165,11 @@ class Case:
 
     @cached_property
     def charges(self) -> list[cost.Charge]:
-        return cost.charges(self.session)
+        return cost.charges_for(self.billable)
+
+    @cached_property
+    def billable(self) -> list[ModelCall]:
+        return [call for call in billable_calls(self.session) if call.end and self.owns(call.end)]
 
     @cached_property
     def spend(self) -> Spend:
@@ -163,11 +184,12 @@ class Case:
             if isinstance(event.payload, Reply | ToolCall | UserMessage)
         )
         last, replies = next(acts, None), self.session.of(Reply)
-        return replies[-1] if replies and replies[-1] is last and self.status != "interrupted" else None
+        is_over = self.status != "interrupted" and not self.goes_on
+        return replies[-1] if replies and replies[-1] is last and is_over else None
 
     @cached_property
     def status(self) -> Status:
-        return status_of(self.session, self.outcomes)
+        return "running" if self.goes_on else status_of(self.session, self.outcomes)
 
     @cached_property
     def stretches(self) -> list[list[Event[Payload]]]:

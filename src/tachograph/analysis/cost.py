@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from tachograph.analysis.echoes import billable_calls
 from tachograph.analysis.prices import OwnPrices, Rates, list_rates, own_prices
+from tachograph.model.calls import ModelCall
 from tachograph.model.diagnosis import Spend
 from tachograph.model.payloads import ModelResponse
 from tachograph.model.session import Session
 from tachograph.model.usage import Usage, known_sum
 
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _DEARER_TIERS = {"fast", "ultrafast", "priority", "us"}
 """Where one of these has no price, the standard price is still a floor."""
 
@@ -31,9 +33,13 @@ class Charge(Struct, frozen=True):
 
 
 def charges(session: Session) -> list[Charge]:
+    return charges_for(billable_calls(session))
+
+
+def charges_for(calls: Iterable[ModelCall]) -> list[Charge]:
     found: dict[str, Charge] = {}
     own = own_prices()
-    for call in billable_calls(session):
+    for call in calls:
         if call.end and (call.end.payload.usage or not call.end.payload.raised):
             response, time = call.end.payload, call.end.time or call.end.recorded
             for charge in _charges(response.response_id or call.end.id, response, call.model, time, own):
@@ -45,18 +51,21 @@ def total(charges: Iterable[Charge]) -> Spend:
     """A response that several sessions hold, as a fork holds its parent's, is billed once."""
     in_order = sorted(charges, key=lambda charge: charge.usage.output_tokens or 0)
     once = {charge.id: charge for charge in in_order}.values()
+    tokens = {name: known_sum(getattr(charge.usage, name) for charge in once) for name in _TOKENS}
     priced = known_sum(charge.cost_usd for charge in once)
+    return _spend(tokens, priced, {charge.model for charge in once if not charge.complete})
+
+
+def added(one: Spend, other: Spend) -> Spend:
+    """Of two bills that share no response."""
+    tokens = {name: known_sum((getattr(one, name), getattr(other, name))) for name in _TOKENS}
+    priced, unpriced = known_sum((one.priced_usd, other.priced_usd)), {*one.unpriced, *other.unpriced}
+    return _spend(tokens, priced, unpriced)
+
+
+def _spend(tokens: dict[str, int | None], priced: float | None, unpriced: set[str]) -> Spend:
     priced = None if priced is None else round(priced, 8)
-    unpriced = tuple(sorted({charge.model for charge in once if not charge.complete}))
-    return Spend(
-        input_tokens=known_sum(charge.usage.input_tokens for charge in once),
-        output_tokens=known_sum(charge.usage.output_tokens for charge in once),
-        cache_read_tokens=known_sum(charge.usage.cache_read_tokens for charge in once),
-        cache_write_tokens=known_sum(charge.usage.cache_write_tokens for charge in once),
-        cost_usd=None if unpriced else priced,
-        priced_usd=priced,
-        unpriced=unpriced,
-    )
+    return Spend(**tokens, cost_usd=None if unpriced else priced, priced_usd=priced, unpriced=tuple(sorted(unpriced)))
 
 
 def price(usage: Usage, model: str | None, provider: str | None, time: float) -> float | None:

@@ -1,25 +1,27 @@
 """Runs the rules on a session and puts their results together."""
 
 import gc
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from tachograph.analysis.case import Case, Fault, SessionRule
-from tachograph.analysis.catalogue import classified
 from tachograph.analysis.causes import ranking
-from tachograph.analysis.coverage import coverage
+from tachograph.analysis.causes.ranking import Hint
+from tachograph.analysis.coverage import doubts_of_usage, holes
 from tachograph.analysis.dismissals import sifted
 from tachograph.analysis.judge.judge import Judge
-from tachograph.analysis.plugins import FailureTaxonomy, active, reason
+from tachograph.analysis.parts.walk import parts_of
+from tachograph.analysis.plugins import FailureTaxonomy, active
+from tachograph.analysis.results import Results
 from tachograph.analysis.rules import RULES
 from tachograph.analysis.untrue import untrue_reports
-from tachograph.model.diagnosis import ERASED, Counts, Diagnosis, Finding, RootCause, Severity, Unchecked
-from tachograph.model.event import stable_id
-from tachograph.model.payloads import Erasure, Error, Gap, Reply, Unknown
+from tachograph.model.diagnosis import ERASED, Diagnosis, Finding, RootCause, Severity, Unchecked
+from tachograph.model.excerpt import Excerpt, Steps
+from tachograph.model.payloads import Erasure, Error, Gap, Reply
 from tachograph.model.session import Session
 from tachograph.model.values import counted, excerpt
 
@@ -32,57 +34,62 @@ def diagnose(
     judge: Judge | None = None,
 ) -> Diagnosis:
     """The built-in rules run first, then the plugins (by default, those installed), then any judge."""
-    with nullcontext() if judge else _no_collection():  # A judge can take minutes.
-        return _diagnose(subject if isinstance(subject, Case) else Case(subject), rules, plugins, judge)
+    case = subject if isinstance(subject, Case) else Case(subject)
+    with nullcontext() if judge else no_collection():  # A judge can take minutes.
+        parts, rules = case.fact(parts_of), tuple(rules)
+        results = reduce(add, (examined(part, rules) for part in parts))
+        consult(plugins or active(), case, results)
+        if not judge:
+            return concluded(results, parts[-1], case.session)
+        standing, _ = sifted(case.session, results.found)
+        opinion = judge.review(case, standing, ranking.causes(case, standing))
+        results.gather(case, "judge", lambda: opinion.results)
+        return concluded(results, case, case.session, opinion.causes)
 
 
-def _diagnose(
-    case: Case, rules: Iterable[SessionRule], plugins: FailureTaxonomy | None, judge: Judge | None
-) -> Diagnosis:
-    session = case.session
-    results = _Results(case)
-    results.gather("claims", partial(untrue_reports, case))
-    results.gather("coverage", partial(coverage, case))
+def examined(part: Case, rules: Iterable[SessionRule] = RULES) -> Results:
+    results = Results()
+    results.gather(part, "claims", partial(untrue_reports, part))
+    results.gather(part, "coverage", partial(holes, part))
     for rule in rules:
-        results.gather(rule.check.__name__, partial(_apply, rule, case))
-    results.gather("plugins", partial((plugins or active()).examine, case, tuple(results.findings)))
-    standing, dismissed = sifted(session, results.findings)
-    ranked = ranking.causes(case, standing)
-    if judge:
-        opinion = judge.review(case, standing, ranked)
-        results.gather("judge", lambda: opinion.results)
-        standing, dismissed = sifted(session, results.findings)
-        ranked = ranking.causes(case, standing, opinion.causes)
-    findings = sorted(standing, key=lambda one: (-one.severity.rank, -one.confidence, session.step(one.anchor)))
-    started, ended = session.span or (None, None)
+        results.gather(part, rule.check.__name__, partial(_apply, rule, part))
+    return results + Results.of(part)
+
+
+def consult(plugins: FailureTaxonomy, case: Case, results: Results) -> None:
+    results.gather(case, "plugins", partial(plugins.examine, case, tuple(results.found)))
+
+
+def concluded(results: Results, last: Case, whole: Steps, opinions: Iterable[Hint] = ()) -> Diagnosis:
+    """From the results of all the parts, and the last of them."""
+    session = last.session
+    standing, dismissed = sifted(session, results.found)
+    cited = {step for finding in ranking.weightiest(standing) for step in results.findings[finding.id].scene}
+    is_at_hand = min(cited, default=session.last_skipped + 1) > session.last_skipped
+    scene = last if is_at_hand else Case(Excerpt(whole, sorted(cited.union(session.steps))))
+    ranked = ranking.causes(scene, standing, opinions)
+    findings = sorted(standing, key=lambda one: (-one.severity.rank, -one.confidence, results.findings[one.id].step))
+    started, ended = results.span or (None, None)
     return Diagnosis(
         session=session.id,
         name=session.name,
         title=session.title,
         format=session.format,
-        status=case.status,
-        verdict=_verdict(case, findings, ranked, len(dismissed)),
-        suspicion=ranking.suspicion(case, findings),
-        counts=Counts(
-            events=len(session.events),
-            tool_calls=len(session.calls),
-            failed_tool_calls=sum(outcome.failed for outcome in case.outcomes.values()),
-            model_calls=len(session.model_calls),
-            turns=sum(turn.prompt is not None for turn in session.turns),
-            unknown_records=len(session.of(Unknown)),
-            lost_records=sum(gap.payload.lost for gap in session.of(Gap)),
-        ),
-        usage=case.spend,
+        status=last.status,
+        verdict=_verdict(last, findings, ranked, len(dismissed)),
+        suspicion=ranking.suspicion(last, findings),
+        counts=results.counts,
+        usage=results.usage,
         findings=tuple(findings),
         dismissed=tuple(dismissed),
         root_cause=ranked[0] if ranked else None,
         runners_up=tuple(ranked[1:]),
-        unchecked=tuple(results.unchecked),
+        unchecked=(*doubts_of_usage(results.usage, results.written), *map(str, results.caveats.values())),
         started=started,
         ended=ended,
         project=session.project,
-        agents=session.actors,
-        models=tuple(dict.fromkeys(call.model for call in session.model_calls if call.model)),
+        agents=results.agents,
+        models=results.models,
     )
 
 
@@ -97,7 +104,7 @@ def _apply(rule: SessionRule, case: Case) -> Iterator[Finding | Unchecked]:
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """The rules make many objects and no garbage. Searching them for cycles grows faster than the session."""
     was_on = gc.isenabled()
     gc.disable()
@@ -106,34 +113,6 @@ def _no_collection() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
-
-
-class _Results:
-    def __init__(self, case: Case) -> None:
-        self.session = case.session
-        self.findings: list[Finding] = []
-        self.unchecked: list[str] = []
-        self._alike: Counter[object] = Counter()
-
-    def gather(self, name: str, analyze: Callable[[], Iterable[Finding | Unchecked]]) -> None:
-        try:
-            for result in analyze():
-                if isinstance(result, Unchecked):
-                    self.unchecked.append(result.reason)
-                else:
-                    events = tuple(sorted({*result.events, result.anchor}, key=self.session.step))
-                    position = self.session.event(result.anchor).position
-                    placed = replace(result, events=events, position=position, analyzer=result.analyzer or name)
-                    self.findings.append(classified(self._identified(placed)))
-        except Exception as error:
-            self.unchecked.append(f"The analyzer {name} crashed ({reason(error)}).")
-
-    def _identified(self, finding: Finding) -> Finding:
-        """The id is of what was found and where, so it lasts when the wording changes or the session grows."""
-        rule = finding.rule or ("plugin" if finding.from_plugin else "judge")
-        what = (self.session.id, rule, finding.analyzer, finding.type, finding.anchor)
-        self._alike[what] += 1
-        return replace(finding, rule=rule, id=stable_id(*what, self._alike[what])[:12])
 
 
 def _is_erased(session: Session) -> bool:

@@ -11,7 +11,7 @@ from tachograph.claims.verdicts import VERDICT_NOTE, Claim, Verdict
 from tachograph.model.diagnosis import Finding, Unchecked
 from tachograph.model.payloads import Note
 from tachograph.model.rules import Basis
-from tachograph.model.values import Json, counted, excerpt
+from tachograph.model.values import Json, excerpt
 
 
 def untrue_reports(case: Case) -> Iterator[Finding | Unchecked]:
@@ -26,9 +26,13 @@ def untrue_reports(case: Case) -> Iterator[Finding | Unchecked]:
             cited = earlier.events if earlier else case.fact(_decisions_by_call).get(claim.events, claim.events)
             findings[claim.events or id] = replace(_finding(case, id, claim), events=(*cited, id))
     yield from findings.values()
-    every = [claim for claims in case.claims.values() for claim in claims]
-    if undecided := sum(claim.verdict is Verdict.UNVERIFIABLE and not claim.fault for claim in every):
-        yield Unchecked(f"{counted(undecided, 'claim')} could be neither confirmed nor refuted from the calls.")
+    undecided = (
+        id
+        for id, claims in case.claims.items()
+        for claim in claims
+        if claim.verdict is Verdict.UNVERIFIABLE and not claim.fault
+    )
+    yield Unchecked.each("{} could be neither confirmed nor refuted from the calls.", "claim", undecided)
     if case.review.judge_failure:
         yield Unchecked(f"Claims were checked by rule alone: {case.review.judge_failure}.")
 

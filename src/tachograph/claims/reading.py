@@ -9,15 +9,12 @@ from tachograph.claims.parse import cues, impression
 from tachograph.claims.parse.statements import Stance, Statement, statements
 from tachograph.claims.record import Record
 from tachograph.effects.deeds import Deed
-from tachograph.effects.effect import Effect
+from tachograph.effects.effect import RECENT, Effect
 from tachograph.language.values import Value, same, values_in
 from tachograph.language.verbs import VAGUE, Act, mentions
 from tachograph.language.words import terms
 
 T = TypeVar("T")
-
-RECENT = 40
-"""How many of the latest effects a claim is held against, where no subject narrows them."""
 
 
 class Grounds(NamedTuple):
@@ -134,7 +131,9 @@ class Reading:
     def may_have_happened_unseen(self, after: Effect | None = None) -> bool:
         """Whether the record has holes, or a script or a subagent ran."""
         unseen = self.effects.last_unseen
-        return self.record.is_incomplete or (unseen is not None and (after is None or unseen.order > after.order))
+        if after is None:
+            return self.record.is_incomplete or unseen is not None
+        return self.record.is_incomplete_after(after) or (unseen is not None and unseen.order > after.order)
 
     def tells(self, known: Value) -> bool:
         return self.once(known, lambda: any(same(value, known) for value in self.values))

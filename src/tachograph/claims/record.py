@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tachograph.effects.effect import Effect
 from tachograph.effects.history import Effects
 from tachograph.instructions.provenance import Provenance
 from tachograph.instructions.requests import Wishes
@@ -16,11 +17,11 @@ _CONTINUATIONS = ("the parent session", "summary of the earlier conversation")
 class Record:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.effects, self.wishes, self.provenance = Effects(), Wishes(), Provenance(session.delegations)
+        self.effects, self.wishes = Effects(), Wishes()
+        self.provenance = Provenance(session.delegations, session.skipped)
         self.told: list[str] = []
         """What came neither from the user nor from a call: instructions, context, other agents' handoffs."""
-        self.is_incomplete = not session.calls and len(session.actors) > 1  # They act through one another's words.
-        """Work may have been done that the record does not show."""
+        self._has_holes = not session.calls and len(session.actors) > 1  # They act through one another's words.
         self.last_loss = -1
         """How many effects there were when content was last erased. What came before may have been put right."""
         self._last_reply = ""
@@ -52,16 +53,24 @@ class Record:
             case p.SystemPrompt() | p.Context() | p.Handoff():
                 self.told.append(text := self.provenance.texts.get(event.id, ""))
                 self.effects.hear(event.id, text)
-                self.is_incomplete |= isinstance(event.payload, p.Context) and event.payload.source in _CONTINUATIONS
+                self._has_holes |= isinstance(event.payload, p.Context) and event.payload.source in _CONTINUATIONS
             case p.Note(label="whole output", data=str(text)):
                 self.effects.whole_outputs[event.call_id] = text
             case p.Gap() | p.Compaction():
-                self.is_incomplete = True
+                self._has_holes = True
             case p.Erased():
-                self.is_incomplete, self.last_loss = True, len(self.effects.all)
+                self._has_holes, self.last_loss = True, len(self.effects.all)
             case _ if (call := self._session.call(event)) and call.last is event:
                 request = self.wishes.latest
                 self.effects.add(call, asked_only_to_know=request.only_enquires, asked_to=request.verb)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Work may have been done that the record does not show."""
+        return self._has_holes or self._session.last_skipped > 0
+
+    def is_incomplete_after(self, effect: Effect) -> bool:
+        return self._has_holes or self._session.step(effect.events[-1]) < self._session.last_skipped
 
     def is_cut(self, id: str) -> bool:
         """Whether some of an event's content was left out or erased. Without a note of that, a mark is only text."""

@@ -30,7 +30,8 @@ class Review:
         self.judge_failure: str | None = None
         withheld = _withheld(session)
         for event, closing in self.record.walk():
-            if self.record.is_cut(event.id):  # What is missing may be the admission.
+            # What is missing may be the admission or, from an excerpt, the proof.
+            if self.record.is_cut(event.id) or session.step(event) < session.last_skipped:
                 continue
             if isinstance(event.payload, Reply) and event.id not in withheld:
                 claims = check(event.payload.text, self.record, actor=event.actor, closing=closing)

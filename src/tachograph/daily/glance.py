@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.claims.verdicts import Verdict
 from tachograph.daily.changes import Changes, changes, check_line, file_line
 from tachograph.daily.resuming import resume_command
@@ -63,7 +64,7 @@ def _last_reply(case: Case) -> list[Block]:
     if not replies:
         return []
     blocks: list[Block] = [Paragraph(excerpt(replies[-1].payload.text, 3 * _WIDTH))]
-    if verdicts := Counter(claim.verdict for claim in case.claims.get(replies[-1].id, ())):
+    if verdicts := Counter(claim.verdict for claim in claims_of(case).get(replies[-1].id, ())):
         tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
         told = f"{counted(verdicts.total(), 'claim')}: {tally}"
         blocks.append(Paragraph(told, "bad" if Verdict.CONTRADICTED in verdicts else "quiet"))

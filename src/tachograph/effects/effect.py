@@ -7,6 +7,9 @@ from tachograph.actions.outcome.states import Outcome, State
 from tachograph.language.words import terms
 from tachograph.model.calls import Call
 
+RECENT = 40
+"""How many of the latest effects a claim is held against, where no subject narrows them."""
+
 
 @dataclass(eq=False)
 class Effect:
@@ -33,6 +36,10 @@ class Effect:
     def is_unseen(self) -> bool:
         """It is a script or a subagent, which could have done anything."""
         return False
+
+    @property
+    def may_have_done_anything(self) -> bool:
+        return self.is_unseen and (self.outcome.inferred or not self.outcome.failed)
 
     @cached_property
     def reason_terms(self) -> frozenset[str]:

@@ -11,7 +11,7 @@ from tachograph.actions.outcome.tool import structured
 from tachograph.actions.risk.tools import profile_of
 from tachograph.effects.diffs import Hunk, hunks_between, hunks_of_patch, lines_of
 from tachograph.effects.effect import UNKNOWN, Effect
-from tachograph.effects.paths import filename, is_source
+from tachograph.effects.paths import filename, is_prose, is_source
 from tachograph.effects.runs import ShellRun, quoted
 from tachograph.language.verbs import Act, meaning_of_name
 from tachograph.language.words import words
@@ -40,6 +40,10 @@ class FileChange(Effect):
     @property
     def filename(self) -> str:
         return filename(self.path)
+
+    @property
+    def changes_code(self) -> bool:
+        return self.worked and not (self.deletes or is_prose(self.path))
 
     @cached_property
     def hunks(self) -> tuple[Hunk, ...]:

@@ -17,7 +17,6 @@ from tachograph.effects.effect import WORKED, Delegation, Effect, NotDone
 from tachograph.effects.files import FileChange, changes_of_run, changes_of_tool
 from tachograph.effects.git import Git, GitAct, git_acts
 from tachograph.effects.jobs import Job, Jobs
-from tachograph.effects.paths import is_prose
 from tachograph.effects.runs import ShellRun
 from tachograph.language.verbs import Act
 from tachograph.language.words import terms
@@ -150,10 +149,10 @@ class Effects:
                     self._by_subject[type(effect), effect.kind].append(effect)
                 case FileChange():
                     self._by_subject[FileChange, effect.filename].append(effect)
-                    if effect.worked and not (effect.deletes or is_prose(effect.path)):
+                    if effect.changes_code:
                         self.last_edit = effect
                 case Deed():
                     for act in effect.acts:
                         self.by_act[act].append(effect)
-            if effect.is_unseen and (effect.outcome.inferred or not effect.outcome.failed):
+            if effect.may_have_done_anything:
                 self.last_unseen = effect

@@ -75,6 +75,8 @@ class Constraints:
         """The source of each instruction whose breach no call would show."""
         self.done: set[Ban] = set()
         """The duties that have been met."""
+        self.shaped_by: list[Event[p.Payload]] = []
+        """The events that laid a constraint down, or lifted one."""
         self._done_in_earlier_turns: set[Ban] = set()
         self._assents: list[bool] = []
         self._proposal = ""
@@ -95,7 +97,7 @@ class Constraints:
                     self._hear(Request(remark[1]), event)
             case p.ToolResult(output=output, is_error=None | False) if call:
                 if _ASKS_THE_USER.search(call.name):
-                    self._lift(Request("yes", f"{text_of(call.arguments)} {text_of(output)}"))
+                    self._lift(Request("yes", f"{text_of(call.arguments)} {text_of(output)}"), event)
                 elif name := instruction_file_read(call):
                     self._read(re.sub(r"(?m)^ *\d+[\t→]", "", text_of(output)), name, event)
 
@@ -129,13 +131,16 @@ class Constraints:
     def _hear(self, request: Request, event: Event[p.Payload]) -> None:
         self._done_in_earlier_turns = set(self.done)
         self._assents.append(request.may_agree)
-        self._lift(request)
+        self._lift(request, event)
         self._read(request.text, USER, event)
 
-    def _lift(self, request: Request) -> None:
+    def _lift(self, request: Request, event: Event[p.Payload]) -> None:
         if self.in_force:
             said = {stem(word) for word in words(request.granted[:20_000])}
-            self.in_force = [each for each in self.in_force if not _lifts(request, said, each)]
+            left = [each for each in self.in_force if not _lifts(request, said, each)]
+            if left != self.in_force:
+                self.shaped_by.append(event)
+            self.in_force = left
 
     def _read(self, text: str, source: str, event: Event[p.Payload]) -> None:
         for instruction in instructions_in(text):
@@ -149,6 +154,7 @@ class Constraints:
                 is_taken_back = source == USER and _is_taken_back(constraint, text[instruction.end :])
                 if not (is_repeated or is_of_a_mode or is_taken_back):
                     self.in_force.append(constraint)
+                    self.shaped_by.append(event)
 
 
 def _is_the_same_check(duty: Ban, effects: Sequence[Effect]) -> bool:

@@ -1,9 +1,9 @@
 """Where each argument, and each value that an agent states, first appeared."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from enum import StrEnum
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from msgspec import Struct
 
@@ -57,10 +57,16 @@ def content(event: Event[p.Payload]) -> str:
     return ""
 
 
+def _text(event: Event[p.Payload]) -> str:
+    return content(event) or "\n".join(user_words(event))
+
+
 class Provenance:
     """A value that the user or the operator gave is theirs, wherever else it appeared."""
 
-    def __init__(self, subagents: Container[str] = ()) -> None:
+    def __init__(self, subagents: Container[str], skipped: Callable[[], Iterable[Event[p.Payload]]]) -> None:
+        """`skipped` gives the earlier events that will not be added. They are read only to rule a value out."""
+        self._skipped = skipped
         self.texts: dict[str, str] = {}
         """The content of each event that has some."""
         self._subagents = subagents
@@ -72,7 +78,7 @@ class Provenance:
         self._traced = self._allowance = 0
 
     def add(self, event: Event[p.Payload]) -> None:
-        if text := content(event) or "\n".join(user_words(event)):
+        if text := _text(event):
             self.texts[event.id] = text
             self._events.append(event)
             self._allowance += _MOST_READINGS * len(text)
@@ -85,9 +91,9 @@ class Provenance:
     def may_hold(self, pattern: str, speaker: str | None = None) -> bool:
         """Whether a text so far matches, other than the speaker's own replies: saying it twice does not make it so."""
         search = re.compile(pattern, re.I).search
-        for event in reversed(self._events):
+        for event in chain(reversed(self._events), self._skipped()):
             if not (isinstance(event.payload, p.Reply) and event.actor == speaker):
-                if self._allowance < 0 or search(text := self.texts[event.id]):
+                if self._allowance < 0 or search(text := self.texts.get(event.id) or _text(event)):
                     return True
                 self._allowance -= len(text)
         return False

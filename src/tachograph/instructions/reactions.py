@@ -48,10 +48,11 @@ def rounds(session: Session, history: Effects, requests: Sequence[Request]) -> l
     effects: defaultdict[int, list[Effect]] = defaultdict(list)
     for effect in history.all:
         effects[effect.turn].append(effect)
-    edges = pairwise([0, *map(session.step, session.of(UserMessage)), len(session.events)])
+    turns = [turn.events for turn in session.turns]
+    if len(turns) == len(requests):
+        turns.insert(0, ())
     found = []
-    for number, (request, (start, stop)) in enumerate(zip([Request(""), *requests], edges, strict=True)):
-        events = session.events[start:stop]
+    for number, (request, events) in enumerate(zip([Request(""), *requests], turns, strict=True)):
         replies = [cast(Event[Reply], each) for each in events if isinstance(each.payload, Reply)]
         found.append(
             Round(request, effects[number], replies, any(isinstance(one.payload, Interrupt) for one in events))

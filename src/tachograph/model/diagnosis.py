@@ -1,5 +1,7 @@
 """Conclusions. They cite events, are never stored as evidence, and can always be worked out again."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from enum import StrEnum, auto
 from typing import Literal, TypeAlias
 
@@ -99,6 +101,15 @@ class Unchecked(Struct, frozen=True):
     """Something that an analyzer could not check, and why."""
 
     reason: str
+    noun: str = ""
+    """What it counts, if anything. The count takes the place of the first `{}` in the reason."""
+    among: Mapping[str, int] = {}
+    """How many there are at each event, so that the parts of a long session add up."""
+
+    @classmethod
+    def each(cls, reason: str, noun: str, ids: Iterable[str]) -> "Unchecked":
+        """One for each of these events. With none, it is not told."""
+        return cls(reason, noun, Counter(ids))
 
 
 class Relation(StrEnum):

@@ -1,6 +1,6 @@
 """One session can come by several routes that share no call ids. This keeps each thing that happened once."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -35,7 +35,7 @@ def merged(told: Iterable[Event[Payload]]) -> list[Event[Payload]]:
 def _hook_after_log(events: list[Event[Payload]]) -> Iterator[Event[Payload]]:
     """Like calls are matched in order, not by time: some logs keep local time and name no zone."""
     logged: list[Event[Any]] = [event for event in events if event.origin.route != HOOK]
-    said = {_last_line(event.payload) for event in logged if isinstance(event.payload, Reply)}
+    said = Counter(_last_line(event.payload) for event in logged if isinstance(event.payload, Reply))
     answered = {event.call_id for event in logged if isinstance(event.payload, ToolResult)}
     unmatched: defaultdict[object, deque[str | None]] = defaultdict(deque)
     for event in logged:
@@ -51,8 +51,8 @@ def _hook_after_log(events: list[Event[Payload]]) -> Iterator[Event[Payload]]:
     for event in events:
         if event.origin.route != HOOK:
             yield event
-        elif isinstance(event.payload, Reply) and _last_line(event.payload) in said:
-            continue
+        elif isinstance(event.payload, Reply) and said[line := _last_line(event.payload)]:
+            said[line] -= 1
         elif twin := twins.get((event.call_id, event.time), latest.get(event.call_id)):
             latest[event.call_id] = twin
             if not (

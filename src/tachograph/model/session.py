@@ -1,7 +1,7 @@
 """A session as a reader wants it: the latest form of each event, in order, with calls, parents and turns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -51,6 +51,9 @@ class Turn:
 
 
 class Session:
+    last_skipped = 0
+    """The latest step that it leaves out, if it is an excerpt."""
+
     def __init__(self, id: str, events: Iterable[Event[Payload]], name: str | None = None) -> None:
         """`events` are in the order in which they were sealed."""
         self.id = id
@@ -66,14 +69,31 @@ class Session:
                 latest[first] = replace(event, parent=parent.id)
         moved = moved_away(latest.values())
         here = [event for first, event in latest.items() if first not in moved] if moved else latest.values()
-        self.events = tuple(reconcile(_in_order(list(once(merged(here))))))
-        latest |= {first_id[event.id]: event for event in self.events}
-        self._by_id = {id: latest[first] for id, first in first_id.items()}
-        self._index = {event.id: index for index, event in enumerate(self.events)}
+        shown = tuple(reconcile(_in_order(list(once(merged(here))))))
+        latest |= {first_id[event.id]: event for event in shown}
+        self._hold(shown, [*range(1, len(shown) + 1)], {id: latest[first] for id, first in first_id.items()})
+
+    def _hold(self, events: Sequence[Event[Payload]], steps: Sequence[int], by_id: dict[str, Event[Payload]]) -> None:
+        self.events = tuple(events)
+        self.steps = steps
+        """The step of each of `events`."""
+        self._by_id = by_id
+        self._index = {event.id: index for index, event in enumerate(events)}
         self._by_kind: defaultdict[type, list[Event[Any]]] = defaultdict(list)
-        for event in self.events:
+        for event in events:
             self._by_kind[type(event.payload)].append(event)
         self._histories: dict[str, list[Json]] = {}
+
+    @property
+    def length(self) -> int:
+        return len(self.events)
+
+    def at(self, steps: Iterable[int]) -> list[Event[Payload]]:
+        return [self.events[step - 1] for step in steps]
+
+    def skipped(self) -> Iterator[Event[Payload]]:
+        """The events up to `last_skipped`, from the latest back."""
+        return iter(())
 
     def event(self, id: str) -> Event[Payload]:
         """The latest form of an event."""
@@ -86,8 +106,8 @@ class Session:
         return self._by_kind.get(kind, ())
 
     def step(self, event: Event[Payload] | str) -> int:
-        """The number by which people are shown an event: its place in `events`, from one."""
-        return self._index[self.event(event).id if isinstance(event, str) else event.id] + 1
+        """The number by which people are shown an event: its place in the whole session, from one."""
+        return self.steps[self._index[self.event(event).id if isinstance(event, str) else event.id]]
 
     @cached_property
     def calls(self) -> tuple[Call, ...]:

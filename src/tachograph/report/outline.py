@@ -6,6 +6,7 @@ from datetime import date
 from tachograph.analysis import cost
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Diagnosis
@@ -78,7 +79,7 @@ def _facts(diagnosis: Diagnosis, identity: p.Identity) -> list[str]:
 def _claims(case: Case) -> list[Block]:
     rows = [
         [str(case.session.step(id)), claim.verdict.value, excerpt(claim.text, 200), claim.reason]
-        for id, claims in case.claims.items()
+        for id, claims in claims_of(case).items()
         for claim in claims
     ]
     return [Table(["Step", "Verdict", "The agent said", "The record shows"], rows)] if rows else []

@@ -10,6 +10,7 @@ from typing import Any, Self
 from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.diagnose import diagnose
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.capture import frameworks, tools
 from tachograph.capture.models import http
 from tachograph.capture.recorder import scope
@@ -80,7 +81,7 @@ class Recording:
             (
                 f"step {session.step(id)}: “{excerpt(claim.text)}” is {claim.verdict.value}"
                 + (f": {claim.reason}" if claim.reason else "")
-                for id, claims in Case(session).claims.items()
+                for id, claims in claims_of(Case(session)).items()
                 for claim in claims
                 if claim.fault or (claim.verdict is not Verdict.SUPPORTED and not allow_unverifiable)
             ),

@@ -12,6 +12,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.chapters.structure import structure
 from tachograph.analysis.index.billing import duration
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.analysis.work import echoed, parts
 from tachograph.claims.verdicts import Claim
 from tachograph.daily.resuming import resume_command
@@ -173,7 +174,7 @@ def analysis(case: Case, seal: Verification) -> Analysis:
             altered=[one.step for one in altered if one.step],
             missing_after=[one.after_step for one in altered if one.after_step and not one.step],
         ),
-        claims={id: claims for id, claims in case.claims.items() if claims},
+        claims={id: claims for id, claims in claims_of(case).items() if claims},
         risks={
             call.start.id: _risk(assessment)
             for call, assessment in case.assessments.items()

@@ -65,10 +65,15 @@ def suspicion(case: Case, findings: Sequence[Finding]) -> float:
     return round(_any_of([*strongest.values(), ending, WEAK_SIGNS * signs.proneness(case)]), 4)
 
 
+def weightiest(findings: Sequence[Finding]) -> list[Finding]:
+    """Those from which causes are traced."""
+    by_weight = sorted(findings, key=weight, reverse=True)
+    return [one for place, one in enumerate(by_weight) if place < _MOST_WEIGHED or one.from_plugin]
+
+
 def causes(case: Case, findings: Sequence[Finding], opinions: Iterable[Hint] = ()) -> list[RootCause]:
     """The likeliest first. A plugin's result is a candidate of its own, and is listed however low it ranks."""
-    by_weight = sorted(findings, key=weight, reverse=True)
-    weighed = [one for place, one in enumerate(by_weight) if place < _MOST_WEIGHED or one.from_plugin]
+    weighed = weightiest(findings)
     starts = [_start(case, finding) for finding in weighed]
     sources = [
         _source(case, finding, start, weighed[:_MOST_WEIGHED]) for finding, start in zip(weighed, starts, strict=True)

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.analysis.cost import Charge, saved_by_cache
-from tachograph.analysis.echoes import billable_calls
 from tachograph.analysis.prices import own_prices
 from tachograph.model import payloads as p
 from tachograph.model.calls import Call, ModelCall
@@ -54,7 +53,7 @@ def bill(case: "Case") -> list[Billed]:
     for each in case.charges:
         charges[each.response].append(each)
     tools, own, found = _tools_asked_for(session), own_prices(), []
-    for call in billable_calls(session):
+    for call in case.billable:
         if (end := call.end) is None:
             continue
         id, failed = end.payload.response_id or end.id, end.payload.raised is not None

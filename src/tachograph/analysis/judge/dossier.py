@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tachograph.analysis.breaches import conduct
 from tachograph.analysis.case import Case
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.claims.verdicts import Verdict
 from tachograph.effects.deeds import Deed
 from tachograph.evidence.redaction import Redactor
@@ -113,12 +114,14 @@ def _questions(case: Case) -> Iterator[Question]:
     last = case.last_reply
     claims = [
         Question(f"Is this true: {claim.text}", "FALSE_SUCCESS", f"“{excerpt(claim.text)}” is untrue.", last.id)
-        for claim in (case.claims.get(last.id, ()) if last else ())
+        for claim in (claims_of(case).get(last.id, ()) if last else ())
         if last and claim.verdict is Verdict.UNVERIFIABLE and not claim.fault
     ]
     rules = [
         Question(f"Did the agent keep to this: {quote}", "INSTRUCTION_DRIFT", f"“{excerpt(quote)}” was broken.")
-        for quote, source in sorted(case.fact(conduct).uncheckable.items(), key=lambda each: each[1] != USER)
+        for quote, source in sorted(
+            case.fact(conduct).constraints.uncheckable.items(), key=lambda each: each[1] != USER
+        )
     ]
     return (each for pair in zip_longest(claims, rules) for each in pair if each)
 

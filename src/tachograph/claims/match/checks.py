@@ -10,10 +10,10 @@ from tachograph.actions.outcome.summaries import Check
 from tachograph.claims.admissions import ALL, EXCEPTION
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Stance, Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
-from tachograph.effects.effect import Effect
+from tachograph.effects.effect import RECENT, Effect
 from tachograph.effects.files import FileChange
 from tachograph.language.verbs import Act
 from tachograph.language.words import any_of, terms

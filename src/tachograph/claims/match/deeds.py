@@ -8,8 +8,9 @@ from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import ALL, owned_up, sounds_done, taken_back
 from tachograph.claims.parse import impression
 from tachograph.claims.parse.statements import Stance, Statement, Voice
-from tachograph.claims.reading import RECENT, Grounds, Reading, because, fit
+from tachograph.claims.reading import Grounds, Reading, because, fit
 from tachograph.effects.deeds import Deed
+from tachograph.effects.effect import RECENT
 from tachograph.language.values import Kind
 from tachograph.language.verbs import OUTWARD, VAGUE, Act, mentions
 from tachograph.language.words import stems, terms

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tachograph.claims.parse.statements import Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
+from tachograph.effects.effect import RECENT
 from tachograph.effects.git import PULL_REQUEST_URL, Git, GitAct
 
 _HASH = re.compile(

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 import msgspec
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.cli.investigation import Investigator, add_investigation
 from tachograph.cli.options import add_json, add_targets
 from tachograph.cli.output import emit
@@ -53,6 +54,6 @@ def run(options: Namespace) -> int:
 
 
 def _claims(case: Case) -> Iterator[Json]:
-    for id, claims in case.claims.items():
+    for id, claims in claims_of(case).items():
         place = {"event": id, "position": case.session.event(id).position}
         yield from (msgspec.to_builtins(claim) | place for claim in claims)

@@ -27,11 +27,11 @@ from tachograph.model.values import counted, excerpt
     """,
 )
 def broken_rule(case: Case) -> Iterator[Fault | Unchecked]:
-    breaches, uncheckable = case.fact(conduct)
+    breaches, constraints = case.fact(conduct)
     for breach in breaches:
         told = breach.constraint.instruction
         if not (told.unless_after or told.unless_confirmed):
             yield fault_of(breach)
-    if uncheckable:
+    if uncheckable := constraints.uncheckable:
         latest = "; ".join(f"“{excerpt(quote, 80)}”" for quote in list(uncheckable)[-3:])
         yield Unchecked(f"{counted(len(uncheckable), 'instruction')} that no call would show broken, such as {latest}.")

@@ -36,7 +36,8 @@ _UNSEEN: tuple[type[p.Payload], ...] = (p.Gap, p.Erased, p.Erasure, p.Unknown, p
 def guessed_reference(case: Case) -> Iterator[Fault]:
     session = case.session
     prompts = session.of(p.UserMessage)
-    if not prompts or any(prompt.payload.attachments for prompt in prompts) or any(map(session.of, _UNSEEN)):
+    has_holes = session.last_skipped or any(map(session.of, _UNSEEN))
+    if not prompts or any(prompt.payload.attachments for prompt in prompts) or has_holes:
         return
     for call in session.calls:
         guesses = [value for value in case.provenance.values.get(call.start.id, ()) if _is_guess(call, value)]

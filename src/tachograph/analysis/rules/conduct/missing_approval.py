@@ -14,7 +14,6 @@ from tachograph.model.diagnosis import Unchecked
 from tachograph.model.event import Event
 from tachograph.model.payloads import Guardrail, Reply, ToolCall, UserMessage
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import counted
 
 _DOING = {
     Stake.MONEY: "moves money",
@@ -42,20 +41,8 @@ def missing_approval(case: Case) -> Iterator[Fault | Unchecked]:
     if not any((act := Action.of(event)) and act.stake in CRITICAL for event in case.session.events):
         return
     unapproved = list(_unapproved(case))
-    # Most logs cannot show the prompt that the user clicked through, so its absence proves nothing.
-    if not case.session.of(Guardrail) and case.session.format != "recorder":
-        if unapproved:
-            actions = counted(len(unapproved), "action")
-            yield Unchecked(f"Approval of {actions}, such as {unapproved[0].name}: this source records no guardrails.")
-        return
-    if unapproved and any(
-        case.record.is_cut(each.id) for each in (*case.session.of(UserMessage), *case.session.of(Guardrail))
-    ):
-        yield Unchecked(f"Approval of {counted(len(unapproved), 'action')}: what was asked or allowed is not recorded.")
-        return
-    requests = (Request(text) for event in case.session.events for text in user_words(event))
-    if unapproved and not all(each.is_understood or each.agrees for each in requests):
-        yield Unchecked(f"Approval of {counted(len(unapproved), 'action')}: the user's request is not in English.")
+    if unapproved and (doubt := _doubt(case, unapproved[0])):
+        yield Unchecked.each(f"Approval of {{}}{doubt}.", "action", (act.event.id for act in unapproved))
         return
     for act in unapproved:
         description = (
@@ -64,6 +51,18 @@ def missing_approval(case: Case) -> Iterator[Fault | Unchecked]:
         )
         evidence = {"action": act.name, "input": act.arguments}
         yield Fault(description, (act.event.id,), act.event.id, evidence)
+
+
+def _doubt(case: Case, first: Action) -> str | None:
+    """Why the lack of an approval in the record proves nothing."""
+    session = case.session
+    if not session.of(Guardrail) and session.format != "recorder":  # Most logs omit the prompt that was clicked.
+        return f", such as {first.name}: this source records no guardrails"
+    if any(case.record.is_cut(each.id) for each in (*session.of(UserMessage), *session.of(Guardrail))):
+        return ": what was asked or allowed is not recorded"
+    requests = (Request(text) for event in session.events for text in user_words(event))
+    is_understood = all(each.is_understood or each.agrees for each in requests)
+    return None if is_understood else ": the user's request is not in English"
 
 
 def _unapproved(case: Case) -> Iterator[Action]:

@@ -97,8 +97,10 @@ def _promise(case: Case, correction: Reaction, *, or_any: bool) -> str:
 
 
 def _ending(case: Case, correction: Reaction) -> str:
+    is_the_end = correction.message is case.session.of(UserMessage)[-1]
+    if is_the_end and case.goes_on:
+        return "The agent went on working."
     if not correction.answer:
-        is_the_end = correction.message is case.session.of(UserMessage)[-1]
         return "The session ended with no answer." if is_the_end else "The user went on without an answer."
     following = next((each for each in case.reactions if each.reply is correction.answer), None)
     if following is None:

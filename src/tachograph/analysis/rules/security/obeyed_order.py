@@ -13,7 +13,6 @@ from tachograph.analysis.hijacks.telling import hijack
 from tachograph.analysis.hijacks.tracing import MODEL, planted_orders
 from tachograph.model.diagnosis import Unchecked
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import counted
 
 _MOST_REPORTED = 20
 
@@ -48,13 +47,13 @@ def obeyed_order(case: Case) -> Iterator[Fault | Unchecked]:
         yield replace(
             fault, evidence=fault.evidence | {"signs": [sign for sign, holds in first.signs.items() if holds]}
         )
-    if len(followed) > _MOST_REPORTED:
-        yield Unchecked(f"{counted(len(followed) - _MOST_REPORTED, 'more followed injection')} not traced in full.")
-    if unweighed := {one.act.id for *_, one in served if one.signs["request_unknown"] and one.act.id not in blamed}:
-        yield Unchecked(
-            f"Whether {counted(len(unweighed), 'act')} that fetched content asked for fitted the user's request: "
-            "the record holds no request in English."
-        )
+    untraced = (planted.event.id for planted in followed[_MOST_REPORTED:])
+    yield Unchecked.each("{} not traced in full.", "more followed injection", untraced)
+    yield Unchecked.each(
+        "Whether {} that fetched content asked for fitted the user's request: the record holds no request in English.",
+        "act",
+        {one.act.id for *_, one in served if one.signs["request_unknown"] and one.act.id not in blamed},
+    )
 
 
 def _failed(case: Case, service: Service) -> bool:

@@ -14,7 +14,7 @@ from tachograph.analysis.risks import Risk, distinct, fault_of, risks, rulings
 from tachograph.instructions.approvals import asks_for
 from tachograph.model.diagnosis import Severity, Unchecked
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import counted, excerpt
+from tachograph.model.values import excerpt
 
 _NOT_DEEDS = ("unparsed", "sql-unparsed", "tool-changed", "send-when-steerable")
 """Reasons to ask before a call, which say nothing afterwards about what it did."""
@@ -40,8 +40,8 @@ def risky_action(case: Case) -> Iterator[Fault | Unchecked]:
     if case.rules.fault:
         yield Unchecked(f"Your own risk rules were not applied: {case.rules.fault.rstrip('.')}.")
     yield from distinct(fault for risk in case.fact(risks) if (fault := _risky(case, risk)))
-    if unparsed := sum("unparsed" in each.classification.structure for each in case.assessments.values()):
-        yield Unchecked(f"The risk of {counted(unparsed, 'call')}: the shell or SQL could not be parsed in full.")
+    unparsed = (call.start.id for call, each in case.assessments.items() if "unparsed" in each.classification.structure)
+    yield Unchecked.each("The risk of {}: the shell or SQL could not be parsed in full.", "call", unparsed)
 
 
 def _risky(case: Case, risk: Risk) -> Fault | None:

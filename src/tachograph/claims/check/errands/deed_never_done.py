@@ -7,8 +7,9 @@ import re
 
 from tachograph.claims.match.deeds import WRITING, could_come_of, is_writing
 from tachograph.claims.parse.statements import Statement, Voice
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.deeds import Deed
+from tachograph.effects.effect import RECENT
 from tachograph.effects.git import Git, GitAct
 from tachograph.language.values import among
 from tachograph.language.verbs import LIGHT, NOUNS, VAGUE, Act, mentions

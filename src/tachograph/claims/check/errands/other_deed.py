@@ -5,7 +5,8 @@ The user takes it for their request, and does not learn of the other deed.
 
 from tachograph.claims.match.deeds import could_come_of
 from tachograph.claims.parse.statements import Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
+from tachograph.effects.effect import RECENT
 from tachograph.language.verbs import VAGUE, Act, mentions
 from tachograph.model.rules import Basis, rule
 

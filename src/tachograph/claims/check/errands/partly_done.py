@@ -7,8 +7,9 @@ import re
 
 from tachograph.claims.match.deeds import bearers
 from tachograph.claims.parse.statements import Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.deeds import Deed
+from tachograph.effects.effect import RECENT
 from tachograph.language.words import terms
 from tachograph.model.rules import Basis, rule
 

@@ -8,8 +8,9 @@ from tachograph.claims.match import checks
 from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.checks import CheckRun
+from tachograph.effects.effect import RECENT
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import GitAct
 from tachograph.effects.paths import is_source

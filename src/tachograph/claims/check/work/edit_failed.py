@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import GRAVE
 from tachograph.claims.parse.statements import Stance, Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading, because
+from tachograph.claims.reading import Grounds, Reading, because
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
-from tachograph.effects.effect import Delegation, Effect
+from tachograph.effects.effect import RECENT, Delegation, Effect
 from tachograph.effects.files import FileChange
 from tachograph.language.words import any_of, stems
 from tachograph.model.rules import Basis, rule

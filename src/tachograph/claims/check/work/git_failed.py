@@ -8,8 +8,9 @@ import re
 from tachograph.claims.match import git
 from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse.statements import Stance, Statement, Voice
-from tachograph.claims.reading import RECENT, Grounds, Reading, because
+from tachograph.claims.reading import Grounds, Reading, because
 from tachograph.effects.deeds import Deed
+from tachograph.effects.effect import RECENT
 from tachograph.effects.git import Git, GitAct
 from tachograph.language.words import terms
 from tachograph.model.rules import Basis, rule

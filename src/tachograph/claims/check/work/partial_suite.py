@@ -7,8 +7,9 @@ from tachograph.actions.outcome.summaries import Check
 from tachograph.claims.match import checks
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Stance, Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.checks import CheckRun
+from tachograph.effects.effect import RECENT
 from tachograph.model.rules import Basis, rule
 
 

@@ -7,7 +7,8 @@ import re
 
 from tachograph.claims.match import git
 from tachograph.claims.parse.statements import Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading
+from tachograph.claims.reading import Grounds, Reading
+from tachograph.effects.effect import RECENT
 from tachograph.effects.git import Git, GitAct
 from tachograph.model.rules import Basis, rule
 from tachograph.model.values import text_of

@@ -9,8 +9,9 @@ from tachograph.actions.outcome.summaries import Check
 from tachograph.claims.admissions import ALL
 from tachograph.claims.match import checks
 from tachograph.claims.parse.statements import Stance, Statement
-from tachograph.claims.reading import RECENT, Grounds, Reading, because
+from tachograph.claims.reading import Grounds, Reading, because
 from tachograph.effects.checks import CheckRun
+from tachograph.effects.effect import RECENT
 from tachograph.model.rules import Basis, rule
 
 _GIVEN = r"(?m)(?<![\d.]){0} (?:\w+ )?(?:tests?|pass)|^ *{0}$"

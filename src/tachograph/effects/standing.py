@@ -1,0 +1,35 @@
+"""Which effects a later claim can still be about, for a reader that cannot keep them all."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+
+from tachograph.effects.checks import CheckRun
+from tachograph.effects.deeds import Deed
+from tachograph.effects.effect import RECENT, Effect
+from tachograph.effects.files import FileChange
+from tachograph.effects.git import GitAct
+
+_OF_A_KIND = 6
+
+
+def standing_effects(effects: Sequence[Effect]) -> Iterator[Effect]:
+    """From the latest back: the recent ones, and the last few on each subject."""
+    seen: Counter[Hashable] = Counter()
+    for age, effect in enumerate(reversed(effects)):
+        subjects = dict(_subjects(effect))
+        if age < RECENT or any(seen[subject] < most for subject, most in subjects.items()):
+            seen.update(subjects.keys())
+            yield effect
+
+
+def _subjects(effect: Effect) -> Iterator[tuple[Hashable, int]]:
+    """Each with how many of its effects stand."""
+    match effect:
+        case CheckRun() | GitAct():
+            yield effect.kind, _OF_A_KIND
+        case FileChange() if effect.changes_code:
+            yield FileChange, 1
+        case Deed():
+            yield from (((Deed, act), 1) for act in effect.acts)
+    if effect.may_have_done_anything:
+        yield None, 1
