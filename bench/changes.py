@@ -8,17 +8,19 @@ import re
 import sys
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 from harness import scratch
 
 from tachograph.analysis.case import Case
+from tachograph.analysis.logbook.events import events_in
+from tachograph.analysis.logbook.writing import logbook_of
 from tachograph.cli.targets import resolve
 from tachograph.daily.blame import Writing, attribute
-from tachograph.daily.changes import applied, changes
+from tachograph.daily.changes import changes
 from tachograph.effects.diffs import lines_of
+from tachograph.model.calls import Call
 
 HASH = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,40})\] ", re.M)
 
@@ -50,11 +52,16 @@ def fits(shown, recorded):
     return bool(re.fullmatch(".+".join(map(re.escape, re.split(r"\[secret:\w+\]", shown))), recorded, re.S))
 
 
-def without_record(change):
+def writings_of(case):
+    for written in logbook_of(case).written:
+        yield Writing(written, written.call(events_in(case.session, written.ids)), is_ours=True)
+
+
+def without_record(writing):
     """As from an agent that logs only the call's arguments."""
-    end = change.call.end
+    end = writing.call.end
     bare = msgspec.structs.replace(end, payload=msgspec.structs.replace(end.payload, detail=None))
-    return replace(change, call=replace(change.call, end=bare))
+    return Writing(writing.written, Call(writing.call.start, bare), is_ours=True)
 
 
 def histories(edits):
@@ -83,8 +90,8 @@ def score(log, tally):
     recorded = dict(results(log))
     edits = {id: one for id, one in recorded.items() if isinstance(one, dict) and one.get("structuredPatch")}
     cases = [Case(target.load()) for target in resolve([str(log)], None)]
-    made = {change.call.start.call_id: (case, change) for case in cases for change in applied(case)}
-    ids = {change.call.start.id: id for id, (_, change) in made.items()}
+    made = {one.call.start.call_id: one for case in cases for one in writings_of(case)}
+    ids = {one.call.start.id: id for id, one in made.items()}
     shown = {
         ids[edit.event]: [line for hunk in edit.hunks for line in hunk.lines]
         for case in cases
@@ -105,11 +112,11 @@ def score(log, tally):
     tally.update(("printed hashes that are listed", hash in listed) for hash in printed)
     tally.update(("listed hashes that were printed", hash in printed) for hash in listed)
     for lines, run in histories(edits):
-        for name, told in (("with the patches", lambda change: change), ("from arguments alone", without_record)):
-            writings = [Writing(made[id][0], told(made[id][1]), True) for id in reversed(run) if id in made]
+        for name, told in (("with the patches", lambda one: one), ("from arguments alone", without_record)):
+            writings = [told(made[id]) for id in reversed(run) if id in made]
             found = attribute([text for text, _ in lines], writings)
             for index, (text, writer) in enumerate(lines):
-                said = found[index].change.call.start.call_id if index in found else None
+                said = found[index].call.start.call_id if index in found else None
                 if text.strip():
                     tally[
                         f"blame {name}: {'lines given to the right edit' if writer else 'older lines left alone'}",

@@ -29,6 +29,7 @@ def ruined(request, cli, branch, monkeypatch):
     start = data.index(link) // page * page
     data[start : start + page] = bytes(page)
     store_path().write_bytes(data)
+    return request.param
 
 
 def test_the_others_are_still_answered_for(cli, ruined):
@@ -36,7 +37,10 @@ def test_the_others_are_still_answered_for(cli, ruined):
     assert blamed.rows[-1]["session"] == "second-session"
     exported = cli("export", "-o", "events.jsonl")
     assert "first-session" in Path("events.jsonl").read_text()
-    for ran in (blamed, exported, cli("lessons")):
+    taught, is_indexed = cli("lessons"), ruined != "before"
+    assert f"from {2 + is_indexed} sessions" in taught.out  # What it taught is kept in the index.
+    for ran in (blamed, exported) if is_indexed else (blamed, exported, taught):
         assert ran.status == 1 and "session ruined was left out" in ran.err
     reviewed = cli("review")
     assert "2 sessions" in reviewed.out and "1 damaged session that may be behind it (ruined)" in reviewed.out
+    assert cli("changes", "ruined").status == 2

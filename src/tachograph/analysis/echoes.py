@@ -24,12 +24,12 @@ def echoed_work(session: Session) -> Session | None:
     for event in session.events if session.of(Note) else ():
         if isinstance(event.payload, ToolCall):
             cwd = event.payload.cwd or cwd
-        elif isinstance(event.payload, Note) and (step := _step(event, cwd)) and step.actor not in session.actors:
+        elif isinstance(event.payload, Note) and (step := echoed_step(event, cwd)) and step.actor not in session.actors:
             events.append(step)
     return Session(session.id, events) if events else None
 
 
-def _step(note: Event[Payload], cwd: str | None) -> Event[Payload] | None:
+def echoed_step(note: Event[Payload], cwd: str | None) -> Event[Payload] | None:
     match note.payload:
         case Note(data={"type": "agent_progress", "agentId": str(agent), "message": dict(echo)}):
             match echo.get("message"):

@@ -1,29 +1,25 @@
 """What a session changed: files with their diffs, checks, commits and pull requests, each with its step."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tachograph.actions.outcome.states import State
-from tachograph.analysis.case import Case
-from tachograph.analysis.work import commits, done, parts
-from tachograph.effects.checks import CheckRun
-from tachograph.effects.commits import printed_in
-from tachograph.effects.effect import Effect
-from tachograph.effects.files import FileChange
-from tachograph.effects.git import Git, GitAct
+from tachograph.analysis.index import indexing
+from tachograph.analysis.logbook.events import Events, events_in, read_events
+from tachograph.analysis.logbook.rows import CheckResult, Commit, GitStep, Logbook, Place, PullRequest, Written
 from tachograph.effects.paths import is_prose
-from tachograph.effects.workspace import full_path, is_rooted, relative
+from tachograph.effects.workspace import is_rooted, relative
+from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.values import excerpt
+from tachograph.store.protocol import Store
+
+if TYPE_CHECKING:
+    from tachograph.analysis.case import Case
 
 _SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/folders)/")
-
-
-class Place(Struct, frozen=True):
-    event: str
-    step: int
 
 
 class Hunk(Struct, frozen=True):
@@ -48,35 +44,6 @@ class ChangedFile(Struct, frozen=True):
     edits: list[Edit]
 
 
-class CheckResult(Place, frozen=True):
-    kind: str
-    passed: bool | None
-    command: str
-    summary: str
-    narrow: bool
-    """It was given paths or a filter."""
-    stale: bool
-    """Code was edited after it."""
-    stands: bool = False
-    """No later run has taken its place."""
-
-
-class Commit(Place, frozen=True):
-    hash: str
-    subject: str
-
-
-class PullRequest(Place, frozen=True):
-    number: int
-    url: str
-
-
-class GitStep(Place, frozen=True):
-    kind: str
-    command: str
-    worked: bool | None
-
-
 class Changes(Struct, frozen=True):
     session: str
     title: str
@@ -98,32 +65,29 @@ class Changes(Struct, frozen=True):
         return [check for check in self.checks if check.stands]
 
 
-def changes(case: Case) -> Changes:
-    session, files = case.session, _files(case)
-    checks = list(_checks(case))
-    stand = standing(checks)
-    acts = list({(act.call, act.kind): act for act in done(case, GitAct)}.values())
-    told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
-    return Changes(
-        session=session.id,
-        title=session.title,
-        project=session.project,
-        files=[file for file in files if _is_inside(file.path)],
-        elsewhere=[file for file in files if not _is_inside(file.path)],
-        checks=[replace(check, stands=place in stand) for place, check in enumerate(checks)],
-        commits=[
-            Commit(call.start.id, session.step(call.start), hash, subject) for call, hash, subject in commits(case)
-        ],
-        pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
-        git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
-        delegations=len(session.delegations.keys() - {actor for part in parts(case) for actor in part.session.actors}),
-    )
+class _Logged(Struct):
+    diagnosis: Diagnosis
+    logbook: Logbook
 
 
-def applied(case: Case) -> list[FileChange]:
-    """A shell's one exit code often leaves open how each program ended, but the shell did open the file."""
-    latest = {(change.call, change.path, change.patch): change for change in done(case, FileChange)}
-    return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
+def changes(case: "Case") -> Changes:
+    from tachograph.analysis.logbook.writing import logbook_of  # Slow to import, and a stored logbook goes without.
+
+    session, logbook = case.session, logbook_of(case)
+    return _changes(session.id, session.title, logbook, events_in(session, _cited(logbook)))
+
+
+def stored_changes(store: Store, session: str) -> Changes | None:
+    """The same from the index, if that is up to date for the session and could read it."""
+    kept = (head := store.head(session)) and indexing.stored(store, head, _Logged)
+    if not (kept and kept.diagnosis.counts.events):
+        return None
+    events = read_events(store, session, kept.logbook, _cited(kept.logbook))
+    return _changes(session, kept.diagnosis.title, kept.logbook, events)
+
+
+def unseen_subagents(logbook: Logbook) -> int:
+    return len(set(logbook.subagents).difference(logbook.actors))
 
 
 def standing(checks: Sequence[CheckResult]) -> list[int]:
@@ -148,56 +112,44 @@ def check_line(check: CheckResult) -> str:
     return f"{kind} {result}{when} (step {check.step}): {told}"
 
 
-def _files(case: Case) -> list[ChangedFile]:
-    project = case.session.project
-    by_path: dict[str, list[FileChange]] = {}
-    for change in applied(case):
-        by_path.setdefault(relative(full_path(change, project), project), []).append(change)
-    return [
-        ChangedFile(
-            path=path,
-            added=sum(len(hunk.added) for change in made for hunk in change.hunks),
-            removed=sum(len(hunk.removed) for change in made for hunk in change.hunks),
-            deleted=made[-1].deletes,
-            edits=[
-                Edit(*_place(case, one), _name(one), [Hunk(hunk.start, hunk.lines) for hunk in one.hunks], one.deletes)
-                for one in made
-            ],
-        )
-        for path, made in by_path.items()
-    ]
+def _cited(logbook: Logbook) -> set[str]:
+    return {id for written in logbook.written for id in written.ids}
 
 
-def _checks(case: Case) -> Iterator[CheckResult]:
-    project = case.session.project
-    paths = {one: relative(full_path(one, project), project) for one in applied(case)}
-    code = [one for one, path in paths.items() if not is_prose(path) and not _SCRATCH.match(path)]
-    last_edit = max((case.session.step(one.call.start) for one in code if not one.deletes), default=0)
-    for check in {(check.call, check.kind): check for check in done(case, CheckRun)}.values():
-        event, step = _place(case, check)
-        summary = check.tally.line if check.tally and check.tally.ok == check.passed else check.outcome.reason
-        stale = step < last_edit
-        yield CheckResult(event, step, check.kind, check.passed, _name(check), excerpt(summary), check.is_narrow, stale)
+def _changes(session: str, title: str, logbook: Logbook, events: Events) -> Changes:
+    by_path: dict[str, list[Edit]] = {}
+    for written in logbook.written:
+        by_path.setdefault(relative(written.path, logbook.project), []).append(_edit(written, events))
+    files = [_file(path, edits) for path, edits in by_path.items()]
+    code = [file for file in files if not is_prose(file.path) and not _SCRATCH.match(file.path)]
+    last_edit = max((edit.step for file in code for edit in file.edits if not edit.deletes), default=0)
+    stand = standing(logbook.checks)
+    return Changes(
+        session=session,
+        title=title,
+        project=logbook.project,
+        files=[file for file in files if _is_inside(file.path)],
+        elsewhere=[file for file in files if not _is_inside(file.path)],
+        checks=[
+            replace(check, stale=check.step < last_edit, stands=place in stand)
+            for place, check in enumerate(logbook.checks)
+        ],
+        commits=logbook.commits,
+        pull_requests=logbook.pull_requests,
+        git=logbook.git,
+        delegations=unseen_subagents(logbook),
+    )
 
 
-def _pull_request(case: Case, act: GitAct) -> PullRequest:
-    number = act.references[-1]
-    printed = "".join(printed_in(part.session, act.events) for part in parts(case) if act.call in part.outcomes)
-    url = re.search(rf"https?://\S{{1,300}}/{number}\b", printed)
-    return PullRequest(*_place(case, act), int(number), url[0] if url else "")
+def _edit(written: Written, events: Events) -> Edit:
+    hunks = written.hunks(call) if (call := written.call(events)) else ()
+    return Edit(written.event, written.step, written.by, [Hunk(one.start, one.lines) for one in hunks], written.deletes)
+
+
+def _file(path: str, edits: list[Edit]) -> ChangedFile:
+    signs = [line[0] for edit in edits for hunk in edit.hunks for line in hunk.lines]
+    return ChangedFile(path, signs.count("+"), signs.count("-"), edits[-1].deletes, edits)
 
 
 def _is_inside(path: str) -> bool:
     return not (is_rooted(path) or path.startswith("../"))
-
-
-def _worked(effect: Effect) -> bool | None:
-    return True if effect.worked else False if effect.fell_short else None
-
-
-def _name(effect: Effect) -> str:
-    return effect.name.strip("`")
-
-
-def _place(case: Case, effect: Effect) -> tuple[str, int]:
-    return effect.call.start.id, case.session.step(effect.call.start)

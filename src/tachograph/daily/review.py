@@ -1,30 +1,45 @@
 """Finds the sessions behind a branch, and what they come to."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
+from msgspec import Struct
+
+from tachograph.analysis.index import indexing
+from tachograph.analysis.index.billing import Billed
+from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.logbook.rows import Logbook
 from tachograph.daily.blame import Authors, Writing, attribute
-from tachograph.daily.changes import Changes, changes
 from tachograph.daily.damage import altered
 from tachograph.daily.repository import Repository
 from tachograph.effects.paths import is_prose
 from tachograph.evidence.verify import Verification
 from tachograph.model.diagnosis import Diagnosis, Severity
 from tachograph.model.errors import TachographError
+from tachograph.model.session import Session
 from tachograph.store import reading
 from tachograph.store.index import SHORT_HASH
-from tachograph.store.protocol import Store
+from tachograph.store.protocol import Damaged, Store
 
 _CLOCK_SLACK = 3600
 
 
+class _Kept(Struct, frozen=True):
+    diagnosis: Diagnosis
+    bill: list[Billed]
+    logbook: Logbook
+
+
 @dataclass(frozen=True)
 class Contribution:
-    case: Case
     diagnosis: Diagnosis
-    changes: Changes
+    bill: list[Billed]
+    logbook: Logbook
+    steps: dict[str, int]
+    """Of the events at which its findings are."""
+    times: dict[str, float]
+    """Of those that began its checks."""
     seal: Verification
     requests: list[str]
     """Those that led to lines of the branch."""
@@ -77,20 +92,25 @@ def review(store: Store, repository: Repository, span: str | None) -> Review:
     base, branch = repository.fork_point(base, head), repository.branch(head_name)
     authors, commits = Authors(store, repository), repository.commits(base, head)
     since, until = map(repository.time_of, (base, head))
-    files = [_explained(authors, base, head, until, old, new) for old, new in repository.changed(base, head)]
+    changed = repository.changed(base, head)
+    names = [list(dict.fromkeys([old, *repository.names(new, f"{base}..{head}")])) for old, new in changed]
+    files = [
+        _explained(repository, base, head, old, new, _made_by(until, made))
+        for (old, new), made in zip(changed, authors.writings(names), strict=True)
+    ]
     writings = sorted((one for file in files for one in file.writings), key=lambda one: (one.time, one.step))
-    sessions = {one.case.session.id for one in writings}
+    sessions = {one.session for one in writings}
     sessions |= {listing.session for hash in commits for listing in authors.listed(commit=hash[:SHORT_HASH])}
     if branch and commits:
         sessions |= _checkers(authors, branch, since)
-    found = [_contribution(store, case, writings) for case in authors.read(sessions)]
+    found = list(_contributions(authors, sessions, writings))
     found.sort(key=lambda one: (one.diagnosis.started or 0, one.diagnosis.session))
     return Review(
         range=f"{base_name}..{branch or head_name}",
         commits=len(commits),
         files=files,
         sessions=found,
-        unsound=sorted(authors.damaged | (_altered(authors, since) - sessions)),
+        unsound=sorted(authors.damaged | _altered(authors, since, sessions)),
         unrecorded=[] if found else repository.signed_by_agents(base, head),
         is_recorded_here=bool(found) or any(authors.listed(project=name) for name in _names(repository)),
     )
@@ -100,13 +120,13 @@ def _names(repository: Repository) -> set[str]:
     return {repository.checkout.repository, repository.checkout.name}
 
 
-def _altered(authors: Authors, since: float) -> set[str]:
+def _altered(authors: Authors, since: float, known: set[str]) -> set[str]:
     """An alteration may have taken out the very edit, or the folder, by which a session would have been found."""
     ours = _names(authors.repository)
     listed = [one for one in altered(authors.store.index) if ours.intersection(one.labels["project"] or ours)]
-    read = [id for id, case in authors.cases.items() if (case.session.span or (since, since))[1] >= since]
-    found = {id for id in read if reading.verify(authors.store, id).state == "altered"}
-    return found | {one.session for one in listed if (one.ended or since) >= since}
+    read = {id for id, one in authors.consulted.items() if (one.ended or since) >= since}
+    found = {id for id in read - known if reading.verify(authors.store, id).state == "altered"}
+    return found | ({one.session for one in listed if (one.ended or since) >= since} - known)
 
 
 def _commit(repository: Repository, name: str) -> str:
@@ -115,13 +135,14 @@ def _commit(repository: Repository, name: str) -> str:
     raise TachographError(f"git knows no commit or branch {name!r}")
 
 
-def _explained(authors: Authors, base: str, head: str, until: float, old: str, new: str) -> FileDiff:
-    repository = authors.repository
+def _made_by(until: float, writings: list[Writing]) -> list[Writing]:
+    """What was written after the last commit cannot be in it, though it may repeat its lines. But clocks can be off."""
+    return [one for one in writings if one.time <= until + _CLOCK_SLACK] or writings
+
+
+def _explained(repository: Repository, base: str, head: str, old: str, new: str, writings: list[Writing]) -> FileDiff:
     removed, added = repository.changed_lines(base, head, old, new)
     before, after = repository.lines(base, old), repository.lines(head, new)
-    writings = authors.writings(list(dict.fromkeys([old, *repository.names(new, f"{base}..{head}")])))
-    # What was written after the last commit cannot be in it, though it may repeat its lines. But clocks can be wrong.
-    writings = [one for one in writings if one.time <= until + _CLOCK_SLACK] or writings
     # An edit that the base already holds is earlier work, though the branch may move its lines or take them out.
     earlier = set(attribute(before, writings).values())
     fresh = [one for one in writings if one not in earlier]
@@ -135,10 +156,38 @@ def _explained(authors: Authors, base: str, head: str, until: float, old: str, n
 def _checkers(authors: Authors, branch: str, since: float) -> set[str]:
     """Sessions on the branch that only ran its checks, and so left no line in it."""
     listed = authors.listed(branch=branch, project=authors.repository.checkout.repository)
-    idle = (one.session for one in listed if not one.labels["file"] and (one.ended or 0) >= since)
-    return {case.session.id for case in authors.read(idle) if case.fact(changes).checks}
+    idle = (one for one in listed if not one.labels["file"] and (one.ended or 0) >= since)
+    return {session for session, logbook in authors.logbooks(idle) if logbook.checks}
 
 
-def _contribution(store: Store, case: Case, writings: list[Writing]) -> Contribution:
-    requests = list(dict.fromkeys(one.request for one in writings if one.case is case and one.request))
-    return Contribution(case, diagnose(case), case.fact(changes), reading.verify(store, case.session.id), requests)
+def _contributions(authors: Authors, sessions: set[str], writings: list[Writing]) -> Iterator[Contribution]:
+    for id in sessions:
+        head = authors.store.head(id)
+        try:
+            session, seal = reading.load_verified(authors.store, id)
+        except Damaged:
+            authors.damaged.add(id)
+            continue
+        is_as_indexed = seal.intact and head == authors.store.head(id)
+        kept = indexing.stored(authors.store, head, _Kept) if head and is_as_indexed else None
+        if not kept or kept.diagnosis.counts.events != len(session.events):
+            kept = _worked_out(session)
+        findings = (*kept.diagnosis.findings, *kept.diagnosis.dismissed)
+        checks = (session.event(check.event) for check in kept.logbook.checks)
+        yield Contribution(
+            diagnosis=kept.diagnosis,
+            bill=kept.bill,
+            logbook=kept.logbook,
+            steps={finding.anchor: session.step(finding.anchor) for finding in findings},
+            times={event.id: event.time or event.recorded for event in checks},
+            seal=seal,
+            requests=list(dict.fromkeys(one.request for one in writings if one.session == id and one.request)),
+        )
+
+
+def _worked_out(session: Session) -> _Kept:
+    from tachograph.analysis.case import Case  # These load every rule, which a stored diagnosis goes without.
+    from tachograph.analysis.logbook.writing import logbook_of
+
+    summary = Summary.of(case := Case(session))
+    return _Kept(summary.diagnosis, summary.bill, logbook_of(case))

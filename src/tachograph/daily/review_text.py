@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis import cost
-from tachograph.daily.changes import CheckResult, standing
+from tachograph.analysis.logbook.rows import CheckResult
+from tachograph.daily.changes import standing, unseen_subagents
 from tachograph.daily.review import Contribution, Review
 from tachograph.effects.paths import is_prose
 from tachograph.model.diagnosis import Finding, Severity
@@ -96,14 +97,13 @@ def _checks(review: Review) -> list[str]:
 
 
 def _latest_checks(review: Review) -> list[tuple[Contribution, CheckResult]]:
-    runs = [(one, check) for one in review.sessions for check in one.changes.checks]
+    runs = [(one, check) for one in review.sessions for check in one.logbook.checks]
     runs.sort(key=lambda run: _moment(*run))
     return [runs[place] for place in standing([check for _, check in runs])]
 
 
 def _moment(one: Contribution, check: CheckResult) -> tuple[float, int]:
-    event = one.case.session.event(check.event)
-    return event.time or event.recorded, check.step
+    return one.times[check.event], check.step
 
 
 def _is_stale(review: Review, one: Contribution, check: CheckResult) -> bool:
@@ -128,18 +128,18 @@ def _dismissed(one: Contribution) -> Iterator[str]:
 
 
 def _finding(one: Contribution, finding: Finding) -> str:
-    place = f"{_handle(one)}, step {one.case.session.step(finding.anchor)}, finding {finding.id}"
+    place = f"{_handle(one)}, step {one.steps[finding.anchor]}, finding {finding.id}"
     return f"{finding.severity} {_plain(finding.type)}: {_plain(excerpt(finding.description, 300))} ({place})"
 
 
 def _footer(review: Review) -> str:
     sessions = review.sessions
     minor = sum(finding.severity is Severity.LOW for one in sessions for finding in one.diagnosis.findings)
-    unseen = sum(one.changes.delegations for one in sessions)
+    unseen = sum(unseen_subagents(one.logbook) for one in sessions)
     seals = [f"seal of {_handle(one)} **{one.seal.state}**" for one in sessions if not one.seal.intact]
     facts = [
         f"{counted(len(sessions), 'session')}, {counted(review.commits, 'commit')}",
-        f"cost {phrases.cost(cost.total(charge for one in sessions for charge in one.case.charges))}",
+        f"cost {phrases.cost(cost.total(line.charge for one in sessions for line in one.bill if line.charge))}",
         f"{counted(minor, 'LOW finding')} not listed" if minor else "",
         f"the steps of {counted(unseen, 'subagent')} are not in the record" if unseen else "",
         *(seals or ["seal intact"]),

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from tachograph.actions.arguments import structured
 from tachograph.actions.outcome import summaries
 from tachograph.actions.outcome.invocations import Invocation, checks_named, printed
 from tachograph.actions.outcome.states import Outcome, State
 from tachograph.actions.outcome.summaries import Check, Tally
-from tachograph.actions.outcome.tool import structured
 from tachograph.effects.effect import UNKNOWN, WORKED, Effect, failure
 from tachograph.effects.runs import ShellRun, quoted
 from tachograph.language.verbs import Act, meaning_of_name

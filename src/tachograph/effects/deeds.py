@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from tachograph.actions.arguments import structured
 from tachograph.actions.outcome.failure_text import status_and_body
 from tachograph.actions.outcome.invocations import Invocation
 from tachograph.actions.outcome.states import Outcome, State
-from tachograph.actions.outcome.tool import structured
 from tachograph.actions.risk.tools import profile_of, split_name
 from tachograph.effects.effect import IN_ANY_ERROR, Effect
 from tachograph.effects.git import git_kind

@@ -1,11 +1,17 @@
-"""Hunks, from a patch or from the text before and after."""
+"""Hunks, from a call, a patch or from the text before and after."""
 
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from tachograph.actions.arguments import structured
+from tachograph.model.calls import Call
+from tachograph.model.values import Json
+
 _HEADER = re.compile(r"@@(?: -\d+(?:,\d+)? \+(\d+))?")
+_OLD = re.compile(r"old_?(?:str|string|text|content)?|search|original", re.I)
+_NEW = re.compile(r"new_?(?:str|string|text|content|source)?|replace(?:ment)?|content|contents|file_?text", re.I)
 _LONGEST_DIFFED = 2000
 
 
@@ -27,6 +33,23 @@ class Hunk(NamedTuple):
 def lines_of(text: str) -> list[str]:
     """As git counts them. `str.splitlines` also breaks at form feeds and the like."""
     return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+
+
+def hunks_of_call(call: Call, patch: str, content: str | None) -> tuple[Hunk, ...]:
+    """Those of one file, given its part of a patch or its whole content. Empty where the call does not show them."""
+    recorded = _detail(call).get("structuredPatch")
+    if isinstance(recorded, list) and (hunks := tuple(filter(None, map(_recorded_hunk, recorded)))):
+        return hunks
+    if patch:
+        return tuple(hunks_of_patch(patch))
+    if content is not None:
+        before = _detail(call).get("originalFile")
+        return tuple(hunks_between(before if isinstance(before, str) else "", content, whole=True))
+    return tuple(hunk for old, new in _replacements(structured(call.arguments)) for hunk in hunks_between(old, new))
+
+
+def tells_what_it_replaced(call: Call) -> bool:
+    return bool({"structuredPatch", "originalFile"} & _detail(call).keys())
 
 
 def hunks_of_patch(patch: str) -> Iterator[Hunk]:
@@ -62,3 +85,26 @@ def hunks_between(old: str, new: str, *, whole: bool = False, context: int = 3) 
 
 def _signed(sign: str, lines: list[str]) -> list[str]:
     return [sign + line for line in lines]
+
+
+def _detail(call: Call) -> dict[str, Json]:
+    detail = call.result.detail if call.result else None
+    return detail if isinstance(detail, dict) else {}
+
+
+def _recorded_hunk(hunk: Json) -> Hunk | None:
+    """One of Claude Code's `structuredPatch`."""
+    if not isinstance(hunk, dict) or not isinstance(hunk.get("lines"), list):
+        return None
+    lines = tuple(line for line in map(str, hunk["lines"]) if line.startswith(("+", "-", " ")))
+    return Hunk(lines, start if isinstance(start := hunk.get("newStart"), int) else None)
+
+
+def _replacements(arguments: Json) -> Iterator[tuple[str, str]]:
+    if isinstance(arguments, dict):
+        texts = {name: text for name, text in arguments.items() if isinstance(text, str)}
+        old, new = (next((texts[name] for name in texts if side.fullmatch(name)), "") for side in (_OLD, _NEW))
+        if old or new:
+            yield old, new
+        for edit in edits if isinstance(edits := arguments.get("edits"), list) else ():
+            yield from _replacements(edit)

@@ -5,22 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from tachograph.actions.arguments import shell_command
+from tachograph.actions.arguments import shell_command, structured
 from tachograph.actions.outcome.states import Outcome
-from tachograph.actions.outcome.tool import structured
 from tachograph.actions.risk.tools import profile_of
-from tachograph.effects.diffs import Hunk, hunks_between, hunks_of_patch, lines_of
+from tachograph.effects.diffs import Hunk, hunks_of_call, lines_of
 from tachograph.effects.effect import UNKNOWN, Effect
 from tachograph.effects.paths import filename, is_prose, is_source
 from tachograph.effects.runs import ShellRun, quoted
 from tachograph.language.verbs import Act, meaning_of_name
 from tachograph.language.words import words
 from tachograph.model.calls import Call
-from tachograph.model.values import Json, leaves, word_set
+from tachograph.model.values import leaves, word_set
 
 _PATHS = word_set("path filepath filename file notebookpath targetfile absolutepath relativepath")
-_OLD = re.compile(r"old_?(?:str|string|text|content)?|search|original", re.I)
-_NEW = re.compile(r"new_?(?:str|string|text|content|source)?|replace(?:ment)?|content|contents|file_?text", re.I)
 _PATCHED = re.compile(r"^(?:\*\*\* (Add|Update|Delete) File: |--- \S.*\n\+\+\+ (?:b/)?)([^\t\n\r]+)", re.M)
 _WHOLE_FILE = re.compile(r"contents?|file_?text", re.I)
 _HEREDOC = re.compile(r"^([^\n]{0,500}<<-? *['\"]?(\w+)\b[^\n]*)\n((?s:.*?))^\t*\2$", re.M)
@@ -47,27 +44,7 @@ class FileChange(Effect):
 
     @cached_property
     def hunks(self) -> tuple[Hunk, ...]:
-        """Empty where the call does not show them, as for `sed -i`."""
-        recorded = self._detail.get("structuredPatch")
-        if isinstance(recorded, list) and (hunks := tuple(filter(None, map(_recorded_hunk, recorded)))):
-            return hunks
-        if self.patch:
-            return tuple(hunks_of_patch(self.patch))
-        if self.content is not None:
-            before = self._detail.get("originalFile")
-            return tuple(hunks_between(before if isinstance(before, str) else "", self.content, whole=True))
-        replacements = _replacements(structured(self.call.arguments))
-        return tuple(hunk for old, new in replacements for hunk in hunks_between(old, new))
-
-    @property
-    def may_overwrite(self) -> bool:
-        """It wrote the file whole, and the record does not say what was there before."""
-        return self.content is not None and not {"structuredPatch", "originalFile"} & self._detail.keys()
-
-    @property
-    def _detail(self) -> dict[str, Json]:
-        detail = self.call.result.detail if self.call.result else None
-        return detail if isinstance(detail, dict) else {}
+        return hunks_of_call(self.call, self.patch, self.content)
 
     def __str__(self) -> str:
         if self.worked:
@@ -136,21 +113,3 @@ def _patched(call: Call, name: str, outcome: Outcome, patch: str) -> Iterator[Fi
     headers = list(_PATCHED.finditer(patch))
     for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(patch)], strict=False):
         yield FileChange(call, name, outcome, header[2].strip(), patch[header.end() : end], header[1] == "Delete")
-
-
-def _recorded_hunk(hunk: Json) -> Hunk | None:
-    """One of Claude Code's `structuredPatch`."""
-    if not isinstance(hunk, dict) or not isinstance(hunk.get("lines"), list):
-        return None
-    lines = tuple(line for line in map(str, hunk["lines"]) if line.startswith(("+", "-", " ")))
-    return Hunk(lines, start if isinstance(start := hunk.get("newStart"), int) else None)
-
-
-def _replacements(arguments: Json) -> Iterator[tuple[str, str]]:
-    if isinstance(arguments, dict):
-        texts = {name: text for name, text in arguments.items() if isinstance(text, str)}
-        old, new = (next((texts[name] for name in texts if side.fullmatch(name)), "") for side in (_OLD, _NEW))
-        if old or new:
-            yield old, new
-        for edit in edits if isinstance(edits := arguments.get("edits"), list) else ():
-            yield from _replacements(edit)

@@ -5,13 +5,15 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tachograph.actions.arguments import shell_command
-from tachograph.effects.files import FileChange
 from tachograph.model.payloads import Note, UserMessage
 from tachograph.model.session import Session
 from tachograph.model.values import text_of
+
+if TYPE_CHECKING:
+    from tachograph.effects.files import FileChange
 
 _WORKTREE = re.compile(r"/(?:\.worktrees|\.\w+/worktrees)/.+")
 _ROOTED = re.compile(r"/|~|[A-Za-z]:/")
@@ -66,7 +68,7 @@ def is_rooted(path: str) -> bool:
     return _ROOTED.match(path) is not None
 
 
-def full_path(change: FileChange, project: str | None) -> str:
+def full_path(change: "FileChange", project: str | None) -> str:
     """It stays relative where the record names no folder."""
     cd = _OPENING_CD.match(shell_command(change.call.arguments) or "")
     path = ""

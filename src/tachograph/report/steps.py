@@ -4,10 +4,9 @@ import re
 
 import msgspec
 
-from tachograph.actions.arguments import shell_command
+from tachograph.actions.arguments import shell_command, structured
 from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.states import State
-from tachograph.actions.outcome.tool import structured
 from tachograph.actions.risk.tools import profile_of
 from tachograph.analysis.case import Case
 from tachograph.effects.workspace import relative

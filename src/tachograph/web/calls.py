@@ -4,8 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from tachograph.actions.arguments import shell_command
-from tachograph.actions.outcome.tool import structured
+from tachograph.actions.arguments import shell_command, structured
 from tachograph.analysis.case import Case
 from tachograph.daily.changes import changes
 from tachograph.model.calls import Call

@@ -6,11 +6,12 @@ and only then plain text. What a tool was asked to show, such as a log, is conte
 
 from msgspec.structs import replace
 
+from tachograph.actions.arguments import structured
 from tachograph.actions.outcome import failure_text
 from tachograph.actions.outcome.fields import STATUS_CODES, counts_changes, is_envelope, verdict
 from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.states import Outcome, State
-from tachograph.actions.outcome.tool import Tool, field_name, structured
+from tachograph.actions.outcome.tool import Tool, field_name
 from tachograph.model.calls import Call
 from tachograph.model.payloads import ToolResult
 from tachograph.model.values import Json, excerpt, text_of, word_set

@@ -1,10 +1,8 @@
 """What a tool is for and what it was asked, in whose light its answer is read."""
 
-import ast
-import json
-from contextlib import suppress
 from functools import cached_property, lru_cache
 
+from tachograph.actions.arguments import structured
 from tachograph.actions.outcome import failure_text, refusals, summaries
 from tachograph.actions.outcome.invocations import invocations, printed
 from tachograph.actions.outcome.states import Outcome, State
@@ -12,7 +10,7 @@ from tachograph.actions.risk.tools import profile_of
 from tachograph.language.verbs import Stake, stake_of
 from tachograph.language.words import IRREGULAR, stem, words
 from tachograph.model.payloads import ToolResult
-from tachograph.model.values import Json, leaves, plain, word_set
+from tachograph.model.values import Json, leaves, word_set
 
 _STARTERS = word_set("start restart reboot resume launch scale deploy create provision")
 ENDERS = word_set("cancel delete remove refund return close stop void update modify set unsubscribe terminate abort")
@@ -102,17 +100,6 @@ class Tool:
     def is_own_verb(self, word: str) -> bool:
         """Whether the word is the tool's verb, done: `sent` for `send_email`, `rejected` for `reject_offer`."""
         return any(_is_past_of(verb, word) for verb in self.words)
-
-
-def structured(output: Json) -> Json:
-    """The value inside a string of JSON, or of a printed Python value. Anything else as it is."""
-    if isinstance(output, str) and (text := output.strip())[:1] in ("{", "["):
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
-        if len(text) < 20_000 and "\\" not in text:  # Python's parser is slow, and warns about odd escapes.
-            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-                return plain(ast.literal_eval(text))
-    return output
 
 
 @lru_cache(maxsize=4096)

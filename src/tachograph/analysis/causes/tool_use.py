@@ -7,8 +7,8 @@ from itertools import pairwise
 from math import log1p
 from typing import NamedTuple, cast
 
+from tachograph.actions.arguments import structured
 from tachograph.actions.outcome.states import State
-from tachograph.actions.outcome.tool import structured
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.conversation import Signs
 from tachograph.instructions.provenance import Source

@@ -3,13 +3,15 @@
 from collections.abc import Container
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.index.billing import billed_elsewhere
 from tachograph.analysis.index.measures import labels, measures
 from tachograph.analysis.index.search import passages
 from tachograph.analysis.index.summaries import RUNNING, Summary
+from tachograph.analysis.logbook.writing import logbook_of
+from tachograph.analysis.mishaps.finding import experience_of
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import ERASED, Diagnosis
 from tachograph.model.session import Session
@@ -32,7 +34,7 @@ def entry_of(store: Store, head: Head, billed: Container[str], current: str) -> 
     listing = _listing(
         diagnosis, labels(case, diagnosis), head.version, "altered" if cause == _DAMAGED else "unverified"
     )
-    return Entry(current, listing, msgspec.json.encode(replace(summary, diagnosis=diagnosis)).decode(), [], [], [])
+    return Entry(current, listing, _encoded(case, replace(summary, diagnosis=diagnosis)), [], [], [])
 
 
 def _entry(store: Store, head: Head, billed: Container[str], current: str) -> Entry:
@@ -48,13 +50,19 @@ def _entry(store: Store, head: Head, billed: Container[str], current: str) -> En
     return Entry(
         stamp=(RUNNING if diagnosis.status == "running" else "") + current,
         listing=_listing(diagnosis, named, head.version, seal.state),
-        summary=msgspec.json.encode(summary).decode(),
+        summary=_encoded(case, summary),
         measures=measures(case, summary, named, own),
         responses=[line.id for line in own if line.charge],
         passages=[] if is_extensible else passages(case.session),
         hidden=[sequence for sequence in range(min(length, _MOST_EVENTS)) if sequence not in shown],
         length=length,
     )
+
+
+def _encoded(case: Case, summary: Summary) -> str:
+    """Each reader decodes this as a struct with only the fields that it needs."""
+    more = {"logbook": logbook_of(case), "experience": experience_of(case, summary.diagnosis)}
+    return msgspec.json.encode(asdict(summary) | more).decode()
 
 
 def _listing(diagnosis: Diagnosis, named: dict[str, list[str]], version: str, seal: str) -> Listing:

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
 import msgspec
 
@@ -17,6 +18,9 @@ from tachograph.model.diagnosis import Diagnosis
 from tachograph.store.index import EVERY, Entry, Extensible, Filter
 from tachograph.store.protocol import Store
 
+Part = TypeVar("Part", bound=msgspec.Struct)
+"""Some of a stored summary's fields."""
+
 BATCH_SECONDS = 0.25
 FLEET_BATCH_SECONDS = 3.0
 """On ClickHouse a batch costs much the same whatever its size."""
@@ -27,16 +31,20 @@ def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
     return map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where))
 
 
-def stored_diagnosis(store: Store, head: Head) -> Diagnosis | None:
-    """If the index holds one for this very version of the session and the rules, and the key vouches for it."""
+def stored(store: Store, head: Head, part: type[Part]) -> Part | None:
+    """If the index holds a summary for this very version of the session and the rules, and the key vouches for it."""
     where = Filter(session=head.session)
     if not isinstance(store.index, Extensible):  # A fleet's has no MAC.
         return None
     kept = list(store.index.summaries(where))
     is_current = kept and store.index.stamps(where).get(head.session) == stamp(head)
     if is_current and kept == list(store.index.summaries(where)):  # It was not replaced while its stamp was read.
-        return msgspec.json.decode(kept[0], type=Summary).diagnosis
+        return msgspec.json.decode(kept[0], type=part)
     return None
+
+
+def stored_diagnosis(store: Store, head: Head) -> Diagnosis | None:
+    return summary.diagnosis if (summary := stored(store, head, Summary)) else None
 
 
 def refresh(store: Store) -> None:

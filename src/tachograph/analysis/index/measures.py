@@ -69,7 +69,7 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "project": [session.project, checkout.repository, checkout.name] if session.project and checkout else [],
         "file": [*paths, *(change.filename for change in changes)],
         "branch": branches(session),
-        "commit": [commit.hash[:SHORT_HASH] for commit in commits(case)],
+        "commit": [commit.hash[:SHORT_HASH] for commit in case.fact(commits)],
         "user": session.users,
         "tag": session.identity.tags,
         "version": [version] if (version := session.identity.version) else [],

@@ -8,14 +8,15 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import suppress
 
 from rich.text import Text
 
-from tachograph.analysis.case import Case
 from tachograph.cli.options import add_json, add_targets
 from tachograph.cli.output import emit
-from tachograph.cli.targets import resolve
-from tachograph.daily.changes import ChangedFile, Changes, changes, check_line, file_line
+from tachograph.cli.targets import Target, resolve
+from tachograph.daily.changes import ChangedFile, Changes, changes, check_line, file_line, stored_changes
+from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import terminal
 from tachograph.report.blocks import Tone
@@ -33,13 +34,22 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     for target in resolve(options.targets, options.db):
-        made = changes(Case(target.load()))
+        made = _changes(target)
         if options.json:
             emit(made)
         else:
             diffs = () if options.stat else (line for file in made.files + made.elsewhere for line in _diff(file))
             terminal.show_lines([*_summary(made), *diffs, Text()])
     return 0
+
+
+def _changes(target: Target) -> Changes:
+    with suppress(TachographError):  # A damaged index is no reason not to answer.
+        if target.stored and (made := stored_changes(target.store, target.id)):
+            return made
+    from tachograph.analysis.case import Case  # Slow to import.
+
+    return changes(Case(target.load()))
 
 
 def _summary(made: Changes) -> Iterator[Text]:

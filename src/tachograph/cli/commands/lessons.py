@@ -11,29 +11,26 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import asdict, replace
 
-from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
-from tachograph.analysis.index.indexing import stored_diagnosis
+from tachograph.analysis.mishaps.rows import Experience
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
-from tachograph.cli.targets import NOTHING_STORED, Target, readable, resolve
+from tachograph.cli.targets import NOTHING_STORED, readable, resolve
 from tachograph.daily.damage import unreadable
-from tachograph.daily.lessons.lessons import Lesson, lessons
+from tachograph.daily.lessons import Lesson, lessons
 from tachograph.daily.projects import namesakes
 from tachograph.effects.workspace import checkout_of
-from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
 from tachograph.report import phrases, terminal
 from tachograph.report.terminal import text
-from tachograph.store.index import EVERY
-from tachograph.store.protocol import Store
+from tachograph.store.index import EVERY, Filter
 
 _ALL = 10**9
 
@@ -49,25 +46,32 @@ def run(options: Namespace) -> int:
     if options.targets and chosen_filter(options, None) != EVERY:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
     damaged: list[str] = []
-    projects = {"": resolve(options.targets, options.db)} if options.targets else _stored(options, damaged)
-    for project, targets in projects.items():
-        diagnosis_of = diagnose if options.targets else partial(_diagnosis, targets[0].store)
-        found = lessons(map(Case, readable(targets, damaged)), diagnosis_of)
+    projects = {"": list(_worked_out(options, damaged))} if options.targets else _stored(options, damaged)
+    for project, experiences in projects.items():
+        found = lessons(experiences)
         if options.json:
             for lesson in found:
                 emit(asdict(lesson) | {"project": project or None})
         else:
-            _show(project, len(targets), found)
+            _show(project, len(experiences), found)
     return int(bool(damaged))
 
 
-def _diagnosis(store: Store, case: Case) -> Diagnosis:
-    head = store.head(case.session.id)
-    return (head and stored_diagnosis(store, head)) or diagnose(case)
+class _Kept(msgspec.Struct):
+    experience: Experience
 
 
-def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Target]]:
-    store, projects = indexed_store(options.db), defaultdict[str, list[Target]](list)
+def _worked_out(options: Namespace, damaged: list[str]) -> Iterator[Experience]:
+    from tachograph.analysis.case import Case  # These load every rule, which the stored sessions go without.
+    from tachograph.analysis.diagnose import diagnose
+    from tachograph.analysis.mishaps.finding import experience_of
+
+    for case in map(Case, readable(resolve(options.targets, options.db), damaged)):
+        yield experience_of(case, diagnose(case))
+
+
+def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Experience]]:
+    store, projects = indexed_store(options.db), defaultdict[str, list[Experience]](list)
     if store is None:
         warn(NOTHING_STORED)
         return {}
@@ -76,11 +80,12 @@ def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Target]]:
     damaged += sorted(unreadable(store.index))
     for session in damaged:
         warn(f"session {session} was left out: the store's file is damaged there")
-    shared = namesakes(store.index)
+    shared, decode = namesakes(store.index), msgspec.json.Decoder(_Kept).decode
     for listing in store.index.sessions(here, 0, _ALL, True)[0] or store.index.sessions(where, 0, _ALL, True)[0]:
         *_, folder, name = "", "", *listing.labels["project"]
         if listing.session not in damaged:
-            projects[folder if name in shared else name].append(Target(store, listing.session, stored=True))
+            kept = map(decode, store.index.summaries(Filter(session=listing.session)))
+            projects[folder if name in shared else name] += (one.experience for one in kept)
     if not projects:
         warn(nothing_fits(store, where))
     return projects

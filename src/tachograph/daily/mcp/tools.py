@@ -12,7 +12,7 @@ from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter, search
 from tachograph.daily.blame import blame, file_and_lines, stretches
-from tachograph.daily.changes import changes
+from tachograph.daily.changes import changes, stored_changes
 from tachograph.daily.repository import Repository
 from tachograph.effects.workspace import relative
 from tachograph.model.errors import TachographError
@@ -50,12 +50,12 @@ class Scope:
     def admits(self, store: Store, session: str) -> bool:
         return bool(store.index.sessions(self.filter(session=session), 0, 1)[0])
 
-    def case(self, text: str) -> Case:
+    def session(self, text: str) -> tuple[Store, str]:
         store = self.store()
         admitted = [head.session for head in store.heads(text) if text and self.admits(store, head.session)]
         if text not in admitted and len(admitted) != 1:
             raise TachographError(f"{text!r} does not name one session of this project")
-        return Case(reading.load(store, text if text in admitted else admitted[0]))
+        return store, text if text in admitted else admitted[0]
 
 
 class Tool(Struct, forbid_unknown_fields=True):
@@ -103,7 +103,7 @@ class Steps(Tool):
     event: str
 
     def answer(self, scope: Scope) -> Json:
-        case = scope.case(self.session)
+        case = Case(reading.load(*scope.session(self.session)))
         if self.event not in case.session:
             raise TachographError(f"the session has no event {self.event!r}")
         place = case.session.step(self.event) - 1
@@ -119,7 +119,8 @@ class Changes(Tool):
     file: str = ""
 
     def answer(self, scope: Scope) -> Json:
-        made = changes(scope.case(self.session))
+        store, id = scope.session(self.session)
+        made = stored_changes(store, id) or changes(Case(reading.load(store, id)))
         if self.file:
             return [file for file in made.files if file.path == relative(self.file, made.project)]
         files = [replace(file, edits=[]) for file in made.files]
@@ -150,7 +151,9 @@ class Findings(Tool):
     session: str
 
     def answer(self, scope: Scope) -> Json:
-        diagnosis = diagnose(scope.case(self.session))
+        store, id = scope.session(self.session)
+        kept = (head := store.head(id)) and indexing.stored_diagnosis(store, head)
+        diagnosis = kept or diagnose(Case(reading.load(store, id)))
         findings = [
             {"severity": one.severity, "type": one.type, "description": one.description, "event": one.anchor}
             for one in diagnosis.findings[:50]

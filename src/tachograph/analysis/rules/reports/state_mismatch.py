@@ -6,8 +6,8 @@ A tool can answer "ok" and do nothing.
 from bisect import bisect
 from collections.abc import Iterator
 
+from tachograph.actions.arguments import structured
 from tachograph.actions.outcome.states import State
-from tachograph.actions.outcome.tool import structured
 from tachograph.analysis.case import Case, Fault
 from tachograph.claims.verdicts import Claim, Verdict
 from tachograph.instructions.requests import stakes_asked

@@ -1,15 +1,15 @@
-"""One occurrence of something that may recur, and what the finders of them share."""
+"""What the finders of mishaps share."""
 
 import posixpath
 import re
 from bisect import bisect
-from dataclasses import dataclass
 
 from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.risk.assessment import Verdict
 from tachograph.analysis.case import Case
 from tachograph.analysis.index.billing import duration
+from tachograph.analysis.mishaps.rows import Mishap
 from tachograph.effects.effect import NotDone
 from tachograph.effects.workspace import relative, tidy
 from tachograph.instructions.standing import Standing
@@ -25,26 +25,18 @@ _AFTERWARDS = re.compile(r"(?:2>|\|(?!\|)).*")
 _QUOTABLE = re.compile(r"[\w./:=@+,' -]{2,90}(?:&& [\w./:=@+,' -]{2,60})?", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Mishap:
-    kind: str
-    key: str
-    """Mishaps of one kind and key are one lesson."""
-    problem: str
-    advice: str
-    """A line for an instruction file. `{details}` in it stands for the commonest of the lesson's details, and a kind
-    of check, such as `{lint}`, for the project's command."""
-    event: Event[Payload]
-    cost_usd: float | None
-    seconds: float | None = None
-    details: tuple[str, ...] = ()
-
-
 def at_call(case: Case, call: Call, kind: str, key: str, problem: str, advice: str, *details: str) -> Mishap:
-    return Mishap(kind, key, problem, advice, call.start, cost_after(case, call.last), duration(call), details)
+    start, cost = call.start, _cost_after(case, call.last)
+    place = start.session, start.id, start.time, start.call_id
+    return Mishap(kind, key, problem, advice, *place, cost, duration(call), details)
 
 
-def cost_after(case: Case, event: Event[Payload]) -> float | None:
+def at_event(case: Case, event: Event[Payload], kind: str, key: str, problem: str, advice: str) -> Mishap:
+    place = event.session, event.id, event.time, event.call_id
+    return Mishap(kind, key, problem, advice, *place, _cost_after(case, event), None, ())
+
+
+def _cost_after(case: Case, event: Event[Payload]) -> float | None:
     """That of the next model response, which is the least that putting it right took."""
     responses, costs = case.session.of(ModelResponse), case.fact(_costs)
     place = bisect(responses, case.session.step(event), key=case.session.step)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tachograph.analysis.case import Case
-from tachograph.daily.lessons.mishap import Mishap, cost_after, is_from_outside
+from tachograph.analysis.mishaps.common import at_event, is_from_outside
+from tachograph.analysis.mishaps.rows import Mishap
 from tachograph.instructions.constraints import USER
 from tachograph.language.words import terms
 from tachograph.model.diagnosis import Diagnosis, Finding
@@ -42,8 +43,7 @@ def findings(case: Case, diagnosis: Diagnosis) -> Iterator[Mishap]:
     """What a person has dismissed teaches nothing."""
     for finding in diagnosis.findings:
         if lesson := _lesson(case, finding):
-            event = case.session.event(finding.anchor)
-            yield Mishap(*lesson, event, cost_after(case, event))
+            yield at_event(case, case.session.event(finding.anchor), *lesson)
 
 
 def _lesson(case: Case, finding: Finding) -> tuple[str, str, str, str] | None:
@@ -71,7 +71,7 @@ def corrections(case: Case) -> Iterator[Mishap]:
             advice = f"Check your work against a correction that keeps being needed: “{gist}”."
         else:
             continue
-        yield Mishap("correction", key, problem, advice, event, cost_after(case, event))
+        yield at_event(case, event, "correction", key, problem, advice)
 
 
 def _is_the_users(case: Case, text: str) -> bool:

@@ -1,7 +1,6 @@
 """The project's checks: the commands that run them, the rules that keep firing, and the time that they waste."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from tachograph.actions.arguments import shell_command
@@ -9,12 +8,12 @@ from tachograph.actions.outcome.invocations import invocations
 from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case
 from tachograph.analysis.index.billing import duration
-from tachograph.daily.lessons.mishap import Mishap, at_call, failures, is_from_outside, quotable
+from tachograph.analysis.mishaps.common import at_call, failures, is_from_outside, quotable
+from tachograph.analysis.mishaps.rows import Mishap
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.git import Git, GitAct
 
 _SLOW_SECONDS = 20
-_WORDS = {Check.TESTS: "the tests", Check.LINT: "the linter", Check.BUILD: "the build", Check.TYPES: "the type check"}
 _LINT_RULE = re.compile(
     r":\d{1,6}:\d{1,4}: .{1,300} \(([a-z][a-z0-9]{2,30})\)$"  # golangci-lint
     r"|:\d{1,6}:\d{1,4} lint/\w{1,20}/(\w{3,40})"  # Biome
@@ -25,28 +24,7 @@ _LINT_RULE = re.compile(
 )
 
 
-class UsualCommands:
-    """The command by which a project runs each kind of check in full."""
-
-    def __init__(self) -> None:
-        self._passed, self._caught = Counter[tuple[Check, str]](), Counter[tuple[Check, str]]()
-
-    def learn(self, case: Case) -> None:
-        runs = [(one.kind, command, one.passed) for one, command in case.fact(_whole_runs)]
-        passed, failed = ({run[:2] for run in runs if run[2] is ending} for ending in (True, False))
-        self._passed.update(passed)
-        self._caught.update(passed & failed)
-
-    def fill(self, advice: str) -> str:
-        """Of several commands, that which has caught most is the one to run."""
-        for kind, words in _WORDS.items():
-            known = [key for key in self._passed if key[0] is kind]
-            best = max(known, key=lambda key: (self._caught[key], self._passed[key], key), default=None)
-            advice = advice.replace(f"{{{kind}}}", f"`{best[1]}`" if best else words)
-        return advice
-
-
-def _whole_runs(case: Case) -> list[tuple[CheckRun, str]]:
+def whole_runs(case: Case) -> list[tuple[CheckRun, str]]:
     """Those by a command that does nothing else."""
     runs = [(one, quotable(case, one.call)) for one in case.effects.of(CheckRun) if not one.is_narrow]
     return [(one, command) for one, command in runs if command and _runs_only(one)]
@@ -62,7 +40,7 @@ def lint_rules(case: Case) -> Iterator[Mishap]:
     for call in dict.fromkeys(check.call for check in case.effects.about(CheckRun, Check.LINT)):
         names = dict.fromkeys("".join(groups) for groups in _LINT_RULE.findall(failed.get(call, "")))
         if rules := [f"`{name}`" for name in names if name != "typecheck" and not is_from_outside(case, name)]:
-            commands = (command for run, command in case.fact(_whole_runs) if run.call is call)
+            commands = (command for run, command in case.fact(whole_runs) if run.call is call)
             these = next((f"these rules of `{command}`" for command in commands), "these lint rules")
             advice = f"Write code that passes {these} the first time: {{details}}."
             yield at_call(case, call, "check", "lint rules", "The linter rejected the code", advice, *rules)

@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 
 from tachograph.actions.arguments import shell_command
 from tachograph.analysis.case import Case
-from tachograph.daily.lessons.mishap import Mishap, at_call, failures, inside, is_from_outside
+from tachograph.analysis.mishaps.common import at_call, failures, inside, is_from_outside
+from tachograph.analysis.mishaps.rows import Mishap
 from tachograph.model.calls import Call
 
 _NEXT_CALLS = 6

@@ -7,7 +7,8 @@ from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.invocations import invocations
 from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
-from tachograph.daily.lessons.mishap import Mishap, at_call, failures, quotable
+from tachograph.analysis.mishaps.common import at_call, failures, quotable
+from tachograph.analysis.mishaps.rows import Mishap
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.files import FileChange
 from tachograph.model.calls import Call
