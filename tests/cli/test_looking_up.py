@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from support.commands import write_lines
-from tachograph.report import terminal
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def test_a_value_that_no_session_has_brings_those_that_some_have(cli, week):
 
 
 def test_each_session_is_one_line_of_a_narrow_screen(cli, week, monkeypatch):
-    monkeypatch.setattr(terminal, "console", lambda stderr=False: terminal.Console(stderr=stderr, width=80))
+    monkeypatch.setattr("tachograph.report.lines.width", lambda: 80)
     lines = cli("sessions", "--newest").out.splitlines()
     assert [line.split()[0] for line in lines] == ["Session", "recent", "old"]
     assert max(map(len, lines)) <= 80

@@ -1,7 +1,8 @@
 """A session on one screen: what it was asked, what it changed, and whether its summary was true."""
 
 from collections import Counter
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.parts.walk import claims_of

@@ -1,37 +1,34 @@
 """What a report is made of. Every string in a block is plain text, which each renderer must keep plain."""
 
-import re
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from tachograph.model.lazy import pattern
 
 Tone: TypeAlias = Literal["bad", "warn", "good", "quiet", "plain"]
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: str
     tone: Tone = "plain"
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(Struct, frozen=True):
     items: list[str]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     columns: list[str]
     rows: list[list[str]]
 
 
-@dataclass(frozen=True)
-class Diff:
+class Diff(Struct, frozen=True):
     removed: list[str]
     added: list[str]
 
 
-@dataclass(frozen=True)
-class StepLine:
+class StepLine(Struct, frozen=True):
     """One event, as people are shown it."""
 
     number: int
@@ -46,14 +43,12 @@ class StepLine:
     """Its id, and where it came from."""
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(Struct, frozen=True):
     steps: list[StepLine]
     role: Literal["timeline", "chain", "excerpt"] = "excerpt"
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     title: str
     tone: Tone
     blocks: list["Block"]
@@ -62,14 +57,12 @@ class Card:
 Block: TypeAlias = Paragraph | Items | Table | Diff | Steps | Card
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     title: str
     blocks: list[Block]
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     title: str
     label: str
     """The verdict in a word or two, so that meaning never rests on colour."""
@@ -79,9 +72,11 @@ class Report:
     sections: list[Section]
 
 
-_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+_INVISIBLE = pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 
 
 def visible(text: str) -> str:
     """Spell out the characters that would drive a terminal, reorder a line or hide from a reader."""
+    if text.isprintable():
+        return text
     return _INVISIBLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))

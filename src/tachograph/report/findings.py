@@ -1,6 +1,6 @@
 """How a report tells what went wrong: the verdict, each finding with its evidence, and the causal chain."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.causes.story import as_written

@@ -2,6 +2,7 @@
 
 from tachograph.model.diagnosis import ERASED, Diagnosis, Severity
 from tachograph.report.blocks import Tone
+from tachograph.store.index import Listing
 
 TONES: dict[Severity | None, Tone] = {
     Severity.HIGH: "bad",
@@ -12,11 +13,19 @@ TONES: dict[Severity | None, Tone] = {
 
 
 def headline(diagnosis: Diagnosis) -> tuple[str, Tone]:
+    return _headline(diagnosis.counts.events, diagnosis)
+
+
+def listed_headline(listing: Listing) -> tuple[str, Tone]:
+    return _headline(listing.events, listing)
+
+
+def _headline(events: int, told: Diagnosis | Listing) -> tuple[str, Tone]:
     """A session that failed, or stopped short, is never shown as fine."""
-    if not diagnosis.counts.events:
+    if not events:
         return "EMPTY", "quiet"
-    if diagnosis.verdict == ERASED:
+    if told.verdict == ERASED:
         return "ERASED", "quiet"
-    if diagnosis.severity in (None, Severity.LOW) and diagnosis.status in ("failed", "interrupted"):
-        return diagnosis.status.upper(), "warn"
-    return diagnosis.severity or "NO FINDINGS", TONES[diagnosis.severity]
+    if told.severity in (None, Severity.LOW) and told.status in ("failed", "interrupted"):
+        return told.status.upper(), "warn"
+    return told.severity or "NO FINDINGS", TONES[told.severity]

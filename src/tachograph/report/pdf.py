@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import fields, is_dataclass
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from tachograph.model.errors import TachographError
 from tachograph.model.values import Json
@@ -37,8 +39,8 @@ def render(reports: Iterable[Report]) -> bytes:
 
 
 def _data(value: object, missing: dict[int, str]) -> Json:
-    if is_dataclass(value):
-        members = {field.name: getattr(value, field.name) for field in fields(value) if field.name != "detail"}
+    if isinstance(value, Struct):
+        members = {name: member for name, member in asdict(value).items() if name != "detail"}
         return {"kind": type(value).__name__, **{name: _data(member, missing) for name, member in members.items()}}
     if isinstance(value, list):
         return [_data(member, missing) for member in value]

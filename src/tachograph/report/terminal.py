@@ -1,15 +1,15 @@
 """A report in the terminal. Recorded text is never read as markup and cannot send escape sequences."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.padding import Padding
-from rich.segment import Segment, Segments
+from rich.segment import Segment
 from rich.table import Table as Grid
 from rich.text import Text
 
 from tachograph.report.blocks import Block, Card, Diff, Items, Paragraph, Report, Steps, Table, Tone, visible
+from tachograph.report.lines import WIDTH_WHEN_PIPED
 
 STYLES: dict[Tone, str] = {"bad": "red", "warn": "yellow", "good": "green", "quiet": "dim", "plain": ""}
 
@@ -22,7 +22,7 @@ class _Console(Console):
 def console(*, stderr: bool = False) -> Console:
     made = _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
     if not made.is_terminal:
-        made.width = max(made.width, 160)  # Another program is reading, and wrapped lines would only hinder it.
+        made.width = max(made.width, WIDTH_WHEN_PIPED)
     return made
 
 
@@ -32,38 +32,6 @@ def show(*parts: RenderableType, stderr: bool = False) -> None:
     with screen.capture() as captured:
         screen.print(Group(*parts))
     screen.file.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
-
-
-def show_lines(lines: Iterable[Text]) -> None:
-    """Lines of code, which must not be wrapped."""
-    screen = console()
-    screen.print(Segments(segment for line in lines for segment in _unwrapped(screen, line)), crop=False)
-
-
-def _unwrapped(screen: Console, line: Text) -> Iterator[Segment]:
-    """Rich's own layout takes several times as long, even when it has nothing to wrap, and its tabs longer still."""
-    style, column = screen.get_style(line.style), 0
-    for piece, own, _ in line.render(screen) if line.spans else [Segment(line.plain)]:
-        piece = (" " * column + piece).expandtabs(screen.tab_size)[column:]
-        column += len(piece)
-        yield Segment(piece, style + own)
-    yield Segment.line()
-
-
-def show_list(columns: Sequence[str], rows: Sequence[Sequence[Text]]) -> None:
-    """A line for each row, whose last cell is cut to fit. Rich's table would take as long as all else in a listing."""
-    screen, lines = console(), [[text(column, "quiet") for column in columns], *rows]
-    lengths = [[cell.cell_len for cell in cells] for *cells, _ in lines]
-    widths = [max(column) + 2 for column in zip(*lengths, strict=True)]
-    room, style_of = max(screen.width - sum(widths), 10), cache(screen.get_style)
-    segments = []
-    for (*cells, last), own_lengths in zip(lines, lengths, strict=True):
-        for cell, length, width in zip(cells, own_lengths, widths, strict=True):
-            segments += [Segment(cell.plain, style_of(cell.style)), Segment(" " * (width - length))]
-        cut = Text(" ".join(last.plain.split()))
-        cut.truncate(room, overflow="ellipsis")
-        segments += [Segment(cut.plain, style_of(last.style)), Segment.line()]
-    screen.print(Segments(segments), crop=False)
 
 
 def text(content: str, tone: Tone = "plain", *, bold: bool = False) -> Text:

@@ -12,16 +12,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.text import Text
-
 from tachograph.cli.indexed import indexed_store
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit, warn
 from tachograph.cli.targets import NOTHING_STORED
 from tachograph.daily.blame import BlamedLine, blame, file_and_lines, stretches
 from tachograph.model.values import excerpt
-from tachograph.report import phrases, terminal
-from tachograph.report.terminal import text
+from tachograph.report import lines, phrases
+from tachograph.report.lines import Line, span
 from tachograph.store.opening import scratch_store
 
 
@@ -34,24 +32,24 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     file, wanted = file_and_lines(options.file, Path.cwd())
     store = indexed_store(options.db)
-    lines, damaged = blame(store or scratch_store(), file, wanted)
+    blamed, damaged = blame(store or scratch_store(), file, wanted)
     for session in damaged:
         warn(f"session {session} was left out: the store's file is damaged there")
     if store is None:
         warn(NOTHING_STORED)
     if options.json:
-        for line in lines:
+        for line in blamed:
             emit(line)
     else:
-        terminal.show_lines(part for stretch in stretches(lines) for part in _shown(stretch))
+        lines.show(part for stretch in stretches(blamed) for part in _shown(stretch))
     return int(bool(damaged))
 
 
-def _shown(stretch: list[BlamedLine]) -> Iterator[Text]:
+def _shown(stretch: list[BlamedLine]) -> Iterator[Line]:
     if session := (first := stretch[0]).session:
         place = " ".join(filter(None, (phrases.handle(session), f"step {first.step}", phrases.local(first.time))))
-        yield Text.assemble(text(place, "warn"), "  ", text(excerpt(first.request or "", 120), bold=True))
+        yield span(place, "warn"), span("  "), span(excerpt(first.request or "", 120), bold=True)
     else:
-        yield text("no recorded session", "quiet")
+        yield [span("no recorded session", "quiet")]
     for line in stretch:
-        yield Text.assemble(text(f"{line.line:>6}  ", "quiet"), text(line.text, "plain" if session else "quiet"))
+        yield span(f"{line.line:>6}  ", "quiet"), span(line.text, "plain" if session else "quiet")

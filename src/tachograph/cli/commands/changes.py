@@ -10,17 +10,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rich.text import Text
-
 from tachograph.cli.options import add_json, add_targets
 from tachograph.cli.output import emit
 from tachograph.cli.targets import Target, resolve
 from tachograph.daily.changes import ChangedFile, Changes, changes, check_line, file_line, stored_changes
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
-from tachograph.report import terminal
+from tachograph.report import lines
 from tachograph.report.blocks import Tone
-from tachograph.report.terminal import text
+from tachograph.report.lines import Line, span
 
 _SIGNS: dict[str, Tone] = {"+": "good", "-": "bad", " ": "plain"}
 _RESULTS: dict[bool | None, Tone] = {True: "good", False: "bad", None: "quiet"}
@@ -39,7 +37,7 @@ def run(options: Namespace) -> int:
             emit(made)
         else:
             diffs = () if options.stat else (line for file in made.files + made.elsewhere for line in _diff(file))
-            terminal.show_lines([*_summary(made), *diffs, Text()])
+            lines.show([*_summary(made), *diffs, []])
     return 0
 
 
@@ -52,31 +50,31 @@ def _changes(target: Target) -> Changes:
     return changes(Case(target.load()))
 
 
-def _summary(made: Changes) -> Iterator[Text]:
-    yield Text.assemble(text(made.title, bold=True), "  ", text(made.session, "quiet"))
+def _summary(made: Changes) -> Iterator[Line]:
+    yield span(made.title, bold=True), span("  "), span(made.session, "quiet")
     outcomes = {True: "", False: " failed", None: ", with no clear result"}
     git = [(one.step, f"commit {one.hash} {one.subject}") for one in made.commits]
     git += [(one.step, f"pull request {one.url or one.number}") for one in made.pull_requests]
     git += [(one.step, one.command + outcomes[one.worked]) for one in made.git]
     parts = {
-        "Files": [text(file_line(file)) for file in made.files] or [text("None was changed.", "quiet")],
-        "Outside the workspace": [text(file_line(file)) for file in made.elsewhere],
+        "Files": [span(file_line(file)) for file in made.files] or [span("None was changed.", "quiet")],
+        "Outside the workspace": [span(file_line(file)) for file in made.elsewhere],
         f"Checks (the latest, of {counted(len(made.checks), 'run')})": [
-            text(check_line(check), _RESULTS[check.passed]) for check in made.last_checks
+            span(check_line(check), _RESULTS[check.passed]) for check in made.last_checks
         ],
-        "Version control": [text(f"{told} (step {step})") for step, told in sorted(git)],
+        "Version control": [span(f"{told} (step {step})") for step, told in sorted(git)],
     }
-    for title, lines in parts.items():
-        if lines:
-            yield from (Text(), text(title, bold=True), *(Text.assemble("  ", line) for line in lines))
+    for title, items in parts.items():
+        if items:
+            yield from ([], [span(title, bold=True)], *([span("  "), item] for item in items))
     if made.delegations:
-        yield text(f"\nThe steps of {counted(made.delegations, 'subagent')} are not in the record.", "warn")
+        yield [span(f"\nThe steps of {counted(made.delegations, 'subagent')} are not in the record.", "warn")]
 
 
-def _diff(file: ChangedFile) -> Iterator[Text]:
+def _diff(file: ChangedFile) -> Iterator[Line]:
     for edit in file.edits:
         if edit.hunks:
-            yield Text.assemble("\n", text(file.path, bold=True), text(f"  step {edit.step}, {edit.by}", "quiet"))
+            yield from ([], [span(file.path, bold=True), span(f"  step {edit.step}, {edit.by}", "quiet")])
         for hunk in edit.hunks:
-            yield text(f"@@ line {hunk.start}" if hunk.start else "@@", "quiet")
-            yield from (text(line, _SIGNS[line[0]]) for line in hunk.lines)
+            yield [span(f"@@ line {hunk.start}" if hunk.start else "@@", "quiet")]
+            yield from ([span(line, _SIGNS[line[0]])] for line in hunk.lines)

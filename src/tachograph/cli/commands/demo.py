@@ -10,7 +10,8 @@ Examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.index.billing import DEMO

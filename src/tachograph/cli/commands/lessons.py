@@ -28,8 +28,8 @@ from tachograph.daily.projects import namesakes
 from tachograph.effects.workspace import checkout_of
 from tachograph.model.errors import TachographError
 from tachograph.model.values import counted
-from tachograph.report import phrases, terminal
-from tachograph.report.terminal import text
+from tachograph.report import lines, phrases
+from tachograph.report.lines import span
 from tachograph.store.index import EVERY, Filter
 
 _ALL = 10**9
@@ -93,7 +93,7 @@ def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Experience
 
 def _show(project: str, sessions: int, found: list[Lesson]) -> None:
     heading = f"{counted(len(found), 'lesson')} from {counted(sessions, 'session')}" + f" of {project}" * bool(project)
-    lines = [text(heading, bold=True)]
+    shown = [span(heading, bold=True)]
     for one in found:
         facts = [
             f"{counted(one.count, 'time')} in {counted(one.sessions, 'session')}",
@@ -101,7 +101,6 @@ def _show(project: str, sessions: int, found: list[Lesson]) -> None:
             f"{one.seconds / 60:.0f} min" if one.seconds and one.seconds >= 60 else "",
             f"last in {phrases.handle(one.session)}",
         ]
-        lines += [text(f"\n{one.problem}: {', '.join(filter(None, facts))}", "quiet"), text(f"- {one.line}")]
-    terminal.show_lines(
-        [*lines, text("" if found else "Nothing went wrong in the same way in two of them.\n", "quiet")]
-    )
+        shown += [span(f"\n{one.problem}: {', '.join(filter(None, facts))}", "quiet"), span(f"- {one.line}")]
+    shown.append(span("" if found else "Nothing went wrong in the same way in two of them.\n", "quiet"))
+    lines.show([each] for each in shown)

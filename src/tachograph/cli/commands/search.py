@@ -9,8 +9,6 @@ Examples:
   tachograph search 'HF-773*' --kind tool_call --severity high --json
 """
 
-import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from datetime import datetime
@@ -24,11 +22,11 @@ from tachograph.cli.targets import NOTHING_STORED, existing_store
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
 from tachograph.model.values import counted
-from tachograph.report.blocks import visible
+from tachograph.report import lines
+from tachograph.report.lines import span
 from tachograph.store import reading
 
 _MOST = 1_000_000
-_BOLD, _DIM, _REVERSE = 1, 2, 7
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -70,15 +68,13 @@ def run(options: Namespace) -> int:
 
 
 def _show(hits: Sequence[Hit]) -> None:
-    """With plain escapes: the terminal library takes as long to import as all the rest of a search."""
-    first = hits[0]
-    about = filter(None, (first.agent, _day(first.time), first.session))
-    print(f"{_styled(first.title, _BOLD)}  {_styled('  '.join(about), _DIM)}")
-    width = max(len(hit.kind) for hit in hits)
+    first, width = hits[0], max(len(hit.kind) for hit in hits)
+    about = "  ".join(filter(None, (first.agent, _day(first.time), first.session)))
+    shown = [[span(_unbroken(first.title), bold=True), span("  "), span(_unbroken(about), "quiet")]]
     for hit in hits:
-        pieces = (_styled(piece, _REVERSE if odd % 2 else None) for odd, piece in enumerate(hit.snippet))
-        print(f"  {_styled(hit.kind.replace('_', ' ').ljust(width), _DIM)}  {''.join(pieces)}")
-    print()
+        pieces = (span(_unbroken(piece), marked=odd % 2 == 1) for odd, piece in enumerate(hit.snippet))
+        shown.append([span(f"  {hit.kind.replace('_', ' '):{width}}  ", "quiet"), *pieces])
+    lines.show([*shown, []])
 
 
 def _day(time: float | None) -> str:
@@ -88,9 +84,5 @@ def _day(time: float | None) -> str:
         return ""
 
 
-def _styled(text: str, style: int | None) -> str:
-    line = " ".join(visible(text).split("\n"))
-    is_plain = (
-        style is None or not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    )
-    return line if is_plain else f"\x1b[{style}m{line}\x1b[0m"
+def _unbroken(text: str) -> str:
+    return text.replace("\r\n", " ").replace("\n", " ")

@@ -20,8 +20,9 @@ from tachograph.cli.targets import NOTHING_STORED, existing_store
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.values import counted
-from tachograph.report import phrases, terminal
-from tachograph.report.headlines import headline
+from tachograph.report import lines, phrases
+from tachograph.report.headlines import listed_headline
+from tachograph.report.lines import span
 from tachograph.store.index import EVERY, Listing
 from tachograph.store.protocol import Store
 
@@ -52,15 +53,14 @@ def run(options: Namespace) -> int:
         diagnose(store, heads=done)
     waiting = {head.session for head in due} - {head.session for head in done}
     where = chosen_filter(options, store)
-    verdicts = map(msgspec.json.Decoder(_Verdict).decode, store.index.summaries(where))
-    diagnoses = {one.diagnosis.session: one.diagnosis for one in verdicts if one.diagnosis.session not in waiting}
     listings = store.index.sessions(where, 0, len(heads), options.newest)[0]
-    found = [(listing, diagnoses.get(listing.session)) for listing in listings]
     if options.json:
-        for diagnosis in filter(None, (diagnosis for _, diagnosis in found)):
+        verdicts = map(msgspec.json.Decoder(_Verdict).decode, store.index.summaries(where))
+        diagnoses = {one.diagnosis.session: one.diagnosis for one in verdicts}
+        for diagnosis in filter(None, (diagnoses.get(listing.session) for listing in listings)):
             emit(diagnosis)
-    elif found:
-        _show(found, _handles(heads))
+    elif listings:
+        _show(listings, waiting, _handles(heads))
     else:
         print(nothing_fits(store, where))
     if waiting:
@@ -69,7 +69,7 @@ def run(options: Namespace) -> int:
 
 
 class _Verdict(msgspec.Struct):
-    """The part of a summary that the list needs."""
+    """The part of a summary that is printed."""
 
     diagnosis: Diagnosis
 
@@ -87,20 +87,21 @@ def _quickly_done(store: Store, due: Sequence[Head]) -> list[Head]:
     return chosen
 
 
-def _show(found: Sequence[tuple[Listing, Diagnosis | None]], handle: Callable[[Listing], str]) -> None:
-    roomy = terminal.console().width >= _ROOMY
-    rows, titles = [], Counter(listing.title for listing, _ in found)
-    for listing, diagnosis in found:
-        verdict = terminal.text(*headline(diagnosis)) if diagnosis else terminal.text("WAITING", "quiet")
-        verdict = terminal.text("ALTERED", "bad") if listing.seal == "altered" else verdict
+def _show(listings: Sequence[Listing], waiting: set[str], handle: Callable[[Listing], str]) -> None:
+    roomy = lines.width() >= _ROOMY
+    rows, titles = [], Counter(listing.title for listing in listings)
+    for listing in listings:
+        is_waiting = listing.session in waiting or not listing.seal
+        verdict = span("WAITING", "quiet") if is_waiting else span(*listed_headline(listing))
+        verdict = span("ALTERED", "bad") if listing.seal == "altered" else verdict
         project = "".join(listing.labels["project"][-1:])[:20]
         extras = [project, phrases.cost(listing.usage)] if roomy else []
         # Sessions that a template opened share a title. Where they worked tells them apart.
         where = [*listing.labels.get("branch", ()), *listing.labels.get("file", ())] * (titles[listing.title] > 1)
-        title = terminal.text(f"[{where[0]}] {listing.title}" if where else listing.title)
-        facts = map(terminal.text, (phrases.local(listing.started), *extras))
-        rows.append([terminal.text(handle(listing)), verdict, *facts, title])
-    terminal.show_list(["Session", "Verdict", "Started", *(["Project", "Cost"] * roomy), "Title"], rows)
+        title = span(f"[{where[0]}] {listing.title}" if where else listing.title)
+        facts = map(span, (phrases.local(listing.started), *extras))
+        rows.append([span(handle(listing)), verdict, *facts, title])
+    lines.show_list(["Session", "Verdict", "Started", *(["Project", "Cost"] * roomy), "Title"], rows)
 
 
 def _handles(heads: Sequence[Head]) -> Callable[[Listing], str]:

@@ -17,7 +17,6 @@ from itertools import pairwise
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.patterns import patterns
 from tachograph.analysis.index.summaries import Summary
@@ -31,12 +30,8 @@ from tachograph.daily.spending import GROUPINGS, Group, by_rule, cache_savings, 
 from tachograph.daily.versions import comparison
 from tachograph.model.diagnosis import Spend
 from tachograph.model.errors import TachographError
-from tachograph.model.values import counted
-from tachograph.report import phrases, terminal
-from tachograph.report.headlines import TONES
+from tachograph.report import lines, phrases
 from tachograph.store.index import EVERY, Filter, Index
-
-MOST_PATTERNS = 15
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -105,13 +100,12 @@ def _show_groups(groups: list[Group], summaries: list[Summary], where: Filter, o
         flagged = [one.flagged_sessions for one in groups]
         for row, count in zip([*rows, whole], [*flagged, sum(flagged)], strict=True):
             row.insert(2, f"{count:,}")
-    table = terminal.table(columns, [*rows, whole])
-    for column in table.columns[1:]:
-        column.justify = "right"
-    terminal.show(table)
+    lines.show_figures(columns, [*rows, whole])
     if options.by == "version":
         for before, after in _compared(groups, summaries):
-            terminal.show("", terminal.table(["", before.key, after.key, "Change"], comparison(before, after)))
+            print()
+            compared = [list(map(lines.span, row)) for row in comparison(before, after)]
+            lines.show_list(["", before.key, after.key, "Change"], compared)
 
 
 def _compared(groups: list[Group], summaries: list[Summary]) -> list[tuple[Group, Group]]:
@@ -137,45 +131,6 @@ def _show_totals(summaries: list[Summary], where: Filter, *, as_json: bool) -> N
     if as_json:
         emit({**msgspec.to_builtins(found), "patterns": groups, "by_rule": rules, "cache_saved_usd": saved})
         return
-    statuses = ", ".join(f"{count:,} {status}" for status, count in found.by_status.items())
-    terminal.show(
-        f"{counted(found.sessions, 'session')} ({statuses}), {counted(found.events, 'event')}, "
-        f"{counted(found.tool_calls, 'tool call')} ({found.failed_tool_calls:,} failed)\n"
-    )
-    findings = [
-        [
-            terminal.text(one.severity, TONES[one.severity]),
-            type,
-            f"{one.count:,}",
-            f"{one.sessions:,}",
-            CATALOGUE.get(type, ""),
-        ]
-        for type, one in found.by_type.items()
-    ]
-    columns = ["Gravest", "Finding", "Times", "Sessions", "Meaning"]
-    terminal.show(terminal.table(columns, findings) if findings else "No findings.", "")
-    recurring = [
-        [
-            terminal.text(one.severity, TONES[one.severity]),
-            one.type,
-            f"{len(one.sessions):,}",
-            one.sessions[-1],
-            one.example,
-        ]
-        for one in groups
-        if len(one.sessions) > 1
-    ]
-    if recurring:
-        columns = ["Gravest", "Recurring failure", "Sessions", "Such as", "What happened"]
-        terminal.show(terminal.table(columns, recurring[:MOST_PATTERNS]))
-        hidden = len(recurring) - MOST_PATTERNS
-        terminal.show(f"and {hidden:,} more; --json lists them all\n" if hidden > 0 else "")
-    if dismissed := [[rule, one.found, one.dismissed] for rule, one in rules.items() if one.dismissed]:
-        terminal.show(terminal.table(["Rule", "Found", "Dismissed"], dismissed), "")
-    spends = [
-        [model, phrases.tokens(spend.input_tokens), phrases.tokens(spend.output_tokens), phrases.cost(spend)]
-        for model, spend in [*found.by_model.items(), ("Total", found.usage)]
-    ]
-    terminal.show(terminal.table(["Model", "Input tokens", "Output tokens", "Cost at list prices"], spends))
-    if saved and saved > 0:
-        terminal.show(f"The cache saved {phrases.dollars(saved)}.")
+    from tachograph.cli.totals import show_totals  # Its tables wrap, and so need Rich, which is slow to import.
+
+    show_totals(found, groups, rules, saved)
