@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from functools import cache
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from tachograph.analysis.index.summaries import Summary, billed_once
 from tachograph.model.diagnosis import Diagnosis, Severity, Spend
 from tachograph.model.usage import known_sum
 from tachograph.report import phrases
-from tachograph.store.index import Filter
+from tachograph.store.index import QUARTER, Filter
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 GROUPINGS = (*PERIODS, "project", "model", "agent", "tool", "user", "version")
@@ -40,23 +40,22 @@ class RuleTally(Struct, frozen=True):
     dismissed: int
 
 
-@dataclass
-class _Pile:
-    charges: list[Charge] = field(default_factory=list)
-    savings: list[float | None] = field(default_factory=list)
-    diagnoses: dict[str, Diagnosis] = field(default_factory=dict)
+class _Pile(Struct):
+    charges: list[Charge] = []
+    savings: list[float | None] = []
+    diagnoses: dict[str, Diagnosis] = {}
 
 
 def grouped(summaries: Sequence[Summary], by: str, where: Filter) -> list[Group]:
     """Periods come in order, and all else the dearest first."""
     piles: defaultdict[str, _Pile] = defaultdict(_Pile)
     for summary, lines in billed_once(summaries, where):
-        keys = {_key_of_session(summary, by)} if by not in PERIODS or not summary.bill else set()
-        for line in lines:
-            for key, charge, saved in _shares(summary, line, by):
-                keys.add(key)
-                piles[key].charges.append(charge)
-                piles[key].savings.append(saved)
+        own = _key_of_session(summary, by)
+        keys = {own} if by not in PERIODS or not summary.bill else set()
+        for key, charge, saved in _shares(lines, by):
+            keys.add(key := key or own)
+            piles[key].charges.append(charge)
+            piles[key].savings.append(saved)
         for key in filter(None, keys):
             piles[key].diagnoses[summary.diagnosis.session] = summary.diagnosis
     groups = sorted((_group(key, pile) for key, pile in piles.items()), key=lambda group: group.key)
@@ -85,16 +84,20 @@ def _key_of_session(summary: Summary, by: str) -> str:
     return keys.get(by, "")
 
 
-def _shares(summary: Summary, line: Billed, by: str) -> Iterator[tuple[str, Charge, float | None]]:
-    if line.charge is None:
-        return
-    if by == "tool":
-        for number, tool in enumerate(line.tools):
-            saved = line.saved_usd and line.saved_usd / len(line.tools)
-            yield tool, shared(line.charge, len(line.tools), number), saved
-        return
-    own = phrases.local(line.time, PERIODS[by]) if by in PERIODS else {"model": line.model, "agent": line.agent}.get(by)
-    yield own or _key_of_session(summary, by), line.charge, line.saved_usd
+def _shares(lines: list[Billed], by: str) -> Iterator[tuple[str, Charge, float | None]]:
+    """Each with its key, which is empty where it is its session's."""
+    period = cache(lambda quarter: phrases.local(quarter * QUARTER, PERIODS[by]))  # Formatting a time is slow.
+    for line in lines:
+        if line.charge is None:
+            continue
+        if by in PERIODS:
+            yield "" if line.time is None else period(line.time // QUARTER), line.charge, line.saved_usd
+        elif by == "tool":
+            for number, tool in enumerate(line.tools):
+                saved = line.saved_usd and line.saved_usd / len(line.tools)
+                yield tool, shared(line.charge, len(line.tools), number), saved
+        else:
+            yield {"model": line.model, "agent": line.agent}.get(by, ""), line.charge, line.saved_usd
 
 
 def _group(key: str, pile: _Pile) -> Group:

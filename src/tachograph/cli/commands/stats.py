@@ -17,7 +17,6 @@ from itertools import pairwise
 import msgspec
 from msgspec.structs import replace
 
-from tachograph.analysis.index import indexing
 from tachograph.analysis.index.patterns import patterns
 from tachograph.analysis.index.summaries import Summary
 from tachograph.analysis.index.totals import totals
@@ -32,6 +31,7 @@ from tachograph.model.diagnosis import Spend
 from tachograph.model.errors import TachographError
 from tachograph.report import lines, phrases
 from tachograph.store.index import EVERY, Filter, Index
+from tachograph.store.protocol import Store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -55,7 +55,7 @@ def run(options: Namespace) -> int:
     if options.targets and where.labels:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
     chosen = _summaries_of(options) if options.targets else []
-    summaries = list(indexing.summaries(store, where)) if store else [one for one in chosen if _overlaps(one, where)]
+    summaries = _stored(store, where) if store else [one for one in chosen if _overlaps(one, where)]
     if store and options.by == "project":
         summaries = _told_apart(summaries, store.index)
     if not summaries and not options.json:
@@ -67,6 +67,10 @@ def run(options: Namespace) -> int:
     else:
         _show_totals(summaries, where, as_json=options.json)
     return 0
+
+
+def _stored(store: Store, where: Filter) -> list[Summary]:
+    return list(map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where)))
 
 
 def _summaries_of(options: Namespace) -> list[Summary]:
