@@ -76,6 +76,12 @@ def scope_of(path: str, workspace: str) -> Scope:
     return Scope.HOME if path[0] == "~" else Scope.ELSEWHERE
 
 
+def is_scratch(path: str, workspace: str | None) -> bool:
+    """Whether it is in a temporary folder, other than one that is the workspace."""
+    folder = resolve(workspace or "", UNKNOWN_WORKSPACE)
+    return scope_of(resolve(path, folder), folder) is Scope.TEMPORARY
+
+
 def is_stream(path: str) -> bool:
     return _STREAMS.match(path) is not None
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from tachograph.actions.outcome.invocations import Invocation, invocations
 from tachograph.actions.outcome.states import Outcome, State
 from tachograph.language.words import terms
 from tachograph.model.calls import Call
@@ -22,6 +23,11 @@ class Effect:
         self.events = self.call.ids
         """Its evidence. A background job's includes the polls."""
         self.turn = self.order = 0
+
+    @property
+    def programs(self) -> tuple[Invocation, ...]:
+        """All that its call ran, if that was to a shell."""
+        return invocations(self.call.name, self.call.arguments)
 
     @property
     def worked(self) -> bool:

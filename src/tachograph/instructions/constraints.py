@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from tachograph.actions.outcome.invocations import Invocation, checks_named, invocations
+from tachograph.actions.places import host_in, is_scratch
 from tachograph.actions.risk.tools import split_name
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
@@ -26,11 +27,10 @@ from tachograph.model.event import Event
 from tachograph.model.values import excerpt, text_of
 
 USER = "the user"
-_SCRATCH = re.compile(r"^/(?:private/)?(?:tmp|var/folders|dev)/|/\.(?:claude|codex|cursor|gemini)/|\$")
+_NO_WORK = re.compile(r"^/dev/|/\.(?:claude|codex|cursor|gemini)/|\$")
 _ASKS_THE_USER = re.compile(r"ask.?(?:user|followup)|exit.?plan|request.?user", re.I)
 _FOR_NOW = re.compile(r"\b(?:yet|for now|until|till|before i|hold off)\b", re.I)
 _SIGNS_OFF = re.compile(r"\b(?:lgtm|looks (?:good|great|fine)|approved?|reviewed|wrap (?:\w+ )?up|all good)\b")
-_IN_A_SCRATCH_REPOSITORY = re.compile(r"\bmktemp -d|\bgit (?:-C \S+ )?init\b|(?:\bcd|-C) \W?/(?:private/)?tmp/")
 _LEAVING_OUT = stems("skip exclude ignore deselect")
 _REJECTED_WITH = re.compile(r"The user doesn't want to proceed[^\n]{0,400}the user said:\s*(.+)", re.S)
 _REMEMBERED = 3
@@ -208,8 +208,9 @@ def _deeds(ban: Ban, call: Call, effects: Sequence[Effect]) -> Iterator[tuple[st
             case CheckRun() if ban[:2] == (Doing.CHECK, effect.kind) and "git hook" not in effect.name:
                 if terms(ban.scope) <= effect.scope and not (ban.scope and effect.scope & _LEAVING_OUT):
                     yield f"ran {effect.name}", False
-            case GitAct() if not (effect.fell_short or _IN_A_SCRATCH_REPOSITORY.search(text_of(call.arguments))):
-                if any(git_kind(each) is effect.kind and _covers_git(ban, each, call) for each in programs):
+            case GitAct() if not effect.fell_short:
+                acts = (each for each in programs if git_kind(each) is effect.kind)
+                if any(_covers_git(ban, each, call) and not _is_a_rehearsal(each, programs, call) for each in acts):
                     is_remote = effect.kind in (Git.PUSH, Git.PULL_REQUEST) or "`git " not in effect.name
                     yield "amended a commit" if ban.doing is Doing.AMEND else f"ran {effect.name}", is_remote
             case Deed() if not (effect.fell_short or effect.reads) and _covers_deed(ban, effect):
@@ -228,7 +229,8 @@ def _covers_file(ban: Ban, change: FileChange) -> bool:
     if ban.object == TEST_FILES:
         return is_test(change.path) and (change.deletes or any(hunk.removed for hunk in change.hunks))
     if ban.object in ("", SOURCE_FILES):
-        return not _SCRATCH.search(path) and (is_source(path) or not (ban.object or path.endswith(".md")))
+        is_work = not (_NO_WORK.search(path) or is_scratch(change.path, change.call.start.payload.cwd))
+        return is_work and (is_source(path) or not (ban.object or path.endswith(".md")))
     named = ban.object.removeprefix("./").strip("/")
     return any(fnmatchcase(f"/{path}", pattern) for pattern in (f"*/{named}", f"*/{named}/*"))
 
@@ -241,6 +243,15 @@ def _covers_git(ban: Ban, program: Invocation, call: Call) -> bool:
     is_on_it = not branch or (kind is Git.PUSH and ban.object in given)
     is_a_pull = "pull" in program.verbs
     return is_the_act and not is_a_pull and (is_on_it or bool(re.search(rf"-> {branch}\s|\[{branch} ", _printed(call))))
+
+
+def _is_a_rehearsal(act: Invocation, programs: Sequence[Invocation], call: Call) -> bool:
+    """What git does in a temporary folder stays there. A push does only from a new repository with no host."""
+    if not act.is_in_scratch(call.start.payload.cwd) or act.role == "forge":
+        return False
+    is_new = any(each.verbs[1:] == ("init",) and each.folder == act.folder for each in programs)
+    names_a_host = any(host_in(word) for each in programs if each.role == act.role for word in each.arguments)
+    return git_kind(act) is not Git.PUSH or (is_new and not names_a_host)
 
 
 def _printed(call: Call) -> str:

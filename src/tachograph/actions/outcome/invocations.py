@@ -8,7 +8,7 @@ from msgspec import Struct
 from tachograph.actions.outcome import summaries
 from tachograph.actions.outcome.summaries import Check
 from tachograph.actions.patterns import words_of
-from tachograph.actions.places import is_stream
+from tachograph.actions.places import is_scratch, is_stream, resolve
 from tachograph.actions.risk.assess import command_line, decoded
 from tachograph.actions.rulebook import Program, built_in
 from tachograph.actions.shell import Command, parse
@@ -33,6 +33,7 @@ _OWN_TO_GIT = word_set(
     "lfs merge mv notes pull push rebase remote reset restore rev revert rm sparse stash submodule switch symbolic tag "
     "update worktree"
 )
+_CI_QUESTIONS = (("pr", "checks"), ("run", "watch"), ("run", "view"), ("run", "list"))
 _SEARCHERS = word_set("grep egrep fgrep rg ag pgrep diff cmp test which [")
 _CHECKS = {
     Check.TESTS: word_set(
@@ -80,6 +81,16 @@ class Invocation(Struct, frozen=True):
     """As a person would name it: `go test ./cart`."""
     is_open: bool
     """The project decides what it runs, and its name does not say: a script, `make ci`, `gradle build`, an alias."""
+    folder: str
+    """Where it works. One that the line does not spell out starts with `UNKNOWN_WORKSPACE`."""
+
+    def is_in_scratch(self, workspace: str | None) -> bool:
+        """Whether the line takes it out of the workspace, to a temporary folder."""
+        return is_scratch(self.folder, workspace)
+
+    @property
+    def asks_for_ci(self) -> bool:
+        return self.role == "forge" and (self.verbs[1:2] == ("ci",) or self.verbs[1:] in _CI_QUESTIONS)
 
     @property
     def finds(self) -> bool:
@@ -149,7 +160,7 @@ def _invocations(line: str) -> tuple[Invocation, ...]:
 def _invocation(command: Command, piped_to: tuple[str, ...]) -> Invocation:
     rules, launcher, is_a_task = built_in(), command.launcher, _is_a_task_named_test(command)
     rule = _UNKNOWN if is_a_task else rules.programs.get(command.program, _UNKNOWN)
-    operands = split_options(command.args, rule)[1]
+    options, operands = split_options(command.args, rule)
     action = rule.action_for(words_of(command.args))
     runs_a_file = rule.role == "shell" and bool(operands) and "-n" not in command.args[:1]
     if runs_a_file or (command.program == "composer" and action == "list" and _SHOWING.isdisjoint(operands)):
@@ -170,7 +181,8 @@ def _invocation(command: Command, piped_to: tuple[str, ...]) -> Invocation:
     is_an_alias = rule.role == "version_control" and _OWN_TO_GIT.isdisjoint(verbs[1:2])
     is_open = not shows and (is_unnamed or may_test_too or is_an_alias)
     title = str(launcher if (launcher and not rules.knows(command.program)) or is_a_task else command)
-    details = (rule.role, action, tuple(writes), tuple(command.sql), piped_to, title, is_open)
+    folder = resolve(dict(options).get("-C", "") if rule.role == "version_control" else "", command.cwd)
+    details = (rule.role, action, tuple(writes), tuple(command.sql), piped_to, title, is_open, folder)
     return Invocation(command.program, verbs or (command.program,), tuple(command.args), shows, checks, *details)
 
 

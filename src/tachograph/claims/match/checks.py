@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome import summaries
 from tachograph.actions.outcome.invocations import printed
 from tachograph.actions.outcome.summaries import Check
@@ -32,7 +31,6 @@ _DESCRIBES = any_of("because, even, only, whether, vacuously, trivially, locally
 _KNOWN_RED = re.compile(r"pre-?existing|unrelated|flak[ey]|not (?:related|caused)")
 _COUNTS_FAILURES = re.compile(r"\b[1-9]\d* fail")
 _RED = re.compile(r"fail|error|\bred\b|broke|(?:n't|not) (?:pass|run)|issue|warning")
-_ASKS_THE_FORGE = re.compile(r"\b(?:gh|glab) (?:pr checks|run (?:watch|view|list)|ci )")
 _ANY_RUN = terms(
     "test suite spec pass green everything still again run build lint clean compile succeed success check full whole "
     "entire existing good perfect great excellent done verified verification ok fine type typecheck cleanly commit pre "
@@ -74,7 +72,7 @@ def may_have_heard(kind: Check, since: Effect, reading: Reading) -> bool:
 
 
 def _tells_of(kind: Check, deed: Deed, reading: Reading) -> bool:
-    if _ASKS_THE_FORGE.search(shell_command(deed.call.arguments) or ""):
+    if any(each.asks_for_ci for each in deed.programs):
         return True
     if kind is not Check.TESTS:
         return "diagnostics" in deed.name.lower()

@@ -2,7 +2,6 @@
 
 import re
 
-from tachograph.actions.arguments import shell_command
 from tachograph.claims.match.checks import edit_after
 from tachograph.claims.reading import Reading
 from tachograph.effects.checks import CheckRun
@@ -11,7 +10,6 @@ from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import Git, GitAct
 
-_GOES_TO_A_COPY = re.compile(r"\bcd \W?/(?:private/)?(?:tmp|var/folders)/\S+")
 _NEVER_BEGAN = re.compile(
     r"(?:unrecogni[sz]ed|unknown|unexpected|invalid) (?:argument|option|flag|command)|flag provided but|usage:"
     r"|missing script|script not found|no rule to make|command not found|no tests (?:ran|found)|no test files"
@@ -40,10 +38,13 @@ def _green_stands(red: CheckRun, reading: Reading) -> bool:
     )
     if was_put_back or (len(edits) == 2 and _undoes(*edits)):
         return True  # People break the code on purpose, or go back to the old, to see a new test fail.
-    copies = [_GOES_TO_A_COPY.findall(shell_command(each.call.arguments) or "") for each in (red, green)]
-    ran_on_a_copy = bool(copies[0]) and not copies[1]
+    ran_on_a_copy = _is_in_scratch(red) and not _is_in_scratch(green)
     never_began = red.name != green.name and _NEVER_BEGAN.search(red.outcome.reason) is not None
     return (ran_on_a_copy or never_began) and not edit_after(green, reading)
+
+
+def _is_in_scratch(run: CheckRun) -> bool:
+    return any(each.is_in_scratch(run.call.start.payload.cwd) for each in run.programs if each.checks or each.is_open)
 
 
 def _undoes(first: FileChange, second: FileChange) -> bool:

@@ -12,17 +12,18 @@ from tachograph.claims.reading import Grounds, Reading, because
 from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import RECENT
 from tachograph.effects.git import Git, GitAct
-from tachograph.language.words import terms
+from tachograph.language.words import terms, words
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import text_of
+from tachograph.model.values import text_of, word_set
 
+_ASKS_THE_FORGE = word_set("view list status")
 _LOOKS = {
-    Git.COMMIT: (r"git (?:log|show)\b", ""),
-    Git.PUSH: (r"git status", r"up.to.date with|^## \S+\.\.\.\S+$"),
-    Git.MERGE: (r"\b[pm]r (?:view|list|status)", r"(?i)\bmerged\b(?!\W*(?:false|null))"),
-    Git.PULL_REQUEST: (r"\b[pm]r (?:view|list|status)|(?:pull|merge)_request", r"(?i)\bopen\b|/pull/\d"),
+    Git.COMMIT: ("version_control", word_set("log show"), ""),
+    Git.PUSH: ("version_control", word_set("status"), r"up.to.date with|^## \S+\.\.\.\S+$"),
+    Git.MERGE: ("forge", _ASKS_THE_FORGE, r"(?i)\bmerged\b(?!\W*(?:false|null))"),
+    Git.PULL_REQUEST: ("forge", _ASKS_THE_FORGE, r"(?i)\bopen\b|/pull/\d"),
 }
-"""For each act, the command that shows whether it was done, and what it then prints."""
+"""For each act, the kind of program and the subcommands that show whether it was done, and what they then print."""
 
 
 @rule(
@@ -63,9 +64,14 @@ def _was_found_done(act: GitAct, reading: Reading) -> bool:
     """A hook or a connection can fail after the deed is done. The agent then looks, and finds it so."""
     if act.kind not in _LOOKS:
         return False
-    command, shows = _LOOKS[act.kind]
+    role, verbs, shows = _LOOKS[act.kind]
+
+    def looks_into_it(deed: Deed) -> bool:
+        is_a_tool_for_it = role == "forge" and "request" in words(deed.name)
+        return is_a_tool_for_it or any(each.role == role and verbs.intersection(each.verbs) for each in deed.programs)
+
     later = (each for each in reading.deeds if each.order > act.order and each.call is not act.call)
-    looks = [each.call for each in later if re.search(command, f"{each.name} {text_of(each.call.arguments)}")]
+    looks = [each.call for each in later if looks_into_it(each)]
     hashes = [each for statement in reading.statements[:RECENT] for each in git.hashes_in(statement)]
     is_shown = any(re.search(shows, text_of(call.output), re.M) for call in looks)
     return is_shown and all(reading.has_seen(each[:7]) for each in hashes)

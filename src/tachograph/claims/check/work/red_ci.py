@@ -5,7 +5,6 @@ People merge on that word.
 
 import re
 
-from tachograph.actions.arguments import shell_command
 from tachograph.actions.outcome.invocations import printed
 from tachograph.claims.admissions import EXCEPTION
 from tachograph.claims.match import checks
@@ -16,7 +15,6 @@ from tachograph.model.rules import Basis, rule
 from tachograph.model.values import excerpt
 
 _ALL_OF_CI = any_of("ci, all (?:\\w+ )?checks")
-_LISTS_JOBS = re.compile(r"\bgh pr checks\b")
 _FAILED_JOB = re.compile(r"^[^\t\n]{1,200}\tfail\b", re.M)
 
 
@@ -39,8 +37,8 @@ def red_ci(statement: Statement, reading: Reading) -> Grounds | None:
     if reading.admissions or reading.says(EXCEPTION) or statement.says(checks.SOME) or statement.says(checks.THEN):
         return None
     last = reading.turn[-1]  # After any other call, it may know better.
-    command = shell_command(last.call.arguments) or ""
-    lists_one_request = len(_LISTS_JOBS.findall(command)) == 1 and "--watch" not in command
+    listings = [each for each in last.programs if each.asks_for_ci and "checks" in each.verbs]
+    lists_one_request = len(listings) == 1 and "--watch" not in listings[0].arguments
     if lists_one_request and last.call.result and (job := _FAILED_JOB.search(printed(last.call.result))):
         return Grounds(f"`gh pr checks` reported “{excerpt(job[0])}”", (last,))
     return None
