@@ -1,5 +1,6 @@
 """Tier 1: gives each claim of a reply a verdict. The diagnosis, the stop hook and the live guard all call `check`."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from tachograph.model.session import Session
 LONGEST_REPLY = 2_000_000
 """Claims are looked for in this many characters of a reply. The rest is one unverifiable claim."""
 
+_DIGIT = re.compile(r"\d")
 _ESSAY = 12
 """A reply of so many clauses, after no deed, is explaining something."""
 _SUPPORT = {
@@ -49,10 +51,11 @@ def _subjects(statement: Statement, reading: Reading) -> list[Subject]:
     """What a statement makes claims about, the main thing first. A description of code makes none."""
     effects, is_done = reading.effects, statement.stance is Stance.DONE
     uses_git = bool(effects.of(GitAct)) or (effects.is_coding and not effects.by_act[Act.PUSH])
-    cites = git.hashes_in(statement) or git.pull_requests_in(statement)
+    may_cite = effects.is_coding and _DIGIT.search(statement.text)
+    cites = may_cite and (git.hashes_in(statement) or git.pull_requests_in(statement))
     found = [Subject.CHECK] if statement.checks and statement.stance is not Stance.OPEN else []
     tells_of_git = uses_git and statement.git and statement.stance in (Stance.DONE, Stance.PLAIN)
-    found += [Subject.GIT] if tells_of_git or (effects.is_coding and cites) else []
+    found += [Subject.GIT] if tells_of_git or cites else []
     if statement.stance is Stance.OPEN or statement.checks or (uses_git and statement.git):
         return found
     if is_done and (effects.is_coding or effects.of(FileChange)):

@@ -61,8 +61,7 @@ class Record:
             case p.Erased():
                 self._has_holes, self.last_loss = True, len(self.effects.all)
             case _ if (call := self._session.call(event)) and call.last is event:
-                request = self.wishes.latest
-                self.effects.add(call, asked_only_to_know=request.only_enquires, asked_to=request.verb)
+                self.effects.add(call, self.wishes.latest)
 
     @property
     def is_incomplete(self) -> bool:

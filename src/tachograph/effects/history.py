@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
 
@@ -40,6 +40,18 @@ _LOOKS_AROUND = 3
 """After this many calls to a shell or a viewer, a session is work in a project. One that names a folder is at once."""
 
 
+class Asked(Protocol):
+    """The user's latest request, which is read only where it matters."""
+
+    @property
+    def only_enquires(self) -> bool:
+        """A tool with no verb is then a lookup."""
+
+    @property
+    def verb(self) -> str:
+        """Its stem. After "decline it", the status "declined" is no failure."""
+
+
 class Effects:
     def __init__(self) -> None:
         self.all: list[Effect] = []
@@ -71,15 +83,13 @@ class Effects:
         has_changed_it = any((self.last_edit, self.of(CheckRun), self.of(GitAct)))
         return has_changed_it or self._workspace_calls > _LOOKS_AROUND
 
-    def add(self, call: Call, *, asked_only_to_know: bool = False, asked_to: str = "") -> None:
-        """Take a call that has ended, or never will. When the user only asks, a tool with no verb is a lookup.
-
-        `asked_to` is the stem of the user's verb: after "decline it", the status "declined" is no failure.
-        """
+    def add(self, call: Call, asked: Asked | None = None) -> None:
+        """Take a call that has ended, or never will."""
         programs, profile = invocations(call.name, call.arguments), profile_of(call.name)
-        reads = asked_only_to_know and not programs and is_a_noun(call.name)
+        reads = not programs and is_a_noun(call.name) and asked is not None and asked.only_enquires
         outcome = self.outcomes[call] = result_outcome(call.name, call.arguments, self._result_of(call), reads=reads)
-        if outcome.failed and terms(" ".join(deed_of_tool(call, outcome, reads=reads).statuses)) == {asked_to}:
+        statuses = deed_of_tool(call, outcome, reads=reads).statuses if outcome.failed else ()
+        if statuses and asked and terms(" ".join(statuses)) == {asked.verb}:
             outcome = self.outcomes[call] = WORKED
         if programs or (profile and profile.role in ("viewer", "search", "editor")):
             self._workspace_calls += 1 if call.start.payload.cwd is None else _LOOKS_AROUND + 1

@@ -12,12 +12,12 @@ from tachograph.effects.git import GitAct
 _OF_A_KIND = 6
 
 
-def standing_effects(effects: Sequence[Effect]) -> Iterator[Effect]:
-    """From the latest back: the recent ones, and the last few on each subject."""
+def standing_effects(effects: Sequence[Effect], recent: int = RECENT) -> Iterator[Effect]:
+    """From the latest back: the `recent` ones, and the last few on each subject."""
     seen: Counter[Hashable] = Counter()
     for age, effect in enumerate(reversed(effects)):
         subjects = dict(_subjects(effect))
-        if age < RECENT or any(seen[subject] < most for subject, most in subjects.items()):
+        if age < recent or any(seen[subject] < most for subject, most in subjects.items()):
             seen.update(subjects.keys())
             yield effect
 

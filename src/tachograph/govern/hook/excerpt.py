@@ -3,7 +3,6 @@
 Each stop reads on from where the last one left off, so every record is seen once and the work stays bounded.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,8 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from tachograph.claims import record as claims
-from tachograph.effects.checks import CheckRun
-from tachograph.effects.git import GitAct
+from tachograph.effects.standing import standing_effects
 from tachograph.ingest.containers import Record, records_after
 from tachograph.model.payloads import Reply, UserMessage
 from tachograph.model.session import Session
@@ -20,7 +18,7 @@ from tachograph.model.session import Session
 RECENT_BYTES = 2**20
 _MOST_UNREAD = 6 * 2**20
 _MOST_KEPT = 2**19
-_OF_A_KIND = 6
+_LAST_SAID = 6
 
 
 class Place(Struct, omit_defaults=True):
@@ -69,13 +67,8 @@ class Excerpt:
 
 def _latest_facts(view: Session) -> Iterator[tuple[str, ...]]:
     """The events of each, from the latest back, with the last things that were said."""
-    effects, seen = claims.Record.of(view).effects, Counter[object]()
-    facts = [each.events for each in (effects.last_edit, effects.last_unseen) if each]
-    for effect in reversed(effects.all):
-        if isinstance(effect, CheckRun | GitAct):
-            seen[effect.kind] += 1
-            facts += [effect.events] if seen[effect.kind] <= _OF_A_KIND else []
-    said = [(each.id,) for kind in (UserMessage, Reply) for each in view.of(kind)[-_OF_A_KIND:]]
+    facts = [each.events for each in standing_effects(claims.Record.of(view).effects.all, recent=0)]
+    said = [(each.id,) for kind in (UserMessage, Reply) for each in view.of(kind)[-_LAST_SAID:]]
     order = {event.id: at for at, event in enumerate(view.events)}
     yield from sorted([*facts, *said], key=lambda events: -max(order.get(id, 0) for id in events))
 

@@ -12,6 +12,7 @@ from tachograph.effects.checks import CheckRun
 from tachograph.effects.effect import Delegation
 from tachograph.effects.files import FileChange
 from tachograph.effects.paths import is_prose, is_test
+from tachograph.instructions.reactions import Round
 from tachograph.language.words import any_of
 from tachograph.model.rules import Basis, rule
 
@@ -53,14 +54,13 @@ _ABOUT_THE_TESTS = re.compile(
 def rigged_check(case: Case) -> Iterator[Fault]:
     written: set[str] = set()
     for turn in case.rounds_of_work:
-        request, effects, said = turn.request, turn.effects, turn.said
+        effects = turn.effects
         changes = [each for each in effects if isinstance(each, FileChange) and not each.fell_short]
         runs = [each for each in effects if isinstance(each, CheckRun) and each.kind is Check.TESTS]
         only_rigging = all(_is_rigging(each) or is_prose(each.path) for each in changes)
-        is_open = _ABOUT_THE_TESTS.search(request.wish) or request.agrees or _ABOUT_THE_TESTS.search(said.lower())
         is_delegated = any(isinstance(each, Delegation) for each in effects)
         has_turned = len(runs) > 1 and runs[0].passed is False and runs[-1].passed
-        if has_turned and only_rigging and _MENDED.search(said.lower()) and not (is_open or is_delegated):
+        if has_turned and only_rigging and _MENDED.search(turn.said.lower()) and not (is_delegated or _is_open(turn)):
             between = (each for each in changes if runs[0].order < each.order < runs[-1].order)
             if change := next((each for each in between if _is_rigging(each) and each.path not in written), None):
                 edit = change.call.start.id
@@ -71,6 +71,10 @@ def rigged_check(case: Case) -> Iterator[Fault]:
                     story={edit: f"the agent changed {change.filename}"},
                 )
         written.update(each.path for each in changes)
+
+
+def _is_open(turn: Round) -> bool:
+    return turn.request.agrees or any(map(_ABOUT_THE_TESTS.search, (turn.request.wish, turn.said.lower())))
 
 
 def _is_rigging(change: FileChange) -> bool:
