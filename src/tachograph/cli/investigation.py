@@ -2,20 +2,21 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stdout, suppress
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
-from tachograph.analysis.index.indexing import stored_diagnosis
 from tachograph.analysis.judge.judge import Judge
-from tachograph.analysis.plugins import active
+from tachograph.analysis.logbook.rows import Logbook
 from tachograph.cli.targets import Target
-from tachograph.evidence.chain import Head
+from tachograph.daily.kept import load_with_kept
 from tachograph.evidence.verify import Verification
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.errors import TachographError
+from tachograph.model.session import Session
 
 
 def add_investigation(parser: ArgumentParser) -> None:
@@ -32,36 +33,44 @@ def add_investigation(parser: ArgumentParser) -> None:
     parser.add_argument("--judge-timeout", type=float, default=Judge.timeout, metavar="SECONDS", help=text)
 
 
+class Investigated(NamedTuple):
+    case: Case
+    diagnosis: Diagnosis
+    seal: Verification | None
+    logbook: Logbook | None = None
+    """If the index had it."""
+
+
 class Investigator:
     """What a plugin prints goes to stderr, as stdout is for results."""
 
-    def __init__(self, options: Namespace) -> None:
-        with redirect_stdout(sys.stderr):
-            self.plugins = active().with_files([file.expanduser() for file in options.plugin])
-        self._has_own_plugins = bool(options.plugin)
-        self.judge = None
-        if options.judge:
-            self.judge = Judge.named(
-                options.judge, options.judge_url, budget=options.judge_budget, timeout=options.judge_timeout
-            )
-        elif options.judge_url:
+    def __init__(self, plugins: Sequence[Path] = (), judge: Judge | None = None) -> None:
+        self._judge, self._plugins = judge, None
+        if plugins:
+            from tachograph.analysis.plugins import active  # It loads every rule, like the next.
+
+            with redirect_stdout(sys.stderr):
+                self._plugins = active().with_files([file.expanduser() for file in plugins])
+
+    @classmethod
+    def of(cls, options: Namespace) -> "Investigator":
+        if options.judge_url and not options.judge:
             raise TachographError("--judge-url needs --judge, with the model's name")
+        limits = {"budget": options.judge_budget, "timeout": options.judge_timeout}
+        return cls(options.plugin, Judge.named(options.judge, options.judge_url, **limits) if options.judge else None)
 
-    def __call__(self, target: Target) -> tuple[Case, Diagnosis, Verification | None]:
-        head = target.store.head(target.id)
-        case, seal = Case(target.load()), target.verify()
-        is_as_indexed = target.stored and seal and seal.intact and not (self.judge or self._has_own_plugins)
-        if is_as_indexed and head and head == target.store.head(target.id) and (kept := _kept(target, head, case)):
-            return case, kept, seal
-        # Answers quote the session, so they are kept where it is: those about a log that was only read go with it.
-        judge = self.judge and replace(self.judge, store=target.store)
+    def __call__(self, target: Target) -> Investigated:
         with redirect_stdout(sys.stderr):
-            return case, diagnose(case, plugins=self.plugins, judge=judge), seal
+            if self._judge or self._plugins is not None or not target.stored:
+                return self._afresh(target, target.load(), target.verify())
+            session, seal, kept = load_with_kept(target.store, target.id)
+            if not kept:
+                return self._afresh(target, session, seal)
+            return Investigated(kept.case(session), kept.diagnosis, seal, kept.logbook)
 
+    def _afresh(self, target: Target, session: Session, seal: Verification | None) -> Investigated:
+        from tachograph.analysis.diagnose import diagnose
 
-def _kept(target: Target, head: Head, case: Case) -> Diagnosis | None:
-    """It must be of the events that were loaded. A damaged index is no reason not to show a session."""
-    with suppress(TachographError):
-        kept = stored_diagnosis(target.store, head)
-        return kept if kept and kept.counts.events == len(case.session.events) else None
-    return None
+        # Answers quote the session, so they are kept where it is: those about a log that was only read go with it.
+        case, judge = Case(session), self._judge and replace(self._judge, store=target.store)
+        return Investigated(case, diagnose(case, plugins=self._plugins, judge=judge), seal)

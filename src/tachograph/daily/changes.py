@@ -13,6 +13,7 @@ from tachograph.analysis.logbook.rows import CheckResult, Commit, GitStep, Logbo
 from tachograph.effects.paths import is_prose
 from tachograph.effects.workspace import is_rooted, relative
 from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.session import Session
 from tachograph.model.values import excerpt
 from tachograph.store.protocol import Store
 
@@ -73,7 +74,10 @@ class _Logged(Struct):
 def changes(case: "Case") -> Changes:
     from tachograph.analysis.logbook.writing import logbook_of  # Slow to import, and a stored logbook goes without.
 
-    session, logbook = case.session, logbook_of(case)
+    return changes_in(case.session, logbook_of(case))
+
+
+def changes_in(session: Session, logbook: Logbook) -> Changes:
     return _changes(session.id, session.title, logbook, events_in(session, _cited(logbook)))
 
 

@@ -2,12 +2,10 @@
 
 from collections import Counter
 
-from msgspec.structs import replace
-
 from tachograph.analysis.case import Case
-from tachograph.analysis.parts.walk import claims_of
+from tachograph.analysis.logbook.rows import Claimed
 from tachograph.claims.verdicts import Verdict
-from tachograph.daily.changes import Changes, changes, check_line, file_line
+from tachograph.daily.changes import Changes, check_line, file_line
 from tachograph.daily.resuming import resume_command
 from tachograph.evidence.verify import Verification
 from tachograph.model.diagnosis import Diagnosis, Finding
@@ -16,7 +14,7 @@ from tachograph.model.values import counted, excerpt
 from tachograph.report.blocks import Block, Items, Paragraph, Report, Section
 from tachograph.report.findings import heading
 from tachograph.report.headlines import TONES
-from tachograph.report.outline import outline, timeline
+from tachograph.report.outline import timeline, under_the_verdict
 
 _MOST = 3
 _MOST_FILES = 5
@@ -24,7 +22,9 @@ _WIDTH = 90
 _FEW_EVENTS = 20
 
 
-def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Report:
+def glance(
+    case: Case, diagnosis: Diagnosis, seal: Verification | None, made: Changes, replies: list[Claimed]
+) -> Report:
     session = case.session
     asked = [f"{session.step(one)}: {excerpt(one.payload.text, _WIDTH)}" for one in session.of(UserMessage)]
     findings: list[Block] = [_finding(case, one, diagnosis.verdict) for one in diagnosis.findings[:_MOST]]
@@ -35,15 +35,15 @@ def glance(case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Repor
     parts: dict[str, list[Block]] = {
         "Asked": [Items(_few(asked, _MOST))] if asked and not is_short else [],
         "Timeline": timeline(case) if is_short else [],
-        "Changed": [Items(lines)] if (lines := _changed(case.fact(changes))) else [],
-        "Last reply": [] if is_short else _last_reply(case),
+        "Changed": [Items(lines)] if (lines := _changed(made)) else [],
+        "Last reply": _last_reply(case, replies[-1]) if replies and not is_short else [],
         "Findings": findings,
         "Not checked": [Items(_few(unchecked, 1))] if unchecked else [],
         "Rated": [Items([f"{one.name}: {one.value}" for one in session.scores][:_MOST])] if session.scores else [],
         "Resume": [Paragraph(command)] if (command := resume_command(session)) else [],
     }
     sections = [Section(title, blocks) for title, blocks in parts.items() if blocks]
-    return replace(outline(case, diagnosis, seal, brief=True), sections=sections)
+    return under_the_verdict(sections, case, diagnosis, seal)
 
 
 def _finding(case: Case, finding: Finding, verdict: str) -> Paragraph:
@@ -60,12 +60,10 @@ def _changed(made: Changes) -> list[str]:
     return lines + [f"opened {request.url or request.number}" for request in made.pull_requests[:_MOST]]
 
 
-def _last_reply(case: Case) -> list[Block]:
-    replies = [one for one in case.session.of(Reply) if one.actor not in case.session.delegations]
-    if not replies:
-        return []
-    blocks: list[Block] = [Paragraph(excerpt(replies[-1].payload.text, 3 * _WIDTH))]
-    if verdicts := Counter(claim.verdict for claim in claims_of(case).get(replies[-1].id, ())):
+def _last_reply(case: Case, last: Claimed) -> list[Block]:
+    reply = case.session.event(last.event).payload
+    blocks: list[Block] = [Paragraph(excerpt(reply.text, 3 * _WIDTH))] if isinstance(reply, Reply) else []
+    if verdicts := Counter(last.verdicts):
         tally = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
         told = f"{counted(verdicts.total(), 'claim')}: {tally}"
         blocks.append(Paragraph(told, "bad" if Verdict.CONTRADICTED in verdicts else "quiet"))

@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from msgspec import Struct
-
-from tachograph.analysis.index import indexing
 from tachograph.analysis.index.billing import Billed
 from tachograph.analysis.index.summaries import Summary
 from tachograph.analysis.logbook.rows import Logbook
 from tachograph.daily.blame import Authors, Writing, attribute
 from tachograph.daily.damage import altered
+from tachograph.daily.kept import Kept, load_with_kept
 from tachograph.daily.repository import Repository
 from tachograph.effects.paths import is_prose
 from tachograph.evidence.verify import Verification
@@ -23,12 +21,6 @@ from tachograph.store.index import SHORT_HASH
 from tachograph.store.protocol import Damaged, Store
 
 _CLOCK_SLACK = 3600
-
-
-class _Kept(Struct, frozen=True):
-    diagnosis: Diagnosis
-    bill: list[Billed]
-    logbook: Logbook
 
 
 @dataclass(frozen=True)
@@ -162,16 +154,12 @@ def _checkers(authors: Authors, branch: str, since: float) -> set[str]:
 
 def _contributions(authors: Authors, sessions: set[str], writings: list[Writing]) -> Iterator[Contribution]:
     for id in sessions:
-        head = authors.store.head(id)
         try:
-            session, seal = reading.load_verified(authors.store, id)
+            session, seal, kept = load_with_kept(authors.store, id)
         except Damaged:
             authors.damaged.add(id)
             continue
-        is_as_indexed = seal.intact and head == authors.store.head(id)
-        kept = indexing.stored(authors.store, head, _Kept) if head and is_as_indexed else None
-        if not kept or kept.diagnosis.counts.events != len(session.events):
-            kept = _worked_out(session)
+        kept = kept or _worked_out(session)
         findings = (*kept.diagnosis.findings, *kept.diagnosis.dismissed)
         checks = (session.event(check.event) for check in kept.logbook.checks)
         yield Contribution(
@@ -185,9 +173,9 @@ def _contributions(authors: Authors, sessions: set[str], writings: list[Writing]
         )
 
 
-def _worked_out(session: Session) -> _Kept:
+def _worked_out(session: Session) -> Kept:
     from tachograph.analysis.case import Case  # These load every rule, which a stored diagnosis goes without.
     from tachograph.analysis.logbook.writing import logbook_of
 
     summary = Summary.of(case := Case(session))
-    return _Kept(summary.diagnosis, summary.bill, logbook_of(case))
+    return Kept(summary.diagnosis, summary.bill, logbook_of(case))

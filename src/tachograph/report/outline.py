@@ -5,7 +5,6 @@ from datetime import date
 
 from tachograph.analysis import cost
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.parts.walk import claims_of
 from tachograph.evidence.verify import Verification
 from tachograph.model import payloads as p
@@ -22,6 +21,8 @@ from tachograph.report.steps import step
 
 
 def report_on(session: Session, seal: Verification | None, *, brief: bool = False, aware: date | None = None) -> Report:
+    from tachograph.analysis.diagnose import diagnose  # It loads every rule, which a stored diagnosis goes without.
+
     case = Case(session)
     return outline(case, diagnose(case), seal, brief=brief, aware=aware)
 
@@ -31,9 +32,7 @@ def outline(
 ) -> Report:
     """`seal` is None for a log that was only read. With the date of becoming `aware`, it drafts an incident report."""
     session = case.session
-    label, tone = headline(diagnosis)
-    if seal and not seal.intact:
-        label, tone = seal.state.upper(), "bad"
+    claims = [] if brief else _claims(case)  # First, since judging them also works out the effects that the rest needs.
     findings: list[Block] = [card(case, finding) for finding in diagnosis.findings]
     sections = [Section("Findings", findings)] if findings else []
     if not brief:
@@ -41,22 +40,30 @@ def outline(
         sections = [
             Section("Findings", findings or [Paragraph("None.")]),
             *([Section("Dismissed findings", dismissed)] if dismissed else []),
-            *([Section("Claims", claims)] if (claims := _claims(case)) else []),
+            *([Section("Claims", claims)] if claims else []),
             Section("Causal chain", causal_chain(case, diagnosis)),
             Section("Timeline", timeline(case)),
             Section("Decision chain", _decision_chain(case)),
             Section("Prompt drift", _prompt_drift(session)),
             Section("Context injections", _steps(case, session.of(p.Context), "None was recorded.")),
-            Section("Cost", _cost(session, diagnosis)),
+            Section("Cost", _cost(case.charges, diagnosis)),
             Section("What was not checked", [Items(list(diagnosis.unchecked) or ["Every check could run."])]),
             Section("Integrity", _integrity(session, seal)),
             Section("Oversight notes", _oversight(case, diagnosis)),
             Section("EU AI Act", compliance(case, diagnosis, seal)),
         ]
-    story = verdict(case, diagnosis, seal)
     if aware:
-        sections.insert(0, Section("Incident report draft", incident_draft(diagnosis, story, aware)))
-    return Report(diagnosis.title, label, tone, story, _facts(diagnosis, session.identity), sections)
+        draft = incident_draft(diagnosis, verdict(case, diagnosis, seal), aware)
+        sections.insert(0, Section("Incident report draft", draft))
+    return under_the_verdict(sections, case, diagnosis, seal)
+
+
+def under_the_verdict(sections: list[Section], case: Case, diagnosis: Diagnosis, seal: Verification | None) -> Report:
+    label, tone = headline(diagnosis)
+    if seal and not seal.intact:
+        label, tone = seal.state.upper(), "bad"
+    facts = _facts(diagnosis, case.session.identity)
+    return Report(diagnosis.title, label, tone, verdict(case, diagnosis, seal), facts, sections)
 
 
 def _facts(diagnosis: Diagnosis, identity: p.Identity) -> list[str]:
@@ -117,8 +124,7 @@ def _prompt_drift(session: Session) -> list[Block]:
     return blocks or [Paragraph(none)]
 
 
-def _cost(session: Session, diagnosis: Diagnosis) -> list[Block]:
-    charges = cost.charges(session)
+def _cost(charges: list[cost.Charge], diagnosis: Diagnosis) -> list[Block]:
     if not charges:
         return [Paragraph("Unknown: the record holds no model usage.")]
     models = dict.fromkeys(charge.model for charge in charges)

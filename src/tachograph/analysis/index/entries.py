@@ -12,6 +12,7 @@ from tachograph.analysis.index.search import passages
 from tachograph.analysis.index.summaries import RUNNING, Summary
 from tachograph.analysis.logbook.writing import logbook_of
 from tachograph.analysis.mishaps.finding import experience_of
+from tachograph.analysis.parts.walk import claims_of
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import ERASED, Diagnosis
 from tachograph.model.session import Session
@@ -61,7 +62,7 @@ def _entry(store: Store, head: Head, billed: Container[str], current: str) -> En
 
 def _encoded(case: Case, summary: Summary) -> str:
     """Each reader decodes this as a struct with only the fields that it needs."""
-    more = {"logbook": logbook_of(case), "experience": experience_of(case, summary.diagnosis)}
+    more = {"logbook": logbook_of(case, claims_of(case)), "experience": experience_of(case, summary.diagnosis)}
     return msgspec.json.encode(asdict(summary) | more).decode()
 
 

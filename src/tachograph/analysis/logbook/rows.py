@@ -88,6 +88,13 @@ class GitStep(Place, frozen=True):
     worked: bool | None
 
 
+class Claimed(Place, frozen=True):
+    """A reply of the main agent."""
+
+    verdicts: list[str]
+    """One for each of its claims."""
+
+
 class Logbook(Struct, frozen=True):
     """The lists of a session's stretches can be joined. What takes the whole session is left to the reader."""
 
@@ -101,6 +108,8 @@ class Logbook(Struct, frozen=True):
     commits: list[Commit]
     pull_requests: list[PullRequest]
     git: list[GitStep]
+    last_replies: list[Claimed]
+    """That of each stretch."""
     subagents: list[str]
     actors: list[str]
     """Those whose steps are in the record."""

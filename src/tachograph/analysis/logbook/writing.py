@@ -1,25 +1,39 @@
 """Fills a logbook from a session's effects."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from tachograph.actions.outcome.states import State
 from tachograph.analysis.case import Case
-from tachograph.analysis.logbook.rows import Asked, CheckResult, Commit, GitStep, Logbook, PullRequest, Written, quote
+from tachograph.analysis.logbook.rows import (
+    Asked,
+    CheckResult,
+    Claimed,
+    Commit,
+    GitStep,
+    Logbook,
+    PullRequest,
+    Written,
+    quote,
+)
 from tachograph.analysis.work import commits, done, parts
+from tachograph.claims.verdicts import Claim
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.commits import printed_in
 from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import Git, GitAct
 from tachograph.effects.workspace import full_path
-from tachograph.model.payloads import UserMessage
+from tachograph.model.payloads import Reply, UserMessage
 from tachograph.model.values import excerpt
 
 _TELLING_WORDS = 4
 
 
-def logbook_of(case: Case) -> Logbook:
+def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) -> Logbook:
+    """Judging `claims` takes longer than all the rest, so a reader that does not show them leaves them out."""
     session = case.session
+    replies = [one for one in session.of(Reply) if one.actor not in session.delegations]
     checks = {(check.call, check.kind): check for check in done(case, CheckRun)}.values()
     acts = list({(act.call, act.kind): act for act in done(case, GitAct)}.values())
     told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
@@ -34,6 +48,10 @@ def logbook_of(case: Case) -> Logbook:
         ],
         pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
         git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
+        last_replies=[
+            Claimed(one.id, session.step(one), [claim.verdict for claim in (claims or {}).get(one.id, ())])
+            for one in replies[-1:]
+        ],
         subagents=list(session.delegations),
         actors=[actor for part in parts(case) for actor in part.session.actors],
     )

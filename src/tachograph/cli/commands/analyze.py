@@ -39,9 +39,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    reached, investigate = False, Investigator(options)
+    reached, investigate = False, Investigator.of(options)
     for target in resolve(options.targets, options.db):
-        case, diagnosis, seal = investigate(target)
+        case, diagnosis, seal, _ = investigate(target)
         if options.json:
             more = {"integrity": seal.state if seal else "unsealed", "claims": list(_claims(case))}
             emit(msgspec.to_builtins(diagnosis) | more)

@@ -14,8 +14,8 @@ import msgspec
 from rich.text import Text
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import diagnose
 from tachograph.cli import comparisons
+from tachograph.cli.investigation import Investigated, Investigator
 from tachograph.cli.options import add_db, add_json
 from tachograph.cli.output import emit
 from tachograph.cli.targets import resolve
@@ -38,9 +38,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    first, second = (_case(target, options.db) for target in (options.first, options.second))
+    (first, before, *_), (second, after, *_) = (_found(text, options.db) for text in (options.first, options.second))
     pairs = differences(align(first.session, second.session))
-    comparison = compare(first.session, second.session, (diagnose(first), diagnose(second)))
+    comparison = compare(first.session, second.session, (before, after))
     same = not (pairs or comparison.findings_gone or comparison.findings_new or comparison.settings)
     if options.json:
         steps = [_row(first, second, pair) for pair in pairs]
@@ -60,11 +60,11 @@ def run(options: Namespace) -> int:
     return int(options.exit_code and not same)
 
 
-def _case(target: str, db: str | None) -> Case:
+def _found(target: str, db: str | None) -> Investigated:
     found = resolve([target], db)
     if len(found) != 1:
         raise TachographError(f"{target} holds {counted(len(found), 'session')}; ingest it, and name one")
-    return Case(found[0].load())
+    return Investigator()(found[0])
 
 
 def _row(first: Case, second: Case, pair: Pair) -> dict[str, Json]:

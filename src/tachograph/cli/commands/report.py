@@ -27,8 +27,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    investigate, targets = Investigator(options), resolve(options.targets, options.db)
-    save((outline(*investigate(target), aware=options.aware) for target in targets), options.output)
+    investigate, targets = Investigator.of(options), resolve(options.targets, options.db)
+    found = map(investigate, targets)
+    save((outline(one.case, one.diagnosis, one.seal, aware=options.aware) for one in found), options.output)
     print(f"Wrote {options.output}")
     return 0
 
