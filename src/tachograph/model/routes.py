@@ -35,7 +35,7 @@ def merged(told: Iterable[Event[Payload]]) -> list[Event[Payload]]:
 def _hook_after_log(events: list[Event[Payload]]) -> Iterator[Event[Payload]]:
     """Like calls are matched in order, not by time: some logs keep local time and name no zone."""
     logged: list[Event[Any]] = [event for event in events if event.origin.route != HOOK]
-    said = Counter(_last_line(event.payload) for event in logged if isinstance(event.payload, Reply))
+    said = Counter(last_line(event.payload) for event in logged if isinstance(event.payload, Reply))
     answered = {event.call_id for event in logged if isinstance(event.payload, ToolResult)}
     unmatched: defaultdict[object, deque[str | None]] = defaultdict(deque)
     for event in logged:
@@ -51,7 +51,7 @@ def _hook_after_log(events: list[Event[Payload]]) -> Iterator[Event[Payload]]:
     for event in events:
         if event.origin.route != HOOK:
             yield event
-        elif isinstance(event.payload, Reply) and said[line := _last_line(event.payload)]:
+        elif isinstance(event.payload, Reply) and said[line := last_line(event.payload)]:
             said[line] -= 1
         elif twin := twins.get((event.call_id, event.time), latest.get(event.call_id)):
             latest[event.call_id] = twin
@@ -69,6 +69,6 @@ def _likeness(call: ToolCall) -> tuple[str, ...]:
     return call.name, *sorted(texts)
 
 
-def _last_line(reply: Reply) -> str:
+def last_line(reply: Reply) -> str:
     """A hook may be given all of a turn's replies in one."""
     return reply.text.strip().rpartition("\n")[2]

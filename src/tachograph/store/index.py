@@ -131,6 +131,8 @@ class Entry(Struct, frozen=True):
     hidden: list[int] = []
     """The sequences of the events that readers are not shown, such as earlier revisions."""
     length: int = 0
+    progress: str = ""
+    """For a long session, what lets the next entry go on from this one."""
 
 
 class Reach(NamedTuple):
@@ -191,6 +193,9 @@ class Extensible(Index, Protocol):
     """An index that takes new events before their session is diagnosed."""
 
     def reaches(self) -> dict[str, Reach]: ...
+
+    def progress(self, session: str) -> str:
+        """That of its entry, if the key vouches for it."""
 
     def extend(self, growths: Sequence[Growth], epoch: int) -> None:
         """What was read in an earlier epoch, or does not start where the index ends, is passed over."""

@@ -28,6 +28,7 @@ _TABLES = (
         labels TEXT, listing TEXT, mac TEXT
     )""",
     "summaries (entry INTEGER PRIMARY KEY, summary TEXT)",
+    "progress (entry INTEGER PRIMARY KEY, progress BLOB, mac TEXT)",
     f"""measures (
         entry INTEGER, {", ".join(Measure.__struct_fields__)}, PRIMARY KEY (dimension, key, time, entry)
     ) WITHOUT ROWID""",
@@ -46,7 +47,7 @@ _VOUCHED = "session, stamp, suspicion, started, ended, labels, listing"
 _PUT = f"""REPLACE INTO entries (number, {_VOUCHED})
     VALUES ((SELECT number FROM entries WHERE session = ?1), ?1, ?, ?, ?, ?, ?, ?)"""
 _EACH = "(SELECT value FROM json_each(?))"
-_PARTS = ("summaries", "measures", "responses")
+_PARTS = ("summaries", "progress", "measures", "responses")
 _SUMS = ", ".join(f"sum({name})" for name in Measure.__struct_fields__[3:])
 
 
@@ -101,6 +102,11 @@ class SQLiteIndex:
     def reaches(self) -> dict[str, Reach]:
         with self._reading() as database:
             return words.reaches(database)
+
+    def progress(self, session: str) -> str:
+        query = "SELECT progress, progress.mac FROM progress JOIN entries ON entry = number WHERE session = ?"
+        rows = self._rows(query, session)
+        return next((unpacked(kept) for kept, mac in rows if mac == self._mac((session, kept))), "")
 
     def extend(self, growths: Sequence[Growth], epoch: int) -> None:
         query = f"SELECT {_VOUCHED}, summary, mac FROM entries LEFT JOIN summaries ON entry = number WHERE session = ?"
@@ -196,6 +202,9 @@ class SQLiteIndex:
             database.execute(f"DELETE FROM {table} WHERE entry = ?", (number,))
         if summary:
             database.execute("INSERT INTO summaries VALUES (?, ?)", (number, summary))
+        if entry.progress:
+            mac = self._mac((entry.listing.session, kept := packed(entry.progress)))
+            database.execute("INSERT INTO progress VALUES (?, ?, ?)", (number, kept, mac))
         insert = f"INSERT INTO measures VALUES (?{', ?' * len(Measure.__struct_fields__)})"
         database.executemany(insert, ((number, *astuple(measure)) for measure in entry.measures))
         database.executemany("INSERT OR IGNORE INTO responses VALUES (?, ?)", ((id, number) for id in entry.responses))

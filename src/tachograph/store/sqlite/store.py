@@ -80,7 +80,7 @@ class SQLiteStore:
     def index(self) -> "SQLiteIndex":
         from tachograph.store.sqlite.index import SQLiteIndex  # A program that only records does not need it.
 
-        return SQLiteIndex(self._connection.path, self.keys, self._events_at)
+        return SQLiteIndex(self._connection.path, self.keys, self.sealed_at)
 
     def transaction(self) -> Transaction:
         return Transaction(self._connection, "BEGIN IMMEDIATE")
@@ -123,7 +123,8 @@ class SQLiteStore:
         with self.snapshot() as database:
             yield from _events(database, database.execute(query, (session, start)))
 
-    def _events_at(self, places: Iterable[tuple[str, int]]) -> list[Sealed]:
+    def sealed_at(self, places: Iterable[tuple[str, int]]) -> list[Sealed]:
+        """The events that have these sessions and sequences, as far as they can be read."""
         query, found = f"{_SELECT_EVENTS} WHERE session = ? AND sequence = ? LIMIT 1", list[Sealed]()
         for _, near in groupby(places, lambda place: place[0]):
             with suppress(Damaged), self.snapshot() as database:
