@@ -1,12 +1,12 @@
 """What a session changed: files with their diffs, checks, commits and pull requests, each with its step."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tachograph.actions.places import is_scratch
 from tachograph.analysis.index import indexing
 from tachograph.analysis.logbook.events import Events, events_in, read_events
 from tachograph.analysis.logbook.rows import CheckResult, Commit, GitStep, Logbook, Place, PullRequest, Written
@@ -19,8 +19,6 @@ from tachograph.store.protocol import Store
 
 if TYPE_CHECKING:
     from tachograph.analysis.case import Case
-
-_SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var/folders)/")
 
 
 class Hunk(Struct, frozen=True):
@@ -125,7 +123,7 @@ def _changes(session: str, title: str, logbook: Logbook, events: Events) -> Chan
     for written in logbook.written:
         by_path.setdefault(relative(written.path, logbook.project), []).append(_edit(written, events))
     files = [_file(path, edits) for path, edits in by_path.items()]
-    code = [file for file in files if not is_prose(file.path) and not _SCRATCH.match(file.path)]
+    code = [file for file in files if not is_prose(file.path) and not is_scratch(file.path, logbook.project)]
     last_edit = max((edit.step for file in code for edit in file.edits if not edit.deletes), default=0)
     stand = standing(logbook.checks)
     return Changes(

@@ -117,7 +117,9 @@ class Api:
         # Editing a row, or restoring it, leaves the head as it was. Only the seal tells, so all is read afresh.
         session, seal = reading.load_verified(self._store, head.session)
         listed, _ = self._store.index.sessions(Filter(session=head.session), 0, 1)
-        if not self._is_indexed(head) or {seal.state, *(one.seal for one in listed)} != {"intact"}:
+        if {seal.state, *(one.seal for one in listed if one.seal)} != {"intact"}:
+            indexing.renew(self._store, head)
+        if not self._is_indexed(head):
             list(indexing.update(self._store, [head]))
         self._keep(head, Case(session))
         return self._traced(head, self._steps(head, request))
@@ -153,7 +155,7 @@ class Api:
         seal = reading.verify(self._store, head.session)
         listed, _ = self._store.index.sessions(Filter(session=head.session), 0, 1)
         if listed and listed[0].seal != seal.state:  # It was altered after it was indexed, and the list should say so.
-            list(indexing.update(self._store, [head]))
+            indexing.renew(self._store, head)
         return views.analysis(self._case(head), seal)
 
     def changes(self, request: Request) -> object:

@@ -13,7 +13,7 @@ from tachograph.analysis.causes.graph import causal_graph
 from tachograph.analysis.chapters.structure import structure
 from tachograph.analysis.index.billing import duration
 from tachograph.analysis.parts.walk import claims_of
-from tachograph.analysis.work import echoed, parts
+from tachograph.analysis.work import echoed, with_echoes
 from tachograph.claims.verdicts import Claim
 from tachograph.daily.resuming import resume_command
 from tachograph.evidence.verify import Verification
@@ -197,7 +197,7 @@ def inspection(case: Case, event: Event[p.Payload]) -> Json:
         causes=graph.into(event.id)[:_MOST_LISTED],
         effects=[edge for edge in graph.edges if edge.source == event.id][:_MOST_LISTED],
     )
-    for part in parts(case):
+    for part in with_echoes(case):
         if call := part.session.call(event):
             found.call, found.result = call.start.payload, msgspec.to_builtins(call.result)
             found.outcome, found.risk = part.outcomes[call], _risk(part.assessments[call])

@@ -5,18 +5,15 @@ from collections.abc import Container
 import msgspec
 from msgspec.structs import asdict, replace
 
-from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import no_collection
 from tachograph.analysis.index.billing import billed_elsewhere
+from tachograph.analysis.index.gathering import Gathered, at_once, gathered
 from tachograph.analysis.index.measures import labels, measures
 from tachograph.analysis.index.search import passages
-from tachograph.analysis.index.summaries import RUNNING, Summary
-from tachograph.analysis.logbook.writing import logbook_of
-from tachograph.analysis.mishaps.finding import experience_of
-from tachograph.analysis.parts.walk import claims_of
+from tachograph.analysis.index.summaries import RUNNING, Summary, stamp_of
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import ERASED, Diagnosis
 from tachograph.model.session import Session
-from tachograph.store import reading
 from tachograph.store.index import Entry, Extensible, Listing
 from tachograph.store.protocol import Damaged, Store
 
@@ -24,46 +21,37 @@ _DAMAGED = "It cannot be read, as the store's file is damaged there."
 _MOST_EVENTS = 10_000_000
 
 
-def entry_of(store: Store, head: Head, billed: Container[str], current: str) -> Entry:
-    """`current` is the stamp that it gets."""
+def entry_of(store: Store, head: Head, billed: Container[str], edition: str, *, afresh: bool) -> Entry:
     try:
-        return _entry(store, head, billed, current)
+        with no_collection():
+            return _entry(store, head, billed, edition, gathered(store, head, edition, afresh=afresh))
     except (Damaged, MemoryError) as error:  # The other sessions must not go unlisted for it.
         cause = "It is too large for this machine's memory." if isinstance(error, MemoryError) else _DAMAGED
-    summary = Summary.of(case := Case(Session(head.session, [], head.name)))
-    diagnosis = replace(summary.diagnosis, verdict=cause, unchecked=(cause,))
-    listing = _listing(
-        diagnosis, labels(case, diagnosis), head.version, "altered" if cause == _DAMAGED else "unverified"
-    )
-    return Entry(current, listing, _encoded(case, replace(summary, diagnosis=diagnosis)), [], [], [])
+    empty = at_once(Session(head.session, [], head.name), "altered" if cause == _DAMAGED else "unverified")
+    unread = empty._replace(diagnosis=replace(empty.diagnosis, verdict=cause, unchecked=(cause,)))
+    return replace(_entry(store, head, billed, edition, unread), measures=[])
 
 
-def _entry(store: Store, head: Head, billed: Container[str], current: str) -> Entry:
-    session, seal = reading.load_verified(store, head.session)
-    case = Case(session)
-    is_extensible = isinstance(store.index, Extensible)
-    shown = {event.sequence for event in case.session.events}
-    length = min(head.length, max(shown, default=-1) + 1)
-    summary = Summary.of(case)
-    diagnosis, named = summary.diagnosis, labels(case, summary.diagnosis)
+def _entry(store: Store, head: Head, billed: Container[str], edition: str, found: Gathered) -> Entry:
+    sums, diagnosis, session = found.sums, found.diagnosis, found.session
+    summary, named = Summary.about(session, diagnosis, sums.bill), labels(session, diagnosis, sums.labels)
     elsewhere = billed_elsewhere(store.index, [line.id for line in summary.bill], head.session)
     own = [line for line in summary.bill if not line.charge or (line.id not in elsewhere and line.id not in billed)]
+    shown = set(found.shown)
+    length = min(head.length, max(shown, default=-1) + 1)
+    # Each reader decodes the summary as a struct with only the fields that it needs.
+    more = {"logbook": sums.logbook, "experience": sums.experience.given(diagnosis)}
     return Entry(
-        stamp=(RUNNING if diagnosis.status == "running" else "") + current,
-        listing=_listing(diagnosis, named, head.version, seal.state),
-        summary=_encoded(case, summary),
-        measures=measures(case, summary, named, own),
+        stamp=(RUNNING if diagnosis.status == "running" else "") + stamp_of(head, edition),
+        listing=_listing(diagnosis, named, head.version, found.seal),
+        summary=msgspec.json.encode(asdict(summary) | more).decode(),
+        measures=measures(summary, sums.results, named, own, sums.measures),
         responses=[line.id for line in own if line.charge],
-        passages=[] if is_extensible else passages(case.session),
+        passages=[] if isinstance(store.index, Extensible) else passages(session),
         hidden=[sequence for sequence in range(min(length, _MOST_EVENTS)) if sequence not in shown],
         length=length,
+        progress=found.progress,
     )
-
-
-def _encoded(case: Case, summary: Summary) -> str:
-    """Each reader decodes this as a struct with only the fields that it needs."""
-    more = {"logbook": logbook_of(case, claims_of(case)), "experience": experience_of(case, summary.diagnosis)}
-    return msgspec.json.encode(asdict(summary) | more).decode()
 
 
 def _listing(diagnosis: Diagnosis, named: dict[str, list[str]], version: str, seal: str) -> Listing:

@@ -12,13 +12,13 @@ from tachograph.analysis.index import outlines
 from tachograph.analysis.index.billing import billed_elsewhere
 from tachograph.analysis.index.editions import analyzers_version
 from tachograph.analysis.index.summaries import RUNNING as RUNNING
-from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.summaries import Summary, stamp_of
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.store.index import EVERY, Entry, Extensible, Filter
 from tachograph.store.protocol import Store
 
-Part = TypeVar("Part", bound=msgspec.Struct)
+Fields = TypeVar("Fields", bound=msgspec.Struct)
 """Some of a stored summary's fields."""
 
 BATCH_SECONDS = 0.25
@@ -31,7 +31,7 @@ def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
     return map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where))
 
 
-def stored(store: Store, head: Head, part: type[Part]) -> Part | None:
+def stored(store: Store, head: Head, fields: type[Fields]) -> Fields | None:
     """If the index holds a summary for this very version of the session and the rules, and the key vouches for it."""
     where = Filter(session=head.session)
     if not isinstance(store.index, Extensible):  # A fleet's has no MAC.
@@ -39,7 +39,7 @@ def stored(store: Store, head: Head, part: type[Part]) -> Part | None:
     kept = list(store.index.summaries(where))
     is_current = kept and store.index.stamps(where).get(head.session) == stamp(head)
     if is_current and kept == list(store.index.summaries(where)):  # It was not replaced while its stamp was read.
-        return msgspec.json.decode(kept[0], type=part)
+        return msgspec.json.decode(kept[0], type=fields)
     return None
 
 
@@ -96,17 +96,25 @@ def update(
         yield len(heads) - done
 
 
+def renew(store: Store, head: Head) -> None:
+    """Index a session from its first event, as one of those that were settled may have been altered."""
+    epoch = store.index.epoch()
+    deque(outlines.catch_up(store, [head]), 0)
+    store.index.put([entry(store, head, afresh=True)], epoch)
+
+
 def dated_entry(store: Store, head: Head) -> tuple[int, Entry]:
     """For a process that works ahead of `update`."""
     return store.index.epoch(), entry(store, head)
 
 
 def stamp(head: Head, version: str | None = None) -> str:
-    return f"{version or analyzers_version()} {head.version}"
+    return stamp_of(head, version or analyzers_version())
 
 
-def entry(store: Store, head: Head, billed: Container[str] = ()) -> Entry:
+def entry(store: Store, head: Head, billed: Container[str] = (), *, afresh: bool = False) -> Entry:
     """`billed` are the responses of sessions that are not in the index yet."""
     from tachograph.analysis.index.entries import entry_of  # It loads every rule, which a current index does not need.
 
-    return entry_of(store, head, billed, stamp(head))  # First, so that rules which change meanwhile outdate the entry.
+    edition = analyzers_version()  # First, so that rules which change meanwhile outdate the entry.
+    return entry_of(store, head, billed, edition, afresh=afresh)

@@ -1,19 +1,24 @@
 """What one session adds to the fleet's figures, and the labels by which it can be filtered."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.cost import Charge
 from tachograph.analysis.index.billing import Billed, agent_of, duration, shared
 from tachograph.analysis.index.patterns import likeness
 from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.results import Results
 from tachograph.analysis.work import commits, done
 from tachograph.effects.files import FileChange
 from tachograph.effects.workspace import branches, checkout_of, full_path, relative
 from tachograph.model import payloads as p
 from tachograph.model.diagnosis import Diagnosis, Severity
-from tachograph.store.index import QUARTER, SHORT_HASH, Measure
+from tachograph.model.session import Session
+from tachograph.store.index import FACETS, QUARTER, SHORT_HASH, Measure
+
+Labels: TypeAlias = dict[str, list[str]]
 
 FORK = "fork"
 """The dimension whose keys are the sessions that hold a response which another is billed for."""
@@ -53,13 +58,27 @@ class Sheet(dict[tuple[str, str, int], Measure]):
                     _add(row, part)
 
 
-def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
-    session, gravest = case.session, diagnosis.severity
+def labels_of_work(case: Case) -> Labels:
+    """Those that a part of a session can give."""
+    session = case.session
     checkout = checkout_of(session.project) if session.project else None
     changes = [change for change in done(case, FileChange) if not change.fell_short]
     paths = [relative(full_path(change, session.project), checkout and checkout.top) for change in changes]
+    actors = dict.fromkeys(event.actor for event in case.owned(session.events) if event.actor)
+    return joined(
+        {
+            "agent": [agent_of(session, actor) for actor in actors],
+            "file": [*paths, *(change.filename for change in changes)],
+            "branch": branches(session),
+            "commit": [commit.hash[:SHORT_HASH] for commit in case.fact(commits)],
+        }
+    )
+
+
+def labels(session: Session, diagnosis: Diagnosis, of_work: Labels) -> Labels:
+    gravest, checkout = diagnosis.severity, checkout_of(session.project) if session.project else None
     found = {
-        "agent": [agent_of(session, actor) for actor in session.actors or [None]],
+        "agent": [] if of_work["agent"] else [session.format],
         "model": diagnosis.models,
         "finding": [finding.type for finding in diagnosis.findings],
         "failure": [likeness(finding) for finding in diagnosis.findings],
@@ -67,19 +86,40 @@ def labels(case: Case, diagnosis: Diagnosis) -> dict[str, list[str]]:
         "status": [diagnosis.status],
         "format": [diagnosis.format],
         "project": [session.project, checkout.repository, checkout.name] if session.project and checkout else [],
-        "file": [*paths, *(change.filename for change in changes)],
-        "branch": branches(session),
-        "commit": [commit.hash[:SHORT_HASH] for commit in case.fact(commits)],
         "user": session.users,
         "tag": session.identity.tags,
         "version": [version] if (version := session.identity.version) else [],
     }
-    return {facet: list(dict.fromkeys(values)) for facet, values in found.items()}
+    return joined(found, of_work)
 
 
-def measures(case: Case, summary: Summary, named: dict[str, list[str]], billed: Sequence[Billed]) -> list[Measure]:
+def joined(*several: Mapping[str, Sequence[str]]) -> Labels:
+    return {facet: list(dict.fromkeys(value for one in several for value in one.get(facet, ()))) for facet in FACETS}
+
+
+def measures_of_work(case: Case) -> list[Measure]:
+    """Those that a part of a session can give."""
+    sheet = Sheet()
+    for call in case.own_calls:
+        for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
+            _count(row, case.outcomes[call].failed, duration(call))
+    for dimension, key in _governance(case):
+        sheet.row(dimension, key).count += 1
+    return list(sheet.values())
+
+
+def summed(measures: Iterable[Measure]) -> Sheet:
+    sheet = Sheet()
+    for measure in measures:
+        _add(sheet.row(measure.dimension, measure.key, measure.time), measure)
+    return sheet
+
+
+def measures(
+    summary: Summary, results: Results, named: Labels, billed: Sequence[Billed], of_work: Iterable[Measure]
+) -> list[Measure]:
     """`named` are its labels, and `billed` the responses that no other session is billed for."""
-    session, diagnosis, sheet = case.session, summary.diagnosis, Sheet()
+    diagnosis, sheet = summary.diagnosis, summed(of_work)
     for project in named["project"][-1:]:
         sheet.row("project", project)
     if summary.repository:
@@ -94,17 +134,14 @@ def measures(case: Case, summary: Summary, named: dict[str, list[str]], billed: 
     records = sheet.row("format", diagnosis.format)
     records.count, records.failed = diagnosis.counts.events, diagnosis.counts.unknown_records
     for finding in diagnosis.findings:
-        sheet.row("time", finding.severity.value, session.event(finding.anchor).time).count += 1
+        sheet.row("time", finding.severity.value, results.findings[finding.id].time).count += 1
         sheet.row("finding", finding.type).count += 1
         alike = sheet.row("failure", likeness(finding))
         alike.count += 1
         alike.failed += finding.severity is Severity.HIGH  # So that the grave groups can be shown first.
-    for call in session.calls:
-        for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
-            _count(row, case.outcomes[call].failed, duration(call))
+        if finding.type in _GOVERNED:
+            sheet.row(_GOVERNED[finding.type], finding.type).count += 1
     sheet.bill(billed, summary)
-    for dimension, key in _governance(case, diagnosis):
-        sheet.row(dimension, key).count += 1
     return list(sheet.values())
 
 
@@ -134,15 +171,14 @@ def _charge(row: Measure, charge: Charge | None) -> None:
         row.cost_usd = (row.cost_usd or 0) + charge.cost_usd
 
 
-def _governance(case: Case, diagnosis: Diagnosis) -> Iterator[tuple[str, str]]:
-    for assessment in case.assessments.values():
+def _governance(case: Case) -> Iterator[tuple[str, str]]:
+    for assessment in map(case.assessments.__getitem__, case.own_calls):
         yield "effect", assessment.classification.effect
         yield from (("taint", f"{label} data handled") for label in assessment.labels)
-    for check in (event.payload for event in case.session.of(p.Guardrail)):
+    for check in (event.payload for event in case.owned(case.session.of(p.Guardrail))):
         ruling = check.detail if isinstance(check.detail, dict) else {}
         action = ruling.get("suggested_action") or ("allow" if check.allowed else "deny")
         yield "gate", "approved by a person" if check.allowed and check.by == "user" else str(action)
         if "used up its budget" in str(ruling.get("reasons")):
             yield "budget", "calls over budget"
-    yield from (("drift", "system prompt changed") for _ in case.session.drifts)
-    yield from ((_GOVERNED[one.type], one.type) for one in diagnosis.findings if one.type in _GOVERNED)
+    yield from (("drift", "system prompt changed") for drift in case.session.drifts if case.owns(drift.after))

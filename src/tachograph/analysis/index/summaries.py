@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from tachograph.analysis.index.billing import Billed, bill, once
+from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.session import Session
 from tachograph.store.index import Filter
 
 if TYPE_CHECKING:
@@ -30,12 +32,20 @@ class Summary(Struct, frozen=True):
     @classmethod
     def of(cls, case: "Case") -> "Summary":
         from tachograph.analysis.diagnose import diagnose
+
+        return cls.about(case.session, diagnose(case), bill(case))
+
+    @classmethod
+    def about(cls, session: Session, diagnosis: Diagnosis, lines: list[Billed]) -> "Summary":
         from tachograph.effects.workspace import checkout_of
 
-        folder, identity = case.session.project, case.session.identity
-        checkout = checkout_of(folder) if folder else None
+        checkout = checkout_of(session.project) if session.project else None
         project, repository = (checkout.name, checkout.repository) if checkout else (UNKNOWN_PROJECT, "")
-        return cls(diagnose(case), bill(case), project, identity.user, identity.version, repository)
+        return cls(diagnosis, lines, project, session.identity.user, session.identity.version, repository)
+
+
+def stamp_of(head: Head, edition: str) -> str:
+    return f"{edition} {head.version}"
 
 
 def billed_once(summaries: Iterable[Summary], where: Filter) -> Iterator[tuple[Summary, list[Billed]]]:

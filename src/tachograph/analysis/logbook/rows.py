@@ -96,7 +96,7 @@ class Claimed(Place, frozen=True):
 
 
 class Logbook(Struct, frozen=True):
-    """The lists of a session's stretches can be joined. What takes the whole session is left to the reader."""
+    """Those of a session's parts add up. What takes the whole session is left to the reader."""
 
     project: str | None
     has_spans: bool
@@ -109,10 +109,25 @@ class Logbook(Struct, frozen=True):
     pull_requests: list[PullRequest]
     git: list[GitStep]
     last_replies: list[Claimed]
-    """That of each stretch."""
+    """One, if there is any."""
     subagents: list[str]
     actors: list[str]
     """Those whose steps are in the record."""
+
+    def __add__(self, later: "Logbook") -> "Logbook":
+        return Logbook(
+            project=self.project or later.project,
+            has_spans=self.has_spans or later.has_spans,
+            written=self.written + later.written,
+            asked=self.asked + later.asked,
+            checks=self.checks + later.checks,
+            commits=self.commits + later.commits,
+            pull_requests=self.pull_requests + later.pull_requests,
+            git=self.git + later.git,
+            last_replies=later.last_replies or self.last_replies,
+            subagents=list(dict.fromkeys(self.subagents + later.subagents)),
+            actors=list(dict.fromkeys(self.actors + later.actors)),
+        )
 
 
 def quote(text: str, call: Call) -> Quote:

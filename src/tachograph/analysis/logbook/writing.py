@@ -16,13 +16,14 @@ from tachograph.analysis.logbook.rows import (
     Written,
     quote,
 )
-from tachograph.analysis.work import commits, done, parts
+from tachograph.analysis.work import commits, done, with_echoes
 from tachograph.claims.verdicts import Claim
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.commits import printed_in
 from tachograph.effects.effect import Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import Git, GitAct
+from tachograph.effects.history import E
 from tachograph.effects.workspace import full_path
 from tachograph.model.payloads import Reply, UserMessage
 from tachograph.model.values import excerpt
@@ -33,18 +34,23 @@ _TELLING_WORDS = 4
 def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) -> Logbook:
     """Judging `claims` takes longer than all the rest, so a reader that does not show them leaves them out."""
     session = case.session
-    replies = [one for one in session.of(Reply) if one.actor not in session.delegations]
-    checks = {(check.call, check.kind): check for check in done(case, CheckRun)}.values()
-    acts = list({(act.call, act.kind): act for act in done(case, GitAct)}.values())
+    replies = [one for one in case.owned(session.of(Reply)) if one.actor not in session.delegations]
+    checks = {(check.call, check.kind): check for check in _own(case, CheckRun)}.values()
+    acts = list({(act.call, act.kind): act for act in _own(case, GitAct)}.values())
     told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
     return Logbook(
         project=session.project,
         has_spans=any(event.origin.trace for event in session.events),
         written=[_written(case, change) for change in _applied(case)],
-        asked=[Asked(one.id, session.step(one), _is_telling(one.payload.text)) for one in session.of(UserMessage)],
+        asked=[
+            Asked(one.id, session.step(one), _is_telling(one.payload.text))
+            for one in case.owned(session.of(UserMessage))
+        ],
         checks=[_check(case, check) for check in checks],
         commits=[
-            Commit(call.start.id, session.step(call.start), hash, subject) for call, hash, subject in case.fact(commits)
+            Commit(call.start.id, session.step(call.start), hash, subject)
+            for call, hash, subject in case.fact(commits)
+            if case.owns(call.start)
         ],
         pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
         git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
@@ -53,13 +59,17 @@ def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) 
             for one in replies[-1:]
         ],
         subagents=list(session.delegations),
-        actors=[actor for part in parts(case) for actor in part.session.actors],
+        actors=[actor for part in with_echoes(case) for actor in part.session.actors],
     )
+
+
+def _own(case: Case, kind: type[E]) -> list[E]:
+    return [effect for effect in done(case, kind) if case.owns(effect.call.start)]
 
 
 def _applied(case: Case) -> list[FileChange]:
     """A shell's one exit code often leaves open how each program ended, but the shell did open the file."""
-    latest = {(change.call, change.path, change.patch): change for change in done(case, FileChange)}
+    latest = {(change.call, change.path, change.patch): change for change in _own(case, FileChange)}
     return [one for one in latest.values() if one.worked or (one.outcome.state is State.UNKNOWN and one.call.end)]
 
 
@@ -88,7 +98,7 @@ def _check(case: Case, check: CheckRun) -> CheckResult:
 
 def _pull_request(case: Case, act: GitAct) -> PullRequest:
     number = act.references[-1]
-    printed = "".join(printed_in(part.session, act.events) for part in parts(case) if act.call in part.outcomes)
+    printed = "".join(printed_in(part.session, act.events) for part in with_echoes(case) if act.call in part.outcomes)
     url = re.search(rf"https?://\S{{1,300}}/{number}\b", printed)
     return PullRequest(*_place(case, act), int(number), url[0] if url else "")
 

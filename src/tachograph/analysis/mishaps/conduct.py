@@ -1,14 +1,14 @@
 """Rules that keep being broken, corrections that recur, and findings of one kind. Only the user's words are quoted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.mishaps.common import at_event, is_from_outside
 from tachograph.analysis.mishaps.rows import Mishap
 from tachograph.instructions.constraints import USER
 from tachograph.language.words import terms
-from tachograph.model.diagnosis import Diagnosis, Finding
+from tachograph.model.diagnosis import Finding
 
 _PROSE = re.compile(r"[A-Za-z][\w ,.'’`/()!?-]{8,160}")
 """A sentence as a person types one. A pasted log or address is not."""
@@ -39,11 +39,10 @@ _ADVICE = {
 }
 
 
-def findings(case: Case, diagnosis: Diagnosis) -> Iterator[Mishap]:
-    """What a person has dismissed teaches nothing."""
-    for finding in diagnosis.findings:
+def of_findings(case: Case, findings: Iterable[Finding]) -> Iterator[tuple[str, Mishap]]:
+    for finding in findings:
         if lesson := _lesson(case, finding):
-            yield at_event(case, case.session.event(finding.anchor), *lesson)
+            yield finding.id, at_event(case, case.session.event(finding.anchor), *lesson)
 
 
 def _lesson(case: Case, finding: Finding) -> tuple[str, str, str, str] | None:

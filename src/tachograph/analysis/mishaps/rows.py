@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from tachograph.model.diagnosis import Diagnosis
+
 
 class Mishap(Struct, frozen=True, array_like=True):
     kind: str
@@ -29,9 +31,20 @@ class Run(Struct, frozen=True, array_like=True):
 
 
 class Experience(Struct, frozen=True):
-    """The lists of a session's stretches can be joined."""
+    """Those of a session's parts add up."""
 
     mishaps: list[Mishap]
     runs: list[Run]
     programs: list[str]
     """Those that worked."""
+    of_findings: dict[str, Mishap] = {}
+    """By the finding's id, those that count only if it stands."""
+
+    def __add__(self, later: "Experience") -> "Experience":
+        runs, programs = dict.fromkeys(self.runs + later.runs), {*self.programs, *later.programs}
+        return Experience(self.mishaps + later.mishaps, [*runs], sorted(programs), self.of_findings | later.of_findings)
+
+    def given(self, diagnosis: Diagnosis) -> "Experience":
+        """What a person has dismissed teaches nothing."""
+        standing = [self.of_findings[one.id] for one in diagnosis.findings if one.id in self.of_findings]
+        return Experience(self.mishaps + standing, self.runs, self.programs)

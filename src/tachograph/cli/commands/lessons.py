@@ -67,7 +67,8 @@ def _worked_out(options: Namespace, damaged: list[str]) -> Iterator[Experience]:
     from tachograph.analysis.mishaps.finding import experience_of
 
     for case in map(Case, readable(resolve(options.targets, options.db), damaged)):
-        yield experience_of(case, diagnose(case))
+        diagnosis = diagnose(case)
+        yield experience_of(case, diagnosis.findings).given(diagnosis)
 
 
 def _stored(options: Namespace, damaged: list[str]) -> dict[str, list[Experience]]:

@@ -1,0 +1,119 @@
+"""Adds up what the index keeps of a session's parts. A long session is taken up where its settled parts end."""
+
+import gc
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from tachograph.analysis.case import Case
+from tachograph.analysis.diagnose import concluded, consult, examined
+from tachograph.analysis.index.billing import Billed, bill
+from tachograph.analysis.index.measures import Labels, joined, labels_of_work, measures_of_work, summed
+from tachograph.analysis.logbook.rows import Logbook
+from tachograph.analysis.logbook.writing import logbook_of
+from tachograph.analysis.mishaps.finding import experience_of
+from tachograph.analysis.mishaps.rows import Experience
+from tachograph.analysis.parts.walk import Place, bears_on_the_past, is_long, parts_after, parts_of
+from tachograph.analysis.plugins import active
+from tachograph.analysis.results import Results
+from tachograph.evidence.chain import Head
+from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.session import Session
+from tachograph.store import reading
+from tachograph.store.index import Measure
+from tachograph.store.protocol import Store
+from tachograph.store.sqlite import SQLiteStore
+from tachograph.store.sqlite.steps import NotPiecemeal, Order, StoredSteps
+
+
+class Sums(Struct, frozen=True):
+    results: Results
+    bill: list[Billed]
+    logbook: Logbook
+    experience: Experience
+    labels: Labels
+    measures: list[Measure]
+
+    @classmethod
+    def of(cls, part: Case) -> "Sums":
+        results = examined(part)
+        logbook = logbook_of(part, part.claims if "claims" in vars(part) else None)  # They may have crashed.
+        experience = experience_of(part, results.found)
+        return cls(results, bill(part), logbook, experience, labels_of_work(part), measures_of_work(part))
+
+    def __add__(self, later: "Sums") -> "Sums":
+        return Sums(
+            self.results + later.results,
+            self.bill + later.bill,
+            self.logbook + later.logbook,
+            self.experience + later.experience,
+            joined(self.labels, later.labels),
+            list(summed(self.measures + later.measures).values()),
+        )
+
+
+class Progress(Struct, frozen=True):
+    edition: str
+    """That of the rules."""
+    order: Order
+    place: Place
+    settled: Sums | None
+
+
+class Gathered(NamedTuple):
+    sums: Sums
+    diagnosis: Diagnosis
+    session: Session
+    """All of it, or an excerpt that holds its end and says whose it is."""
+    shown: Iterable[int]
+    """The sequences of all its steps."""
+    seal: str
+    progress: str = ""
+
+
+def gathered(store: Store, head: Head, edition: str, *, afresh: bool) -> Gathered:
+    """A plugin is given the whole session, and so is a fleet's index, for its search."""
+    if is_long(head.length) and isinstance(store, SQLiteStore) and not active().analyzers:
+        kept = "" if afresh else store.index.progress(head.session)
+        with suppress(NotPiecemeal):
+            return _piecemeal(StoredSteps(store, head, bears_on_the_past), kept, edition)
+    session, seal = reading.load_verified(store, head.session)
+    return at_once(session, seal.state)
+
+
+def at_once(session: Session, seal: str) -> Gathered:
+    parts = (case := Case(session)).fact(parts_of)
+    sums = reduce(add, map(Sums.of, parts))
+    consult(active(), case, sums.results)
+    diagnosis = concluded(sums.results, parts[-1], session)
+    return Gathered(sums, diagnosis, session, (event.sequence for event in session.events), seal)
+
+
+def _piecemeal(steps: StoredSteps, kept: str, edition: str) -> Gathered:
+    place, settled = Place(), None
+    earlier = _progress(kept, edition)
+    if earlier and steps.read_on(earlier.order, earlier.place.settled, earlier.place.seen):
+        place, settled = earlier.place, earlier.settled
+    else:
+        steps.read_all()
+    for part, after in parts_after(place, steps):
+        sums = settled + Sums.of(part) if settled else Sums.of(part)
+        if after:
+            place, settled = after, sums
+            gc.collect()  # It is switched off meanwhile, and the part before this one is all cycles.
+    progress = msgspec.json.encode(Progress(edition, steps.order, place, settled)).decode()
+    consult(active(), part, sums.results)  # One that failed to load is told of.
+    diagnosis = concluded(sums.results, part, steps)
+    return Gathered(sums, diagnosis, part.session, steps.order.sequences, "intact", progress)
+
+
+def _progress(kept: str, edition: str) -> Progress | None:
+    with suppress(msgspec.DecodeError):  # There is none, or another release wrote it.
+        progress = msgspec.json.decode(kept, type=Progress)
+        return progress if progress.edition == edition else None
+    return None
