@@ -1,8 +1,8 @@
-"""Every command that ends by itself, and the console's views, on one small session, on the real logs and on copies.
+"""Every command that ends by itself, the console's views and the MCP tools, on one log, the real logs and copies.
 
 Arguments: how many times the real logs each store holds (0 is one small log; by default 0 and 1; try 10).
-Times are the CPU time of a whole process; for a view, the server's. Memory is the peak, which the system never
-reports as less than this script's own. The other commands are timed by the bench of their subject.
+Times are the CPU time of a whole process; for a view or a tool, the server's. Memory is the peak, which the system
+never reports as less than this script's own. The other commands are timed by the bench of their subject.
 """
 
 import json
@@ -27,6 +27,7 @@ SMALL = range(100_000, 300_000)
 REPEATED = """
     sessions | sessions --json | sessions --severity high | search {query} | search the | search t* --kind reply
     stats | stats --by day | lessons | status | stops | allow | detect | config | mapping | ingest | work --once
+    watch --once --start-at end
     show {session} | analyze {session} --json | changes {session} | diff {session} {session} | blame {file} | review
     report {session} -o report.html | bundle {session} -o bundle.zip | export {session} -o one.jsonl
     verify --session {session} | score ls | key | completion bash
@@ -39,7 +40,11 @@ ONCE = """
 """They read everything, or change the store. The search is the first after an erasure."""
 VIEWS = """
     traces facets fleet search?q={query} opening/{session} trace/{session} steps/{session} analysis/{session}
-    changes/{session} report/{session}
+    changes/{session} event/{event}/{session} compare?a={session}&b={other} report/{session}
+"""
+TOOLS = """
+    sessions | search query={query} | changes session={session} | findings session={session} | blame file={file}
+    steps session={session} event={event}
 """
 
 
@@ -65,8 +70,12 @@ def cost(command):
     return done.cpu_seconds, done.megabytes
 
 
+def templates(text):
+    return filter(None, map(str.strip, re.split(r"[|\n]", text)))
+
+
 def commands(text, repeats, **names):
-    for template in filter(None, map(str.strip, re.split(r"[|\n]", text))):
+    for template in templates(text):
         command = [word.format(**names) for word in template.split()]
         first = cost(command)
         if isinstance(first, str) or first[0] > 1:
@@ -85,6 +94,23 @@ def views(**names):
             yield f"console: {view}", (sum(server.cpu_times()[:2]) - before, server.memory_info().rss / 2**20)
 
 
+def tools(**names):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*OURS, "mcp", "--all-projects"], text=True, **pipes) as process:
+        server = psutil.Process(process.pid)
+
+        def spent(method, **parameters):
+            print(json.dumps({"id": 1, "method": method, "params": parameters}), file=process.stdin, flush=True)
+            assert not json.loads(process.stdout.readline())["result"].get("isError")
+            return sum(server.cpu_times()[:4])
+
+        yield "mcp: starting", (before := spent("initialize"), server.memory_info().rss / 2**20)
+        for name, *words in map(str.split, templates(TOOLS)):
+            now = spent("tools/call", name=name, arguments=dict(word.format(**names).split("=", 1) for word in words))
+            yield f"mcp: {name}", (now - before, server.memory_info().rss / 2**20)
+            before = now
+
+
 def measure(times):
     with scratch():
         os.environ.update(TACHOGRAPH_HOME=str(Path("ours").resolve()))
@@ -95,7 +121,9 @@ def measure(times):
         print(f"{len(listed):,} sessions in {megabytes('ours'):,.0f} MB", flush=True)
         session, file = longest[0], check_out(longest)
         found.update(commands(REPEATED, 3, session=session, query=QUERY, file=file))
-        found.update(views(session=session, query=quote(QUERY)))
+        event = json.loads(run(*OURS, "changes", session, "--json").output)["files"][0]["edits"][0]["event"]
+        found.update(views(session=session, other=longest[:2][-1], event=event, query=quote(QUERY)))
+        found.update(tools(session=session, event=event, query=QUERY, file=f"{file}:1-20"))
         found.update(commands(ONCE, 1, session=session))
     return found
 

@@ -8,6 +8,9 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from support.coding import Agent
+from tachograph.daily.mcp.tools import Findings, Scope, Search
+from tachograph.store.index import EVERY
+from tachograph.store.opening import open_store
 
 SERVER = ["-m", "tachograph", "mcp"]
 
@@ -67,3 +70,10 @@ def test_it_outlasts_bad_messages_and_an_empty_store():
     first, second, third = map(json.loads, done.stdout.splitlines())
     assert (first["error"]["code"], second["error"]["code"]) == (-32700, -32601)
     assert "no sessions are stored" in third["result"]["content"][0]["text"]
+
+
+def test_a_search_does_not_wait_for_a_diagnosis(branch):
+    scope = Scope(open_store, Path.cwd(), everything=False)
+    assert {hit["session"] for hit in Search("parameter").answer(scope)} == {"second-session"}
+    assert not list(open_store().index.summaries(EVERY))
+    assert Findings("second").answer(scope)["findings"][0]["type"] == "FALSE_SUCCESS"

@@ -18,7 +18,7 @@ _DEARER_TIERS = {"fast", "ultrafast", "priority", "us"}
 """Where one of these has no price, the standard price is still a floor."""
 
 
-class Charge(Struct, frozen=True):
+class Charge(Struct, frozen=True, array_like=True, gc=False):
     """One model response on the bill, or one of its side calls."""
 
     id: str

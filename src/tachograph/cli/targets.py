@@ -1,9 +1,10 @@
 """From what a user typed to sessions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from tachograph.cli.output import report_warnings, warn
 from tachograph.config.paths import is_url, store_path
@@ -21,13 +22,12 @@ if TYPE_CHECKING:
 NOTHING_STORED = "No sessions are stored yet. Try `tachograph demo`, or `tachograph ingest PATH` on your own logs."
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     store: Store
     id: str
     stored: bool
     """False for a log that was only read: its store is a scratch one, whose seal proves nothing."""
-    kept: Store | None = field(default=None, kw_only=True)
+    kept: Store | None = None
     """For such a log, the user's own store. What they dismissed in its copy of the session is dismissed here too."""
 
     def load(self) -> Session:
@@ -42,8 +42,7 @@ class Target:
         return reading.verify(self.store, self.id) if self.stored or (head and head.attestation) else None
 
 
-@dataclass(frozen=True)
-class _Altered(Target):
+class _Altered(Target, frozen=True, kw_only=True):
     """A bundle that no store would take in. That is when people most want to read it."""
 
     found: "Bundle"

@@ -2,8 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from tachograph.model.event import Event
 from tachograph.model.payloads import ModelRequest, ModelResponse, Payload, ToolCall, ToolResult, UserMessage
@@ -13,8 +14,7 @@ Start = TypeVar("Start", bound=Payload)
 Finish = TypeVar("Finish", bound=Payload)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Call:
+class Call(Struct, frozen=True, eq=False):
     """A tool call. Without an end, it started and its outcome is unknown."""
 
     start: Event[ToolCall]
@@ -45,8 +45,7 @@ class Call:
         return (self.start.id, self.end.id) if self.end else (self.start.id,)
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class ModelCall:
+class ModelCall(Struct, frozen=True, eq=False):
     """A call to a model. Most logs hold only the response; a crash leaves only the request."""
 
     start: Event[ModelRequest] | None

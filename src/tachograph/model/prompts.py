@@ -1,13 +1,12 @@
 """A change of system prompt."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from tachograph.model.event import Event
 from tachograph.model.payloads import SystemPrompt
 
 
-@dataclass(frozen=True, eq=False)
-class Drift:
+class Drift(Struct, frozen=True, eq=False):
     before: Event[SystemPrompt]
     after: Event[SystemPrompt]
 

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tachograph.model.calls import Call, ModelCall, once, pair
@@ -41,8 +41,7 @@ P = TypeVar("P", bound=Payload)
 BOOKKEEPING = (Note, Title, Identity, Score, Dismissal, Unknown)
 
 
-@dataclass(frozen=True, eq=False)
-class Turn:
+class Turn(Struct, frozen=True, eq=False):
     """Something the person said, and all that followed before they spoke again."""
 
     prompt: Event[UserMessage] | None

@@ -3,7 +3,6 @@
 None of it is evidence. `analysis.indexing` fills it, away from the write path, and can build it again at any time.
 """
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -11,13 +10,14 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.model.diagnosis import Severity, Spend, Status
+from tachograph.model.lazy import pattern
 
 HOUR = 3600
 QUARTER = HOUR // 4
 """Every time zone's day starts on a quarter of an hour."""
 
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-_WORD = re.compile(r"[^\W_]+")
+_UNSPACED_SCRIPTS = pattern("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_WORD = pattern(r"[^\W_]+")
 
 
 class Listing(Struct, frozen=True):

@@ -22,12 +22,13 @@ from tachograph.analysis.index.search import read_filter, search, terms
 from tachograph.analysis.index.summaries import Summary
 from tachograph.daily import dismissing
 from tachograph.daily.changes import changes
+from tachograph.daily.kept import load_with_kept
 from tachograph.daily.projects import namesakes
 from tachograph.evidence.chain import Head
 from tachograph.model.errors import TachographError
 from tachograph.model.payloads import KINDS
 from tachograph.model.session import Session
-from tachograph.report.outline import report_on
+from tachograph.report.outline import outline, report_on
 from tachograph.store import reading
 from tachograph.store.index import EVERY, Filter
 from tachograph.store.protocol import Store
@@ -188,7 +189,8 @@ class Api:
     def report(self, request: Request) -> Response:
         ending, head = _choice(request, "format", *_REPORTS), self._head(request.path_params["id"])
         renderer, media_type = _REPORTS[ending]
-        report = report_on(*reading.load_verified(self._store, head.session))
+        session, seal, kept = load_with_kept(self._store, head.session)
+        report = outline(kept.case(session), kept.diagnosis, seal) if kept else report_on(session, seal)
         text = import_module(f"tachograph.report.{renderer}").render([report])
         return Response(text, 200, {"Content-Disposition": f'attachment; filename="report.{ending}"'}, media_type)
 

@@ -23,7 +23,7 @@ DEMO = "tachograph-demo"
 """The tag of the demo's sessions. Their usage is made up, so it adds nothing to any total."""
 
 
-class Billed(Struct, frozen=True, array_like=True):
+class Billed(Struct, frozen=True, array_like=True, gc=False):
     id: str
     """The same in every session that holds this response."""
     model: str

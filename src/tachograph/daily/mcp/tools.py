@@ -1,5 +1,6 @@
 """The tools. Each is its arguments, and its docstring is what the agent reads."""
 
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
-from tachograph.analysis.index import indexing
+from tachograph.analysis.index import indexing, outlines
 from tachograph.analysis.index.search import read_filter, search
 from tachograph.daily.blame import blame, file_and_lines, stretches
 from tachograph.daily.changes import changes, stored_changes
@@ -20,7 +21,7 @@ from tachograph.model.values import Json
 from tachograph.report import phrases
 from tachograph.report.steps import step
 from tachograph.store import reading
-from tachograph.store.index import Filter
+from tachograph.store.index import Extensible, Filter
 from tachograph.store.protocol import Store
 
 Limit = Annotated[int, Meta(ge=1, le=50)]
@@ -37,11 +38,15 @@ class Scope:
         self._open_store = open_store
         self._store: Store | None = None
 
-    def store(self) -> Store:
+    def store(self, *, diagnosed: bool = False) -> Store:
+        """A search does not wait for a diagnosis. The agent's own session would be due for one at every call."""
         self._store = self._store or self._open_store()
         if self._store is None:
             raise TachographError("no sessions are stored yet; the user can import them with `tachograph ingest`")
-        indexing.refresh(self._store)
+        if diagnosed or not isinstance(self._store.index, Extensible):
+            indexing.refresh(self._store)
+        else:
+            deque(outlines.catch_up(self._store), 0)
         return self._store
 
     def filter(self, **given: str | None) -> Filter:
@@ -88,7 +93,7 @@ class Sessions(Tool):
     def answer(self, scope: Scope) -> Json:
         file = relative(self.file, scope.repository.checkout.top)
         where = scope.filter(file=file, branch=self.branch, commit=self.commit, since=self.since)
-        listings, total = scope.store().index.sessions(where, 0, self.limit, newest=True)
+        listings, total = scope.store(diagnosed=True).index.sessions(where, 0, self.limit, newest=True)
         rows = [
             {"session": one.session, "title": one.title, "started": phrases.moment(one.started), "verdict": one.verdict}
             for one in listings
@@ -134,7 +139,7 @@ class Blame(Tool):
     file: str
 
     def answer(self, scope: Scope) -> Json:
-        store, (file, wanted) = scope.store(), file_and_lines(self.file, scope.folder)
+        store, (file, wanted) = scope.store(diagnosed=True), file_and_lines(self.file, scope.folder)
         if not (scope.everything or file.is_relative_to(scope.repository.top)):
             raise TachographError(f"{self.file} is outside this project")
         runs = [(run[0], run[-1].line) for run in stretches(blame(store, file, wanted).lines)]
