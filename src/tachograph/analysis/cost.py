@@ -1,6 +1,7 @@
 """What model calls cost. A missing price is never taken as zero: the cost is then unknown, or marked as a floor."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -51,7 +52,8 @@ def total(charges: Iterable[Charge]) -> Spend:
     """A response that several sessions hold, as a fork holds its parent's, is billed once."""
     in_order = sorted(charges, key=lambda charge: charge.usage.output_tokens or 0)
     once = {charge.id: charge for charge in in_order}.values()
-    tokens = {name: known_sum(getattr(charge.usage, name) for charge in once) for name in _TOKENS}
+    usages = [charge.usage for charge in once]
+    tokens = {name: known_sum(map(attrgetter(name), usages)) for name in _TOKENS}
     priced = known_sum(charge.cost_usd for charge in once)
     return _spend(tokens, priced, {charge.model for charge in once if not charge.complete})
 

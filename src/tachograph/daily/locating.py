@@ -41,9 +41,10 @@ class Text:
 
     def locate(self, hunk: Hunk, *, is_whole_file: bool = False) -> Located:
         hunk = Hunk(tuple(map(self._unmasked, hunk.lines)), hunk.start)
-        if not (exact := self._exact(_after(hunk), hunk.start)) and not hunk.start:
+        if not (exact := self._exact(after := _after(hunk), hunk.start)) and not hunk.start:
             hunk, exact = self._widened(hunk)
-        kept, after = [line for line in hunk.lines if line[0] != "-"], _after(hunk)
+            after = _after(hunk)
+        kept = [line for line in hunk.lines if line[0] != "-"]
         blocks = exact or list(self._pieces(after, is_whole_file))
         pairs = [(start + n, at + n) for start, at, size in blocks for n in range(size)]
         added = [index for line, at in pairs if kept[line][0] == "+" and (index := self._indexes[at]) is not None]
