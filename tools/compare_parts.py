@@ -8,12 +8,13 @@ Few real sessions are long enough, so all the logs in each folder are joined, en
 import sys
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.parts import walk
 from tachograph.ingest.importer import import_paths
-from tachograph.model.session import Session
+from tachograph.model.excerpt import Excerpt
 from tachograph.store.opening import scratch_store
 from tachograph.store.reading import load
 
@@ -22,9 +23,8 @@ def joined(folder):
     store = scratch_store()
     sessions = [load(store, id) for id in dict.fromkeys(import_paths(store, [folder]).sessions)]
     events = [event for one in sorted(sessions, key=lambda one: one.span or (0, 0)) for event in one.events]
-    whole = Session(folder.name, ())
-    whole._hold(events, range(1, len(events) + 1), {event.id: event for event in events})
-    return whole
+    chain = SimpleNamespace(id=folder.name, name=folder.name, at=lambda _: events)
+    return Excerpt(chain, range(1, len(events) + 1))
 
 
 def grave(session):
