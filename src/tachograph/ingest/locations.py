@@ -1,10 +1,14 @@
 """Where agents keep their logs on this machine, as their mappings say."""
 
+# With pathlib, a search of thousands of logs takes three times as long.
+# ruff: noqa: PTH114, PTH118, PTH206, PTH207
+
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from glob import escape, glob
 from pathlib import Path
 from string import Template
@@ -25,25 +29,35 @@ class Found:
 
 def patterns(mapping: Mapping) -> list[str]:
     """Its locations as globs for this machine. One that names a variable that is not set is left out."""
-    found = []
-    for location in mapping.locations:
-        for variables in _variables():
-            with suppress(KeyError, ValueError):
-                found.append(Template(location.replace("~", "$HOME", location.startswith("~"))).substitute(variables))
-    return list(dict.fromkeys(str(Path(pattern)) for pattern in found))
+    return _patterns(mapping, list(_variables()))
 
 
 def find_logs(among: Iterable[Mapping] | None = None) -> list[Found]:
-    """By their names alone: no file is opened."""
+    """By their names alone: no file is opened. `watch` asks every few seconds, so each folder is resolved only once."""
     found = []
-    seen: set[Path] = set()
+    seen: set[str] = set()
+    variables, real_folder = list(_variables()), cache(os.path.realpath)
     for mapping in mappings() if among is None else among:
-        for pattern in patterns(mapping):
-            matches = sorted(Path(name).resolve() for name in glob(pattern, recursive=True))  # noqa: PTH207
-            if files := [path for path in matches if path not in seen and path.is_file()]:
-                seen.update(files)
-                found.append(Found(mapping, pattern, files))
+        for pattern in _patterns(mapping, variables):
+            matches = {_real(name, real_folder) for name in glob(pattern, recursive=True)} - seen
+            if names := sorted(filter(os.path.isfile, matches), key=lambda name: name.split(os.sep)):
+                seen.update(names)
+                found.append(Found(mapping, pattern, list(map(Path, names))))
     return found
+
+
+def _real(name: str, real_folder: Callable[[str], str]) -> str:
+    folder, file = os.path.split(name)
+    return os.path.realpath(name) if os.path.islink(name) else os.path.join(real_folder(folder), file)
+
+
+def _patterns(mapping: Mapping, choices: list[dict[str, str]]) -> list[str]:
+    found = []
+    for location in mapping.locations:
+        for variables in choices:
+            with suppress(KeyError, ValueError):
+                found.append(Template(location.replace("~", "$HOME", location.startswith("~"))).substitute(variables))
+    return list(dict.fromkeys(str(Path(pattern)) for pattern in dict.fromkeys(found)))
 
 
 def _variables() -> Iterator[dict[str, str]]:

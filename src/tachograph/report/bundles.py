@@ -8,13 +8,12 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
 from tachograph.evidence import bundle
 from tachograph.evidence.chain import pseudonym
-from tachograph.evidence.checkpoint import Checkpoint
 from tachograph.evidence.notes import Signer
 from tachograph.model.errors import TachographError
 from tachograph.report import html
 from tachograph.report.outline import outline
 from tachograph.store import reading
-from tachograph.store.checkpoints import prove_inclusion, sign_checkpoint
+from tachograph.store.checkpoints import prove_inclusion
 from tachograph.store.protocol import Store
 
 
@@ -31,8 +30,7 @@ def make_bundle(store: Store, session: str) -> bytes:
         events, case = list(store.sealed(session)), Case(reading.load(store, session))
         if not events:
             raise TachographError(f"session {session} holds no events, so there is nothing to vouch for")
-        checkpoint = sign_checkpoint(store)
-        inclusion = prove_inclusion(store, events[-1].hash, Checkpoint.parse(checkpoint).size)
+        checkpoint, inclusion = prove_inclusion(store, events[-1].hash)
     diagnosis = diagnose(case)
     files = {
         bundle.EVENTS: bundle.event_lines(events),

@@ -15,19 +15,18 @@ from tachograph.store.protocol import Store
 
 def sign_checkpoint(store: Store) -> str:
     with store.snapshot():
-        store.last_position()  # So that the order takes in all that is stored.
-        size = sum(1 for _ in store.hashes())
-        if not size:
-            raise TachographError("the store holds no events yet, so there is nothing to vouch for")
-        # The first event tells this store's log from others under the same key.
-        origin = f"tachograph/{store.keys.first.id}/{next(store.hashes())[:12]}"
-        return Signer(store.keys.current).sign(str(Checkpoint(origin, size, merkle.root(_entries(store)))))
+        return _signed(store, _size(store), merkle.root(_entries(store)))
 
 
-def prove_inclusion(store: Store, hash: str, size: int) -> Inclusion:
+def prove_inclusion(store: Store, hash: str) -> tuple[str, Inclusion]:
+    """A checkpoint, and that it holds this event. The path gives the root too, so the store is hashed only once."""
     with store.snapshot():
+        size = _size(store)
         index = next(index for index, each in enumerate(store.hashes()) if each == hash)
-        return Inclusion(index, [node.hex() for node in merkle.inclusion_path(_entries(store), index, size)])
+        path = merkle.inclusion_path(_entries(store), index, size)
+        root = merkle.root_from_path(hash.encode(), index, size, path)
+        assert root
+        return _signed(store, size, root), Inclusion(index, [node.hex() for node in path])
 
 
 def check_growth(store: Store, note: str, trusted: Sequence[PublicKey] = ()) -> Iterator[Problem]:
@@ -42,6 +41,19 @@ def check_growth(store: Store, note: str, trusted: Sequence[PublicKey] = ()) -> 
         yield Problem(f"the store was rolled back: it had {counted(checkpoint.size, 'event')}, and has {size:,}")
     elif root != checkpoint.root:
         yield Problem(f"the first {counted(size, 'event')} differ from the checkpoint: rewritten, or another store's")
+
+
+def _size(store: Store) -> int:
+    store.last_position()  # So that the order takes in all that is stored.
+    if size := sum(1 for _ in store.hashes()):
+        return size
+    raise TachographError("the store holds no events yet, so there is nothing to vouch for")
+
+
+def _signed(store: Store, size: int, root: bytes) -> str:
+    # The first event tells this store's log from others under the same key.
+    origin = f"tachograph/{store.keys.first.id}/{next(store.hashes())[:12]}"
+    return Signer(store.keys.current).sign(str(Checkpoint(origin, size, root)))
 
 
 def _entries(store: Store) -> Iterator[bytes]:
