@@ -17,7 +17,7 @@ from msgspec import Struct
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.model.event import Event, Origin, stable_id
 from tachograph.model.payloads import AnyPayload, Dismissal, Erased, Erasure, Hold, Payload, Unknown
-from tachograph.model.values import Json
+from tachograph.model.values import Json, utf8
 
 GENESIS = "0" * 64
 
@@ -101,7 +101,9 @@ def pseudonym(session: str) -> str:
 
 
 def commit_to(salt: str, content: str) -> str:
-    return sha256((salt + content).encode()).hexdigest()
+    hasher = sha256(salt.encode())
+    hasher.update(utf8(content))
+    return hasher.hexdigest()
 
 
 ERASED = commit_to("", "")

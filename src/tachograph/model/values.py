@@ -1,7 +1,7 @@
 """Turns whatever a program hands over into plain JSON values, and reads text back out of them."""
 
 import math
-from collections.abc import Collection, Container, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Set
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -14,7 +14,9 @@ Json: TypeAlias = Any
 
 MAX_DEPTH = 100
 
-_pack = msgspec.msgpack.Encoder().encode
+utf8: Callable[[str], Any] = msgspec.Raw
+"""A buffer of a text's UTF-8. Unlike `encode`, it leaves that with the text, where msgspec and SQLite find it again."""
+
 _SCALARS = frozenset((str, int, float, bool))
 
 
@@ -52,7 +54,7 @@ def plain(value: object, _inside: tuple[int, ...] = ()) -> Json:
 def _whole(text: str) -> str:
     """With an escape for each half of a surrogate pair."""
     try:
-        _pack(text)  # Unlike `encode`, this leaves the UTF-8 with the text, for all who encode it later.
+        utf8(text)
     except UnicodeError:
         return text.encode(errors="backslashreplace").decode()
     return text
