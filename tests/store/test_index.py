@@ -287,11 +287,12 @@ def test_an_import_indexes_without_reading_back(cli, monkeypatch, part):
     assert (listing.events, listing.version) == (9, store.head("s").version)
 
 
-@pytest.mark.parametrize("part", [1, 4000])
+@pytest.mark.parametrize(("part", "segment"), [(1, 1), (1, 10**6), (4000, 1)])
 @pytest.mark.parametrize("batch", [1, 2000])
-def test_a_secret_that_is_recognised_late_in_an_import_is_not_indexed(cli, monkeypatch, batch, part):
+def test_a_secret_that_is_recognised_late_in_an_import_is_not_indexed(cli, monkeypatch, batch, part, segment):
     monkeypatch.setattr("tachograph.ingest.feed._BATCH_EVENTS", batch)
     monkeypatch.setattr(outlines, "_PART_EVENTS", part)
+    monkeypatch.setattr(outlines, "_SEGMENT_SIZE", segment)
     cli("ingest", chat_log("s", "try 9zq7xk2vw8yj", "zebra", "DB_PASSWORD=9zq7xk2vw8yj", "zebra"))
     assert b"q7xk2vw8yj" not in bytes_under(home())
     assert (found(cli, "zebra"), found(cli, "try")) == (["zebra"] * 2, ["try"])

@@ -13,6 +13,7 @@ from typing import Self
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tachograph.evidence.keys import Key, Keyring
 from tachograph.model.event import Event, Origin, stable_id
@@ -66,7 +67,7 @@ class Sealed(Struct, array_like=True, gc=False):
 
     def link(self, previous: str) -> str:
         """What `hash` must be, given the hash of the event before."""
-        header = (pseudonym(self.session), *msgspec.structs.astuple(self)[1:9])
+        header = (pseudonym(self.session), *astuple(self)[1:9])
         return sha256(previous.encode() + _encode(header)).hexdigest()
 
     def event(self, fields: Json = None) -> Event[Payload]:
@@ -140,7 +141,7 @@ class Vouched(Struct, array_like=True, kw_only=True):
         return key is not None and self.mac == self._mac(key)
 
     def _mac(self, key: Key) -> str:
-        return key.mac(type(self).__name__, _encode(msgspec.structs.astuple(self)[:-1]))
+        return key.mac(type(self).__name__, _encode(astuple(self)[:-1]))
 
 
 class Head(Vouched):

@@ -37,6 +37,10 @@ class Clues:
         """The latest of them, for `merge` to read."""
         return self._secrets + self._calls
 
+    @property
+    def are_sought(self) -> bool:
+        return bool(self._sought)
+
     def add(self, secret: bytes) -> None:
         """One that this process knows, and so need not look for."""
         if (digest := self._digest(secret)) not in self._held:

@@ -76,6 +76,8 @@ class Redactor:
 
     def _met_in(self, text: str) -> set[str]:
         """The secrets in some JSON that this redactor or another has met."""
+        if not (self._known or self.clues.are_sought):
+            return set()
         found = {secret for secret, encoded in self._known.items() if encoded in text}
         for secret in [msgspec.json.decode(b'"%b"' % encoded) for encoded in self.clues.find(text)]:
             found.add(secret)

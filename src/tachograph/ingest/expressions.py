@@ -117,11 +117,12 @@ class Program:
                 both = {**node, "children": [{"type": "index", "value": side, "children": []} for side in (0, 1)]}
                 return self._call(_compared, self.constant(both), self._value(left), self._value(right))
             case "multi_select_list", members:
-                constants = list(map(_constant, members))
-                made = f"[{', '.join(map(self._value, members))}]" if None in constants else self.constant(constants)
+                made = f"[{', '.join(map(self._value, members))}]"
                 return f"(None if scope is None else {made})"
             case "function_expression", [argument] if value == "type":
                 return f"TYPES.get(type({self._value(argument)}), 'null')"
+            case "function_expression", [within, sought] if value == "contains" and _constants(within):
+                return f"({self._value(sought)} in {self.constant(_constants(within))})"
             case "function_expression", arguments if value in _DIRECT:
                 return self._call(_DIRECT[value], *map(self._value, arguments))
         return self._call(_interpreter.visit, self.constant(node), "scope")
@@ -184,8 +185,16 @@ def _constant(node: Any) -> Json:
     return node["value"] if node["type"] == "literal" else None
 
 
+def _constants(node: Any) -> list[Json] | None:
+    """The members of a list that is written out, if all are literals."""
+    members = list(map(_constant, node["children"])) if node["type"] == "multi_select_list" else [None]
+    return None if None in members else members
+
+
 def _without_nulls(members: dict[str, Json]) -> Json:
-    return {name: member for name, member in members.items() if member is not None} or None
+    if None in members.values():
+        members = {name: member for name, member in members.items() if member is not None}
+    return members or None
 
 
 def _or_null(function: Callable[..., Json]) -> Callable[..., Json]:

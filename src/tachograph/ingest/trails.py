@@ -102,8 +102,10 @@ class Trail:
         """The trail that a file continues, given its first records and the session that they name."""
         records = [record for record in records if not record.unfinished]
         sample = [digest(store.keys.first, record) for record in records]
-        store.read_ahead(bookmarks=map(_anchor, sample))
-        for id in dict.fromkeys(filter(None, (store.bookmark(_anchor(one)) for one in sample))):
+        with store.snapshot():
+            store.read_ahead(bookmarks=map(_anchor, sample))
+            ids = [store.bookmark(_anchor(one)) for one in sample]
+        for id in dict.fromkeys(filter(None, ids)):
             if not (trail := cls.load(store, id)):
                 continue
             if (start := trail._overlap(sample, source, session)) is not None:

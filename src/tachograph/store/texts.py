@@ -49,6 +49,9 @@ class _Text:
         kind = type(value)
         if kind is dict:
             for key, member in value.items():
+                if type(member) is str and len(member) <= _LONG and key:  # Most are, and are spared a call.
+                    self.lines.append(f"{key}: {member}")
+                    continue
                 if member is None or type(member) in _CONTAINERS:
                     self.names[key] = None
                 self.add(member, key)

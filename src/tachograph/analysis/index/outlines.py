@@ -23,6 +23,8 @@ OUTLINED = ("agent", "model", "format", "project", "user", "tag", "version")
 
 _PART_EVENTS = 4000
 _PART_SIZE = 8 * 2**20
+_SEGMENT_SIZE = 10 * 2**20
+"""So much text is written to the index at once, as each writing lists its words anew."""
 
 
 def behind(store: Store, heads: Iterable[Head] | None = None) -> list[Head]:
@@ -48,7 +50,7 @@ def catch_up(store: Store, heads: Iterable[Head] | None = None) -> Iterator[int]
             with suppress(Damaged):
                 for growth in _growths(store, head, reaches.get(head.session)):
                     batch.append(growth)
-                    if (size := size + sum(len(text) for _, _, text in growth.texts)) >= _PART_SIZE // 2:
+                    if (size := size + _size(growth)) >= _SEGMENT_SIZE:
                         yield _add(index, batch, epoch)
                         batch, size = [], 0
         if batch:
@@ -68,6 +70,9 @@ class Outliner:
         self._store = store
         self._held: dict[str, tuple[list[Sealed], list[Event[Payload]]]] = {}
         self._size = self._events = 0
+        self._growths: list[Growth] = []
+        self._reaches: dict[str, Reach] = {}
+        self._epoch = 0
 
     def add(self, stretches: Iterable[tuple[Sequence[Sealed], Sequence[Event[Payload]]]]) -> None:
         """Each is of one session, and has been committed."""
@@ -78,22 +83,34 @@ class Outliner:
             self._size += sum(len(one.content) for one in sealed)
             self._events += len(sealed)
         if self._size >= _PART_SIZE or self._events >= _PART_EVENTS:
-            self.flush()
+            self.flush(at_least=_SEGMENT_SIZE)
 
-    def flush(self) -> None:
+    def flush(self, at_least: int = 0) -> None:
+        """Write to the index, if there is so much text."""
+        held, self._held, self._size, self._events = self._held, {}, 0, 0
         with suppress(TachographError):
-            if self._held and isinstance(index := self._store.index, Extensible):
-                epoch = index.epoch()  # Before the heads, which show that nothing has been erased since.
-                index.extend(list(self._growths(index.reaches())), epoch)
-        self._held, self._size, self._events = {}, 0, 0
+            if (held or self._growths) and isinstance(index := self._store.index, Extensible):
+                if not self._growths:  # Before the heads, which show that nothing has been erased since.
+                    self._epoch, self._reaches = index.epoch(), index.reaches()
+                for part, events in held.values():
+                    self._outline(part, events)
+                if sum(map(_size, self._growths)) >= at_least:
+                    growths, self._growths = self._growths, []
+                    index.extend(growths, self._epoch)
 
-    def _growths(self, reaches: dict[str, Reach]) -> Iterator[Growth]:
-        for session, (part, events) in self._held.items():
-            _, start, hash = reaches.get(session, Reach("", 0, GENESIS))
-            head = self._store.head(session)
-            goes_on = part[0].sequence == start and part[0].link(hash) == part[0].hash
-            if goes_on and head and (head.length, head.hash) == (start + len(part), part[-1].hash):
-                yield _growth(self._store, head, start, Reach(head.version, head.length, head.hash), part, events)
+    def _outline(self, part: list[Sealed], events: list[Event[Payload]]) -> None:
+        first, last = part[0], part[-1]
+        _, start, hash = self._reaches.get(first.session, Reach("", 0, GENESIS))
+        head = self._store.head(first.session)
+        goes_on = first.sequence == start and first.link(hash) == first.hash
+        if goes_on and head and (head.length, head.hash) == (start + len(part), last.hash):
+            reach = self._reaches[head.session] = Reach(head.version, head.length, head.hash)
+            self._growths.append(_growth(self._store, head, start, reach, part, events))
+
+
+def _size(growth: Growth) -> int:
+    """Of its texts, with something for each row."""
+    return sum(len(text) + 200 for _, _, text in growth.texts)
 
 
 def _add(index: Extensible, batch: list[Growth], epoch: int) -> int:

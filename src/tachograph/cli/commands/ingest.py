@@ -13,8 +13,8 @@ import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -34,6 +34,7 @@ from tachograph.store.protocol import Store
 from tachograph.store.sqlite import SQLiteStore
 
 _WORTH_SPREADING = 8 * 2**20
+_LARGEST_JOB = 32 * 2**20
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -76,11 +77,12 @@ def _import(store: Store, options: Namespace, mapping: Mapping | None, files: li
     importer, early = Importer(store, mapping), Imported()
     for path in filter(Path.is_file, options.paths):
         importer.check(path)  # Refuse before anything is stored.
-    jobs = _jobs(importer.independent(files))
+    groups = importer.independent(files)
+    jobs = _jobs(groups, processes(store, len(groups)))
     sizes = [sum(map(_size, job)) for job in jobs]
     with progress("Importing", sum(map(_size, files))) as advance:
         if sum(sizes) >= _WORTH_SPREADING and processes(store, len(jobs)) > 1:
-            with spread(store, partial(_import_job, options.mapping), jobs) as results:
+            with closing(_results(store, options.mapping, jobs)) as results:
                 for found, size in zip(results, sizes, strict=False):
                     early.add(found)
                     advance(size)
@@ -94,17 +96,28 @@ def _import(store: Store, options: Namespace, mapping: Mapping | None, files: li
         return imported
 
 
-def _jobs(groups: list[list[Path]]) -> list[list[Path]]:
-    """Small groups go together, as each job adds a segment to the index."""
+def _jobs(groups: list[list[Path]], workers: int) -> list[list[Path]]:
+    """Each adds a segment to the index, so they are large. The last are smaller, so that the workers end together."""
+    sizes = [sum(map(_size, group)) for group in groups]
     jobs: list[list[Path]] = []
-    size = _WORTH_SPREADING
-    for group in groups:
-        if size >= _WORTH_SPREADING / 2:
+    left, room = sum(sizes), 0
+    for group, size in zip(groups, sizes, strict=True):
+        if room <= 0:
+            room = (
+                min(max(left // (2 * workers), _WORTH_SPREADING // 2), _LARGEST_JOB) if jobs else _WORTH_SPREADING // 4
+            )
             jobs.append([])
-            size = 0
         jobs[-1] += group
-        size += sum(map(_size, group))
+        left, room = left - size, room - size
     return jobs
+
+
+def _results(store: Store, format: str | None, jobs: list[list[Path]]) -> Generator[Imported, None, None]:
+    if sum(map(_size, jobs[0])) < _WORTH_SPREADING:  # Forked after it, workers need not each compile every pattern.
+        yield _import_job(format, store, jobs[0])
+        jobs = jobs[1:]
+    with spread(store, partial(_import_job, format), jobs) as results:
+        yield from results
 
 
 def _import_job(format: str | None, store: Store, files: list[Path]) -> Imported:

@@ -59,7 +59,7 @@ class Finder:
         except IndexError:
             scratch = hyperscan.Scratch(self._hints)
         ends: defaultdict[int, list[int]] = defaultdict(list)
-        self._hints.scan(data, _note, context=ends, scratch=scratch)
+        self._hints.scan(data, _note, 0, ends, scratch)
         self._idle.append(scratch)
         for kin, places in ends.items():
             near = _lines_near(data, places)

@@ -68,7 +68,7 @@ def _is_labelled(match: Match) -> bool:
 
 def _beside(hint: str, field: str, accepts: Callable[[Match], bool]) -> Shape:
     """The value of a record in which another field marks it."""
-    return Shape((hint,), f"{field}{_OTHER_FIELDS}{_VALUE_FIELD}", accepts, reach=_RECORD)
+    return Shape((hint,), f"{field}{_OTHER_FIELDS}{_VALUE_FIELD}", accepts, outline=field, reach=_RECORD)
 
 
 RECORDS = (

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _WORTH_PACKING = 320
-_TIGHT_LEVEL = 5
+_BLOCK_LEVEL = 4
 _LARGEST = 2**30 + 2**20
 
 # Part of the format: frames cannot be read without these very bytes.
@@ -52,9 +52,9 @@ def _compressed(data: bytes) -> bytes:
     return frame
 
 
-def tightly_compressed(data: bytes) -> bytes:
-    """A little smaller in twice the time, which a block is worth and a recorder's single event is not."""
-    frame: bytes = _zstd().compress(data, _TIGHT_LEVEL, zstd_dict=_dictionary())
+def compressed_block(data: bytes) -> bytes:
+    """The dictionary would slow a long text down, and save it nothing."""
+    frame: bytes = _zstd().compress(data, _BLOCK_LEVEL)
     return frame
 
 

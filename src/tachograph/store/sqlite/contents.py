@@ -16,7 +16,7 @@ from hashlib import sha256
 
 import msgspec
 
-from tachograph.store.sqlite.compression import decompressed, packed, tightly_compressed, unpacked
+from tachograph.store.sqlite.compression import compressed_block, decompressed, packed, unpacked
 
 LONG = 4096
 _WORTH_A_BLOCK = 16
@@ -139,7 +139,7 @@ def _keep_only(database: sqlite3.Connection, number: int, slots: set[int]) -> No
 
 
 def _frame(block: Sequence[str | msgspec.Raw]) -> bytes:
-    return tightly_compressed(msgspec.msgpack.encode(block))
+    return compressed_block(msgspec.msgpack.encode(block))
 
 
 def _block(database: sqlite3.Connection, number: int) -> list[msgspec.Raw]:

@@ -176,6 +176,7 @@ class SQLiteIndex:
 
     def _prepare(self) -> None:
         if self._rows("PRAGMA user_version") != [(_FORMAT,)]:
+            self._connection.execute("PRAGMA page_size = 16384")
             self._connection.execute("PRAGMA auto_vacuum = FULL")  # Merging words frees many pages.
             self._connection.use_wal()
             with self._writing() as database:

@@ -303,17 +303,28 @@ def _rows_of(database: sqlite3.Connection, events: Sequence[Sealed]) -> list[tup
     values = contents.stow(database, [event.content for event in events])
     return [
         (
-            *(one.session, one.sequence, _AS_KEY if one.id == one.key else one.id, *astuple(one)[3:8]),
-            *(_binary(one.commitment), _binary(one.hash), _binary(one.mark), _binary(one.salt), value),
+            one.session,
+            one.sequence,
+            _AS_KEY if one.id == one.key else one.id,
+            one.key,
+            one.supersedes,
+            one.kind,
+            one.time,
+            one.recorded,
+            _binary(one.commitment),
+            _binary(one.hash),
+            _binary(one.mark),
+            _binary(one.salt),
+            value,
         )
         for one, value in zip(events, values, strict=True)
     ]
 
 
-def _binary(text: str) -> str | bytes:
-    """Another machine's salt need not be hex."""
+def _binary(text: str) -> str | bytearray:
+    """Another machine's salt need not be hex. For `bytes`, the driver would first look for an adapter."""
     try:
-        data = bytes.fromhex(text)
+        data = bytearray.fromhex(text)
     except ValueError:
         return text
     return data if data and data.hex() == text else text

@@ -22,7 +22,8 @@ VOLUME = (
         text, kind, content='', columnsize=0, tokenize='unicode61 remove_diacritics 0'
     )""",
     # By default, a segment is written for every megabyte, and each word is merged again and again.
-    "INSERT INTO {0} ({0}, rank) VALUES ('hashsize', 16777216), ('automerge', 8)",
+    "INSERT INTO {0} ({0}, rank) VALUES ('hashsize', 16777216), ('automerge', 32), ('crisismerge', 64)",
+    "INSERT INTO {0} ({0}, rank) VALUES ('pgsz', 16300)",  # Nearly one of the file's pages.
 )
 
 _FULL = 50_000
