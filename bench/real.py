@@ -120,13 +120,19 @@ def one_more_line():
             while size < LONG_LOG:
                 size += file.write(next(lines))
         run(*OURS, "ingest", "log.jsonl")
+        first = run(*OURS, "work", "--once")
         with Path("log.jsonl").open("a") as file:
             record = json.loads(next(lines))
             file.write(json.dumps(record | {"type": "user", "message": {"content": "One more zebrafish."}}) + "\n")
         steps = run(*OURS, "ingest", "log.jsonl"), run(*OURS, "search", "zebrafish")
+        extended = run(*OURS, "work", "--once")
     assert "One more zebrafish" in steps[1].output
     figure("one more line in a 200 MB log, then a search", sum(step.cpu_seconds for step in steps), "s", at_most=0.5)
     figure("  peak memory", max(step.megabytes for step in steps), "MB", at_most=200)
+    for name, diagnosis in (("that log's first diagnosis", first), ("extending it by that line", extended)):
+        assert "1 session" in diagnosis.output
+        figure(name, diagnosis.cpu_seconds, "s")
+        figure("  peak memory", diagnosis.megabytes, "MB", at_most=200)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,8 @@ from tachograph.web.detached import detach
 _EVENTS_AT_ONCE = 500
 _EVENTS_A_SECOND = 200
 """A diagnosis is some twenty times as quick, so one in the background takes a small share of a core."""
+_MOST_READ_AGAIN = 10_000
+"""A session that has grown costs no more than so many events do, however long it is."""
 _SHORTEST_REST = 30
 _NEXT_DIAGNOSIS = "status line"
 
@@ -85,7 +87,10 @@ def _catch_up(store: Store, db: str | None) -> list[Head]:
         deque(indexing.update(store, due), 0)
         return []
     if time.time() >= float(store.bookmark(_NEXT_DIAGNOSIS) or 0):
-        store.set_bookmark(_NEXT_DIAGNOSIS, str(time.time() + max(_SHORTEST_REST, events / _EVENTS_A_SECOND)))
+        store.set_bookmark(
+            _NEXT_DIAGNOSIS,
+            str(time.time() + max(_SHORTEST_REST, min(events, _MOST_READ_AGAIN * len(due)) / _EVENTS_A_SECOND)),
+        )
         detach("tachograph", "work", "--once", *(["--db", db] if db else []))
     return [head for head in due if _diagnosed_at(store, head) != head.version]
 

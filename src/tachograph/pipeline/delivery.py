@@ -18,12 +18,12 @@ from msgspec.structs import replace
 from tachograph.analysis.case import Case
 from tachograph.analysis.chapters.structure import Structure, refined_summary
 from tachograph.analysis.chapters.structure import structure as structure_of
-from tachograph.analysis.diagnose import diagnose
 from tachograph.evidence.chain import Sealed
 from tachograph.model.diagnosis import Finding, Severity
 from tachograph.model.event import stable_id
 from tachograph.model.session import Session
 from tachograph.model.values import Json, counted
+from tachograph.pipeline.alerts import Examiner
 from tachograph.pipeline.enricher import Enricher
 from tachograph.pipeline.erasing import Outlet, register, sweep
 from tachograph.pipeline.progress import Bookkeeper, key_of, log
@@ -89,7 +89,7 @@ class Delivery:
         """True once the sink is a pipe whose reader has gone, as with `| head`."""
         self._bookkeeper, self._store, self._key = bookkeeper, bookkeeper.store, key_of(sink)
         self._refusals = Refusals(bookkeeper, self._key)
-        self._enricher = enricher
+        self._enricher, self._examiner = enricher, Examiner(self._store, Severity(sink.min_severity))
         self._whole_store = whole_store
         self._lock = RLock()
         self._rounds = 0
@@ -270,17 +270,15 @@ class Delivery:
                     self._add(update)
 
     def _alert(self, session: str, cursor: _Cursor) -> None:
-        loaded = load(self._store, session)
-        diagnosis, least = diagnose(loaded), Severity(self.sink.min_severity)
-        findings = [finding for finding in diagnosis.findings if finding.severity.rank >= least.rank]
-        self._count_rates(loaded, findings, cursor)
-        for finding in findings if self.sink.wants("findings") else ():
-            anchor = loaded.event(finding.anchor)
+        title, findings, anchors = self._examiner.examine(session)
+        if self.sink.rates:
+            self._count_rates(load(self._store, session), findings, cursor)
+        for finding, anchor in zip(findings, anchors, strict=True) if self.sink.wants("findings") else ():
             # By place rather than by id, which changes when the event is revised.
             id = stable_id(session, finding.type, finding.severity, anchor.origin.file, anchor.position)
             if anchor.sequence >= cursor.first and id not in cursor.told:
                 cursor.told[id] = None
-                self._add(Alert(id, session, diagnosis.title, finding))
+                self._add(Alert(id, session, title, finding))
 
     def _count_rates(self, session: Session, findings: list[Finding], cursor: _Cursor) -> None:
         for rate in self.sink.rates:

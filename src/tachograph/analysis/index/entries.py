@@ -5,7 +5,6 @@ from collections.abc import Container
 import msgspec
 from msgspec.structs import asdict, replace
 
-from tachograph.analysis.diagnose import no_collection
 from tachograph.analysis.index.billing import billed_elsewhere
 from tachograph.analysis.index.gathering import Gathered, at_once, gathered
 from tachograph.analysis.index.measures import labels, measures
@@ -23,8 +22,8 @@ _MOST_EVENTS = 10_000_000
 
 def entry_of(store: Store, head: Head, billed: Container[str], edition: str, *, afresh: bool) -> Entry:
     try:
-        with no_collection():
-            return _entry(store, head, billed, edition, gathered(store, head, edition, afresh=afresh))
+        kept = store.index.progress(head.session) if isinstance(store.index, Extensible) and not afresh else ""
+        return _entry(store, head, billed, edition, gathered(store, head, edition, kept))
     except (Damaged, MemoryError) as error:  # The other sessions must not go unlisted for it.
         cause = "It is too large for this machine's memory." if isinstance(error, MemoryError) else _DAMAGED
     empty = at_once(Session(head.session, [], head.name), "altered" if cause == _DAMAGED else "unverified")

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from tachograph.analysis.case import Case
-from tachograph.analysis.diagnose import concluded, consult, examined
+from tachograph.analysis.diagnose import concluded, consult, examined, no_collection
 from tachograph.analysis.index.billing import Billed, bill
 from tachograph.analysis.index.measures import Labels, joined, labels_of_work, measures_of_work, summed
 from tachograph.analysis.logbook.rows import Logbook
@@ -23,6 +23,7 @@ from tachograph.analysis.plugins import active
 from tachograph.analysis.results import Results
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
+from tachograph.model.excerpt import Steps
 from tachograph.model.session import Session
 from tachograph.store import reading
 from tachograph.store.index import Measure
@@ -70,20 +71,24 @@ class Gathered(NamedTuple):
     diagnosis: Diagnosis
     session: Session
     """All of it, or an excerpt that holds its end and says whose it is."""
+    whole: Steps
     shown: Iterable[int]
     """The sequences of all its steps."""
     seal: str
     progress: str = ""
 
 
-def gathered(store: Store, head: Head, edition: str, *, afresh: bool) -> Gathered:
-    """A plugin is given the whole session, and so is a fleet's index, for its search."""
-    if is_long(head.length) and isinstance(store, SQLiteStore) and not active().analyzers:
-        kept = "" if afresh else store.index.progress(head.session)
-        with suppress(NotPiecemeal):
-            return _piecemeal(StoredSteps(store, head, bears_on_the_past), kept, edition)
-    session, seal = reading.load_verified(store, head.session)
-    return at_once(session, seal.state)
+def gathered(store: Store, head: Head, edition: str, kept: str) -> Gathered:
+    """`kept` is the `progress` of an earlier time, or nothing.
+
+    A plugin is given the whole session, and so is a fleet's index, for its search.
+    """
+    with no_collection():
+        if is_long(head.length) and isinstance(store, SQLiteStore) and not active().analyzers:
+            with suppress(NotPiecemeal):
+                return _piecemeal(StoredSteps(store, head, bears_on_the_past), kept, edition)
+        session, seal = reading.load_verified(store, head.session)
+        return at_once(session, seal.state)
 
 
 def at_once(session: Session, seal: str) -> Gathered:
@@ -91,7 +96,7 @@ def at_once(session: Session, seal: str) -> Gathered:
     sums = reduce(add, map(Sums.of, parts))
     consult(active(), case, sums.results)
     diagnosis = concluded(sums.results, parts[-1], session)
-    return Gathered(sums, diagnosis, session, (event.sequence for event in session.events), seal)
+    return Gathered(sums, diagnosis, session, session, (event.sequence for event in session.events), seal)
 
 
 def _piecemeal(steps: StoredSteps, kept: str, edition: str) -> Gathered:
@@ -109,7 +114,7 @@ def _piecemeal(steps: StoredSteps, kept: str, edition: str) -> Gathered:
     progress = msgspec.json.encode(Progress(edition, steps.order, place, settled)).decode()
     consult(active(), part, sums.results)  # One that failed to load is told of.
     diagnosis = concluded(sums.results, part, steps)
-    return Gathered(sums, diagnosis, part.session, steps.order.sequences, "intact", progress)
+    return Gathered(sums, diagnosis, part.session, steps, steps.order.sequences, "intact", progress)
 
 
 def _progress(kept: str, edition: str) -> Progress | None:

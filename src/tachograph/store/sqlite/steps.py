@@ -72,7 +72,8 @@ class StoredSteps:
         start = max(min(known) - _REVISED_WITHIN, 0)
         events = [self._bare(row) for row in self._chain_from(start)]
         at_hand = {None, *(event.id for event in events)}
-        if any(event.supersedes not in at_hand for event in events if event.sequence >= earlier.length):
+        new = (event for event in events if event.sequence >= earlier.length)
+        if any(event.supersedes not in at_hand or isinstance(event.payload, Erasure) for event in new):
             return False
         held = set(known)
         shown = (event.sequence for event in Session(self.id, events).events)
