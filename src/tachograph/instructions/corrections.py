@@ -1,8 +1,9 @@
 """Whether a user's message says that the agent was wrong. A new wish, or an answer that begins with "no", does not."""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from tachograph.actions.outcome import summaries
 from tachograph.actions.outcome.summaries import Check
@@ -118,7 +119,8 @@ _OWN_WORDS = 300
 """A long message is mostly pasted, and the user's own words stand at its ends."""
 
 
-class Exchange(NamedTuple):
+@dataclass(frozen=True)
+class Exchange:
     """A user's message, with what came before and after it."""
 
     message: str
@@ -137,7 +139,7 @@ class Exchange(NamedTuple):
     def is_sure(self) -> bool:
         return self.odds > SURE or "the agent admits an error" in self.signs
 
-    @property
+    @cached_property
     def gist(self) -> str:
         """The line of the message that carries the complaint."""
         lines = [line for line in self.message.splitlines() if line.strip()][:100] or [""]
@@ -145,7 +147,7 @@ class Exchange(NamedTuple):
             lines.sort(key=lambda line: -MODEL.score(Exchange(line[:_OWN_WORDS], "", True, False).signs))
         return excerpt(lines[0] if len(self.message) > _QUOTED else self.message, _QUOTED).rstrip(".")
 
-    @property
+    @cached_property
     def signs(self) -> dict[str, float]:
         own, answer = said(self.message).strip(), said(self.answer[:_OWN_WORDS]).strip()
         is_long = len(own) > 2 * _OWN_WORDS
