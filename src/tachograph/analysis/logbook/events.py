@@ -1,4 +1,4 @@
-"""The events that a logbook cites. Only those are decoded, so the memory needed does not grow with the session."""
+"""The events that a logbook cites. Only those are read, so the work does not grow with the session."""
 
 from collections.abc import Collection, Mapping
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from tachograph.model.session import Session
 from tachograph.store import reading
 from tachograph.store.contention import retried
 from tachograph.store.protocol import Store
+from tachograph.store.sqlite import SQLiteStore
 
 Events: TypeAlias = Mapping[str, Event[Payload]]
 """By their ids."""
@@ -25,4 +26,8 @@ def read_events(store: Store, session: str, logbook: Logbook, ids: Collection[st
         return {}
     if logbook.has_spans:
         return events_in(reading.load(store, session), ids)
+    if isinstance(store, SQLiteStore):
+        rows = store.sealed_at((session, sequence) for sequence in sorted(logbook.sequences[id] for id in ids))
+        if {sealed.id for sealed in rows} == set(ids):  # If not, reading it through tells whether it is damaged.
+            return {sealed.id: sealed.event() for sealed in rows}
     return {sealed.id: sealed.event() for sealed in store.sealed(session) if sealed.id in ids}

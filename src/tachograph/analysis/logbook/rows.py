@@ -113,6 +113,8 @@ class Logbook(Struct, frozen=True):
     subagents: list[str]
     actors: list[str]
     """Those whose steps are in the record."""
+    sequences: dict[str, int]
+    """Where the store has the events of `written` and `asked`."""
 
     def __add__(self, later: "Logbook") -> "Logbook":
         return Logbook(
@@ -127,6 +129,7 @@ class Logbook(Struct, frozen=True):
             last_replies=later.last_replies or self.last_replies,
             subagents=list(dict.fromkeys(self.subagents + later.subagents)),
             actors=list(dict.fromkeys(self.actors + later.actors)),
+            sequences=self.sequences | later.sequences,
         )
 
 

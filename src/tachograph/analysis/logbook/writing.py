@@ -38,14 +38,13 @@ def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) 
     checks = {(check.call, check.kind): check for check in _own(case, CheckRun)}.values()
     acts = list({(act.call, act.kind): act for act in _own(case, GitAct)}.values())
     told = [act for act in acts if act.worked and act.references and act.kind in (Git.COMMIT, Git.PULL_REQUEST)]
+    written, asked = [_written(case, change) for change in _applied(case)], case.owned(session.of(UserMessage))
+    cited = [*(session.event(id) for row in written for id in row.ids), *asked]
     return Logbook(
         project=session.project,
         has_spans=any(event.origin.trace for event in session.events),
-        written=[_written(case, change) for change in _applied(case)],
-        asked=[
-            Asked(one.id, session.step(one), _is_telling(one.payload.text))
-            for one in case.owned(session.of(UserMessage))
-        ],
+        written=written,
+        asked=[Asked(one.id, session.step(one), _is_telling(one.payload.text)) for one in asked],
         checks=[_check(case, check) for check in checks],
         commits=[
             Commit(call.start.id, session.step(call.start), hash, subject)
@@ -60,6 +59,7 @@ def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) 
         ],
         subagents=list(session.delegations),
         actors=[actor for part in with_echoes(case) for actor in part.session.actors],
+        sequences={event.id: event.sequence for event in cited},
     )
 
 
