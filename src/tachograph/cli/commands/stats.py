@@ -130,7 +130,9 @@ def _dollars(amount: float) -> str:
 
 
 def _show_totals(summaries: list[Summary], where: Filter, *, as_json: bool) -> None:
-    found, groups = totals(summaries, where), patterns(summary.diagnosis for summary in summaries)
+    # The index has them in the order in which an import's processes happened to finish.
+    in_order = sorted((one.diagnosis for one in summaries), key=lambda one: (one.started or 0, one.session))
+    found, groups = totals(summaries, where), patterns(in_order)
     rules, saved = by_rule(summaries), cache_savings(summaries, where)
     if as_json:
         emit({**msgspec.to_builtins(found), "patterns": groups, "by_rule": rules, "cache_saved_usd": saved})
