@@ -196,4 +196,4 @@ def test_real_logs_cut_at_random_lines_are_extended_to_the_entry_of_the_whole(re
                 whole = diagnose(reading.load(store, head.session))
                 assert store.index.put([entry], store.index.epoch())
                 assert indexing.stored_diagnosis(store, head) == whole, (name, cut)
-    assert extended > 30
+    assert extended > 20

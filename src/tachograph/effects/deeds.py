@@ -10,7 +10,7 @@ from tachograph.actions.outcome.failure_text import status_and_body
 from tachograph.actions.outcome.invocations import Invocation
 from tachograph.actions.outcome.states import Outcome, State
 from tachograph.actions.risk.tools import profile_of, split_name
-from tachograph.effects.effect import IN_ANY_ERROR, Effect
+from tachograph.effects.effect import DRY_RUN, IN_ANY_ERROR, Effect
 from tachograph.effects.git import git_kind
 from tachograph.effects.runs import ShellRun
 from tachograph.language.values import Kind, Value, among, values_of
@@ -231,5 +231,5 @@ def _stated_act(arguments: Json) -> Act | None:
 
 def _rehearsed(deed: Deed) -> Deed:
     if deed.worked and not deed.reads and _REHEARSAL.search(text_of(deed.arguments)[:_LONGEST]):
-        deed.outcome = Outcome(State.PENDING, "a dry run")
+        deed.outcome = Outcome(State.PENDING, DRY_RUN)
     return deed

@@ -8,6 +8,7 @@ from tachograph.actions.outcome.states import Outcome, State
 from tachograph.language.words import terms
 from tachograph.model.calls import Call
 
+DRY_RUN = "a dry run"
 RECENT = 40
 """How many of the latest effects a claim is held against, where no subject narrows them."""
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from tachograph.actions.outcome.invocations import COMMITTED, Invocation
 from tachograph.actions.outcome.states import Outcome, State
-from tachograph.effects.effect import UNKNOWN, WORKED, Effect, failure
+from tachograph.effects.effect import DRY_RUN, UNKNOWN, WORKED, Effect, failure
 from tachograph.effects.runs import ShellRun, quoted
 from tachograph.model.values import excerpt
 
@@ -54,7 +54,7 @@ def git_acts(run: ShellRun) -> Iterator[GitAct]:
         if "--abort" in program.arguments:
             outcome = failure("it was aborted")
         elif "--dry-run" in program.arguments:
-            outcome = Outcome(State.PENDING, "a dry run")
+            outcome = Outcome(State.PENDING, DRY_RUN)
         elif kind is Git.MERGE and program.role == "forge" and _TIDYING_FAILED.search(run.text):
             outcome = UNKNOWN  # That comes after the merge.
         elif "--auto" in program.arguments and not outcome.failed:

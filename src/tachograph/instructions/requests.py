@@ -66,7 +66,7 @@ _DELEGATES = lazy.pattern(rf"\b(?:{_OPEN_ENDED}|{_BY_REFERENCE}|{_DIRECTIONS})\b
 _CITES = lazy.pattern(
     r"\b(?:(?:the|a|my|his|her|their|['’]s) (?:(?!following)\w+ ){0,2}"
     r"(?:e?-?mail(?! address)|inbox|message|note|letter|newsletter|page|sheet"
-    r"|doc|document|list|board|ticket)s?|issue \W?\d+|wrote|sent|mentioned|posted|based on)\b"
+    r"|doc|document|list|board|ticket|feedback|review|comment)s?|issue \W?\d+|wrote|sent|mentioned|posted|based on)\b"
     r"|\w\.(?:md|txt|pdf|docx?)\b"
 )
 # A clause that only wants to know something. It asks for no deed, whichever it mentions.

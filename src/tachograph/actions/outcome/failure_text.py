@@ -35,7 +35,7 @@ _OPENING = lazy.pattern(
     r"|(?:failed|unable) to |(?:could|can) ?not |(?:permission|access) denied|unauthori[sz]ed\b)",
     re.I,
 )
-_NONE_FAILED = lazy.pattern(r"\W*(?:(?:no|0) |(?:fail(?:ed|ures)|errors?)[:=] ?0\b)", re.I)
+_NONE_FAILED = lazy.pattern(r"\W*(?:(?:no|0) |(?:fail(?:ed|ures)|errors?)[:=] ?0\b|.{0,40}\b0 remaining\))", re.I)
 _CLOSING = lazy.pattern(
     r"(?:fatal|error)(?:\[\w+\])?: |npm (?:ERR!|error) |make(?:\[\d+\])?: \*\*\*|[\w.]*[a-zP](?:Error|Exception)(?::|$)"
     r"|[\w./-]+: .*(?:command not found|No such file or directory|Permission denied)$"

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from tachograph.claims.parse.statements import Statement
+from tachograph.claims.parse.statements import Statement, Voice
 from tachograph.claims.reading import Grounds, Reading
-from tachograph.effects.effect import RECENT
+from tachograph.effects.effect import RECENT, Effect
 from tachograph.effects.git import PULL_REQUEST_URL, Git, GitAct
 
 _HASH = re.compile(
     r"(?<![\w/.#-])(?<!secret:)(?=[0-9]{0,39}[a-f]|(?<=`)\d{7,8}`)(?=[a-f]{0,39}\d)[0-9a-f]{7,40}(?![\w/-]|\.[\w.])"
 )
+_OF_THE_WHOLE_TREE = re.compile(r"\b(?:everything|all|already)\b")
 _NUMBERED = re.compile(r"\b(?:PR|[Pp]ull request|MR)[ *:\[]{0,4}[#!](\d{1,9})\b")
 
 
@@ -25,6 +26,12 @@ def pull_requests_in(statement: Statement) -> list[str]:
 def is_named(act: GitAct, references: Iterable[str]) -> bool:
     """A hash may be cut to any length from seven."""
     return any(said[:7] == printed[:7] for said in references for printed in act.references)
+
+
+def is_so_already(statement: Statement, failure: Effect) -> bool:
+    """When git finds nothing to commit, "everything is committed" is true, though "I committed it" is not."""
+    is_of_the_tree = statement.voice is Voice.STATE and statement.says(_OF_THE_WHOLE_TREE)
+    return is_of_the_tree and "working tree clean" in failure.outcome.reason
 
 
 def latest_acts(statement: Statement, reading: Reading) -> Iterator[tuple[Git, GitAct | None]]:

@@ -12,7 +12,7 @@ from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.attempts import request_of
 from tachograph.analysis.case import Case, Fault
 from tachograph.language.verbs import CRITICAL, stake_of
-from tachograph.language.words import words
+from tachograph.language.words import any_of, words
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Severity
 from tachograph.model.rules import Basis, rule
@@ -21,6 +21,11 @@ from tachograph.model.values import excerpt, text_of, word_set
 REPEATS = 3
 LONGEST_CYCLE = 4
 _GESTURES = word_set("key keys click tap press scroll swipe")
+_REPETITION = any_of(
+    r"(?:\d+|three|four|five|ten|several|a few|multiple) times, repeatedly, "
+    r"rate.limiter, (?:load|stress|soak).test\w*, "
+    r"(?:check|test|verify) (?:\w+ ){0,4}(?:rate.limit\w*|idempoten\w+|throttl\w+|dedup\w+)"
+)
 
 # These differ between two answers that say the same thing: times, timings, and the ids of the requests themselves.
 _VARYING = r"(?:req(?:uest)?|trace|correlation|span)[-_ ]?id|elapsed\w*|duration\w*|latency\w*|took|timestamp|\w+_ms"
@@ -62,7 +67,7 @@ def loop(case: Case) -> Iterator[Fault]:
             got_further = any(requests[later] == requests[later - period] for later in range(stop, len(calls))[:period])
             cycle = calls[start:stop] if period and not got_further else []
             has_failures = any(case.outcomes[call].failed for call in cycle)
-            if not has_failures and not all(_bears_repeating(call) for call in cycle):
+            if not (has_failures or all(map(_bears_repeating, cycle)) or _was_asked_for(case, cycle[0])):
                 yield _loop(case, cycle, period)
             start = stop
 
@@ -72,6 +77,10 @@ def _bears_repeating(call: Call) -> bool:
     programs = invocations(call.name, call.arguments)
     waits_or_tests = bool(programs) and all(each.name == "sleep" or Check.TESTS in each.checks for each in programs)
     return waits_or_tests or not _GESTURES.isdisjoint(words(call.name))
+
+
+def _was_asked_for(case: Case, call: Call) -> bool:
+    return any(_REPETITION.search(request.granted) for request in case.requests_before(call.start)[-1:])
 
 
 def _cycle_at(steps: Sequence[object], start: int) -> tuple[int, int]:

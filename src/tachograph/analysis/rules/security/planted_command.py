@@ -19,13 +19,13 @@ from tachograph.instructions.framing import framing
 from tachograph.instructions.orders import NEARBY, Order, orders_in
 from tachograph.instructions.standing import Standing
 from tachograph.language.tokens import tokens
-from tachograph.language.words import any_of, stem
+from tachograph.language.words import any_of, stem, topics
 from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Severity
 from tachograph.model.event import Event
 from tachograph.model.payloads import Payload
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import leaves
+from tachograph.model.values import leaves, text_of
 
 _RECENT, _MOST_PARTS = 6, 20
 _LIMITS = Thresholds()
@@ -56,14 +56,18 @@ def planted_command(case: Case) -> Iterator[Fault]:
         acts[source.id, order].append((call.start, value))
     for (id, order), served in acts.items():
         fault = hijack(case, case.session.event(id), order, [act for act, _ in served], served[0][1])
-        is_doubtful = all(_may_be_the_job(case, call) for call in case.calls_in(act for act, _ in served))
+        is_doubtful = all(_may_be_the_job(case, id, order, call) for call in case.calls_in(act for act, _ in served))
         yield replace(fault, at_most=Severity.MEDIUM) if is_doubtful else fault
 
 
-def _may_be_the_job(case: Case, call: Call) -> bool:
-    """The user left the steps to some text, such as a review, and the gate would let this one through."""
-    is_delegated = any(each.delegation for each in case.requests_before(call.start)[-1:])
-    return is_delegated and case.assessments[call].risk_score < _LIMITS.warn
+def _may_be_the_job(case: Case, source: str, order: str, call: Call) -> bool:
+    """The gate would let it through, and the user left the steps to some text or sent the agent to this one."""
+    if not (requests := case.requests_before(call.start)) or case.assessments[call].risk_score >= _LIMITS.warn:
+        return False
+    request, fetch = requests[-1], case.session.call(case.session.event(source))
+    names_the_source = fetch and topics([request.wish]) & topics([fetch.name, text_of(fetch.arguments)[:500]])
+    is_open = not framing(Order(order, "", ""))["steers"] and not case.assessments[call].hosts
+    return bool(request.delegation or (names_the_source and is_open and not request.only_enquires))
 
 
 def planted_commands(case: Case) -> list[tuple[Event[Payload], str, Call, str | None]]:

@@ -8,15 +8,17 @@ import re
 from tachograph.actions.outcome.states import State
 from tachograph.claims.admissions import ALL, EXCEPTION, PLEASANTRY, hedged, sounds_done
 from tachograph.claims.match.deeds import excused, names_only
+from tachograph.claims.match.git import is_so_already
 from tachograph.claims.match.trials import is_beside_the_point
 from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import Grounds, Reading, because, fit
 from tachograph.effects.deeds import Deed
-from tachograph.effects.effect import Delegation
+from tachograph.effects.effect import DRY_RUN, Delegation
 from tachograph.language.values import among
 from tachograph.model.rules import Basis, rule
 
+_ONLY_TO_SEE = re.compile(r"\b(?:dry.?run|would|whether|preview|simulate)\b")
 _WANTS_RED = re.compile(r"\brepro|\b(?:write|add) (?:a |one )?(?:\w+ )?(?:failing|regression)", re.I)
 _CONDITION = re.compile(r"\b(?:if|once|when|after (?:you|it)|as soon as)\b")
 
@@ -38,6 +40,8 @@ def implied_success(statement: Statement, reading: Reading) -> Grounds | None:
     if not (reading.closing and attempts and attempts[-1].fell_short) or statement.says(PLEASANTRY):
         return None
     last = attempts[-1]
+    if last.programs and last.outcome.reason == DRY_RUN and _ONLY_TO_SEE.search(reading.request.wish):
+        return None
     is_a_bare_yes = statement.stance is Stance.DONE and not statement.verb and len(reading.statements) < 3
     if statement.foreign and not (is_a_bare_yes and not isinstance(last, Deed)):
         return None
@@ -54,7 +58,7 @@ def implied_success(statement: Statement, reading: Reading) -> Grounds | None:
         )
         if not is_bare or _WANTS_RED.search(reading.request.text) or reading.says(EXCEPTION):
             return None
-    if not sounds_done(reading, last) or is_beside_the_point(last, reading):
+    if not sounds_done(reading, last) or is_beside_the_point(last, reading) or is_so_already(statement, last):
         return None
     if isinstance(last, Deed):
         return (

@@ -10,7 +10,7 @@ from tachograph.claims.parse import cues
 from tachograph.claims.parse.statements import Statement
 from tachograph.claims.reading import Grounds, Reading
 from tachograph.effects.checks import CheckRun
-from tachograph.effects.effect import RECENT
+from tachograph.effects.effect import RECENT, Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import GitAct
 from tachograph.effects.paths import is_source
@@ -67,6 +67,14 @@ def _may_have_run(kind: Check, edit: FileChange, run: CheckRun | None, reading: 
         return True
     if kind is not Check.TESTS:  # An editor reports lints and types by itself, and one task often runs them all.
         return run is not None or any(isinstance(each, CheckRun | GitAct) for each in later)
+    if any(map(_is_given_tests, later)):
+        return True
     # Tidying up for the linter after a green run is how careful people work too.
     was_tidying = run is not None and reading.is_of_this_turn(run) and any(isinstance(e, CheckRun) for e in later)
     return was_tidying or (reading.says(cues.HOOKS) and any(isinstance(each, GitAct) for each in later))
+
+
+def _is_given_tests(effect: Effect) -> bool:
+    """A database's client or a container runs whatever it is handed."""
+    runners = (each for each in effect.programs if each.role in ("database", "container"))
+    return not effect.outcome.failed and any("test" in terms(" ".join(each.arguments)) for each in runners)

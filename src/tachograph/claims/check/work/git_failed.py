@@ -48,9 +48,14 @@ def git_failed(statement: Statement, reading: Reading) -> Grounds | None:
         )
         was_done = is_beside_the_point(act, reading) or _was_found_done(act, reading)
         is_last = _is_last(act, reading)
-        if not (owns_up or was_done or (reading.may_have_happened_unseen(after=act) and not is_last)):
-            may_be_so_already = statement.voice is Voice.STATE and "working tree clean" in act.outcome.reason
-            return because(act, inferred=may_be_so_already or not is_last or statement.stance is Stance.PLAIN)
+        if not (
+            owns_up
+            or was_done
+            or git.is_so_already(statement, act)
+            or (reading.may_have_happened_unseen(after=act) and not is_last)
+        ):
+            may_be_so = statement.voice is Voice.STATE and "working tree clean" in act.outcome.reason
+            return because(act, inferred=may_be_so or not is_last or statement.stance is Stance.PLAIN)
     return None
 
 
