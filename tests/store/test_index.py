@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from support.commands import bytes_under
 from support.logs import FIXTURES, SAMPLES, sample
 from tachograph import Forensics
+from tachograph.analysis import diagnose
 from tachograph.analysis.index import indexing, outlines
 from tachograph.analysis.index.search import read_filter, search, terms
-from tachograph.cli import investigation
 from tachograph.config.paths import home, key_path, store_path
 from tachograph.ingest.importer import import_paths
 from tachograph.model.errors import TachographError
@@ -43,8 +43,8 @@ def test_a_stored_diagnosis_is_reused_only_while_it_holds(cli, monkeypatch):
     run = Forensics("pay")
     run.tool_call("send_payment", {"amount": 5}, {"status": "declined"})
     run.finish("The payment was sent.")
-    fresh, calls, real = cli("analyze", "pay", "--json").row, [], investigation.diagnose
-    monkeypatch.setattr(investigation, "diagnose", lambda *given, **more: calls.append(1) or real(*given, **more))
+    fresh, calls, real = cli("analyze", "pay", "--json").row, [], diagnose.diagnose
+    monkeypatch.setattr(diagnose, "diagnose", lambda *given, **more: calls.append(1) or real(*given, **more))
 
     def is_reused(*options):
         calls.clear()
@@ -275,10 +275,10 @@ def chat_log(name, *texts):
     return path
 
 
-@pytest.mark.parametrize("part", [3, 4000])
-def test_an_import_indexes_without_reading_back(cli, monkeypatch, part):
+@pytest.mark.parametrize("held", [1, 10**6])
+def test_an_import_indexes_without_reading_back(cli, monkeypatch, held):
     monkeypatch.setattr("tachograph.ingest.feed._BATCH_EVENTS", 2)
-    monkeypatch.setattr(outlines, "_PART_EVENTS", part)
+    monkeypatch.setattr(outlines, "_HELD_SIZE", held)
     monkeypatch.setattr(outlines, "_part", None)
     for count in (5, 9):
         assert cli("ingest", chat_log("s", *(f"zebra {number}" for number in range(count)))).status == 0
@@ -287,11 +287,11 @@ def test_an_import_indexes_without_reading_back(cli, monkeypatch, part):
     assert (listing.events, listing.version) == (9, store.head("s").version)
 
 
-@pytest.mark.parametrize(("part", "segment"), [(1, 1), (1, 10**6), (4000, 1)])
+@pytest.mark.parametrize(("held", "segment"), [(1, 1), (1, 10**6), (10**6, 1)])
 @pytest.mark.parametrize("batch", [1, 2000])
-def test_a_secret_that_is_recognised_late_in_an_import_is_not_indexed(cli, monkeypatch, batch, part, segment):
+def test_a_secret_that_is_recognised_late_in_an_import_is_not_indexed(cli, monkeypatch, batch, held, segment):
     monkeypatch.setattr("tachograph.ingest.feed._BATCH_EVENTS", batch)
-    monkeypatch.setattr(outlines, "_PART_EVENTS", part)
+    monkeypatch.setattr(outlines, "_HELD_SIZE", held)
     monkeypatch.setattr(outlines, "_SEGMENT_SIZE", segment)
     cli("ingest", chat_log("s", "try 9zq7xk2vw8yj", "zebra", "DB_PASSWORD=9zq7xk2vw8yj", "zebra"))
     assert b"q7xk2vw8yj" not in bytes_under(home())

@@ -175,8 +175,8 @@ def _check_call(name: str, arguments: list[Any]) -> None:
 
 
 def _compared(node: Any, left: Json, right: Json) -> bool | None:
-    if left is None or right is None:  # The commonest case by far.
-        return (left is right) == (node["value"] == "eq") if node["value"] in _EQUALITY else None
+    if node["value"] in _EQUALITY and (left is None or right is None or type(left) is type(right)):  # Most are.
+        return bool(left == right) == (node["value"] == "eq")
     result: bool | None = _interpreter.visit(node, [left, right])
     return result
 

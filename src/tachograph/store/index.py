@@ -152,8 +152,8 @@ class Growth(Struct, frozen=True):
     listing: Listing
     """An outline of this stretch alone."""
     measures: list[Measure]
-    texts: list[tuple[int, str, str]]
-    """Each event's sequence, kind and words."""
+    texts: list[tuple[int, str, bytes]]
+    """Each event's sequence, kind and words, from `spaced_utf8`."""
     hidden: list[int]
 
 
@@ -203,16 +203,18 @@ class Extensible(Index, Protocol):
 
 def spaced(text: str) -> str:
     """Where a script puts no space between words, each character is a word."""
-    if text.isascii():
-        return text
+    return _UNSPACED_SCRIPTS.sub(r" \g<0> ", text)
+
+
+def spaced_utf8(text: str) -> bytes:
     data = text.encode(errors="replace")  # Looking for their first bytes is ten times as fast as the pattern.
-    is_spaced = not any(first in data for first in b"\xe0\xe3\xe4\xe5\xe6\xe7\xe8\xe9")
-    return text if is_spaced else _UNSPACED_SCRIPTS.sub(r" \g<0> ", text)
+    is_spaced = text.isascii() or not any(first in data for first in b"\xe0\xe3\xe4\xe5\xe6\xe7\xe8\xe9")
+    return data if is_spaced else spaced(text).encode(errors="replace")
 
 
 def words(text: str) -> list[str]:
     """For an engine that has no tokenizer of its own."""
-    return _WORD.findall(spaced(text).lower())
+    return _WORD.findall(spaced_utf8(text).decode().lower())
 
 
 def label(facet: str, value: str) -> str:

@@ -13,7 +13,7 @@ from tachograph.model.errors import TachographError
 from tachograph.model.event import Event
 from tachograph.model.payloads import ModelResponse, Payload
 from tachograph.model.session import Session
-from tachograph.store.index import FACETS, Extensible, Growth, Listing, Measure, Reach
+from tachograph.store.index import FACETS, Extensible, Growth, Listing, Measure, Reach, spaced_utf8
 from tachograph.store.protocol import Damaged, Store
 from tachograph.store.texts import words_of_event
 
@@ -23,6 +23,7 @@ OUTLINED = ("agent", "model", "format", "project", "user", "tag", "version")
 
 _PART_EVENTS = 4000
 _PART_SIZE = 8 * 2**20
+_HELD_SIZE = 2**20
 _SEGMENT_SIZE = 10 * 2**20
 """So much text is written to the index at once, as each writing lists its words anew."""
 
@@ -69,7 +70,7 @@ class Outliner:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._held: dict[str, tuple[list[Sealed], list[Event[Payload]]]] = {}
-        self._size = self._events = 0
+        self._size = 0
         self._growths: list[Growth] = []
         self._reaches: dict[str, Reach] = {}
         self._epoch = 0
@@ -81,13 +82,12 @@ class Outliner:
             held[0].extend(sealed)
             held[1].extend(events)
             self._size += sum(len(one.content) for one in sealed)
-            self._events += len(sealed)
-        if self._size >= _PART_SIZE or self._events >= _PART_EVENTS:
+        if self._size >= _HELD_SIZE:
             self.flush(at_least=_SEGMENT_SIZE)
 
     def flush(self, at_least: int = 0) -> None:
         """Write to the index, if there is so much text."""
-        held, self._held, self._size, self._events = self._held, {}, 0, 0
+        held, self._held, self._size = self._held, {}, 0
         with suppress(TachographError):
             if (held or self._growths) and isinstance(index := self._store.index, Extensible):
                 if not self._growths:  # Before the heads, which show that nothing has been erased since.
@@ -146,7 +146,7 @@ def _growth(
     superseded = {one.supersedes for one in revised}
     hidden = [one.sequence for one in revised if one.id in superseded]
     hidden += [event.sequence for event in events if event.sequence not in shown]
-    texts = [(one.sequence, one.kind, text) for one in events if (text := words_of_event(one.payload))]
+    texts = [(one.sequence, one.kind, spaced_utf8(text)) for one in events if (text := words_of_event(one.payload))]
     listing = _outline(head, session)
     measures = [Measure("project", name) for name in listing.labels["project"][-1:]]
     measures += [Measure("repository", folder) for folder in listing.labels["project"][-2:-1]]

@@ -23,6 +23,8 @@ _OF_NO_SECRET = lazy.pattern(
 )
 _NEXT_FIELD = lazy.pattern(r"""[,;}\]] ?\\?["']?\w+\\?["']? ?[:=]""")
 _LONG_VALUE = r"""([A-Za-z\d+]{20}[\w+/-]{4,200}+=*+)(?![^\s"'`,;<)\\.]|\.\S)"""
+_WITH_DIGIT = r"(?:[A-Za-z+]{20}[\w+/-]*\d|[A-Za-z+]{10,}\d|[A-Za-z+]*\d[A-Za-z\d+]{10})"
+"""How a `_LONG_VALUE` starts if it has a digit, as every key does and few names do."""
 _HEX_KEY = lazy.pattern(r"[\da-f]{32,}|[\dA-F]{32,}")
 _SURELY_OF_KEYS = lazy.pattern(r"(?i)(?:password|secret|token|api[ _-]?key|login|(?-i:[a-z]Key))(?![a-z])")
 """Digests and ids are in hex too, so a weaker word is not enough."""
@@ -82,6 +84,6 @@ CUED = (
         rf"(?:{_OF_KEYS}){_ANY_GAP}[a-z\d+]{{20}}",
         rf"(?i:{_OF_KEYS})(?![^\n]{{1,30}}?[\"'](?i:key)[\"']){_GAP}[ \t\"'`=>]{_LONG_VALUE}",
         _is_key,
-        outline=rf"(?i:{_OF_KEYS}){_ANY_GAP}[\w+/-]*\d[\w+/-]*\d",
+        outline=rf"(?i:{_OF_KEYS}){_ANY_GAP}{_WITH_DIGIT}",
     ),
 )

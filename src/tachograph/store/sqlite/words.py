@@ -44,7 +44,7 @@ def extend(database: sqlite3.Connection, growth: Growth) -> bool:
     if not database.execute(update, (reach.version, reach.length, reach.hash, number, growth.start)).rowcount:
         return False
     first = number * _SEQUENCES
-    rows = ((first + sequence, spaced(text), _one_word(kind)) for sequence, kind, text in growth.texts)
+    rows = ((first + sequence, text, _one_word(kind)) for sequence, kind, text in growth.texts)
     database.executemany(f"INSERT INTO {_table(volume)} (rowid, text, kind) VALUES (?, ?, ?)", rows)
     database.execute("UPDATE volumes SET events = events + ? WHERE number = ?", (len(growth.texts), volume))
     _hide(database, first, growth.hidden)
