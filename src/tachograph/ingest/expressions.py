@@ -176,7 +176,7 @@ def _check_call(name: str, arguments: list[Any]) -> None:
 
 def _compared(node: Any, left: Json, right: Json) -> bool | None:
     if node["value"] in _EQUALITY and (left is None or right is None or type(left) is type(right)):  # Most are.
-        return bool(left == right) == (node["value"] == "eq")
+        return bool(left == right if node["value"] == "eq" else left != right)
     result: bool | None = _interpreter.visit(node, [left, right])
     return result
 
