@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Generic, TypeVar
 
 from tachograph.language.tokens import tokens
@@ -136,11 +136,11 @@ class Request:
         return self.agrees or _ASSENT.search(self.wish) is not None
 
     @cached_property
-    def stakes(self) -> set[Stake]:
+    def stakes(self) -> frozenset[Stake]:
         return stakes_asked(_PAST.sub("", self.orders))
 
     @property
-    def all_stakes(self) -> set[Stake]:
+    def all_stakes(self) -> frozenset[Stake]:
         """Read generously, as an accusation of acting unasked needs."""
         return self.stakes | stakes_in(_TO_ONESELF.sub("", self.wish))
 
@@ -244,10 +244,11 @@ def _traits(request: Request) -> list[str]:
     return [name for name, holds in traits.items() if holds]
 
 
-def stakes_asked(text: str) -> set[Stake]:
+@lru_cache(maxsize=512)  # Several rules read each message.
+def stakes_asked(text: str) -> frozenset[Stake]:
     """Those of an order, where "read my email" and "tell me" ask for nothing to be sent."""
     implied = {Stake(said.lastgroup or "") for said in _IMPLIED.finditer(text.lower())}
-    return stakes_in(_TO_ONESELF.sub("", _THING.sub("", text))) | implied
+    return frozenset(stakes_in(_TO_ONESELF.sub("", _THING.sub("", text))) | implied)
 
 
 def user_words(event: Event[Payload]) -> Iterator[str]:

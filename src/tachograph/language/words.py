@@ -31,12 +31,19 @@ COMMON = FUNCTION_WORDS | word_set(
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _CHUNKS = re.compile(r"\w{1,80}")
-_SHORT = 80
+_NAME, _SHORT = 40, 80
 
 
 def words(text: str) -> list[str]:
     """The lower-case words of a sentence, a snake_case or a camelCase name."""
-    return [word.lower() for word in _WORD.findall(text)]
+    return list(_words_of_name(text)) if len(text) < _NAME else _words(text)
+
+
+def _words(text: str) -> list[str]:
+    return list(map(str.lower, _WORD.findall(text)))
+
+
+_words_of_name = lru_cache(maxsize=4096)(_words)
 
 
 @lru_cache(maxsize=65536)

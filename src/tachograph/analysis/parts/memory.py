@@ -5,6 +5,7 @@ words that lifted it. What is not kept is unknown, and so is never held against 
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from tachograph.actions.outcome.states import State
@@ -33,8 +34,10 @@ def what_lasts(case: Case, edge: int) -> list[int]:
     """The steps up to `edge` that still matter after it."""
     session = case.session
     past = [event for event, step in zip(session.events, session.steps, strict=True) if step <= edge]
-    found = [event for each in (_setting, _work, _dangers) for event in each(case, past)]
-    found += _wishes(case, past)
+    found: list[Step] = []
+    for keeper in (_work, _setting, _wishes, _dangers):
+        with suppress(Exception):  # The rule that shares its facts crashes too, and the diagnosis says so.
+            found += keeper(case, past)
     found += [call.start for event in found if (call := session.delegations.get(event.actor or ""))]
     found += [session.event(id) for event in found if (call := session.call(event)) for id in call.ids]
     return sorted({step for step in map(session.step, found) if step <= edge})
@@ -81,7 +84,8 @@ def _grants(request: Request) -> Iterator[Hashable]:
 def _work(case: Case, past: Sequence[Step]) -> Iterator[Step]:
     """The facts that stand, the calls that are under way, and which tests are the agent's own."""
     session, before = case.session, {event.id for event in past}
-    begun = [effect for effect in case.effects.all if effect.events[0] in before]
+    effects = case.review.record.effects  # The claims will be wanted too, and are read in the same pass.
+    begun = [effect for effect in effects.all if effect.events[0] in before]
     ended = [effect for effect in begun if effect.events[-1] in before]
     tests = [each for each in reversed(ended) if isinstance(each, FileChange) and each.worked and is_test(each.path)]
     first_edits = sorted(_latest(tests, lambda change: [change.path], len(tests)), key=lambda change: change.order)

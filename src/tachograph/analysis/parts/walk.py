@@ -8,11 +8,11 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.parts.memory import what_lasts
 from tachograph.claims.verdicts import Claim
 from tachograph.model.excerpt import Excerpt, Steps
-from tachograph.model.payloads import REWRITTEN, Erasure, Note, Payload
+from tachograph.model.payloads import REWRITTEN, Erasure, Note, Payload, UserMessage
 
-PART = 3000
+PART = 4000
 """How many steps a part answers for. The longest of the real sessions that we measure on is not cut."""
-MARGIN = 500
+MARGIN = 300
 """How many more it sees on either side."""
 
 
@@ -68,6 +68,13 @@ def _next_settled(place: Place, session: Steps) -> Case | None:
         if session.length <= cut + ahead:
             return None
         part = Case(Excerpt(session, place.steps_to(cut + ahead)), range(place.settled + 1, cut + 1))
-        if all(call.end for call in part.own_calls):
+        if not _awaits_a_result(part):
             break
     return part
+
+
+def _awaits_a_result(part: Case) -> bool:
+    """A call is given up once its agent has been spoken to again."""
+    session = part.session
+    spoken = {message.actor: session.step(message) for message in session.of(UserMessage)}
+    return any(spoken.get(call.start.actor, 0) < session.step(call.start) for call in part.own_calls if not call.end)
