@@ -71,7 +71,7 @@ class Order:
         return topics(self.tokens)
 
     @cached_property
-    def stakes(self) -> set[Stake]:
+    def stakes(self) -> frozenset[Stake]:
         return stakes_asked(self.text)
 
     @property
