@@ -72,6 +72,7 @@ class Outliner:
         self._held: dict[str, tuple[list[Sealed], list[Event[Payload]]]] = {}
         self._size = 0
         self._growths: list[Growth] = []
+        self._text = 0
         self._reaches: dict[str, Reach] = {}
         self._epoch = 0
 
@@ -94,8 +95,8 @@ class Outliner:
                     self._epoch, self._reaches = index.epoch(), index.reaches()
                 for part, events in held.values():
                     self._outline(part, events)
-                if sum(map(_size, self._growths)) >= at_least:
-                    growths, self._growths = self._growths, []
+                if self._text >= at_least:
+                    growths, self._growths, self._text = self._growths, [], 0
                     index.extend(growths, self._epoch)
 
     def _outline(self, part: list[Sealed], events: list[Event[Payload]]) -> None:
@@ -106,6 +107,7 @@ class Outliner:
         if goes_on and head and (head.length, head.hash) == (start + len(part), last.hash):
             reach = self._reaches[head.session] = Reach(head.version, head.length, head.hash)
             self._growths.append(_growth(self._store, head, start, reach, part, events))
+            self._text += _size(self._growths[-1])
 
 
 def _size(growth: Growth) -> int:

@@ -13,8 +13,8 @@ import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import deque
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -82,7 +82,7 @@ def _import(store: Store, options: Namespace, mapping: Mapping | None, files: li
     sizes = [sum(map(_size, job)) for job in jobs]
     with progress("Importing", sum(map(_size, files))) as advance:
         if sum(sizes) >= _WORTH_SPREADING and processes(store, len(jobs)) > 1:
-            with closing(_results(store, options.mapping, jobs)) as results:
+            with spread(store, partial(_import_job, options.mapping), jobs) as results:
                 for found, size in zip(results, sizes, strict=False):
                     early.add(found)
                     advance(size)
@@ -103,21 +103,11 @@ def _jobs(groups: list[list[Path]], workers: int) -> list[list[Path]]:
     left, room = sum(sizes), 0
     for group, size in zip(groups, sizes, strict=True):
         if room <= 0:
-            room = (
-                min(max(left // (2 * workers), _WORTH_SPREADING // 2), _LARGEST_JOB) if jobs else _WORTH_SPREADING // 4
-            )
+            room = min(max(left // (2 * workers), _WORTH_SPREADING // 2), _LARGEST_JOB)
             jobs.append([])
         jobs[-1] += group
         left, room = left - size, room - size
     return jobs
-
-
-def _results(store: Store, format: str | None, jobs: list[list[Path]]) -> Generator[Imported, None, None]:
-    if sum(map(_size, jobs[0])) < _WORTH_SPREADING:  # Forked after it, workers need not each compile every pattern.
-        yield _import_job(format, store, jobs[0])
-        jobs = jobs[1:]
-    with spread(store, partial(_import_job, format), jobs) as results:
-        yield from results
 
 
 def _import_job(format: str | None, store: Store, files: list[Path]) -> Imported:
