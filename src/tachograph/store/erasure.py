@@ -28,10 +28,10 @@ __all__ = [
     "Change",
     "Unwanted",
     "dismiss",
+    "ended_before",
     "erase",
     "hold",
     "is_held",
-    "last_activity",
     "memory_bookmark",
 ]
 
@@ -193,11 +193,15 @@ def is_held(head: Head, events: Sequence[Sealed]) -> bool:
     return active or (isinstance(latest, Hold) and latest.active)
 
 
-def last_activity(events: Iterable[Sealed]) -> float | None:
-    """When the session's own last event happened, or None if it has no content left."""
-    own = [event for event in events if event.content and event.kind not in (*_NO_CONTENT, "dismissal")]
-    times = [event.time for event in own if event.time is not None] or [event.recorded for event in own]
-    return max(times, default=None)
+def ended_before(events: Iterable[Sealed], cutoff: float) -> bool:
+    """Whether a session has content left, and its own last event happened before then. A later one ends the reading."""
+    is_timed, recorded = False, None
+    for event in events:
+        if event.content and event.kind not in (*_NO_CONTENT, "dismissal"):
+            if event.time is not None and event.time >= cutoff:
+                return False
+            is_timed, recorded = is_timed or event.time is not None, max(event.recorded, recorded or 0)
+    return recorded is not None and (is_timed or recorded < cutoff)
 
 
 @retried

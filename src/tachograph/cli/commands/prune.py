@@ -16,7 +16,7 @@ from tachograph.cli.output import warn
 from tachograph.config.privacy import retention_days
 from tachograph.model.errors import TachographError
 from tachograph.store import reading
-from tachograph.store.erasure import SIX_MONTHS, erase, last_activity
+from tachograph.store.erasure import SIX_MONTHS, ended_before, erase
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,8 +33,7 @@ def run(options: Namespace) -> int:
         raise TachographError("say how many days to keep, with --days or `retention.days` in the config")
     store, cutoff, expired = open_with_key(options.db), time.time() - days * 86400, []
     for head in store.heads():
-        last = last_activity(store.sealed(head.session))
-        if last is not None and last < cutoff:
+        if ended_before(store.sealed(head.session), cutoff):
             if reading.verify(store, head.session).state == "altered":
                 warn(f"session {head.session} was altered, and is kept as evidence of that")
             else:
