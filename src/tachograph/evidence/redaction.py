@@ -1,6 +1,7 @@
 """Replaces secrets with keyed fingerprints. One secret always gets one fingerprint, so it can still be followed."""
 
 import base64
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote
@@ -16,6 +17,7 @@ from tachograph.evidence.secrets.reveals import COMMAND_FIELDS, Reveal, reveal_o
 from tachograph.evidence.secrets.tables import secret_columns
 from tachograph.evidence.secrets.values import is_distinctive, is_placeholder, looks_random
 from tachograph.model import lazy
+from tachograph.model.forks import Guarded
 from tachograph.model.values import Json
 
 FINGERPRINT = lazy.pattern(r"\[secret:[0-9a-f]{12}\]")
@@ -26,6 +28,16 @@ _REMEMBERED = 512
 _HELD = ("data", "stringData", "Value")
 _CALL_FIELDS = ("call_id", "tool_call_id", "tool_use_id")
 _LABELS = ("name", "key", "Name", "Key", "ParameterKey")
+
+
+class _OfThread(threading.local):
+    """Patterns are compiled, and RE2 builds its states, under locks that a forked child would find taken for ever."""
+
+    def __init__(self) -> None:
+        self.matching = Guarded(innermost=True)
+
+
+_thread = _OfThread()
 
 
 class Redactor:
@@ -53,9 +65,10 @@ class Redactor:
 
     def redact(self, value: Json) -> tuple[Json, str]:
         """The same, after the value that it spells."""
-        value = self._follow_calls(value)
-        if may_hold_secret(value):
-            value = self._walk(value)
+        with _thread.matching.lock:
+            value = self._follow_calls(value)
+            if may_hold_secret(value):
+                value = self._walk(value)
         text = msgspec.json.encode(value).decode()
         if secrets := self._met_in(text):
             value = self._recall(value, secrets)

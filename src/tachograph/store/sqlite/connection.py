@@ -13,16 +13,16 @@ from pathlib import Path
 from types import TracebackType
 
 from tachograph.model.errors import TachographError
+from tachograph.model.forks import Guarded, registry_lock
 from tachograph.store.protocol import Damaged
 
 BUSY_SECONDS = 30
 SYNC_SECONDS = 0.5
 
 _connections: "weakref.WeakSet[Connection]" = weakref.WeakSet()
-_registry_lock = threading.RLock()
 
 
-class Connection:
+class Connection(Guarded):
     def __init__(self, path: Path | None, *, durable: bool = False) -> None:
         """With no path, SQLite keeps a private database that spills to a temporary file when it grows.
 
@@ -35,9 +35,9 @@ class Connection:
         """To be done once the open transaction is committed."""
         self._durable = durable and path is not None
         self._unsynced = False
-        self.lock = threading.RLock()
         self._database: sqlite3.Connection | None = None
-        with _registry_lock:
+        with registry_lock:
+            super().__init__()
             _connections.add(self)
             self.create()
 
@@ -166,6 +166,11 @@ class Connection:
             if self._unsynced:
                 self.sync()
 
+    def before_fork(self) -> None:
+        """A child must not inherit an open database: closing it there would drop locks that the parent relies on."""
+        if self.path:
+            self.close()
+
     def __del__(self) -> None:
         self.close()
 
@@ -238,35 +243,3 @@ def _sync_quietly(reference: Callable[[], Connection | None]) -> None:
 def _sync_all() -> None:
     for reference in list(map(weakref.ref, _connections)):
         _sync_quietly(reference)
-
-
-_held: list[Connection] = []
-
-
-def _before_fork() -> None:
-    """A child must not inherit an open database: closing it there would drop locks that the parent relies on."""
-    while not _hold_all():
-        _after_fork()  # The thread that is in the way may be waiting for one of these.
-        time.sleep(0.01)
-    for connection in _held:
-        if connection.path:
-            connection.close()
-
-
-def _hold_all() -> bool:
-    _registry_lock.acquire()
-    for connection in list(_connections):
-        if not connection.lock.acquire(timeout=0.1):
-            return False
-        _held.append(connection)
-    return True
-
-
-def _after_fork() -> None:
-    while _held:
-        _held.pop().lock.release()
-    _registry_lock.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
