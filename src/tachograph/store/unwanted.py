@@ -22,7 +22,7 @@ SHORTEST_VALUE = 4
 
 _STRUCTURE = frozenset(("kind", "route", "commitments", "continues", "layout", "parent"))
 # Scripts from Thai on put no space between words, or join endings to them, so a word there has no edge to go by.
-_LETTER = r"[^\W_\u0e00-\U0010ffff]"
+_LETTER = r"(?:(?=[\0-\u0dff])[^\W_])"
 _WORD_START = rf"(?:(?<!{_LETTER})|(?<=\\[nrt])|(?<=%[0-9a-f]{{2}})|(?<=\\u[0-9a-f]{{4}})|(?<=\dm))"
 _SPACE = r"(?:\s|\\+[nrt])"
 # What a listing, a search or a diff puts before each line.
@@ -47,7 +47,9 @@ class Unwanted:
         self.text = text
         self.spellings = {spelling for form in forms for spelling in _spellings(form)}
         sources = sorted(self.spellings, key=len, reverse=True)
-        self.pattern = re.compile("|".join(_pattern(source, key) for source in sources), re.I)
+        # A look at one character rules out most places, ten times as fast as trying each spelling there.
+        firsts = re.escape("".join(sorted({"[", *(source[0] for source in sources)})))
+        self.pattern = re.compile(f"(?=[{firsts}])(?:{'|'.join(_pattern(source, key) for source in sources)})", re.I)
         self._needles = {needle.casefold() for source in sources for needle in _needles(source, key)}
 
     def is_in(self, text: str) -> bool:
