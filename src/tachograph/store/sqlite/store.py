@@ -31,7 +31,7 @@ _AS_KEY = b""
 _PACKED_AT_ONCE = 1000
 
 
-def _typed_columns(kind: type[msgspec.Struct]) -> str:
+def _typed_columns(kind: type[msgspec.Struct], blob: str) -> str:
     """SQLite lets anyone put any value in any column. Cast, so that a tampered row is reported and crashes nothing."""
     casts = {
         str: "coalesce(CAST({0} AS TEXT), '')",
@@ -40,14 +40,14 @@ def _typed_columns(kind: type[msgspec.Struct]) -> str:
         str | None: "CAST({0} AS TEXT)",
         float | None: "iif(typeof({0}) IN ('real', 'null'), {0}, -1.0)",
     }
-    own = {name: f"iif(typeof({name}) = 'blob', lower(hex({name})), {casts[str].format(name)})" for name in _BINARY}
+    own = {name: f"iif(typeof({{0}}) = 'blob', {blob}, {casts[str]})".format(name) for name in _BINARY}
     own |= {"content": "content", "id": casts[str].format("iif(id = x'', key, id)")}
     return ", ".join(own.get(one.name) or casts[one.type].format(one.name) for one in msgspec.structs.fields(kind))
 
 
-_EVENT_COLUMNS = _typed_columns(Sealed)
+_EVENT_COLUMNS = _typed_columns(Sealed, "{0}")
 _SELECT_EVENTS = f"SELECT {_EVENT_COLUMNS} FROM events"
-_SELECT_HEADS = f"SELECT {_typed_columns(Head)} FROM sessions"
+_SELECT_HEADS = f"SELECT {_typed_columns(Head, 'lower(hex({0}))')} FROM sessions"
 _INSERT_EVENT = f"INSERT INTO events VALUES (NULL{', ?' * len(Sealed.__struct_fields__)})"
 
 
@@ -191,7 +191,7 @@ class SQLiteStore:
             # Tampering may have spoilt or doubled a sequence, and the content must go all the same.
             changed = {(event.sequence, event.hash): event for event in events}
             query = f"SELECT {_EVENT_COLUMNS}, position FROM events WHERE session = ?"
-            rows = [(Sealed(*row[:-1]), row[-1]) for row in database.execute(query, (session,))]
+            rows = [(_sealed(row[:-1]), row[-1]) for row in database.execute(query, (session,))]
             replaced: list[object] = []
             kept: list[object] = []
             for old, position in rows:
@@ -330,9 +330,20 @@ def _binary(text: str) -> str | bytearray:
     return data if data and data.hex() == text else text
 
 
+def _sealed(row: Sequence[Any]) -> Sealed:
+    """With its content as the column holds it. SQL would take four times as long over the hex."""
+    event = Sealed(*row)
+    commitment, hash, mark, salt = row[8:12]
+    event.commitment = commitment.hex() if type(commitment) is bytes else commitment
+    event.hash = hash.hex() if type(hash) is bytes else hash
+    event.mark = mark.hex() if type(mark) is bytes else mark
+    event.salt = salt.hex() if type(salt) is bytes else salt
+    return event
+
+
 def _events(database: sqlite3.Connection, rows: Iterable[Sequence[Any]]) -> Iterator[Sealed]:
     reader = contents.Reader(database)
     for row in rows:
-        event = Sealed(*row)
+        event = _sealed(row)
         event.content = reader.content(event.content)
         yield event
