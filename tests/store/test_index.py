@@ -307,6 +307,15 @@ def test_what_is_erased_before_an_import_has_indexed_it_stays_out(cli):
     assert b"q7xk2vw8yj" not in bytes_under(home())
 
 
+def test_a_filtered_search_follows_what_any_process_adds(cli):
+    store, where = open_store(create=True), read_filter({"format": "claude-code"})
+    for number, index in enumerate([lambda: indexing.refresh(store), lambda: cli("work", "--once")] * 2):
+        assert store.index.count(terms("zebra"), where, None) == number
+        import_paths(store, [chat_log(f"s{number}", "zebra")])
+        index()
+    assert store.index.count(terms("zebra"), read_filter({"format": "codex"}), None) == 0
+
+
 def test_every_core_gives_what_one_does(cli, monkeypatch):
     def result(*store):
         counts = cli("ingest", FIXTURES, "--json", *store).row

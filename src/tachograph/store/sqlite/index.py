@@ -69,6 +69,7 @@ class SQLiteIndex:
         self._key = (keys if lasting else Keyring.scratch()).first
         self._connection = Connection(self._file if lasting else None)
         self._checked: int | None = None
+        self._filtered: tuple[object, dict[int, str]] = None, {}
         try:
             with suppress(_Damaged):
                 self._prepare()
@@ -159,13 +160,15 @@ class SQLiteIndex:
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
         with self._reading() as database:
-            places = _matches(terms, where, kind).latest(database, offset + limit)[offset:]
+            places = words.Matches(terms, kind, self._volumes(database, where)).latest(database, offset + limit)[
+                offset:
+            ]
         events = (sealed.event() for sealed in self._read(places))
         return [Located(one.session, one.id, one.kind, text_of_event(one.payload), one.time) for one in events]
 
     def count(self, terms: Sequence[Term], where: Filter, kind: str | None) -> int:
         with self._reading() as database:
-            return _matches(terms, where, kind).count(database)
+            return words.Matches(terms, kind, self._volumes(database, where)).count(database)
 
     def measures(self, dimensions: Sequence[str], where: Filter, period: int | None = None) -> list[Measure]:
         among, values = _among("+entry", where)  # The plus keeps SQLite to the primary key, which is in group order.
@@ -173,6 +176,15 @@ class SQLiteIndex:
         query = f"SELECT dimension, key, {start} AS start, {_SUMS} FROM measures WHERE {among} "
         query += f"AND dimension IN ({', '.join('?' * len(dimensions))}) GROUP BY dimension, key"
         return [Measure(*row) for row in self._rows(query + ", start" * bool(period), *values, *dimensions)]
+
+    def _volumes(self, database: sqlite3.Connection, where: Filter) -> dict[int, str]:
+        """A search asks three times, and its filter is slow. The answer stands until anyone writes."""
+        state = (where, database, database.total_changes, database.execute("PRAGMA data_version").fetchone())
+        if state != self._filtered[0]:
+            condition, values = _condition(where)
+            sessions = f"SELECT session FROM entries WHERE {condition}" if values else None
+            self._filtered = state, words.volumes(database, sessions, values)
+        return self._filtered[1]
 
     def _prepare(self) -> None:
         if self._rows("PRAGMA user_version") != [(_FORMAT,)]:
@@ -278,11 +290,6 @@ def _condition(where: Filter) -> tuple[str, list[object]]:
     tests += [] if where.among is None else [(f"session IN {_EACH}", _json(where.among))]
     given = [(test, value) for test, value in tests if value is not None]
     return " AND ".join(test for test, _ in given) or "true", [value for _, value in given]
-
-
-def _matches(terms: Sequence[Term], where: Filter, kind: str | None) -> words.Matches:
-    condition, values = _condition(where)
-    return words.Matches(terms, kind, f"SELECT session FROM entries WHERE {condition}" if values else None, values)
 
 
 def _among(entry: str, where: Filter) -> tuple[str, list[object]]:

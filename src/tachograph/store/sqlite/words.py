@@ -74,40 +74,37 @@ def forget(database: sqlite3.Connection, sessions: Collection[str]) -> bool:
     return bool(volumes)
 
 
-class Matches:
-    """The events that hold every term. `sessions` is a query for those to look in, which takes the `values`."""
+def volumes(database: sqlite3.Connection, sessions: str | None, values: Sequence[object]) -> dict[int, str]:
+    """Those to look in, the latest first, each with its condition. `sessions` is a query, which takes the `values`."""
+    if not sessions:
+        return {number: "" for (number,) in database.execute("SELECT number FROM volumes ORDER BY number DESC")}
+    query = f"""SELECT volumes.number, group_concat(reaches.number) FROM reaches JOIN volumes ON volumes.number = volume
+        WHERE session IN ({sessions}) GROUP BY 1 ORDER BY 1 DESC"""
+    return {volume: f" AND rowid >> 32 IN ({numbers})" for volume, numbers in database.execute(query, values)}
 
-    def __init__(self, terms: Sequence[Term], kind: str | None, sessions: str | None, values: Sequence[object]) -> None:
+
+class Matches:
+    """The events that hold every term, in these `volumes`."""
+
+    def __init__(self, terms: Sequence[Term], kind: str | None, volumes: dict[int, str]) -> None:
         phrases = " ".join(_quoted(term.text) + "*" * term.prefix for term in terms)
-        match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
-        self._match, self._sessions, self._values = match, sessions, values
+        self._match = f"text: ({phrases})" + (f" AND kind: {_quoted(_one_word(kind))}" if kind else "")
+        tables = ((_table(volume), among) for volume, among in volumes.items())
+        self._clauses = [f"FROM {one} WHERE {one} MATCH ? AND +rowid NOT IN hidden{among}" for one, among in tables]
 
     def count(self, database: sqlite3.Connection) -> int:
-        queries = (f"SELECT count(*) {clauses}" for clauses in self._clauses(database))
+        queries = (f"SELECT count(*) {clauses}" for clauses in self._clauses)
         return sum(database.execute(query, [self._match]).fetchone()[0] for query in queries)
 
     def latest(self, database: sqlite3.Connection, limit: int) -> list[tuple[str, int]]:
         """The session and sequence of each."""
         places: list[tuple[str, int]] = []
-        for clauses in self._clauses(database):
+        for clauses in self._clauses:
             if len(places) < limit:
                 ids = f"SELECT rowid AS id {clauses} ORDER BY rowid DESC LIMIT ?"
                 query = f"SELECT session, id % {_SEQUENCES} FROM ({ids}) JOIN reaches ON number = id >> 32"
                 places += database.execute(f"{query} ORDER BY id DESC", [self._match, limit - len(places)])
         return places
-
-    def _clauses(self, database: sqlite3.Connection) -> list[str]:
-        """One for each volume that can hold a match. The filter is slow, so it is run once for them all."""
-        if self._sessions:
-            query = f"""
-                SELECT volumes.number, group_concat(reaches.number) FROM reaches JOIN volumes ON volumes.number = volume
-                WHERE session IN ({self._sessions}) GROUP BY 1 ORDER BY 1 DESC"""
-            rows = database.execute(query, self._values)
-            volumes = {volume: f" AND rowid >> 32 IN ({numbers})" for volume, numbers in rows}
-        else:
-            volumes = {number: "" for (number,) in database.execute("SELECT number FROM volumes ORDER BY number DESC")}
-        tables = ((_table(volume), among) for volume, among in volumes.items())
-        return [f"FROM {table} WHERE {table} MATCH ? AND +rowid NOT IN hidden{among}" for table, among in tables]
 
 
 def _place_of(database: sqlite3.Connection, session: str) -> tuple[int, int] | None:
