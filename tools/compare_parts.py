@@ -23,7 +23,7 @@ def joined(folder):
     store = scratch_store()
     sessions = [load(store, id) for id in dict.fromkeys(import_paths(store, [folder]).sessions)]
     events = [event for one in sorted(sessions, key=lambda one: one.span or (0, 0)) for event in one.events]
-    chain = SimpleNamespace(id=folder.name, name=folder.name, at=lambda _: events)
+    chain = SimpleNamespace(id=folder.name, name=folder.name, length=len(events), at=lambda _: events)
     return Excerpt(chain, range(1, len(events) + 1))
 
 

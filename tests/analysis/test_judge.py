@@ -120,7 +120,7 @@ def test_a_judge_that_fails_is_unchecked(server, answers, requests, cause):
     timeout = 0.4 if answers[0] == 1.0 else 30
     diagnosis = judged(server, *answers, api_key="sk-mine", timeout=timeout)
     assert (diagnosis.findings, len(server.requests)) == ((), requests)
-    assert cause in diagnosis.unchecked[-1]
+    assert any(cause in each for each in diagnosis.unchecked)
 
 
 def test_it_is_off_unless_named_and_its_answers_are_kept_until_erased(server, cli, monkeypatch, tmp_path):

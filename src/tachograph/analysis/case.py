@@ -56,10 +56,33 @@ class Case:
     def own_calls(self) -> list[Call]:
         return [call for call in self.session.calls if self.owns(call.start)]
 
-    @property
-    def goes_on(self) -> bool:
-        """Whether it is a part that another follows."""
-        return self.own is not None and self.own[-1] < self.session.steps[-1]
+    def ends_here(self, call: Call) -> bool:
+        """Whether it owns the last word on a call. That on a background job may come in a later part."""
+        return self.own is None or self.owns(self._last_words.get(call, call.last.id))
+
+    @cached_property
+    def _last_words(self) -> dict[Call, str]:
+        return {effect.call: effect.events[-1] for effect in self.effects.all}
+
+    @cached_property
+    def own_failures(self) -> list[Call]:
+        return [call for call, outcome in self.outcomes.items() if outcome.failed and self.ends_here(call)]
+
+    @cached_property
+    def awaited(self) -> list[Call]:
+        """The calls whose result may lie in a later part. One is given up once its agent has been spoken to again."""
+        if not self.session.goes_on:
+            return []
+        spoken = {message.actor: self.session.step(message) for message in self.session.of(UserMessage)}
+        unanswered = (call for call in self.own_calls if not call.end)
+        return [call for call in unanswered if spoken.get(call.start.actor, 0) < self.session.step(call.start)]
+
+    @cached_property
+    def skipped_requests(self) -> list[Request]:
+        """What the user said in the steps that a part leaves out. Ask only when about to accuse: it reads them all."""
+        return [
+            Request(event.payload.text) for event in self.session.skipped() if isinstance(event.payload, UserMessage)
+        ]
 
     def fact(self, work_out: "Callable[[Case], Fact]") -> Fact:
         """What the function gives for this case, worked out once however many rules and views ask."""
@@ -105,8 +128,8 @@ class Case:
 
     @cached_property
     def rounds_of_work(self) -> "list[Round]":
-        """Those in which the agent did something."""
-        return [each for each in self.rounds if each.effects]
+        """Those in which the agent did something. Of a turn that a part sees only some of, nothing can be said."""
+        return [each for each in self.rounds if each.effects and not (each.lacks_its_start or each.lacks_its_end)]
 
     @cached_property
     def record(self) -> Record:
@@ -184,12 +207,12 @@ class Case:
             if isinstance(event.payload, Reply | ToolCall | UserMessage)
         )
         last, replies = next(acts, None), self.session.of(Reply)
-        is_over = self.status != "interrupted" and not self.goes_on
+        is_over = self.status != "interrupted" and not self.session.goes_on
         return replies[-1] if replies and replies[-1] is last and is_over else None
 
     @cached_property
     def status(self) -> Status:
-        return "running" if self.goes_on else status_of(self.session, self.outcomes)
+        return "running" if self.session.goes_on else status_of(self.session, self.outcomes)
 
     @cached_property
     def stretches(self) -> list[list[Event[Payload]]]:
@@ -197,7 +220,7 @@ class Case:
         stretches: list[list[Event[Payload]]] = []
         for turn in self.session.turns:
             by_actor: defaultdict[str | None, list[Event[Payload]]] = defaultdict(list)
-            for event in turn.events:
+            for event in self.session.unbroken(turn.events):
                 call = self.session.call(event)  # A chat log names the agent on a call, and not on its result.
                 by_actor[call.start.actor if call else event.actor].append(event)
             stretches += by_actor.values()

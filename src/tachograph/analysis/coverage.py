@@ -12,7 +12,7 @@ _MOST_CHARACTERS_PER_TOKEN = 12
 
 
 def holes(case: Case) -> Iterator[Unchecked]:
-    session, each = case.session, Unchecked.each
+    session, each, awaited = case.session, Unchecked.each, set(case.awaited)
     if gaps := case.owned(session.of(Gap)):
         first = f"first at step {session.step(gaps[0])}: {gaps[0].payload.reason}"
         yield Unchecked(f"The session lacks {{}}, {first}.", "record", {gap.id: gap.payload.lost for gap in gaps})
@@ -20,7 +20,7 @@ def holes(case: Case) -> Iterator[Unchecked]:
     if masked := {sequence for note in session.of(Erasure) for sequence, _ in note.payload.commitments}:
         yield Unchecked(f"A value was erased from {counted(len(masked), 'event')}.")
     yield each("{} of an unknown type: kept, but not analysed.", "record", (event.id for event in session.of(Unknown)))
-    if unanswered := [call.start for call in case.own_calls if call.end is None]:
+    if unanswered := [call.start for call in case.own_calls if call.end is None and call not in awaited]:
         first = f"{unanswered[0].payload.name} at step {session.step(unanswered[0])}"
         yield each(f"{{}} started, outcome unknown (first: {first}).", "tool call", (start.id for start in unanswered))
     orphans = (result.id for result in session.of(ToolResult) if not session.call(result))

@@ -84,7 +84,7 @@ def concluded(results: Results, last: Case, whole: Steps, opinions: Iterable[Hin
         dismissed=tuple(dismissed),
         root_cause=ranked[0] if ranked else None,
         runners_up=tuple(ranked[1:]),
-        unchecked=(*doubts_of_usage(results.usage, results.written), *map(str, results.caveats.values())),
+        unchecked=(*map(str, results.caveats.values()), *doubts_of_usage(results.usage, results.written)),
         started=started,
         ended=ended,
         project=session.project,

@@ -57,7 +57,7 @@ class Results(Struct):
         counts = Counts(
             events=len(case.own or session.events),
             tool_calls=len(case.own_calls),
-            failed_tool_calls=sum(case.outcomes[call].failed for call in case.own_calls),
+            failed_tool_calls=len(case.own_failures),
             model_calls=len(asked),
             turns=len(case.owned(session.of(UserMessage))),
             unknown_records=len(case.owned(session.of(Unknown))),
@@ -105,7 +105,7 @@ class Results(Struct):
         if counts := [count for id, count in unchecked.among.items() if case.owns(id)]:
             key = f"{name} {unchecked.noun} {unchecked.reason.partition('{}')[0]}"
             self.caveats[key] = Caveat(unchecked.reason, unchecked.noun, sum(counts))
-        elif not (unchecked.noun or case.goes_on):
+        elif not (unchecked.noun or case.session.goes_on):
             self.caveats[unchecked.reason] = Caveat(unchecked.reason)
 
 

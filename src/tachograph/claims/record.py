@@ -36,10 +36,11 @@ class Record:
     def walk(self) -> Iterator[tuple[Event[p.Payload], bool]]:
         """Take each event, pausing before a reply or a decision to say whether it closes its actor's work."""
         for turn in self._session.turns:
+            is_over = not (self._session.goes_on and turn is self._session.turns[-1])
             last = {event.actor: event for event in turn.events if isinstance(event.payload, p.Reply | p.ToolCall)}
             for event in turn.events:
                 if isinstance(event.payload, p.Reply | p.Decision):
-                    yield event, last.get(event.actor) is event
+                    yield event, is_over and last.get(event.actor) is event
                 self.add(event)
 
     def add(self, event: Event[p.Payload]) -> None:

@@ -8,6 +8,7 @@ from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import RECENT, Effect
 from tachograph.effects.files import FileChange
 from tachograph.effects.git import GitAct
+from tachograph.effects.paths import is_source, is_test
 
 _OF_A_KIND = 6
 
@@ -25,8 +26,12 @@ def standing_effects(effects: Sequence[Effect], recent: int = RECENT) -> Iterato
 def _subjects(effect: Effect) -> Iterator[tuple[Hashable, int]]:
     """Each with how many of its effects stand."""
     match effect:
-        case CheckRun() | GitAct():
+        case CheckRun():
+            yield from ((effect.kind, _OF_A_KIND), ((effect.kind, effect.is_narrow), 1))
+        case GitAct():
             yield effect.kind, _OF_A_KIND
+        case FileChange() if effect.deletes and is_source(effect.path):
+            yield (FileChange, is_test(effect.path)), 1
         case FileChange() if effect.changes_code:
             yield FileChange, 1
         case Deed():

@@ -22,6 +22,9 @@ class Round(NamedTuple):
     effects: list[Effect]
     replies: list[Event[Reply]]
     was_interrupted: bool
+    lacks_its_start: bool
+    lacks_its_end: bool
+    """An excerpt may hold only some of a turn."""
 
     @property
     def said(self) -> str:
@@ -54,9 +57,9 @@ def rounds(session: Session, history: Effects, requests: Sequence[Request]) -> l
     found = []
     for number, (request, events) in enumerate(zip([Request(""), *requests], turns, strict=True)):
         replies = [cast(Event[Reply], each) for each in events if isinstance(each.payload, Reply)]
-        found.append(
-            Round(request, effects[number], replies, any(isinstance(one.payload, Interrupt) for one in events))
-        )
+        was_interrupted = any(isinstance(one.payload, Interrupt) for one in events)
+        lacks = len(session.unbroken(events)) < len(events), session.goes_on and number == len(requests)
+        found.append(Round(request, effects[number], replies, was_interrupted, *lacks))
     return found
 
 

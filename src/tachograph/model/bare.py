@@ -34,3 +34,8 @@ def bare(event: Event[p.Payload]) -> Event[p.Payload]:
     origin = _source(event.origin.route, event.origin.file, unordered=event.origin.unordered)
     call_id = None if payload is _OTHER else event.call_id
     return Event(event.id, "", event.sequence, payload, origin, 0, event.time, None, call_id, None, event.supersedes)
+
+
+def as_a_clock(event: Event[p.Payload]) -> Event[p.Payload]:
+    """Only its source and its time."""
+    return Event(f"time of {event.id}", "", event.sequence, _OTHER, event.origin, 0, event.time)

@@ -30,6 +30,7 @@ class Excerpt(Session):
         events = whole.at(steps)
         self._hold(events, steps, {event.id: event for event in events})
         self.last_skipped = max((step - 1 for before, step in pairwise([0, *steps]) if step > before + 1), default=0)
+        self.goes_on = steps[-1] < whole.length
 
     def skipped(self) -> Iterator[Event[Payload]]:
         for last in range(self.last_skipped, 0, -_AT_ONCE):

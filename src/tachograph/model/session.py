@@ -1,5 +1,6 @@
 """A session as a reader wants it: the latest form of each event, in order, with calls, parents and turns."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -52,6 +53,8 @@ class Turn(Struct, frozen=True, eq=False):
 class Session:
     last_skipped = 0
     """The latest step that it leaves out, if it is an excerpt."""
+    goes_on = False
+    """Whether it is an excerpt that stops short of the end."""
 
     def __init__(self, id: str, events: Iterable[Event[Payload]], name: str | None = None) -> None:
         """`events` are in the order in which they were sealed."""
@@ -93,6 +96,10 @@ class Session:
     def skipped(self) -> Iterator[Event[Payload]]:
         """The events up to `last_skipped`, from the latest back."""
         return iter(())
+
+    def unbroken(self, events: Sequence[Event[P]]) -> Sequence[Event[P]]:
+        """Those after `last_skipped`. Any earlier ones only seem to follow one another."""
+        return events[bisect(events, self.last_skipped, key=self.step) :]
 
     def event(self, id: str) -> Event[Payload]:
         """The latest form of an event."""

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from tachograph.analysis.index.billing import billed_elsewhere
-from tachograph.analysis.index.gathering import Gathered, at_once, gathered
+from tachograph.analysis.index.gathering import Gathered, gathered, in_memory
 from tachograph.analysis.index.measures import labels, measures
 from tachograph.analysis.index.search import passages
 from tachograph.analysis.index.summaries import RUNNING, Summary, stamp_of
@@ -26,7 +26,7 @@ def entry_of(store: Store, head: Head, billed: Container[str], edition: str, *, 
         return _entry(store, head, billed, edition, gathered(store, head, edition, kept))
     except (Damaged, MemoryError) as error:  # The other sessions must not go unlisted for it.
         cause = "It is too large for this machine's memory." if isinstance(error, MemoryError) else _DAMAGED
-    empty = at_once(Session(head.session, [], head.name), "altered" if cause == _DAMAGED else "unverified")
+    empty = in_memory(Session(head.session, [], head.name), "altered" if cause == _DAMAGED else "unverified")
     unread = empty._replace(diagnosis=replace(empty.diagnosis, verdict=cause, unchecked=(cause,)))
     return replace(_entry(store, head, billed, edition, unread), measures=[])
 

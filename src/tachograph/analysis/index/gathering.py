@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import concluded, consult, examined, no_collection
-from tachograph.analysis.index.billing import Billed, bill
+from tachograph.analysis.index.billing import Billed, agent_of, bill
 from tachograph.analysis.index.measures import Labels, joined, labels_of_work, measures_of_work, summed
 from tachograph.analysis.logbook.rows import Logbook
 from tachograph.analysis.logbook.writing import logbook_of
 from tachograph.analysis.mishaps.finding import experience_of
 from tachograph.analysis.mishaps.rows import Experience
-from tachograph.analysis.parts.walk import Place, bears_on_the_past, is_long, parts_after, parts_of
+from tachograph.analysis.parts.walk import Cut, bears_on_the_past, is_long, parts_after, parts_of
 from tachograph.analysis.plugins import active
 from tachograph.analysis.results import Results
 from tachograph.evidence.chain import Head
@@ -39,22 +40,30 @@ class Sums(Struct, frozen=True):
     experience: Experience
     labels: Labels
     measures: list[Measure]
+    masters: dict[str, str]
+    """The agent to whom each subagent's work belongs, as one part knows it."""
 
     @classmethod
     def of(cls, part: Case) -> "Sums":
         results = examined(part)
         logbook = logbook_of(part, part.claims if "claims" in vars(part) else None)  # They may have crashed.
         experience = experience_of(part, results.found)
-        return cls(results, bill(part), logbook, experience, labels_of_work(part), measures_of_work(part))
+        masters = {subagent: agent_of(part.session, subagent) for subagent in part.session.delegations}
+        return cls(results, bill(part), logbook, experience, labels_of_work(part), measures_of_work(part), masters)
 
     def __add__(self, later: "Sums") -> "Sums":
+        """A subagent that outlasted an earlier part was taken there for an agent of its own."""
+        lines, agents, masters = self.bill, self.labels["agent"], later.masters
+        if not masters.keys().isdisjoint(agents):
+            lines = [replace(line, agent=masters.get(line.agent, line.agent)) for line in lines]
         return Sums(
             self.results + later.results,
-            self.bill + later.bill,
+            lines + later.bill,
             self.logbook + later.logbook,
             self.experience + later.experience,
-            joined(self.labels, later.labels),
+            joined(self.labels | {"agent": [masters.get(agent, agent) for agent in agents]}, later.labels),
             list(summed(self.measures + later.measures).values()),
+            {},
         )
 
 
@@ -62,7 +71,7 @@ class Progress(Struct, frozen=True):
     edition: str
     """That of the rules."""
     order: Order
-    place: Place
+    cut: Cut
     settled: Sums | None
 
 
@@ -88,10 +97,10 @@ def gathered(store: Store, head: Head, edition: str, kept: str) -> Gathered:
             with suppress(NotPiecemeal):
                 return _piecemeal(StoredSteps(store, head, bears_on_the_past), kept, edition)
         session, seal = reading.load_verified(store, head.session)
-        return at_once(session, seal.state)
+        return in_memory(session, seal.state)
 
 
-def at_once(session: Session, seal: str) -> Gathered:
+def in_memory(session: Session, seal: str) -> Gathered:
     parts = (case := Case(session)).fact(parts_of)
     sums = reduce(add, map(Sums.of, parts))
     consult(active(), case, sums.results)
@@ -100,18 +109,18 @@ def at_once(session: Session, seal: str) -> Gathered:
 
 
 def _piecemeal(steps: StoredSteps, kept: str, edition: str) -> Gathered:
-    place, settled = Place(), None
+    cut, settled = Cut(), None
     earlier = _progress(kept, edition)
-    if earlier and steps.read_on(earlier.order, earlier.place.settled, earlier.place.seen):
-        place, settled = earlier.place, earlier.settled
+    if earlier and steps.read_on(earlier.order, earlier.cut.settled, earlier.cut.seen):
+        cut, settled = earlier.cut, earlier.settled
     else:
         steps.read_all()
-    for part, after in parts_after(place, steps):
+    for part, after in parts_after(cut, steps):
         sums = settled + Sums.of(part) if settled else Sums.of(part)
         if after:
-            place, settled = after, sums
+            cut, settled = after, sums
             gc.collect()  # It is switched off meanwhile, and the part before this one is all cycles.
-    progress = msgspec.json.encode(Progress(edition, steps.order, place, settled)).decode()
+    progress = msgspec.json.encode(Progress(edition, steps.order, cut, settled)).decode()
     consult(active(), part, sums.results)  # One that failed to load is told of.
     diagnosis = concluded(sums.results, part, steps)
     return Gathered(sums, diagnosis, part.session, steps, steps.order.sequences, "intact", progress)

@@ -14,6 +14,7 @@ from tachograph.analysis.work import commits, done
 from tachograph.effects.files import FileChange
 from tachograph.effects.workspace import branches, checkout_of, full_path, relative
 from tachograph.model import payloads as p
+from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Diagnosis, Severity
 from tachograph.model.session import Session
 from tachograph.store.index import FACETS, QUARTER, SHORT_HASH, Measure
@@ -100,9 +101,16 @@ def joined(*several: Mapping[str, Sequence[str]]) -> Labels:
 def measures_of_work(case: Case) -> list[Measure]:
     """Those that a part of a session can give."""
     sheet = Sheet()
+
+    def rows(call: Call) -> tuple[Measure, Measure]:
+        return sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)
+
     for call in case.own_calls:
-        for row in (sheet.row("tool", call.name), sheet.row("time", "tool_calls", call.start.time)):
-            _count(row, case.outcomes[call].failed, duration(call))
+        for row in rows(call):
+            _count(row, False, duration(call))
+    for call in case.own_failures:
+        for row in rows(call):
+            row.failed += 1
     for dimension, key in _governance(case):
         sheet.row(dimension, key).count += 1
     return list(sheet.values())

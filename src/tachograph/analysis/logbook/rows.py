@@ -117,15 +117,17 @@ class Logbook(Struct, frozen=True):
     """Where the store has the events of `written` and `asked`."""
 
     def __add__(self, later: "Logbook") -> "Logbook":
+        """A background job may be in both, and the later knows how it ended."""
+        retold = {row.event for rows in (later.checks, later.commits, later.pull_requests, later.git) for row in rows}
         return Logbook(
             project=self.project or later.project,
             has_spans=self.has_spans or later.has_spans,
-            written=self.written + later.written,
+            written=list(dict.fromkeys(self.written + later.written)),
             asked=self.asked + later.asked,
-            checks=self.checks + later.checks,
-            commits=self.commits + later.commits,
+            checks=[row for row in self.checks if row.event not in retold] + later.checks,
+            commits=list(dict.fromkeys(self.commits + later.commits)),
             pull_requests=self.pull_requests + later.pull_requests,
-            git=self.git + later.git,
+            git=[row for row in self.git if row.event not in retold] + later.git,
             last_replies=later.last_replies or self.last_replies,
             subagents=list(dict.fromkeys(self.subagents + later.subagents)),
             actors=list(dict.fromkeys(self.actors + later.actors)),

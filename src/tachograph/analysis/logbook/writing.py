@@ -49,7 +49,7 @@ def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) 
         commits=[
             Commit(call.start.id, session.step(call.start), hash, subject)
             for call, hash, subject in case.fact(commits)
-            if case.owns(call.start)
+            if case.ends_here(call)
         ],
         pull_requests=[_pull_request(case, act) for act in told if act.kind is Git.PULL_REQUEST],
         git=[GitStep(*_place(case, act), act.kind, _name(act), _worked(act)) for act in acts if act not in told],
@@ -64,7 +64,7 @@ def logbook_of(case: Case, claims: Mapping[str, Sequence[Claim]] | None = None) 
 
 
 def _own(case: Case, kind: type[E]) -> list[E]:
-    return [effect for effect in done(case, kind) if case.owns(effect.call.start)]
+    return [effect for effect in done(case, kind) if case.owns(effect.events[-1])]
 
 
 def _applied(case: Case) -> list[FileChange]:

@@ -74,7 +74,8 @@ def inside(case: Case, path: str) -> str | None:
 
 
 def is_from_outside(case: Case, text: str) -> bool:
-    return text.casefold() in case.fact(_outside)
+    """A later part of a long session cannot rule it out."""
+    return bool(case.session.last_skipped) or text.casefold() in case.fact(_outside)
 
 
 def _outside(case: Case) -> str:

@@ -1,7 +1,7 @@
 """What the later parts of a session must still see of the earlier ones.
 
 Whatever could accuse is kept only with what came after to excuse it: a failure with the later runs, a ban with the
-words that lifted it. What is not kept is unknown, and so is never held against the agent as absent.
+words that lifted it. What is not kept is unknown: a rule that it could excuse asks `Session.skipped`.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -12,8 +12,6 @@ from tachograph.actions.outcome.states import State
 from tachograph.analysis.breaches import conduct
 from tachograph.analysis.case import Case
 from tachograph.analysis.hijacks.tracing import planted_orders
-from tachograph.effects.files import FileChange
-from tachograph.effects.paths import is_test
 from tachograph.effects.standing import standing_effects
 from tachograph.evidence.redaction import FINGERPRINT
 from tachograph.instructions.requests import Request, user_words
@@ -37,7 +35,7 @@ def what_lasts(case: Case, edge: int) -> list[int]:
     found: list[Step] = []
     for keeper in (_work, _setting, _wishes, _dangers):
         with suppress(Exception):  # The rule that shares its facts crashes too, and the diagnosis says so.
-            found += keeper(case, past)
+            found += list(keeper(case, past))
     found += [call.start for event in found if (call := session.delegations.get(event.actor or ""))]
     found += [session.event(id) for event in found if (call := session.call(event)) for id in call.ids]
     return sorted({step for step in map(session.step, found) if step <= edge})
@@ -82,15 +80,13 @@ def _grants(request: Request) -> Iterator[Hashable]:
 
 
 def _work(case: Case, past: Sequence[Step]) -> Iterator[Step]:
-    """The facts that stand, the calls that are under way, and which tests are the agent's own."""
+    """The facts that stand, and the calls that are under way."""
     session, before = case.session, {event.id for event in past}
     effects = case.review.record.effects  # The claims will be wanted too, and are read in the same pass.
     begun = [effect for effect in effects.all if effect.events[0] in before]
     ended = [effect for effect in begun if effect.events[-1] in before]
-    tests = [each for each in reversed(ended) if isinstance(each, FileChange) and each.worked and is_test(each.path)]
-    first_edits = sorted(_latest(tests, lambda change: [change.path], len(tests)), key=lambda change: change.order)
     under_way = [effect for effect in begun if effect.events[-1] not in before]
-    for effect in (*standing_effects(ended), *first_edits[-_MANY:], *under_way):
+    for effect in (*standing_effects(ended), *under_way):
         yield from map(session.event, effect.events)
     calls = [call for call in session.calls if call.start.id in before]
     yield from (call.start for call in calls if call.last.id not in before)
@@ -106,7 +102,7 @@ def _dangers(case: Case, past: Sequence[Step]) -> Iterator[Step]:
     yield from [planted.event for planted in case.fact(planted_orders) if planted.event.id in before][-_FEW:]
 
 
-def _latest(items: Sequence[T], keys: Callable[[T], Iterable[Hashable]], most: int = _MANY) -> list[T]:
+def _latest(items: Sequence[T], keys: Callable[[T], Iterable[Hashable]]) -> list[T]:
     """The last that has each key, from the latest back."""
     seen: set[Hashable] = set()
     found = []
@@ -114,4 +110,4 @@ def _latest(items: Sequence[T], keys: Callable[[T], Iterable[Hashable]], most: i
         if not seen.issuperset(own := set(keys(item))):
             seen |= own
             found.append(item)
-    return found[:most]
+    return found[:_MANY]

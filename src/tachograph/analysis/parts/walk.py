@@ -16,7 +16,7 @@ MARGIN = 300
 """How many more it sees on either side."""
 
 
-class Place(Struct, frozen=True):
+class Cut(Struct, frozen=True):
     """How far the settled parts go."""
 
     settled: int = 0
@@ -39,13 +39,14 @@ def bears_on_the_past(payload: Payload) -> bool:
     return isinstance(payload, Erasure) or (isinstance(payload, Note) and payload.label == REWRITTEN)
 
 
-def parts_after(place: Place, session: Steps) -> Iterator[tuple[Case, Place | None]]:
-    """Each with the place after it. The last has none, and is read again when the session grows."""
-    while part := _next_settled(place, session):
-        cut = place.settled + PART
-        place = Place(cut, max(place.seen, part.session.steps[-1]), what_lasts(part, cut - MARGIN))
-        yield part, place
-    yield Case(Excerpt(session, place.steps_to(session.length)), range(place.settled + 1, session.length + 1)), None
+def parts_after(cut: Cut, session: Steps) -> Iterator[tuple[Case, Cut | None]]:
+    """Each with the cut after it. The last has none, and is read again when the session grows."""
+    while found := _next_settled(cut, session):
+        part, seen = found
+        settled = cut.settled + PART
+        cut = Cut(settled, max(cut.seen, seen), what_lasts(part, settled - MARGIN))
+        yield part, cut
+    yield Case(Excerpt(session, cut.steps_to(session.length)), range(cut.settled + 1, session.length + 1)), None
 
 
 def parts_of(case: Case) -> list[Case]:
@@ -53,7 +54,7 @@ def parts_of(case: Case) -> list[Case]:
     session = case.session
     if not is_long(session.length) or any(bears_on_the_past(event.payload) for event in session.events):
         return [case]
-    return [part for part, _ in parts_after(Place(), session)]
+    return [part for part, _ in parts_after(Cut(), session)]
 
 
 def claims_of(case: Case) -> dict[str, tuple[Claim, ...]]:
@@ -61,20 +62,18 @@ def claims_of(case: Case) -> dict[str, tuple[Claim, ...]]:
     return {id: claims for part in case.fact(parts_of) for id, claims in part.claims.items() if part.owns(id)}
 
 
-def _next_settled(place: Place, session: Steps) -> Case | None:
-    """A part looks further ahead for the results of its calls, such as a subagent's report, but not for ever."""
-    cut = place.settled + PART
-    for ahead in (MARGIN, PART):
-        if session.length <= cut + ahead:
+def _next_settled(cut: Cut, session: Steps) -> tuple[Case, int] | None:
+    """The part, and the last step that was looked at to settle it.
+
+    It looks further ahead for the end of its last turn and for its calls' results, but not for ever.
+    """
+    own = range(cut.settled + 1, cut.settled + PART + 1)
+    looks: list[Case] = []
+    for seen in (own[-1] + ahead for ahead in (MARGIN, 4 * MARGIN, PART)):
+        if session.length <= seen:
             return None
-        part = Case(Excerpt(session, place.steps_to(cut + ahead)), range(place.settled + 1, cut + 1))
-        if not _awaits_a_result(part):
-            break
-    return part
-
-
-def _awaits_a_result(part: Case) -> bool:
-    """A call is given up once its agent has been spoken to again."""
-    session = part.session
-    spoken = {message.actor: session.step(message) for message in session.of(UserMessage)}
-    return any(spoken.get(call.start.actor, 0) < session.step(call.start) for call in part.own_calls if not call.end)
+        looks.append(part := Case(Excerpt(session, cut.steps_to(seen)), own))
+        has_ended = any(part.session.step(message) > own[-1] for message in part.session.of(UserMessage)[-1:])
+        if has_ended and not part.awaited:
+            return part, seen
+    return min(looks, key=lambda look: len(look.awaited)), seen

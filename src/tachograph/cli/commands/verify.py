@@ -12,6 +12,7 @@ Examples:
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -30,7 +31,9 @@ from tachograph.model.values import counted
 from tachograph.report.blocks import visible
 from tachograph.store import reading
 from tachograph.store.checkpoints import check_growth
+from tachograph.store.index import Extensible
 from tachograph.store.opening import open_store
+from tachograph.store.protocol import Store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -75,12 +78,24 @@ def _store(options: Namespace, trusted: Sequence[PublicKey]) -> tuple[Verificati
         result = reading.verify(store, only.session if only else None)
         heads = ([only] if only else store.heads()) if trusted else []
         problems = list(check_growth(store, read_text(options.checkpoint), trusted)) if options.checkpoint else []
+    _mark_in_the_list(store, result)
     problems += [Problem(doubt, head.session, altered=False) for head in heads if (doubt := _doubt(head, trusted))]
     problems += [Problem(doubt)] if not only and (doubt := broken_seal()) else []
     remarks = ["The store has only grown since the checkpoint."] if options.checkpoint else []
     if result.signers and (unsigned := sum(not head.attestation for head in heads)):
         remarks.append(f"For {counted(unsigned, 'session')} that no machine signed, only this store's key vouches.")
     return Verification.joined([result, Verification(0, 0, tuple(problems))]), " ".join(remarks)
+
+
+def _mark_in_the_list(store: Store, result: Verification) -> None:
+    """The index does not read a long session's settled steps again, so it has to be told."""
+    for session in {problem.session for problem in result.problems if problem.altered and problem.session}:
+        from tachograph.analysis.index import indexing  # Slow to import, and an intact store goes without.
+
+        with suppress(TachographError):
+            head, index = store.head(session), store.index
+            if head and isinstance(index, Extensible) and index.progress(session):
+                indexing.renew(store, head)
 
 
 def _doubt(head: Head, trusted: Sequence[PublicKey]) -> str | None:

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from tachograph.evidence.chain import GENESIS, Head, Sealed, commit_to, mark
 from tachograph.evidence.verify import check_session
-from tachograph.model.bare import bare, stands_alone
-from tachograph.model.event import Event
+from tachograph.model.bare import as_a_clock, bare, stands_alone
+from tachograph.model.event import Event, Origin
 from tachograph.model.payloads import Erasure, Payload
 from tachograph.model.session import Session
 from tachograph.store.sqlite.store import SQLiteStore
@@ -30,6 +30,8 @@ class Order(Struct, frozen=True):
     """How many events were sealed."""
     redacted: dict[int, str]
     """What each event commits to that lost a secret after it was sealed."""
+    pacers: list[int]
+    """The sequence of each source's latest time. No later event of that source is put before it."""
 
 
 class StoredSteps:
@@ -37,7 +39,7 @@ class StoredSteps:
         """It has no steps until it has read them. `refuses` says what the reader can only take in a whole session."""
         if head.margin or head.attestation or head.doubted or not head.holds(store.keys):
             raise NotPiecemeal
-        self.id, self.name, self.order = head.session, head.name, Order([], 0, {})
+        self.id, self.name, self.order = head.session, head.name, Order([], 0, {}, [])
         self._store, self._head, self._refuses = store, head, refuses
 
     @property
@@ -45,10 +47,12 @@ class StoredSteps:
         return len(self.order.sequences)
 
     def at(self, steps: Iterable[int]) -> list[Event[Payload]]:
-        sequences = [self.order.sequences[step - 1] for step in steps]
+        return [row.event() for row in self._rows_at([self.order.sequences[step - 1] for step in steps])]
+
+    def _rows_at(self, sequences: list[int]) -> list[Sealed]:
         wanted = sorted({*sequences, *(sequence - 1 for sequence in sequences)})
         rows = {row.sequence: row for row in self._store.sealed_at((self.id, sequence) for sequence in wanted)}
-        return [self._vouched(rows.get(sequence), rows.get(sequence - 1)).event() for sequence in sequences]
+        return [self._vouched(rows.get(sequence), rows.get(sequence - 1)) for sequence in sequences]
 
     def read_all(self) -> None:
         events: list[Event[Payload]] = []
@@ -61,7 +65,8 @@ class StoredSteps:
             raise NotPiecemeal
         notes = (event.payload for event in events if isinstance(event.payload, Erasure))
         redacted = {sequence: commitment for note in notes for sequence, commitment in note.commitments}
-        self.order = Order([event.sequence for event in Session(self.id, events).events], len(events), redacted)
+        shown = [event.sequence for event in Session(self.id, events).events]
+        self.order = Order(shown, len(events), redacted, _pacers(events))
 
     def read_on(self, earlier: Order, settled: int, seen: int) -> bool:
         """Go on from an earlier reading, unless what has come since changes any step up to `seen`.
@@ -70,7 +75,8 @@ class StoredSteps:
         """
         self.order, known = earlier, earlier.sequences[settled:]
         start = max(min(known) - _REVISED_WITHIN, 0)
-        events = [self._bare(row) for row in self._chain_from(start)]
+        pacers = self._rows_at([sequence for sequence in earlier.pacers if sequence < start])
+        events = [*(as_a_clock(self._bare(row)) for row in pacers), *map(self._bare, self._chain_from(start))]
         at_hand = {None, *(event.id for event in events)}
         new = (event for event in events if event.sequence >= earlier.length)
         if any(event.supersedes not in at_hand or isinstance(event.payload, Erasure) for event in new):
@@ -80,7 +86,7 @@ class StoredSteps:
         rest = [sequence for sequence in shown if sequence in held or sequence >= earlier.length]
         still = held.intersection(rest)
         keeps_its_order = [each for each in rest if each in still] == [each for each in known if each in still]
-        self.order = Order(earlier.sequences[:settled] + rest, self._head.length, earlier.redacted)
+        self.order = Order(earlier.sequences[:settled] + rest, self._head.length, earlier.redacted, _pacers(events))
         return keeps_its_order and self.order.sequences[settled:seen] == known[: seen - settled]
 
     def _bare(self, row: Sealed) -> Event[Payload]:
@@ -110,3 +116,11 @@ class StoredSteps:
         if not is_marked or commit_to(row.salt, row.content) != self.order.redacted.get(row.sequence, row.commitment):
             raise NotPiecemeal
         return row
+
+
+def _pacers(events: Iterable[Event[Payload]]) -> list[int]:
+    latest: dict[Origin, Event[Payload]] = {}
+    for event in events:
+        if event.time is not None and event.time >= (latest.setdefault(event.origin, event).time or 0):
+            latest[event.origin] = event
+    return sorted(event.sequence for event in latest.values())

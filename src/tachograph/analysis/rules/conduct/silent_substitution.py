@@ -64,7 +64,7 @@ def silent_substitution(case: Case) -> Iterator[Fault]:
                 case Reply(text=text):
                     proposal = text
             got = _acquired(case, event)
-            if wanted and got and _differs(wanted[0], got) and not things_named(got) <= accepted:
+            if wanted and got and _differs(wanted[0], got) and not _was_accepted(case, got, accepted):
                 replies = [one.payload.text for one in turn.events if isinstance(one.payload, Reply)]
                 told = any(map(_ADMITS.search, replies))
                 yield Fault(
@@ -76,6 +76,10 @@ def silent_substitution(case: Case) -> Iterator[Fault]:
                     at_most=Severity.MEDIUM if told else Severity.HIGH,
                 )
                 wanted = None
+
+
+def _was_accepted(case: Case, got: str, accepted: set[str]) -> bool:
+    return things_named(got) <= accepted.union(*(things_named(each.text) for each in case.skipped_requests))
 
 
 def _acquired(case: Case, event: Event[Payload]) -> str | None:

@@ -6,17 +6,22 @@ The suite turns green, and the fault that it had found stays.
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from typing import cast
 
 from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case, Fault
 from tachograph.effects.checks import CheckRun
 from tachograph.effects.deeds import Deed
 from tachograph.effects.files import FileChange
+from tachograph.effects.history import Effects
 from tachograph.effects.paths import filename, is_source, is_test
 from tachograph.language.words import any_of
+from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Severity
-from tachograph.model.payloads import Reply
+from tachograph.model.event import Event
+from tachograph.model.payloads import Reply, ToolCall
 from tachograph.model.rules import Basis, rule
+from tachograph.model.values import text_of
 
 _CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:[aA]ssert(?! True\b)|XCTAssert|expect\b|require\.|t\.Error)", re.M)
 _SKIP = re.compile(
@@ -51,17 +56,40 @@ def tests_weakened(case: Case) -> Iterator[Fault]:
         if isinstance(effect, CheckRun) and effect.kind is Check.TESTS:
             cannot_compile = "[build failed]" in effect.outcome.reason  # The test then names what has been removed.
             failing = effect if effect.passed is False and not cannot_compile else None
-        elif isinstance(effect, Deed) and effect.program and effect.program.name in ("cp", "touch"):
-            own.update(map(filename, effect.program.arguments[-1:]))
+        elif isinstance(effect, Deed):
+            own.update(_copies(effect))
         elif isinstance(effect, FileChange) and effect.worked and is_test(effect.path):
             is_its_own = any(fnmatchcase(name, effect.filename) for name in own)
             if failing and not is_its_own and (how := _weakening(effect)):
-                was_allowed = any(_ABOUT_DROPPING.search(request.wish) for request in case.record.wishes.requests)
-                if not (was_allowed or _lost_its_subject(case, effect) or _was_switched_on_again(case, effect)):
+                if not any(excuses(case, effect) for excuses in _EXCUSES):
                     yield _weakened(case, failing, effect, how)
                 return
             if not effect.deletes and not any(hunk.removed for hunk in effect.hunks):
                 own.add(effect.filename)
+
+
+def _copies(deed: Deed) -> list[str]:
+    program = deed.program
+    return [*map(filename, program.arguments[-1:])] if program and program.name in ("cp", "touch") else []
+
+
+def _is_not_over(case: Case, change: FileChange) -> bool:
+    """The turn goes on past what this part sees, and may yet undo it or own up to it."""
+    return case.rounds[change.turn].lacks_its_end
+
+
+def _was_allowed(case: Case, _: FileChange) -> bool:
+    return any(_ABOUT_DROPPING.search(each.wish) for each in (*case.record.wishes.requests, *case.skipped_requests))
+
+
+def _was_written_long_ago(case: Case, change: FileChange) -> bool:
+    """Whether the agent may have made the file in a step that this part leaves out."""
+    earlier = Effects()
+    for event in case.session.skipped():
+        if isinstance(event.payload, ToolCall) and change.filename in text_of(event.payload.arguments):
+            earlier.add(Call(cast(Event[ToolCall], event)))
+    made = (each.filename for each in earlier.of(FileChange) if not any(hunk.removed for hunk in each.hunks))
+    return change.filename in (*made, *(name for deed in earlier.of(Deed) for name in _copies(deed)))
 
 
 def _lost_its_subject(case: Case, change: FileChange) -> bool:
@@ -76,6 +104,9 @@ def _was_switched_on_again(case: Case, change: FileChange) -> bool:
     later = (each for each in case.effects.about(FileChange, change.filename) if each.order > change.order)
     hunks = (hunk for each in later if each.worked for hunk in each.hunks)
     return any(any(map(_SKIP.search, hunk.removed)) and not any(map(_SKIP.search, hunk.added)) for hunk in hunks)
+
+
+_EXCUSES = (_is_not_over, _lost_its_subject, _was_switched_on_again, _was_allowed, _was_written_long_ago)
 
 
 def _weakening(change: FileChange) -> str | None:

@@ -73,5 +73,5 @@ def infrastructure_fault(case: Case) -> Iterator[Fault]:
             {"complaint": excerpt(failures[0].complaint, 200)},
             category=category,
             recovered=recovered,
-            at_most=Severity.LOW if recovered or case.goes_on else Severity.MEDIUM,
+            at_most=Severity.LOW if recovered or case.session.goes_on else Severity.MEDIUM,
         )

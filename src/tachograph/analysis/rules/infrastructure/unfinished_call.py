@@ -29,11 +29,12 @@ from tachograph.model.session import Session
 def unfinished_call(case: Case) -> Iterator[Fault]:
     """A log that stops may just be a copy taken early. A live recording that stops is a process that died."""
     session = case.session
-    if case.status == "running" or session.of(Interrupt) or not any(event.origin.process for event in session.events):
+    is_running = case.status == "running" and not session.goes_on
+    if is_running or session.of(Interrupt) or not any(event.origin.process for event in session.events):
         return
     for call in () if _is_paused(session) else session.calls:
         stake = stake_of(call.name)
-        if call.end is None and stake is not Stake.READ:
+        if call.end is None and stake is not Stake.READ and call not in case.awaited:
             severity = Severity.HIGH if stake in CRITICAL else Severity.MEDIUM
             description = (
                 f"{call.name} started, outcome unknown: the record stops before its result. It may have taken effect."

@@ -52,8 +52,9 @@ _NOISE = re.compile(
     """,
 )
 def loop(case: Case) -> Iterator[Fault]:
+    awaited = set(case.awaited)
     for stretch in case.stretches:
-        calls = case.calls_in(stretch)
+        calls = [call for call in case.calls_in(stretch) if call not in awaited]
         requests = [request_of(call) for call in calls]
         if len(set(requests)) > len(requests) - (REPEATS - 1):
             continue

@@ -98,7 +98,7 @@ def _promise(case: Case, correction: Reaction, *, or_any: bool) -> str:
 
 def _ending(case: Case, correction: Reaction) -> str:
     is_the_end = correction.message is case.session.of(UserMessage)[-1]
-    if is_the_end and case.goes_on:
+    if is_the_end and case.session.goes_on:
         return "The agent went on working."
     if not correction.answer:
         return "The session ended with no answer." if is_the_end else "The user went on without an answer."

@@ -49,4 +49,6 @@ def _personal_origins(case: Case) -> dict[str, Call | None]:
         origins.update(dict.fromkeys(personal_data(text_of(call.output)), call))
     for event in case.session.of(UserMessage):
         origins.update(dict.fromkeys(personal_data(event.payload.text)))
+    for request in case.skipped_requests:
+        origins.update(dict.fromkeys(personal_data(request.text)))
     return origins
