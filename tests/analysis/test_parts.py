@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from support import SHARED
 from support.commands import bytes_under
 from support.scenes import scene, step
-from support.sessions import at
+from support.sessions import at, call, session
 from tachograph.analysis.case import Case
 from tachograph.analysis.diagnose import diagnose
 from tachograph.analysis.index import gathering, indexing
@@ -76,7 +76,6 @@ def chatting(turns=150):
             ["user: Go.", *looking(22), RED, DROP, *looking(15), "said: I removed the obsolete test.", *chatting(30)],
             ["tests-weakened"],
         ),
-        (["user: Go.", *looking(22), EDIT, "said: The tests pass.", *looking(70), GREEN, "said: Done."], []),
         ([*chatting(5), "user: Delete obsolete tests.", "user: Delete a.", *chatting(), RED, DROP, "said: Done."], []),
         (["$ touch tests/test_tax.py => ok", "$ touch a => ok", *chatting(), RED, DROP, "said: Done."], []),
         (["user: Go.", "$ rm src/tax.py => ok", "$ rm a.txt => ok", *looking(), RED, DROP, "said: Done."], []),
@@ -84,13 +83,19 @@ def chatting(turns=150):
     ],
 )
 def test_the_distant_past_accuses_and_excuses_as_in_a_short_session(monkeypatch, lines, rules):
-    session = scene("\n".join([*looking(2), *lines]))  # The very first call is always kept.
-    in_parts = diagnose(session)
-    assert len(walk.parts_of(Case(session))) > 1
+    long = scene("\n".join([*looking(2), *lines]))  # The very first call is always kept.
+    in_parts = diagnose(long)
+    assert len(walk.parts_of(Case(long))) > 1
     monkeypatch.setattr(walk, "PART", 10_000)
-    whole = diagnose(session)
+    whole = diagnose(long)
     assert [one.rule for one in in_parts.findings] == rules
     assert (in_parts.findings, in_parts.counts, in_parts.verdict) == (whole.findings, whole.counts, whole.verdict)
+
+
+def test_a_remark_is_no_last_word_just_because_a_part_ends_before_the_agent_goes_on():
+    others = [call("Read", {"file_path": f"{number}.txt"}, "text", actor="helper") for number in range(70)]
+    before, after = map(step, ["user: Go.", EDIT, "said: The tests pass."]), map(step, [GREEN, "said: Done."])
+    assert diagnose(session(*before, *others, *after)).findings == ()
 
 
 class Log:
