@@ -105,6 +105,8 @@ class Program:
                 for field in fields:
                     found = f"(it.get({self.constant(field['value'])}) if type(it := {found}) is dict else None)"
                 return found
+            case "subexpression" | "pipe", [left, right]:
+                return f"{self.constant(self.function('scope', [f'return {self._value(right)}']))}({self._value(left)})"
             case "not_expression", [inner]:
                 return f"(not {self._test(inner)})"
             case "or_expression" | "and_expression", _:
@@ -122,7 +124,7 @@ class Program:
             case "function_expression", [argument] if value == "type":
                 return f"TYPES.get(type({self._value(argument)}), 'null')"
             case "function_expression", [within, sought] if value == "contains" and _constants(within):
-                return f"({self._value(sought)} in {self.constant(_constants(within))})"
+                return f"(None if scope is None else {self._value(sought)} in {self.constant(_constants(within))})"
             case "function_expression", arguments if value in _DIRECT:
                 return self._call(_DIRECT[value], *map(self._value, arguments))
         return self._call(_interpreter.visit, self.constant(node), "scope")
