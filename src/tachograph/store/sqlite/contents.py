@@ -21,7 +21,7 @@ from tachograph.store.sqlite.compression import compressed_block, decompressed, 
 LONG = 4096
 _WORTH_A_BLOCK = 16
 """In events."""
-_BLOCK_SIZE = 2**20
+_BLOCK_SIZE = 2**21
 """To read one event, its whole block is decompressed."""
 _MISSING = '"[missing from the store]"'
 
