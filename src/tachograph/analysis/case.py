@@ -90,6 +90,10 @@ class Case:
             self._facts[work_out] = work_out(self)
         return cast(Fact, self._facts[work_out])
 
+    def forget(self) -> None:
+        """Some facts refer back to the case. Without them it is freed at once, and not by a slow search for cycles."""
+        self._facts.clear()
+
     @cached_property
     def review(self) -> "Review":
         from tachograph.claims import semantic

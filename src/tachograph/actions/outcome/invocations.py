@@ -150,11 +150,12 @@ def _invocations(line: str) -> tuple[Invocation, ...]:
     for command in reversed(commands):
         for source in command.sources:
             takers[source] = (command.program, *takers.get(command, ())[:8])
+    ran = (each for each in commands if each.names or each not in launchers)
+    return tuple(_invocation(each, _piped_to(each, takers)) for each in ran)
 
-    def piped_to(command: Command | None) -> tuple[str, ...]:
-        return takers.get(command) or piped_to(command.launcher) if command else ()
 
-    return tuple(_invocation(each, piped_to(each)) for each in commands if each.names or each not in launchers)
+def _piped_to(command: Command | None, takers: dict[Command, tuple[str, ...]]) -> tuple[str, ...]:
+    return takers.get(command) or _piped_to(command.launcher, takers) if command else ()
 
 
 def _invocation(command: Command, piped_to: tuple[str, ...]) -> Invocation:

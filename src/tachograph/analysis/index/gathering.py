@@ -105,6 +105,7 @@ def in_memory(session: Session, seal: str) -> Gathered:
     sums = reduce(add, map(Sums.of, parts))
     consult(active(), case, sums.results)
     diagnosis = concluded(sums.results, parts[-1], session)
+    case.forget()
     return Gathered(sums, diagnosis, session, session, (event.sequence for event in session.events), seal)
 
 
