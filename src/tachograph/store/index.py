@@ -207,6 +207,7 @@ def spaced(text: str) -> str:
 
 
 def spaced_utf8(text: str) -> bytes:
+    """The same for a long text, in the form that an index takes."""
     data = text.encode(errors="replace")  # Looking for their first bytes is ten times as fast as the pattern.
     is_spaced = text.isascii() or not any(first in data for first in b"\xe0\xe3\xe4\xe5\xe6\xe7\xe8\xe9")
     return data if is_spaced else spaced(text).encode(errors="replace")

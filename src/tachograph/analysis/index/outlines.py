@@ -24,6 +24,7 @@ OUTLINED = ("agent", "model", "format", "project", "user", "tag", "version")
 _PART_EVENTS = 4000
 _PART_SIZE = 8 * 2**20
 _HELD_SIZE = 2**20
+"""Events take several times the memory of their words, so they are outlined long before those are written."""
 _SEGMENT_SIZE = 10 * 2**20
 """So much text is written to the index at once, as each writing lists its words anew."""
 
@@ -70,9 +71,9 @@ class Outliner:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._held: dict[str, tuple[list[Sealed], list[Event[Payload]]]] = {}
-        self._size = 0
+        self._held_size = 0
         self._growths: list[Growth] = []
-        self._text = 0
+        self._growths_size = 0
         self._reaches: dict[str, Reach] = {}
         self._epoch = 0
 
@@ -82,21 +83,21 @@ class Outliner:
             held = self._held.setdefault(sealed[0].session, ([], []))
             held[0].extend(sealed)
             held[1].extend(events)
-            self._size += sum(len(one.content) for one in sealed)
-        if self._size >= _HELD_SIZE:
+            self._held_size += sum(len(one.content) for one in sealed)
+        if self._held_size >= _HELD_SIZE:
             self.flush(at_least=_SEGMENT_SIZE)
 
     def flush(self, at_least: int = 0) -> None:
         """Write to the index, if there is so much text."""
-        held, self._held, self._size = self._held, {}, 0
+        held, self._held, self._held_size = self._held, {}, 0
         with suppress(TachographError):
             if (held or self._growths) and isinstance(index := self._store.index, Extensible):
                 if not self._growths:  # Before the heads, which show that nothing has been erased since.
                     self._epoch, self._reaches = index.epoch(), index.reaches()
                 for part, events in held.values():
                     self._outline(part, events)
-                if self._text >= at_least:
-                    growths, self._growths, self._text = self._growths, [], 0
+                if self._growths_size >= at_least:
+                    growths, self._growths, self._growths_size = self._growths, [], 0
                     index.extend(growths, self._epoch)
 
     def _outline(self, part: list[Sealed], events: list[Event[Payload]]) -> None:
@@ -107,7 +108,7 @@ class Outliner:
         if goes_on and head and (head.length, head.hash) == (start + len(part), last.hash):
             reach = self._reaches[head.session] = Reach(head.version, head.length, head.hash)
             self._growths.append(_growth(self._store, head, start, reach, part, events))
-            self._text += _size(self._growths[-1])
+            self._growths_size += _size(self._growths[-1])
 
 
 def _size(growth: Growth) -> int:
