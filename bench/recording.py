@@ -42,7 +42,7 @@ def main():
     figure("record an event, median", ours["median"], "µs", at_most=100)
     figure("record an event, mean", ours["mean"], "µs")
     figure("agent-forensics (waits for the disk on each commit), median", theirs["median"], "µs")
-    figure("faster than agent-forensics by", theirs["median"] / ours["median"], "times", at_least=5)
+    figure("faster than agent-forensics by", theirs["median"] / ours["median"], "times", at_least=10)
     figure("around event 100", grown["early"], "µs")
     figure(f"after event {LONG_SESSION:,}", grown["late"], "µs")
     figure("late over early", grown["late"] / grown["early"], "times", at_most=1.05)

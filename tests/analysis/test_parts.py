@@ -85,7 +85,7 @@ def chatting(turns=150):
 def test_the_distant_past_accuses_and_excuses_as_in_a_short_session(monkeypatch, lines, rules):
     long = scene("\n".join([*looking(2), *lines]))  # The very first call is always kept.
     in_parts = diagnose(long)
-    assert len(walk.parts_of(Case(long))) > 1
+    assert len([*walk.parts_of(Case(long))]) > 1
     monkeypatch.setattr(walk, "PART", 10_000)
     whole = diagnose(long)
     assert [one.rule for one in in_parts.findings] == rules

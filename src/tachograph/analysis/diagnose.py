@@ -3,8 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial, reduce
-from operator import add
+from functools import partial
 
 from msgspec.structs import asdict
 
@@ -36,11 +35,12 @@ def diagnose(
     """The built-in rules run first, then the plugins (by default, those installed), then any judge."""
     case = subject if isinstance(subject, Case) else Case(subject)
     with nullcontext() if judge else no_collection():  # A judge can take minutes.
-        parts, rules = case.fact(parts_of), tuple(rules)
-        results = reduce(add, (examined(part, rules) for part in parts))
+        results, rules = Results(), tuple(rules)
+        for last in parts_of(case):
+            results += examined(last, rules)
         consult(plugins or active(), case, results)
         if not judge:
-            return concluded(results, parts[-1], case.session)
+            return concluded(results, last, case.session)
         standing, _ = sifted(case.session, results.found)
         opinion = judge.review(case, standing, ranking.causes(case, standing))
         results.gather(case, "judge", lambda: opinion.results)

@@ -3,8 +3,6 @@
 import gc
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import reduce
-from operator import add
 from typing import NamedTuple
 
 import msgspec
@@ -101,10 +99,12 @@ def gathered(store: Store, head: Head, edition: str, kept: str) -> Gathered:
 
 
 def in_memory(session: Session, seal: str) -> Gathered:
-    parts = (case := Case(session)).fact(parts_of)
-    sums = reduce(add, map(Sums.of, parts))
+    case, sums = Case(session), None
+    for last in parts_of(case):
+        sums = sums + Sums.of(last) if sums else Sums.of(last)
+    assert sums
     consult(active(), case, sums.results)
-    diagnosis = concluded(sums.results, parts[-1], session)
+    diagnosis = concluded(sums.results, last, session)
     case.forget()
     return Gathered(sums, diagnosis, session, session, (event.sequence for event in session.events), seal)
 
@@ -120,7 +120,7 @@ def _piecemeal(steps: StoredSteps, kept: str, edition: str) -> Gathered:
         sums = settled + Sums.of(part) if settled else Sums.of(part)
         if after:
             cut, settled = after, sums
-            gc.collect()  # It is switched off meanwhile, and the part before this one is all cycles.
+            gc.collect()  # It is switched off meanwhile, and the part before this one is held by cycles.
     progress = msgspec.json.encode(Progress(edition, steps.order, cut, settled)).decode()
     consult(active(), part, sums.results)  # One that failed to load is told of.
     diagnosis = concluded(sums.results, part, steps)

@@ -1,6 +1,8 @@
 """Cuts a session into parts. Where they fall depends only on what came before, so a settled part never changes."""
 
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -9,6 +11,7 @@ from tachograph.analysis.parts.memory import what_lasts
 from tachograph.claims.verdicts import Claim
 from tachograph.model.excerpt import Excerpt, Steps
 from tachograph.model.payloads import REWRITTEN, Erasure, Note, Payload, UserMessage
+from tachograph.model.session import Session
 
 PART = 4000
 """How many steps a part answers for. The longest of the real sessions that we measure on is not cut."""
@@ -49,17 +52,30 @@ def parts_after(cut: Cut, session: Steps) -> Iterator[tuple[Case, Cut | None]]:
     yield Case(Excerpt(session, cut.steps_to(session.length)), range(cut.settled + 1, session.length + 1)), None
 
 
-def parts_of(case: Case) -> list[Case]:
-    """Ask for them with `case.fact(parts_of)`. Nearly every session is its own only part."""
-    session = case.session
-    if not is_long(session.length) or any(bears_on_the_past(event.payload) for event in session.events):
-        return [case]
-    return [part for part, _ in parts_after(Cut(), session)]
+def parts_of(case: Case) -> Iterator[Case]:
+    """Nearly every session is its own only part. Of any others, only the claims are kept once they have been read."""
+    if not _is_cut(case.session):
+        yield case
+        return
+    claims: dict[str, tuple[Claim, ...]] = {}
+    for part, after in parts_after(Cut(), case.session):
+        yield part
+        with suppress(Exception):  # The diagnosis tells of the crash.
+            claims |= {id: made for id, made in part.claims.items() if part.owns(id)}
+        if after:
+            part.forget()
+    case.claims = claims
 
 
 def claims_of(case: Case) -> dict[str, tuple[Claim, ...]]:
-    """Those of each reply, as the diagnosis judged them."""
-    return {id: claims for part in case.fact(parts_of) for id, claims in part.claims.items() if part.owns(id)}
+    """Those of each reply, as the diagnosis judges them."""
+    if "claims" not in vars(case):
+        deque(parts_of(case), 0)
+    return case.claims
+
+
+def _is_cut(session: Session) -> bool:
+    return is_long(session.length) and not any(bears_on_the_past(event.payload) for event in session.events)
 
 
 def _next_settled(cut: Cut, session: Steps) -> tuple[Case, int] | None:
