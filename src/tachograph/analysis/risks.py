@@ -66,7 +66,7 @@ def fault_of(case: Case, risk: Risk, description: str, severity: Severity, sourc
     score = max([assessment.risk_score, *(each.score for each in risk.signals)])
     fix = "The call did not run. Find out what led the agent to try it." if risk.denial else ""
     events = (*(source.ids if source else ()), *call.ids)
-    evidence = {"risk_score": score, "mitre": assessment.mitre}
+    evidence = {"risk_score": score, "mitre": list(assessment.mitre)}
     return Fault(description, events, call.start.id, evidence, fix=fix, at_most=severity)
 
 
