@@ -9,6 +9,8 @@ from tachograph.model.payloads import Payload
 from tachograph.model.session import Session
 
 _AT_ONCE = 1000
+_FURTHEST = 50_000
+"""No agent remembers so many steps, and with no limit each part would cost more than the one before."""
 
 
 class Steps(Protocol):
@@ -33,5 +35,5 @@ class Excerpt(Session):
         self.goes_on = steps[-1] < whole.length
 
     def skipped(self) -> Iterator[Event[Payload]]:
-        for last in range(self.last_skipped, 0, -_AT_ONCE):
+        for last in range(self.last_skipped, max(self.last_skipped - _FURTHEST, 0), -_AT_ONCE):
             yield from reversed(self._whole.at(range(max(last - _AT_ONCE, 0) + 1, last + 1)))

@@ -94,7 +94,7 @@ class Session:
         return [self.events[step - 1] for step in steps]
 
     def skipped(self) -> Iterator[Event[Payload]]:
-        """The events up to `last_skipped`, from the latest back."""
+        """Those before an excerpt, from `last_skipped` back, as far as they can matter."""
         return iter(())
 
     def unbroken(self, events: Sequence[Event[P]]) -> Sequence[Event[P]]:
