@@ -21,9 +21,11 @@ from tachograph.analysis.index import gathering, indexing
 from tachograph.analysis.parts import walk
 from tachograph.config.paths import home, store_path
 from tachograph.ingest.importer import Importer
+from tachograph.model.diagnosis import Severity
 from tachograph.model.event import Draft, Origin
 from tachograph.model.payloads import ModelResponse, Payload, Reply, ToolCall, ToolResult
 from tachograph.model.usage import Usage
+from tachograph.pipeline.alerts import Examiner
 from tachograph.store import reading
 from tachograph.store.index import EVERY
 from tachograph.store.opening import open_store, scratch_store
@@ -183,6 +185,15 @@ def test_verify_tells_the_list_of_a_settled_step_that_was_altered(log, cli):
     with closing(sqlite3.connect(store_path())) as database, database:
         database.execute("UPDATE events SET time = time + 0.5 WHERE sequence = 50")
     assert (cli("verify").status, log.seal()) == (1, "altered")
+
+
+def test_a_sinks_alerts_are_extended_too(log, readings):
+    examiner = Examiner(log.store, Severity.HIGH)
+    examiner.examine("s")
+    log.add("user: Go on.", COMMIT, "said: Committed as abc1234.")
+    found = examiner.examine("s")
+    assert [anchor.payload.text for anchor in found.anchors] == ["All tests pass.", "Committed as abc1234."]
+    assert readings == ["s"]
 
 
 def test_a_settled_finding_can_be_dismissed(log, readings, cli):
