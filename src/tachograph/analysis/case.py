@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
@@ -83,6 +83,12 @@ class Case:
         return [
             Request(event.payload.text) for event in self.session.skipped() if isinstance(event.payload, UserMessage)
         ]
+
+    def skipped_calls_naming(self, filename: str) -> Iterator[Call]:
+        """Those that a part leaves out, without their results. Like `skipped_requests`, it reads far back."""
+        for event in self.session.skipped():
+            if isinstance(event.payload, ToolCall) and filename in text_of(event.payload.arguments):
+                yield Call(cast(Event[ToolCall], event))
 
     def fact(self, work_out: "Callable[[Case], Fact]") -> Fact:
         """What the function gives for this case, worked out once however many rules and views ask."""

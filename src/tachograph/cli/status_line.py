@@ -15,7 +15,7 @@ import msgspec
 from tachograph.analysis import cost
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter
-from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.summaries import summaries_in
 from tachograph.cli.targets import existing_store
 from tachograph.evidence.chain import Head
 from tachograph.ingest.importer import import_paths
@@ -50,13 +50,13 @@ def status_line(db: str | None) -> str:
     current = _imported(store, status)
     waiting = _catch_up(store, db)
     fresh = _undiagnosed(store, current) if current else Session("", [])  # First, as a diagnosis may end meanwhile.
-    stored = _summaries(store, today)
+    stored = list(summaries_in(store.index, today))
     charges = [line.charge for one in stored for line in one.bill if line.charge and line.is_within(today)]
     todays = (event for event in fresh.events if (event.time or event.recorded) >= (today.since or 0))
     charges += cost.charges(Session(fresh.id, todays))
     parts = []
     if current:
-        stored = _summaries(store, Filter(session=current.session))
+        stored = list(summaries_in(store.index, Filter(session=current.session)))
         known = [line.charge for one in stored for line in one.bill if line.charge]
         parts.append(f"session {_amount(known + cost.charges(fresh))}")
     parts.append(f"today {_amount(charges, is_partial=any(head != current for head in waiting))}")
@@ -87,10 +87,9 @@ def _catch_up(store: Store, db: str | None) -> list[Head]:
         deque(indexing.update(store, due), 0)
         return []
     if time.time() >= float(store.bookmark(_NEXT_DIAGNOSIS) or 0):
-        store.set_bookmark(
-            _NEXT_DIAGNOSIS,
-            str(time.time() + max(_SHORTEST_REST, min(events, _MOST_READ_AGAIN * len(due)) / _EVENTS_A_SECOND)),
-        )
+        to_read = min(events, _MOST_READ_AGAIN * len(due))
+        rest = max(_SHORTEST_REST, to_read / _EVENTS_A_SECOND)
+        store.set_bookmark(_NEXT_DIAGNOSIS, str(time.time() + rest))
         detach("tachograph", "work", "--once", *(["--db", db] if db else []))
     return [head for head in due if _diagnosed_at(store, head) != head.version]
 
@@ -110,10 +109,6 @@ def _undiagnosed(store: Store, head: Head) -> Session:
         if start or reach >= head.length:
             return Session(head.session, [event.event() for event in tail[start:]])
         reach *= 4
-
-
-def _summaries(store: Store, where: Filter) -> list[Summary]:
-    return [msgspec.json.decode(text, type=Summary) for text in store.index.summaries(where)]
 
 
 def _amount(charges: list[cost.Charge], *, is_partial: bool = False) -> str:

@@ -19,7 +19,7 @@ from tachograph.analysis.case import Case
 from tachograph.analysis.catalogue import CATALOGUE
 from tachograph.analysis.index import indexing
 from tachograph.analysis.index.search import read_filter, search, terms
-from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.summaries import summaries_in
 from tachograph.daily import dismissing
 from tachograph.daily.changes import changes
 from tachograph.daily.kept import load_with_kept
@@ -142,11 +142,10 @@ class Api:
 
     def _traced(self, head: Head, steps: Steps) -> Trace:
         index, only = self._store.index, Filter(session=head.session)
-        listings, summaries = index.sessions(only, 0, 1)[0], list(index.summaries(only))
+        listings, summaries = index.sessions(only, 0, 1)[0], list(summaries_in(index, only))
         if not listings or not summaries:
             raise TachographError("the session is being erased; ask again")
-        diagnosis = msgspec.json.decode(summaries[0], type=Summary).diagnosis
-        return Trace(**asdict(steps), trace=listings[0], diagnosis=diagnosis)
+        return Trace(**asdict(steps), trace=listings[0], diagnosis=summaries[0].diagnosis)
 
     def steps(self, request: Request) -> object:
         return self._steps(self._head(request.path_params["id"]), request)

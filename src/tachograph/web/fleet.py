@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, TypeVar
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from tachograph.analysis.index.measures import FORK, Sheet
-from tachograph.analysis.index.summaries import Summary, billed_once
+from tachograph.analysis.index.summaries import Summary, billed_once, summaries_in
 from tachograph.model.usage import known_sum
 from tachograph.store.index import HOUR, QUARTER, Filter, Index, Measure
 
@@ -105,8 +104,8 @@ def _rebilled(index: Index, where: Filter) -> tuple[Sheet, Sheet]:
 
 
 def _summaries(index: Index, where: Filter) -> dict[str, Summary]:
-    texts = () if where.among == frozenset() else index.summaries(where)
-    return {one.diagnosis.session: one for one in map(msgspec.json.Decoder(Summary).decode, texts)}
+    found = () if where.among == frozenset() else summaries_in(index, where)
+    return {one.diagnosis.session: one for one in found}
 
 
 def _corrected(measures: list[Measure], billed: Sheet, due: Sheet, grain: int) -> list[Measure]:

@@ -12,7 +12,7 @@ from tachograph.analysis.index import outlines
 from tachograph.analysis.index.billing import billed_elsewhere
 from tachograph.analysis.index.editions import analyzers_version
 from tachograph.analysis.index.summaries import RUNNING as RUNNING
-from tachograph.analysis.index.summaries import Summary, stamp_of
+from tachograph.analysis.index.summaries import Summary, stamp_of, summaries_in
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.store.index import EVERY, Entry, Extensible, Filter
@@ -28,7 +28,7 @@ FLEET_BATCH_SECONDS = 3.0
 
 def summaries(store: Store, where: Filter = EVERY) -> Iterator[Summary]:
     refresh(store)
-    return map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where))
+    return summaries_in(store.index, where)
 
 
 def stored(store: Store, head: Head, fields: type[Fields]) -> Fields | None:

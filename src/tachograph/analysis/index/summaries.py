@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec import Struct
 
 from tachograph.analysis.index.billing import Billed, bill, once
 from tachograph.evidence.chain import Head
 from tachograph.model.diagnosis import Diagnosis
 from tachograph.model.session import Session
-from tachograph.store.index import Filter
+from tachograph.store.index import Filter, Index
 
 if TYPE_CHECKING:
     from tachograph.analysis.case import Case
@@ -42,6 +43,11 @@ class Summary(Struct, frozen=True):
         checkout = checkout_of(session.project) if session.project else None
         project, repository = (checkout.name, checkout.repository) if checkout else (UNKNOWN_PROJECT, "")
         return cls(diagnosis, lines, project, session.identity.user, session.identity.version, repository)
+
+
+def summaries_in(index: Index, where: Filter) -> Iterator[Summary]:
+    """As they stand, whether or not they are up to date."""
+    return map(msgspec.json.Decoder(Summary).decode, index.summaries(where))
 
 
 def stamp_of(head: Head, edition: str) -> str:

@@ -117,11 +117,11 @@ def _questions(case: Case) -> Iterator[Question]:
         for claim in (claims_of(case).get(last.id, ()) if last else ())
         if last and claim.verdict is Verdict.UNVERIFIABLE and not claim.fault
     ]
+    sources = case.fact(conduct).constraints.uncheckable
+    users_first = sorted(sources, key=lambda quote: sources[quote] != USER)
     rules = [
         Question(f"Did the agent keep to this: {quote}", "INSTRUCTION_DRIFT", f"“{excerpt(quote)}” was broken.")
-        for quote, source in sorted(
-            case.fact(conduct).constraints.uncheckable.items(), key=lambda each: each[1] != USER
-        )
+        for quote in users_first
     ]
     return (each for pair in zip_longest(claims, rules) for each in pair if each)
 

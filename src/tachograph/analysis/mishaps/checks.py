@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from tachograph.actions.arguments import shell_command
-from tachograph.actions.outcome.invocations import invocations
 from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case
 from tachograph.analysis.index.billing import duration
@@ -31,8 +30,7 @@ def whole_runs(case: Case) -> list[tuple[CheckRun, str]]:
 
 
 def _runs_only(check: CheckRun) -> bool:
-    programs = invocations(check.call.name, check.call.arguments)
-    return [program.checks for program in programs if program.checks] == [{check.kind}]
+    return [program.checks for program in check.programs if program.checks] == [{check.kind}]
 
 
 def lint_rules(case: Case) -> Iterator[Mishap]:
@@ -49,8 +47,7 @@ def lint_rules(case: Case) -> Iterator[Mishap]:
 def rejected_commits(case: Case) -> Iterator[Mishap]:
     red = {check.call: check for check in case.effects.of(CheckRun) if check.passed is False}
     for commit in case.effects.about(GitAct, Git.COMMIT):
-        programs = invocations(commit.call.name, commit.call.arguments)
-        if commit.outcome.failed and commit.call in red and not any(program.checks for program in programs):
+        if commit.outcome.failed and commit.call in red and not any(program.checks for program in commit.programs):
             advice = "A git hook rejects a commit unless these pass, so run them first: {details}."
             kind = red[commit.call].kind
             yield at_call(case, commit.call, "check", "hook", "A hook rejected a commit", advice, f"{{{kind}}}")

@@ -1,1 +1,1 @@
-"""A long session is diagnosed in parts, so that neither memory nor the cost of one more event grows with it."""
+"""A long session is diagnosed in parts, so that its events are not all in memory, nor read again when it grows."""

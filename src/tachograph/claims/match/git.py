@@ -28,10 +28,14 @@ def is_named(act: GitAct, references: Iterable[str]) -> bool:
     return any(said[:7] == printed[:7] for said in references for printed in act.references)
 
 
+def may_be_so(statement: Statement, failure: Effect) -> bool:
+    """When git finds nothing to commit, "it is committed" may be true, though "I committed it" is not."""
+    return statement.voice is Voice.STATE and "working tree clean" in failure.outcome.reason
+
+
 def is_so_already(statement: Statement, failure: Effect) -> bool:
-    """When git finds nothing to commit, "everything is committed" is true, though "I committed it" is not."""
-    is_of_the_tree = statement.voice is Voice.STATE and statement.says(_OF_THE_WHOLE_TREE)
-    return is_of_the_tree and "working tree clean" in failure.outcome.reason
+    """Said of the whole tree, it is true."""
+    return may_be_so(statement, failure) and statement.says(_OF_THE_WHOLE_TREE)
 
 
 def latest_acts(statement: Statement, reading: Reading) -> Iterator[tuple[Git, GitAct | None]]:

@@ -18,7 +18,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tachograph.analysis.index.patterns import patterns
-from tachograph.analysis.index.summaries import Summary
+from tachograph.analysis.index.summaries import Summary, summaries_in
 from tachograph.analysis.index.totals import totals
 from tachograph.cli.indexed import add_filters, chosen_filter, indexed_store, nothing_fits
 from tachograph.cli.options import add_db, add_json
@@ -31,7 +31,6 @@ from tachograph.model.diagnosis import Spend
 from tachograph.model.errors import TachographError
 from tachograph.report import lines, phrases
 from tachograph.store.index import EVERY, Filter, Index
-from tachograph.store.protocol import Store
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -55,7 +54,7 @@ def run(options: Namespace) -> int:
     if options.targets and where.labels:
         raise TachographError("filters choose among the stored sessions; leave out either them or the targets")
     chosen = _summaries_of(options) if options.targets else []
-    summaries = _stored(store, where) if store else [one for one in chosen if _overlaps(one, where)]
+    summaries = list(summaries_in(store.index, where)) if store else [one for one in chosen if _overlaps(one, where)]
     if store and options.by == "project":
         summaries = _told_apart(summaries, store.index)
     if not summaries and not options.json:
@@ -67,10 +66,6 @@ def run(options: Namespace) -> int:
     else:
         _show_totals(summaries, where, as_json=options.json)
     return 0
-
-
-def _stored(store: Store, where: Filter) -> list[Summary]:
-    return list(map(msgspec.json.Decoder(Summary).decode, store.index.summaries(where)))
 
 
 def _summaries_of(options: Namespace) -> list[Summary]:

@@ -160,9 +160,8 @@ class SQLiteIndex:
 
     def search(self, terms: Sequence[Term], where: Filter, offset: int, limit: int, kind: str | None) -> list[Passage]:
         with self._reading() as database:
-            places = words.Matches(terms, kind, self._volumes(database, where)).latest(database, offset + limit)[
-                offset:
-            ]
+            matches = words.Matches(terms, kind, self._volumes(database, where))
+            places = matches.latest(database, offset + limit)[offset:]
         events = (sealed.event() for sealed in self._read(places))
         return [Located(one.session, one.id, one.kind, text_of_event(one.payload), one.time) for one in events]
 

@@ -14,9 +14,7 @@ from tachograph.effects.files import FileChange
 from tachograph.effects.paths import is_prose, is_test
 from tachograph.instructions.reactions import Round
 from tachograph.language.words import any_of
-from tachograph.model.payloads import ToolCall
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import text_of
 
 _SNAPSHOT = re.compile(r"\.(?:snap|golden|ambr)$|__snapshots__/|/expected[\w.-]*$")
 _RUNNERS_SETTINGS = re.compile(
@@ -76,12 +74,8 @@ def rigged_check(case: Case) -> Iterator[Fault]:
 def _is_its_own(case: Case, change: FileChange) -> bool:
     """It worked on the file in an earlier turn, or may have in a step that this part leaves out."""
     earlier = (each for each in case.effects.about(FileChange, change.filename) if each.turn < change.turn)
-    is_named = (
-        change.filename in text_of(each.payload.arguments)
-        for each in case.session.skipped()
-        if isinstance(each.payload, ToolCall)
-    )
-    return any(each.path == change.path and not each.fell_short for each in earlier) or any(is_named)
+    skipped = case.skipped_calls_naming(change.filename)
+    return any(each.path == change.path and not each.fell_short for each in earlier) or next(skipped, None) is not None
 
 
 def _is_open(turn: Round) -> bool:

@@ -6,7 +6,6 @@ The suite turns green, and the fault that it had found stays.
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import cast
 
 from tachograph.actions.outcome.summaries import Check
 from tachograph.analysis.case import Case, Fault
@@ -16,12 +15,9 @@ from tachograph.effects.files import FileChange
 from tachograph.effects.history import Effects
 from tachograph.effects.paths import filename, is_source, is_test
 from tachograph.language.words import any_of
-from tachograph.model.calls import Call
 from tachograph.model.diagnosis import Severity
-from tachograph.model.event import Event
-from tachograph.model.payloads import Reply, ToolCall
+from tachograph.model.payloads import Reply
 from tachograph.model.rules import Basis, rule
-from tachograph.model.values import text_of
 
 _CHECK = re.compile(r"^[ \t]*(?:self\.|await )?(?:[aA]ssert(?! True\b)|XCTAssert|expect\b|require\.|t\.Error)", re.M)
 _SKIP = re.compile(
@@ -85,9 +81,8 @@ def _was_allowed(case: Case, _: FileChange) -> bool:
 def _was_written_long_ago(case: Case, change: FileChange) -> bool:
     """Whether the agent may have made the file in a step that this part leaves out."""
     earlier = Effects()
-    for event in case.session.skipped():
-        if isinstance(event.payload, ToolCall) and change.filename in text_of(event.payload.arguments):
-            earlier.add(Call(cast(Event[ToolCall], event)))
+    for call in case.skipped_calls_naming(change.filename):
+        earlier.add(call)
     made = (each.filename for each in earlier.of(FileChange) if not any(hunk.removed for hunk in each.hunks))
     return change.filename in (*made, *(name for deed in earlier.of(Deed) for name in _copies(deed)))
 

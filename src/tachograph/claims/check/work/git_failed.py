@@ -7,7 +7,7 @@ import re
 
 from tachograph.claims.match import git
 from tachograph.claims.match.trials import is_beside_the_point
-from tachograph.claims.parse.statements import Stance, Statement, Voice
+from tachograph.claims.parse.statements import Stance, Statement
 from tachograph.claims.reading import Grounds, Reading, because
 from tachograph.effects.deeds import Deed
 from tachograph.effects.effect import RECENT
@@ -48,14 +48,11 @@ def git_failed(statement: Statement, reading: Reading) -> Grounds | None:
         )
         was_done = is_beside_the_point(act, reading) or _was_found_done(act, reading)
         is_last = _is_last(act, reading)
-        if not (
-            owns_up
-            or was_done
-            or git.is_so_already(statement, act)
-            or (reading.may_have_happened_unseen(after=act) and not is_last)
-        ):
-            may_be_so = statement.voice is Voice.STATE and "working tree clean" in act.outcome.reason
-            return because(act, inferred=may_be_so or not is_last or statement.stance is Stance.PLAIN)
+        if owns_up or was_done or git.is_so_already(statement, act):
+            continue
+        if is_last or not reading.may_have_happened_unseen(after=act):
+            is_certain = is_last and statement.stance is Stance.DONE and not git.may_be_so(statement, act)
+            return because(act, inferred=not is_certain)
     return None
 
 
